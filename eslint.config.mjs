@@ -1,0 +1,23 @@
+import js from '@eslint/js';
+import globals from 'globals';
+
+const IN_PAGE = ['crates/**/page/**'];
+const IN_EXTENSION = ['**/extension/**'];
+
+export default [
+  { ignores: ['target/', '**/.playwright-mcp/'] },
+  js.configs.recommended,
+  {
+    linterOptions: { reportUnusedDisableDirectives: 'error' },
+    rules: {
+      eqeqeq: ['error', 'always', { null: 'ignore' }],
+      'no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
+      'no-var': 'error',
+      'prefer-const': 'error',
+    },
+  },
+  { ignores: [...IN_PAGE, ...IN_EXTENSION], languageOptions: { globals: globals.node } },
+  // Page tests run in Node and hand functions to the browser, so they see both sets.
+  { files: [...IN_PAGE, 'tests/page/**'], languageOptions: { globals: globals.browser } },
+  { files: IN_EXTENSION, languageOptions: { globals: { ...globals.browser, ...globals.webextensions } } },
+];

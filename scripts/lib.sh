@@ -1,0 +1,73 @@
+# Set-up shared by scripts/run, scripts/test and .ci/run. Source it from bash.
+# Each `need_*` does nothing when the thing is already there.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+target=${CARGO_TARGET_DIR:-target}
+[[ $target == /* ]] || target=$root/$target
+
+fail() {
+  echo "forge-mcp: $*" >&2
+  exit 1
+}
+
+have() {
+  command -v "$1" >/dev/null
+}
+
+as_root() {
+  if [[ $EUID == 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+install_packages() {
+  have apt-get || fail "install these with your package manager, then try again: $*"
+  [[ $EUID == 0 ]] || have sudo || fail "as root, run: apt-get install $*"
+  echo "forge-mcp: installing $*" >&2
+  if [[ -z ${package_lists_fresh:-} ]]; then
+    # One unreachable source fails the update, although the install may not need it.
+    as_root apt-get update -qq || true
+    package_lists_fresh=1
+  fi
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# need COMMAND PACKAGE...
+need() {
+  have "$1" || install_packages "${@:2}"
+}
+
+need_rust() {
+  # MCP clients often start servers without the PATH of a login shell.
+  have cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+  have cargo || fail "Rust is missing: install it from https://rustup.rs"
+  need cc gcc libc6-dev
+}
+
+need_browser() {
+  local browser
+  for browser in chromium chromium-browser google-chrome google-chrome-stable microsoft-edge microsoft-edge-stable \
+    /opt/google/chrome/chrome /opt/microsoft/msedge/msedge \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome" \
+    "/Applications/Chromium.app/Contents/MacOS/Chromium" \
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge"; do
+    if have "$browser"; then return; fi
+  done
+  install_packages chromium chromium-sandbox fonts-liberation
+}
+
+need_node_modules() {
+  need node nodejs
+  need npm npm
+  (($(node -p 'parseInt(process.versions.node)') >= 20)) ||
+    fail "the tests need Node 20 or later, and this is $(node --version): see https://nodejs.org"
+  local installed=$root/node_modules/.installed-lock.json
+  if ! cmp -s "$root/package-lock.json" "$installed"; then
+    (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund)
+    cp "$root/package-lock.json" "$installed"
+  fi
+}
+
+# Rust's docs serve as real pages. Only the cases that open them fail without, and they say why.
+want_rust_docs() {
+  [[ -d $(rustc --print sysroot)/share/doc/rust/html ]] || rustup component add rust-docs ||
+    echo "forge-mcp: could not install Rust's local docs" >&2
+}
