@@ -1,0 +1,47 @@
+// One attempt at getting an element ready for the pointer or the camera.
+import { OUTSIDE_VIEWPORT, boxOf, pointInView } from './geometry.js';
+import { postGuard, releaseGuard } from './guard.js';
+import { obstruction } from './hit.js';
+import { scrollIntoSight } from './scroll.js';
+import { holdsStill } from './stability.js';
+import { MISSING, clickReceiver, findStrictly, unreadiness } from './subject.js';
+
+/**
+ * @param {Element} element
+ * @param {boolean} enabled
+ * @param {boolean} calm
+ */
+async function unsteadiness(element, enabled, calm) {
+  const early = unreadiness(element, enabled);
+  if (early) return early;
+  const still = await holdsStill(element, calm);
+  // The page's scripts may have run meanwhile.
+  return unreadiness(element, enabled) ?? (still ? null : { wait: 'element is not stable' });
+}
+
+/** @param {{ selector: string, enabled?: boolean, attempt?: number, calm?: boolean, guard?: 'click' | 'hover' | null }} options */
+export async function aimAt({ selector, enabled, attempt, calm, guard }) {
+  releaseGuard();
+  const element = findStrictly(selector);
+  if (!element) return MISSING;
+  const wait = await unsteadiness(element, !!enabled, !!calm);
+  if (wait) return wait;
+  const scrolled = scrollIntoSight(element, attempt ?? 0);
+  const point = pointInView(element);
+  if (!point) return OUTSIDE_VIEWPORT;
+  const receiver = clickReceiver(element);
+  const obstacle = obstruction(receiver, point);
+  if (obstacle) return { wait: obstacle };
+  if (guard) postGuard(receiver, guard);
+  return { point, box: boxOf(element), scrolled };
+}
+
+/** @param {{ selector: string, calm?: boolean }} options */
+export async function revealElement({ selector, calm }) {
+  const element = findStrictly(selector);
+  if (!element) return MISSING;
+  const wait = await unsteadiness(element, false, !!calm);
+  if (wait) return wait;
+  scrollIntoSight(element, 0);
+  return { box: boxOf(element) };
+}

@@ -1,0 +1,37 @@
+// Whether a pointer at some point would reach an element.
+import { preview } from '../dom/preview.js';
+import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
+/** @import { Point } from './geometry.js' */
+
+/**
+ * The topmost element at the point, looking only into the shadow trees that hold the target.
+ * @param {Element} target
+ * @param {Point} point
+ */
+function topmostAt(target, { x, y }) {
+  const trees = new Set(lineage(target).map(treeOf));
+  let hit = safe(document).elementFromPoint(x, y);
+  for (let tree; hit && (tree = safe(hit).shadowRoot) && trees.has(tree);) {
+    const host = hit;
+    const direct = tree.elementFromPoint(x, y);
+    // Slotted text is reported as its host, though it is drawn in the element around its slot.
+    const inner = direct === host ? tree.elementsFromPoint(x, y).find(element => element !== host) : direct;
+    if (!inner || treeOf(inner) !== tree) break;
+    hit = inner;
+  }
+  return hit;
+}
+
+/**
+ * Null if the point hits the target or something in it; otherwise what is in the way.
+ * @param {Element} target
+ * @param {Point} point
+ */
+export function obstruction(target, point) {
+  const hit = topmostAt(target, point) ?? safe(document).documentElement;
+  const path = lineage(hit, flatParent);
+  if (path.includes(target)) return null;
+  const shared = new Set(lineage(target));
+  const branch = path[path.findIndex(element => shared.has(element)) - 1];
+  return `${preview(hit)}${branch && branch !== hit ? ` from ${preview(branch)} subtree` : ''} intercepts pointer events`;
+}

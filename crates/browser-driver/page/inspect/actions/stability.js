@@ -1,0 +1,57 @@
+// Whether an element is holding still. Watching costs frames, so it is done only where something could move it.
+import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
+import { boxOf, sameBox } from './geometry.js';
+
+/** Frames stop in a background tab. */
+const FRAME_TIMEOUT_MS = 50;
+/** Long enough for a script that animates on a timer to take a step. */
+const SHORTEST_WATCH_MS = 15;
+
+const KEYFRAME_FIELDS = /^(?:offset|computedOffset|easing|composite)$/;
+const PAINT_PROPERTIES = /^(?:opacity|color|visibility|filter|backdropFilter|clipPath|zIndex|(?:background|outline|fill|stroke|mask).*|.*(?:Color|Shadow|Radius))$/;
+const TRANSFORM_PROPERTIES = /^(?:transform.*|translate|rotate|scale|perspective.*|offset.+)$/;
+
+/** @returns {Promise<void>} */
+function nextFrame() {
+  return new Promise(resolve => {
+    const finish = () => {
+      cancelAnimationFrame(frame);
+      clearTimeout(timer);
+      resolve();
+    };
+    const frame = requestAnimationFrame(finish);
+    const timer = setTimeout(finish, FRAME_TIMEOUT_MS);
+  });
+}
+
+/**
+ * Whether a running animation could move the element: one of layout anywhere, or of a transform around it.
+ * @param {Element} element
+ */
+function isAnimated(element) {
+  const around = new Set(lineage(element, flatParent));
+  const trees = new Set(Array.from(around, treeOf));
+  return [...trees].flatMap(tree => safe(tree).getAnimations()).some(({ playState, effect }) => {
+    if (playState !== 'running' || !(effect instanceof KeyframeEffect)) return false;
+    const carries = !!effect.target && !effect.pseudoElement && around.has(effect.target);
+    return effect.getKeyframes().flatMap(Object.keys).some(property =>
+      !KEYFRAME_FIELDS.test(property) && !PAINT_PROPERTIES.test(property) && (carries || !TRANSFORM_PROPERTIES.test(property)));
+  });
+}
+
+/**
+ * @param {Element} element
+ * @param {boolean} calm The page's scripts have no timer or animation frame pending.
+ */
+export async function holdsStill(element, calm) {
+  const animated = isAnimated(element);
+  if (calm && !animated) return true;
+  const box = boxOf(element);
+  const start = performance.now();
+  // An animation that has just been started only gets going with its second frame.
+  for (let frames = 0; frames < (animated ? 3 : 1) || performance.now() - start < SHORTEST_WATCH_MS; frames++) {
+    await nextFrame();
+    if (!sameBox(box, boxOf(element))) return false;
+  }
+  return true;
+}

@@ -1,0 +1,49 @@
+// Waits in the page for an element to show or to go.
+import { factsOf, survey } from '../dom/facts.js';
+import { isVisible } from '../dom/visibility.js';
+import { findOne } from '../selectors/find.js';
+
+/** For what no observer reports: changes in shadow trees, to style sheets, or to layout alone. */
+const UNOBSERVED_POLL_MS = 100;
+/** After a look, the page gets this many times as long to itself. */
+const REST_FACTOR = 4;
+const REVEALING_EVENTS = ['transitionend', 'animationend', 'toggle', 'load', 'resize'];
+
+/**
+ * @param {{ selector: string, state: 'visible' | 'hidden', timeout: number }} options
+ * @returns {Promise<boolean>} Whether the first match came to be in that state in time.
+ */
+export async function waitUntil({ selector, state, timeout }) {
+  const holds = () => survey(() => {
+    const element = findOne(selector, false);
+    return (!!element && isVisible(factsOf(element))) === (state === 'visible');
+  });
+  const deadline = performance.now() + timeout;
+  let changed = () => {};
+  const observer = new MutationObserver(() => changed());
+  const listeners = new AbortController();
+  observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+  for (const type of REVEALING_EVENTS) addEventListener(type, () => changed(), { capture: true, signal: listeners.signal });
+  try {
+    for (;;) {
+      const start = performance.now();
+      if (holds()) return true;
+      const now = performance.now();
+      if (now >= deadline) return false;
+      const rested = Math.min(now + (now - start) * REST_FACTOR, deadline);
+      await new Promise(wake => {
+        let timer = setTimeout(wake, Math.min(Math.max(UNOBSERVED_POLL_MS, rested - now), deadline - now));
+        changed = () => {
+          changed = () => {};
+          clearTimeout(timer);
+          // Timers are throttled in a background tab, so none is used where no rest is due.
+          if (performance.now() >= rested) wake(undefined);
+          else timer = setTimeout(wake, rested - performance.now());
+        };
+      });
+    }
+  } finally {
+    observer.disconnect();
+    listeners.abort();
+  }
+}

@@ -1,0 +1,125 @@
+// Finding elements across open shadow roots, and following references between them.
+import { factsOf, oncePerSurvey } from './facts.js';
+import { safe, treeOf } from './safe.js';
+/** @import { Facts } from './facts.js' */
+
+/** @typedef {Document | Element} Scope */
+
+/**
+ * The open shadow roots directly under a node.
+ * @param {Scope | ShadowRoot} root
+ */
+function shadowRootsIn(root) {
+  const roots = [];
+  const own = root instanceof Element && safe(root).shadowRoot;
+  if (own) roots.push(own);
+  const elements = safe(root).querySelectorAll('*');
+  for (let index = 0, count = elements.length; index < count; index++) {
+    // On a form this can be a control of that name.
+    const { shadowRoot } = elements[index];
+    if (shadowRoot && shadowRoot instanceof ShadowRoot) roots.push(shadowRoot);
+  }
+  return roots;
+}
+
+/**
+ * The scope, and then every shadow root under it.
+ * @param {Scope} scope
+ */
+function treesUnder(scope) {
+  return oncePerSurvey(scope, () => {
+    const trees = [];
+    /** @type {(Scope | ShadowRoot)[]} */
+    const stack = [scope];
+    for (let tree; (tree = stack.pop());) {
+      trees.push(tree);
+      for (const root of shadowRootsIn(tree).reverse()) stack.push(root);
+    }
+    return trees;
+  });
+}
+
+export function pageHasShadowRoots() {
+  return treesUnder(document).length > 1;
+}
+
+/**
+ * Matches of native CSS under the scope: those of its own tree first, then each shadow tree's.
+ * @param {Scope} scope
+ * @param {string} css
+ * @param {boolean} [pierce]
+ * @returns {Element[]}
+ */
+export function selectAll(scope, css, pierce = true) {
+  const found = [];
+  for (const tree of pierce && pageHasShadowRoots() ? treesUnder(scope) : [scope]) {
+    const matches = safe(tree).querySelectorAll(css);
+    for (let index = 0, count = matches.length; index < count; index++) found.push(matches[index]);
+  }
+  return found;
+}
+
+/** Each element's place in the document, with a host's shadow tree after its children. */
+function rankElements() {
+  /** @type {Map<Element, number>} */
+  const ranks = new Map();
+  const stack = [...safe(document).children];
+  for (let element; (element = stack.pop());) {
+    ranks.set(element, ranks.size);
+    const dom = safe(element);
+    for (const parent of [dom.shadowRoot, dom]) {
+      for (let child = parent?.lastElementChild; child; child = safe(child).previousElementSibling) stack.push(child);
+    }
+  }
+  return ranks;
+}
+
+/**
+ * Sorts, and drops repeats.
+ * @param {Element[]} elements
+ */
+export function inDocumentOrder(elements) {
+  const unique = [...new Set(elements)];
+  if (unique.length < 2) return unique;
+  const ranks = oncePerSurvey(rankElements, rankElements);
+  return unique.sort((a, b) => (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0));
+}
+
+/** @type {readonly Facts[]} */
+const NOBODY = [];
+
+/**
+ * The elements that an attribute's list of ids names, each once.
+ * @param {Facts} facts
+ * @param {string} attribute
+ * @returns {readonly Facts[]}
+ */
+export function referredBy(facts, attribute) {
+  const ids = facts.attribute(attribute);
+  if (!ids) return NOBODY;
+  const tree = safe(treeOf(facts.element));
+  return [...new Set(ids.split(' '))].flatMap(id => tree.getElementById(id) ?? []).map(factsOf);
+}
+
+/** `element.labels` searches the whole document for each control; this goes the other way, once. */
+function indexLabels() {
+  /** @type {Map<Element, Facts[]>} */
+  const index = new Map();
+  for (const label of selectAll(document, 'label')) {
+    const control = label instanceof HTMLLabelElement && label.control;
+    if (!control) continue;
+    const labels = index.get(control) ?? [];
+    labels.push(factsOf(label));
+    index.set(control, labels);
+  }
+  return index;
+}
+
+/**
+ * The `<label>` elements of a control.
+ * @param {Facts} facts
+ * @returns {readonly Facts[]}
+ */
+export function labelsOf(facts) {
+  return oncePerSurvey(indexLabels, indexLabels).get(facts.element) ?? NOBODY;
+}

@@ -1,0 +1,86 @@
+// What the driver calls in the isolated world of each frame. Every function takes one object and
+// answers with JSON, except where an element is named. An error's message is for the agent to read.
+// An action makes one attempt, and answers `{ wait: reason }` if it cannot go ahead yet.
+import { aimAt, revealElement } from './actions/aim.js';
+import { dropOn } from './actions/drop.js';
+import { fillField, focusElement, selectOptions, tickState } from './actions/fields.js';
+import { offsetFromFrame } from './actions/frame-offset.js';
+import { releaseGuard } from './actions/guard.js';
+import { readProperty } from './actions/read.js';
+import { MISSING } from './actions/subject.js';
+import { waitUntil } from './actions/until.js';
+import { survey } from './dom/facts.js';
+import { selectorFor } from './locators/generate.js';
+import { renderLocator } from './locators/render.js';
+import { parseTarget } from './locators/target.js';
+import { findOne } from './selectors/find.js';
+import { queryAll } from './selectors/query.js';
+import { spellCondition, spellText } from './selectors/spell.js';
+import { settings } from './settings.js';
+import { startRefsAt } from './snapshot/refs.js';
+import { takeSnapshot } from './snapshot/take.js';
+
+/**
+ * Null with no match.
+ * @template T
+ * @param {string} selector
+ * @param {boolean | undefined} strict
+ * @param {(element: Element) => T} look
+ */
+function lookAt(selector, strict, look) {
+  return survey(() => {
+    const element = findOne(selector, !!strict);
+    return element && look(element);
+  });
+}
+
+export const api = {
+  /** @param {{ refPrefix?: string, firstRef?: number, testIdAttribute?: string }} options */
+  configure({ refPrefix, firstRef, testIdAttribute }) {
+    settings.refPrefix = refPrefix ?? '';
+    settings.testIdAttribute = testIdAttribute || 'data-testid';
+    startRefsAt(firstRef ?? 1);
+  },
+
+  /** @param {Parameters<typeof takeSnapshot>[0]} [options] */
+  snapshot(options) {
+    const snapshot = survey(() => takeSnapshot(options ?? {}));
+    return snapshot && { ...snapshot, text: snapshot.text.toWellFormed() };
+  },
+
+  /** @param {{ target: string }} options */
+  parse: ({ target }) => parseTarget(target),
+  /** @param {{ selector: string, language?: string }} options */
+  render: ({ selector, language }) => renderLocator(selector, language ?? 'javascript'),
+  /** @param {{ text: string }} options */
+  textSelector: ({ text }) => `internal:text=${spellText(text, false)}`,
+  /** @param {{ role: string, name?: string | null }} options */
+  roleSelector: ({ role, name }) => `internal:role=${role}${typeof name === 'string' ? spellCondition('name', name, false) : ''}`,
+
+  /** @param {{ selector: string }} options */
+  generate: ({ selector }) => lookAt(selector, false, selectorFor)?.toWellFormed() ?? null,
+  /** @param {Element} element */
+  generateFor: element => survey(() => selectorFor(element)).toWellFormed(),
+
+  /** @param {{ selector: string }} options */
+  count: ({ selector }) => survey(() => queryAll(selector).length),
+  /** @param {{ selector: string, strict?: boolean }} options */
+  element: ({ selector, strict }) => lookAt(selector, strict, element => element),
+  /** @param {{ selector: string, strict?: boolean, what: string }} options */
+  read: ({ selector, strict, what }) => lookAt(selector, strict, element => {
+    const value = readProperty(element, what);
+    return { value: typeof value === 'string' ? value.toWellFormed() : value };
+  }),
+  /** @param {{ selector: string }} options */
+  checked: ({ selector }) => lookAt(selector, true, tickState) ?? MISSING,
+
+  aim: aimAt,
+  release: releaseGuard,
+  reveal: revealElement,
+  frameOffset: offsetFromFrame,
+  fill: fillField,
+  focus: focusElement,
+  select: selectOptions,
+  drop: dropOn,
+  until: waitUntil,
+};

@@ -1,0 +1,103 @@
+// The pseudo-classes that the browser does not match for us.
+import { factsOf } from '../dom/facts.js';
+import { safe } from '../dom/safe.js';
+import { isTextless, textOf } from '../dom/text.js';
+import { isVisible } from '../dom/visibility.js';
+import { hasTextRun, isInnermostMatch, textTest } from './by-text.js';
+import { layoutDistance } from './layout.js';
+/** @import { CssSearch } from './css-search.js' */
+/** @import { Complex, CssArgument, Pseudo } from './css-parse.js' */
+
+/**
+ * @param {string} name
+ * @param {CssArgument[]} args
+ * @returns {Complex[]}
+ */
+export function selectorArguments(name, args) {
+  if (!args.length) throw new Error(`"${name}" engine expects non-empty selector list`);
+  if (!args.every(arg => Array.isArray(arg))) throw new Error(`Malformed selector "${args.find(arg => !Array.isArray(arg))}"`);
+  return args;
+}
+
+/** @param {Pseudo} pseudo */
+function stringArgument({ name, args }) {
+  if (args.length !== 1 || typeof args[0] !== 'string') throw new Error(`"${name}" engine expects a single string`);
+  return args[0];
+}
+
+/** @param {Pseudo} pseudo */
+function patternArgument({ args }) {
+  if (!args.length || args.length > 2 || !args.every(arg => typeof arg === 'string')) {
+    throw new Error('"text-matches" engine expects a regexp body and optional regexp flags');
+  }
+  return new RegExp(args[0], args[1]);
+}
+
+/**
+ * @param {Pseudo} pseudo
+ * @param {CssSearch} search
+ * @returns {(element: Element) => boolean}
+ */
+function nthMatchTest({ name, args }, search) {
+  const place = args.at(-1);
+  if (args.length < 2) throw new Error('"nth-match" engine expects non-empty selector list and an index argument');
+  if (typeof place !== 'number' || place < 1) throw new Error('"nth-match" engine expects a one-based index as the last argument');
+  const chosen = search.all(selectorArguments(name, args.slice(0, -1)))[place - 1];
+  return element => element === chosen;
+}
+
+/**
+ * @param {Pseudo} pseudo
+ * @param {CssSearch} search
+ * @returns {(element: Element) => boolean}
+ */
+function layoutTest({ name, args }, search) {
+  const last = args.at(-1);
+  const limit = typeof last === 'number' ? last : undefined;
+  const list = limit === undefined ? args : args.slice(0, -1);
+  if (!list.length) throw new Error(`"${name}" engine expects a selector list and optional maximum distance in pixels`);
+  const anchors = search.all(selectorArguments(name, list)).map(anchor => ({ anchor, box: safe(anchor).getBoundingClientRect() }));
+  return element => {
+    const own = safe(element).getBoundingClientRect();
+    const distance = anchors.reduce((least, { anchor, box }) => anchor === element ? least : Math.min(least, layoutDistance(name, own, box, limit)), Infinity);
+    return distance < Infinity && !!search.distances.set(element, distance);
+  };
+}
+
+/**
+ * Checks the arguments, and does once whatever does not depend on the element.
+ * @param {Pseudo} pseudo
+ * @param {CssSearch} search
+ * @returns {(element: Element) => boolean}
+ */
+export function pseudoTest(pseudo, search) {
+  const { name, args } = pseudo;
+  switch (name) {
+    case 'is': case 'where': case 'not': case 'light': {
+      const list = selectorArguments(name, args);
+      const within = name === 'light' ? search.light() : search;
+      return element => list.some(complex => within.matches(element, complex)) !== (name === 'not');
+    }
+    case 'has': {
+      const list = selectorArguments(name, args);
+      return element => list.some(complex => search.under(element).all([complex]).length > 0);
+    }
+    case 'scope': case 'visible':
+      if (args.length) throw new Error(`"${name}" engine expects no arguments`);
+      return name === 'scope' ? element => element === search.origin : element => isVisible(factsOf(element));
+    case 'text': case 'text-matches': {
+      const test = textTest({ text: name === 'text' ? stringArgument(pseudo) : patternArgument(pseudo), exact: false });
+      return element => isInnermostMatch(factsOf(element), test);
+    }
+    case 'text-is': {
+      const text = stringArgument(pseudo);
+      return element => hasTextRun(factsOf(element), text);
+    }
+    case 'has-text': {
+      const test = textTest({ text: stringArgument(pseudo), exact: false });
+      return element => !isTextless(factsOf(element)) && test(textOf(factsOf(element)));
+    }
+    case 'nth-match': return nthMatchTest(pseudo, search);
+    default: return layoutTest(pseudo, search);
+  }
+}

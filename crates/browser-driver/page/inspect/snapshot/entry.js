@@ -1,0 +1,119 @@
+// One line of a snapshot, and the rules that keep lines which say nothing out of it.
+import { tidy } from '../strings.js';
+/** @import { Facts } from '../dom/facts.js' */
+
+export class Entry {
+  name = '';
+  /** @type {readonly Facts[]} The elements that the name was read from. */
+  nameSources = [];
+  /** Zero for what cannot be pointed at. */
+  ref = 0;
+  /** Has a ref and a pointer cursor. */
+  clickable = false;
+  active = false;
+  ariaHidden = false;
+  /** @type {string | undefined} */
+  url;
+  /** @type {string | undefined} */
+  placeholder;
+  /** @type {(Entry | string)[]} */
+  children = [];
+  /** Text since the last child that was kept. */
+  looseText = '';
+  /** Whether it had child entries before any were dropped. */
+  branches = false;
+  /** The clock when its text was last known to appear in the snapshot, or zero. */
+  toldAt = 0;
+
+  /**
+   * @param {Facts} facts
+   * @param {string} role
+   * @param {Entry | null} parent Null for the holder of the top-level entries.
+   * @param {number} openedAt The clock, which counts entries in document order.
+   */
+  constructor(facts, role, parent, openedAt) {
+    this.facts = facts;
+    this.role = role;
+    this.parent = parent;
+    this.openedAt = openedAt;
+    /** @type {number} */
+    this.depth = parent ? parent.depth + 1 : -1;
+    /** @type {boolean} */
+    this.insideClickable = !!parent && (parent.clickable || parent.insideClickable);
+    if (parent) parent.branches = true;
+  }
+
+  /** The text, where that is all it holds. */
+  get soleText() {
+    const [first] = this.children;
+    return this.children.length === 1 && typeof first === 'string' ? first : undefined;
+  }
+
+  /** A generic with no mark that would be lost with it. */
+  get plain() {
+    return this.role === 'generic' && !this.ariaHidden;
+  }
+
+  flushText() {
+    if (!this.looseText) return;
+    const text = tidy(this.looseText);
+    if (text) this.children.push(text);
+    this.looseText = '';
+  }
+}
+
+/**
+ * Drops a name that only repeats what the entries inside already tell. A name that stays tells
+ * its sources, for the entries further out.
+ * @param {Entry} entry
+ * @param {number} clock
+ */
+function dropRetoldName(entry, clock) {
+  let sourced = false;
+  let retold = true;
+  for (const { entry: source } of entry.nameSources) {
+    if (!source?.ref || source === entry) continue;
+    sourced = true;
+    if (source.toldAt > entry.openedAt) continue;
+    retold = false;
+    source.toldAt = clock;
+  }
+  if (sourced && retold) entry.name = '';
+}
+
+/**
+ * Completes an entry whose children are complete, and gives its parent whatever is worth keeping.
+ * @param {Entry} entry
+ * @param {Entry} parent
+ * @param {number} clock
+ * @param {number} depthLimit
+ */
+export function closeEntry(entry, parent, clock, depthLimit) {
+  entry.flushText();
+  if (entry.soleText === entry.name) entry.children = [];
+  // A bare wrapper of text may yet be folded away, so a name cannot count on it.
+  if (entry.depth <= depthLimit && (entry.branches || entry.role !== 'generic')) entry.toldAt ||= entry.openedAt;
+
+  const clickTarget = entry.clickable && !entry.insideClickable;
+  if (entry.role === 'img' && !entry.name && !entry.children.length && !clickTarget) return;
+  if (entry.ref) dropRetoldName(entry, clock);
+
+  let kept = entry;
+  if (entry.role === 'generic') {
+    const only = entry.children.length === 1 ? entry.children[0] : undefined;
+    if (entry.plain && only instanceof Entry && only.plain && !only.name && !only.active && only.soleText) entry.children = only.children;
+
+    const wholeText = entry.name ? !entry.children.length && entry.name : entry.soleText;
+    if (entry.plain && !entry.active && wholeText === parent.name) {
+      entry.toldAt = 0;
+      return;
+    }
+    if (!entry.name) {
+      const [first] = entry.children;
+      if (first === undefined && !clickTarget) return;
+      if (entry.children.length === 1 && first instanceof Entry && first.ref) kept = first;
+    }
+  }
+  parent.flushText();
+  parent.children.push(kept);
+}
