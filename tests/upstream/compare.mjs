@@ -1,0 +1,73 @@
+// Checks that the same calls get the same answers from upstream and from forge-mcp. See README.md.
+import fs from 'node:fs';
+import path from 'node:path';
+import { upstreamAnswers } from './lib/expected.mjs';
+import { difference, eventsOf, normalize } from './lib/normalize.mjs';
+import { play, stepsOf } from './lib/play.mjs';
+import { ROOT, SUBJECT } from './lib/programs.mjs';
+
+const JOBS = Number(process.env.JOBS ?? 2);
+const NEEDS_A_PERSON = ['browser_annotate'];
+
+async function loadScenarios() {
+  const folder = new URL('scenarios/', import.meta.url);
+  const topics = await Promise.all(fs.readdirSync(folder).map(file => import(new URL(file, folder))));
+  return topics.flatMap(topic => Object.entries(topic.default));
+}
+
+function checkEveryToolHasACase(scenarios) {
+  const { tools } = JSON.parse(fs.readFileSync(path.join(ROOT, 'specs/playwright-mcp-tools.json'), 'utf8'));
+  const called = new Set(scenarios.flatMap(([, scenario]) => stepsOf(scenario).map(([tool]) => `browser_${tool}`)));
+  const missing = tools
+    .map(({ tool }) => tool.name)
+    .filter(name => !called.has(name) && !NEEDS_A_PERSON.includes(name));
+  if (missing.length) throw new Error(`No scenario calls ${missing.join(', ')}.`);
+}
+
+function assertSame(label, expected, actual) {
+  const found = difference(expected, actual);
+  if (found) throw new Error(`${label}\n${found}`);
+}
+
+async function compare(scenario) {
+  const expected = await upstreamAnswers(scenario);
+  const steps = stepsOf(scenario).map(([tool, args = {}, options], index) => ({
+    label: `step ${index}: ${tool} ${JSON.stringify(args)}`,
+    view: answer => normalize(answer, { ...scenario, ...options }),
+  }));
+  if (process.env.SHOW) {
+    for (const [index, { label, view }] of steps.entries()) console.log(`>>> ${label}\n${view(expected[index])}`);
+    console.log(`>>> events\n${eventsOf(expected)}`);
+    return;
+  }
+  const actual = [];
+  await play(SUBJECT, scenario, answer => {
+    const { label, view } = steps[actual.length];
+    assertSame(label, view(expected[actual.length]), view(answer));
+    actual.push(answer);
+  });
+  assertSame('events of the whole scenario', eventsOf(expected), eventsOf(actual));
+}
+
+const scenarios = await loadScenarios();
+checkEveryToolHasACase(scenarios);
+const pattern = new RegExp(process.argv[2] ?? '');
+const chosen = scenarios.filter(([name]) => pattern.test(name));
+const queue = chosen.values();
+let failed = 0;
+
+async function work() {
+  for (const [name, scenario] of queue) {
+    try {
+      await compare(scenario);
+      console.log(`${process.env.SHOW ? 'shown' : 'ok  '} ${name}`);
+    } catch (error) {
+      failed++;
+      console.log(`FAIL ${name}\n${error.message.slice(0, 2500).replace(/^/gm, '       ')}`);
+    }
+  }
+}
+
+await Promise.all(Array.from({ length: JOBS }, work));
+console.log(`${chosen.length - failed} ${process.env.SHOW ? 'shown' : 'passed'}, ${failed} failed`);
+process.exit(failed || !chosen.length ? 1 : 0);
