@@ -48,6 +48,11 @@ export function patternFinds(pattern, text) {
   return text.search(pattern) >= 0;
 }
 
+/** @param {string} text */
+export function escapePattern(text) {
+  return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
+}
+
 /** @param {unknown} error */
 export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);

@@ -11,11 +11,12 @@ import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
 function topmostAt(target, { x, y }) {
   const trees = new Set(lineage(target).map(treeOf));
   let hit = safe(document).elementFromPoint(x, y);
-  for (let tree; hit && (tree = safe(hit).shadowRoot) && trees.has(tree);) {
-    const host = hit;
-    const direct = tree.elementFromPoint(x, y);
-    // Slotted text is reported as its host, though it is drawn in the element around its slot.
-    const inner = direct === host ? tree.elementsFromPoint(x, y).find(element => element !== host) : direct;
+  while (hit) {
+    const tree = safe(hit).shadowRoot;
+    if (!tree || !trees.has(tree)) break;
+    // Slotted text is reported as its parent outside, though it is drawn in the element around its slot.
+    const outside = new Set(lineage(hit));
+    const inner = [tree.elementFromPoint(x, y), ...tree.elementsFromPoint(x, y)].find(element => element && !outside.has(element));
     if (!inner || treeOf(inner) !== tree) break;
     hit = inner;
   }

@@ -1,4 +1,5 @@
 // Accessible names and descriptions, and the labels that `getByLabel` goes by.
+import { mayHaveContent } from '../dom/content-rules.js';
 import { labelsOf, referredBy } from '../dom/search.js';
 import { OwnText, textOf } from '../dom/text.js';
 import { flatString, tidy, wordSet } from '../strings.js';
@@ -20,6 +21,23 @@ export function traceName(facts, includeHidden = false) {
   const naming = new Naming(includeHidden);
   const text = NAMELESS_ROLES.has(roleOf(facts)) ? '' : naming.textFor(facts, VIA.start);
   return { text, sources: naming.sources, fromContent: naming.fromContent };
+}
+
+/** Tags that are named by their text or their title, and by nothing else in the host language. */
+const SIMPLY_NAMED_TAGS = wordSet('a div h1 h2 h3 h4 h5 h6 li option span td th');
+
+/**
+ * For an element that holds only text: the name that it has unless it is hidden or its role takes
+ * none from content. This needs no style, so it rules most of a large page out cheaply.
+ * @param {Facts} facts
+ * @returns {string | null} Null where it takes the whole computation to tell.
+ */
+export function evidentName(facts) {
+  const { children, tag } = facts;
+  if (children.length !== 1 || typeof children[0] !== 'string') return null;
+  if (!SIMPLY_NAMED_TAGS.has(tag) && (tag !== 'button' || labelsOf(facts).length)) return null;
+  if (facts.has('aria-label') || facts.has('aria-labelledby') || facts.has('aria-owns') || facts.has('title') || facts.has('xlink:title')) return null;
+  return mayHaveContent(facts) ? null : tidy(children[0]);
 }
 
 /**

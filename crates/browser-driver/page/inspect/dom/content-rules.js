@@ -69,7 +69,7 @@ function readReach() {
 
 // A shadow tree has sheets of its own, which also reach its host and the host's children.
 // A custom element may have a closed one.
-const nearShadowTree = inherited(facts => !!facts.dom.shadowRoot || undefined);
+const nearShadowTree = inherited(facts => !!facts.shadowRoot || undefined);
 
 /** @param {Facts | null} facts */
 function isCustomElement(facts) {

@@ -30,8 +30,9 @@ export function survey(look) {
  * @returns {T}
  */
 export function oncePerSurvey(key, compute) {
-  if (!surveyTables.has(key)) surveyTables.set(key, compute());
-  return /** @type {T} */ (surveyTables.get(key));
+  let value = surveyTables.get(key);
+  if (value === undefined) surveyTables.set(key, value = compute());
+  return /** @type {T} */ (value);
 }
 
 /** @param {Element} element */
@@ -81,6 +82,7 @@ export class Facts {
     this.dom = safe(element);
     this.tag = this.dom.localName;
     this.bare = !this.dom.hasAttributes();
+    this.shadowRoot = this.dom.shadowRoot;
   }
 
   /** @param {string} name */
@@ -121,11 +123,10 @@ export class Facts {
   }
 
   #readChildren() {
-    const { dom } = this;
+    const { dom, shadowRoot } = this;
     /** @type {(Facts | string)[]} */
     const children = [];
     const assigned = this.tag === 'slot' && dom instanceof HTMLSlotElement ? dom.assignedNodes() : null;
-    const { shadowRoot } = dom;
     if (assigned?.length || shadowRoot) {
       const nodes = shadowRoot ? [...dom.childNodes, ...shadowRoot.childNodes] : assigned ?? [];
       for (const node of nodes) {

@@ -26,7 +26,7 @@ function shadowRootsIn(root) {
  * The scope, and then every shadow root under it.
  * @param {Scope} scope
  */
-function treesUnder(scope) {
+function findTrees(scope) {
   return oncePerSurvey(scope, () => {
     const trees = [];
     /** @type {(Scope | ShadowRoot)[]} */
@@ -40,7 +40,16 @@ function treesUnder(scope) {
 }
 
 export function pageHasShadowRoots() {
-  return treesUnder(document).length > 1;
+  return findTrees(document).length > 1;
+}
+
+/**
+ * What a search from the scope covers.
+ * @param {Scope} scope
+ * @param {boolean} pierce
+ */
+export function treesUnder(scope, pierce) {
+  return pierce && pageHasShadowRoots() ? findTrees(scope) : [scope];
 }
 
 /**
@@ -52,7 +61,7 @@ export function pageHasShadowRoots() {
  */
 export function selectAll(scope, css, pierce = true) {
   const found = [];
-  for (const tree of pierce && pageHasShadowRoots() ? treesUnder(scope) : [scope]) {
+  for (const tree of treesUnder(scope, pierce)) {
     const matches = safe(tree).querySelectorAll(css);
     for (let index = 0, count = matches.length; index < count; index++) found.push(matches[index]);
   }
@@ -101,12 +110,15 @@ export function referredBy(facts, attribute) {
   return [...new Set(ids.split(' '))].flatMap(id => tree.getElementById(id) ?? []).map(factsOf);
 }
 
-/** `element.labels` searches the whole document for each control; this goes the other way, once. */
-function indexLabels() {
+/**
+ * `element.labels` searches the whole tree for each control; this goes the other way, once.
+ * @param {Document | ShadowRoot} tree
+ */
+function indexLabels(tree) {
   /** @type {Map<Element, Facts[]>} */
   const index = new Map();
-  for (const label of selectAll(document, 'label')) {
-    const control = label instanceof HTMLLabelElement && label.control;
+  for (const label of safe(tree).querySelectorAll('label')) {
+    const { control } = label;
     if (!control) continue;
     const labels = index.get(control) ?? [];
     labels.push(factsOf(label));
@@ -121,5 +133,9 @@ function indexLabels() {
  * @returns {readonly Facts[]}
  */
 export function labelsOf(facts) {
-  return oncePerSurvey(indexLabels, indexLabels).get(facts.element) ?? NOBODY;
+  /** @type {Map<Node, Map<Element, Facts[]>>} */
+  const indexes = oncePerSurvey(indexLabels, () => new Map());
+  const tree = treeOf(facts.element);
+  if (!indexes.has(tree)) indexes.set(tree, indexLabels(tree));
+  return indexes.get(tree)?.get(facts.element) ?? NOBODY;
 }

@@ -1,6 +1,8 @@
 // The text that text selectors see: source text, hidden or not, without scripts and styles.
 import { tidy, wordSet } from '../strings.js';
-import { factsOf, inherited, settleUpwards } from './facts.js';
+import { factsOf, inherited, oncePerSurvey, settleUpwards } from './facts.js';
+import { parentOrHost } from './safe.js';
+import { selectAll, treesUnder } from './search.js';
 /** @import { Facts } from './facts.js' */
 
 const CODE_TAGS = wordSet('script noscript style');
@@ -38,7 +40,7 @@ function buttonCaption({ element }) {
  */
 function writtenChildren(facts) {
   if (isTextless(facts)) return [];
-  const { shadowRoot } = facts.dom;
+  const { shadowRoot } = facts;
   if (!shadowRoot && facts.tag !== 'slot') return facts.children;
   return [...childrenAsWritten(facts.dom), ...shadowRoot ? childrenAsWritten(shadowRoot) : []];
 }
@@ -58,9 +60,26 @@ function joinText(children) {
   return new OwnText(raw);
 }
 
+/** The elements whose text is not simply their `textContent`. */
+function findIrregulars() {
+  const hosts = treesUnder(document, true).flatMap(tree => tree instanceof ShadowRoot ? tree.host : []);
+  const causes = selectAll(document, 'head,script,noscript,style,input[type=button],input[type=submit],input[type=reset]');
+  /** @type {Set<Element>} */
+  const irregulars = new Set();
+  for (const cause of [...hosts, ...causes]) {
+    for (let at = /** @type {Element | null} */ (cause); at && !irregulars.has(at); at = parentOrHost(at)) irregulars.add(at);
+  }
+  return irregulars;
+}
+
 /** @param {Facts} facts */
-function childrenWithoutText(facts) {
-  return /** @type {Facts[]} */ (writtenChildren(facts).filter(child => typeof child !== 'string' && !child.text));
+function isRegular(facts) {
+  return !oncePerSurvey(findIrregulars, findIrregulars).has(facts.element) && !inHead(facts);
+}
+
+/** @param {Facts} facts */
+function unsettledChildren(facts) {
+  return /** @type {Facts[]} */ (writtenChildren(facts).filter(child => typeof child !== 'string' && !child.text && !isRegular(child)));
 }
 
 /** @param {Facts} facts */
@@ -69,22 +88,32 @@ function settleText(facts) {
   facts.text = caption === null ? joinText(writtenChildren(facts)) : new OwnText(caption);
 }
 
+/** @param {Facts} facts */
+function isLeafOfText(facts) {
+  return facts.tag !== 'input' && !facts.shadowRoot && !facts.dom.firstElementChild && !isTextless(facts);
+}
+
 /**
  * @param {Facts} facts
  * @returns {OwnText}
  */
 export function textOf(facts) {
-  if (!facts.text) settleUpwards(facts, childrenWithoutText, settleText);
+  if (facts.text) return facts.text;
+  if (isLeafOfText(facts) || isRegular(facts)) facts.text = new OwnText(facts.dom.textContent ?? '');
+  else settleUpwards(facts, unsettledChildren, settleText);
   return /** @type {OwnText} */ (facts.text);
 }
 
 /**
- * The texts one level down: each child element's, and the shadow root's as a whole.
+ * Whether a text one level down passes: a child element's, or the shadow root's as a whole.
  * @param {Facts} facts
+ * @param {(text: OwnText) => boolean} test
  */
-export function innerTexts({ dom }) {
-  const texts = Array.from(dom.children, child => textOf(factsOf(child)));
-  return dom.shadowRoot ? [...texts, joinText(childrenAsWritten(dom.shadowRoot))] : texts;
+export function someInnerText({ dom, shadowRoot }, test) {
+  for (let child = dom.firstElementChild; child; child = factsOf(child).dom.nextElementSibling) {
+    if (test(textOf(factsOf(child)))) return true;
+  }
+  return !!shadowRoot && test(joinText(childrenAsWritten(shadowRoot)));
 }
 
 /**

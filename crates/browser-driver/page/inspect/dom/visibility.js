@@ -70,7 +70,7 @@ const underAriaHidden = inherited(facts => saysAriaHidden(facts) || undefined);
 
 const outsideLayout = inherited(({ dom, display }) => {
   const { parentElement } = dom;
-  const unslotted = parentElement && factsOf(parentElement).dom.shadowRoot && !dom.assignedSlot;
+  const unslotted = parentElement && factsOf(parentElement).shadowRoot && !dom.assignedSlot;
   return unslotted || display === 'none' || undefined;
 });
 

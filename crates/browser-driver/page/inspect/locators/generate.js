@@ -27,11 +27,15 @@ function spellProposal(proposal) {
   }).join('');
 }
 
-/** @param {string} selector */
-function matchesOf(selector) {
-  return oncePerSurvey(`matches ${selector}`, () => {
+/**
+ * The first few matches, which are all that it takes to judge a proposal.
+ * @param {string} selector
+ * @param {number} [limit]
+ */
+function matchesOf(selector, limit = FURTHEST_POSITION + 1) {
+  return oncePerSurvey(`${limit} matches of ${selector}`, () => {
     try {
-      return queryAll(selector);
+      return queryAll(selector, limit);
     } catch {
       // A tag or an attribute value that CSS cannot spell only rules out its own proposal.
       return [];
@@ -52,7 +56,7 @@ function positioned(proposal, position, count) {
 /** @param {Facts} facts */
 function pathProposal(facts) {
   const css = cssPath(facts, matchesOf);
-  const matches = matchesOf(css);
+  const matches = matchesOf(css, Infinity);
   return positioned([cssClue(css, COST.path)], matches.indexOf(facts.element), matches.length);
 }
 
@@ -109,11 +113,12 @@ class Chooser {
       if (costOf(proposal) >= costOf(best)) break;
       const matches = matchesOf(spellProposal(proposal));
       const overall = matches.indexOf(facts.element);
-      if (overall < 0 || overall > FURTHEST_POSITION) continue;
+      if (overall < 0) continue;
       offer(positioned(proposal, overall, matches.length));
       if (matches.length === 1) break;
       if (!isTarget) continue;
-      for (const { ancestor, position, count } of narrowingAncestors(facts, matches)) {
+      const every = matches.length > FURTHEST_POSITION ? matchesOf(spellProposal(proposal), Infinity) : matches;
+      for (const { ancestor, position, count } of narrowingAncestors(facts, every)) {
         const within = positioned(proposal, position, count);
         const atBest = costOf([cssClue('', COST.testId), ...within]);
         if (atBest < costOf(best)) offer([...this.#anchor(ancestor, !worded), ...within]);

@@ -5,7 +5,7 @@ import { isPresentational, roleOf } from '../aria/roles.js';
 import { textOf } from '../dom/text.js';
 import { doubleQuoted, spellCondition, spellText } from '../selectors/spell.js';
 import { settings } from '../settings.js';
-import { flatString, wordSet } from '../strings.js';
+import { escapePattern, flatString, wordSet } from '../strings.js';
 import { idCss, tagCss } from './css-path.js';
 import { LONGEST_PHRASE, looksGenerated, phrasesOf } from './phrases.js';
 /** @import { Facts } from '../dom/facts.js' */
@@ -78,7 +78,7 @@ function attributeWordings(facts, name) {
 function narrowedByText(kind, text, offerWhole) {
   const filters = text ? wordings('has-text', text, COST.text, spellText).slice(1) : [];
   if (offerWhole && text.length <= LONGEST_PHRASE) {
-    const whole = new RegExp(`^${text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')}$`);
+    const whole = new RegExp(`^${escapePattern(text)}$`);
     filters.push([wordedClue('has-text', spellText(whole, false), COST.wholeText)]);
   }
   return filters.map(filter => [kind, ...filter]);

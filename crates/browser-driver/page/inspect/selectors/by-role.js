@@ -1,5 +1,5 @@
 // The `role` engines.
-import { nameOf, traceDescription } from '../aria/name.js';
+import { evidentName, nameOf, traceDescription } from '../aria/name.js';
 import { cssForRole, roleOf } from '../aria/roles.js';
 import { ROLES_WITH, STATE_READERS } from '../aria/states.js';
 import { factsOf, oncePerSurvey } from '../dom/facts.js';
@@ -70,7 +70,12 @@ function conditionTest(condition, role, internal, includeHidden) {
   if (!ROLE_CONDITIONS.includes(name)) throw new Error(`Unknown attribute "${name}", must be one of ${quotedList(ROLE_CONDITIONS)}.`);
   if (name === 'name' || name === 'description') {
     const test = wordingTest(condition, internal);
-    return facts => test(name === 'name' ? nameOf(facts, includeHidden) : tidy(traceDescription(facts, includeHidden).text));
+    if (name === 'description') return facts => test(tidy(traceDescription(facts, includeHidden).text));
+    const matchesNameless = test('');
+    return facts => {
+      const evident = matchesNameless || facts.name !== undefined ? null : evidentName(facts);
+      return (evident === null || test(evident)) && test(nameOf(facts, includeHidden));
+    };
   }
   const state = /** @type {import('../aria/states.js').State} */ (name);
   if (state !== 'disabled' && !ROLES_WITH[state].has(role)) {
@@ -83,7 +88,7 @@ function conditionTest(condition, role, internal, includeHidden) {
 /**
  * @param {string} body
  * @param {boolean} internal
- * @returns {(scope: Scope) => Element[]}
+ * @returns {(scope: Scope) => Iterable<Element>}
  */
 export function roleSearch(body, internal) {
   const { subject, conditions } = parseConditions(body);
@@ -91,10 +96,12 @@ export function roleSearch(body, internal) {
   if (!role) throw new Error('Role must not be empty');
   const includeHidden = conditions.some(condition => condition.name === 'include-hidden' && wantedState(condition));
   const tests = conditions.filter(({ name }) => name !== 'include-hidden').map(condition => conditionTest(condition, role, internal, includeHidden));
-  return scope => {
-    const withRole = () => selectAll(scope, cssForRole(role)).map(factsOf).filter(facts => roleOf(facts) === role);
+  return function* (scope) {
+    const search = () => selectAll(scope, cssForRole(role));
     // Choosing a locator tries one role with several names.
-    const candidates = scope === document ? oncePerSurvey(`role ${role}`, withRole) : withRole();
-    return candidates.filter(facts => (includeHidden || !isHidden(facts)) && tests.every(test => test(facts))).map(facts => facts.element);
+    for (const element of scope === document ? oncePerSurvey(`role ${role}`, search) : search()) {
+      const facts = factsOf(element);
+      if (roleOf(facts) === role && tests.every(test => test(facts)) && (includeHidden || !isHidden(facts))) yield element;
+    }
   };
 }

@@ -15,7 +15,7 @@ import { readText } from './spell.js';
 /** @import { Scope } from '../dom/search.js' */
 /** @import { Step } from './steps.js' */
 
-/** @typedef {(scope: Scope) => Element[]} Search */
+/** @typedef {(scope: Scope) => Iterable<Element>} Search Lazy where testing an element is dear. */
 
 /**
  * A search that finds the scope itself or nothing.
@@ -49,9 +49,11 @@ function textSearch(body, internal, pierce) {
   const { text } = wanted;
   const test = textTest(wanted);
   const byRun = wanted.exact && !internal && typeof text === 'string';
-  return scope => textCandidates(scope, text, pierce)
-    .filter(facts => byRun ? hasTextRun(facts, text) : isInnermostMatch(facts, test))
-    .map(facts => facts.element);
+  return function* (scope) {
+    for (const facts of textCandidates(scope, text, pierce)) {
+      if (byRun ? hasTextRun(facts, text) : isInnermostMatch(facts, test)) yield facts.element;
+    }
+  };
 }
 
 /**

@@ -13,7 +13,7 @@ const MOST_RIVALS_LISTED = 10;
  * @returns {Element | null}
  */
 export function findOne(selector, strict) {
-  const found = queryAll(selector);
+  const found = queryAll(selector, strict ? Infinity : 1);
   if (!strict || found.length < 2) return found[0] ?? null;
   const rivals = found.slice(0, MOST_RIVALS_LISTED).map((element, index) =>
     `    ${index + 1}) ${preview(element)} aka ${renderLocator(selectorFor(element), 'javascript')}\n`);

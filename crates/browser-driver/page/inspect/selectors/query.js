@@ -6,14 +6,29 @@ import { checkEngines, parseSteps } from './steps.js';
 /** @import { Search } from './engines.js' */
 /** @import { Step } from './steps.js' */
 
-/** @typedef {(found: Scope[], start: Scope) => Scope[]} Stage */
+/** @typedef {(found: Iterable<Scope>, start: Scope) => Iterable<Scope>} Stage */
+
+/**
+ * @param {Iterable<Scope>} found
+ * @param {number} limit
+ */
+function firstElements(found, limit) {
+  const elements = [];
+  for (const node of found) if (node instanceof Element && elements.push(node) >= limit) break;
+  return elements;
+}
 
 /**
  * @param {Search} search
  * @returns {Stage}
  */
 function fromEach(search) {
-  return found => found.length === 1 ? search(found[0]) : [...new Set(found.flatMap(search))];
+  return function* (found) {
+    const seen = new Set();
+    for (const scope of found) {
+      for (const element of search(scope)) if (!seen.has(element) && seen.add(element)) yield element;
+    }
+  };
 }
 
 /**
@@ -23,7 +38,7 @@ function fromEach(search) {
 function compileStep(step) {
   if (step.engine === 'nth') {
     const index = Number(step.body);
-    return found => found.slice(index, index === -1 ? undefined : index + 1);
+    return found => firstElements(found, index < 0 ? Infinity : index + 1).slice(index, index === -1 ? undefined : index + 1);
   }
   if (!step.inner) return fromEach(engineSearch(step));
   const inner = compileSteps(step.inner);
@@ -31,11 +46,11 @@ function compileStep(step) {
     case 'internal:and':
       return (found, start) => {
         const sofar = new Set(found);
-        return inner(start).filter(element => sofar.has(element));
+        return [...inner(start)].filter(element => sofar.has(element));
       };
-    case 'internal:or': return (found, start) => inDocumentOrder([...found.filter(node => node instanceof Element), ...inner(start)]);
+    case 'internal:or': return (found, start) => inDocumentOrder([...firstElements(found, Infinity), ...inner(start)]);
     case 'internal:chain': return fromEach(inner);
-    default: return fromEach(keepIf(element => inner(element).length > 0 === (step.engine === 'internal:has')));
+    default: return fromEach(keepIf(element => firstElements(inner(element), 1).length > 0 === (step.engine === 'internal:has')));
   }
 }
 
@@ -50,15 +65,17 @@ function compileSteps(steps) {
     ? [...steps.slice(0, captured), { engine: 'internal:has', body: '', inner: steps.slice(captured) }]
     : steps;
   const stages = leading.map(compileStep);
-  return start => stages.reduce((found, stage) => stage(found, start), [start]).filter(node => node instanceof Element);
+  // Every stage gives elements only.
+  return start => /** @type {Iterable<Element>} */ (stages.reduce((found, stage) => stage(found, start), /** @type {Iterable<Scope>} */ ([start])));
 }
 
 /**
- * Every match in this frame. Call it inside a survey.
+ * The matches in this frame. Call it inside a survey.
  * @param {string} selector
+ * @param {number} [limit] The search stops at this many.
  */
-export function queryAll(selector) {
+export function queryAll(selector, limit = Infinity) {
   const steps = parseSteps(selector);
   checkEngines(steps, selector);
-  return compileSteps(steps)(document);
+  return firstElements(compileSteps(steps)(document), limit);
 }

@@ -8,8 +8,8 @@ export class Entry {
   nameSources = [];
   /** Zero for what cannot be pointed at. */
   ref = 0;
-  /** Has a ref and a pointer cursor. */
-  clickable = false;
+  /** @type {boolean | undefined} */
+  #clickable;
   active = false;
   ariaHidden = false;
   /** @type {string | undefined} */
@@ -19,7 +19,8 @@ export class Entry {
   /** @type {(Entry | string)[]} */
   children = [];
   /** Text since the last child that was kept. */
-  looseText = '';
+  #looseText = '';
+  endsInWord = false;
   /** Whether it had child entries before any were dropped. */
   branches = false;
   /** The clock when its text was last known to appear in the snapshot, or zero. */
@@ -38,9 +39,19 @@ export class Entry {
     this.openedAt = openedAt;
     /** @type {number} */
     this.depth = parent ? parent.depth + 1 : -1;
-    /** @type {boolean} */
-    this.insideClickable = !!parent && (parent.clickable || parent.insideClickable);
     if (parent) parent.branches = true;
+  }
+
+  get clickable() {
+    return this.#clickable ??= this.ref > 0 && this.facts.style.cursor === 'pointer';
+  }
+
+  /** Whether the pointer cursor starts here, which is reason to keep an entry that has nothing else. */
+  get startsClickable() {
+    if (!this.clickable) return false;
+    let above = this.parent;
+    while (above && !above.clickable) above = above.parent;
+    return !above;
   }
 
   /** The text, where that is all it holds. */
@@ -54,11 +65,19 @@ export class Entry {
     return this.role === 'generic' && !this.ariaHidden;
   }
 
+  /** @param {string} text */
+  addText(text) {
+    if (!text) return;
+    this.#looseText += text;
+    this.endsInWord = !' \n'.includes(text[text.length - 1]);
+  }
+
   flushText() {
-    if (!this.looseText) return;
-    const text = tidy(this.looseText);
+    if (!this.#looseText) return;
+    const text = tidy(this.#looseText);
     if (text) this.children.push(text);
-    this.looseText = '';
+    this.#looseText = '';
+    this.endsInWord = false;
   }
 }
 
@@ -94,8 +113,7 @@ export function closeEntry(entry, parent, clock, depthLimit) {
   // A bare wrapper of text may yet be folded away, so a name cannot count on it.
   if (entry.depth <= depthLimit && (entry.branches || entry.role !== 'generic')) entry.toldAt ||= entry.openedAt;
 
-  const clickTarget = entry.clickable && !entry.insideClickable;
-  if (entry.role === 'img' && !entry.name && !entry.children.length && !clickTarget) return;
+  if (entry.role === 'img' && !entry.name && !entry.children.length && !entry.startsClickable) return;
   if (entry.ref) dropRetoldName(entry, clock);
 
   let kept = entry;
@@ -110,7 +128,7 @@ export function closeEntry(entry, parent, clock, depthLimit) {
     }
     if (!entry.name) {
       const [first] = entry.children;
-      if (first === undefined && !clickTarget) return;
+      if (first === undefined && !entry.startsClickable) return;
       if (entry.children.length === 1 && first instanceof Entry && first.ref) kept = first;
     }
   }

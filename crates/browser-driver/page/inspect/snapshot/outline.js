@@ -27,7 +27,9 @@ import { issueRef } from './refs.js';
 const VALUELESS_INPUTS = wordSet('checkbox radio file');
 
 /** @param {Facts} facts */
-function holdsOneText({ dom }) {
+function holdsOneText({ dom, children, shadowRoot, tag }) {
+  // Slots and shadow roots aside, the children that are known already can rule it out.
+  if (!shadowRoot && tag !== 'slot' && (children.length !== 1 || typeof children[0] !== 'string')) return false;
   const first = dom.firstChild;
   return first instanceof Text && !first.nextSibling;
 }
@@ -40,7 +42,7 @@ function entryRole(facts) {
   if (facts.tag === 'iframe' || facts.tag === 'frame') return 'iframe';
   const role = roleOf(facts) || 'generic';
   if (isPresentational(role)) return '';
-  return role === 'generic' && flowsInline(facts) && holdsOneText(facts) ? '' : role;
+  return role === 'generic' && holdsOneText(facts) && flowsInline(facts) ? '' : role;
 }
 
 /** @param {Facts} facts */
@@ -56,12 +58,11 @@ function withoutPayload(url) {
 }
 
 /**
- * Parts words at the edge of a block. Style is dear in hidden subtrees, so it is not read where a gap changes nothing.
+ * Parts words at the edge of a block. Style is not read where a gap would change nothing.
  * @param {Visit} visit
  */
-function markEdge({ facts, into, buried }) {
-  const text = into.looseText;
-  if (text && !(buried && text.endsWith(' ')) && breaksText(facts)) into.looseText += ' ';
+function markEdge({ facts, into }) {
+  if (into.endsInWord && breaksText(facts)) into.addText(' ');
 }
 
 class Outliner {
@@ -89,7 +90,7 @@ class Outliner {
       }
       const child = visit.children[visit.next++];
       if (typeof child === 'string') {
-        if (visit.shown && visit.into.role !== 'textbox') visit.into.looseText += child;
+        if (visit.shown && visit.into.role !== 'textbox') visit.into.addText(child);
       } else if (this.#claim(child, root)) {
         stack.push(this.#enter(child, visit.into, visit.buried && visit.next <= visit.firstAdopted));
       }
@@ -128,7 +129,7 @@ class Outliner {
       next: 0,
     };
     markEdge(visit);
-    visit.into.looseText += generatedText(facts).before;
+    visit.into.addText(generatedText(facts).before);
     return visit;
   }
 
@@ -147,21 +148,16 @@ class Outliner {
       entry.name = text && tidy(text);
       entry.nameSources = sources;
     }
-    if (isVisible(facts) && (role === 'iframe' || facts.style.pointerEvents !== 'none')) {
-      entry.ref = issueRef(element, role, entry.name);
-      entry.clickable = facts.style.cursor === 'pointer';
-    }
-    if (facts.tag === 'input' || facts.tag === 'textarea') {
-      const field = /** @type {HTMLInputElement} */ (element);
-      if (!VALUELESS_INPUTS.has(field.type)) entry.looseText = shownValue(field) ?? '';
-    }
+    if (isVisible(facts) && (role === 'iframe' || facts.style.pointerEvents !== 'none')) entry.ref = issueRef(element, role, entry.name);
+    const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+    if (isField && !VALUELESS_INPUTS.has(element.type)) entry.addText(shownValue(element));
     return entry;
   }
 
   /** @param {Visit} visit */
   #leave(visit) {
     const { facts, into } = visit;
-    into.looseText += generatedText(facts).after;
+    into.addText(generatedText(facts).after);
     if (into.role === 'link') {
       const href = facts.attribute('href');
       if (href !== null) into.url = withoutPayload(href);

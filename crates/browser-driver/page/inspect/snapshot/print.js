@@ -34,7 +34,7 @@ function stateMarks({ role, facts, active, ariaHidden }) {
 function entryKey(entry, showCursor, showBox) {
   let marks = stateMarks(entry);
   if (entry.ref) marks += ` [ref=${refText(entry.ref)}]`;
-  if (entry.clickable && showCursor) marks += ' [cursor=pointer]';
+  if (showCursor && entry.clickable) marks += ' [cursor=pointer]';
   if (showBox) {
     const { x, y, width, height } = entry.facts.dom.getBoundingClientRect();
     marks += ` [box=${[x, y, width, height].map(Math.round)}]`;
