@@ -1,0 +1,22 @@
+// Measures time and memory against the project's targets. See README.md.
+import { rustDocs } from '../upstream/lib/programs.mjs';
+import { serve } from '../upstream/lib/site.mjs';
+import { solo, team } from './lib/against-upstream.mjs';
+import { PAGES } from './lib/pages.mjs';
+import { peers } from './lib/peers.mjs';
+import { sessions } from './lib/sessions.mjs';
+
+const PARTS = { solo, team, sessions, peers };
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (!chosen.every(name => Object.hasOwn(PARTS, name))) {
+  console.error(`usage: node tests/bench/run.mjs [${Object.keys(PARTS).join('|')}]...`);
+  process.exit(2);
+}
+if (chosen.includes('solo') || chosen.includes('peers')) rustDocs();
+
+const site = await serve(PAGES);
+const outcomes = [];
+for (const name of chosen) outcomes.push(...(await PARTS[name](site)));
+site.close();
+console.log(`${outcomes.filter(Boolean).length} of ${outcomes.length} targets met`);
+process.exit(outcomes.every(Boolean) ? 0 : 1);
