@@ -1,0 +1,53 @@
+//! Bundles each folder of in-page modules into one expression, so that building needs no Node.
+//!
+//! A bundle starts at its folder's `index.js` and evaluates to that module's `api`. Modules share one scope, so their
+//! top-level names must differ, and imports have one form: `import { a, b } from './x.js';`.
+
+use std::{
+    collections::HashSet,
+    env, fs,
+    path::{Path, PathBuf},
+};
+
+fn main() {
+    println!("cargo::rerun-if-changed=page");
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    for folder in fs::read_dir("page").expect("the page folder").flatten() {
+        let entry = folder.path().join("index.js");
+        if entry.is_file() {
+            let mut code = String::new();
+            append(&entry, &mut HashSet::new(), &mut code);
+            let bundle = format!("(() => {{'use strict';\n{code}return api;\n}})()");
+            fs::write(out.join(folder.file_name()).with_extension("js"), bundle).expect("OUT_DIR is writable");
+        }
+    }
+}
+
+/// Appends a module after the modules that it imports.
+fn append(module: &Path, seen: &mut HashSet<PathBuf>, bundle: &mut String) {
+    let module = module.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", module.display()));
+    if !seen.insert(module.clone()) {
+        return;
+    }
+    let source = fs::read_to_string(&module).expect("modules are UTF-8");
+    let mut body = String::new();
+    let mut lines = source.lines();
+    while let Some(line) = lines.next() {
+        let code = line.trim_start();
+        if line.starts_with("import ") {
+            let last = skip_to(line, &mut lines, "';");
+            append(&module.with_file_name(last.rsplit('\'').nth(1).expect("a quoted path")), seen, bundle);
+        } else if code.starts_with("/*") && (code.ends_with("*/") || !code.contains("*/")) {
+            skip_to(line, &mut lines, "*/");
+        } else if !code.is_empty() && !code.starts_with("//") {
+            body += line.strip_prefix("export ").unwrap_or(line);
+            body.push('\n');
+        }
+    }
+    bundle.push_str(&body);
+}
+
+/// The first of `first` and `rest` that ends with `end`.
+fn skip_to<'a>(first: &'a str, rest: &mut impl Iterator<Item = &'a str>, end: &str) -> &'a str {
+    std::iter::once(first).chain(rest).find(|line| line.ends_with(end)).expect("the construct is closed")
+}

@@ -1,0 +1,97 @@
+// Waits until the work of the current action is over.
+import { ledger, native } from './ledger.js';
+
+/**
+ * @typedef {object} Limits all in milliseconds from now
+ * @property {number} window timers and replies count until then, and requests that begin by then are seen to the end
+ * @property {number} afterRequest the end of such a request opens another window of this length
+ * @property {number} requestLimit the longest wait for such requests
+ * @property {boolean} draw whether to wait for the frame that shows the result
+ */
+
+/** Frames stop in a tab that is not drawn, so a timer stands in for one. */
+const FRAME_TIMEOUT_MS = 50;
+/** Changes of these cannot show in a snapshot, and pages do not wait for them. */
+const PAINT_ONLY = /color|shadow|^(background|outline|fill|stroke|filter|text-decoration|border-.*radius)/;
+
+const postTask = /** @type {any} */ (window).scheduler?.postTask.bind(/** @type {any} */ (window).scheduler);
+const getAnimations = Document.prototype.getAnimations;
+
+/** Resolves once the tasks that are already queued, and those that they queue, have run. */
+function queuedTasks() {
+  return new native.Promise((resolve) => {
+    const timer = native.setTimeout(resolve, postTask ? FRAME_TIMEOUT_MS : 0);
+    postTask?.(() => resolve(native.clearTimeout(timer)), { priority: 'background' });
+  });
+}
+
+function nextFrame() {
+  return new native.Promise((resolve) => {
+    native.requestAnimationFrame(resolve);
+    native.setTimeout(resolve, FRAME_TIMEOUT_MS);
+  });
+}
+
+/**
+ * When the last of the action's animations that end by `horizon` does so, or 0.
+ * @param {number} since
+ * @param {number} horizon
+ */
+function animationsEnd(since, horizon) {
+  let last = 0;
+  for (const animation of native.apply(getAnimations, document, [])) {
+    if (animation.playState !== 'running' || Number(animation.startTime ?? since) < since - FRAME_TIMEOUT_MS) continue;
+    if (animation instanceof CSSTransition && PAINT_ONLY.test(animation.transitionProperty)) continue;
+    const end = native.now() + Number(animation.effect?.getComputedTiming().endTime) - Number(animation.currentTime);
+    if (end <= horizon) last = Math.max(last, end);
+  }
+  return last;
+}
+
+/**
+ * @param {Limits} limits
+ * @param {number} since when the action began
+ * @param {() => boolean} scrolled tells whether anything has scrolled since it was last asked
+ */
+export async function untilQuiet(limits, since, scrolled) {
+  const { action } = ledger;
+  const start = native.now();
+  const firstWindow = start + limits.window;
+  let horizon = firstWindow;
+  let wake = () => {};
+  /** @type {(work: import('./ledger.js').Work) => void} */
+  const onEnd = (ledger.onEnd = (work) => {
+    if (work.kind === 'request' && work.at <= firstWindow) horizon = Math.max(horizon, native.now() + limits.afterRequest);
+    wake();
+  });
+  /** Until when the pending work may be waited for. In the past, if there is none. */
+  const deadline = () => {
+    let latest = 0;
+    for (const { kind, at } of ledger.pending) {
+      if (kind === 'request' && at <= firstWindow) latest = Math.max(latest, start + limits.requestLimit);
+      // A timer that is due just inside the window gets the moment that it needs to run.
+      else if (at <= horizon) latest = Math.max(latest, kind === 'timer' ? horizon + FRAME_TIMEOUT_MS : horizon);
+    }
+    return latest;
+  };
+
+  let drawn = !limits.draw;
+  while (ledger.action === action) {
+    await queuedTasks();
+    const until = deadline() > native.now() ? deadline() : limits.draw && animationsEnd(since, horizon);
+    if (until && until > native.now()) {
+      await new native.Promise((resolve) => {
+        const timer = native.setTimeout(resolve, until - native.now());
+        wake = () => resolve(native.clearTimeout(timer));
+      });
+      drawn = !limits.draw;
+    } else if (drawn && !(limits.draw && scrolled() && native.now() < horizon)) {
+      break;
+    } else {
+      // Focus, hover, scroll events and observers all catch up in a frame, and may start more work.
+      await nextFrame();
+      drawn = true;
+    }
+  }
+  if (ledger.onEnd === onEnd) ledger.onEnd = undefined;
+}

@@ -1,0 +1,54 @@
+// Small errands in the isolated world, for calls that do not need the inspecting bundle.
+
+/** Frames stop in a tab that is not drawn, so a timer stands in for one. */
+const FRAME_TIMEOUT_MS = 100;
+const FONT_TIMEOUT_MS = 2000;
+
+/** @param {boolean} local */
+const storageArea = (local) => (local ? localStorage : sessionStorage);
+
+export const api = {
+  /** @param {{ count: number }} request how many frames to wait for */
+  async frames({ count }) {
+    for (let drawn = 0; drawn < count; drawn++) {
+      await new Promise((resolve) => {
+        requestAnimationFrame(resolve);
+        setTimeout(resolve, FRAME_TIMEOUT_MS);
+      });
+    }
+  },
+
+  /** The viewport and the document in CSS pixels, once the fonts are in. */
+  async measure() {
+    if (document.fonts.status === 'loading') {
+      await Promise.race([document.fonts.ready, new Promise((resolve) => setTimeout(resolve, FONT_TIMEOUT_MS))]);
+    }
+    const zoom = visualViewport?.scale ?? 1;
+    const roots = [document.documentElement, document.body].filter(Boolean);
+    return {
+      x: visualViewport?.pageLeft ?? scrollX,
+      y: visualViewport?.pageTop ?? scrollY,
+      width: zoom === 1 ? innerWidth : visualViewport?.width,
+      height: zoom === 1 ? innerHeight : visualViewport?.height,
+      fullWidth: Math.max(1, ...roots.flatMap((root) => [root.scrollWidth, root.offsetWidth ?? 0, root.clientWidth])),
+      fullHeight: Math.max(1, ...roots.flatMap((root) => [root.scrollHeight, root.offsetHeight ?? 0, root.clientHeight])),
+      ratio: devicePixelRatio,
+      zoom,
+    };
+  },
+
+  /** @param {{ local: boolean }} request */
+  storageItems({ local }) {
+    const area = storageArea(local);
+    const names = Array.from({ length: area.length }, (_, index) => area.key(index) ?? '');
+    return names.map((name) => ({ name, value: area.getItem(name) }));
+  },
+
+  /** @param {{ local: boolean, name: string | null, value: string | null }} request */
+  changeStorage({ local, name, value }) {
+    const area = storageArea(local);
+    if (name === null) area.clear();
+    else if (value === null) area.removeItem(name);
+    else area.setItem(name, value);
+  },
+};

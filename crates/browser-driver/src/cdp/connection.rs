@@ -1,0 +1,191 @@
+//! Matches replies to commands and hands events to their session.
+//!
+//! Handlers run on the reader, in the order of the wire. So when a caller sees a reply, every event that came before
+//! it has been applied. A handler must therefore be quick, and never wait.
+
+use std::{borrow::Cow, collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+use tokio::sync::{mpsc, oneshot};
+use tokio_util::sync::CancellationToken;
+
+use super::framing::repair_surrogates;
+use crate::{Error, Result};
+
+/// Chromium closes the pipe, for everyone, on a message of 100 MiB.
+const MAX_COMMAND_BYTES: usize = 96 << 20;
+const NO_SUCH_SESSION: i64 = -32001;
+
+type Handler = Arc<dyn Fn(&CdpSession, &str, &Value) + Send + Sync>;
+
+/// One link to one browser.
+#[derive(Clone)]
+pub(crate) struct Connection(Arc<Shared>);
+
+struct Shared {
+    outgoing: mpsc::UnboundedSender<String>,
+    routes: Mutex<Routes>,
+    closed: CancellationToken,
+}
+
+#[derive(Default)]
+struct Routes {
+    last_id: u32,
+    pending: HashMap<u32, Pending>,
+    handlers: HashMap<Arc<str>, Handler>,
+}
+
+struct Pending {
+    session: Arc<str>,
+    method: String,
+    reply: oneshot::Sender<Result<Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Envelope<'a> {
+    id: Option<u32>,
+    #[serde(borrow, default)]
+    method: Cow<'a, str>,
+    #[serde(borrow, default)]
+    session_id: Cow<'a, str>,
+    #[serde(borrow, alias = "result")]
+    params: Option<&'a RawValue>,
+    error: Option<Failure>,
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    #[serde(default)]
+    code: i64,
+    message: String,
+}
+
+impl Connection {
+    /// A connection, and the messages that its transport must send.
+    pub fn new() -> (Self, mpsc::UnboundedReceiver<String>) {
+        let (outgoing, receiver) = mpsc::unbounded_channel();
+        (Self(Arc::new(Shared { outgoing, routes: Mutex::default(), closed: CancellationToken::new() })), receiver)
+    }
+
+    /// The session of that id. The browser's own has the empty id.
+    pub fn session(&self, id: &str) -> CdpSession {
+        CdpSession { connection: self.clone(), id: id.into() }
+    }
+
+    /// Takes one message from the transport.
+    pub fn receive(&self, message: &mut [u8]) {
+        repair_surrogates(message);
+        let text = str::from_utf8(message).map_or_else(|_| String::from_utf8_lossy(message), Cow::Borrowed);
+        let envelope: Envelope = match serde_json::from_str(&text) {
+            Ok(envelope) => envelope,
+            Err(error) => return tracing::warn!(%error, "the browser sent a message that is not CDP"),
+        };
+        let body = || envelope.params.map_or(Ok(Value::Null), |raw| serde_json::from_str(raw.get()));
+        if let Some(id) = envelope.id {
+            let Some(Pending { method, reply, .. }) = self.0.routes.lock().pending.remove(&id) else { return };
+            let _ = reply.send(match envelope.error {
+                Some(Failure { code: NO_SUCH_SESSION, .. }) => Err(Error::PageClosed),
+                Some(Failure { message, .. }) => Err(Error::Protocol { method, message }),
+                None => {
+                    body().map_err(|error| Error::Protocol { method, message: format!("unreadable reply: {error}") })
+                }
+            });
+            return;
+        }
+        let route =
+            self.0.routes.lock().handlers.get_key_value(&*envelope.session_id).map(|(id, f)| (id.clone(), f.clone()));
+        if let Some((id, handler)) = route
+            && let Ok(params) = body()
+        {
+            handler(&CdpSession { connection: self.clone(), id }, &envelope.method, &params);
+        }
+    }
+
+    /// Fails every command, now and from now on.
+    pub fn close(&self) {
+        self.0.closed.cancel();
+        // Dropped outside the lock: a handler may own things that send commands as they go.
+        let routes = std::mem::take(&mut *self.0.routes.lock());
+        drop(routes);
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.0.closed.is_cancelled()
+    }
+
+    pub async fn closed(&self) {
+        self.0.closed.cancelled().await;
+    }
+}
+
+/// The part of a connection that talks to one target.
+#[derive(Clone)]
+pub(crate) struct CdpSession {
+    pub connection: Connection,
+    pub id: Arc<str>,
+}
+
+impl CdpSession {
+    /// Sends a command at once, so that several can be on their way before the first reply is awaited.
+    pub fn send(&self, method: &str, params: Value) -> impl Future<Output = Result<Value>> + Send + use<> {
+        let (reply, receiver) = oneshot::channel();
+        let sent = self.write(method, &params, Some(reply));
+        async move {
+            sent?;
+            receiver.await.unwrap_or(Err(Error::Disconnected))
+        }
+    }
+
+    /// Sends a command whose outcome nobody needs.
+    pub fn post(&self, method: &str, params: Value) {
+        let _ = self.write(method, &params, None);
+    }
+
+    fn write(&self, method: &str, params: &Value, reply: Option<oneshot::Sender<Result<Value>>>) -> Result<()> {
+        let params = serde_json::to_string(params).expect("a JSON value serializes");
+        if params.len() > MAX_COMMAND_BYTES {
+            return Err(Error::Refused(format!("The browser takes at most {} MiB at once.", MAX_COMMAND_BYTES >> 20)));
+        }
+        let shared = &self.connection.0;
+        let mut routes = shared.routes.lock();
+        if shared.closed.is_cancelled() {
+            return Err(Error::Disconnected);
+        }
+        // Ids are 32-bit signed integers in Chromium.
+        routes.last_id = routes.last_id % i32::MAX.unsigned_abs() + 1;
+        let id = routes.last_id;
+        if let Some(reply) = reply {
+            routes.pending.insert(id, Pending { session: self.id.clone(), method: method.to_owned(), reply });
+        }
+        let session =
+            if self.id.is_empty() { String::new() } else { format!(r#","sessionId":{}"#, Value::from(&*self.id)) };
+        let message = format!(r#"{{"id":{id},"method":{},"params":{params}{session}}}"#, Value::from(method));
+        shared.outgoing.send(message).map_err(|_| Error::Disconnected)
+    }
+
+    /// Sets the one handler of this session's events.
+    pub fn listen(&self, handler: impl Fn(&CdpSession, &str, &Value) + Send + Sync + 'static) {
+        let mut routes = self.connection.0.routes.lock();
+        if !self.connection.is_closed() {
+            routes.handlers.insert(self.id.clone(), Arc::new(handler));
+        }
+    }
+
+    /// Fails the commands that are on their way. Chromium never answers those of a target that is gone.
+    pub fn fail_pending(&self, error: &Error) {
+        let mut routes = self.connection.0.routes.lock();
+        for (_, pending) in routes.pending.extract_if(|_, pending| pending.session == self.id) {
+            let _ = pending.reply.send(Err(error.clone()));
+        }
+    }
+
+    /// Forgets a session that has detached.
+    pub fn forget(&self, error: &Error) {
+        self.fail_pending(error);
+        let handler = self.connection.0.routes.lock().handlers.remove(&self.id);
+        drop(handler);
+    }
+}

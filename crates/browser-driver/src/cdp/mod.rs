@@ -1,0 +1,29 @@
+//! A small CDP client: commands, replies and events over any transport of whole messages.
+
+mod connection;
+mod framing;
+pub(crate) mod pipe;
+
+pub(crate) use connection::{CdpSession, Connection};
+use serde_json::Value;
+
+/// Reads CDP's loosely typed JSON without ceremony: a missing field is empty or zero.
+pub(crate) trait Fields {
+    fn text(&self, key: &str) -> &str;
+    fn number(&self, key: &str) -> f64;
+    fn list(&self, key: &str) -> &[Value];
+}
+
+impl Fields for Value {
+    fn text(&self, key: &str) -> &str {
+        self[key].as_str().unwrap_or_default()
+    }
+
+    fn number(&self, key: &str) -> f64 {
+        self[key].as_f64().unwrap_or_default()
+    }
+
+    fn list(&self, key: &str) -> &[Value] {
+        self[key].as_array().map(Vec::as_slice).unwrap_or_default()
+    }
+}

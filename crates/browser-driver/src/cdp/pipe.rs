@@ -1,0 +1,48 @@
+//! The transport of `--remote-debugging-pipe`: messages that end in a NUL byte.
+
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::UnixStream,
+};
+
+use super::{Connection, framing::Framer};
+
+const READ_BYTES: usize = 256 << 10;
+
+/// Carries a connection over `stream` until either side closes.
+pub(crate) fn connect(stream: UnixStream) -> Connection {
+    let (connection, mut outgoing) = Connection::new();
+    let (mut reader, mut writer) = stream.into_split();
+    let write = async move {
+        let (mut batch, mut bytes) = (Vec::new(), Vec::new());
+        while outgoing.recv_many(&mut batch, 64).await > 0 {
+            for message in batch.drain(..) {
+                bytes.extend_from_slice(message.as_bytes());
+                bytes.push(0);
+            }
+            if writer.write_all(&std::mem::take(&mut bytes)).await.is_err() {
+                break;
+            }
+        }
+    };
+    let served = connection.clone();
+    tokio::spawn(async move {
+        let read = async {
+            let (mut framer, mut buffer) = (Framer::default(), vec![0; READ_BYTES]);
+            while let Ok(count @ 1..) = reader.read(&mut buffer).await {
+                framer.feed(&mut buffer[..count], |message| served.receive(message));
+                if count == READ_BYTES {
+                    // A page that floods the pipe must leave turns for everyone else.
+                    tokio::task::yield_now().await;
+                }
+            }
+        };
+        tokio::select! {
+            () = read => {}
+            () = write => {}
+            () = served.closed() => {}
+        }
+        served.close();
+    });
+    connection
+}

@@ -1,0 +1,58 @@
+//! Downloads, which the browser stages under their ids until the owner takes them.
+
+use std::{collections::HashMap, path::PathBuf};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::sync::watch;
+
+use crate::{Browser, Error, Result, cdp::Fields};
+
+/// A download that has begun.
+#[derive(Clone)]
+pub struct Download {
+    /// The file name that the site suggests. It is the site's text, not a safe path.
+    pub suggested_name: String,
+    staged: Option<PathBuf>,
+    /// Whether it completed, once it has ended.
+    outcome: watch::Receiver<Option<bool>>,
+}
+
+impl Download {
+    /// Waits for the end, and gives the staged file, which the caller should move away.
+    pub async fn finished(&self) -> Result<PathBuf> {
+        let completed =
+            self.outcome.clone().wait_for(Option::is_some).await.is_ok_and(|outcome| *outcome == Some(true));
+        match &self.staged {
+            Some(path) if completed => Ok(path.clone()),
+            Some(_) => Err(Error::Refused("the download was cancelled or failed".into())),
+            None => Err(Error::Refused("the file is on the machine of the attached browser".into())),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Downloads(Mutex<HashMap<String, watch::Sender<Option<bool>>>>);
+
+impl Downloads {
+    pub fn begin(&self, browser: &Browser, event: &Value) -> Download {
+        let (sender, outcome) = watch::channel(None);
+        self.0.lock().insert(event.text("guid").to_owned(), sender);
+        let staged = browser.staging_folder().map(|folder| folder.join(event.text("guid")));
+        Download { suggested_name: event.text("suggestedFilename").to_owned(), staged, outcome }
+    }
+
+    pub fn progress(&self, event: &Value) {
+        let state = event.text("state");
+        if state != "inProgress"
+            && let Some(sender) = self.0.lock().remove(event.text("guid"))
+        {
+            sender.send_replace(Some(state == "completed"));
+        }
+    }
+
+    /// Fails the downloads of a browser that is gone.
+    pub fn abandon(&self) {
+        self.0.lock().clear();
+    }
+}

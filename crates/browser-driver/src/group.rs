@@ -1,0 +1,266 @@
+//! The tabs of one owner, with their settings: in a browser context of their own, or on the shared profile.
+
+use std::sync::{Arc, Weak};
+
+use futures_util::future::{BoxFuture, join_all};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use crate::{
+    Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result,
+    browser::{Attached, BROWSER_TIMEOUT},
+    cdp::Fields,
+    error::within,
+};
+
+/// A page that opens popups without end gets no more than this many tabs.
+pub(crate) const MAX_TABS: usize = 100;
+
+/// Hears what a group's pages do by themselves. Its methods must not block.
+pub trait GroupObserver: Send + Sync {
+    /// A tab has joined the group.
+    fn page_opened(&self, page: &Page);
+
+    /// A download has begun. The future saves it; the action that started it waits a moment for that.
+    fn download_started(&self, download: Download) -> BoxFuture<'static, ()>;
+}
+
+/// A cheap handle to a set of tabs. No tab is in two groups.
+#[derive(Clone)]
+pub struct PageGroup(Arc<Group>);
+
+pub(crate) struct Group {
+    browser: Browser,
+    context_id: Option<String>,
+    options: ContextOptions,
+    jar: Jar,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    pages: Vec<Page>,
+    observer: Option<Arc<dyn GroupObserver>>,
+    interceptor: Option<Interceptor>,
+    offline: bool,
+    /// How many `Target.createTarget` calls are on their way.
+    creating: usize,
+    closed: bool,
+}
+
+impl PageGroup {
+    /// A group with cookies and storage of its own, which end with it.
+    pub async fn isolated(browser: &Browser, options: ContextOptions) -> Result<Self> {
+        let mut params = json!({ "disposeOnDetach": true });
+        if let Some(proxy) = &options.proxy {
+            params["proxyServer"] = proxy.server.as_str().into();
+            params["proxyBypassList"] = proxy.bypass_list().into();
+        }
+        let context = browser.command("Target.createBrowserContext", params).await?;
+        Self::open(browser, Some(context.text("browserContextId").to_owned()), Jar::default(), options).await
+    }
+
+    /// A group that shares the profile's cookies and storage with other groups.
+    pub async fn on_profile(browser: &Browser, options: ContextOptions) -> Result<Self> {
+        Self::open(browser, None, browser.jar().clone(), options).await
+    }
+
+    async fn open(browser: &Browser, context_id: Option<String>, jar: Jar, options: ContextOptions) -> Result<Self> {
+        let state = Mutex::new(State { offline: options.offline, ..State::default() });
+        let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, state }));
+        browser.add_group(&group);
+        if let Some(folder) = browser.staging_folder() {
+            let staging = json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true });
+            browser.root().post("Browser.setDownloadBehavior", group.in_context(staging));
+        }
+        if !group.options().permissions.is_empty() {
+            let permissions: Vec<String> =
+                group.options().permissions.iter().flat_map(|name| permission_types(name)).collect();
+            let granted =
+                browser.command("Browser.grantPermissions", group.in_context(json!({ "permissions": permissions })));
+            if let Err(error) = granted.await {
+                group.close().await;
+                return Err(error);
+            }
+        }
+        Ok(group)
+    }
+
+    /// Sets who hears of new tabs and downloads.
+    pub fn observe(&self, observer: Arc<dyn GroupObserver>) {
+        self.0.state.lock().observer = Some(observer);
+    }
+
+    /// The browser that the group is in.
+    pub fn browser(&self) -> &Browser {
+        &self.0.browser
+    }
+
+    /// What is known of the group's storage. It stays readable after the browser has died.
+    pub fn jar(&self) -> &Jar {
+        &self.0.jar
+    }
+
+    /// The group's browser context, unless it is on the shared profile.
+    pub fn context_id(&self) -> Option<&str> {
+        self.0.context_id.as_deref()
+    }
+
+    /// The tabs, oldest first. Those that crashed or lost their browser stay listed until they are closed.
+    pub fn pages(&self) -> Vec<Page> {
+        self.0.state.lock().pages.clone()
+    }
+
+    /// Opens a blank tab, in a window of its own: a tab behind another one stops drawing.
+    pub async fn new_page(&self) -> Result<Page> {
+        if self.0.state.lock().pages.len() >= MAX_TABS {
+            return Err(Error::Refused(format!("A session has at most {MAX_TABS} tabs. Close one first.")));
+        }
+        let group = self.clone();
+        // A task of its own, so that a caller who gives up leaves no tab without an owner.
+        let opening = tokio::spawn(async move {
+            let tab = group.create_target(json!({ "newWindow": true })).await?;
+            group.adopt(tab, None).ok_or(Error::PageClosed)
+        });
+        let page = opening.await.map_err(|_| Error::Disconnected)??;
+        within(BROWSER_TIMEOUT, "opening a tab", page.ready()).await?;
+        Ok(page)
+    }
+
+    /// A tab for the driver's own errands, which neither the owner nor a person sees.
+    pub(crate) async fn hidden_page(&self) -> Result<Page> {
+        let tab = match self.create_target(json!({ "hidden": true, "background": true })).await {
+            Err(Error::Protocol { .. }) => self.create_target(json!({ "newWindow": true, "background": true })).await?,
+            created => created?,
+        };
+        Ok(Page::attach(self, tab, None))
+    }
+
+    async fn create_target(&self, mut params: Value) -> Result<Attached> {
+        params["url"] = "about:blank".into();
+        self.0.state.lock().creating += 1;
+        let tab = async {
+            let created = self.browser().command("Target.createTarget", self.in_context(params)).await?;
+            self.browser().claim(created.text("targetId")).await
+        }
+        .await;
+        self.0.state.lock().creating -= 1;
+        if !self.is_creating() && self.context_id().is_some() {
+            for stray in self.browser().take_strays(|info| self.context_id() == Some(info.text("browserContextId"))) {
+                self.adopt(stray, None);
+            }
+        }
+        tab
+    }
+
+    /// Makes a tab the group's own, or closes it if there is no room.
+    pub(crate) fn adopt(&self, tab: Attached, opener: Option<&Page>) -> Option<Page> {
+        let state = self.0.state.lock();
+        if state.closed || state.pages.len() >= MAX_TABS {
+            // Resume first, or the opener stays blocked in `window.open`.
+            tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
+            self.browser().root().post("Target.closeTarget", json!({ "targetId": tab.info["targetId"] }));
+            return None;
+        }
+        drop(state);
+        let page = Page::attach(self, tab, opener);
+        self.0.state.lock().pages.push(page.clone());
+        if let Some(observer) = self.observer() {
+            observer.page_opened(&page);
+        }
+        Some(page)
+    }
+
+    /// Cuts the group's pages off from the network, or lets them back on.
+    pub async fn set_offline(&self, offline: bool) {
+        self.0.state.lock().offline = offline;
+        self.apply_network_rules().await;
+    }
+
+    /// Sets what decides on each request of the group's pages.
+    pub async fn set_interceptor(&self, interceptor: Option<Interceptor>) {
+        self.0.state.lock().interceptor = interceptor;
+        self.apply_network_rules().await;
+    }
+
+    async fn apply_network_rules(&self) {
+        join_all(self.pages().iter().map(Page::apply_network_rules)).await;
+    }
+
+    /// Closes every tab, and the group's own context with all that it stored.
+    pub async fn close(&self) {
+        let pages = {
+            let mut state = self.0.state.lock();
+            state.closed = true;
+            state.observer = None;
+            std::mem::take(&mut state.pages)
+        };
+        if self.context_id().is_some() {
+            let _ = self.browser().command("Target.disposeBrowserContext", self.in_context(json!({}))).await;
+        } else {
+            join_all(pages.iter().map(Page::close)).await;
+        }
+    }
+
+    /// Adds the group's context to the parameters of a browser command.
+    pub(crate) fn in_context(&self, mut params: Value) -> Value {
+        if let Some(id) = self.context_id() {
+            params["browserContextId"] = id.into();
+        }
+        params
+    }
+
+    /// The settings that the group was opened with.
+    pub fn options(&self) -> &ContextOptions {
+        &self.0.options
+    }
+
+    pub(crate) fn observer(&self) -> Option<Arc<dyn GroupObserver>> {
+        self.0.state.lock().observer.clone()
+    }
+
+    pub(crate) fn interceptor(&self) -> Option<Interceptor> {
+        self.0.state.lock().interceptor.clone()
+    }
+
+    pub(crate) fn is_offline(&self) -> bool {
+        self.0.state.lock().offline
+    }
+
+    pub(crate) fn is_creating(&self) -> bool {
+        self.0.state.lock().creating > 0
+    }
+
+    pub(crate) fn remove(&self, page: &Page) {
+        self.0.state.lock().pages.retain(|other| other != page);
+    }
+
+    pub(crate) fn downgrade(&self) -> Weak<Group> {
+        Arc::downgrade(&self.0)
+    }
+
+    pub(crate) fn upgrade(group: &Weak<Group>) -> Option<Self> {
+        group.upgrade().map(Self)
+    }
+}
+
+/// CDP's names for a web permission. Most are the same words in camel case.
+fn permission_types(name: &str) -> Vec<String> {
+    let renamed: &[&str] = match name {
+        "camera" => &["videoCapture"],
+        "microphone" => &["audioCapture"],
+        "clipboard-read" => &["clipboardReadWrite"],
+        "clipboard-write" => &["clipboardSanitizedWrite"],
+        "accelerometer" | "ambient-light-sensor" | "gyroscope" | "magnetometer" => &["sensors"],
+        "screen-wake-lock" => &["wakeLockScreen"],
+        "local-network-access" => &["localNetworkAccess", "localNetwork", "loopbackNetwork"],
+        _ => {
+            let mut words = name.split('-');
+            let first = words.next().unwrap_or_default().to_owned();
+            let capitalized =
+                words.flat_map(|word| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)));
+            return vec![first + &capitalized.collect::<String>()];
+        }
+    };
+    renamed.iter().map(ToString::to_string).collect()
+}

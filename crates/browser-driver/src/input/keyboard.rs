@@ -1,0 +1,94 @@
+//! Key presses and typing.
+
+use serde_json::{Value, json};
+
+use super::layout::{Key, META, SHIFT, key};
+use crate::{Error, Page, Result};
+
+type Event = (&'static str, Value);
+
+impl Page {
+    /// Presses a key, or a chord such as `Control+Shift+k`.
+    pub async fn press(&self, chord: &str) -> Result<()> {
+        let (down, _, up) = hold(&split_chord(chord))?;
+        self.dispatch([down, up].concat()).await
+    }
+
+    /// Types key by key. A character that the keyboard lacks is inserted as an input method would.
+    pub async fn type_text(&self, text: &str) -> Result<()> {
+        for character in text.chars().map(String::from) {
+            match key(&character, false) {
+                Some(_) => self.press(&character).await?,
+                None => self.insert_text(&character).await?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Inserts text at the caret, with no key events.
+    pub async fn insert_text(&self, text: &str) -> Result<()> {
+        self.dispatch(vec![("Input.insertText", json!({ "text": text }))]).await
+    }
+}
+
+/// Splits at each `+` that follows a name, so that `Control++` ends in the plus key.
+fn split_chord(chord: &str) -> Vec<&str> {
+    let (mut names, mut start) = (Vec::new(), 0);
+    for (at, _) in chord.match_indices('+') {
+        if at > start {
+            names.push(&chord[start..at]);
+            start = at + 1;
+        }
+    }
+    names.push(&chord[start..]);
+    names
+}
+
+/// The events that put these keys down, the modifiers that are then in force, and the events that let them go.
+pub(super) fn hold(names: &[impl AsRef<str>]) -> Result<(Vec<Event>, u8, Vec<Event>)> {
+    let (mut down, mut modifiers, mut up) = (Vec::new(), 0, Vec::new());
+    for name in names.iter().map(AsRef::as_ref) {
+        let key =
+            key(name, modifiers & SHIFT != 0).ok_or_else(|| Error::Refused(format!("Unknown key: \"{name}\"")))?;
+        up.insert(0, ("Input.dispatchKeyEvent", event("keyUp", &key, modifiers)));
+        modifiers |= key.modifier;
+        // A shortcut types nothing.
+        let text = if modifiers & !SHIFT == 0 { key.text.as_str() } else { "" };
+        let mut pressed = event(if text.is_empty() { "rawKeyDown" } else { "keyDown" }, &key, modifiers);
+        (pressed["text"], pressed["unmodifiedText"]) = (text.into(), text.into());
+        pressed["commands"] = json!(Vec::from_iter(mac_command(&key, modifiers)));
+        down.push(("Input.dispatchKeyEvent", pressed));
+    }
+    Ok((down, modifiers, up))
+}
+
+fn event(kind: &str, key: &Key, modifiers: u8) -> Value {
+    json!({
+        "type": kind,
+        "key": key.key,
+        "code": key.code,
+        "windowsVirtualKeyCode": key.virtual_code,
+        "location": key.location,
+        "isKeypad": key.location == 3,
+        "modifiers": modifiers,
+    })
+}
+
+/// On macOS editing shortcuts belong to the system's menus, which synthetic keys do not reach.
+fn mac_command(key: &Key, modifiers: u8) -> Option<&'static str> {
+    let commands = [("KeyA", "selectAll"), ("KeyC", "copy"), ("KeyV", "paste"), ("KeyX", "cut"), ("KeyZ", "undo")];
+    let applies = cfg!(target_os = "macos") && modifiers == META;
+    commands.into_iter().find(|(code, _)| applies && *code == key.code).map(|(_, command)| command)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split_chord;
+
+    #[test]
+    fn a_chord_can_end_in_the_plus_key() {
+        assert_eq!(split_chord("Control+Shift+k"), ["Control", "Shift", "k"]);
+        assert_eq!(split_chord("Control++"), ["Control", "+"]);
+        assert_eq!(split_chord("+"), ["+"]);
+    }
+}

@@ -1,0 +1,33 @@
+//! Real input events, as a person's keyboard and mouse would send them.
+
+mod keyboard;
+mod layout;
+mod mouse;
+
+use futures_util::future::join_all;
+pub use mouse::{Button, Click};
+use serde_json::Value;
+
+use crate::{Error, Page, Result};
+
+/// What is held down, and where the mouse is.
+#[derive(Default)]
+pub(crate) struct InputState {
+    x: f64,
+    y: f64,
+    held: Vec<Button>,
+    /// The data of the drag and drop under way.
+    pub drag: Option<Value>,
+}
+
+impl Page {
+    /// Sends a gesture's events together. So none is left out when a dialog interrupts the wait for the first.
+    async fn dispatch(&self, events: Vec<(&'static str, Value)>) -> Result<()> {
+        let replies = join_all(events.into_iter().map(|(method, params)| self.session().send(method, params))).await;
+        match replies.into_iter().find_map(Result::err) {
+            // A button that closes its window has done its job.
+            None | Some(Error::PageClosed) => Ok(()),
+            Some(error) => Err(error),
+        }
+    }
+}

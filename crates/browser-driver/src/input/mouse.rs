@@ -1,0 +1,143 @@
+//! Mouse events at points of the viewport, including the drag and drop that a held button can start.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::keyboard::hold;
+use crate::{Page, Result};
+
+/// How long the browser may take to hand over a drag that the page has started.
+const DRAG_HANDOVER: Duration = Duration::from_secs(1);
+
+/// A mouse button.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Button {
+    #[default]
+    Left = 1,
+    Right = 2,
+    Middle = 4,
+}
+
+/// How to click.
+#[derive(Clone, Debug)]
+pub struct Click {
+    /// With which button.
+    pub button: Button,
+    /// How many times.
+    pub count: u32,
+    /// The keys to hold meanwhile.
+    pub modifiers: Vec<String>,
+    /// How long the button stays down.
+    pub delay: Duration,
+}
+
+impl Default for Click {
+    fn default() -> Self {
+        Self { button: Button::Left, count: 1, modifiers: Vec::new(), delay: Duration::ZERO }
+    }
+}
+
+impl Page {
+    /// Moves to a point and clicks there.
+    pub async fn mouse_click(&self, x: f64, y: f64, click: &Click) -> Result<()> {
+        let (mut events, modifiers, release_keys) = hold(&click.modifiers)?;
+        self.place(x, y);
+        events.push(self.mouse_event("mouseMoved", None, json!({ "modifiers": modifiers })));
+        for count in 1..=click.count {
+            let details = json!({ "modifiers": modifiers, "clickCount": count });
+            events.push(self.button_event(click.button, true, details.clone()));
+            if !click.delay.is_zero() {
+                self.dispatch(std::mem::take(&mut events)).await?;
+                tokio::time::sleep(click.delay).await;
+            }
+            events.push(self.button_event(click.button, false, details));
+        }
+        events.extend(release_keys);
+        self.dispatch(events).await
+    }
+
+    /// Moves the mouse. With the left button down, that may start or go on with a drag.
+    pub async fn mouse_move(&self, x: f64, y: f64) -> Result<()> {
+        self.place(x, y);
+        if let Some(over) = self.drag_event("dragOver") {
+            return self.dispatch(vec![over]).await;
+        }
+        let moved = self.mouse_event("mouseMoved", None, json!({}));
+        if !self.state().input.held.contains(&Button::Left) {
+            return self.dispatch(vec![moved]).await;
+        }
+        // Left to the browser, a drag would follow the real mouse.
+        self.session().send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
+        self.dispatch(vec![moved]).await?;
+        let started = tokio::time::timeout(DRAG_HANDOVER, self.ask_trackers("dragStarted", Value::Null))
+            .await
+            .unwrap_or_default();
+        if started.iter().flatten().any(|started| *started == true) {
+            let _ =
+                tokio::time::timeout(DRAG_HANDOVER, self.until(|state| state.input.drag.is_some().then_some(()))).await;
+        }
+        self.session().post("Input.setInterceptDrags", json!({ "enabled": false }));
+        self.dispatch(Vec::from_iter(self.drag_event("dragEnter"))).await
+    }
+
+    /// Puts a button down.
+    pub async fn mouse_down(&self, button: Button) -> Result<()> {
+        self.dispatch(vec![self.button_event(button, true, json!({ "clickCount": 1 }))]).await
+    }
+
+    /// Lets a button go, which drops what is being dragged.
+    pub async fn mouse_up(&self, button: Button) -> Result<()> {
+        let released = self.button_event(button, false, json!({ "clickCount": 1 }));
+        let event = self.drag_event("drop").unwrap_or(released);
+        self.state().input.drag = None;
+        self.dispatch(vec![event]).await
+    }
+
+    /// Turns the wheel.
+    pub async fn mouse_wheel(&self, delta_x: f64, delta_y: f64) -> Result<()> {
+        self.dispatch(vec![self.mouse_event("mouseWheel", None, json!({ "deltaX": delta_x, "deltaY": delta_y }))]).await
+    }
+
+    /// Lets go of a drag that found no place to drop.
+    pub(crate) fn abandon_drag(&self) {
+        let released = self.button_event(Button::Left, false, json!({}));
+        let (method, params) = self.drag_event("dragCancel").unwrap_or(released);
+        self.state().input.drag = None;
+        self.session().post(method, params);
+    }
+
+    fn place(&self, x: f64, y: f64) {
+        let input = &mut self.state().input;
+        (input.x, input.y) = (x, y);
+    }
+
+    fn button_event(&self, button: Button, down: bool, details: Value) -> (&'static str, Value) {
+        {
+            let held = &mut self.state().input.held;
+            held.retain(|other| *other != button);
+            held.extend(down.then_some(button));
+        }
+        self.mouse_event(if down { "mousePressed" } else { "mouseReleased" }, Some(button), details)
+    }
+
+    fn mouse_event(&self, kind: &str, button: Option<Button>, mut event: Value) -> (&'static str, Value) {
+        let input = &self.state().input;
+        (event["type"], event["x"], event["y"]) = (kind.into(), input.x.into(), input.y.into());
+        event["button"] = button.or(input.held.last().copied()).map_or("none".into(), |button| json!(button));
+        event["buttons"] = input.held.iter().map(|button| *button as u8).sum::<u8>().into();
+        event["force"] = if input.held.is_empty() { 0.0 } else { 0.5 }.into();
+        ("Input.dispatchMouseEvent", event)
+    }
+
+    fn drag_event(&self, kind: &str) -> Option<(&'static str, Value)> {
+        let input = &self.state().input;
+        Some((
+            "Input.dispatchDragEvent",
+            json!({ "type": kind, "x": input.x, "y": input.y, "data": input.drag.as_ref()? }),
+        ))
+    }
+}

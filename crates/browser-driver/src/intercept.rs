@@ -1,0 +1,138 @@
+//! Requests that are paused for a decision: mocked, blocked, changed or authenticated.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::{
+    Browser, PageGroup,
+    cdp::{CdpSession, Fields},
+};
+
+/// Decides on a request by its URL. It must not block.
+pub type Interceptor = Arc<dyn Fn(&str) -> Verdict + Send + Sync>;
+
+/// What becomes of a request.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "plain data")]
+pub enum Verdict {
+    Pass,
+    /// It goes out with other headers: a value sets one, `None` removes it.
+    ChangeHeaders(BTreeMap<String, Option<String>>),
+    Block,
+    Answer {
+        status: u16,
+        content_type: Option<String>,
+        body: String,
+    },
+}
+
+/// The command that turns interception on or off, as the group's settings need it.
+pub(crate) fn command(group: &PageGroup, forced: bool) -> (&'static str, Value) {
+    let options = group.options();
+    let authenticates =
+        options.http_credentials.is_some() || options.proxy.as_ref().is_some_and(|proxy| proxy.username.is_some());
+    if forced || authenticates || group.interceptor().is_some() {
+        ("Fetch.enable", json!({ "handleAuthRequests": authenticates, "patterns": [{ "urlPattern": "*" }] }))
+    } else {
+        ("Fetch.disable", json!({}))
+    }
+}
+
+pub(crate) fn on_paused(group: &PageGroup, session: &CdpSession, event: &Value) {
+    let decide = group.interceptor().filter(|_| event["redirectedRequestId"].is_null());
+    carry_out(session, event, decide.map_or(Verdict::Pass, |decide| decide(event["request"].text("url"))));
+}
+
+pub(crate) fn carry_out(session: &CdpSession, event: &Value, verdict: Verdict) {
+    let (id, request) = (&event["requestId"], &event["request"]);
+    let header = |name: &str, value: &str| json!({ "name": name, "value": value });
+    match verdict {
+        Verdict::Pass => session.post("Fetch.continueRequest", json!({ "requestId": id })),
+        Verdict::Block => {
+            session.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" }))
+        }
+        Verdict::ChangeHeaders(changes) => {
+            let sent = request["headers"].as_object().into_iter().flatten();
+            let kept = sent.filter(|(name, _)| !changes.keys().any(|changed| changed.eq_ignore_ascii_case(name)));
+            let kept = kept.map(|(name, value)| header(name, value.as_str().unwrap_or_default()));
+            let added = changes.iter().filter_map(|(name, value)| Some(header(name, value.as_ref()?)));
+            session.post(
+                "Fetch.continueRequest",
+                json!({ "requestId": id, "headers": kept.chain(added).collect::<Vec<_>>() }),
+            );
+        }
+        Verdict::Answer { status, content_type, body } => {
+            let mut headers: Vec<Value> = content_type.iter().map(|value| header("content-type", value)).collect();
+            headers.push(header("content-length", &body.len().to_string()));
+            // A mocked API on another origin should be readable, preflight included.
+            if let Some(origin) = request["headers"]["Origin"].as_str() {
+                headers.push(header("access-control-allow-origin", origin));
+                headers.push(header("access-control-allow-credentials", "true"));
+            }
+            let preflight = request["headers"]["Access-Control-Request-Method"].as_str();
+            if let Some(method) = preflight {
+                headers.push(header("access-control-allow-methods", method));
+                headers.push(header(
+                    "access-control-allow-headers",
+                    request["headers"].text("Access-Control-Request-Headers"),
+                ));
+            }
+            let status = if preflight.is_some() { 200 } else { status };
+            let mut answer = json!({ "requestId": id, "responseCode": status, "responseHeaders": headers, "body": BASE64_STANDARD.encode(body) });
+            if let Some(phrase) =
+                http::StatusCode::from_u16(status).ok().map(|code| code.canonical_reason().unwrap_or("Unknown"))
+            {
+                answer["responsePhrase"] = phrase.into();
+            }
+            session.post("Fetch.fulfillRequest", answer);
+        }
+    }
+}
+
+/// Answers a challenge. `again` says that these credentials were turned down before, so they must not loop.
+pub(crate) fn on_auth_required(group: &PageGroup, session: &CdpSession, event: &Value, again: bool) {
+    let (options, challenge) = (group.options(), &event["authChallenge"]);
+    let credentials = if challenge.text("source") == "Proxy" {
+        options
+            .proxy
+            .as_ref()
+            .and_then(|proxy| Some((proxy.username.clone()?, proxy.password.clone().unwrap_or_default())))
+    } else {
+        let meant = |origin: &String| origin.eq_ignore_ascii_case(challenge.text("origin"));
+        let given = options.http_credentials.clone().filter(|given| given.origin.as_ref().is_none_or(meant));
+        given.map(|given| (given.username, given.password))
+    };
+    let response = match credentials.filter(|_| !again) {
+        Some((username, password)) => {
+            json!({ "response": "ProvideCredentials", "username": username, "password": password })
+        }
+        None => json!({ "response": "CancelAuth" }),
+    };
+    session
+        .post("Fetch.continueWithAuth", json!({ "requestId": event["requestId"], "authChallengeResponse": response }));
+}
+
+/// Puts a service worker under its group's rules, or lets it go.
+pub(crate) fn on_service_worker(browser: &Browser, session: &CdpSession, group: Option<&PageGroup>) {
+    let ruled = group.filter(|group| group.interceptor().is_some()).cloned();
+    let keep = ruled.is_some();
+    if let Some(group) = ruled {
+        session.post("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*" }] }));
+        session.listen(move |session, method, event| {
+            if method == "Fetch.requestPaused" {
+                on_paused(&group, session, event);
+            }
+        });
+    }
+    let resumed = session.send("Runtime.runIfWaitingForDebugger", json!({}));
+    if !keep {
+        let (root, id) = (browser.root().clone(), session.id.clone());
+        tokio::spawn(async move {
+            // Resume before detaching, or the worker stays paused for good.
+            let _ = resumed.await;
+            root.post("Target.detachFromTarget", json!({ "sessionId": id }));
+        });
+    }
+}

@@ -1,0 +1,124 @@
+//! A browser process of our own, from start to reaping.
+
+use std::{
+    fs::{self, File},
+    io,
+    os::{fd::OwnedFd, unix::net::UnixStream},
+    path::PathBuf,
+    process::Stdio,
+    time::Duration,
+};
+
+use command_fds::{CommandFdExt, FdMapping};
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::{io::AsyncReadExt, process::Command, sync::watch};
+
+use super::{LaunchOptions, profile_holder, switches::switches};
+use crate::{
+    Error, Result,
+    cdp::{Connection, pipe},
+};
+
+/// How long a browser gets to write out its profile once its pipe has closed.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+const KEPT_STDERR_BYTES: usize = 2000;
+
+pub(crate) struct Process {
+    pub pid: u32,
+    /// Where downloads wait for their owner.
+    pub downloads: PathBuf,
+    /// Set once the process and its temporary folder are gone.
+    ending: watch::Receiver<Option<Ending>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Ending {
+    pub success: bool,
+    /// The exit status and the last output.
+    pub account: String,
+}
+
+impl Process {
+    pub fn start(options: &LaunchOptions) -> Result<(Self, Connection)> {
+        if let Some(profile) = &options.user_data_dir
+            && let Some(holder) = profile_holder(profile)
+        {
+            return Err(Error::ProfileLocked { profile: profile.clone(), holder });
+        }
+        let executable = options.executable.display();
+        if !options.executable.exists() {
+            return Err(Error::NotInstalled(format!(
+                "Failed to launch chromium because executable doesn't exist at {executable}"
+            )));
+        }
+        Self::spawn(options).map_err(|error| Error::Launch(format!("{executable}: {error}")))
+    }
+
+    fn spawn(options: &LaunchOptions) -> io::Result<(Self, Connection)> {
+        fs::create_dir_all(&options.scratch_root)?;
+        let scratch = tempfile::Builder::new().prefix("browser-").tempdir_in(&options.scratch_root)?;
+        let profile = options.user_data_dir.clone().unwrap_or_else(|| scratch.path().join("profile"));
+        fs::create_dir_all(&profile)?;
+        // Marks the folder as set up, which spares first-run work that `--no-first-run` still does.
+        File::create(profile.join("First Run"))?;
+
+        let (ours, theirs) = UnixStream::pair()?;
+        let theirs = OwnedFd::from(theirs);
+        let pipes = vec![
+            FdMapping { parent_fd: theirs.try_clone()?, child_fd: 3 },
+            FdMapping { parent_fd: theirs, child_fd: 4 },
+        ];
+        let mut command = Command::new(&options.executable);
+        command.args(switches(options, &profile)).env_clear().envs(&options.env).process_group(0);
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        let mut child = command.fd_mappings(pipes).map_err(io::Error::other)?.spawn()?;
+        // Our copies of the browser's end must go, or its exit would not close the pipe.
+        drop(command);
+        ours.set_nonblocking(true)?;
+        let connection = pipe::connect(tokio::net::UnixStream::from_std(ours)?);
+
+        let (ended, ending) = watch::channel(None);
+        let process = Self { pid: child.id().unwrap_or_default(), downloads: scratch.path().join("downloads"), ending };
+        let group = Pid::from_raw(process.pid.cast_signed());
+        let mut stderr = child.stderr.take().expect("stderr is piped");
+        let (watched, temporary) = (connection.clone(), options.user_data_dir.is_none());
+        tokio::spawn(async move {
+            let mut output = Vec::new();
+            let drain = async {
+                while stderr.read_buf(&mut output).await.is_ok_and(|count| count > 0) {
+                    output.drain(..output.len().saturating_sub(KEPT_STDERR_BYTES));
+                }
+                std::future::pending().await
+            };
+            let overdue = async {
+                watched.closed().await;
+                tokio::time::sleep(if temporary { EXIT_GRACE / 10 } else { EXIT_GRACE }).await;
+            };
+            tokio::select! {
+                biased;
+                () = drain => {}
+                _ = child.wait() => {}
+                () = overdue => {}
+            }
+            if let Some(group) = group {
+                let _ = kill_process_group(group, Signal::KILL);
+            }
+            let status = child.wait().await.unwrap_or_default();
+            watched.close();
+            let _ = tokio::task::spawn_blocking(move || {
+                // Clears the lock that a killed browser leaves.
+                profile_holder(&profile);
+                drop(scratch);
+            })
+            .await;
+            let account = format!("{status}\n{}", String::from_utf8_lossy(&output).trim());
+            ended.send_replace(Some(Ending { success: status.success(), account }));
+        });
+        Ok((process, connection))
+    }
+
+    /// Waits until the process is gone, and tells how it ended.
+    pub async fn ended(&self) -> Option<Ending> {
+        self.ending.clone().wait_for(Option::is_some).await.ok()?.clone()
+    }
+}

@@ -1,0 +1,117 @@
+//! Chromium's command line.
+
+use std::path::Path;
+
+use super::LaunchOptions;
+
+const DEFAULTS: &[&str] = &[
+    // No traffic, prompts or helpers of the browser's own.
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-field-trial-config",
+    "--disable-hang-monitor",
+    "--disable-infobars",
+    "--disable-search-engine-choice-screen",
+    "--disable-sync",
+    "--hide-crash-restore-bubble",
+    "--metrics-recording-only",
+    "--no-default-browser-check",
+    "--no-first-run",
+    "--no-service-autorun",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    // Every tab is somebody's foreground.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-ipc-flooding-protection",
+    "--disable-renderer-backgrounding",
+    // Pages behave as they do under upstream.
+    "--allow-pre-commit-input",
+    "--disable-back-forward-cache",
+    "--disable-blink-features=AutomationControlled",
+    "--disable-dev-shm-usage",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--enable-unsafe-swiftshader",
+    "--export-tagged-pdf",
+    "--force-color-profile=srgb",
+];
+
+const HEADLESS: &[&str] = &[
+    "--hide-scrollbars",
+    "--mute-audio",
+    // Without a display Chromium reports no mouse, and sites then serve their touch layout.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
+];
+
+const ENABLED_FEATURES: &[&str] = &["CDPScreenshotNewSurface"];
+
+const DISABLED_FEATURES: &[&str] = &[
+    // Services that call home.
+    "AimEnabled",
+    "AutofillServerCommunication",
+    "DialMediaRouteProvider",
+    "GlobalMediaControls",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "Translate",
+    "msForceBrowserSignIn",
+    // Each window would start a renderer for its own toolbar.
+    "InitialWebUI",
+    "PreloadTopChromeWebUI",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
+    // A profile outlives its last window.
+    "DestroyProfileOnBrowserClose",
+    // A page in an endless loop must not share its process with another session's page of that site.
+    "ProcessPerSiteUpToMainFrameThreshold",
+    // Storage is keyed by origin alone, as state files are.
+    "ThirdPartyStoragePartitioning",
+    // Navigation, input and interception take effect as they were asked for.
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "BlockOriginHeaderModificationOnRedirect",
+    "HttpsUpgrades",
+    "PaintHolding",
+];
+
+pub(super) fn switches(options: &LaunchOptions, profile: &Path) -> Vec<String> {
+    let mut all: Vec<String> = Vec::new();
+    if !options.ignore_default_args {
+        all.extend(DEFAULTS.iter().chain(if options.headless { HEADLESS } else { &[] }).map(ToString::to_string));
+        all.push(format!("--enable-features={}", ENABLED_FEATURES.join(",")));
+        all.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
+        if options.user_data_dir.is_none() && !options.args.iter().any(|arg| arg.starts_with("--load-extension")) {
+            all.push("--disable-extensions".into());
+        }
+        all.retain(|switch| !options.ignored_args.contains(switch));
+    }
+    all.extend(["--remote-debugging-pipe".into(), "--no-startup-window".into()]);
+    all.push(format!("--user-data-dir={}", profile.display()));
+    if options.headless {
+        all.push("--headless".into());
+    }
+    if !options.sandbox {
+        all.push("--no-sandbox".into());
+    }
+    if let Some(proxy) = &options.proxy {
+        all.push(format!("--proxy-server={}", proxy.server));
+        all.push(format!("--proxy-bypass-list={}", proxy.bypass_list()));
+    }
+    for arg in &options.args {
+        // Chromium reads only the last of a repeated switch, which would drop our features.
+        let list = arg.split_once('=').filter(|(name, _)| name.ends_with("able-features"));
+        match list.and_then(|(name, more)| Some((all.iter_mut().find(|ours| ours.starts_with(name))?, more))) {
+            Some((ours, more)) => *ours += &format!(",{more}"),
+            None => all.push(arg.clone()),
+        }
+    }
+    all
+}

@@ -1,0 +1,27 @@
+//! Drives one Chromium over the DevTools protocol. It knows nothing of sessions, roles or MCP.
+//!
+//! A [`Browser`] holds [`PageGroup`]s, and each group owns its [`Page`]s. This crate is internal to forge-mcp.
+
+mod browser;
+mod cdp;
+mod download;
+mod error;
+mod group;
+mod input;
+mod intercept;
+mod launch;
+mod options;
+mod page;
+mod scripts;
+mod storage;
+
+pub use browser::Browser;
+pub use download::Download;
+pub use error::{Error, Result};
+pub use group::{GroupObserver, PageGroup};
+pub use input::{Button, Click};
+pub use intercept::{Interceptor, Verdict};
+pub use launch::{LaunchOptions, find_browser, profile_holder};
+pub use options::{ContextOptions, Credentials, Geolocation, Media, Proxy, Size};
+pub use page::*;
+pub use storage::{Capture, Cookie, Item, Jar, OriginState, StorageState, TabState};

@@ -1,0 +1,143 @@
+//! Filling, choosing, reading and waiting.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{
+    Page,
+    locate::{Attempts, Target},
+};
+use crate::{Click, Error, Result, error::within};
+
+/// How the values of a selection are matched to options.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum SelectBy {
+    ValueOrLabel,
+    Label,
+}
+
+/// What can be read off an element.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Reading {
+    TextContent,
+    InnerText,
+    InputValue,
+    Checked,
+}
+
+/// A file that is dropped from outside the page.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct DroppedFile {
+    pub name: String,
+    pub mime_type: String,
+    pub base64: String,
+}
+
+impl Page {
+    /// Replaces the text of a field, as a paste would.
+    pub async fn fill(&self, target: &Target, text: &str, limit: Duration) -> Result<()> {
+        let attempts = Attempts::new(target);
+        let filled = async {
+            let (_, answer) = self.when_ready(&attempts, "fill", json!({ "value": text })).await?;
+            match text {
+                _ if answer["insert"] != true => Ok(()),
+                "" => self.press("Delete").await,
+                _ => self.insert_text(text).await,
+            }
+        };
+        attempts.within(limit, filled).await
+    }
+
+    /// Gives the target the keyboard focus.
+    pub async fn focus(&self, target: &Target, limit: Duration) -> Result<()> {
+        self.step(target, "focus", json!({}), limit).await.map(drop)
+    }
+
+    /// Chooses options of a `<select>`.
+    pub async fn select(&self, target: &Target, values: &[String], by: SelectBy, limit: Duration) -> Result<()> {
+        self.step(target, "select", json!({ "values": values, "by": by }), limit).await.map(drop)
+    }
+
+    /// Reads a property of the target.
+    pub async fn read(&self, target: &Target, what: Reading, limit: Duration) -> Result<Value> {
+        Ok(self.step(target, "read", json!({ "what": what, "strict": true }), limit).await?["value"].take())
+    }
+
+    async fn step(&self, target: &Target, step: &str, argument: Value, limit: Duration) -> Result<Value> {
+        let attempts = Attempts::new(target);
+        Ok(attempts.within(limit, self.when_ready(&attempts, step, argument)).await?.1)
+    }
+
+    /// Clicks a checkbox or radio button unless it already is as wanted.
+    pub async fn set_checked(&self, target: &Target, wanted: bool, limit: Duration) -> Result<()> {
+        let attempts = Attempts::new(target);
+        let set = async {
+            let (_, before) = self.when_ready(&attempts, "checked", json!({})).await?;
+            if before["checked"] == wanted {
+                return Ok(());
+            }
+            if before["radio"] == true && !wanted {
+                return Err(Error::Refused(
+                    "Cannot uncheck radio button. Select another one in its group instead.".into(),
+                ));
+            }
+            self.gesture(&attempts, Some(&Click::default())).await?;
+            let (_, after) = self.when_ready(&attempts, "checked", json!({})).await?;
+            if after["checked"] == wanted {
+                Ok(())
+            } else {
+                Err(Error::Refused("Clicking the checkbox did not change its state".into()))
+            }
+        };
+        attempts.within(limit, set).await
+    }
+
+    /// Drops files and data on the target, as if dragged from outside the page.
+    pub async fn drop_on(
+        &self,
+        target: &Target,
+        files: &[DroppedFile],
+        data: &BTreeMap<String, String>,
+        limit: Duration,
+    ) -> Result<()> {
+        let attempts = Attempts::new(target);
+        let dropped = async {
+            let aim = self.aim(&attempts, false, None).await?;
+            self.when_ready(&attempts, "drop", json!({ "point": aim.local, "files": files, "data": data }))
+                .await
+                .map(drop)
+        };
+        attempts.within(limit, dropped).await
+    }
+
+    /// Waits until the first element of the main frame that shows `text` is visible, or is not. It outlasts navigations.
+    pub async fn wait_for_text(&self, text: &str, visible: bool, limit: Duration) -> Result<()> {
+        let state = if visible { "visible" } else { "hidden" };
+        let doing = format!("waiting for getByText({}).first() to be {state}", Value::from(text));
+        within(limit, &doing, async {
+            loop {
+                let attempt = async {
+                    let selector = self.text_selector(text).await?;
+                    // In short spells, so that a wait that was given up does not go on in the page.
+                    self.inspect(self.id(), "until", json!({ "selector": selector, "state": state, "timeout": 1000 }))
+                        .await
+                };
+                match attempt.await {
+                    Ok(Value::Bool(true)) => return Ok(()),
+                    Ok(_) => {}
+                    Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
+                    Err(error) => return Err(error),
+                }
+            }
+        })
+        .await
+    }
+}

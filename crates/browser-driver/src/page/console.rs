@@ -1,0 +1,186 @@
+//! What a tab has logged and thrown.
+
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Page, history::History};
+use crate::{
+    cdp::{CdpSession, Fields},
+    scripts::{OWN_SOURCE, without_own_frames},
+};
+
+const MAX_BYTES: usize = 1 << 20;
+const MAX_MESSAGE_BYTES: usize = 128 << 10;
+
+/// How severe a message is. Each level includes those before it.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum ConsoleLevel {
+    Error,
+    Warning,
+    #[default]
+    Info,
+    Debug,
+}
+
+/// One entry of the console.
+#[derive(Clone, Debug)]
+pub struct ConsoleMessage {
+    /// Its severity.
+    pub level: ConsoleLevel,
+    /// Whether it is an uncaught exception.
+    pub uncaught: bool,
+    /// The entry as an agent reads it.
+    pub line: String,
+    /// When it was logged.
+    pub at: SystemTime,
+}
+
+/// How many entries the current document has caused, including those that are no longer held.
+#[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct ConsoleCounts {
+    pub total: usize,
+    pub errors: usize,
+    pub warnings: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Console {
+    history: History<ConsoleMessage, MAX_BYTES>,
+    /// The number of the current document's first entry.
+    navigation: usize,
+    counts: ConsoleCounts,
+}
+
+impl Page {
+    /// The entries of the current document, or of the tab's whole life.
+    pub fn console_messages(&self, whole_life: bool) -> Vec<ConsoleMessage> {
+        let mut start = if whole_life { 0 } else { self.state().console.navigation };
+        self.console_messages_from(&mut start)
+    }
+
+    /// The entries from number `cursor` on. The cursor moves past them.
+    pub fn console_messages_from(&self, cursor: &mut usize) -> Vec<ConsoleMessage> {
+        let history = &self.state().console.history;
+        history.since(std::mem::replace(cursor, history.end())).map(|(_, message)| message.clone()).collect()
+    }
+
+    /// The counts for the current document.
+    pub fn console_counts(&self) -> ConsoleCounts {
+        self.state().console.counts
+    }
+}
+
+impl Console {
+    pub fn mark_navigation(&mut self) {
+        self.navigation = self.history.end();
+        self.counts = ConsoleCounts::default();
+    }
+
+    pub fn on_event(&mut self, session: &CdpSession, name: &str, event: &Value) {
+        match name {
+            // Context 0 marks the replay of entries whose document is gone.
+            "consoleAPICalled" if event["executionContextId"] != 0 => {
+                let text = event.list("args").iter().map(preview).collect::<Vec<_>>().join(" ");
+                let mut frames = event["stackTrace"].list("callFrames").iter();
+                let origin = frames.find(|frame| frame.text("url") != OWN_SOURCE).unwrap_or(&Value::Null);
+                self.log(event.text("type"), &text, origin, event);
+                if self.history.end().is_multiple_of(64) {
+                    // Chromium keeps every logged object alive for us until we let go.
+                    session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));
+                }
+            }
+            // A worker's entries also come from its own session.
+            "entryAdded" if event["entry"].text("source") != "worker" => {
+                let entry = &event["entry"];
+                self.log(entry.text("level"), entry.text("text"), entry, entry);
+            }
+            "exceptionThrown" => {
+                self.counts.errors += 1;
+                self.push(ConsoleLevel::Error, true, uncaught(&event["exceptionDetails"]), event);
+            }
+            _ => {}
+        }
+    }
+
+    fn log(&mut self, kind: &str, text: &str, origin: &Value, event: &Value) {
+        self.counts.errors += usize::from(kind == "error");
+        self.counts.warnings += usize::from(kind == "warning");
+        let level = match kind {
+            "error" | "assert" => ConsoleLevel::Error,
+            "warning" => ConsoleLevel::Warning,
+            "debug" | "trace" | "clear" | "profile" | "profileEnd" => ConsoleLevel::Debug,
+            _ if kind.contains("Group") => ConsoleLevel::Debug,
+            _ => ConsoleLevel::Info,
+        };
+        let line = format!("[{}] {text} @ {}:{}", kind.to_uppercase(), origin.text("url"), origin.number("lineNumber"));
+        self.push(level, false, line, event);
+    }
+
+    fn push(&mut self, level: ConsoleLevel, uncaught: bool, mut line: String, event: &Value) {
+        if line.len() > MAX_MESSAGE_BYTES {
+            let end = (0..=MAX_MESSAGE_BYTES).rfind(|at| line.is_char_boundary(*at)).unwrap_or_default();
+            line = format!("{}… ({} more bytes)", &line[..end], line.len() - end);
+        }
+        let at = SystemTime::UNIX_EPOCH
+            + Duration::try_from_secs_f64(event.number("timestamp") / 1000.0).unwrap_or_default();
+        self.counts.total += 1;
+        let bytes = line.len();
+        self.history.push(ConsoleMessage { level, uncaught, line, at }, bytes);
+    }
+}
+
+/// A logged value in short.
+fn preview(object: &Value) -> String {
+    let properties = object["preview"]["properties"].as_array();
+    let shown = |property: &Value| property["value"].as_str().unwrap_or("undefined").to_owned();
+    match (object.get("value"), properties) {
+        (Some(Value::String(text)), _) => text.clone(),
+        (Some(Value::Number(_)), _) => object.text("description").to_owned(),
+        (Some(value), _) => value.to_string(),
+        (None, Some(properties)) if object.text("description") == "Object" => {
+            let pairs: Vec<_> =
+                properties.iter().map(|property| format!("{}: {}", property.text("name"), shown(property))).collect();
+            format!("{{{}}}", pairs.join(", "))
+        }
+        (None, Some(properties)) if object.text("subtype") == "array" => {
+            let (mut items, mut next) = (Vec::new(), 0);
+            for (index, property) in
+                properties.iter().filter_map(|property| Some((property.text("name").parse::<u64>().ok()?, property)))
+            {
+                match index.saturating_sub(next) {
+                    0 => {}
+                    1 => items.push("empty".to_owned()),
+                    holes => items.push(format!("empty x {holes}")),
+                }
+                items.push(shown(property));
+                next = index.saturating_add(1);
+            }
+            format!("[{}]", items.join(", "))
+        }
+        _ if object.text("type") == "undefined" => "undefined".to_owned(),
+        _ => without_own_frames(object.text("description")),
+    }
+}
+
+/// What was thrown, with its stack where it has one.
+pub(super) fn thrown(details: &Value) -> String {
+    match details.get("exception") {
+        Some(exception) if exception["description"].is_string() => without_own_frames(exception.text("description")),
+        Some(exception) => preview(exception),
+        None => details.text("text").to_owned(),
+    }
+}
+
+fn uncaught(details: &Value) -> String {
+    let text = thrown(details);
+    match text.split_once(": ") {
+        // Upstream shows only the message of an error that has no stack.
+        Some((_, message)) if !text.contains("\n    at") => message.to_owned(),
+        _ => text,
+    }
+}

@@ -1,0 +1,161 @@
+//! Applies the events of a tab's sessions to its state.
+
+use serde_json::{Value, json};
+
+use super::{
+    Page,
+    frames::{BLANK, Navigation, WORLD_NAME},
+};
+use crate::{
+    Error,
+    cdp::{CdpSession, Fields},
+    intercept,
+};
+
+impl Page {
+    pub(super) fn on_event(&self, session: &CdpSession, method: &str, event: &Value) {
+        let Some((domain, name)) = method.split_once('.') else { return };
+        match (domain, name) {
+            ("Page", _) => self.on_page_event(session, name, event),
+            ("Network", _) => self.on_network_event(session, name, event),
+            ("DOMStorage" | "Storage", _) => self.on_storage_event(name, event),
+            ("Runtime", "executionContextCreated") => {
+                self.update(|state| state.frames.add_world(&event["context"], session))
+            }
+            ("Runtime", "executionContextDestroyed") => {
+                self.update(|state| {
+                    state.frames.drop_worlds(|world| world.unique_id == event.text("executionContextUniqueId"))
+                });
+            }
+            ("Runtime", "executionContextsCleared") => {
+                self.update(|state| state.frames.drop_worlds(|world| world.session.id == session.id));
+            }
+            ("Runtime" | "Log", _) => self.state().console.on_event(session, name, event),
+            ("Target", "attachedToTarget") => self.on_child_attached(session, event),
+            ("Target", "detachedFromTarget") => {
+                self.on_child_gone(&session.connection.session(event.text("sessionId")))
+            }
+            ("Inspector", "targetCrashed") if session.id == self.session().id => self.end(Error::PageCrashed),
+            ("Inspector", "targetCrashed") => {
+                self.update(|state| state.frames.drop_worlds(|world| world.session.id == session.id));
+                session.fail_pending(&Error::DocumentGone);
+            }
+            ("Fetch", "requestPaused") if self.state().storage.seeding => self.serve_seed(session, event),
+            ("Fetch", "requestPaused") => intercept::on_paused(self.group(), session, event),
+            ("Fetch", "authRequired") => {
+                let again = self.state().network.challenged(event);
+                intercept::on_auth_required(self.group(), session, event, again);
+            }
+            ("Input", "dragIntercepted") => self.update(|state| state.input.drag = Some(event["data"].clone())),
+            _ => {}
+        }
+    }
+
+    fn on_child_gone(&self, session: &CdpSession) {
+        self.update(|state| {
+            state.children.remove(&session.id);
+            state.frames.drop_worlds(|world| world.session.id == session.id);
+        });
+        session.forget(&Error::DocumentGone);
+    }
+
+    fn on_page_event(&self, session: &CdpSession, name: &str, event: &Value) {
+        let id = event.text("frameId");
+        match name {
+            "frameNavigated" => self.on_commit(session, &event["frame"]),
+            "frameAttached" => self.update(|state| {
+                state.frames.ensure(id, session).parent = Some(event.text("parentFrameId").to_owned());
+            }),
+            // A frame that moves to another process stays, and its new session announces it.
+            "frameDetached" if event.text("reason") == "swap" => {}
+            "frameDetached" => self.update(|state| state.frames.remove(id)),
+            "javascriptDialogOpening" | "javascriptDialogClosed" | "fileChooserOpened" => {
+                self.on_modal_event(session, name, event)
+            }
+            "windowOpen" => self.update(|state| state.effects.expect_popup(event.text("url"))),
+            "frameRequestedNavigation" if matches!(event.text("disposition"), "newTab" | "newWindow") => {
+                self.update(|state| state.effects.expect_popup(event.text("url")));
+            }
+            _ => self.update(|state| {
+                let Some(frame) = state.frames.get_mut(id) else { return };
+                match name {
+                    "frameRequestedNavigation" if frame.navigation == Navigation::None => {
+                        frame.navigation = Navigation::Requested
+                    }
+                    "frameStartedNavigating" => {
+                        frame.navigation = Navigation::Started;
+                        state.effects.navigations += 1;
+                    }
+                    "navigatedWithinDocument" => {
+                        frame.url = event.text("url").to_owned();
+                        frame.moves += 1;
+                        // `pushState` does not end a navigation that is on its way to the network.
+                        if event.text("navigationType") != "historyApi" || !state.network.is_loading_document(id) {
+                            frame.navigation = Navigation::None;
+                        }
+                    }
+                    "frameStoppedLoading" => {
+                        (frame.parsed, frame.loaded) = (true, true);
+                        if frame.navigation == Navigation::Started {
+                            frame.navigation = Navigation::None;
+                        }
+                    }
+                    "lifecycleEvent" if event.text("loaderId") == frame.loader => match event.text("name") {
+                        "DOMContentLoaded" => frame.parsed = true,
+                        "load" => (frame.parsed, frame.loaded) = (true, true),
+                        _ => {}
+                    },
+                    _ => {}
+                }
+            }),
+        }
+    }
+
+    fn on_commit(&self, session: &CdpSession, frame: &Value) {
+        let is_main = frame.text("id") == self.id();
+        let seeding = self.update(|state| {
+            state.frames.commit(frame, session);
+            if is_main {
+                state.title.clear();
+                state.console.mark_navigation();
+                state.modals.retain(super::Modal::blocks_scripts);
+                state.storage.failed_url = frame["unreachableUrl"].as_str().map(str::to_owned);
+                state.storage.from_post = state.network.came_from_post(frame.text("loaderId"));
+                if state.storage.seeding {
+                    // To its owner a tab is still blank while it is being given its storage.
+                    state.frames.main_mut().url = BLANK.to_owned();
+                } else if std::mem::take(&mut state.storage.seeded) {
+                    session.post("Page.resetNavigationHistory", json!({}));
+                }
+            }
+            state.storage.seeding
+        });
+        if is_main {
+            // Every answer reads the main frame, so its world is made while the document loads.
+            session.post("Page.createIsolatedWorld", json!({ "frameId": self.id(), "worldName": WORLD_NAME }));
+        }
+        if !seeding {
+            self.note_origin(frame.text("url"), is_main);
+        }
+    }
+
+    fn on_network_event(&self, session: &CdpSession, name: &str, event: &Value) {
+        if !matches!(name, "requestWillBeSent" | "responseReceived" | "loadingFinished" | "loadingFailed") {
+            return;
+        }
+        self.update(|state| {
+            if state.storage.seeding {
+                return;
+            }
+            if let Some(aborted) = state.network.on_event(session, self.id(), name, event) {
+                state.effects.download_due |= aborted.may_be_download;
+                // No commit will come, and no stop either while the old document is still loading.
+                if !state.network.is_loading_document(&aborted.frame)
+                    && let Some(frame) = state.frames.get_mut(&aborted.frame).filter(|frame| frame.is_navigating())
+                {
+                    frame.navigation = Navigation::None;
+                }
+            }
+        });
+    }
+}

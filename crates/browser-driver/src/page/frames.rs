@@ -1,0 +1,218 @@
+//! The frames of a tab, and the script worlds of each one's document.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use crate::{
+    cdp::{CdpSession, Fields},
+    scripts::Bundle,
+};
+
+/// The name of the isolated world that our scripts run in.
+pub(super) const WORLD_NAME: &str = "forge";
+pub(super) const BLANK: &str = "about:blank";
+
+pub(crate) struct Frames {
+    main: String,
+    by_id: HashMap<String, Frame>,
+    /// The next ref prefix to give out.
+    pub next_number: u32,
+    /// Refs with a lower prefix were given out by a tab that this one replaces.
+    pub first_number: u32,
+}
+
+pub(crate) struct Frame {
+    pub parent: Option<String>,
+    /// The session of the process that holds its document.
+    pub(crate) session: CdpSession,
+    pub url: String,
+    /// `f<number>` starts its refs; 0 is left out.
+    pub number: u32,
+    /// The highest ref that a document gave out under that prefix. The next document goes on from there.
+    pub last_ref: u64,
+    pub(super) loader: String,
+    pub(super) navigation: Navigation,
+    /// How many documents it has had, and how often its URL changed within one.
+    pub(super) commits: u64,
+    pub(super) moves: u64,
+    pub(super) parsed: bool,
+    pub(super) loaded: bool,
+    pub(super) main_world: Option<World>,
+    pub(super) isolated_world: Option<World>,
+    /// The bundles that the isolated world has been sent.
+    pub(super) bundles: Vec<Bundle>,
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Navigation {
+    None,
+    /// The page asked for one, which may still come to nothing.
+    Requested,
+    Started,
+}
+
+/// A JavaScript execution context.
+#[derive(Clone)]
+pub(super) struct World {
+    pub session: CdpSession,
+    pub id: i64,
+    /// Plain ids repeat when a frame moves to another process.
+    pub unique_id: String,
+}
+
+impl Frame {
+    pub fn is_navigating(&self) -> bool {
+        self.navigation == Navigation::Started
+    }
+
+    pub(super) fn ref_prefix(&self) -> String {
+        if self.number == 0 { String::new() } else { format!("f{}", self.number) }
+    }
+}
+
+impl Frames {
+    pub(crate) fn new(main: &str, session: &CdpSession) -> Self {
+        let mut frames = Self { main: main.to_owned(), by_id: HashMap::new(), next_number: 0, first_number: 0 };
+        frames.ensure(main, session).url = BLANK.to_owned();
+        frames
+    }
+
+    pub fn main(&self) -> &Frame {
+        &self.by_id[&self.main]
+    }
+
+    pub fn main_mut(&mut self) -> &mut Frame {
+        self.by_id.get_mut(&self.main).expect("the main frame is never removed")
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Frame> {
+        self.by_id.get(id)
+    }
+
+    pub fn get_mut(&mut self, id: &str) -> Option<&mut Frame> {
+        self.by_id.get_mut(id)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (&String, &Frame)> {
+        self.by_id.iter()
+    }
+
+    /// The main frame's id, then the others in the order in which they came.
+    pub fn ids(&self) -> Vec<String> {
+        let mut frames: Vec<_> = self.all().collect();
+        frames.sort_by_key(|(id, frame)| (**id != self.main, frame.number));
+        frames.into_iter().map(|(id, _)| id.clone()).collect()
+    }
+
+    /// The frame of that id, which from now on lives in `session`.
+    pub(super) fn ensure(&mut self, id: &str, session: &CdpSession) -> &mut Frame {
+        let frame = self.by_id.entry(id.to_owned()).or_insert_with(|| {
+            self.next_number += 1;
+            Frame {
+                parent: None,
+                session: session.clone(),
+                url: String::new(),
+                number: self.next_number - 1,
+                last_ref: 0,
+                loader: String::new(),
+                navigation: Navigation::None,
+                commits: 0,
+                moves: 0,
+                parsed: true,
+                loaded: true,
+                main_world: None,
+                isolated_world: None,
+                bundles: Vec::new(),
+            }
+        });
+        frame.session = session.clone();
+        frame
+    }
+
+    /// Learns of frames that were there before we attached.
+    pub(super) fn learn_tree(&mut self, tree: &Value, session: &CdpSession) {
+        let described = &tree["frame"];
+        let frame = self.ensure(described.text("id"), session);
+        frame.parent = described["parentId"].as_str().map(str::to_owned).or(frame.parent.take());
+        if frame.commits == 0 && !matches!(described.text("url"), "" | ":") {
+            frame.url = url_of(described);
+        }
+        for child in tree.list("childFrames") {
+            self.learn_tree(child, session);
+        }
+    }
+
+    /// Records a new document.
+    pub(super) fn commit(&mut self, described: &Value, session: &CdpSession) {
+        let id = described.text("id");
+        self.remove_children(id);
+        if id == self.main && self.main().url != BLANK {
+            // A new prefix, so that no ref of the old document can name an element of the new one.
+            self.renumber_main();
+        }
+        let frame = self.ensure(id, session);
+        frame.url = url_of(described);
+        frame.loader = described.text("loaderId").to_owned();
+        frame.navigation = Navigation::None;
+        frame.commits += 1;
+        (frame.parsed, frame.loaded) = (false, false);
+    }
+
+    pub fn renumber_main(&mut self) {
+        let number = self.next_number;
+        self.next_number += 1;
+        let main = self.main_mut();
+        (main.number, main.last_ref) = (number, 0);
+    }
+
+    pub(super) fn forget_requested_navigations(&mut self) {
+        for frame in self.by_id.values_mut().filter(|frame| frame.navigation == Navigation::Requested) {
+            frame.navigation = Navigation::None;
+        }
+    }
+
+    pub(super) fn remove(&mut self, id: &str) {
+        self.remove_children(id);
+        if id != self.main {
+            self.by_id.remove(id);
+        }
+    }
+
+    pub(super) fn remove_children(&mut self, id: &str) {
+        let children: Vec<String> =
+            self.all().filter(|(_, frame)| frame.parent.as_deref() == Some(id)).map(|(id, _)| id.clone()).collect();
+        for child in children {
+            self.remove(&child);
+        }
+    }
+
+    pub(super) fn add_world(&mut self, context: &Value, session: &CdpSession) {
+        let Some(id) = context["auxData"]["frameId"].as_str() else { return };
+        let world = World {
+            session: session.clone(),
+            id: context["id"].as_i64().unwrap_or_default(),
+            unique_id: context.text("uniqueId").to_owned(),
+        };
+        if context["auxData"]["isDefault"] == true {
+            self.ensure(id, session).main_world = Some(world);
+        } else if context.text("name") == WORLD_NAME {
+            let frame = self.ensure(id, session);
+            if frame.isolated_world.as_ref().is_none_or(|known| known.unique_id != world.unique_id) {
+                frame.bundles.clear();
+            }
+            frame.isolated_world = Some(world);
+        }
+    }
+
+    pub(super) fn drop_worlds(&mut self, gone: impl Fn(&World) -> bool) {
+        for frame in self.by_id.values_mut() {
+            frame.main_world.take_if(|world| gone(world));
+            frame.isolated_world.take_if(|world| gone(world));
+        }
+    }
+}
+
+fn url_of(described: &Value) -> String {
+    format!("{}{}", described.text("url"), described.text("urlFragment"))
+}

@@ -1,0 +1,236 @@
+//! Turns what an agent calls an element, a ref or a selector, into something that can be acted on.
+
+use std::time::Duration;
+
+use futures_util::future::try_join;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::Page;
+use crate::{Error, Result, cdp::Fields};
+
+const ENTER_FRAME: &str = " >> internal:control=enter-frame >> ";
+/// Pauses between attempts: short at first, for what is almost ready.
+const RETRY_PAUSES_MS: [u64; 6] = [0, 10, 20, 50, 50, 100];
+
+/// An element as the caller named it. It is looked up again for each attempt, as a Playwright locator is.
+#[derive(Clone, Debug)]
+pub struct Target {
+    /// Selectors, each within the frame that the one before it selects.
+    hops: Vec<String>,
+    /// The locator in JavaScript, without `page.`.
+    pub locator: String,
+    /// The locator in the language that was asked for.
+    pub code: String,
+}
+
+/// The frame number of a ref: 0 for `e7`, 3 for `f3e7`.
+fn frame_number(text: &str) -> Option<u32> {
+    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let (frame, element) = text.split_once('e')?;
+    match frame.strip_prefix('f') {
+        _ if !digits(element) => None,
+        None => frame.is_empty().then_some(0),
+        Some(number) => digits(number).then(|| number.parse().unwrap_or(u32::MAX)),
+    }
+}
+
+/// Why an element was not ready, attempt by attempt. It becomes the call log of a timeout.
+pub(super) struct Attempts<'a> {
+    target: &'a Target,
+    log: Mutex<(usize, Vec<String>)>,
+}
+
+impl<'a> Attempts<'a> {
+    pub fn new(target: &'a Target) -> Self {
+        Self { target, log: Mutex::default() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.log.lock().0
+    }
+
+    /// Notes a failed attempt, and pauses before the next.
+    pub async fn failed(&self, reason: &str) {
+        let pause = {
+            let (count, reasons) = &mut *self.log.lock();
+            if reason != "missing" && reasons.len() < 8 && !reasons.iter().any(|known| known == reason) {
+                reasons.push(reason.to_owned());
+            }
+            *count += 1;
+            RETRY_PAUSES_MS[(*count - 1).min(RETRY_PAUSES_MS.len() - 1)]
+        };
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+    }
+
+    pub async fn within<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
+            let reasons: String = self.log.lock().1.iter().map(|reason| format!("\n    - {reason}")).collect();
+            Err(Error::Timeout { limit, log: format!("  - waiting for {}{reasons}", self.target.locator) })
+        })
+    }
+}
+
+impl Page {
+    /// Finds what `text` names, and words its locator in `language`. Nothing is waited for.
+    pub async fn target(&self, text: &str, language: &str) -> Result<Target> {
+        let Some(number) = frame_number(text) else {
+            let parsed = self.inspect(self.id(), "parse", json!({ "target": text })).await?;
+            let hops = parsed.list("hops").iter().filter_map(|hop| hop.as_str().map(str::to_owned)).collect();
+            let target = self.word(hops, parsed.text("selector"), language).await?;
+            return if self.count(&target).await? > 0 { Ok(target) } else { Err(Error::NoMatch(text.to_owned())) };
+        };
+        if number < self.state().frames.first_number {
+            return Err(Error::OutdatedRef(text.to_owned()));
+        }
+        let selector = format!("aria-ref={text}");
+        let found = match self.frame_numbered(number) {
+            Some(frame) => self.normalize(&frame, &selector).await,
+            None => Ok(None),
+        };
+        match found {
+            Ok(Some(generated)) => self.word(vec![selector], &generated, language).await,
+            Ok(None) | Err(Error::DocumentGone) => Err(Error::UnknownRef(text.to_owned())),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// The first element in any frame that has this role and name.
+    pub async fn find_by_role(&self, role: &str, name: &str, language: &str) -> Result<Option<Target>> {
+        let selector = self.inspect(self.id(), "roleSelector", json!({ "role": role, "name": name })).await?;
+        self.find_anywhere(selector.as_str().unwrap_or_default(), language).await
+    }
+
+    /// The first visible element in any frame that shows this text.
+    pub async fn find_by_text(&self, text: &str, language: &str) -> Result<Option<Target>> {
+        self.find_anywhere(&format!("{} >> visible=true", self.text_selector(text).await?), language).await
+    }
+
+    /// The elements inside `outer` that show this text.
+    pub async fn text_within(&self, outer: &Target, text: &str) -> Result<Target> {
+        let mut inner = outer.clone();
+        let selector = self.text_selector(text).await?;
+        inner.hops.last_mut().into_iter().for_each(|last| *last += &format!(" >> {selector}"));
+        Ok(inner)
+    }
+
+    pub(super) async fn text_selector(&self, text: &str) -> Result<String> {
+        Ok(self
+            .inspect(self.id(), "textSelector", json!({ "text": text }))
+            .await?
+            .as_str()
+            .unwrap_or_default()
+            .to_owned())
+    }
+
+    async fn find_anywhere(&self, selector: &str, language: &str) -> Result<Option<Target>> {
+        let frames = self.state().frames.ids();
+        for frame in frames {
+            match self.normalize(&frame, selector).await {
+                Ok(Some(found)) => {
+                    return self
+                        .word(found.split(ENTER_FRAME).map(str::to_owned).collect(), &found, language)
+                        .await
+                        .map(Some);
+                }
+                Ok(None) | Err(Error::DocumentGone) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(None)
+    }
+
+    /// How many elements match just now.
+    pub async fn count(&self, target: &Target) -> Result<u64> {
+        let Some((frame, selector)) = self.enter_frames(target).await? else { return Ok(0) };
+        Ok(self.inspect(&frame, "count", json!({ "selector": selector })).await?.as_u64().unwrap_or_default())
+    }
+
+    /// The selector that a person would write for the first match, from the main frame down.
+    async fn normalize(&self, frame: &str, selector: &str) -> Result<Option<String>> {
+        let Value::String(mut generated) = self.inspect(frame, "generate", json!({ "selector": selector })).await?
+        else {
+            return Ok(None);
+        };
+        let mut frame = frame.to_owned();
+        while let Some((parent, iframe)) = self.owner(&frame).await? {
+            let outer = self.inspect_element(&parent, "generateFor", &iframe, Value::Null).await?;
+            generated = format!("{}{ENTER_FRAME}{generated}", outer.as_str().unwrap_or_default());
+            frame = parent;
+        }
+        Ok(Some(generated))
+    }
+
+    async fn word(&self, hops: Vec<String>, selector: &str, language: &str) -> Result<Target> {
+        let render = |language| async move {
+            let text = self.inspect(self.id(), "render", json!({ "selector": selector, "language": language })).await?;
+            Ok(text.as_str().unwrap_or_default().to_owned())
+        };
+        let (locator, code) = match language {
+            "javascript" => render("javascript").await.map(|locator| (locator.clone(), locator))?,
+            other => try_join(render("javascript"), render(other)).await?,
+        };
+        Ok(Target { hops, locator, code })
+    }
+
+    fn frame_numbered(&self, number: u32) -> Option<String> {
+        self.state().frames.all().find(|(_, frame)| frame.number == number).map(|(id, _)| id.clone())
+    }
+
+    /// The frame that holds the target, and its selector there.
+    pub(super) async fn enter_frames<'a>(&self, target: &'a Target) -> Result<Option<(String, &'a str)>> {
+        let mut frame = Some(self.id().to_owned());
+        let mut hops = target.hops.iter().peekable();
+        while let Some(hop) = hops.next() {
+            // A ref names its own frame.
+            if let Some(number) = hop.strip_prefix("aria-ref=").and_then(|rest| frame_number(rest.split(' ').next()?)) {
+                frame = self.frame_numbered(number);
+            }
+            let Some(current) = frame else { break };
+            if hops.peek().is_none() {
+                return Ok(Some((current, hop)));
+            }
+            frame = self.content_frame(&current, hop).await?;
+        }
+        Ok(None)
+    }
+
+    /// Calls an in-page step on the target until it no longer answers `wait`. Gives the frame and the last answer.
+    pub(super) async fn when_ready(
+        &self,
+        attempts: &Attempts<'_>,
+        step: &str,
+        mut argument: Value,
+    ) -> Result<(String, Value)> {
+        loop {
+            let attempt = async {
+                let Some((frame, selector)) = self.enter_frames(attempts.target).await? else { return Ok(None) };
+                argument["selector"] = selector.into();
+                argument["attempt"] = attempts.count().into();
+                if argument.get("calm").is_some() {
+                    // Input finds a child frame by what was last drawn, so there a frame is always waited for.
+                    argument["calm"] = (frame == self.id() && self.is_calm(&frame).await).into();
+                }
+                let answer = self.inspect(&frame, step, argument.clone()).await?;
+                Ok(Some((frame, answer)))
+            };
+            match attempt.await {
+                Ok(Some((_, answer))) if answer["wait"].is_string() => attempts.failed(answer.text("wait")).await,
+                Ok(Some((_, Value::Null)) | None) | Err(Error::DocumentGone) => attempts.failed("missing").await,
+                Ok(Some(ready)) => return Ok(ready),
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::frame_number;
+
+    #[test]
+    fn only_the_two_ref_shapes_are_refs() {
+        assert_eq!(["e7", "f3e12"].map(frame_number), [Some(0), Some(3)]);
+        assert_eq!(["e", "fe1", "table1", "e1 >> a", "f1", "#e1"].map(frame_number), [None; 6]);
+    }
+}

@@ -1,0 +1,274 @@
+//! One tab: its state as events describe it, and everything that can be done to it.
+
+mod actions;
+mod capture;
+mod console;
+mod emulation;
+mod evaluate;
+mod events;
+mod frames;
+mod history;
+mod locate;
+mod modal;
+mod navigate;
+mod network;
+mod pointer;
+mod settle;
+mod setup;
+mod snapshot;
+mod world;
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+pub use actions::{DroppedFile, Reading, SelectBy};
+pub use capture::{ImageFormat, Screenshot, ScreenshotArea, ScreenshotOptions};
+pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
+pub use evaluate::Evaluation;
+pub use locate::Target;
+pub use modal::Modal;
+pub use network::{Headers, Request, Response};
+use parking_lot::{Mutex, MutexGuard};
+use serde_json::json;
+pub use settle::{Action, Patience};
+pub use snapshot::SnapshotOptions;
+use tokio::sync::Notify;
+
+use self::{console::Console, frames::Frames, network::Network, settle::Effects};
+use crate::{
+    Error, Media, PageGroup, Result, Size,
+    browser::{Attached, BROWSER_TIMEOUT},
+    cdp::{CdpSession, Fields},
+    error::within,
+    input::InputState,
+    storage::TabStorage,
+};
+
+/// A cheap handle to a tab.
+#[derive(Clone)]
+pub struct Page(Arc<Shared>);
+
+struct Shared {
+    id: String,
+    session: CdpSession,
+    group: PageGroup,
+    state: Mutex<State>,
+    /// Wakes whoever waits for a condition on the state.
+    changed: Notify,
+}
+
+pub(crate) struct State {
+    /// Why the page can no longer be used.
+    end: Option<Error>,
+    /// The outcome of the set-up commands.
+    ready: Option<Result<()>>,
+    pub frames: Frames,
+    /// The sessions of cross-site frames and of workers.
+    children: HashMap<Arc<str>, Child>,
+    console: Console,
+    network: Network,
+    modals: Vec<Modal>,
+    effects: Effects,
+    viewport: Option<Size>,
+    media: Media,
+    title: String,
+    /// Whether an earlier question about the title is still unanswered.
+    title_overdue: bool,
+    pub input: InputState,
+    pub storage: TabStorage,
+}
+
+struct Child {
+    session: CdpSession,
+    is_frame: bool,
+}
+
+impl PartialEq for Page {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Page {
+    /// Takes charge of an attached tab, and lets it run once it is set up.
+    pub(crate) fn attach(group: &PageGroup, Attached { session, info }: Attached, opener: Option<&Page>) -> Self {
+        let id = info.text("targetId").to_owned();
+        let state = State {
+            end: None,
+            ready: None,
+            frames: Frames::new(&id, &session),
+            children: HashMap::new(),
+            console: Console::default(),
+            network: Network::default(),
+            modals: Vec::new(),
+            effects: Effects::default(),
+            viewport: group.options().viewport,
+            media: group.options().media.clone(),
+            title: String::new(),
+            title_overdue: false,
+            input: InputState::default(),
+            storage: TabStorage::default(),
+        };
+        let page = Self(Arc::new(Shared {
+            id,
+            session,
+            group: group.clone(),
+            state: Mutex::new(state),
+            changed: Notify::new(),
+        }));
+        group.browser().register(&page);
+        if let Some(opener) = opener {
+            page.state().effects.opener = Some(Arc::downgrade(&opener.0));
+            opener.update(|state| state.effects.popup_arrived(&page));
+        }
+        let set_up = page.set_up(page.session(), true);
+        let waiting = page.clone();
+        tokio::spawn(async move {
+            let outcome = set_up.await;
+            waiting.update(|state| state.ready = Some(outcome));
+        });
+        page
+    }
+
+    /// Waits until the group's settings apply, and tells if the browser turned one down.
+    pub async fn ready(&self) -> Result<()> {
+        self.until(|state| state.ready.clone()).await?
+    }
+
+    /// The CDP target id.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// The group that owns the tab.
+    pub fn group(&self) -> &PageGroup {
+        &self.0.group
+    }
+
+    /// The main frame's URL.
+    pub fn url(&self) -> String {
+        self.state().frames.main().url.clone()
+    }
+
+    /// The document's title, or the last one known if the page cannot answer now.
+    pub async fn title(&self) -> String {
+        let asked = {
+            let mut state = self.state();
+            if state.end.is_some() || state.modals.iter().any(Modal::blocks_scripts) {
+                return String::new();
+            }
+            !std::mem::replace(&mut state.title_overdue, true)
+        };
+        if asked {
+            let page = self.clone();
+            let answer = tokio::spawn(async move {
+                let title = page.evaluate_isolated(page.id(), "document.title").await;
+                let mut state = page.state();
+                state.title_overdue = false;
+                if let Ok(title) = title {
+                    state.title = title.as_str().unwrap_or_default().to_owned();
+                }
+            });
+            let _ = tokio::time::timeout(Duration::from_secs(1), answer).await;
+        }
+        self.state().title.clone()
+    }
+
+    /// Why the page can no longer be used, if so.
+    pub fn failure(&self) -> Option<Error> {
+        self.state().end.clone()
+    }
+
+    /// Waits until the page has closed or crashed, and tells which.
+    pub async fn ended(&self) -> Error {
+        self.until(|_| None::<()>).await.err().unwrap_or(Error::PageClosed)
+    }
+
+    /// Makes this the tab that a person sees.
+    pub async fn bring_to_front(&self) -> Result<()> {
+        self.group().browser().command("Target.activateTarget", json!({ "targetId": self.id() })).await.map(drop)
+    }
+
+    /// Closes the tab, whatever its scripts are doing.
+    pub async fn close(&self) {
+        self.group().browser().root().post("Target.closeTarget", json!({ "targetId": self.id() }));
+        let _ = tokio::time::timeout(BROWSER_TIMEOUT / 6, self.ended()).await;
+        self.end(Error::PageClosed);
+    }
+
+    /// Fails with [`Error::Unresponsive`] unless the page's main thread answers within `limit`.
+    ///
+    /// Chromium holds commands back during a navigation, so one that is under way gets `navigation_limit` first.
+    pub async fn check_responsive(&self, limit: Duration, navigation_limit: Duration) -> Result<()> {
+        let mut answer = std::pin::pin!(self.session().send("Runtime.evaluate", json!({ "expression": "0" })));
+        let mut outcome = tokio::time::timeout(limit, &mut answer).await;
+        if outcome.is_err() && self.is_navigating() {
+            let arrived = self.until(|state| (!state.frames.main().is_navigating()).then_some(()));
+            within(navigation_limit, "waiting for navigation to finish", arrived).await?;
+            outcome = tokio::time::timeout(limit, answer).await;
+        }
+        match outcome {
+            Err(_) => Err(Error::Unresponsive(limit)),
+            Ok(Err(error)) if error.is_fatal() => Err(error),
+            Ok(_) => Ok(()),
+        }
+    }
+
+    pub(crate) fn is_navigating(&self) -> bool {
+        self.state().frames.main().is_navigating()
+    }
+
+    pub(crate) fn is_popup(&self) -> bool {
+        self.state().effects.opener.is_some()
+    }
+
+    pub(crate) fn session(&self) -> &CdpSession {
+        &self.0.session
+    }
+
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock()
+    }
+
+    /// Changes the state, and wakes those who wait on it.
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state());
+        self.0.changed.notify_waiters();
+        result
+    }
+
+    /// Waits until `condition` gives a value, or the page ends. The caller sets the deadline.
+    pub(crate) async fn until<T>(&self, mut condition: impl FnMut(&mut State) -> Option<T>) -> Result<T> {
+        loop {
+            let changed = self.0.changed.notified();
+            {
+                let mut state = self.state();
+                if let Some(end) = &state.end {
+                    return Err(end.clone());
+                }
+                if let Some(value) = condition(&mut state) {
+                    return Ok(value);
+                }
+            }
+            changed.await;
+        }
+    }
+
+    pub(crate) fn has_frame(&self, id: &str) -> bool {
+        self.state().frames.get(id).is_some()
+    }
+
+    /// Records the end of the page. A crashed tab stays in its group until it is closed.
+    pub(crate) fn end(&self, why: Error) {
+        let children = self.update(|state| {
+            state.end = Some(why.clone());
+            state.modals.clear();
+            state.effects.popups.clear();
+            std::mem::take(&mut state.children)
+        });
+        self.session().fail_pending(&why);
+        children.values().for_each(|child| child.session.forget(&why));
+        if matches!(why, Error::PageClosed) {
+            self.group().remove(self);
+        }
+    }
+}

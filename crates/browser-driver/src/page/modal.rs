@@ -1,0 +1,106 @@
+//! Dialogs and file choosers: what a page shows and then waits on.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::Page;
+use crate::{
+    Error, Result,
+    cdp::{CdpSession, Fields},
+};
+
+/// Something that has to be answered before the tab is used again.
+#[derive(Clone, Debug, Eq, PartialEq)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Modal {
+    /// `kind` is `alert`, `confirm`, `prompt` or `beforeunload`.
+    Dialog {
+        kind: String,
+        message: String,
+    },
+    FileChooser {
+        session: String,
+        node: i64,
+        multiple: bool,
+    },
+}
+
+impl Modal {
+    /// Whether the page's scripts stand still meanwhile.
+    pub fn blocks_scripts(&self) -> bool {
+        matches!(self, Self::Dialog { .. })
+    }
+}
+
+impl Page {
+    /// What the tab is waiting on, oldest first.
+    pub fn modals(&self) -> Vec<Modal> {
+        self.state().modals.clone()
+    }
+
+    /// Runs `work` unless or until a modal shows, which would block it for good.
+    pub async fn unless_modal<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            Ok(()) = self.until(|state| (!state.modals.is_empty()).then_some(())) => None,
+            done = work => Some(done),
+        }
+    }
+
+    /// The same for work that may answer a modal that is showing now. It gets to start first.
+    pub async fn unless_new_modal<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        let mut work = std::pin::pin!(work);
+        match futures_util::future::poll_immediate(&mut work).await {
+            Some(done) => Some(done),
+            None => self.unless_modal(work).await,
+        }
+    }
+
+    /// Answers the open dialog.
+    pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<()> {
+        self.update(|state| state.modals.retain(|modal| !modal.blocks_scripts()));
+        let mut params = json!({ "accept": accept });
+        if let Some(text) = text {
+            params["promptText"] = text.into();
+        }
+        self.session().send("Page.handleJavaScriptDialog", params).await.map(drop)
+    }
+
+    /// Answers the open file chooser. With `None` it is cancelled. After a failure it is still open.
+    pub async fn choose_files(&self, files: Option<&[PathBuf]>) -> Result<()> {
+        let chooser = self.update(|state| {
+            let index = state.modals.iter().position(|modal| !modal.blocks_scripts())?;
+            Some(state.modals.remove(index))
+        });
+        let (Some(chooser @ Modal::FileChooser { session, node, multiple }), Some(files)) = (&chooser, files) else {
+            return Ok(());
+        };
+        let outcome = if files.len() > 1 && !multiple {
+            Err(Error::Refused("Non-multiple file input can only accept single file".into()))
+        } else {
+            let session = self.session().connection.session(session);
+            session.send("DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files })).await.map(drop)
+        };
+        outcome.inspect_err(|_| self.update(|state| state.modals.push(chooser.clone())))
+    }
+
+    pub(super) fn on_modal_event(&self, session: &CdpSession, name: &str, event: &Value) {
+        self.update(|state| match (name, event["backendNodeId"].as_i64()) {
+            ("javascriptDialogOpening", _) => {
+                state.modals.push(Modal::Dialog {
+                    kind: event.text("type").to_owned(),
+                    message: event.text("message").to_owned(),
+                });
+            }
+            ("javascriptDialogClosed", _) => state.modals.retain(|modal| !modal.blocks_scripts()),
+            (_, Some(node)) => {
+                state.modals.retain(Modal::blocks_scripts);
+                let multiple = event.text("mode") == "selectMultiple";
+                state.modals.push(Modal::FileChooser { session: session.id.to_string(), node, multiple });
+            }
+            // `showOpenFilePicker` has no input to put files into.
+            (_, None) => {}
+        });
+    }
+}

@@ -1,0 +1,100 @@
+//! Going to a URL, and back.
+
+use std::time::Duration;
+
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::Page;
+use crate::{Error, Result, cdp::Fields, error::within};
+
+/// How long a parsed document gets for its images and the like.
+const LOAD_GRACE: Duration = Duration::from_secs(5);
+/// How long a script may keep the page from being left.
+const LEAVE_GRACE: Duration = Duration::from_secs(1);
+/// How long what follows a failed navigation (an error page, a download) may take to show.
+const AFTERMATH: Duration = Duration::from_secs(3);
+
+impl Page {
+    /// Opens `url`, and waits until its document is parsed and, briefly, loaded. A URL that downloads is a success.
+    pub async fn navigate(&self, url: &str, limit: Duration) -> Result<()> {
+        let doing = format!("navigating to \"{url}\", waiting until \"domcontentloaded\"");
+        within(limit, &doing, self.go_to(url)).await?;
+        let _ = timeout(LOAD_GRACE, self.until_loaded()).await;
+        Ok(())
+    }
+
+    pub(crate) async fn go_to(&self, url: &str) -> Result<()> {
+        self.free_main_thread().await?;
+        let (before, downloads) = (self.progress(), self.state().effects.downloads);
+        let reply = self.session().send("Page.navigate", json!({ "url": url })).await?;
+        match reply.text("errorText") {
+            "" if reply["loaderId"].is_null() => self.until_arrived(before).await,
+            "" => {
+                self.until(|state| (state.frames.main().commits > before.0 && state.frames.main().parsed).then_some(()))
+                    .await
+            }
+            _ if reply["isDownload"] == true => {
+                let _ =
+                    timeout(AFTERMATH, self.until(|state| (state.effects.downloads > downloads).then_some(()))).await;
+                Ok(())
+            }
+            reason => {
+                if reason != "net::ERR_ABORTED" {
+                    // The error page is still to come, and would cut the next navigation short.
+                    let _ = timeout(AFTERMATH, self.until_arrived(before)).await;
+                }
+                Err(Error::Navigation { reason: reason.to_owned(), url: url.to_owned() })
+            }
+        }
+    }
+
+    /// Goes one entry back in the tab's history. With no entry there, nothing happens.
+    pub async fn go_back(&self, limit: Duration) -> Result<()> {
+        within(limit, "waiting for navigation until \"commit\"", async {
+            self.free_main_thread().await?;
+            let history = self.session().send("Page.getNavigationHistory", json!({})).await?;
+            let previous = (history.number("currentIndex") as usize).checked_sub(1);
+            let Some(entry) = previous.and_then(|index| history.list("entries").get(index)) else { return Ok(()) };
+            let before = self.state().effects.navigations;
+            self.session().send("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await?;
+            // The entry may belong to any frame, so only the start of the navigation is sure to show.
+            self.until(|state| (state.effects.navigations > before).then_some(())).await?;
+            self.until(|state| state.frames.all().all(|(_, frame)| !frame.is_navigating()).then_some(())).await
+        })
+        .await?;
+        let _ = timeout(LOAD_GRACE, self.until_loaded()).await;
+        Ok(())
+    }
+
+    /// Stops a script that would keep a navigation within the same process from ever committing.
+    async fn free_main_thread(&self) -> Result<()> {
+        if self.is_navigating() {
+            self.session().post("Page.stopLoading", json!({}));
+        }
+        match self.check_responsive(LEAVE_GRACE, LEAVE_GRACE).await {
+            Err(error) if error.is_fatal() => return Err(error),
+            Err(_) => self.session().post("Runtime.terminateExecution", json!({})),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+
+    fn progress(&self) -> (u64, u64) {
+        let state = self.state();
+        (state.frames.main().commits, state.frames.main().moves)
+    }
+
+    async fn until_arrived(&self, before: (u64, u64)) -> Result<()> {
+        self.until(|state| {
+            let main = state.frames.main();
+            ((main.commits, main.moves) != before && main.parsed).then_some(())
+        })
+        .await
+    }
+
+    /// Waits for the load event of the main frame's document, and of any that takes its place meanwhile.
+    pub async fn until_loaded(&self) -> Result<()> {
+        self.until(|state| (state.frames.main().loaded && !state.frames.main().is_navigating()).then_some(())).await
+    }
+}

@@ -1,0 +1,250 @@
+//! The requests that a tab has made.
+
+use std::collections::HashMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::{Page, history::History};
+use crate::{
+    Error, Result,
+    cdp::{CdpSession, Fields},
+};
+
+const MAX_BYTES: usize = 4 << 20;
+
+/// Header names, in lower case, with their values.
+pub type Headers = Vec<(String, String)>;
+
+/// One request. Each hop of a redirect is its own.
+#[derive(Clone)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Request {
+    pub method: String,
+    pub url: String,
+    /// Such as `document`, `fetch` or `image`.
+    pub resource_type: String,
+    pub headers: Headers,
+    pub has_body: bool,
+    pub response: Option<Response>,
+    pub failure: Option<String>,
+    /// From its start to its last byte.
+    pub duration_ms: Option<f64>,
+    body: Option<String>,
+    id: String,
+    frame: String,
+    session: CdpSession,
+    started: f64,
+}
+
+/// The head of a response.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Response {
+    pub status: u16,
+    pub status_text: String,
+    pub headers: Headers,
+}
+
+impl Request {
+    /// What was sent.
+    pub async fn body(&self) -> Result<String> {
+        if let Some(body) = &self.body {
+            return Ok(body.clone());
+        }
+        let reply = self.session.send("Network.getRequestPostData", json!({ "requestId": self.id })).await?;
+        Ok(reply.text("postData").to_owned())
+    }
+
+    /// What came back, as long as the browser still has it.
+    pub async fn response_body(&self) -> Result<Vec<u8>> {
+        if self
+            .response
+            .as_ref()
+            .is_some_and(|response| (300..400).contains(&response.status) && response.status != 304)
+        {
+            return Err(Error::Refused("A redirect has no body.".into()));
+        }
+        let reply = self.session.send("Network.getResponseBody", json!({ "requestId": self.id })).await?;
+        let body = reply.text("body");
+        Ok(if reply["base64Encoded"] == true { BASE64_STANDARD.decode(body).unwrap_or_default() } else { body.into() })
+    }
+
+    fn is_open(&self) -> bool {
+        self.duration_ms.is_none() && self.failure.is_none()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Network {
+    history: History<Request, MAX_BYTES>,
+    /// The numbers of unfinished requests, by their CDP id.
+    open: HashMap<String, usize>,
+    /// The number of the first request that is listed.
+    listed_from: usize,
+    document_status: Option<(u16, String)>,
+    /// The loader and method of the main frame's latest document request.
+    document_method: (String, String),
+    last_challenge: String,
+    pub was_offline: bool,
+}
+
+/// A navigation that ended without a new document.
+pub(super) struct Aborted {
+    pub frame: String,
+    pub may_be_download: bool,
+}
+
+impl Page {
+    /// The requests since [`forget_requests`](Self::forget_requests), each with its number from 1.
+    pub fn requests(&self) -> Vec<(usize, Request)> {
+        let network = &self.state().network;
+        let listed = network.history.since(network.listed_from);
+        listed.map(|(number, request)| (number - network.listed_from + 1, request.clone())).collect()
+    }
+
+    /// Starts the list of requests afresh.
+    pub fn forget_requests(&self) {
+        let network = &mut self.state().network;
+        network.listed_from = network.history.end();
+        network.document_status = None;
+        network.open.clear();
+    }
+
+    /// The status and its text with which the main frame's document came.
+    pub fn document_status(&self) -> Option<(u16, String)> {
+        self.state().network.document_status.clone()
+    }
+}
+
+impl Network {
+    pub fn on_event(&mut self, session: &CdpSession, main_frame: &str, name: &str, event: &Value) -> Option<Aborted> {
+        let id = event.text("requestId");
+        if name == "requestWillBeSent" {
+            if event["redirectResponse"].is_object() {
+                self.respond(id, &event["redirectResponse"]);
+                self.finish(id, event);
+            }
+            self.begin(session, main_frame, event);
+            return None;
+        }
+        if name == "responseReceived" {
+            let response = &event["response"];
+            self.respond(id, response);
+            if event.text("type") == "Document" && event.text("frameId") == main_frame && self.open.contains_key(id) {
+                self.document_status = Some((response.number("status") as u16, response.text("statusText").to_owned()));
+            }
+            return None;
+        }
+        let request = self.finish(id, event)?;
+        if name == "loadingFailed" {
+            let reason =
+                [event.text("errorText"), event.text("blockedReason")].into_iter().find(|text| !text.is_empty());
+            request.failure = Some(reason.unwrap_or_default().to_owned());
+            request.duration_ms = None;
+        }
+        (request.resource_type == "document" && request.failure.as_deref() == Some("net::ERR_ABORTED")).then(|| {
+            Aborted {
+                frame: request.frame.clone(),
+                may_be_download: request
+                    .response
+                    .as_ref()
+                    .is_some_and(|response| !matches!(response.status, 204 | 205)),
+            }
+        })
+    }
+
+    fn begin(&mut self, session: &CdpSession, main_frame: &str, event: &Value) {
+        let sent = &event["request"];
+        let url = sent.text("url");
+        let is_icon = event.text("type") == "Other" && url.ends_with("/favicon.ico");
+        if url.starts_with("data:") || is_icon || event["initiator"].text("type") == "preflight" {
+            return;
+        }
+        if event.text("type") == "Document" && event.text("frameId") == main_frame {
+            self.document_method = (event.text("loaderId").to_owned(), sent.text("method").to_owned());
+        }
+        let request = Request {
+            method: sent.text("method").to_uppercase(),
+            url: url.to_owned(),
+            resource_type: event["type"].as_str().unwrap_or("other").to_lowercase(),
+            headers: headers_of(sent),
+            has_body: sent["hasPostData"] == true,
+            response: None,
+            failure: None,
+            duration_ms: None,
+            body: sent["postData"].as_str().map(str::to_owned),
+            id: event.text("requestId").to_owned(),
+            frame: event.text("frameId").to_owned(),
+            session: session.clone(),
+            started: event.number("timestamp"),
+        };
+        let bytes = url.len() + size_of_headers(&request.headers) + sent.text("postData").len();
+        let number = self.history.push(request, bytes);
+        self.open.insert(event.text("requestId").to_owned(), number);
+        if number.is_multiple_of(1024) {
+            // Some requests never end, such as those of a frame that was removed.
+            self.open.retain(|_, number| self.history.get_mut(*number).is_some());
+        }
+    }
+
+    fn respond(&mut self, id: &str, response: &Value) {
+        let Some(&number) = self.open.get(id) else { return };
+        let headers = headers_of(response);
+        self.history.grow(number, size_of_headers(&headers));
+        if let Some(request) = self.history.get_mut(number) {
+            let (status, status_text) = (response.number("status") as u16, response.text("statusText").to_owned());
+            request.response = Some(Response { status, status_text, headers });
+        }
+    }
+
+    fn finish(&mut self, id: &str, event: &Value) -> Option<&mut Request> {
+        let request = self.history.get_mut(self.open.remove(id)?)?;
+        request.duration_ms = Some((event.number("timestamp") - request.started).max(0.0) * 1000.0);
+        Some(request)
+    }
+
+    /// The number that the next request will get.
+    pub fn mark(&self) -> usize {
+        self.history.end()
+    }
+
+    /// Whether a request from `mark` on still loads something that can change the page.
+    ///
+    /// Fetches are left to the page's tracker, which knows what caused them. Streams and media never end.
+    pub fn is_loading_since(&self, mark: usize) -> bool {
+        self.history.since(mark).any(|(_, request)| match request.resource_type.as_str() {
+            "script" | "stylesheet" | "document" => request.is_open(),
+            "image" | "font" => request.is_open() && request.response.is_none(),
+            _ => false,
+        })
+    }
+
+    pub fn is_loading_document(&mut self, frame: &str) -> bool {
+        self.open.values().any(|number| {
+            let request = self.history.get_mut(*number);
+            request.is_some_and(|request| {
+                request.resource_type == "document" && request.frame == frame && request.response.is_none()
+            })
+        })
+    }
+
+    pub fn came_from_post(&self, loader: &str) -> bool {
+        self.document_method.0 == loader && self.document_method.1 != "GET"
+    }
+
+    /// Notes an authentication challenge, and tells whether it repeats the one before.
+    pub fn challenged(&mut self, event: &Value) -> bool {
+        let challenge = format!("{} {}", event.text("requestId"), event["authChallenge"].text("source"));
+        std::mem::replace(&mut self.last_challenge, challenge.clone()) == challenge
+    }
+}
+
+fn headers_of(message: &Value) -> Headers {
+    let headers = message["headers"].as_object().into_iter().flatten();
+    headers.map(|(name, value)| (name.to_lowercase(), value.as_str().unwrap_or_default().replace('\n', ", "))).collect()
+}
+
+fn size_of_headers(headers: &Headers) -> usize {
+    headers.iter().map(|(name, value)| name.len() + value.len() + size_of::<(String, String)>()).sum()
+}

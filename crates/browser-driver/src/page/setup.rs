@@ -1,0 +1,121 @@
+//! The commands that a tab, a cross-site frame or a worker gets before it runs. They all go out in one burst.
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::{Child, Page};
+use crate::{
+    Result,
+    cdp::{CdpSession, Fields},
+    intercept,
+    scripts::ACTIVITY,
+};
+
+pub(super) type Command = (&'static str, Value);
+
+const NO_SERVICE_WORKERS: &str = include_str!("../../page/no-service-workers.js");
+
+impl Page {
+    /// Sets up the session of the tab itself or of one of its cross-site frames.
+    pub(super) fn set_up(&self, session: &CdpSession, is_tab: bool) -> impl Future<Output = Result<()>> + use<> {
+        self.listen_to(session);
+        let options = self.group().options();
+        session.post("Page.enable", json!({}));
+        let tree = session.send("Page.getFrameTree", json!({}));
+        let mut commands = vec![
+            ("Page.setLifecycleEventsEnabled", json!({ "enabled": true })),
+            ("Page.setInterceptFileChooserDialog", json!({ "enabled": true })),
+            ("Runtime.enable", json!({})),
+            ("Log.enable", json!({})),
+            ("DOMStorage.enable", json!({})),
+        ];
+        commands.extend(self.common_commands());
+        let blocker = options.block_service_workers.then_some(NO_SERVICE_WORKERS);
+        for source in [ACTIVITY].into_iter().chain(blocker).chain(options.init_scripts.iter().map(String::as_str)) {
+            commands
+                .push(("Page.addScriptToEvaluateOnNewDocument", json!({ "source": source, "runImmediately": true })));
+        }
+        commands.extend(self.emulation_commands(is_tab));
+        commands.extend(self.network_rules().into_iter().filter(|(method, _)| *method != "Fetch.disable"));
+        let replies = join_all(commands.into_iter().map(|(method, params)| session.send(method, params)));
+        session.post("Runtime.runIfWaitingForDebugger", json!({}));
+        let (page, session) = (self.clone(), session.clone());
+        async move {
+            let tree = tree.await?;
+            page.update(|state| state.frames.learn_tree(&tree["frameTree"], &session));
+            // Language and time zone are set per process, so a second tab in one finds them in force already.
+            let refused = |error: &crate::Error| !error.to_string().contains("already in effect");
+            replies.await.into_iter().filter_map(Result::err).find(refused).map_or(Ok(()), Err)
+        }
+    }
+
+    fn listen_to(&self, session: &CdpSession) {
+        let page = self.clone();
+        session.listen(move |session, method, params| page.on_event(session, method, params));
+    }
+
+    /// What workers need as well as frames.
+    fn common_commands(&self) -> Vec<Command> {
+        // Service workers attach to the browser, which knows their context.
+        let kinds = json!([{ "type": "iframe" }, { "type": "worker" }]);
+        let mut commands = vec![
+            ("Network.enable", json!({ "maxPostDataSize": 1 << 20 })),
+            (
+                "Target.setAutoAttach",
+                json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": kinds }),
+            ),
+        ];
+        let headers = &self.group().options().extra_headers;
+        if !headers.is_empty() {
+            commands.push(("Network.setExtraHTTPHeaders", json!({ "headers": headers })));
+        }
+        commands
+    }
+
+    fn network_rules(&self) -> Vec<Command> {
+        let (group, seeding) = (self.group(), self.state().storage.seeding);
+        let conditions =
+            json!({ "offline": group.is_offline(), "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
+        let mut commands = vec![intercept::command(group, seeding)];
+        // Left alone otherwise: a page that was never offline needs no throttling machinery.
+        let mut state = self.state();
+        state.network.was_offline |= group.is_offline();
+        if state.network.was_offline {
+            commands.push(("Network.emulateNetworkConditions", conditions));
+        }
+        commands
+    }
+
+    /// Brings the tab in line with its group's interceptor and offline setting.
+    pub(crate) async fn apply_network_rules(&self) {
+        let _ = self.broadcast(&self.network_rules()).await;
+    }
+
+    /// Sends commands to the tab and its cross-site frames. A page that is busy gets them when it can.
+    pub(super) async fn broadcast(&self, commands: &[Command]) -> Result<()> {
+        for child in self.state().children.values().filter(|child| child.is_frame) {
+            commands.iter().for_each(|(method, params)| child.session.post(method, params.clone()));
+        }
+        let replies = join_all(commands.iter().map(|(method, params)| self.session().send(method, params.clone())));
+        let replies = tokio::time::timeout(std::time::Duration::from_secs(5), replies).await.unwrap_or_default();
+        replies.into_iter().try_for_each(|reply| reply.map(drop))
+    }
+
+    pub(super) fn on_child_attached(&self, parent: &CdpSession, event: &Value) {
+        let (session, info) = (parent.connection.session(event.text("sessionId")), &event["targetInfo"]);
+        let is_frame = info.text("type") == "iframe";
+        self.state().children.insert(session.id.clone(), Child { session: session.clone(), is_frame });
+        if is_frame {
+            self.update(|state| {
+                let frame = state.frames.ensure(info.text("targetId"), &session);
+                frame.parent = frame.parent.take().or_else(|| info["parentFrameId"].as_str().map(str::to_owned));
+            });
+            tokio::spawn(self.set_up(&session, false));
+        } else {
+            self.listen_to(&session);
+            session.post("Runtime.enable", json!({}));
+            self.common_commands().into_iter().for_each(|(method, params)| session.post(method, params));
+            session.post("Runtime.runIfWaitingForDebugger", json!({}));
+        }
+    }
+}

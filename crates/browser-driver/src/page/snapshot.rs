@@ -1,0 +1,115 @@
+//! The accessibility snapshot of a page: each frame's own, spliced together.
+
+use std::time::Duration;
+
+use futures_util::future::{BoxFuture, join_all};
+use serde_json::{Value, json};
+
+use super::{Page, locate::Target};
+use crate::{Error, Result, cdp::Fields, error::within};
+
+/// A frame that takes longer, such as one in an endless loop in a process of its own, is shown empty.
+const CHILD_FRAME_LIMIT: Duration = Duration::from_secs(5);
+const SNAPSHOT_LIMIT: Duration = Duration::from_secs(60);
+/// How long a document that is still being parsed may take to get a body.
+const BODY_LIMIT: Duration = Duration::from_secs(3);
+
+/// What a snapshot holds.
+#[derive(Clone, Debug, Default)]
+pub struct SnapshotOptions {
+    /// The element to start from, in place of the body.
+    pub root: Option<Target>,
+    /// How many levels to show.
+    pub depth: Option<i64>,
+    /// Whether each element shows its box.
+    pub boxes: bool,
+}
+
+impl Page {
+    /// The snapshot as YAML. It gives out the refs that [`target`](Self::target) takes.
+    pub async fn snapshot(&self, options: &SnapshotOptions) -> Result<String> {
+        within(SNAPSHOT_LIMIT, "taking a snapshot", async {
+            loop {
+                let (frame, selector) = match &options.root {
+                    Some(root) => match self.enter_frames(root).await? {
+                        Some((frame, selector)) => (frame, Some(selector)),
+                        None => return Err(Error::NoMatch(root.locator.clone())),
+                    },
+                    None => (self.id().to_owned(), None),
+                };
+                match self.frame_snapshot(&frame, selector, options.depth, options.boxes).await {
+                    Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
+                    done => return done,
+                }
+            }
+        })
+        .await
+    }
+
+    fn frame_snapshot<'a>(
+        &'a self,
+        frame: &'a str,
+        selector: Option<&'a str>,
+        depth: Option<i64>,
+        boxes: bool,
+    ) -> BoxFuture<'a, Result<String>> {
+        Box::pin(async move {
+            let mut argument = json!({ "boxes": boxes });
+            if let Some(selector) = selector {
+                argument["selector"] = selector.into();
+            }
+            if let Some(depth) = depth {
+                argument["depth"] = depth.into();
+            }
+            let parsed = self.until(|state| state.frames.get(frame).is_none_or(|frame| frame.parsed).then_some(()));
+            let mut own = self.inspect(frame, "snapshot", argument.clone()).await?;
+            if own.is_null() && tokio::time::timeout(BODY_LIMIT, parsed).await.is_ok() {
+                own = self.inspect(frame, "snapshot", argument).await?;
+            }
+            if let Some(frame) = self.state().frames.get_mut(frame) {
+                frame.last_ref = frame.last_ref.max(own["lastRef"].as_u64().unwrap_or_default());
+            }
+            let children = join_all(own.list("frames").iter().map(|iframe| async move {
+                let level = iframe.number("depth") as usize;
+                let inner = async {
+                    let child = self.content_frame(frame, &format!("aria-ref={}", iframe.text("ref"))).await.ok()??;
+                    let depth = depth.filter(|depth| *depth != 0).map(|depth| depth - level as i64 - 1);
+                    self.frame_snapshot(&child, None, depth, boxes).await.ok()
+                };
+                let text = tokio::time::timeout(CHILD_FRAME_LIMIT, inner).await.ok().flatten().unwrap_or_default();
+                (iframe.number("line") as usize, level, text)
+            }))
+            .await;
+            let Some(Value::String(text)) = own.get_mut("text").map(Value::take) else { return Ok(String::new()) };
+            Ok(if children.is_empty() { text } else { splice(&text, &children) })
+        })
+    }
+
+    /// The first ref prefix that this tab has not used.
+    pub fn next_frame_number(&self) -> u32 {
+        self.state().frames.next_number
+    }
+
+    /// Starts this blank tab's ref prefixes at `first`, so that refs of the tab that it replaces are refused.
+    pub fn number_frames_from(&self, first: u32) {
+        let frames = &mut self.state().frames;
+        (frames.first_number, frames.next_number) = (first, first);
+        frames.renumber_main();
+    }
+}
+
+/// Puts each `(line, level, text)` under its line.
+fn splice(outer: &str, children: &[(usize, usize, String)]) -> String {
+    let mut spliced =
+        String::with_capacity(outer.len() + children.iter().map(|(.., text)| text.len() * 2).sum::<usize>());
+    let mut children = children.iter().filter(|(.., text)| !text.is_empty()).peekable();
+    for (number, line) in outer.split('\n').enumerate() {
+        spliced.extend([if number == 0 { "" } else { "\n" }, line]);
+        if let Some((_, level, text)) = children.next_if(|(at, ..)| *at == number) {
+            let indent = "  ".repeat(level + 1);
+            spliced.push(':');
+            text.split('\n').for_each(|inner| spliced.extend(["\n", &indent, inner]));
+        }
+    }
+    spliced
+}

@@ -1,0 +1,48 @@
+//! The in-page scripts under `page/`, as `build.rs` bundles them. Each evaluates to an object of functions.
+
+macro_rules! bundle {
+    ($name:literal) => {
+        include_str!(concat!(env!("OUT_DIR"), "/", $name, ".js"))
+    };
+}
+
+/// The URL under which our main-world code shows in stack traces, so that its lines can be taken out.
+pub(crate) const OWN_SOURCE: &str = "forge-mcp:page";
+
+/// Watches what an action starts. It runs in the main world, before the page's own scripts.
+pub(crate) const ACTIVITY: &str = concat!(bundle!("activity"), "\n//# sourceURL=forge-mcp:page");
+
+/// Runs the caller's JavaScript in the main world.
+pub(crate) const EVALUATE: &str = bundle!("evaluate");
+
+/// A bundle that runs in the isolated world, loaded when a document first needs it.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum Bundle {
+    Inspect,
+    Storage,
+    Support,
+}
+
+impl Bundle {
+    /// The global that holds the bundle once it is loaded.
+    pub fn global(self) -> &'static str {
+        match self {
+            Self::Inspect => "forgeInspect",
+            Self::Storage => "forgeStorage",
+            Self::Support => "forgeSupport",
+        }
+    }
+
+    pub fn source(self) -> &'static str {
+        match self {
+            Self::Inspect => bundle!("inspect"),
+            Self::Storage => bundle!("storage"),
+            Self::Support => bundle!("support"),
+        }
+    }
+}
+
+/// Takes the lines of our own wrappers out of a stack trace.
+pub(crate) fn without_own_frames(stack: &str) -> String {
+    stack.lines().filter(|line| !line.contains(OWN_SOURCE)).collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,97 @@
+//! The cookies of a group's context.
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+
+use super::Cookie;
+use crate::{Error, PageGroup, Result, cdp::Fields};
+
+impl PageGroup {
+    /// All cookies, session and partitioned ones too.
+    pub async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let reply = self.browser().command("Storage.getCookies", self.in_context(json!({}))).await?;
+        let cookies: Vec<Cookie> =
+            reply.list("cookies").iter().filter(|cookie| cookie["partitionKeyOpaque"] != true).map(from_cdp).collect();
+        let mut known = self.jar().contents();
+        known.cookies_read = Some(std::time::Instant::now());
+        if known.cookies != cookies {
+            known.cookies.clone_from(&cookies);
+            known.revision += 1;
+        }
+        Ok(cookies)
+    }
+
+    /// Sets cookies, each in place of any with its name, domain and path.
+    pub async fn add_cookies(&self, cookies: &[Cookie]) -> Result<()> {
+        if cookies.is_empty() {
+            return Ok(());
+        }
+        let cookies: Vec<Value> = cookies.iter().map(to_cdp).collect();
+        self.browser().command("Storage.setCookies", self.in_context(json!({ "cookies": cookies }))).await.map(drop)
+    }
+
+    /// Like [`add_cookies`](Self::add_cookies), but one that the browser turns down does not hold up the rest.
+    /// Gives the names of those.
+    pub async fn put_cookies(&self, cookies: &[Cookie]) -> Result<Vec<String>> {
+        let Err(Error::Protocol { .. }) = self.add_cookies(cookies).await else {
+            return if self.browser().is_closed() { Err(Error::Disconnected) } else { Ok(Vec::new()) };
+        };
+        let outcomes = join_all(cookies.chunks(1).map(|one| self.add_cookies(one))).await;
+        Ok(cookies
+            .iter()
+            .zip(outcomes)
+            .filter(|(_, outcome)| outcome.is_err())
+            .map(|(cookie, _)| cookie.name.clone())
+            .collect())
+    }
+
+    /// Deletes the cookies of one name, or all.
+    pub async fn delete_cookies(&self, name: Option<&str>) -> Result<()> {
+        let Some(name) = name else {
+            return self.browser().command("Storage.clearCookies", self.in_context(json!({}))).await.map(drop);
+        };
+        let doomed = self.cookies().await?.into_iter().filter(|cookie| cookie.name == name);
+        self.add_cookies(&doomed.map(|cookie| Cookie { expires: 1.0, ..cookie }).collect::<Vec<_>>()).await
+    }
+}
+
+fn from_cdp(cookie: &Value) -> Cookie {
+    let partition = &cookie["partitionKey"];
+    Cookie {
+        name: cookie.text("name").to_owned(),
+        value: cookie.text("value").to_owned(),
+        url: None,
+        domain: cookie.text("domain").to_owned(),
+        path: cookie.text("path").to_owned(),
+        expires: cookie["expires"].as_f64().unwrap_or(-1.0),
+        http_only: cookie["httpOnly"] == true,
+        secure: cookie["secure"] == true,
+        same_site: cookie["sameSite"].as_str().map(str::to_owned),
+        partition_key: partition["topLevelSite"].as_str().map(str::to_owned),
+        has_cross_site_ancestor: partition["hasCrossSiteAncestor"].as_bool(),
+    }
+}
+
+fn to_cdp(cookie: &Cookie) -> Value {
+    let mut params =
+        json!({ "name": cookie.name, "value": cookie.value, "httpOnly": cookie.http_only, "secure": cookie.secure });
+    let texts = [
+        ("url", cookie.url.as_deref()),
+        ("domain", Some(&*cookie.domain)),
+        ("path", Some(&*cookie.path)),
+        ("sameSite", cookie.same_site.as_deref()),
+    ];
+    for (key, text) in texts {
+        if let Some(text) = text.filter(|text| !text.is_empty()) {
+            params[key] = text.into();
+        }
+    }
+    if cookie.expires >= 0.0 {
+        params["expires"] = cookie.expires.into();
+    }
+    if let Some(site) = &cookie.partition_key {
+        params["partitionKey"] =
+            json!({ "topLevelSite": site, "hasCrossSiteAncestor": cookie.has_cross_site_ancestor.unwrap_or(true) });
+    }
+    params
+}

@@ -1,0 +1,120 @@
+//! What is known of one browser context's storage, and which parts of that may be out of date.
+
+use std::{
+    collections::BTreeMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use parking_lot::{Mutex, MutexGuard};
+use serde_json::Value;
+
+use super::state::{Area, Cookie, OriginState, StorageState, area_of, items_of};
+
+/// Chromium writes localStorage to disk late, and later still when it changes often. It has done so after this long.
+const FLUSHED_AFTER: Duration = Duration::from_secs(300);
+
+/// A cheap handle to the known storage of a context.
+#[derive(Clone, Default)]
+pub struct Jar(Arc<Mutex<Contents>>);
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub cookies: Vec<Cookie>,
+    pub cookies_read: Option<Instant>,
+    pub origins: BTreeMap<String, Origin>,
+    pub revision: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Origin {
+    pub local: Area,
+    pub databases: Vec<Value>,
+    /// What its databases hold that cannot be carried.
+    pub skipped: Vec<String>,
+    /// Counts the changes that events have told of, so that a reading which they overtook is not kept.
+    pub local_changes: u64,
+    pub local_changed: Option<Instant>,
+    /// Whether `local` has ever been read or written whole. On a profile it otherwise lacks what was there before.
+    pub local_whole: bool,
+    /// Whether `local` has been read since the origin's last page was opened.
+    pub local_read: bool,
+    /// Whether a tab has shown it since. Its last writes, as it was left, may have sent no event.
+    pub visited: bool,
+    pub databases_read: bool,
+}
+
+impl Jar {
+    /// A number that grows whenever [`export`](Self::export) would give something new.
+    pub fn revision(&self) -> u64 {
+        self.contents().revision
+    }
+
+    /// All that is known. Origins that hold nothing are left out.
+    pub fn export(&self) -> StorageState {
+        let contents = self.contents();
+        let origins =
+            contents.origins.iter().filter(|(_, origin)| !origin.local.is_empty() || !origin.databases.is_empty());
+        let origins = origins.map(|(name, origin)| OriginState {
+            origin: name.clone(),
+            local_storage: items_of(&origin.local),
+            indexed_db: (!origin.databases.is_empty()).then(|| origin.databases.clone()),
+        });
+        StorageState { cookies: contents.cookies.clone(), origins: origins.collect() }
+    }
+
+    /// Every origin that may hold something.
+    pub fn origins(&self) -> Vec<String> {
+        self.contents().origins.keys().cloned().collect()
+    }
+
+    /// What could not be read or cannot be carried.
+    pub fn skipped(&self) -> Vec<String> {
+        let contents = self.contents();
+        contents
+            .origins
+            .iter()
+            .flat_map(|(name, origin)| origin.skipped.iter().map(move |what| format!("{name}: {what}")))
+            .collect()
+    }
+
+    /// The cookies, and the localStorage that a killed browser may not have written to its profile.
+    pub fn export_unflushed(&self) -> StorageState {
+        let contents = self.contents();
+        let recent =
+            |origin: &Origin| origin.local_whole && origin.local_changed.is_some_and(|at| at.elapsed() < FLUSHED_AFTER);
+        let origins = contents.origins.iter().filter(|(_, origin)| recent(origin));
+        let origins = origins.map(|(name, origin)| OriginState {
+            origin: name.clone(),
+            local_storage: items_of(&origin.local),
+            indexed_db: None,
+        });
+        StorageState { cookies: contents.cookies.clone(), origins: origins.collect() }
+    }
+
+    /// Takes note of what a profile held on disk when it was last read. Anything read since counts for more.
+    pub fn remember(&self, known: impl IntoIterator<Item = OriginState>) {
+        let mut contents = self.contents();
+        for OriginState { origin: name, local_storage, indexed_db } in known {
+            let origin = contents.origins.entry(name).or_default();
+            if !origin.local_whole && origin.local_changes == 0 {
+                (origin.local, origin.visited) = (area_of(local_storage), true);
+            }
+            if !origin.databases_read && origin.databases.is_empty() {
+                origin.databases = indexed_db.unwrap_or_default();
+            }
+        }
+    }
+
+    pub(super) fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.0.lock()
+    }
+
+    /// Changes an origin. `change` tells whether it made a difference to what is exported.
+    pub(super) fn change(&self, name: &str, change: impl FnOnce(&mut Origin) -> bool) {
+        let mut contents = self.contents();
+        let is_new = !contents.origins.contains_key(name);
+        let changed = change(contents.origins.entry(name.to_owned()).or_default());
+        contents.revision += u64::from(changed || is_new);
+    }
+}

@@ -1,0 +1,109 @@
+//! Stored state as data. Cookies and origins have the form of Playwright's storage state.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Cookies and per-origin storage.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct StorageState {
+    pub cookies: Vec<Cookie>,
+    pub origins: Vec<OriginState>,
+}
+
+/// A cookie.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "each is the cookie attribute of that name")]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    /// Stands in for `domain` and `path` in files that people write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(default)]
+    pub domain: String,
+    #[serde(default)]
+    pub path: String,
+    /// Seconds since 1970, or -1 for a session cookie.
+    #[serde(default = "session_expiry", serialize_with = "as_javascript_number")]
+    pub expires: f64,
+    #[serde(default)]
+    pub http_only: bool,
+    #[serde(default)]
+    pub secure: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_site: Option<String>,
+    /// The top-level site of a partitioned cookie.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partition_key: Option<String>,
+    #[serde(default, rename = "_crHasCrossSiteAncestor", skip_serializing_if = "Option::is_none")]
+    pub has_cross_site_ancestor: Option<bool>,
+}
+
+fn session_expiry() -> f64 {
+    -1.0
+}
+
+fn as_javascript_number<S: serde::Serializer>(number: &f64, out: S) -> Result<S::Ok, S::Error> {
+    if number.fract() == 0.0 && number.abs() < 1e15 {
+        out.serialize_i64(*number as i64)
+    } else {
+        out.serialize_f64(*number)
+    }
+}
+
+/// What one origin has stored.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct OriginState {
+    pub origin: String,
+    #[serde(default, rename = "localStorage")]
+    pub local_storage: Vec<Item>,
+    /// The databases, as `page/storage` encodes them. `None` leaves an origin's databases as they are.
+    #[serde(default, rename = "indexedDB", skip_serializing_if = "Option::is_none")]
+    pub indexed_db: Option<Vec<Value>>,
+}
+
+/// An entry of localStorage or sessionStorage.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Item {
+    pub name: String,
+    pub value: String,
+    /// The exact form of an entry that is not well-formed Unicode, as `page/storage` encodes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub escaped: Option<Value>,
+}
+
+/// What it takes to open a tab again.
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TabState {
+    /// Where it was.
+    pub url: String,
+    /// Whether its page was the answer to a form, which must not be sent twice.
+    pub from_post: bool,
+    /// By origin.
+    pub session_storage: BTreeMap<String, Vec<Item>>,
+}
+
+/// One web storage area.
+pub(super) type Area = BTreeMap<String, Item>;
+
+pub(super) fn items_of(area: &Area) -> Vec<Item> {
+    area.values().cloned().collect()
+}
+
+pub(super) fn area_of(items: Vec<Item>) -> Area {
+    items.into_iter().map(|item| (item.name.clone(), item)).collect()
+}
+
+/// The origin of a URL or storage key, if it is one whose storage can be carried.
+pub(super) fn origin_of(url: &str) -> Option<String> {
+    let url = url::Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    Some(url.origin().ascii_serialization())
+}

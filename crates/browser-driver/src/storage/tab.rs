@@ -1,0 +1,171 @@
+//! A tab's part in storage: it reports changes, and it can stand on an origin without asking the site for anything.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde_json::{Value, json};
+
+use super::state::{Area, Item, TabState, area_of, items_of, origin_of};
+use crate::{
+    Page, Result, Verdict,
+    cdp::{CdpSession, Fields},
+    intercept,
+    scripts::Bundle,
+};
+
+const SEED_PATH: &str = "/.forge-mcp/seed";
+/// The icon keeps the browser from asking the site for one.
+const SEED_PAGE: &str = "<!doctype html><link rel=icon href=data:,>";
+
+#[derive(Default)]
+pub(crate) struct TabStorage {
+    /// sessionStorage, by origin.
+    session: BTreeMap<String, Area>,
+    revision: u64,
+    /// The origins whose databases the browser tells this tab about.
+    watched: HashSet<String>,
+    /// Whether every request is answered with an empty page.
+    pub seeding: bool,
+    /// Whether the tab's history still holds such pages.
+    pub seeded: bool,
+    pub from_post: bool,
+    /// The URL that the tab shows an error page for.
+    pub failed_url: Option<String>,
+}
+
+impl Page {
+    /// What it would take to open this tab again. It is known even after a crash.
+    pub fn tab_state(&self) -> TabState {
+        let state = self.state();
+        let areas = state.storage.session.iter().filter(|(_, area)| !area.is_empty());
+        TabState {
+            url: state.storage.failed_url.clone().unwrap_or_else(|| state.frames.main().url.clone()),
+            from_post: state.storage.from_post,
+            session_storage: areas.map(|(origin, area)| (origin.clone(), items_of(area))).collect(),
+        }
+    }
+
+    /// The URL and a count of changes to sessionStorage: it differs whenever [`tab_state`](Self::tab_state) does.
+    pub fn tab_revision(&self) -> (String, u64) {
+        let state = self.state();
+        (state.frames.main().url.clone(), state.storage.revision + u64::from(state.storage.from_post))
+    }
+
+    /// The localStorage or sessionStorage of the main frame, in the browser's order.
+    pub async fn web_storage(&self, local: bool) -> Result<Vec<Item>> {
+        let items = self.call(Bundle::Support, self.id(), "storageItems", json!({ "local": local })).await?;
+        Ok(serde_json::from_value(items).unwrap_or_default())
+    }
+
+    /// Sets or removes an item of the main frame's localStorage or sessionStorage. With no name, all are removed.
+    pub async fn change_web_storage(&self, local: bool, name: Option<&str>, value: Option<&str>) -> Result<()> {
+        self.call(Bundle::Support, self.id(), "changeStorage", json!({ "local": local, "name": name, "value": value }))
+            .await
+            .map(drop)
+    }
+
+    /// Takes note of a document on the origin of `url`.
+    pub(crate) fn note_origin(&self, url: &str, is_main: bool) {
+        let Some(name) = origin_of(url) else { return };
+        let is_new = self.state().storage.watched.insert(name.clone());
+        if is_new {
+            self.session().post("Storage.trackIndexedDBForOrigin", json!({ "origin": name }));
+            if is_main && self.is_popup() {
+                tokio::spawn(self.clone().learn_inherited_items(name.clone()));
+            }
+        }
+        self.group().jar().change(&name, |origin| {
+            origin.visited |= is_main;
+            origin.local_read &= !is_main;
+            origin.databases_read &= !is_new;
+            false
+        });
+    }
+
+    /// A popup may start with a copy of its opener's sessionStorage, which no event tells of.
+    async fn learn_inherited_items(self, origin: String) {
+        let Ok(items) = self.web_storage(false).await else { return };
+        let storage = &mut self.state().storage;
+        let area = storage.session.entry(origin).or_default();
+        for item in items {
+            area.entry(item.name.clone()).or_insert(item);
+        }
+        storage.revision += 1;
+    }
+
+    pub(crate) fn on_storage_event(&self, name: &str, event: &Value) {
+        let jar = self.group().jar();
+        if name.starts_with("indexedDB") {
+            if let Some(origin) = origin_of(event.text("origin")) {
+                jar.change(&origin, |origin| {
+                    origin.databases_read = false;
+                    false
+                });
+            }
+            return;
+        }
+        let id = &event["storageId"];
+        let Some(origin) = origin_of(id.text("securityOrigin")) else { return };
+        let apply = |area: &mut Area| match name {
+            "domStorageItemsCleared" => area.clear(),
+            "domStorageItemRemoved" => drop(area.remove(event.text("key"))),
+            _ => {
+                let item = Item {
+                    name: event.text("key").to_owned(),
+                    value: event.text("newValue").to_owned(),
+                    escaped: None,
+                };
+                area.insert(item.name.clone(), item);
+            }
+        };
+        if id["isLocalStorage"] == true {
+            jar.change(&origin, |origin| {
+                apply(&mut origin.local);
+                origin.local_changes += 1;
+                origin.local_changed = Some(std::time::Instant::now());
+                true
+            });
+        } else {
+            let storage = &mut self.state().storage;
+            apply(storage.session.entry(origin).or_default());
+            storage.revision += 1;
+        }
+    }
+
+    /// A frame that is on `origin` and can run a script now.
+    pub(super) fn frame_on(&self, origin: &str) -> Option<String> {
+        if self.failure().is_some() || self.modals().iter().any(crate::Modal::blocks_scripts) || self.is_navigating() {
+            return None;
+        }
+        let state = self.state();
+        state
+            .frames
+            .ids()
+            .into_iter()
+            .find(|id| state.frames.get(id).is_some_and(|frame| origin_of(&frame.url).as_deref() == Some(origin)))
+    }
+
+    /// Starts or stops answering every request with an empty page.
+    pub(super) async fn set_seeding(&self, seeding: bool) {
+        self.update(|state| (state.storage.seeding, state.storage.seeded) = (seeding, true));
+        self.session().post("Network.setBypassServiceWorker", json!({ "bypass": seeding }));
+        self.apply_network_rules().await;
+    }
+
+    /// Shows an empty page of `origin`, and calls a function of the storage bundle there.
+    pub(super) async fn on_seed_page(&self, origin: &str, function: &str, argument: Value) -> Result<Value> {
+        self.go_to(&format!("{origin}{SEED_PATH}")).await?;
+        self.call(Bundle::Storage, self.id(), function, argument).await
+    }
+
+    pub(super) fn mirror_session_storage(&self, origin: &str, items: Vec<Item>) {
+        self.state().storage.session.insert(origin.to_owned(), area_of(items));
+    }
+
+    pub(crate) fn serve_seed(&self, session: &CdpSession, event: &Value) {
+        intercept::carry_out(
+            session,
+            event,
+            Verdict::Answer { status: 200, content_type: Some("text/html".into()), body: SEED_PAGE.into() },
+        );
+    }
+}

@@ -1,0 +1,58 @@
+//! Who makes a call, and with which settings.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use forge_primitives::{Progress, SessionSlot};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Settings, config::Config, files::Files};
+
+const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
+
+#[derive(Clone)]
+pub(crate) struct Caller {
+    pub slot: SessionSlot,
+    pub settings: Arc<Settings>,
+    pub files: Files,
+    pub progress: Progress,
+    /// Fires when nobody waits for the answer any more.
+    pub cancelled: CancellationToken,
+}
+
+impl Caller {
+    pub fn new(slot: SessionSlot, settings: Arc<Settings>, workspace: Option<PathBuf>, progress: Progress) -> Self {
+        let files = Files::new(&settings, workspace, slot.grants);
+        Self { slot, settings, files, progress, cancelled: CancellationToken::new() }
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.settings.config
+    }
+
+    pub fn lost_daemons(&self) -> u32 {
+        self.settings.lost_daemons.get(&self.slot.name).copied().unwrap_or_default()
+    }
+
+    /// How long a session may go unused before it is put away. A window that a person may be using stays by default.
+    pub fn idle_timeout(&self, headless: bool) -> Option<Duration> {
+        let seconds = self.settings.project.idle_timeout_seconds.or(self.settings.fleet.idle_timeout_seconds);
+        let chosen = self.config().timeouts.idle.map(Duration::from_millis).or(seconds.map(Duration::from_secs));
+        chosen.or(headless.then_some(DEFAULT_IDLE_TIMEOUT)).filter(|limit| !limit.is_zero())
+    }
+
+    /// Replaces each secret's value with its name.
+    pub fn redact(&self, mut text: String) -> String {
+        let mut secrets: Vec<_> = self.config().secrets.iter().filter(|(_, value)| !value.is_empty()).collect();
+        // The longest first, or a secret that contains another would show in part.
+        secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        for (name, value) in secrets {
+            let quoted = serde_json::Value::from(value.as_str()).to_string();
+            for form in [value, &quoted[1..quoted.len() - 1]] {
+                if text.contains(form) {
+                    text = text.replace(form, &format!("<secret>{name}</secret>"));
+                }
+            }
+        }
+        text
+    }
+}

@@ -1,0 +1,195 @@
+//! The `browser` section of the configuration, and what it means to the driver.
+
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use browser_driver::{ContextOptions, Credentials, Geolocation, LaunchOptions, Media, Proxy, Size, find_browser};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::{Settings, choices, deadline, sections};
+use crate::{error::Result, read_text};
+
+const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };
+
+choices! {
+    BrowserName { Chromium, Firefox, Webkit }
+    ServiceWorkers { Allow, Block }
+}
+
+/// A key that can be absent, null or set, each with its own meaning.
+type Nullable<T> = Option<Option<T>>;
+
+fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(input: D) -> Result<Nullable<T>, D::Error> {
+    Option::deserialize(input).map(Some)
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(untagged, expecting = "true, false or a list of switches")]
+pub enum IgnoredArgs {
+    All(bool),
+    Some(Vec<String>),
+}
+
+sections! {
+    pub struct BrowserConfig {
+        pub browser_name: BrowserName,
+        pub isolated: bool,
+        pub user_data_dir: Option<PathBuf>,
+        pub launch_options: LaunchConfig,
+        pub context_options: ContextConfig,
+        pub cdp_endpoint: Option<String>,
+        pub cdp_headers: BTreeMap<String, String>,
+        pub cdp_timeout: Option<u64>,
+        pub remote_endpoint: Option<Value>,
+        pub remote_headers: BTreeMap<String, String>,
+        pub init_page: Vec<PathBuf>,
+        pub init_script: Vec<PathBuf>,
+    }
+
+    pub struct LaunchConfig {
+        pub channel: Option<String>,
+        pub executable_path: Option<PathBuf>,
+        pub headless: Option<bool>,
+        pub chromium_sandbox: Option<bool>,
+        pub args: Vec<String>,
+        pub ignore_default_args: Option<IgnoredArgs>,
+        pub env: Option<BTreeMap<String, Value>>,
+        pub proxy: Option<Proxy>,
+        pub slow_mo: u64,
+        pub timeout: Option<u64>,
+        /// Upstream overrides these three, and a shared browser follows no client's signals.
+        #[serde(rename = "handleSIGINT")]
+        pub handle_sigint: Option<bool>,
+        #[serde(rename = "handleSIGTERM")]
+        pub handle_sigterm: Option<bool>,
+        #[serde(rename = "handleSIGHUP")]
+        pub handle_sighup: Option<bool>,
+    }
+
+    pub struct ContextConfig {
+        #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+        pub viewport: Nullable<Size>,
+        pub screen: Option<Size>,
+        pub device_scale_factor: Option<f64>,
+        pub is_mobile: bool,
+        pub has_touch: bool,
+        /// Part of a device descriptor. Playwright does not read it here either.
+        pub default_browser_type: Option<String>,
+        pub user_agent: Option<String>,
+        pub locale: Option<String>,
+        pub timezone_id: Option<String>,
+        pub geolocation: Option<Geolocation>,
+        pub permissions: Vec<String>,
+        #[serde(rename = "extraHTTPHeaders")]
+        pub extra_http_headers: BTreeMap<String, String>,
+        pub http_credentials: Option<Credentials>,
+        pub proxy: Option<Proxy>,
+        #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+        pub color_scheme: Nullable<String>,
+        #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+        pub reduced_motion: Nullable<String>,
+        #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+        pub forced_colors: Nullable<String>,
+        #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
+        pub contrast: Nullable<String>,
+        pub offline: bool,
+        #[serde(rename = "ignoreHTTPSErrors")]
+        pub ignore_https_errors: bool,
+        #[serde(rename = "bypassCSP")]
+        pub bypass_csp: bool,
+        pub java_script_enabled: Option<bool>,
+        pub service_workers: ServiceWorkers,
+        pub accept_downloads: Option<bool>,
+        /// A path, or the state itself.
+        pub storage_state: Option<Value>,
+    }
+}
+
+impl BrowserConfig {
+    pub fn is_headless(&self) -> bool {
+        self.launch_options.headless.unwrap_or(true)
+    }
+
+    fn proxy(&self) -> Option<Proxy> {
+        self.context_options.proxy.clone().or_else(|| self.launch_options.proxy.clone())
+    }
+
+    /// How to start the browser of `profile`, or one for isolated sessions.
+    pub fn launch(&self, settings: &Settings, profile: Option<&Path>, scratch_root: &Path) -> Result<LaunchOptions> {
+        let (launch, headless) = (&self.launch_options, self.is_headless());
+        let executable = match &launch.executable_path {
+            Some(path) => path.clone(),
+            None => {
+                let path = settings.environment.get("PATH").map_or("", String::as_str);
+                find_browser(launch.channel.as_deref(), path, headless && profile.is_none())?
+            }
+        };
+        let as_text = |(name, value): (&String, &Value)| {
+            (name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        };
+        Ok(LaunchOptions {
+            executable,
+            headless,
+            // Chromium does not start as root with its sandbox on.
+            sandbox: launch.chromium_sandbox.unwrap_or(!rustix::process::geteuid().is_root()),
+            user_data_dir: profile.map(Path::to_owned),
+            // An isolated session's proxy belongs to its context, so that sessions with different ones share a host.
+            proxy: profile.and(self.proxy()),
+            args: launch.args.clone(),
+            ignored_args: if let Some(IgnoredArgs::Some(args)) = &launch.ignore_default_args {
+                args.clone()
+            } else {
+                Vec::new()
+            },
+            ignore_default_args: launch.ignore_default_args == Some(IgnoredArgs::All(true)),
+            env: launch
+                .env
+                .as_ref()
+                .map_or_else(|| settings.environment.clone(), |env| env.iter().map(as_text).collect()),
+            scratch_root: scratch_root.to_owned(),
+            timeout: deadline(launch.timeout, 60_000),
+        })
+    }
+
+    /// The settings of a session's pages.
+    pub fn context(&self, settings: &Settings) -> Result<ContextOptions> {
+        let context = self.context_options.clone();
+        let or = |given: Nullable<String>, default: &str| given.unwrap_or_else(|| Some(default.to_owned()));
+        Ok(ContextOptions {
+            viewport: context.viewport.unwrap_or(self.is_headless().then_some(HEADLESS_VIEWPORT)),
+            screen: context.screen,
+            device_scale_factor: context.device_scale_factor,
+            is_mobile: context.is_mobile,
+            has_touch: context.has_touch,
+            user_agent: context.user_agent,
+            locale: context.locale,
+            timezone_id: context.timezone_id,
+            geolocation: context.geolocation,
+            permissions: context.permissions,
+            extra_headers: context.extra_http_headers,
+            http_credentials: context.http_credentials,
+            proxy: self.proxy(),
+            media: Media {
+                media: None,
+                color_scheme: or(context.color_scheme, "light"),
+                reduced_motion: or(context.reduced_motion, "no-preference"),
+                forced_colors: or(context.forced_colors, "none"),
+                contrast: or(context.contrast, "no-preference"),
+            },
+            offline: context.offline,
+            ignore_https_errors: context.ignore_https_errors,
+            bypass_csp: context.bypass_csp,
+            disable_javascript: context.java_script_enabled == Some(false),
+            block_service_workers: context.service_workers == ServiceWorkers::Block,
+            refuse_downloads: context.accept_downloads == Some(false),
+            init_scripts: self.init_script.iter().map(|path| read_text(path)).collect::<Result<_>>()?,
+            test_id_attribute: settings.config.test_id_attribute.clone().unwrap_or_else(|| "data-testid".to_owned()),
+            has_windows: !self.is_headless(),
+            slow_mo: Duration::from_millis(self.launch_options.slow_mo),
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! A caller's resolved settings. [`Config`] has the keys of upstream's configuration file.
+#![expect(missing_docs, reason = "fields are upstream's keys, which docs/configuration.md describes")]
+
+mod browser;
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig};
+use browser_driver::ConsoleLevel;
+use forge_primitives::ProfileName;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Everything that a caller's process knows and the fleet needs.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Settings {
+    pub config: Config,
+    /// The same as the user wrote it, merged, which is what `browser_get_config` shows.
+    pub written: Value,
+    pub workspace: PathBuf,
+    /// The variables that a browser is started with.
+    pub environment: BTreeMap<String, String>,
+    pub profile: ProfileName,
+    /// The folder of the named profiles.
+    pub profile_root: PathBuf,
+    /// From `config.toml`, for the whole fleet.
+    pub fleet: Limits,
+    /// From the workspace's pool file, for its project.
+    pub project: Limits,
+    /// Whether an action's snapshot stands in its answer, for a reader at a shell.
+    pub inline_snapshots: bool,
+    pub process_id: u32,
+    /// How many daemons each of this process's slots has lost, by slot name.
+    pub lost_daemons: BTreeMap<String, u32>,
+}
+
+/// How many sessions are live at once and for how long, and where the others are kept.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Limits {
+    pub desks: Option<usize>,
+    pub idle_timeout_seconds: Option<u64>,
+    pub state_dir: Option<PathBuf>,
+}
+
+/// Declares sections of the configuration: every key is optional, and an unknown one is an error.
+macro_rules! sections {
+    ($(pub struct $name:ident { $($fields:tt)* })*) => {$(
+        #[derive(Clone, Debug, Default, serde::Deserialize, PartialEq, serde::Serialize)]
+        #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+        pub struct $name { $($fields)* }
+    )*};
+}
+use sections;
+
+macro_rules! choices {
+    ($($name:ident { $default:ident, $($other:ident),* })*) => {$(
+        #[derive(Clone, Copy, Debug, Default, serde::Deserialize, Eq, PartialEq, serde::Serialize)]
+        #[serde(rename_all = "lowercase")]
+        pub enum $name { #[default] $default, $($other),* }
+    )*};
+}
+use choices;
+
+choices! {
+    Language { Typescript, Python, Java, Csharp, None }
+    ImageResponses { Allow, Omit, Only }
+    FilePaths { Relative, Absolute }
+    SnapshotMode { Full, None }
+}
+
+sections! {
+    pub struct Config {
+        pub browser: BrowserConfig,
+        pub extension: bool,
+        pub profile_dir_name: Option<String>,
+        pub server: ServerConfig,
+        pub capabilities: Vec<String>,
+        pub save_session: bool,
+        pub webmcp: Option<bool>,
+        pub shared_browser_context: bool,
+        pub secrets: BTreeMap<String, String>,
+        pub output_dir: Option<PathBuf>,
+        pub output_max_size: Option<u64>,
+        pub console: ConsoleConfig,
+        pub network: NetworkConfig,
+        pub test_id_attribute: Option<String>,
+        pub timeouts: Timeouts,
+        pub image_responses: ImageResponses,
+        pub file_paths: FilePaths,
+        pub snapshot: SnapshotConfig,
+        pub allow_unrestricted_file_access: bool,
+        pub codegen: Language,
+    }
+
+    pub struct ServerConfig {
+        pub port: Option<u16>,
+        pub host: Option<String>,
+        pub allowed_hosts: Option<Vec<String>>,
+    }
+
+    pub struct ConsoleConfig {
+        pub level: ConsoleLevel,
+    }
+
+    pub struct NetworkConfig {
+        pub allowed_origins: Vec<String>,
+        pub blocked_origins: Vec<String>,
+    }
+
+    pub struct SnapshotConfig {
+        pub mode: SnapshotMode,
+        pub boxes: bool,
+    }
+
+    pub struct Timeouts {
+        pub action: Option<u64>,
+        pub navigation: Option<u64>,
+        pub expect: Option<u64>,
+        pub settle: Option<u64>,
+        pub idle: Option<u64>,
+    }
+}
+
+/// A timeout in milliseconds, where 0 is upstream's "none". Every wait has a deadline here, so that becomes a day.
+pub(crate) fn deadline(milliseconds: Option<u64>, default: u64) -> Duration {
+    const DAY: u64 = 86_400_000;
+    Duration::from_millis(Some(milliseconds.unwrap_or(default)).filter(|given| (1..DAY).contains(given)).unwrap_or(DAY))
+}
+
+impl Timeouts {
+    pub fn action(&self) -> Duration {
+        deadline(self.action, 5000)
+    }
+
+    pub fn navigation(&self) -> Duration {
+        deadline(self.navigation, 60_000)
+    }
+
+    pub fn expect(&self) -> Duration {
+        deadline(self.expect, 5000)
+    }
+
+    pub fn settle(&self) -> Duration {
+        if self.settle == Some(0) { Duration::ZERO } else { deadline(self.settle, 500) }
+    }
+}

@@ -1,0 +1,69 @@
+//! Why a call failed. Recovery matches on the variant; an agent reads the text.
+
+use std::{io, path::PathBuf};
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure of the fleet or of a tool.
+#[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages say it")]
+pub enum Error {
+    #[error(transparent)]
+    Browser(#[from] browser_driver::Error),
+    /// A request that cannot be carried out as it stands.
+    #[error("{0}")]
+    Refused(String),
+    /// A failure after which the answer still describes the page.
+    #[error("{0}")]
+    Reported(String),
+    #[error("Invalid argument {0}")]
+    Argument(String),
+    #[error("Could not {verb} {}: {source}", .path.display())]
+    File { verb: &'static str, path: PathBuf, source: io::Error },
+    #[error("{} is damaged: {cause}", .path.display())]
+    Damaged { path: PathBuf, cause: String },
+    #[error("{} has format version {found}, from a newer forge-mcp. Upgrade to open it; it is unchanged.", .path.display())]
+    Newer { path: PathBuf, found: u64 },
+    #[error(
+        "{0} while this call ran, so its outcome is unknown and it was not repeated. Take a snapshot to see where things stand."
+    )]
+    Interrupted(String),
+    #[error("The call was cancelled.")]
+    Cancelled,
+}
+
+impl Error {
+    pub(crate) fn refused(text: impl Into<String>) -> Self {
+        Self::Refused(text.into())
+    }
+
+    /// For `map_err` on a file operation.
+    pub(crate) fn file(verb: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { verb, path: path.into(), source }
+    }
+
+    /// Whether the page or browser died under the call, so that healing comes next.
+    pub(crate) fn is_crash(&self) -> bool {
+        matches!(self, Self::Browser(browser_driver::Error::Disconnected | browser_driver::Error::PageCrashed))
+    }
+
+    /// The text under `### Error`. Clients match upstream's first line, which names the error's class and, for a
+    /// failure inside Playwright, the call that it happened in.
+    pub(crate) fn for_agent(&self) -> String {
+        use browser_driver::Error as Driver;
+        match self {
+            Self::Reported(text) => text.clone(),
+            Self::Browser(Driver::Timeout { .. }) => format!("TimeoutError: browserBackend.callTool: {self}"),
+            Self::Browser(
+                Driver::Script(_)
+                | Driver::Navigation { .. }
+                | Driver::Protocol { .. }
+                | Driver::Refused(_)
+                | Driver::PageClosed,
+            ) => {
+                format!("Error: browserBackend.callTool: {self}")
+            }
+            _ => format!("Error: {self}"),
+        }
+    }
+}

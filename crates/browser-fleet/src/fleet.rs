@@ -1,0 +1,224 @@
+//! The fleet's front door, and its housekeeping.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Weak},
+    time::Duration,
+};
+
+use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, Progress, SessionSlot};
+use futures_util::future::join_all;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Error, HandOff, Settings,
+    caller::Caller,
+    desks::Desks,
+    error::Result,
+    handoff::HandOffs,
+    hosts::{HostStatus, Hosts},
+    session::{Registry, Session, SessionStatus},
+};
+
+const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(250);
+
+/// A cheap handle to all hosts and sessions under one home folder.
+#[derive(Clone)]
+pub struct Fleet(Arc<Shared>);
+
+struct Shared {
+    scratch: PathBuf,
+    sessions: Registry,
+    hosts: Hosts,
+    desks: Arc<Desks>,
+    hand_offs: HandOffs,
+    stopping: CancellationToken,
+}
+
+/// What the fleet is doing.
+#[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct FleetStatus {
+    pub hosts: Vec<HostStatus>,
+    pub sessions: Vec<SessionStatus>,
+    pub hand_offs: Vec<HandOff>,
+}
+
+impl Fleet {
+    /// Opens the fleet whose sessions are kept in `sessions`. No browser starts yet.
+    ///
+    /// Only one fleet may use a folder at a time. `scratch` is emptied of what an earlier one left.
+    pub fn open(sessions: PathBuf, scratch: PathBuf) -> Self {
+        for leftover in std::fs::read_dir(&scratch).into_iter().flatten().flatten() {
+            if browser_driver::profile_holder(&leftover.path().join("profile")).is_none() {
+                let _ = std::fs::remove_dir_all(leftover.path());
+            }
+        }
+        let fleet = Self(Arc::new(Shared {
+            scratch,
+            sessions: Registry::load(sessions),
+            hosts: Hosts::default(),
+            desks: Arc::default(),
+            hand_offs: HandOffs::default(),
+            stopping: CancellationToken::new(),
+        }));
+        tokio::spawn(keep_house(Arc::downgrade(&fleet.0)));
+        fleet
+    }
+
+    /// Carries out one call. Dropping the future cancels it.
+    ///
+    /// Calls for one session run in the order in which their futures are first polled.
+    pub async fn call(&self, settings: Arc<Settings>, call: BrowserCall, progress: Progress) -> BrowserAnswer {
+        let caller = Caller::new(call.slot.clone(), settings, call.workspace.clone(), progress);
+        let _cancel = caller.cancelled.clone().drop_guard();
+        let fleet = self.clone();
+        // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
+        let running = tokio::spawn(async move {
+            fleet
+                .dispatch(call, &caller)
+                .await
+                .unwrap_or_else(|error| BrowserAnswer::error(caller.redact(error.for_agent())))
+        });
+        running.await.unwrap_or_else(|error| {
+            BrowserAnswer::error(format!("Error: forge-mcp has a bug, and the call failed: {error}"))
+        })
+    }
+
+    async fn dispatch(&self, call: BrowserCall, caller: &Caller) -> Result<BrowserAnswer> {
+        let session = || self.sessions().resolve(&call.route, caller);
+        match call.request.clone() {
+            BrowserRequest::Tool { name, arguments } => self.run_tool(&session()?, caller, &name, arguments).await,
+            BrowserRequest::HandOff { reason, tab } => self.run_hand_off(&session()?, caller, reason, tab).await,
+            BrowserRequest::EndHost => self.end_host(&*session()?, caller).await,
+            BrowserRequest::Sessions(request) => self.manage(request, caller).await,
+            _ => Err(Error::refused("This daemon does not know that request. Run `forge-mcp stop`, and call again.")),
+        }
+    }
+
+    async fn end_host(&self, session: &Session, caller: &Caller) -> Result<BrowserAnswer> {
+        if let Some(refusal) = caller.slot.refuse_unless_lead("end the host") {
+            return Err(Error::Refused(refusal));
+        }
+        let record = session.record();
+        let berth = match (session.live().and_then(|live| live.berth()), &record.profile) {
+            (Some(berth), _) => Some(berth),
+            (None, Some(profile)) => self.hosts().of_profile(profile.clone()),
+            (None, None) => self.hosts().find(&record.browser_config(&caller.config().browser).launch(
+                &caller.settings,
+                None,
+                &self.0.scratch,
+            )?),
+        };
+        let Some(berth) = berth.filter(|berth| berth.host().is_some()) else {
+            return Ok(BrowserAnswer::text("### Result\nNo host was running for this profile."));
+        };
+        let affected: Vec<_> = berth.members().iter().filter_map(|member| self.sessions().get(&member.id)).collect();
+        let why = format!("The lead \"{}\" ended the browser", caller.slot.name);
+        let outcomes = join_all(affected.iter().map(|session| session.put_away(Some(why.clone())))).await;
+        berth.stop().await;
+        let mut text = format!(
+            "### Result\nThe host has ended. Sessions affected: {}. Each comes back on its next call.",
+            affected.len()
+        );
+        for (session, outcome) in affected.iter().zip(outcomes) {
+            text += &format!(
+                "\n- {}{}",
+                session.label(),
+                outcome.err().map(|error| format!(" (kept in memory only: {error})")).unwrap_or_default()
+            );
+        }
+        Ok(BrowserAnswer::text(text))
+    }
+
+    /// Ends the sessions that last only as long as this generated slot's caller.
+    pub async fn release(&self, slot: &SessionSlot) {
+        self.discard_all(self.sessions().select(|record| {
+            record.ends_with.is_some() && record.project == slot.project && record.creator == slot.name
+        }))
+        .await;
+    }
+
+    /// Ends the sessions that last only as long as this process.
+    pub async fn release_process(&self, process_id: u32) {
+        self.discard_all(self.sessions().select(|record| record.ends_with == Some(process_id))).await;
+    }
+
+    async fn discard_all(&self, sessions: Vec<Arc<Session>>) {
+        for outcome in join_all(sessions.iter().map(|session| session.discard(self))).await {
+            outcome.unwrap_or_else(|error| tracing::warn!(%error, "a session was not cleared away"));
+        }
+    }
+
+    /// Saves every session and ends every host. No session opens afterwards.
+    pub async fn stop(&self) {
+        self.0.stopping.cancel();
+        let seated = self.desks().seated();
+        for outcome in
+            join_all(seated.iter().map(|session| session.put_away(Some("The forge-mcp daemon was stopped".into()))))
+                .await
+        {
+            outcome.unwrap_or_else(|error| tracing::warn!(%error, "a session was not saved"));
+        }
+        self.hosts().stop_all().await;
+    }
+
+    /// Whether no browser runs and nothing would be lost if the fleet ended.
+    pub fn is_idle(&self) -> bool {
+        self.hosts().is_empty() && self.sessions().select(|_| true).iter().all(|session| !session.is_only_in_memory())
+    }
+
+    /// Whether any session is live.
+    pub fn is_busy(&self) -> bool {
+        !self.desks().seated().is_empty()
+    }
+
+    /// The hosts, sessions and hand-offs of every project.
+    pub fn status(&self) -> FleetStatus {
+        let sessions = self.sessions().select(|_| true).iter().map(|session| session.status()).collect();
+        FleetStatus { hosts: self.hosts().status(), sessions, hand_offs: self.hand_offs() }
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.0.stopping.is_cancelled()
+    }
+
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
+        self.0.scratch.clone()
+    }
+
+    pub(crate) fn sessions(&self) -> &Registry {
+        &self.0.sessions
+    }
+
+    pub(crate) fn hosts(&self) -> &Hosts {
+        &self.0.hosts
+    }
+
+    pub(crate) fn desks(&self) -> &Arc<Desks> {
+        &self.0.desks
+    }
+
+    pub(crate) fn waiting(&self) -> &HandOffs {
+        &self.0.hand_offs
+    }
+}
+
+/// Puts idle sessions away and stops idle hosts.
+async fn keep_house(shared: Weak<Shared>) {
+    while let Some(fleet) = shared.upgrade().map(Fleet).filter(|fleet| !fleet.is_stopping()) {
+        for session in fleet.desks().seated() {
+            let limit = session.live().and_then(|live| live.caller.lock().idle_timeout(live.config.is_headless()));
+            let idle_for = Timestamp::now().duration_since(session.state().record.last_used_at).unsigned_abs();
+            if limit.is_some_and(|limit| idle_for > limit) {
+                session.put_away_if_idle("This session was put away while it was idle").await;
+            }
+        }
+        fleet.hosts().stop_idle().await;
+        drop(fleet);
+        tokio::time::sleep(HOUSEKEEPING_INTERVAL).await;
+    }
+}

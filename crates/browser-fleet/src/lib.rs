@@ -1,0 +1,27 @@
+//! The fleet: browser hosts, the sessions on them, their saved state, and what each tool does and answers.
+//!
+//! It knows nothing of MCP, and reads neither the environment nor the working folder: each call brings its caller's
+//! [`Settings`]. This crate is internal to forge-mcp.
+
+mod caller;
+pub mod config;
+mod desks;
+mod error;
+mod files;
+mod fleet;
+mod handoff;
+mod hosts;
+mod manage;
+mod reply;
+mod session;
+mod store;
+mod tools;
+mod turn;
+
+pub use config::Settings;
+pub use error::Error;
+pub use fleet::{Fleet, FleetStatus};
+pub use handoff::HandOff;
+pub use hosts::HostStatus;
+pub use session::{Kind, SessionStatus, Status};
+pub use store::{read_storage_state, read_text, write_private};

@@ -1,0 +1,214 @@
+//! The one builder that every tool fills, and that words the answer in upstream's sections.
+
+pub(crate) mod code;
+mod tab_log;
+
+use std::path::PathBuf;
+
+use browser_driver::{Modal, SnapshotOptions};
+use forge_primitives::{BrowserAnswer, BrowserPart};
+use futures_util::future::join_all;
+pub(crate) use tab_log::{Header, TabLog, tab_rows};
+
+use crate::{
+    config::{ImageResponses, Language, SnapshotMode},
+    error::Result,
+    session::Tab,
+    tools::Context,
+};
+
+/// What a tool has to say.
+#[derive(Default)]
+pub(crate) struct Reply {
+    pub error: Option<String>,
+    pub results: Vec<String>,
+    pub code: Vec<String>,
+    pub snapshot: Snapshot,
+    /// MIME type and base64.
+    pub images: Vec<(String, String)>,
+    pub shows_page_ids: bool,
+    /// The files that this answer names.
+    pub files: Vec<PathBuf>,
+}
+
+/// Whether the answer ends with a snapshot.
+#[derive(Default)]
+pub(crate) enum Snapshot {
+    #[default]
+    None,
+    /// As the snapshot mode has it: normally in a linked file.
+    AfterAction,
+    /// Inline, or in the named file.
+    Asked(SnapshotOptions, Option<String>),
+}
+
+#[derive(Default)]
+struct Sections(String);
+
+impl Sections {
+    fn add(&mut self, title: &str, lines: &[impl AsRef<str>]) {
+        if !lines.is_empty() {
+            self.0.extend([if self.0.is_empty() { "### " } else { "\n### " }, title]);
+            lines.iter().for_each(|line| self.0.extend(["\n", line.as_ref()]));
+        }
+    }
+}
+
+impl Context<'_> {
+    /// Writes a file for the agent, and gives the line that links to it.
+    pub fn save(
+        &mut self,
+        title: &str,
+        name: Option<&str>,
+        (prefix, extension): (&str, &str),
+        bytes: &[u8],
+    ) -> Result<(PathBuf, String)> {
+        let path = self.caller.files.write(name, prefix, extension, bytes)?;
+        self.reply.files.push(path.clone());
+        let link = format!("- [{title}]({})", self.caller.files.show(&path));
+        Ok((path, link))
+    }
+
+    /// Adds a text result, or a link to it if the caller named a file.
+    pub fn result_or_file(&mut self, title: &str, text: String, name: Option<&str>) -> Result<()> {
+        let result = match name.filter(|name| !name.is_empty()) {
+            Some(name) => self.save(title, Some(name), ("", ""), self.caller.redact(text).as_bytes())?.1,
+            None => text,
+        };
+        self.reply.results.push(result);
+        Ok(())
+    }
+
+    /// Looks at the tabs once more, and words the answer.
+    pub async fn answer(mut self) -> Result<BrowserAnswer> {
+        let config = self.caller.config();
+        let wanted = match std::mem::take(&mut self.reply.snapshot) {
+            Snapshot::AfterAction if config.snapshot.mode != SnapshotMode::None => {
+                // A remote caller cannot follow a link to a file here.
+                Some((
+                    SnapshotOptions { boxes: config.snapshot.boxes, ..SnapshotOptions::default() },
+                    None,
+                    self.caller.slot.remote || self.caller.settings.inline_snapshots,
+                ))
+            }
+            Snapshot::Asked(options, name) => Some((options, name.clone(), name.is_none())),
+            _ => None,
+        };
+        let snapshot = match (&wanted, self.live.current_tab()) {
+            (Some((options, ..)), Some(tab)) => take_snapshot(&tab, options).await?,
+            _ => String::new(),
+        };
+        let (tabs, current) = self.live.tabs();
+        let headers = headers(&tabs, current).await;
+
+        let mut sections = Sections::default();
+        sections.add("Error", self.reply.error.as_slice());
+        sections.add("Result", &self.reply.results);
+        if config.codegen != Language::None && !self.reply.code.is_empty() {
+            sections.add(
+                "Ran Playwright code",
+                &[&format!("```{}", code::fence(config.codegen)), &self.reply.code.join("\n"), "```"],
+            );
+        }
+        if let Some(tab) = tabs.get(current) {
+            if wanted.is_some() || headers.iter().any(|(_, changed)| *changed) {
+                sections.add("Open tabs", &if tabs.len() == 1 { Vec::new() } else { tab_rows(&headers) });
+                sections.add("Page", &headers[current].0.lines());
+            }
+            let modals = tab.page.modals();
+            sections.add("Modal state", &modals.iter().map(modal_line).collect::<Vec<_>>());
+            match wanted {
+                Some((_, _, true)) => sections.add("Snapshot", &["```yaml", &snapshot, "```"]),
+                Some((_, name, false)) => {
+                    let (_, link) = self.save(
+                        "Snapshot",
+                        name.as_deref(),
+                        ("page", "yml"),
+                        self.caller.redact(snapshot).as_bytes(),
+                    )?;
+                    sections.add("Snapshot", &[link]);
+                }
+                None => {}
+            }
+        }
+        let events = self.events(tabs.get(current));
+        sections.add("Events", &events);
+        if self.reply.shows_page_ids {
+            sections.add(
+                "Page ids",
+                &tabs
+                    .iter()
+                    .enumerate()
+                    .map(|(index, tab)| format!("- {index}: {}", tab.page.id()))
+                    .collect::<Vec<_>>(),
+            );
+        }
+        if let Some(limit) = config.output_max_size.filter(|limit| *limit > 0) {
+            self.caller.files.trim_output(limit, &self.reply.files);
+        }
+        Ok(self.into_parts(sections.0))
+    }
+
+    fn events(&mut self, current: Option<&Tab>) -> Vec<String> {
+        let console = current.filter(|tab| tab.page.modals().is_empty()).and_then(|tab| {
+            let written = tab.log.lock().write_console(&tab.page, self.caller);
+            written
+                .inspect_err(|error| self.session.note(format!("The console log was not written. {error}")))
+                .ok()
+                .flatten()
+        });
+        let events =
+            console.map(|(line, file)| (line, Some(file))).into_iter().chain(self.live.downloads.take_events());
+        let (lines, files): (Vec<_>, Vec<_>) = events.unzip();
+        self.reply.files.extend(files.into_iter().flatten());
+        lines
+    }
+
+    fn into_parts(self, text: String) -> BrowserAnswer {
+        let (mode, is_error) = (self.caller.config().image_responses, self.reply.error.is_some());
+        let images = if mode == ImageResponses::Omit { Vec::new() } else { self.reply.images };
+        let has_text = mode != ImageResponses::Only || images.is_empty() || is_error;
+        let text = has_text.then(|| BrowserPart::Text(self.caller.redact(text)));
+        let images = images.into_iter().map(|(mime_type, data)| BrowserPart::Image { data, mime_type });
+        let links = self.reply.files.iter().filter(|_| self.caller.slot.remote).filter_map(|path| link_to(path));
+        let mut answer = BrowserAnswer::new(text.into_iter().chain(images).chain(links).collect());
+        answer.is_error = is_error;
+        answer
+    }
+}
+
+/// The block that stands for a saved file.
+pub(crate) fn link_to(path: &std::path::Path) -> Option<BrowserPart> {
+    Some(BrowserPart::Link {
+        uri: url::Url::from_file_path(path).ok()?.into(),
+        name: path.file_name()?.display().to_string(),
+        mime_type: mime_guess::from_path(path).first_or_octet_stream().to_string(),
+    })
+}
+
+/// Each tab's header, and whether it differs from the one that an answer last showed.
+pub(crate) async fn headers(tabs: &[Tab], current: usize) -> Vec<(Header, bool)> {
+    join_all(tabs.iter().enumerate().map(|(index, tab)| async move {
+        let header = Header::of(&tab.page, index == current).await;
+        let changed = tab.log.lock().show(&header);
+        (header, changed)
+    }))
+    .await
+}
+
+async fn take_snapshot(tab: &Tab, options: &SnapshotOptions) -> Result<String> {
+    match tab.page.unless_modal(tab.page.snapshot(options)).await {
+        // The action closed its own tab, which the list of tabs shows.
+        None | Some(Err(browser_driver::Error::PageClosed)) => Ok(String::new()),
+        Some(snapshot) => Ok(snapshot?),
+    }
+}
+
+fn modal_line(modal: &Modal) -> String {
+    match modal {
+        Modal::Dialog { kind, message } => {
+            format!("- [\"{kind}\" dialog with message \"{message}\"]: can be handled by browser_handle_dialog")
+        }
+        Modal::FileChooser { .. } => "- [File chooser]: can be handled by browser_file_upload".to_owned(),
+    }
+}

@@ -1,0 +1,119 @@
+//! Moves a session's downloads into its caller's output folder.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use browser_driver::{Download, GroupObserver, Page};
+use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
+
+use crate::{Error, caller::Caller, error::Result, files::Files, store::off_thread};
+
+const MAX_EVENTS: usize = 100;
+const MAX_NAME_CHARS: usize = 60;
+
+/// The downloads of one live session.
+#[derive(Default)]
+pub(crate) struct Downloads(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    running: usize,
+    /// Lines for the `Events` section, each with the file that it names.
+    events: Vec<(String, Option<PathBuf>)>,
+}
+
+impl Downloads {
+    pub fn in_progress(&self) -> bool {
+        self.0.lock().running > 0
+    }
+
+    pub fn take_events(&self) -> Vec<(String, Option<PathBuf>)> {
+        std::mem::take(&mut self.0.lock().events)
+    }
+
+    fn record(&self, running: isize, line: String, file: Option<PathBuf>) {
+        let mut state = self.0.lock();
+        state.running = state.running.saturating_add_signed(running);
+        if state.events.len() < MAX_EVENTS {
+            state.events.push((line, file));
+        }
+    }
+}
+
+pub(super) struct Observer {
+    pub downloads: Arc<Downloads>,
+    pub caller: Arc<Mutex<Caller>>,
+}
+
+impl GroupObserver for Observer {
+    fn page_opened(&self, _page: &Page) {}
+
+    fn download_started(&self, download: Download) -> BoxFuture<'static, ()> {
+        let (downloads, files, name) =
+            (self.downloads.clone(), self.caller.lock().files.clone(), download.suggested_name.clone());
+        downloads.record(1, format!("- Downloading file {name} ..."), None);
+        Box::pin(async move {
+            match save(&download, files.clone()).await {
+                Ok(path) => {
+                    downloads.record(-1, format!("- Downloaded file {name} to \"{}\"", files.show(&path)), Some(path))
+                }
+                Err(error) => downloads.record(-1, format!("- Download of {name} failed: {error}"), None),
+            }
+        })
+    }
+}
+
+async fn save(download: &Download, files: Files) -> Result<PathBuf> {
+    let (staged, name) = (download.finished().await?, download.suggested_name.clone());
+    off_thread(move || {
+        let (path, _) = files.create_new(|attempt| safe_name(&name, attempt))?;
+        move_file(&staged, &path).map_err(Error::file("write", &path))?;
+        Ok(path)
+    })
+    .await
+}
+
+fn move_file(from: &Path, to: &Path) -> std::io::Result<()> {
+    // Renaming fails between file systems.
+    fs::rename(from, to).or_else(|_| fs::copy(from, to).and_then(|_| fs::remove_file(from)))
+}
+
+/// The site's name with every run of ASCII punctuation as one dash, and numbered after the first attempt.
+fn safe_name(suggested: &str, attempt: u32) -> String {
+    let clean = |text: &str, most: usize| {
+        let mut clean = String::new();
+        let mut dashed = false;
+        for c in text.chars().take(most) {
+            let kept = c == '-' || c.is_ascii_alphanumeric() || !c.is_ascii();
+            clean.extend((kept || !dashed).then_some(if kept { c } else { '-' }));
+            dashed = !kept;
+        }
+        clean
+    };
+    let (stem, extension) =
+        suggested.rsplit_once('.').map_or((suggested, None), |(stem, extension)| (stem, Some(extension)));
+    let stem = if stem.is_empty() {
+        "download".to_owned()
+    } else {
+        clean(stem, if stem.is_ascii() { 3 * MAX_NAME_CHARS } else { MAX_NAME_CHARS - 10 })
+    };
+    let number = if attempt == 0 { String::new() } else { format!("-{attempt}") };
+    format!("{stem}{number}{}", extension.map(|extension| format!(".{}", clean(extension, 10))).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::safe_name;
+
+    #[test]
+    fn a_name_from_a_site_is_one_plain_file_name() {
+        assert_eq!(safe_name("my report (1).v2.csv", 0), "my-report-1-v2.csv");
+        assert_eq!(safe_name("../../etc/passwd", 0), "-.-etc-passw");
+        assert_eq!(safe_name("..", 0), "-.");
+        assert_eq!(safe_name("report.csv", 2), "report-2.csv");
+    }
+}

@@ -1,0 +1,129 @@
+//! A session while it has a browser: its tabs, and which of them is current.
+
+use std::sync::Arc;
+
+use browser_driver::{Page, PageGroup};
+use parking_lot::Mutex;
+
+use super::downloads::Downloads;
+use crate::{
+    Error,
+    caller::Caller,
+    config::BrowserConfig,
+    desks::Seat,
+    error::Result,
+    hosts::{Berth, Host, Lease},
+    reply::TabLog,
+    store::Tabs,
+};
+
+pub(crate) struct Live {
+    pub group: PageGroup,
+    pub host: Arc<Host>,
+    /// The settings that it was opened with.
+    pub config: BrowserConfig,
+    pub downloads: Arc<Downloads>,
+    /// Whoever called last. Work between calls follows their settings.
+    pub caller: Arc<Mutex<Caller>>,
+    /// Given up as soon as it closes, though calls that were cut short may still hold this struct.
+    pub(super) holdings: Mutex<Option<(Lease, Seat)>>,
+    /// Where the ref prefixes of new tabs start.
+    pub(super) first_frame: u32,
+    pub(super) tabs: Mutex<TabList>,
+}
+
+#[derive(Default)]
+pub(super) struct TabList {
+    list: Vec<Tab>,
+    current: usize,
+}
+
+/// A page, with what answers have said about it so far.
+#[derive(Clone)]
+pub(crate) struct Tab {
+    pub page: Page,
+    pub log: Arc<Mutex<TabLog>>,
+}
+
+impl TabList {
+    /// Drops tabs that have closed and appends those that have opened. The current one's neighbour takes its place.
+    fn follow(&mut self, group: &PageGroup) -> &mut Self {
+        let pages = group.pages();
+        self.current -= self.list.iter().take(self.current).filter(|tab| !pages.contains(&tab.page)).count();
+        self.list.retain(|tab| pages.contains(&tab.page));
+        self.current = self.current.min(self.list.len().saturating_sub(1));
+        for page in pages {
+            if !self.list.iter().any(|tab| tab.page == page) {
+                self.list.push(Tab { page, log: Arc::default() });
+            }
+        }
+        self
+    }
+}
+
+impl Live {
+    /// The tabs in order, and the index of the current one.
+    pub fn tabs(&self) -> (Vec<Tab>, usize) {
+        let mut tabs = self.tabs.lock();
+        (tabs.follow(&self.group).list.clone(), tabs.current)
+    }
+
+    pub fn current_tab(&self) -> Option<Tab> {
+        let (tabs, current) = self.tabs();
+        tabs.into_iter().nth(current)
+    }
+
+    /// Makes `page` the current tab.
+    pub fn select(&self, page: &Page) -> Result<Tab> {
+        let mut tabs = self.tabs.lock();
+        let index = tabs.follow(&self.group).list.iter().position(|tab| tab.page == *page);
+        tabs.current = index.ok_or(Error::Browser(browser_driver::Error::PageClosed))?;
+        Ok(tabs.list[tabs.current].clone())
+    }
+
+    /// Opens a blank tab and makes it current.
+    pub async fn new_tab(&self) -> Result<Tab> {
+        self.select(&self.new_page(self.first_frame).await?)
+    }
+
+    pub(super) async fn new_page(&self, first_frame: u32) -> Result<Page> {
+        let page = self.group.new_page().await?;
+        if first_frame > 0 {
+            page.number_frames_from(first_frame);
+        }
+        Ok(page)
+    }
+
+    /// Puts `new` where `old` stands in the order, and closes `old`.
+    pub(super) async fn replace(&self, old: &Page, new: &Page) {
+        {
+            let mut tabs = self.tabs.lock();
+            let list = &mut tabs.follow(&self.group).list;
+            let position = |page: &Page| list.iter().position(|tab| tab.page == *page);
+            if let Some((old, new)) = position(old).zip(position(new)) {
+                list.swap(old, new);
+            }
+        }
+        old.close().await;
+    }
+
+    pub fn tab_states(&self) -> Tabs {
+        let (tabs, current) = self.tabs();
+        let next_frame = tabs.iter().map(|tab| tab.page.next_frame_number()).max().unwrap_or_default();
+        Tabs { list: tabs.iter().map(|tab| tab.page.tab_state()).collect(), current, next_frame }
+    }
+
+    /// Whether other sessions may share its cookies and storage.
+    pub fn is_on_profile(&self) -> bool {
+        self.group.context_id().is_none()
+    }
+
+    pub fn berth(&self) -> Option<Arc<Berth>> {
+        self.holdings.lock().as_ref().map(|(lease, _)| lease.berth.clone())
+    }
+
+    /// Whether a dialog or a download is in progress.
+    pub fn is_busy(&self) -> bool {
+        self.downloads.in_progress() || self.group.pages().iter().any(|page| !page.modals().is_empty())
+    }
+}

@@ -1,0 +1,93 @@
+//! What a session is, apart from its state: the file `sessions/<id>.json`.
+
+use std::path::PathBuf;
+
+use forge_primitives::{BrowserType, ProfileMode, SessionSlot, random_id};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{config::BrowserConfig, store::FORMAT_VERSION};
+
+/// How a session is addressed.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// The one that a slot's calls go to when they name none.
+    Default,
+    /// By a name in its project.
+    Named,
+    /// By a name of its creator's.
+    Instance,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Record {
+    version: u64,
+    pub id: String,
+    pub kind: Kind,
+    pub name: String,
+    pub project: String,
+    /// The slot that created it.
+    pub creator: String,
+    /// The process that it ends with, if its slot was generated.
+    pub ends_with: Option<u32>,
+    pub profile_mode: ProfileMode,
+    /// The profile's folder, unless it is isolated.
+    pub profile: Option<PathBuf>,
+    /// Whether the profile came with the session, and so goes when that is discarded.
+    pub owns_profile: bool,
+    pub browser_type: Option<BrowserType>,
+    pub headless: Option<bool>,
+    pub executable_path: Option<PathBuf>,
+    /// Without one, nothing of the session is on disk, not even this record.
+    pub state_file: Option<PathBuf>,
+    /// Whether the state file holds a login that the profile has yet to be given.
+    pub seed_pending: bool,
+    /// Whether the state file is that of a fresh context, used while the profile was locked.
+    pub fell_back: bool,
+    /// Set while it is live. Found set in a file, it means that the daemon died.
+    pub live: bool,
+    pub created_at: Timestamp,
+    pub last_used_at: Timestamp,
+}
+
+impl Record {
+    /// An isolated session that is kept in memory only.
+    pub fn new(kind: Kind, name: &str, creator: &SessionSlot, process_id: u32) -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            id: random_id(),
+            kind,
+            name: name.to_owned(),
+            project: creator.project.clone(),
+            creator: creator.name.clone(),
+            ends_with: (creator.generated && kind != Kind::Named).then_some(process_id),
+            profile_mode: ProfileMode::Isolated,
+            profile: None,
+            owns_profile: false,
+            browser_type: None,
+            headless: None,
+            executable_path: None,
+            state_file: None,
+            seed_pending: false,
+            fell_back: false,
+            live: false,
+            created_at: Timestamp::now(),
+            last_used_at: Timestamp::now(),
+        }
+    }
+
+    /// The caller's browser settings, with what the session was created with laid over them.
+    pub fn browser_config(&self, callers: &BrowserConfig) -> BrowserConfig {
+        let mut config = callers.clone();
+        let launch = &mut config.launch_options;
+        if let Some(browser) = self.browser_type {
+            launch.channel = serde_json::json!(browser).as_str().map(str::to_owned);
+            launch.executable_path = None;
+        }
+        launch.executable_path = self.executable_path.clone().or(launch.executable_path.take());
+        launch.headless = self.headless.or(launch.headless);
+        config
+    }
+}

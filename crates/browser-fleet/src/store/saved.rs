@@ -1,0 +1,137 @@
+//! The state file: Playwright's storage state, with ours under the one further key `forge`.
+
+use std::path::{Path, PathBuf};
+
+use browser_driver::{Cookie, OriginState, StorageState, TabState};
+use serde::{Deserialize, Serialize};
+
+use super::{FORMAT_VERSION, load, off_thread, read_json, write_private};
+use crate::error::Result;
+
+const VERSION_POINTER: &str = "/forge/version";
+
+/// The state of a session, or what a profile's own files do not keep.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub(crate) struct Saved {
+    pub cookies: Vec<Cookie>,
+    pub origins: Vec<OriginState>,
+    pub forge: Extra,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Extra {
+    version: u64,
+    #[serde(flatten)]
+    pub tabs: Tabs,
+    /// What the session held that this file lacks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_carried: Vec<String>,
+    /// Of a profile: the origins that may have something stored in it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub visited: Vec<String>,
+}
+
+/// A session's tabs.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Tabs {
+    #[serde(rename = "tabs")]
+    pub list: Vec<TabState>,
+    #[serde(rename = "currentTab")]
+    pub current: usize,
+    /// The first ref prefix that none of them has used.
+    pub next_frame: u32,
+}
+
+/// Reads a storage-state file that the user names, upstream's or ours. It is never changed.
+pub fn read_storage_state(path: &Path) -> Result<StorageState> {
+    let Saved { cookies, origins, .. } = read_json(path, VERSION_POINTER)?;
+    Ok(StorageState { cookies, origins })
+}
+
+impl Saved {
+    pub fn new(StorageState { cookies, origins }: StorageState, tabs: Tabs) -> Self {
+        Self { cookies, origins, forge: Extra { tabs, ..Extra::default() } }
+    }
+
+    pub async fn load(path: PathBuf) -> Result<Option<Self>> {
+        off_thread(move || load(&path, VERSION_POINTER)).await
+    }
+
+    pub async fn store(self, path: PathBuf) -> Result<()> {
+        off_thread(move || self.write(&path)).await
+    }
+
+    fn write(mut self, path: &Path) -> Result<()> {
+        self.forge.version = FORMAT_VERSION;
+        write_private(path, &serde_json::to_vec(&self).expect("state serializes"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, os::unix::fs::PermissionsExt};
+
+    use browser_driver::Item;
+    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+
+    use super::*;
+    use crate::Error;
+
+    fn items() -> impl Strategy<Value = Vec<Item>> {
+        vec((".*", ".*").prop_map(|(name, value)| Item { name, value, escaped: None }), 0..3)
+    }
+
+    prop_compose! {
+        fn cookie()(name in ".*", value in ".*", expires in prop_oneof![Just(-1.0), 0.0..4e9], flags in any::<[bool; 2]>(), partition in any::<Option<(String, bool)>>()) -> Cookie {
+            let (partition_key, has_cross_site_ancestor) = partition.unzip();
+            let (domain, path, same_site) = (".shop.example".into(), "/".into(), flags[0].then(|| "Strict".into()));
+            Cookie { name, value, url: None, domain, path, expires, http_only: flags[0], secure: flags[1], same_site, partition_key, has_cross_site_ancestor }
+        }
+    }
+
+    prop_compose! {
+        fn saved()(cookies in vec(cookie(), 0..3), origins in vec((".*", items(), any::<Option<String>>()), 0..3), tabs in vec((".*", any::<bool>(), items()), 0..3), next_frame in any::<u32>()) -> Saved {
+            let origins = origins.into_iter().map(|(origin, local_storage, database)| OriginState { origin, local_storage, indexed_db: database.map(|name| vec![serde_json::json!({ "name": name })]) });
+            let tabs = tabs.into_iter().map(|(url, from_post, items)| TabState { session_storage: [(url.clone(), items)].into(), url, from_post });
+            let mut saved = Saved::new(StorageState { cookies, origins: origins.collect() }, Tabs { list: tabs.collect(), current: 1, next_frame });
+            saved.forge.version = FORMAT_VERSION;
+            saved
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn state_comes_back_as_it_was_written(state in saved()) {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("state.json");
+            state.clone().write(&path).unwrap();
+            prop_assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
+            prop_assert_eq!(load::<Saved>(&path, VERSION_POINTER).unwrap(), Some(state));
+        }
+
+        #[test]
+        fn a_file_cut_off_anywhere_is_set_aside(state in saved(), cut in any::<prop::sample::Index>()) {
+            let folder = tempfile::tempdir().unwrap();
+            let (path, bytes) = (folder.path().join("state.json"), serde_json::to_vec(&state).unwrap());
+            let kept = &bytes[..cut.index(bytes.len())];
+            fs::write(&path, kept).unwrap();
+            prop_assert!(load::<Saved>(&path, VERSION_POINTER).unwrap_err().to_string().contains("set aside"));
+            let left: Vec<_> = fs::read_dir(folder.path()).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap()).collect();
+            prop_assert!(!path.exists() && left == [kept]);
+        }
+    }
+
+    #[test]
+    fn a_newer_file_is_refused_and_left_in_place() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("state.json");
+        fs::write(&path, r#"{"cookies": 7, "forge": {"version": 2}}"#).unwrap();
+        assert!(matches!(load::<Saved>(&path, VERSION_POINTER), Err(Error::Newer { found: 2, .. })));
+        assert!(path.exists());
+    }
+}

@@ -1,0 +1,91 @@
+//! Screenshots and PDFs.
+
+use std::path::Path;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use browser_driver::{ImageFormat, ScreenshotArea, ScreenshotOptions};
+use serde_json::json;
+
+use super::{Context, ToFile, arguments};
+use crate::{Error, config::ImageResponses, error::Result, reply::code::literal};
+
+/// Models refuse, or shrink to mush, an image that is longer than this on a side.
+const MAX_INLINE_SIDE: u32 = 2000;
+
+arguments! {
+    TakeScreenshot {
+        target: Option<String>,
+        element: Option<String>,
+        r#type: Option<ImageFormat>,
+        filename: Option<String>,
+        full_page: Option<bool>,
+        scale: String,
+    }
+}
+
+fn format_of(name: &str) -> Option<ImageFormat> {
+    match Path::new(name).extension()?.to_ascii_lowercase().to_str()? {
+        "jpg" | "jpeg" => Some(ImageFormat::Jpeg),
+        "webp" => Some(ImageFormat::Webp),
+        _ => None,
+    }
+}
+
+pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) -> Result<()> {
+    let TakeScreenshot { target, element, r#type, filename, full_page, scale } = arguments;
+    let page = cx.page().await?;
+    if full_page == Some(true) && target.as_ref().is_some_and(|target| !target.is_empty()) {
+        return Err(Error::refused("fullPage cannot be used with element screenshots."));
+    }
+    let (target, filename) = (cx.optional_target(&page, target).await?, filename.filter(|name| !name.is_empty()));
+    let format = r#type.or(filename.as_deref().and_then(format_of)).unwrap_or_default();
+    let (area, label) = match &target {
+        Some(target) => {
+            (ScreenshotArea::Element(target), element.as_deref().filter(|label| !label.is_empty()).unwrap_or("element"))
+        }
+        None if full_page == Some(true) => (ScreenshotArea::FullPage, "full page"),
+        None => (ScreenshotArea::Viewport, "viewport"),
+    };
+    let inline = filename.is_none() && cx.caller.config().image_responses != ImageResponses::Omit;
+    let options = ScreenshotOptions {
+        area,
+        format,
+        device_pixels: scale == "device",
+        reduce_to: inline.then_some(MAX_INLINE_SIDE),
+    };
+    let Some(shot) = page.unless_modal(page.screenshot(options, cx.timeouts().action())).await.transpose()? else {
+        return Err(Error::Reported("Error: No screenshot was taken, because of the modal state.".into()));
+    };
+
+    let bytes = BASE64_STANDARD
+        .decode(&shot.full)
+        .map_err(|error| Error::Refused(format!("The browser sent a damaged image: {error}")))?;
+    let template = (if target.is_some() { "element" } else { "page" }, format.name());
+    let (path, link) = cx.save(&format!("Screenshot of {label}"), filename.as_deref(), template, &bytes)?;
+    let shown = cx.caller.files.show(&path);
+    let mut settings = json!({ "path": shown, "scale": scale, "type": format.name() });
+    if format == ImageFormat::Jpeg {
+        settings["quality"] = 90.into();
+    }
+    if let Some(full_page) = full_page {
+        settings["fullPage"] = full_page.into();
+    }
+    cx.result(link);
+    cx.code(format!("// Screenshot {label} and save it as {shown}").replace(['\n', '\r'], " "));
+    let subject = target.as_ref().map(|target| format!(".{}", target.locator)).unwrap_or_default();
+    cx.code(format!("await page{subject}.screenshot({});", literal(&settings, false)));
+    if shot.reduced.is_some() {
+        cx.session
+            .note(format!("The inline image is reduced to {MAX_INLINE_SIDE} px a side. {shown} has the full size."));
+    }
+    cx.reply.images.extend(inline.then(|| (format!("image/{}", format.name()), shot.reduced.unwrap_or(shot.full))));
+    Ok(())
+}
+
+pub(super) async fn pdf(cx: &mut Context<'_>, ToFile { filename }: ToFile) -> Result<()> {
+    let bytes = cx.page().await?.pdf(cx.timeouts().navigation()).await?;
+    let (path, link) = cx.save("Page as pdf", filename.as_deref(), ("page", "pdf"), &bytes)?;
+    cx.result(link);
+    cx.code(format!("await page.pdf({});", literal(&json!({ "path": cx.caller.files.show(&path) }), false)));
+    Ok(())
+}

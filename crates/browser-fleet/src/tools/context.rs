@@ -1,0 +1,164 @@
+//! What a running tool has to hand, and the steps that all tools share.
+
+use std::time::Duration;
+
+use browser_driver::{Modal, Page, Patience, Target};
+
+use crate::{
+    Error,
+    caller::Caller,
+    config::Timeouts,
+    error::Result,
+    reply::{
+        Reply, Snapshot,
+        code::{Step, Text, locator_language},
+    },
+    session::{Live, Session, Tab},
+};
+
+/// However short the action timeout, a page gets this long before it is said to hang.
+const LEAST_RESPONSE_TIME: Duration = Duration::from_secs(5);
+
+pub(crate) struct Context<'a> {
+    pub session: &'a Session,
+    pub live: &'a Live,
+    pub caller: &'a Caller,
+    pub reply: Reply,
+    pub tool: &'static str,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(session: &'a Session, live: &'a Live, caller: &'a Caller) -> Self {
+        Self { session, live, caller, reply: Reply::default(), tool: "" }
+    }
+
+    pub fn timeouts(&self) -> &'a Timeouts {
+        &self.caller.config().timeouts
+    }
+
+    /// The current tab, which is opened if there is none.
+    pub async fn tab(&self) -> Result<Tab> {
+        match self.live.current_tab() {
+            Some(tab) => Ok(tab),
+            None => self.live.new_tab().await,
+        }
+    }
+
+    /// The current page, unless a dialog or file chooser has to be answered first.
+    pub async fn unblocked_page(&self) -> Result<Page> {
+        let page = self.tab().await?.page;
+        if page.modals().is_empty() { Ok(page) } else { Err(self.blocked()) }
+    }
+
+    /// The current page, once it is known to answer.
+    pub async fn page(&self) -> Result<Page> {
+        let page = self.unblocked_page().await?;
+        self.check_responsive(&page).await?;
+        if page.modals().is_empty() { Ok(page) } else { Err(self.blocked()) }
+    }
+
+    pub async fn check_responsive(&self, page: &Page) -> Result<()> {
+        let limit =
+            self.timeouts().action().clamp(LEAST_RESPONSE_TIME, self.timeouts().navigation().max(LEAST_RESPONSE_TIME));
+        Ok(page.unless_modal(page.check_responsive(limit, self.timeouts().navigation())).await.unwrap_or(Ok(()))?)
+    }
+
+    fn blocked(&self) -> Error {
+        Error::Reported(format!("Error: Tool \"{}\" does not handle the modal state.", self.tool))
+    }
+
+    /// The current page, for the tool that answers a dialog or else a file chooser.
+    pub async fn page_with_modal(&self, dialog: bool) -> Result<Page> {
+        let page = self.tab().await?.page;
+        if page.modals().iter().map(Modal::blocks_scripts).any(|is_dialog| is_dialog == dialog) {
+            return Ok(page);
+        }
+        Err(Error::Reported(format!(
+            "Error: The tool \"{}\" can only be used when there is related modal state present.",
+            self.tool
+        )))
+    }
+
+    /// The element that a ref or selector names.
+    pub async fn target(&self, page: &Page, text: &str) -> Result<Target> {
+        let found = page.target(text, locator_language(self.caller.config().codegen));
+        let found = tokio::time::timeout(self.timeouts().navigation(), page.unless_modal(found)).await;
+        Ok(found
+            .map_err(|_| browser_driver::Error::Unresponsive(self.timeouts().navigation()))?
+            .ok_or_else(|| self.blocked())??)
+    }
+
+    /// Does `action` and waits for what it started. A dialog ends both, and then there is no result.
+    pub async fn act<T>(
+        &self,
+        page: &Page,
+        action: impl Future<Output = browser_driver::Result<T>>,
+    ) -> Result<Option<T>> {
+        let window = self.timeouts().settle();
+        let patience = if matches!(self.reply.snapshot, Snapshot::None) {
+            Patience::Undrawn(window)
+        } else {
+            Patience::Drawn(window)
+        };
+        self.act_with(page, Some(patience), action).await
+    }
+
+    /// The same for an action that upstream does not wait after. Only an answer that shows the page takes a glance.
+    pub async fn act_briefly<T>(
+        &self,
+        page: &Page,
+        action: impl Future<Output = browser_driver::Result<T>>,
+    ) -> Result<Option<T>> {
+        self.act_with(page, (!matches!(self.reply.snapshot, Snapshot::None)).then_some(Patience::Glance), action).await
+    }
+
+    async fn act_with<T>(
+        &self,
+        page: &Page,
+        patience: Option<Patience>,
+        action: impl Future<Output = browser_driver::Result<T>>,
+    ) -> Result<Option<T>> {
+        let begun = page.begin_action().await;
+        // Each action has a deadline of its own. This one is for input to a page that stops answering.
+        let limit = self.timeouts().navigation().max(self.timeouts().action()) + LEAST_RESPONSE_TIME * 2;
+        let done = tokio::time::timeout(limit, page.unless_new_modal(action)).await;
+        let result = done.map_err(|_| browser_driver::Error::Unresponsive(limit))?.transpose()?;
+        if let Some(patience) = patience.filter(|_| result.is_some()) {
+            page.unless_modal(begun.settle(patience)).await;
+        }
+        match page.failure() {
+            Some(crash @ browser_driver::Error::PageCrashed) => Err(crash.into()),
+            _ => Ok(result),
+        }
+    }
+
+    /// Has the answer end with a snapshot.
+    pub fn show_page(&mut self) {
+        self.reply.snapshot = Snapshot::AfterAction;
+    }
+
+    /// Adds a step to the code, in the caller's language.
+    pub fn step(&mut self, step: Step<'_>) {
+        self.reply.code.push(step.render(self.caller.config().codegen));
+    }
+
+    /// Adds a line to the code that upstream only has in JavaScript.
+    pub fn code(&mut self, line: impl Into<String>) {
+        self.reply.code.push(line.into());
+    }
+
+    pub fn result(&mut self, text: impl Into<String>) {
+        self.reply.results.push(text.into());
+    }
+
+    /// What to type for `text`, which may be the name of a secret, and how the code shows it.
+    pub fn secret_or<'t>(&self, text: &'t str) -> (&'t str, Text<'t>)
+    where
+        'a: 't,
+    {
+        match self.caller.config().secrets.get(text).filter(|value| !value.is_empty()) {
+            Some(value) => (value, Text::Secret(text)),
+            None => (text, Text::Plain(text)),
+        }
+    }
+}

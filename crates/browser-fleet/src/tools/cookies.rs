@@ -1,0 +1,143 @@
+//! Cookies, and the storage state that holds them with localStorage.
+
+use browser_driver::{Capture, Cookie, OriginState};
+use serde_json::{Value, json};
+
+use super::{Context, Nothing, ToFile, arguments};
+use crate::{Error, error::Result, read_storage_state, reply::code::quote, write_private};
+
+arguments! {
+    List { domain: Option<String>, path: Option<String> }
+    Named { name: String }
+    Set {
+        name: String,
+        value: String,
+        domain: Option<String>,
+        path: Option<String>,
+        expires: Option<serde_json::Number>,
+        http_only: Option<bool>,
+        secure: Option<bool>,
+        same_site: Option<String>,
+    }
+    FromFile { filename: String }
+}
+
+/// What a cookie without the attribute is treated as.
+const DEFAULT_SAME_SITE: &str = "Lax";
+
+fn note_if_shared(cx: &Context<'_>) {
+    let others = cx.live.berth().map_or(0, |berth| berth.members().len().saturating_sub(1));
+    if cx.live.is_on_profile() {
+        cx.session.note(format!(
+            "This changed the cookies of a shared profile, for every session on it ({others} other live now)."
+        ));
+    }
+}
+
+pub(super) async fn list(cx: &mut Context<'_>, List { domain, path }: List) -> Result<()> {
+    let (domain, path) = (domain.unwrap_or_default(), path.unwrap_or_default());
+    for cookie in cx
+        .live
+        .group
+        .cookies()
+        .await?
+        .iter()
+        .filter(|cookie| cookie.domain.contains(&domain) && cookie.path.starts_with(&path))
+    {
+        cx.result(format!("{}={} (domain: {}, path: {})", cookie.name, cookie.value, cookie.domain, cookie.path));
+    }
+    if cx.reply.results.is_empty() {
+        cx.result("No cookies found");
+    }
+    cx.code("await page.context().cookies();");
+    Ok(())
+}
+
+pub(super) async fn get(cx: &mut Context<'_>, Named { name }: Named) -> Result<()> {
+    cx.result(match cx.live.group.cookies().await?.into_iter().find(|cookie| cookie.name == name) {
+        Some(Cookie { value, domain, path, http_only, secure, same_site, .. }) => {
+            let same_site = same_site.as_deref().unwrap_or(DEFAULT_SAME_SITE);
+            format!("{name}={value} (domain: {domain}, path: {path}, httpOnly: {http_only}, secure: {secure}, sameSite: {same_site})")
+        }
+        None => format!("Cookie '{name}' not found"),
+    });
+    cx.code("await page.context().cookies();");
+    Ok(())
+}
+
+pub(super) async fn set(cx: &mut Context<'_>, given: Set) -> Result<()> {
+    let here = url::Url::parse(&cx.tab().await?.page.url()).ok().and_then(|url| url.host_str().map(str::to_owned));
+    let domain = given.domain.filter(|domain| !domain.is_empty()).or(here);
+    let domain = domain.ok_or_else(|| {
+        Error::refused("The current page has no domain for the cookie. Give \"domain\", or navigate first.")
+    })?;
+    let mut cookie = json!({
+        "name": given.name,
+        "value": given.value,
+        "domain": domain,
+        "path": given.path.filter(|path| !path.is_empty()).as_deref().unwrap_or("/"),
+        "expires": given.expires,
+        "httpOnly": given.http_only,
+        "secure": given.secure,
+        "sameSite": given.same_site,
+    });
+    cookie.as_object_mut().expect("an object").retain(|_, value| !value.is_null());
+    cx.code(format!("await page.context().addCookies([{cookie}]);"));
+    cx.live.group.add_cookies(&[serde_json::from_value(cookie).expect("the fields of a cookie")]).await?;
+    note_if_shared(cx);
+    Ok(())
+}
+
+pub(super) async fn delete(cx: &mut Context<'_>, Named { name }: Named) -> Result<()> {
+    cx.live.group.delete_cookies(Some(&name)).await?;
+    cx.code(format!("await page.context().clearCookies({{ name: {} }});", quote(&name)));
+    note_if_shared(cx);
+    Ok(())
+}
+
+pub(super) async fn clear(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    cx.live.group.delete_cookies(None).await?;
+    cx.code("await page.context().clearCookies();");
+    note_if_shared(cx);
+    Ok(())
+}
+
+pub(super) async fn save_state(cx: &mut Context<'_>, ToFile { filename }: ToFile) -> Result<()> {
+    cx.live.group.capture(Capture::Exact).await?;
+    let mut state = cx.live.group.jar().export();
+    for cookie in &mut state.cookies {
+        cookie.same_site.get_or_insert_with(|| DEFAULT_SAME_SITE.to_owned());
+    }
+    // Saved empty first, so that the login is never in a file that others can read.
+    let (path, link) = cx.save("Storage state", filename.as_deref(), ("storage-state", "json"), b"")?;
+    write_private(&path, cx.caller.redact(format!("{:#}", json!(state))).as_bytes())?;
+    cx.result(link);
+    cx.code(format!("await page.context().storageState({{ path: {} }});", quote(&cx.caller.files.show(&path))));
+    Ok(())
+}
+
+pub(super) async fn restore_state(cx: &mut Context<'_>, FromFile { filename }: FromFile) -> Result<()> {
+    let (state, group) = (read_storage_state(&cx.caller.files.resolve(&filename)?)?, &cx.live.group);
+    group.capture(Capture::Exact).await?;
+    let held = group
+        .jar()
+        .export()
+        .origins
+        .into_iter()
+        .filter(|old| !state.origins.iter().any(|new| new.origin == old.origin));
+    let emptied = held.map(|old| OriginState { origin: old.origin, ..OriginState::default() });
+    let replaced = |origin: OriginState| OriginState {
+        indexed_db: origin.indexed_db.clone().or(Some(Vec::<Value>::new())),
+        ..origin
+    };
+    let origins: Vec<OriginState> = emptied.chain(state.origins.iter().cloned()).map(replaced).collect();
+    group.delete_cookies(None).await?;
+    for name in group.put_cookies(&state.cookies).await? {
+        cx.session.note(format!("Not restored: the cookie \"{name}\", which the browser refused."));
+    }
+    group.restore_origins(&origins).await?;
+    cx.result(format!("Storage state restored from {filename}"));
+    cx.code(format!("await page.context().setStorageState({});", quote(&filename)));
+    note_if_shared(cx);
+    Ok(())
+}

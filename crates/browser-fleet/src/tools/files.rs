@@ -1,0 +1,75 @@
+//! Giving the caller's files to a page.
+
+use std::{collections::BTreeMap, fs, path::PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use browser_driver::DroppedFile;
+use serde_json::json;
+
+use super::{Context, arguments};
+use crate::{Error, error::Result, reply::code::literal, store::off_thread};
+
+/// Dropped files travel inside one message to the browser.
+const MAX_DROP_BYTES: u64 = 50 << 20;
+
+arguments! {
+    Upload { paths: Option<Vec<String>> }
+    DropOn { target: String, paths: Option<Vec<String>>, data: Option<BTreeMap<String, String>> }
+}
+
+fn resolve_all(cx: &Context<'_>, names: &[String]) -> Result<Vec<PathBuf>> {
+    names.iter().map(|name| cx.caller.files.resolve(name)).collect()
+}
+
+pub(super) async fn upload(cx: &mut Context<'_>, Upload { paths }: Upload) -> Result<()> {
+    let page = cx.page_with_modal(false).await?;
+    let paths = paths.map(|names| resolve_all(cx, &names)).transpose()?;
+    cx.show_page();
+    cx.code(format!(
+        "await fileChooser.setFiles({})",
+        paths.as_ref().map_or("undefined".to_owned(), |paths| json!(paths).to_string())
+    ));
+    if let Some(missing) = paths.iter().flatten().find(|path| !path.exists()) {
+        return Err(Error::Reported(format!("ENOENT: no such file or directory, stat '{}'", missing.display())));
+    }
+    match cx.act(&page, page.choose_files(paths.as_deref())).await {
+        Err(error) if !error.is_crash() => Err(Error::Reported(error.to_string())),
+        outcome => outcome.map(drop),
+    }
+}
+
+pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data }: DropOn) -> Result<()> {
+    let page = cx.page().await?;
+    let paths = resolve_all(cx, &paths.unwrap_or_default())?;
+    if paths.is_empty() && data.is_none() {
+        return Err(Error::refused("At least one of \"paths\" or \"data\" must be provided."));
+    }
+    let target = cx.target(&page, &target).await?;
+    let mut payload = data.as_ref().map_or_else(|| json!({}), |data| json!({ "data": data }));
+    match &paths[..] {
+        [] => {}
+        [one] => payload["files"] = json!(one),
+        several => payload["files"] = json!(several),
+    }
+    cx.show_page();
+    cx.code(format!("await page.{}.drop({});", target.locator, literal(&payload, false)));
+    let files = off_thread(move || read_all(&paths)).await?;
+    cx.act(&page, page.drop_on(&target, &files, &data.unwrap_or_default(), cx.timeouts().action())).await.map(drop)
+}
+
+fn read_all(paths: &[PathBuf]) -> Result<Vec<DroppedFile>> {
+    if paths.iter().filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum::<u64>() > MAX_DROP_BYTES {
+        return Err(Error::Refused(format!(
+            "At most {} MiB can be dropped at once. Use the page's file chooser.",
+            MAX_DROP_BYTES >> 20
+        )));
+    }
+    let read = |path: &PathBuf| {
+        Ok(DroppedFile {
+            name: path.file_name().unwrap_or_default().display().to_string(),
+            mime_type: mime_guess::from_path(path).first_or_octet_stream().to_string(),
+            base64: BASE64_STANDARD.encode(fs::read(path).map_err(Error::file("read", path))?),
+        })
+    };
+    paths.iter().map(read).collect()
+}

@@ -1,0 +1,95 @@
+//! Searching the snapshot, so that an agent gets a ref without reading the whole page.
+
+use std::collections::HashSet;
+
+use browser_driver::SnapshotOptions;
+
+use super::{Context, arguments, pattern::Pattern};
+use crate::{Error, error::Result};
+
+/// How many lines show before and after a match.
+const MARGIN: usize = 3;
+
+arguments! {
+    Find { text: Option<String>, regex: Option<String>, filename: Option<String> }
+}
+
+pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, filename }: Find) -> Result<()> {
+    let page = cx.page().await?;
+    let (query, needle, pattern) = match (text.filter(|text| !text.is_empty()), regex.filter(|regex| !regex.is_empty()))
+    {
+        (None, None) => return Err(Error::Reported("Provide either \"text\" or \"regex\" to search for.".into())),
+        (Some(_), Some(_)) => {
+            return Err(Error::Reported("Provide only one of \"text\" or \"regex\", not both.".into()));
+        }
+        (Some(text), None) => (format!("\"{text}\""), text.to_lowercase(), None),
+        (None, Some(regex)) => {
+            let literal = regex.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
+            let (source, flags) = literal
+                .filter(|(_, flags)| flags.bytes().all(|flag| flag.is_ascii_lowercase()))
+                .unwrap_or((&regex, ""));
+            (as_literal(source, flags), String::new(), Some(Pattern::new("regex", source, flags)?))
+        }
+    };
+    let snapshot = page.unless_modal(page.snapshot(&SnapshotOptions::default())).await.transpose()?.unwrap_or_default();
+    // Searching the redacted text, or the count of matches would spell a secret out.
+    let snapshot = cx.caller.redact(snapshot);
+    let lines: Vec<&str> = snapshot.split('\n').collect();
+    let matches = match pattern {
+        Some(pattern) => pattern.matching(lines.iter().map(ToString::to_string).collect()).await?,
+        None => (0..lines.len()).filter(|index| lines[*index].to_lowercase().contains(&needle)).collect(),
+    };
+    let report = match matches.len() {
+        0 => format!("No matches found for {query}."),
+        count => format!(
+            "Found {count} match{} for {query}:\n\n{}",
+            if count == 1 { "" } else { "es" },
+            excerpts(&lines, &matches).join("\n\n----\n\n")
+        ),
+    };
+    cx.result_or_file("Find results", report, filename.as_deref())
+}
+
+/// The expression as JavaScript prints it.
+fn as_literal(source: &str, flags: &str) -> String {
+    let (mut shown, mut escaped, mut in_class) = (String::new(), false, false);
+    for c in source.chars() {
+        if !escaped {
+            shown.extend((c == '/' && !in_class).then_some('\\'));
+            in_class = c == '[' || in_class && c != ']';
+        }
+        escaped = !escaped && c == '\\';
+        shown.push(c);
+    }
+    format!("/{shown}/{}", "dimsuvy".chars().filter(|flag| flags.contains(*flag)).collect::<String>())
+}
+
+/// Each run of matches with its margins, under the lines that it is nested in.
+fn excerpts(lines: &[&str], matches: &[usize]) -> Vec<String> {
+    let indent = |index: usize| lines[index].len() - lines[index].trim_start().len();
+    let (mut parents, mut open) = (Vec::with_capacity(lines.len()), Vec::<usize>::new());
+    for index in 0..lines.len() {
+        open.truncate(open.partition_point(|outer| indent(*outer) < indent(index)));
+        parents.push(open.last().copied());
+        open.push(index);
+    }
+    let lineage = |index: usize| std::iter::successors(Some(index), |index| parents[*index]);
+    let on_a_path: HashSet<usize> = matches.iter().flat_map(|index| lineage(*index)).collect();
+
+    let runs = matches.chunk_by(|earlier, later| later - earlier <= 2 * MARGIN + 1);
+    runs.map(|run| {
+        let (first, last) = (run[0].saturating_sub(MARGIN), (run[run.len() - 1] + MARGIN).min(lines.len() - 1));
+        let mut shown: Vec<usize> = lineage(first).collect();
+        shown.reverse();
+        shown.extend(first + 1..=last);
+        let mut text = lines[shown[0]].to_owned();
+        for pair in shown.windows(2) {
+            if pair[1] > pair[0] + 1 && !pair.iter().any(|index| on_a_path.contains(index)) {
+                text += &format!("\n{}...", " ".repeat(indent(pair[1])));
+            }
+            text.extend(["\n", lines[pair[1]]]);
+        }
+        text
+    })
+    .collect()
+}

@@ -1,0 +1,95 @@
+//! Looking at a page: its snapshot, its console, and JavaScript run in it.
+
+use browser_driver::{ConsoleCounts, ConsoleLevel, SnapshotOptions};
+
+use super::{Context, Nothing, arguments};
+use crate::{
+    Error,
+    error::Result,
+    reply::{Snapshot, code::quote},
+};
+
+arguments! {
+    TakeSnapshot { target: Option<String>, filename: Option<String>, depth: Option<f64>, boxes: Option<bool> }
+    Evaluate { function: String, target: Option<String>, filename: Option<String> }
+    ConsoleMessages { level: ConsoleLevel, all: Option<bool>, filename: Option<String> }
+}
+
+impl Context<'_> {
+    /// The element of an optional `target` argument, which clients also leave out by sending it empty.
+    pub async fn optional_target(
+        &self,
+        page: &browser_driver::Page,
+        text: Option<String>,
+    ) -> Result<Option<browser_driver::Target>> {
+        match text.filter(|text| !text.is_empty()) {
+            Some(text) => self.target(page, &text).await.map(Some),
+            None => Ok(None),
+        }
+    }
+}
+
+pub(super) async fn snapshot(
+    cx: &mut Context<'_>,
+    TakeSnapshot { target, filename, depth, boxes }: TakeSnapshot,
+) -> Result<()> {
+    let page = cx.page().await?;
+    let options = SnapshotOptions {
+        root: cx.optional_target(&page, target).await?,
+        depth: depth.map(|depth| depth as i64),
+        boxes: boxes.unwrap_or(cx.caller.config().snapshot.boxes),
+    };
+    cx.reply.snapshot = Snapshot::Asked(options, filename.filter(|name| !name.is_empty()));
+    Ok(())
+}
+
+pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, filename }: Evaluate) -> Result<()> {
+    let page = cx.page().await?;
+    let target = cx.optional_target(&page, target).await?;
+    // The function may change things, so a file that cannot be written has to show before it runs.
+    filename.iter().try_for_each(|name| cx.caller.files.resolve(name).map(drop))?;
+    let evaluation = match cx.act(&page, page.evaluate(&function, target.as_ref(), cx.timeouts().navigation())).await {
+        Ok(Some(evaluation)) => evaluation,
+        Ok(None) => return Ok(()),
+        Err(error) if error.is_crash() => return Err(error),
+        Err(error) => return Err(Error::Reported(error.to_string())),
+    };
+    let subject = target.map(|target| format!(".{}", target.locator)).unwrap_or_default();
+    let source = if evaluation.was_function { function } else { format!("() => ({function})") };
+    cx.code(format!("await page{subject}.evaluate({});", quote(&source)));
+    cx.result_or_file(
+        "Evaluation result",
+        evaluation.json.unwrap_or_else(|| "undefined".to_owned()),
+        filename.as_deref(),
+    )
+}
+
+pub(super) async fn console_messages(
+    cx: &mut Context<'_>,
+    ConsoleMessages { level, all, filename }: ConsoleMessages,
+) -> Result<()> {
+    let page = cx.unblocked_page().await?;
+    let ConsoleCounts { total, errors, warnings } = page.console_counts();
+    let mut messages = page.console_messages(all == Some(true));
+    messages.retain(|message| message.level <= level);
+    messages.sort_by_key(|message| message.uncaught);
+    let mut lines = vec![format!("Total messages: {total} (Errors: {errors}, Warnings: {warnings})")];
+    lines.extend(
+        (messages.len() != total)
+            .then(|| format!("Returning {} messages for level {}", messages.len(), serde_json::json!(level))),
+    );
+    lines.push(String::new());
+    lines.extend(messages.into_iter().map(|message| message.line));
+    cx.result_or_file("Console", lines.join("\n"), filename.as_deref())
+}
+
+pub(super) async fn get_config(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    cx.result(format!("{:#}", cx.caller.settings.written));
+    Ok(())
+}
+
+pub(super) async fn run_code(_: &mut Context<'_>, _: Nothing) -> Result<()> {
+    Err(Error::refused(
+        "This version of forge-mcp cannot run Playwright code. browser_evaluate runs JavaScript in the page.",
+    ))
+}

@@ -1,0 +1,83 @@
+//! The mouse by coordinates, for agents that work from screenshots.
+
+use std::time::Duration;
+
+use browser_driver::{Button, Click};
+use serde_json::{Value, json};
+
+use super::{Context, arguments};
+use crate::{error::Result, reply::code::literal};
+
+arguments! {
+    Point { x: f64, y: f64 }
+    ClickAt { x: f64, y: f64, button: Option<Button>, click_count: Option<u8>, delay: Option<f64> }
+    Drag { start_x: f64, start_y: f64, end_x: f64, end_y: f64 }
+    WithButton { button: Option<Button> }
+    Wheel { delta_x: f64, delta_y: f64 }
+}
+
+/// The options that were given, as a literal.
+fn given(mut options: Value) -> Option<String> {
+    let fields = options.as_object_mut()?;
+    fields.retain(|_, value| !value.is_null());
+    (!fields.is_empty()).then(|| literal(&options, false))
+}
+
+pub(super) async fn move_to(cx: &mut Context<'_>, Point { x, y }: Point) -> Result<()> {
+    let page = cx.page().await?;
+    cx.code(format!("// Move mouse to ({x}, {y})\nawait page.mouse.move({x}, {y});"));
+    cx.act_briefly(&page, page.mouse_move(x, y)).await.map(drop)
+}
+
+pub(super) async fn click(cx: &mut Context<'_>, ClickAt { x, y, button, click_count, delay }: ClickAt) -> Result<()> {
+    let page = cx.page().await?;
+    let options = given(json!({ "button": button, "clickCount": click_count, "delay": delay }))
+        .map(|options| format!(", {options}"));
+    cx.show_page();
+    cx.code(format!(
+        "// Click mouse at coordinates ({x}, {y})\nawait page.mouse.click({x}, {y}{});",
+        options.unwrap_or_default()
+    ));
+    let delay = Duration::try_from_secs_f64(delay.unwrap_or_default() / 1000.0).unwrap_or_default();
+    let click = Click {
+        button: button.unwrap_or_default(),
+        count: click_count.unwrap_or(1).into(),
+        modifiers: Vec::new(),
+        delay,
+    };
+    cx.act(&page, page.mouse_click(x, y, &click)).await.map(drop)
+}
+
+pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_x, start_y, end_x, end_y }: Drag) -> Result<()> {
+    let page = cx.page().await?;
+    cx.show_page();
+    cx.code(format!("// Drag mouse from ({start_x}, {start_y}) to ({end_x}, {end_y})"));
+    for call in [&format!("move({start_x}, {start_y})"), "down()", &format!("move({end_x}, {end_y})"), "up()"] {
+        cx.code(format!("await page.mouse.{call};"));
+    }
+    let dragging = async {
+        page.mouse_move(start_x, start_y).await?;
+        page.mouse_down(Button::Left).await?;
+        page.mouse_move(end_x, end_y).await?;
+        page.mouse_up(Button::Left).await
+    };
+    cx.act(&page, dragging).await.map(drop)
+}
+
+pub(super) async fn button<const DOWN: bool>(cx: &mut Context<'_>, WithButton { button }: WithButton) -> Result<()> {
+    let (page, way) = (cx.page().await?, if DOWN { "down" } else { "up" });
+    cx.code(format!(
+        "// Press mouse {way}\nawait page.mouse.{way}({});",
+        given(json!({ "button": button })).unwrap_or_default()
+    ));
+    let button = button.unwrap_or_default();
+    cx.act_briefly(&page, async { if DOWN { page.mouse_down(button).await } else { page.mouse_up(button).await } })
+        .await
+        .map(drop)
+}
+
+pub(super) async fn wheel(cx: &mut Context<'_>, Wheel { delta_x, delta_y }: Wheel) -> Result<()> {
+    let page = cx.page().await?;
+    cx.code(format!("// Scroll mouse wheel\nawait page.mouse.wheel({delta_x}, {delta_y});"));
+    cx.act_briefly(&page, page.mouse_wheel(delta_x, delta_y)).await.map(drop)
+}

@@ -1,0 +1,158 @@
+//! The requests that the current tab has made.
+
+use browser_driver::{Headers, Request, Response};
+use serde::Deserialize;
+
+use super::{Context, arguments, pattern::Pattern};
+use crate::{Error, error::Result};
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Part {
+    RequestHeaders,
+    RequestBody,
+    ResponseHeaders,
+    ResponseBody,
+}
+
+arguments! {
+    List { r#static: bool, filter: Option<String>, filename: Option<String> }
+    Show { index: usize, part: Option<Part>, filename: Option<String> }
+}
+
+/// Whether it is a resource that loaded as it should, which is rarely what an agent looks for.
+fn is_static(request: &Request) -> bool {
+    let succeeded =
+        request.failure.is_none() && request.response.as_ref().is_some_and(|response| response.status < 400);
+    succeeded && !matches!(request.resource_type.as_str(), "fetch" | "xhr")
+}
+
+fn outcome(request: &Request) -> Option<String> {
+    let status = request.response.as_ref().map(|response| format!("[{}] {}", response.status, response.status_text));
+    status.or_else(|| request.failure.as_ref().map(|failure| format!("[FAILED] {failure}")))
+}
+
+pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, filename }: List) -> Result<()> {
+    let pattern = filter.map(|filter| Pattern::new("filter", &filter, "")).transpose()?;
+    let requests = cx.unblocked_page().await?.requests();
+    let (mut shown, hidden): (Vec<_>, Vec<_>) =
+        requests.iter().partition(|(_, request)| r#static || !is_static(request));
+    if let Some(pattern) = pattern {
+        let matching =
+            pattern.matching(shown.iter().map(|(_, request)| cx.caller.redact(request.url.clone())).collect()).await?;
+        shown = matching.into_iter().map(|index| shown[index]).collect();
+    }
+    let row = |(number, request): &&(usize, Request)| {
+        format!(
+            "{number}. [{}] {}{}",
+            request.method,
+            request.url,
+            outcome(request).map(|outcome| format!(" => {outcome}")).unwrap_or_default()
+        )
+    };
+    let mut lines: Vec<String> = shown.iter().map(row).collect();
+    if !hidden.is_empty() {
+        let (plural, pronoun) = if hidden.len() == 1 { ("", "it") } else { ("s", "them") };
+        lines.push(format!(
+            "\nNote: {} static request{plural} not shown, run with \"static\" option to see {pronoun}.",
+            hidden.len()
+        ));
+    }
+    cx.result_or_file("Network", lines.join("\n"), filename.as_deref())
+}
+
+pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: Show) -> Result<()> {
+    let Some((_, request)) = cx.page().await?.requests().into_iter().find(|(number, _)| *number == index) else {
+        return Err(Error::Reported(format!(
+            "Request #{index} not found. Use browser_network_requests to see available indexes."
+        )));
+    };
+    let name = filename.as_deref();
+    match (part, &request.response) {
+        (None, _) => cx.result_or_file("Request", details(index, &request), name),
+        (Some(Part::RequestHeaders), _) => {
+            cx.result_or_file("Request headers", header_lines(&request.headers, ""), name)
+        }
+        (Some(Part::RequestBody), _) if request.has_body => {
+            cx.result_or_file("Request body", request.body().await?, name)
+        }
+        (Some(Part::ResponseHeaders), Some(response)) => {
+            cx.result_or_file("Response headers", header_lines(&response.headers, ""), name)
+        }
+        (Some(Part::ResponseBody), Some(response)) => response_body(cx, &request, response, name).await,
+        _ => Ok(()),
+    }
+}
+
+async fn response_body(cx: &mut Context<'_>, request: &Request, response: &Response, name: Option<&str>) -> Result<()> {
+    let body = match tokio::time::timeout(cx.timeouts().action(), request.response_body()).await {
+        Ok(Ok(body)) => body,
+        _ => {
+            cx.session.note(
+                "The browser has no body for that response: it had none, is still loading, or its page was left."
+                    .into(),
+            );
+            return Ok(());
+        }
+    };
+    let mime = mime_type(response).unwrap_or_default().to_lowercase();
+    let (kind, subtype) = mime.split_once('/').unwrap_or_default();
+    let format = subtype.rsplit('+').next().unwrap_or_default();
+    let textual = ["json", "javascript", "x-javascript", "ecmascript", "graphql", "x-www-form-urlencoded"];
+    if kind == "text"
+        || kind == "application" && (textual.contains(&format) || format.starts_with("xml"))
+        || mime.starts_with("image/svg")
+    {
+        return cx.result_or_file("Response body", String::from_utf8_lossy(&body).into_owned(), name);
+    }
+    if !body.is_empty() {
+        let extension = match format.replace(|c: char| !c.is_ascii_alphanumeric(), "") {
+            plain if plain.is_empty() || plain.len() > 64 => "bin".to_owned(),
+            plain => plain.replace("jpeg", "jpg"),
+        };
+        let (path, _) = cx.save("Response body", name, ("response", &extension), &body)?;
+        cx.result(cx.caller.files.show(&path));
+    }
+    Ok(())
+}
+
+fn mime_type(response: &Response) -> Option<&str> {
+    let (_, value) = response.headers.iter().find(|(name, _)| name == "content-type")?;
+    value.split(';').next().map(str::trim)
+}
+
+fn header_lines(headers: &Headers, indent: &str) -> String {
+    headers.iter().map(|(name, value)| format!("{indent}{name}: {value}")).collect::<Vec<_>>().join("\n")
+}
+
+fn details(index: usize, request: &Request) -> String {
+    let response = request.response.as_ref();
+    let general = [
+        ("status:", outcome(request)),
+        ("duration:", request.duration_ms.map(|duration| format!("{}ms", duration.round()))),
+        ("type:", Some(request.resource_type.clone())),
+        ("mimeType:", response.and_then(mime_type).map(str::to_owned)),
+    ];
+    let general: String =
+        general.iter().filter_map(|(label, value)| Some(format!("\n    {label:11}{}", value.as_ref()?))).collect();
+    let mut blocks = vec![format!("#{index} [{}] {}", request.method, request.url), format!("  General{general}")];
+    for (title, headers) in
+        [("Request", Some(&request.headers)), ("Response", response.map(|response| &response.headers))]
+    {
+        blocks.extend(
+            headers
+                .filter(|headers| !headers.is_empty())
+                .map(|headers| format!("  {title} headers\n{}", header_lines(headers, "    "))),
+        );
+    }
+    let bodies = [
+        ("request", request.has_body),
+        ("response", response.is_some_and(|response| !matches!(response.status, 100..200 | 204 | 304))),
+    ];
+    let hints = bodies
+        .iter()
+        .filter(|(_, exists)| *exists)
+        .map(|(side, _)| format!("Call browser_network_request with part=\"{side}-body\" to read the {side} body."));
+    blocks.extend(Some(hints.collect::<Vec<_>>().join("\n")).filter(|hints| !hints.is_empty()));
+    blocks.join("\n\n")
+}

@@ -1,0 +1,41 @@
+//! Clicking, hovering and dragging elements.
+
+use browser_driver::{Button, Click};
+
+use super::{Context, OnElement, arguments};
+use crate::{error::Result, reply::code::Step};
+
+arguments! {
+    ClickElement { target: String, double_click: Option<bool>, button: Option<Button>, modifiers: Option<Vec<String>> }
+    Drag { start_target: String, end_target: String }
+}
+
+pub(super) async fn click(cx: &mut Context<'_>, arguments: ClickElement) -> Result<()> {
+    let page = cx.page().await?;
+    let target = cx.target(&page, &arguments.target).await?;
+    let click = Click {
+        button: arguments.button.unwrap_or_default(),
+        count: if arguments.double_click == Some(true) { 2 } else { 1 },
+        modifiers: arguments.modifiers.unwrap_or_default(),
+        ..Click::default()
+    };
+    cx.show_page();
+    cx.step(Step::Click(&target.code, &click));
+    cx.act(&page, page.click(&target, &click, cx.timeouts().action())).await.map(drop)
+}
+
+pub(super) async fn hover(cx: &mut Context<'_>, OnElement { target }: OnElement) -> Result<()> {
+    let page = cx.page().await?;
+    let target = cx.target(&page, &target).await?;
+    cx.show_page();
+    cx.step(Step::Hover(&target.code));
+    cx.act_briefly(&page, page.hover(&target, cx.timeouts().action())).await.map(drop)
+}
+
+pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target }: Drag) -> Result<()> {
+    let page = cx.page().await?;
+    let (from, to) = (cx.target(&page, &start_target).await?, cx.target(&page, &end_target).await?);
+    cx.show_page();
+    cx.code(format!("await page.{}.dragTo(page.{});", from.locator, to.locator));
+    cx.act(&page, page.drag(&from, &to, cx.timeouts().action())).await.map(drop)
+}

@@ -1,0 +1,216 @@
+//! A session's network rules: mocked routes, allowed and blocked origins, and the offline switch.
+
+use std::sync::Arc;
+
+use browser_driver::{Interceptor, Verdict};
+use fancy_regex::Regex;
+use url::Url;
+
+use super::{Context, Nothing, arguments};
+use crate::{Error, error::Result, reply::code::quote, session::Live};
+
+const MAX_ROUTES: usize = 1000;
+const SHOWN_BODY_CHARS: usize = 50;
+
+arguments! {
+    Add {
+        pattern: String,
+        status: Option<u16>,
+        body: Option<String>,
+        content_type: Option<String>,
+        headers: Option<Vec<String>>,
+        remove_headers: Option<String>,
+    }
+    Remove { pattern: Option<String> }
+    SetNetworkState { state: String }
+}
+
+/// The rules that tools have set.
+#[derive(Clone, Default)]
+pub(crate) struct Routes {
+    list: Vec<Arc<Route>>,
+    offline: Option<bool>,
+}
+
+struct Route {
+    pattern: String,
+    matcher: Regex,
+    verdict: Verdict,
+    /// Its settings, as the list shows them.
+    summary: Vec<String>,
+}
+
+impl Routes {
+    /// Puts these rules, and the caller's origin lists, in force.
+    pub async fn apply(self, live: &Live) {
+        let network = live.caller.lock().config().network.clone();
+        let compile = |origins: &[String]| {
+            origins.iter().filter_map(|origin| glob(&origin_glob(origin)).ok()).collect::<Vec<_>>()
+        };
+        let (allowed, blocked) = (compile(&network.allowed_origins), compile(&network.blocked_origins));
+        let is_needed = !(self.list.is_empty() && network.allowed_origins.is_empty() && blocked.is_empty());
+        let interceptor: Interceptor = Arc::new(move |url| {
+            let matches = |matcher: &Regex| matcher.is_match(url).unwrap_or_default();
+            let is_barred =
+                blocked.iter().any(matches) || !network.allowed_origins.is_empty() && !allowed.iter().any(matches);
+            match self.list.iter().rev().find(|route| matches(&route.matcher)).map(|route| &route.verdict) {
+                // A mock reaches no origin.
+                Some(mock @ Verdict::Answer { .. }) => mock.clone(),
+                _ if is_barred => Verdict::Block,
+                verdict => verdict.cloned().unwrap_or(Verdict::Pass),
+            }
+        });
+        live.group.set_interceptor(is_needed.then_some(interceptor)).await;
+        if let Some(offline) = self.offline {
+            live.group.set_offline(offline).await;
+        }
+    }
+}
+
+/// An origin, one with `*` for its port, or a bare host, as a glob over URLs.
+fn origin_glob(origin: &str) -> String {
+    match Url::parse(origin).map(|url| url.origin()) {
+        _ if origin.contains("://") && origin.ends_with(":*") => format!("{origin}/**"),
+        Ok(parsed) if parsed.is_tuple() => format!("{}/**", parsed.ascii_serialization()),
+        _ => format!("*://{origin}/**"),
+    }
+}
+
+/// Playwright's URL globs: `*` stays within a path segment, `**` does not, and `{a,b}` is either.
+fn glob(pattern: &str) -> Result<Regex> {
+    let (mut source, mut rest, mut in_braces) = (String::from("^"), pattern, false);
+    while let Some(c) = rest.chars().next() {
+        let stars = rest.len() - rest.trim_start_matches('*').len();
+        let (piece, taken) = match c {
+            '*' if stars == 1 => ("[^/]*".into(), 1),
+            '*' if rest[stars..].starts_with('/') => {
+                (if source.ends_with('/') { "(?:.+/)?" } else { ".*/" }.into(), stars + 1)
+            }
+            '*' => (".*".into(), stars),
+            '{' | '}' => {
+                in_braces = c == '{';
+                (if in_braces { "(?:" } else { ")" }.into(), 1)
+            }
+            ',' if in_braces => ("|".into(), 1),
+            _ => {
+                let skipped = usize::from(c == '\\' && rest.len() > 1);
+                let end = skipped + rest[skipped..].chars().next().map_or(0, char::len_utf8);
+                (fancy_regex::escape(&rest[skipped..end]), end)
+            }
+        };
+        source += &piece;
+        rest = &rest[taken..];
+    }
+    // A bare origin is requested with a slash.
+    let is_bare_origin = pattern.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
+    Regex::new(&format!("{source}{}$", if is_bare_origin { "/?" } else { "" })).map_err(|_| {
+        Error::Refused(format!("Invalid glob pattern {}: its braces do not pair up", serde_json::Value::from(pattern)))
+    })
+}
+
+async fn change<T>(cx: &Context<'_>, change: impl FnOnce(&mut Routes) -> T) -> T {
+    let (result, routes) = {
+        let routes = &mut cx.session.state().routes;
+        (change(routes), routes.clone())
+    };
+    routes.apply(cx.live).await;
+    result
+}
+
+pub(super) async fn add(
+    cx: &mut Context<'_>,
+    Add { pattern, status, body, content_type, headers, remove_headers }: Add,
+) -> Result<()> {
+    if cx.session.state().routes.list.len() >= MAX_ROUTES {
+        return Err(Error::Refused(format!(
+            "A session has at most {MAX_ROUTES} routes. Remove some with browser_unroute."
+        )));
+    }
+    let mut added = serde_json::Map::new();
+    for header in headers.iter().flatten() {
+        let parts = header.split_once(':').filter(|(name, _)| !name.is_empty());
+        let (name, value) =
+            parts.ok_or_else(|| Error::Reported(format!("Invalid header \"{header}\": expected \"Name: Value\"")))?;
+        added.insert(name.trim().to_owned(), value.trim().into());
+    }
+    let removed: Vec<&str> =
+        remove_headers.iter().filter(|list| !list.is_empty()).flat_map(|list| list.split(',')).map(str::trim).collect();
+    let shortened = |body: &String| {
+        body.char_indices().nth(SHOWN_BODY_CHARS).map_or(body.clone(), |(end, _)| format!("{}...", &body[..end]))
+    };
+    let summary = [
+        status.map(|status| format!("status={status}")),
+        body.as_ref().map(|body| format!("body={}", shortened(body))),
+        content_type.as_ref().map(|content_type| format!("contentType={content_type}")),
+        headers.as_ref().map(|_| format!("addHeaders={}", serde_json::json!(added))),
+        (!removed.is_empty()).then(|| format!("removeHeaders={}", removed.join(","))),
+    ];
+    let verdict = if status.is_some() || body.is_some() {
+        let status = Some(status.unwrap_or(200)).filter(|status| (100..1000).contains(status));
+        let status = status.ok_or_else(|| Error::Argument("status: an HTTP status has three digits".into()))?;
+        Verdict::Answer { status, content_type, body: body.unwrap_or_default() }
+    } else {
+        let added = added.iter().map(|(name, value)| (name.to_lowercase(), value.as_str().map(str::to_owned)));
+        Verdict::ChangeHeaders(added.chain(removed.iter().map(|name| (name.to_lowercase(), None))).collect())
+    };
+    let route = Route {
+        matcher: glob(&pattern)?,
+        pattern: pattern.clone(),
+        verdict,
+        summary: summary.into_iter().flatten().collect(),
+    };
+    change(cx, |routes| routes.list.push(Arc::new(route))).await;
+    cx.result(format!("Route added for pattern: {pattern}"));
+    cx.code(format!("await page.context().route({}, async route => {{ /* route handler */ }});", quote(&pattern)));
+    Ok(())
+}
+
+pub(super) async fn list(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    let routes = cx.session.state().routes.list.clone();
+    for (index, route) in routes.iter().enumerate() {
+        let details = if route.summary.is_empty() { String::new() } else { format!(" ({})", route.summary.join(", ")) };
+        cx.result(format!("{}. {}{details}", index + 1, route.pattern));
+    }
+    if routes.is_empty() {
+        cx.result("No active routes");
+    }
+    Ok(())
+}
+
+pub(super) async fn remove(cx: &mut Context<'_>, Remove { pattern }: Remove) -> Result<()> {
+    let pattern = pattern.filter(|pattern| !pattern.is_empty());
+    let doomed = |route: &mut Arc<Route>| pattern.as_ref().is_none_or(|pattern| route.pattern == *pattern);
+    let count = change(cx, |routes| routes.list.extract_if(.., doomed).count()).await;
+    cx.result(pattern.map_or(format!("Removed all {count} route(s)"), |pattern| {
+        format!("Removed {count} route(s) for pattern: {pattern}")
+    }));
+    Ok(())
+}
+
+pub(super) async fn set_network_state(cx: &mut Context<'_>, SetNetworkState { state }: SetNetworkState) -> Result<()> {
+    let offline = state == "offline";
+    change(cx, |routes| routes.offline = Some(offline)).await;
+    cx.result(format!("Network is now {state}"));
+    cx.code(format!("await page.context().setOffline({offline});"));
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_and_origins_match_as_playwrights_do() {
+        let check = |pattern: &str, url, expected| {
+            assert_eq!(glob(pattern).unwrap().is_match(url).unwrap(), expected, "{pattern} on {url}")
+        };
+        check("**/api/*", "http://a.example/api/x", true);
+        check("**/api/*", "http://a.example/api/x/y", false);
+        check("**/*.{png,jpg}", "http://a.example/b/c.jpg", true);
+        check("http://a.example/**/c?d", "http://a.example/c?d", true);
+        check(&origin_glob("http://localhost:*"), "http://localhost:81/a", true);
+        check(&origin_glob("a.example"), "https://a.example/", true);
+        check(&origin_glob("https://a.example"), "https://a.example.evil.example/", false);
+        assert!(glob("{a").is_err());
+    }
+}

@@ -1,0 +1,113 @@
+//! Tabs, their size and media, and their dialogs.
+
+use browser_driver::Size;
+use forge_primitives::Arguments;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Context, Nothing, arguments, check_url};
+use crate::{
+    Error,
+    error::Result,
+    reply::{code::literal, headers, tab_rows},
+    session::Tab,
+};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    List,
+    New,
+    Close,
+    Select,
+}
+
+arguments! {
+    Manage { action: Action, index: Option<f64>, url: Option<String> }
+    Resize { width: u32, height: u32 }
+    HandleDialog { accept: bool, prompt_text: Option<String> }
+}
+
+pub(super) async fn manage(cx: &mut Context<'_>, Manage { action, index, url }: Manage) -> Result<()> {
+    match action {
+        Action::List => drop(cx.tab().await?),
+        Action::New => {
+            let url = url.filter(|url| !url.is_empty()).map(|url| check_url(&url, &cx.caller.files)).transpose()?;
+            cx.live.new_tab().await?;
+            if let Some(url) = url {
+                cx.go_to(&url).await?;
+            }
+        }
+        Action::Close => tab_at(cx, index)?.page.close().await,
+        Action::Select => {
+            let page = tab_at(cx, Some(index.ok_or_else(|| Error::refused("Tab index is required"))?))?.page;
+            // A popup shares its opener's window, where only the front tab is drawn. Headed, that would steal focus.
+            if !page.group().options().has_windows {
+                page.bring_to_front().await?;
+            }
+            cx.live.select(&page)?;
+        }
+    }
+    cx.reply.shows_page_ids = true;
+    list(cx).await;
+    Ok(())
+}
+
+fn tab_at(cx: &Context<'_>, index: Option<f64>) -> Result<Tab> {
+    let (tabs, current) = cx.live.tabs();
+    let wanted = index.unwrap_or(current as f64);
+    let found = tabs.into_iter().enumerate().find(|(at, _)| *at as f64 == wanted);
+    found.map(|(_, tab)| tab).ok_or_else(|| Error::Refused(format!("Tab {wanted} not found")))
+}
+
+async fn list(cx: &mut Context<'_>) {
+    let (tabs, current) = cx.live.tabs();
+    cx.reply.results.extend(tab_rows(&headers(&tabs, current).await));
+}
+
+pub(super) async fn close(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    if let Some(tab) = cx.live.current_tab() {
+        tab.page.close().await;
+    }
+    cx.code("await page.close()");
+    list(cx).await;
+    Ok(())
+}
+
+pub(super) async fn resize(cx: &mut Context<'_>, Resize { width, height }: Resize) -> Result<()> {
+    let page = cx.page().await?;
+    cx.code(format!("await page.setViewportSize({{ width: {width}, height: {height} }});"));
+    cx.act_briefly(&page, page.set_viewport(Size { width, height })).await.map(drop)
+}
+
+/// An absent feature stays as it is, and a null one is cleared.
+pub(super) async fn emulate_media(cx: &mut Context<'_>, mut changes: Arguments) -> Result<()> {
+    let page = cx.page().await?;
+    let mut media = page.media();
+    let features = [
+        ("media", &mut media.media),
+        ("colorScheme", &mut media.color_scheme),
+        ("reducedMotion", &mut media.reduced_motion),
+        ("forcedColors", &mut media.forced_colors),
+        ("contrast", &mut media.contrast),
+    ];
+    changes.retain(|name, _| features.iter().any(|(known, _)| known == name));
+    if changes.is_empty() {
+        return Err(Error::Reported("Error: Specify at least one media feature to emulate.".into()));
+    }
+    for (name, feature) in features {
+        if let Some(value) = changes.get(name) {
+            *feature = value.as_str().map(str::to_owned);
+        }
+    }
+    cx.code(format!("await page.emulateMedia({});", literal(&Value::Object(changes), true)));
+    cx.act_briefly(&page, page.set_media(media)).await.map(drop)
+}
+
+pub(super) async fn handle_dialog(
+    cx: &mut Context<'_>,
+    HandleDialog { accept, prompt_text }: HandleDialog,
+) -> Result<()> {
+    let page = cx.page_with_modal(true).await?;
+    cx.act(&page, page.answer_dialog(accept, prompt_text.as_deref())).await.map(drop)
+}

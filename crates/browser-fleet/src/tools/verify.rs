@@ -1,0 +1,76 @@
+//! Assertions, and locators, for agents that write tests.
+
+use browser_driver::{Reading, Target};
+use serde_json::Value;
+
+use super::{Context, OnElement, arguments, forms::Control};
+use crate::{
+    Error,
+    error::Result,
+    reply::code::{Step, locator_language},
+};
+
+arguments! {
+    ByRole { role: String, accessible_name: String }
+    ByText { text: String }
+    List { target: String, items: Vec<String> }
+    HasValue { r#type: Control, target: String, value: String }
+}
+
+fn done(cx: &mut Context<'_>, assertion: Step<'_>) -> Result<()> {
+    cx.step(assertion);
+    cx.result("Done");
+    Ok(())
+}
+
+fn visible(cx: &mut Context<'_>, found: Option<Target>, otherwise: String) -> Result<()> {
+    done(cx, Step::ExpectVisible(&found.ok_or(Error::Reported(otherwise))?.code))
+}
+
+pub(super) async fn generate_locator(cx: &mut Context<'_>, OnElement { target }: OnElement) -> Result<()> {
+    let target = cx.target(&cx.page().await?, &target).await?;
+    cx.result(target.locator);
+    Ok(())
+}
+
+pub(super) async fn element_visible(cx: &mut Context<'_>, ByRole { role, accessible_name }: ByRole) -> Result<()> {
+    let found =
+        cx.page().await?.find_by_role(&role, &accessible_name, locator_language(cx.caller.config().codegen)).await?;
+    visible(cx, found, format!("Element with role \"{role}\" and accessible name \"{accessible_name}\" not found"))
+}
+
+pub(super) async fn text_visible(cx: &mut Context<'_>, ByText { text }: ByText) -> Result<()> {
+    let found = cx.page().await?.find_by_text(&text, locator_language(cx.caller.config().codegen)).await?;
+    visible(cx, found, "Text not found".into())
+}
+
+pub(super) async fn list_visible(cx: &mut Context<'_>, List { target, items }: List) -> Result<()> {
+    let page = cx.page().await?;
+    let (list, mut yaml) = (cx.target(&page, &target).await?, "- list:".to_owned());
+    for item in items {
+        let entry = page.text_within(&list, &item).await?;
+        if page.count(&entry).await? == 0 {
+            return Err(Error::Reported(format!("Item \"{item}\" not found")));
+        }
+        yaml += &format!("\n  - listitem: {}", page.read(&entry, Reading::TextContent, cx.timeouts().expect()).await?);
+    }
+    let body = cx.target(&page, "body").await?;
+    done(cx, Step::ExpectSnapshot(&body.code, &yaml))
+}
+
+pub(super) async fn value(cx: &mut Context<'_>, HasValue { r#type, target, value }: HasValue) -> Result<()> {
+    let page = cx.page().await?;
+    let target = cx.target(&page, &target).await?;
+    let (reading, expected, assertion) = match r#type {
+        Control::Checkbox | Control::Radio => {
+            (Reading::Checked, Value::from(value == "true"), Step::ExpectChecked(&target.code, value == "true"))
+        }
+        _ => (Reading::InputValue, Value::from(&*value), Step::ExpectValue(&target.code, &value)),
+    };
+    let actual = page.read(&target, reading, cx.timeouts().expect()).await?;
+    if actual != expected {
+        let actual = actual.as_str().map_or_else(|| actual.to_string(), str::to_owned);
+        return Err(Error::Reported(format!("Expected value \"{value}\", but got \"{actual}\"")));
+    }
+    done(cx, assertion)
+}

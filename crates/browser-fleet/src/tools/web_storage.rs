@@ -1,0 +1,50 @@
+//! The current page's localStorage, or with `LOCAL` false its sessionStorage.
+
+use super::{Context, Nothing, arguments};
+use crate::{error::Result, reply::code::quote};
+
+arguments! {
+    Key { key: String }
+    Entry { key: String, value: String }
+}
+
+const fn area(local: bool) -> &'static str {
+    if local { "localStorage" } else { "sessionStorage" }
+}
+
+pub(super) async fn list<const LOCAL: bool>(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    let items = cx.page().await?.web_storage(LOCAL).await?;
+    cx.reply.results.extend(items.iter().map(|item| format!("{}={}", item.name, item.value)));
+    if items.is_empty() {
+        cx.result(format!("No {} items found", area(LOCAL)));
+    }
+    cx.code(format!("await page.{}.items();", area(LOCAL)));
+    Ok(())
+}
+
+pub(super) async fn get<const LOCAL: bool>(cx: &mut Context<'_>, Key { key }: Key) -> Result<()> {
+    let item = cx.page().await?.web_storage(LOCAL).await?.into_iter().find(|item| item.name == key);
+    cx.result(
+        item.map_or_else(|| format!("{} key '{key}' not found", area(LOCAL)), |item| format!("{key}={}", item.value)),
+    );
+    cx.code(format!("await page.{}.getItem({});", area(LOCAL), quote(&key)));
+    Ok(())
+}
+
+pub(super) async fn set<const LOCAL: bool>(cx: &mut Context<'_>, Entry { key, value }: Entry) -> Result<()> {
+    cx.page().await?.change_web_storage(LOCAL, Some(&key), Some(&value)).await?;
+    cx.code(format!("await page.{}.setItem({}, {});", area(LOCAL), quote(&key), quote(&value)));
+    Ok(())
+}
+
+pub(super) async fn delete<const LOCAL: bool>(cx: &mut Context<'_>, Key { key }: Key) -> Result<()> {
+    cx.page().await?.change_web_storage(LOCAL, Some(&key), None).await?;
+    cx.code(format!("await page.{}.removeItem({});", area(LOCAL), quote(&key)));
+    Ok(())
+}
+
+pub(super) async fn clear<const LOCAL: bool>(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    cx.page().await?.change_web_storage(LOCAL, None, None).await?;
+    cx.code(format!("await page.{}.clear();", area(LOCAL)));
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! What wraps every page call: the session's queue, healing, the one retry, and the notes.
+
+use std::sync::Arc;
+
+use forge_primitives::{Arguments, BrowserAnswer, BrowserPart, PageId, is_repeatable};
+use tokio::sync::SemaphorePermit;
+
+use crate::{
+    Error, Fleet,
+    caller::Caller,
+    error::Result,
+    handoff::own_page,
+    session::{Kind, Landing, Session},
+    tools::{self, Context, Tool},
+};
+
+const MAX_QUEUED_CALLS: usize = 100;
+
+/// A session's turn. Its end may free a desk.
+struct Turn<'a> {
+    fleet: &'a Fleet,
+    _permit: SemaphorePermit<'a>,
+}
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.fleet.desks().changed.notify_waiters();
+    }
+}
+
+impl Fleet {
+    async fn take_turn<'a>(&'a self, session: &'a Session, caller: &Caller) -> Result<Turn<'a>> {
+        if session.state().queued >= MAX_QUEUED_CALLS {
+            return Err(Error::Refused(format!(
+                "The {} already has {MAX_QUEUED_CALLS} calls waiting.",
+                session.label()
+            )));
+        }
+        session.state().queued += 1;
+        let permit = caller.cancelled.run_until_cancelled(session.turn.acquire()).await;
+        session.state().queued -= 1;
+        Ok(Turn { fleet: self, _permit: permit.and_then(Result::ok).ok_or(Error::Cancelled)? })
+    }
+
+    pub(crate) async fn run_tool(
+        &self,
+        session: &Arc<Session>,
+        caller: &Caller,
+        name: &str,
+        arguments: Arguments,
+    ) -> Result<BrowserAnswer> {
+        let tool = tools::find(name).ok_or_else(|| Error::Refused(format!("Tool \"{name}\" not found")))?;
+        let _turn = self.take_turn(session, caller).await?;
+        let closes_default = name == "browser_close" && session.record().kind == Kind::Default;
+        if closes_default {
+            session.reset();
+        }
+        let mut outcome = self.attempt(session, caller, tool, arguments.clone()).await;
+        if is_repeatable(name) && outcome.as_ref().is_err_and(Error::is_crash) {
+            outcome = self.attempt(session, caller, tool, arguments).await;
+        }
+        // With its last tab a default session gives up its desk, and an isolated one its state, as upstream's does.
+        if closes_default && session.live().is_some_and(|live| live.group.pages().is_empty()) {
+            session.wipe().await?;
+        }
+        Ok(conclude(session, caller, outcome))
+    }
+
+    async fn attempt(
+        &self,
+        session: &Arc<Session>,
+        caller: &Caller,
+        tool: &Tool,
+        arguments: Arguments,
+    ) -> Result<BrowserAnswer> {
+        let live = session.open(self, caller, tool.landing(&arguments, caller)).await?;
+        let answer = tool.run(Context::new(session, &live, caller), arguments);
+        let answer = interruptible(session, caller, answer).await;
+        if live.host.browser.is_closed() && !matches!(answer, Err(Error::Interrupted(_) | Error::Cancelled)) {
+            return Err(browser_driver::Error::Disconnected.into());
+        }
+        answer
+    }
+
+    pub(crate) async fn run_hand_off(
+        &self,
+        session: &Arc<Session>,
+        caller: &Caller,
+        reason: String,
+        tab: PageId,
+    ) -> Result<BrowserAnswer> {
+        own_page(session, &tab)?;
+        let _turn = self.take_turn(session, caller).await?;
+        let outcome = match interruptible(session, caller, self.hand_off(session, caller, reason, tab)).await {
+            Err(Error::Interrupted(_)) => {
+                Err(Error::refused("The hand-off was abandoned: its session closed before the person answered."))
+            }
+            outcome => outcome,
+        };
+        Ok(conclude(session, caller, outcome))
+    }
+
+    /// Opens a session in its turn, and goes to `url` if one is given.
+    pub(crate) async fn resume(&self, session: &Arc<Session>, caller: &Caller, url: Option<String>) -> Result<()> {
+        let _turn = self.take_turn(session, caller).await?;
+        let url = url.map(|url| tools::check_url(&url, &caller.files)).transpose()?;
+        let live = session.open(self, caller, if url.is_some() { Landing::Blank } else { Landing::AsBefore }).await?;
+        let outcome = match url {
+            Some(url) => interruptible(session, caller, Context::new(session, &live, caller).go_to(&url)).await,
+            None => Ok(()),
+        };
+        session.touch(outcome.is_ok());
+        outcome
+    }
+}
+
+async fn interruptible<T>(session: &Session, caller: &Caller, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let interruption = session.interruption();
+    tokio::select! {
+        biased;
+        () = interruption.cancelled() => Err(Error::Interrupted("The session was closed".into())),
+        () = caller.cancelled.cancelled() => Err(Error::Cancelled),
+        outcome = work => outcome,
+    }
+}
+
+/// Words a failure, and adds what the session has to tell.
+fn conclude(session: &Session, caller: &Caller, outcome: Result<BrowserAnswer>) -> BrowserAnswer {
+    session.touch(outcome.is_ok());
+    let cancelled = caller.cancelled.is_cancelled();
+    let mut answer = outcome.unwrap_or_else(|error| {
+        let error = match error {
+            Error::Browser(browser_driver::Error::Disconnected) => Error::Interrupted("The browser exited".into()),
+            Error::Browser(browser_driver::Error::PageCrashed) => Error::Interrupted("The page crashed".into()),
+            other => other,
+        };
+        BrowserAnswer::error(caller.redact(error.for_agent()))
+    });
+    // Nobody reads the answer to a cancelled call, so its notes wait for the next.
+    let notes = if cancelled { Vec::new() } else { session.take_notes() };
+    if !notes.is_empty() {
+        let section = caller.redact(format!("### Notes\n- {}", notes.join("\n- ")));
+        match answer.parts.first_mut() {
+            Some(BrowserPart::Text(text)) => *text += &format!("{}{section}", if text.is_empty() { "" } else { "\n" }),
+            _ => answer.parts.push(BrowserPart::Text(section)),
+        }
+    }
+    answer
+}

@@ -1,0 +1,94 @@
+//! The `browser` family: upstream's tools as captured in `specs/`, and two of ours.
+
+use forge_primitives::{BrowserAnswer, BrowserRequest, NoArguments};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Capability, Translate};
+use crate::{ToolCall, ToolSpec};
+
+const CAPTURE: &str = include_str!("../../../../specs/playwright-mcp-tools.json");
+
+const CLOSE: &str = "Close the current tab. Your other tabs stay open, and so do other agents'. When the last tab of an \
+    --isolated session closes, its cookies and storage go too.";
+
+const ABOUT_REFS: &str = ". A ref stays valid while its element stays on the page with the same role and name, and ends \
+    when the page navigates or the browser restarts. On a page that keeps changing, give actions a selector such as \
+    getByRole('button', { name: 'Save' }) as their target: it is looked up afresh each time.";
+
+const END_HOST: &str = "End the browser process of your profile, for every agent on it. Each is told on its next call, \
+    which starts the browser again with its login and tabs. Only a lead may do this.";
+
+const HAND_OFF: &str = "Ask a person to do something in one of your tabs that you cannot or should not, such as signing \
+    in or solving a CAPTCHA, and wait until they answer. There is no time limit.";
+
+#[derive(Deserialize, JsonSchema)]
+struct HandOff {
+    /// What the person should do, in a sentence that they will read.
+    reason: String,
+    /// The tab's page id: 32 hex characters, as browser_tabs prints under "Page ids".
+    tab: String,
+}
+
+/// The captured tools for which `wanted` holds. The others are not parsed, which start-up would feel.
+fn captured(wanted: impl Fn(Capability) -> bool) -> Vec<(Capability, ToolSpec)> {
+    #[derive(Deserialize)]
+    struct Capture<'a> {
+        #[serde(borrow)]
+        tools: Vec<Entry<'a>>,
+    }
+    #[derive(Deserialize)]
+    struct Entry<'a> {
+        capability: Capability,
+        #[serde(borrow)]
+        tool: &'a RawValue,
+    }
+    let entries = serde_json::from_str::<Capture>(CAPTURE).expect("the capture is valid").tools.into_iter();
+    let parse =
+        |entry: Entry| (entry.capability, serde_json::from_str(entry.tool.get()).expect("the capture is valid"));
+    entries.filter(|entry| wanted(entry.capability)).map(parse).collect()
+}
+
+#[cfg(test)]
+pub(crate) fn captured_tools() -> Vec<(Capability, ToolSpec)> {
+    captured(|_| true)
+}
+
+pub(super) fn tools(capabilities: &[Capability]) -> Vec<(ToolSpec, Translate)> {
+    let upstreams = captured(|capability| capability == Capability::Core || capabilities.contains(&capability))
+        .into_iter()
+        .map(|(_, mut spec)| {
+            match spec.name.as_str() {
+                "browser_close" => spec.description = CLOSE.to_owned(),
+                "browser_snapshot" => spec.description += ABOUT_REFS,
+                _ => {}
+            }
+            (spec, as_it_is as Translate)
+        });
+    let ours: [(ToolSpec, Translate); 2] = [
+        (ToolSpec::new::<NoArguments>("browser_end_host", "End the browser host", END_HOST), end_host),
+        (ToolSpec::new::<HandOff>("browser_hand_off", "Hand a tab to a person", HAND_OFF), hand_off),
+    ];
+    upstreams.chain(ours).collect()
+}
+
+pub(super) fn as_it_is(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
+    Ok(BrowserRequest::Tool { name: name.to_owned(), arguments: std::mem::take(&mut call.arguments) })
+}
+
+fn end_host(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
+    match call.slot.refuse_unless_lead("end the host") {
+        Some(refusal) => Err(BrowserAnswer::error(format!("Error: {refusal}"))),
+        None => Ok(BrowserRequest::EndHost),
+    }
+}
+
+fn hand_off(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
+    let HandOff { reason, tab } = call.parse()?;
+    let tab = tab.parse().map_err(|rule| BrowserAnswer::error(format!("Error: Invalid argument tab: {rule}")))?;
+    if reason.trim().is_empty() {
+        return Err(BrowserAnswer::error("Error: Invalid argument reason: say what the person should do."));
+    }
+    Ok(BrowserRequest::HandOff { reason, tab })
+}

@@ -1,0 +1,176 @@
+//! The built-in tool families. Their tools carry no logic: each hands its call and its caller's slot to the facade.
+
+mod browser;
+mod sessions;
+
+use std::{str::FromStr, sync::Arc};
+
+use async_trait::async_trait;
+#[cfg(test)]
+pub(crate) use browser::captured_tools;
+use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, SessionRoute};
+use serde::{Deserialize, de::value::StrDeserializer};
+use serde_json::json;
+
+use crate::{BrowserFacade, Tool, ToolCall, ToolSpec};
+
+/// A set of tools beside `browser`, which is always on.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Family {
+    /// Upstream's tools. Naming it changes nothing.
+    Browser,
+    /// Named sessions that can be forked, saved and resumed.
+    Sessions,
+    /// Isolated sessions under a second vocabulary.
+    Instances,
+}
+
+/// A set of upstream's tools beyond the default ones, as its `--caps` names them.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "they are upstream's names")]
+pub enum Capability {
+    #[serde(alias = "core-navigation", alias = "core-tabs", alias = "core-input", alias = "core-install")]
+    Core,
+    Config,
+    #[serde(alias = "tracing")]
+    Devtools,
+    Network,
+    Pdf,
+    Storage,
+    Testing,
+    Vision,
+}
+
+impl Family {
+    /// Every family.
+    pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances];
+}
+
+impl Capability {
+    /// Every capability.
+    pub const ALL: &[Self] = &[
+        Self::Core,
+        Self::Config,
+        Self::Devtools,
+        Self::Network,
+        Self::Pdf,
+        Self::Storage,
+        Self::Testing,
+        Self::Vision,
+    ];
+}
+
+/// A name that is no [`Family`] or [`Capability`].
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UnknownName(String);
+
+fn by_name<T: for<'de> Deserialize<'de>>(name: &str) -> Result<T, UnknownName> {
+    T::deserialize(StrDeserializer::<serde::de::value::Error>::new(name.trim()))
+        .map_err(|error| UnknownName(error.to_string()))
+}
+
+impl FromStr for Family {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        by_name(name)
+    }
+}
+
+impl FromStr for Capability {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        by_name(name)
+    }
+}
+
+/// Turns a call into its request, or into the refusal that keeps it from the fleet.
+type Translate = fn(&str, &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer>;
+
+/// A tool that forwards.
+pub(crate) struct Forwarded {
+    spec: ToolSpec,
+    translate: Translate,
+    /// Whether `sessionId` and `instanceId` say where the call goes, and are not the tool's own.
+    is_routed: bool,
+    facade: Arc<dyn BrowserFacade>,
+}
+
+impl Forwarded {
+    /// A tool that a page or a host offers, which takes its arguments as they come.
+    pub fn offered(spec: ToolSpec, facade: Arc<dyn BrowserFacade>) -> Self {
+        Self { spec, translate: browser::as_it_is, is_routed: false, facade }
+    }
+}
+
+#[async_trait]
+impl Tool for Forwarded {
+    fn spec(&self) -> ToolSpec {
+        self.spec.clone()
+    }
+
+    async fn call(&self, mut call: ToolCall) -> BrowserAnswer {
+        let route = if self.is_routed { take_route(&mut call) } else { Ok(SessionRoute::Default) };
+        match route.and_then(|route| Ok((route, (self.translate)(&self.spec.name, &mut call)?))) {
+            Ok((route, request)) => {
+                let mut forwarded = BrowserCall::new(call.slot, request);
+                (forwarded.route, forwarded.workspace) = (route, call.workspace);
+                self.facade.call(forwarded, call.progress).await
+            }
+            Err(refusal) => refusal,
+        }
+    }
+}
+
+fn take_route(call: &mut ToolCall) -> Result<SessionRoute, BrowserAnswer> {
+    let mut take = |name| {
+        call.arguments.shift_remove(name)?.as_str().filter(|id| !matches!(*id, "" | "default")).map(str::to_owned)
+    };
+    match (take("sessionId"), take("instanceId")) {
+        (None, None) => Ok(SessionRoute::Default),
+        (Some(id), None) => Ok(SessionRoute::Session(id)),
+        (None, Some(id)) => Ok(SessionRoute::Instance(id)),
+        (Some(_), Some(_)) => Err(BrowserAnswer::error("Error: Give sessionId or instanceId, not both.")),
+    }
+}
+
+/// The tools of `browser` and of `families`.
+pub(crate) fn tools(
+    families: &[Family],
+    capabilities: &[Capability],
+    facade: &Arc<dyn BrowserFacade>,
+) -> Vec<Box<dyn Tool>> {
+    let mut routed = browser::tools(capabilities);
+    let mut managing = Vec::new();
+    for family in families {
+        let (argument, description, tools) = match family {
+            Family::Browser => continue,
+            Family::Sessions => (
+                "sessionId",
+                "The session to use: an id or name from create_session. Leave it out for the default session.",
+                sessions::session_tools(),
+            ),
+            Family::Instances => (
+                "instanceId",
+                "The instance to use, from browser_instance_create. Defaults to \"default\".",
+                sessions::instance_tools(),
+            ),
+        };
+        for (spec, _) in &mut routed {
+            spec.input_schema["properties"][argument] = json!({ "description": description, "type": "string" });
+        }
+        managing.extend(tools);
+    }
+    let forward = |is_routed| {
+        move |(spec, translate)| {
+            Box::new(Forwarded { spec, translate, is_routed, facade: facade.clone() }) as Box<dyn Tool>
+        }
+    };
+    routed.into_iter().map(forward(true)).chain(managing.into_iter().map(forward(false))).collect()
+}

@@ -1,0 +1,29 @@
+//! The MCP server of forge-mcp. It knows nothing of browsers: its families hand each call to a [`BrowserFacade`].
+//!
+//! ```no_run
+//! # async fn serve() -> Result<(), Box<dyn std::error::Error>> {
+//! use forge_mcp::{Family, McpServerBuilder, Role, SessionSlot};
+//!
+//! let server = McpServerBuilder::new().family(Family::Sessions).build()?;
+//! server.serve_stdio(SessionSlot::generated("shop", Role::Worker)).await?;
+//! # Ok(()) }
+//! ```
+
+mod arguments;
+mod facade;
+mod families;
+mod handler;
+mod prompts;
+mod server;
+mod tool;
+mod transport;
+
+pub use async_trait::async_trait;
+pub use facade::BrowserFacade;
+pub use families::{Capability, Family, UnknownName};
+pub use forge_primitives::{
+    Arguments, BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, PageId, Progress, Role, SessionRoute,
+    SessionSlot,
+};
+pub use server::{BuildError, McpServer, McpServerBuilder};
+pub use tool::{Tool, ToolCall, ToolSpec};

@@ -1,0 +1,262 @@
+//! Builds a server from tools, and runs one call.
+
+use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Instant};
+
+use forge_primitives::{Arguments, BrowserAnswer, Progress, SessionSlot};
+use futures_util::FutureExt;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use crate::{
+    BrowserFacade, Capability, Family, Tool, ToolCall, ToolSpec, arguments,
+    facade::NoHost,
+    families::{self, Forwarded},
+};
+
+/// The keywords that strict clients reject.
+const UNPORTABLE: [&str; 3] = ["$schema", "propertyNames", "additionalProperties"];
+
+/// Why a server could not be built.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// Two tools have this name.
+    #[error("two tools are named \"{0}\"")]
+    DuplicateTool(String),
+    /// A tool that is to be hidden is not there.
+    #[error("there is no tool \"{0}\" to hide")]
+    UnknownTool(String),
+    /// This tool's schema or annotations are not what MCP allows.
+    #[error("the definition of \"{0}\" is not valid: {1}")]
+    InvalidSpec(String, String),
+}
+
+/// Collects the tools of an [`McpServer`]. The `browser` family is always among them.
+#[derive(Default)]
+pub struct McpServerBuilder {
+    facade: Option<Arc<dyn BrowserFacade>>,
+    families: Vec<Family>,
+    capabilities: Vec<Capability>,
+    tools: Vec<Box<dyn Tool>>,
+    hidden: Vec<String>,
+    portable: bool,
+}
+
+impl McpServerBuilder {
+    /// A server with the `browser` family and no fleet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets where browser calls go. Without it, each gets the no-host refusal.
+    pub fn facade(mut self, facade: Arc<dyn BrowserFacade>) -> Self {
+        self.facade = Some(facade);
+        self
+    }
+
+    /// Adds a built-in family.
+    pub fn family(mut self, family: Family) -> Self {
+        self.families.push(family);
+        self
+    }
+
+    /// Adds one of upstream's capabilities to the `browser` family.
+    pub fn capability(mut self, capability: Capability) -> Self {
+        self.capabilities.push(capability);
+        self
+    }
+
+    /// Adds a tool of your own.
+    pub fn tool(mut self, tool: impl Tool) -> Self {
+        self.tools.push(Box::new(tool));
+        self
+    }
+
+    /// Leaves a tool out.
+    pub fn without_tool(mut self, name: impl Into<String>) -> Self {
+        self.hidden.push(name.into());
+        self
+    }
+
+    /// Lists schemas without the keywords that some clients reject.
+    pub fn portable_schemas(mut self, portable: bool) -> Self {
+        self.portable = portable;
+        self
+    }
+
+    /// Checks the tools and builds the server.
+    pub fn build(mut self) -> Result<McpServer, BuildError> {
+        let facade = self.facade.unwrap_or_else(|| Arc::new(NoHost));
+        self.families.sort();
+        self.families.dedup();
+        let mut entries: Vec<Arc<Entry>> = Vec::new();
+        for tool in families::tools(&self.families, &self.capabilities, &facade).into_iter().chain(self.tools) {
+            let entry = Entry::new(tool, self.portable)?;
+            if entries.iter().any(|other| other.spec.name == entry.spec.name) {
+                return Err(BuildError::DuplicateTool(entry.spec.name));
+            }
+            entries.push(Arc::new(entry));
+        }
+        if let Some(name) = self.hidden.iter().find(|name| !entries.iter().any(|entry| entry.spec.name == **name)) {
+            return Err(BuildError::UnknownTool(name.clone()));
+        }
+        entries.retain(|entry| !self.hidden.contains(&entry.spec.name));
+        let has_prompts = self.families.contains(&Family::Sessions);
+        Ok(McpServer(Arc::new(Shared {
+            entries,
+            facade,
+            hidden: self.hidden,
+            portable: self.portable,
+            has_prompts,
+            offered: Mutex::default(),
+        })))
+    }
+}
+
+struct Entry {
+    tool: Box<dyn Tool>,
+    spec: ToolSpec,
+    listed: rmcp::model::Tool,
+}
+
+impl Entry {
+    fn new(tool: Box<dyn Tool>, portable: bool) -> Result<Self, BuildError> {
+        let spec = tool.spec();
+        let mut listed = serde_json::json!(spec);
+        if portable {
+            make_portable(&mut listed["inputSchema"]);
+        }
+        let listed = serde_json::from_value(listed)
+            .map_err(|error| BuildError::InvalidSpec(spec.name.clone(), error.to_string()))?;
+        Ok(Self { tool, spec, listed })
+    }
+}
+
+fn make_portable(schema: &mut Value) {
+    match schema {
+        Value::Array(schemas) => schemas.iter_mut().for_each(make_portable),
+        Value::Object(keywords) => {
+            keywords.retain(|keyword, _| !UNPORTABLE.contains(&keyword.as_str()));
+            for (keyword, value) in keywords {
+                match (keyword.as_str(), value) {
+                    // These keys are the names of arguments, whatever they look like.
+                    ("properties", Value::Object(properties)) => properties.values_mut().for_each(make_portable),
+                    ("items" | "anyOf" | "oneOf" | "allOf", inner) => make_portable(inner),
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A cheap handle to a set of tools that can be served.
+#[derive(Clone)]
+pub struct McpServer(Arc<Shared>);
+
+struct Shared {
+    entries: Vec<Arc<Entry>>,
+    facade: Arc<dyn BrowserFacade>,
+    hidden: Vec<String>,
+    portable: bool,
+    has_prompts: bool,
+    /// The tools that each slot's page or host offers just now, by project and slot name.
+    offered: Mutex<HashMap<(String, String), Vec<Arc<Entry>>>>,
+}
+
+/// Leaves the one tracing event of a call, however it ends. Argument values are never in it.
+struct CallEvent<'a> {
+    tool: &'a str,
+    slot: &'a SessionSlot,
+    outcome: &'static str,
+    started: Instant,
+}
+
+impl Drop for CallEvent<'_> {
+    fn drop(&mut self) {
+        let milliseconds = self.started.elapsed().as_millis() as u64;
+        tracing::info!(tool = self.tool, slot = self.slot.name, outcome = self.outcome, milliseconds, "call");
+    }
+}
+
+impl McpServer {
+    /// Runs one tool without a client, as `forge-mcp call` does.
+    pub async fn call(&self, slot: SessionSlot, tool: &str, arguments: Arguments, progress: Progress) -> BrowserAnswer {
+        self.run(tool, ToolCall { slot, arguments, workspace: None, progress }).await
+    }
+
+    pub(crate) async fn run(&self, name: &str, mut call: ToolCall) -> BrowserAnswer {
+        let slot = call.slot.clone();
+        let mut event = CallEvent { tool: name, slot: &slot, outcome: "refused", started: Instant::now() };
+        let Some(entry) = self.entries(&slot).into_iter().find(|entry| entry.spec.name == name) else {
+            return BrowserAnswer::error(format!("Tool \"{name}\" not found"));
+        };
+        // Without its family the argument would be dropped, and the call would go to the wrong session.
+        for (argument, family) in [("sessionId", "sessions"), ("instanceId", "instances")] {
+            let is_given =
+                call.arguments.get(argument).and_then(Value::as_str).is_some_and(|id| !matches!(id, "" | "default"));
+            if is_given && name.starts_with("browser_") && entry.spec.input_schema["properties"].get(argument).is_none()
+            {
+                return BrowserAnswer::error(format!("Error: {name} takes {argument} only with --families {family}."));
+            }
+        }
+        call.arguments = match arguments::conform(call.arguments, &entry.spec.input_schema) {
+            Ok(arguments) => arguments,
+            Err(faults) => {
+                return BrowserAnswer::error(format!("Invalid arguments for tool \"{name}\":\n{}", faults.join("\n")));
+            }
+        };
+        event.outcome = "cancelled";
+        let mut answer = AssertUnwindSafe(entry.tool.call(call)).catch_unwind().await.unwrap_or_else(|panic| {
+            let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            BrowserAnswer::error(format!("Error: The tool \"{name}\" panicked: {}", message.unwrap_or("no message")))
+        });
+        event.outcome = if answer.is_error { "error" } else { "ok" };
+        answer.offered_tools = answer.offered_tools.take().filter(|definitions| self.offer(&slot, definitions));
+        answer
+    }
+
+    /// Records what a slot is offered. Tells whether that changes its list of tools.
+    fn offer(&self, slot: &SessionSlot, definitions: &[Value]) -> bool {
+        let specs =
+            definitions.iter().filter_map(|definition| serde_json::from_value::<ToolSpec>(definition.clone()).ok());
+        let new = specs.filter(|spec| {
+            !self.0.hidden.contains(&spec.name) && !self.0.entries.iter().any(|entry| entry.spec.name == spec.name)
+        });
+        let new = new.filter_map(|spec| {
+            let mut entry =
+                Entry::new(Box::new(Forwarded::offered(spec, self.0.facade.clone())), self.0.portable).ok()?;
+            // Its schema is not ours to interpret, so its arguments go on as they came.
+            entry.spec.input_schema = Value::Null;
+            Some(Arc::new(entry))
+        });
+        let (new, mut offered) = (new.collect::<Vec<_>>(), self.0.offered.lock());
+        let key = (slot.project.clone(), slot.name.clone());
+        let changed = !offered
+            .remove(&key)
+            .unwrap_or_default()
+            .iter()
+            .map(|entry| &entry.listed)
+            .eq(new.iter().map(|entry| &entry.listed));
+        offered.extend((!new.is_empty()).then_some((key, new)));
+        changed
+    }
+
+    fn entries(&self, slot: &SessionSlot) -> Vec<Arc<Entry>> {
+        let offered = self.0.offered.lock();
+        self.0
+            .entries
+            .iter()
+            .chain(offered.get(&(slot.project.clone(), slot.name.clone())).into_iter().flatten())
+            .cloned()
+            .collect()
+    }
+
+    pub(crate) fn listed(&self, slot: &SessionSlot) -> Vec<rmcp::model::Tool> {
+        self.entries(slot).iter().map(|entry| entry.listed.clone()).collect()
+    }
+
+    pub(crate) fn has_prompts(&self) -> bool {
+        self.0.has_prompts
+    }
+}

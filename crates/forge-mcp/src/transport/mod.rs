@@ -1,0 +1,34 @@
+//! The ways in which a client reaches a server.
+
+mod lines;
+
+use std::io;
+
+use forge_primitives::SessionSlot;
+use rmcp::{ServiceExt, service::ServerInitializeError};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use self::lines::Lines;
+use crate::{McpServer, handler::Handler};
+
+impl McpServer {
+    /// Serves one client, as `slot`, on standard input and output until it closes them.
+    pub async fn serve_stdio(&self, slot: SessionSlot) -> io::Result<()> {
+        let (input, output) = rmcp::transport::io::stdio_pipes();
+        self.serve(slot, input, output).await
+    }
+
+    /// The same on any pair of streams.
+    pub async fn serve(
+        &self,
+        slot: SessionSlot,
+        input: impl AsyncRead + Send + Unpin + 'static,
+        output: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> io::Result<()> {
+        match Handler::new(self.clone(), slot).serve(Lines::new(input, output)).await {
+            Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What comes back from a call.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// One piece of an answer. Each becomes one MCP content block.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BrowserPart {
+    /// Text for the agent.
+    Text(String),
+    /// A picture.
+    Image {
+        /// The encoded image, in base64.
+        data: String,
+        /// Such as `image/png`.
+        mime_type: String,
+    },
+    /// A file that the call saved.
+    Link {
+        /// A `file:` URL.
+        uri: String,
+        /// The file's name.
+        name: String,
+        /// Such as `video/webm`.
+        mime_type: String,
+    },
+}
+
+/// The outcome of a call.
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BrowserAnswer {
+    /// In the order in which the agent should read them.
+    pub parts: Vec<BrowserPart>,
+    /// Whether the call failed.
+    pub is_error: bool,
+    /// Definitions of the tools that the caller's page or host offers just now, where the call looked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offered_tools: Option<Vec<Value>>,
+}
+
+impl BrowserAnswer {
+    /// A success made of `parts`.
+    pub fn new(parts: Vec<BrowserPart>) -> Self {
+        Self { parts, ..Self::default() }
+    }
+
+    /// A success of one text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::new(vec![BrowserPart::Text(text.into())])
+    }
+
+    /// A failure, under the heading that clients look for.
+    pub fn error(message: impl std::fmt::Display) -> Self {
+        Self { is_error: true, ..Self::text(format!("### Error\n{message}")) }
+    }
+}
+
+/// How a hand-off to a person ended.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum HandOffEnding {
+    /// They did what was asked.
+    Done,
+    /// They declined for now.
+    NotNow,
+    /// They answered in words.
+    Feedback(String),
+    /// The call was cancelled or the tab closed before they answered.
+    Abandoned,
+}

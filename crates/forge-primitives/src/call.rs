@@ -1,0 +1,100 @@
+//! A call on its way to the fleet.
+
+use std::{fmt, path::PathBuf, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{PageId, SessionRequest, SessionSlot};
+
+/// A tool's arguments, by name.
+pub type Arguments = serde_json::Map<String, serde_json::Value>;
+
+/// Whether a tool changes nothing on a site, so that it may run once more after a crash.
+pub fn is_repeatable(tool: &str) -> bool {
+    let repeatable = ["navigate", "snapshot", "take_screenshot", "console_messages", "network_requests", "wait_for"];
+    tool.strip_prefix("browser_").is_some_and(|tool| repeatable.contains(&tool))
+}
+
+/// Which session a call is for.
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SessionRoute {
+    /// The default session of the caller's slot.
+    #[default]
+    Default,
+    /// A session id, or a name in the caller's project.
+    Session(String),
+    /// One of the caller's instances.
+    Instance(String),
+}
+
+/// What is asked of the fleet.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum BrowserRequest {
+    /// A tool that works on a session's pages.
+    Tool {
+        /// Such as `browser_click`.
+        name: String,
+        /// Already held against the tool's schema.
+        arguments: Arguments,
+    },
+    /// End the host of the session's profile.
+    EndHost,
+    /// Wait for a person to do something in a tab.
+    HandOff {
+        /// What the person is asked to do.
+        reason: String,
+        /// Where.
+        tab: PageId,
+    },
+    /// Manage sessions or instances.
+    Sessions(SessionRequest),
+}
+
+/// A request, with who makes it and for which session.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BrowserCall {
+    /// The caller.
+    pub slot: SessionSlot,
+    /// The session.
+    pub route: SessionRoute,
+    /// The client's first root, where it has roots. It replaces the server's working folder.
+    pub workspace: Option<PathBuf>,
+    /// What to do.
+    pub request: BrowserRequest,
+}
+
+impl BrowserCall {
+    /// A call for the default session of `slot`.
+    pub fn new(slot: SessionSlot, request: BrowserRequest) -> Self {
+        Self { slot, route: SessionRoute::Default, workspace: None, request }
+    }
+}
+
+/// Tells the caller what a long call is waiting for. The default tells nobody.
+#[derive(Clone, Default)]
+pub struct Progress(Option<Arc<dyn Fn(String) + Send + Sync>>);
+
+impl Progress {
+    /// Sends each message to `report`, which must not block.
+    pub fn new(report: impl Fn(String) + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(report)))
+    }
+
+    /// Sends one message.
+    pub fn report(&self, message: impl Into<String>) {
+        if let Some(report) = &self.0 {
+            report(message.into());
+        }
+    }
+}
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("Progress")
+    }
+}

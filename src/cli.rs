@@ -1,0 +1,176 @@
+//! The command line. Upstream's flags are in `options::flags`; here are ours, and the subcommands.
+
+use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use forge_mcp::Family;
+use forge_primitives::{ProfileName, Role};
+
+use crate::options::flags;
+
+/// A parsed command line.
+pub struct Invocation {
+    pub command: Option<Command>,
+    pub own: OwnFlags,
+    /// For upstream's flags.
+    pub matches: ArgMatches,
+}
+
+impl Invocation {
+    /// Parses this process's arguments, or prints help or an error and exits.
+    pub fn parse() -> Self {
+        let matches = Self::definition().get_matches();
+        let Cli { command, own } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        Self { command, own, matches }
+    }
+
+    pub fn definition() -> clap::Command {
+        Cli::command().next_help_heading("Options of Playwright MCP").args(flags::arguments())
+    }
+}
+
+/// A browser server for teams of agents, and a drop-in for Playwright MCP. With no command it serves MCP.
+#[derive(Parser)]
+#[command(name = "forge-mcp", version, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    own: OwnFlags,
+}
+
+#[derive(Args)]
+pub struct OwnFlags {
+    /// The scope of session names [default: the workspace folder]
+    #[arg(long, global = true, env = "FORGE_PROJECT")]
+    pub project: Option<String>,
+    /// A name under which this agent's tabs can be rejoined [default: generated]
+    #[arg(long, global = true, env = "FORGE_SLOT")]
+    pub slot: Option<String>,
+    /// lead or worker [default: worker]
+    #[arg(long, global = true, env = "FORGE_ROLE")]
+    pub role: Option<Role>,
+    /// The persistent profile to use [default: default]
+    #[arg(long, global = true, env = "FORGE_PROFILE")]
+    pub profile: Option<ProfileName>,
+    /// Further tool families: sessions, instances
+    #[arg(long, global = true, env = "FORGE_FAMILIES", value_delimiter = ',')]
+    pub families: Vec<Family>,
+    /// Run the browsers from this process, with no daemon
+    #[arg(long, global = true)]
+    pub standalone: bool,
+    /// How tool schemas are listed
+    #[arg(long, global = true, value_enum, default_value_t)]
+    pub schemas: Schemas,
+    /// Tools to hide
+    #[arg(long, global = true, value_delimiter = ',', value_name = "TOOLS")]
+    pub without_tools: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Schemas {
+    /// Exactly as Playwright MCP lists them
+    #[default]
+    Upstream,
+    /// Without the keywords that strict clients reject
+    Portable,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run one tool, in a session that lasts between calls
+    Call {
+        /// Such as browser_navigate
+        tool: String,
+        /// Its arguments. Lists and objects are JSON
+        #[arg(value_name = "KEY=VALUE")]
+        arguments: Vec<String>,
+    },
+    /// Show the daemon, its hosts and its sessions
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Save every session and stop the daemon
+    Stop,
+    /// Run the daemon in the foreground
+    Serve {
+        /// Which step of leaving the starting process behind this is
+        #[arg(long, hide = true, value_enum)]
+        detach: Option<Detach>,
+    },
+    /// Find the browser, try a launch, and say how to mend what is wrong
+    Doctor,
+    /// Manage named sessions
+    #[command(subcommand)]
+    Session(SessionCommand),
+    /// Answer agents that wait for a person
+    #[command(subcommand)]
+    Handoff(HandOffCommand),
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Detach {
+    Parent,
+    Child,
+}
+
+#[derive(Subcommand)]
+pub enum SessionCommand {
+    /// Create a session. With --isolated it has no profile
+    Create {
+        name: String,
+        /// Start with a copy of this session's login
+        #[arg(long, value_name = "SESSION")]
+        from: Option<String>,
+    },
+    /// Open a session again
+    Resume {
+        name: String,
+        /// A page to open in it
+        url: Option<String>,
+    },
+    /// Write a session's state file, and print its path
+    Save { name: String },
+    /// Close a session, and keep its state
+    Close {
+        name: String,
+        /// Delete the session and its state
+        #[arg(long)]
+        discard: bool,
+    },
+    /// List the project's sessions
+    List,
+    /// Close the sessions that are idle
+    Cleanup {
+        /// For at least this long [default: the idle timeout]
+        #[arg(long)]
+        idle_seconds: Option<f64>,
+    },
+    /// Show the desks, and who sits at each
+    Pool,
+}
+
+#[derive(Subcommand)]
+pub enum HandOffCommand {
+    /// List the hand-offs that are waiting
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Answer one
+    Answer {
+        id: String,
+        answer: Answer,
+        /// Your words, for feedback
+        #[arg(required_if_eq("answer", "feedback"))]
+        text: Vec<String>,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Answer {
+    Done,
+    NotNow,
+    Feedback,
+}

@@ -1,0 +1,47 @@
+//! `handoff`: the person's side of a hand-off, for the daemon and for standalone servers alike.
+
+use anyhow::{Context, Result};
+use browser_fleet::HandOff;
+use forge_primitives::HandOffEnding;
+use serde_json::json;
+
+use super::say;
+use crate::{
+    cli::{Answer, HandOffCommand},
+    daemon::{link::ask, wire::Greeting},
+    home::Home,
+};
+
+pub async fn run(home: &Home, command: &HandOffCommand) -> Result<()> {
+    let mut waiting: Vec<(Home, HandOff)> = Vec::new();
+    for home in home.with_standalones() {
+        if let Some(mut status) = ask(&home, &Greeting::Status).await? {
+            let hand_offs: Vec<HandOff> = serde_json::from_value(status["handOffs"].take())?;
+            waiting.extend(hand_offs.into_iter().map(|hand_off| (home.clone(), hand_off)));
+        }
+    }
+    match command {
+        HandOffCommand::List { json: true } => {
+            say(format_args!("{:#}", json!(waiting.iter().map(|(_, hand_off)| hand_off).collect::<Vec<_>>())))
+        }
+        HandOffCommand::List { .. } if waiting.is_empty() => say("No hand-off is waiting."),
+        HandOffCommand::List { .. } => {
+            for (_, HandOff { id, slot, reason, url, .. }) in &waiting {
+                say(format_args!("{id}  {slot} asks: {}\n        at {url}", json!(reason)));
+            }
+        }
+        HandOffCommand::Answer { id, answer, text } => {
+            let found = waiting.iter().find(|(_, hand_off)| hand_off.id == *id);
+            let (home, _) = found
+                .with_context(|| format!("no hand-off {id:?} is waiting; it may have been answered or abandoned"))?;
+            let ending = match answer {
+                Answer::Done => HandOffEnding::Done,
+                Answer::NotNow => HandOffEnding::NotNow,
+                Answer::Feedback => HandOffEnding::Feedback(text.join(" ")),
+            };
+            ask(home, &Greeting::AnswerHandOff { id: id.clone(), ending }).await?.context("the daemon has ended")?;
+            say("The agent has your answer.");
+        }
+    }
+    Ok(())
+}

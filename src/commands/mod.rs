@@ -1,0 +1,55 @@
+//! What each command does.
+
+mod call;
+mod doctor;
+mod handoff;
+mod status;
+
+use std::{io::Write, process::ExitCode};
+
+use anyhow::Result;
+use forge_primitives::Role;
+use tracing::level_filters::LevelFilter;
+
+use crate::{
+    cli::{Command, Invocation},
+    daemon,
+    facade::Backend,
+    home::Home,
+    logging,
+};
+
+pub async fn run(invocation: Invocation) -> Result<ExitCode> {
+    logging::start(if matches!(invocation.command, Some(Command::Serve { .. })) {
+        LevelFilter::INFO
+    } else {
+        LevelFilter::WARN
+    })?;
+    let home = Home::locate()?;
+    match &invocation.command {
+        None => serve_mcp(&invocation, &home).await?,
+        Some(Command::Call { tool, arguments }) => return call::tool(&invocation, &home, tool, arguments).await,
+        Some(Command::Session(command)) => return call::session(&invocation, &home, command).await,
+        Some(Command::Doctor) => return doctor::run(&invocation, &home).await,
+        Some(Command::Status { json }) => status::show(&home, *json).await?,
+        Some(Command::Stop) => status::stop(&home).await?,
+        Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
+        Some(Command::Handoff(command)) => handoff::run(&home, command).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn serve_mcp(invocation: &Invocation, home: &Home) -> Result<()> {
+    let settings = invocation.settings(home)?;
+    let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, None, Role::Worker));
+    let backend = Backend::new(home, settings, invocation.own.standalone)?;
+    let server = builder.facade(backend.facade()).build()?;
+    backend.run(async { Ok(server.serve_stdio(slot).await?) }).await
+}
+
+/// Prints a line. Text from pages and agents may be in it, so control characters do not reach the terminal.
+fn say(text: impl std::fmt::Display) {
+    let text = text.to_string().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
+    // A reader that has seen enough, such as `head`, is no error.
+    let _ = writeln!(std::io::stdout(), "{text}");
+}

@@ -1,0 +1,64 @@
+//! `status` and `stop`. Neither starts a daemon.
+
+use anyhow::Result;
+use browser_fleet::FleetStatus;
+use serde_json::json;
+
+use super::say;
+use crate::{
+    daemon::{link::ask, wire::Greeting},
+    home::Home,
+};
+
+const NO_DAEMON: &str = "No daemon is running.";
+
+pub async fn show(home: &Home, as_json: bool) -> Result<()> {
+    let status = ask(home, &Greeting::Status).await?;
+    if as_json {
+        say(format_args!(
+            "{:#}",
+            status.unwrap_or_else(
+                || json!({ "running": false, "pid": null, "hosts": [], "sessions": [], "handOffs": [] })
+            )
+        ));
+        return Ok(());
+    }
+    let Some(status) = status else {
+        say(NO_DAEMON);
+        return Ok(());
+    };
+    say(format_args!(
+        "Daemon: pid {}, version {}, {} clients, in {}",
+        status["pid"],
+        status["version"].as_str().unwrap_or_default(),
+        status["clients"],
+        home.folder().display()
+    ));
+    let FleetStatus { hosts, sessions, hand_offs } = serde_json::from_value(status)?;
+    say(format_args!("Hosts: {}", hosts.len()));
+    for host in hosts {
+        let profile = host.profile.map_or("isolated".to_owned(), |profile| profile.display().to_string());
+        let mode = if host.headless { "headless" } else { "headed" };
+        say(format_args!("  pid {}  {mode}  {profile}  {} sessions", json!(host.pid), host.sessions.len()));
+    }
+    say(format_args!("Sessions: {}", sessions.len()));
+    for session in sessions {
+        say(format_args!(
+            "  {:24} {:14} {} tabs  {} queued  {}",
+            session.name,
+            session.status.to_string(),
+            session.tabs,
+            session.queued_calls,
+            session.project
+        ));
+    }
+    if !hand_offs.is_empty() {
+        say(format_args!("Hand-offs waiting: {}. See `forge-mcp handoff list`.", hand_offs.len()));
+    }
+    Ok(())
+}
+
+pub async fn stop(home: &Home) -> Result<()> {
+    say(if ask(home, &Greeting::Stop).await?.is_some() { "The daemon has stopped." } else { NO_DAEMON });
+    Ok(())
+}

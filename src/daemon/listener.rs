@@ -1,0 +1,161 @@
+//! The daemon's side of the socket.
+
+use std::{
+    collections::HashMap,
+    fs,
+    os::unix::fs::PermissionsExt,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use anyhow::{Context, Result};
+use browser_fleet::{Fleet, Settings};
+use forge_primitives::Progress;
+use serde_json::{Value, json};
+use tokio::{
+    net::{
+        UnixListener, UnixStream,
+        unix::{OwnedReadHalf, OwnedWriteHalf},
+    },
+    task::AbortHandle,
+};
+use tokio_util::sync::CancellationToken;
+
+use super::wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome};
+use crate::home::Home;
+
+/// Serves a fleet on its home's socket.
+#[derive(Clone)]
+pub struct Listener {
+    home: Home,
+    fleet: Fleet,
+    clients: Arc<AtomicUsize>,
+    stopping: CancellationToken,
+}
+
+impl Listener {
+    /// The caller holds the home's lock, so a socket that is there already is a dead daemon's.
+    pub fn bind(home: &Home, fleet: Fleet) -> Result<Self> {
+        let path = home.join("daemon.sock");
+        let _ = fs::remove_file(&path);
+        let socket = home
+            .with_socket(|path| UnixListener::bind(path))
+            .with_context(|| format!("cannot listen on {}", path.display()))?;
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
+        let listener = Self { home: home.clone(), fleet, clients: Arc::default(), stopping: CancellationToken::new() };
+        let accepting = listener.clone();
+        tokio::spawn(async move {
+            loop {
+                match socket.accept().await {
+                    Ok((stream, _)) => drop(tokio::spawn(accepting.clone().serve(stream))),
+                    // Out of file descriptors, most likely. Some will come back.
+                    Err(_) => tokio::time::sleep(std::time::Duration::from_millis(100)).await,
+                }
+            }
+        });
+        Ok(listener)
+    }
+
+    pub fn has_clients(&self) -> bool {
+        self.clients.load(Ordering::Relaxed) > 0
+    }
+
+    /// Waits until a client asks for a stop.
+    pub async fn until_stopped(&self) {
+        self.stopping.cancelled().await;
+    }
+
+    /// Takes no more clients, and stops the fleet.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.fleet.stop().await;
+        let _ = fs::remove_file(self.home.join("daemon.sock"));
+    }
+
+    async fn serve(self, stream: UnixStream) -> std::io::Result<()> {
+        if stream.peer_cred()?.uid() != rustix::process::geteuid().as_raw() {
+            return Ok(());
+        }
+        let (reader, mut writer) = stream.into_split();
+        let mut inbox = Inbox::new(reader);
+        let welcome = match inbox.next().await {
+            Ok(Greeting::Calls { .. }) if self.stopping.is_cancelled() => Welcome::Retiring,
+            Ok(Greeting::Calls { wire, settings }) if wire == wire::version() => match serde_json::from_value(settings)
+            {
+                Ok(settings) => return self.serve_calls(inbox, writer, Arc::new(settings)).await,
+                Err(error) => self.make_way(&format!("another build ({error})")),
+            },
+            Ok(Greeting::Calls { wire, .. }) => {
+                self.make_way(&format!("version {}, and this is {wire}", wire::version()))
+            }
+            Ok(Greeting::Status) => Welcome::Accepted(self.status()),
+            Ok(Greeting::AnswerHandOff { id, ending }) => match self.fleet.answer_hand_off(&id, ending) {
+                Ok(()) => Welcome::Accepted(Value::Null),
+                Err(error) => Welcome::Refused(error.to_string()),
+            },
+            Ok(Greeting::Stop) => {
+                wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;
+                self.stopping.cancel();
+                // The connection closes as this process ends, which is how the client knows.
+                return std::future::pending().await;
+            }
+            Err(error) => Welcome::Refused(format!("The daemon did not understand the greeting: {error}")),
+        };
+        wire::send(&mut writer, &welcome).await
+    }
+
+    /// Ends this daemon for a client of another version, unless somebody would lose work by that.
+    fn make_way(&self, what_it_is: &str) -> Welcome {
+        if self.fleet.is_busy() {
+            return Welcome::Refused(format!(
+                "The running daemon is of {what_it_is}. It has live sessions, so it was left alone. Run `forge-mcp stop` when they are done, or use --standalone."
+            ));
+        }
+        self.stopping.cancel();
+        Welcome::Retiring
+    }
+
+    fn status(&self) -> Value {
+        let mut status = json!({ "running": true, "pid": std::process::id(), "version": env!("CARGO_PKG_VERSION"), "home": self.home.folder() });
+        status["clients"] = self.clients.load(Ordering::Relaxed).into();
+        if let (Some(all), Value::Object(fleet)) = (status.as_object_mut(), json!(self.fleet.status())) {
+            all.extend(fleet);
+        }
+        status
+    }
+
+    async fn serve_calls(
+        &self,
+        mut inbox: Inbox<OwnedReadHalf>,
+        mut writer: OwnedWriteHalf,
+        settings: Arc<Settings>,
+    ) -> std::io::Result<()> {
+        wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;
+        self.clients.fetch_add(1, Ordering::Relaxed);
+        let outbox = wire::outbox(writer);
+        let mut running: HashMap<u64, AbortHandle> = HashMap::new();
+        while let Ok(message) = inbox.next().await {
+            let (fleet, outbox, settings) = (self.fleet.clone(), outbox.clone(), settings.clone());
+            match message {
+                ToDaemon::Call { id, call } => {
+                    let reports = outbox.clone();
+                    let progress =
+                        Progress::new(move |message| drop(reports.send(FromDaemon::Progress { id, message })));
+                    let task = tokio::spawn(async move {
+                        outbox.send(FromDaemon::Answer { id, answer: fleet.call(settings, *call, progress).await })
+                    });
+                    running.retain(|_, task| !task.is_finished());
+                    running.insert(id, task.abort_handle());
+                }
+                ToDaemon::Cancel { id } => running.remove(&id).iter().for_each(AbortHandle::abort),
+                ToDaemon::Release { slot } => drop(tokio::spawn(async move { fleet.release(&slot).await })),
+            }
+        }
+        running.values().for_each(AbortHandle::abort);
+        self.fleet.release_process(settings.process_id).await;
+        self.clients.fetch_sub(1, Ordering::Relaxed);
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! The daemon: one fleet per home folder, which servers reach through a socket there.
+
+pub mod link;
+mod listener;
+pub mod wire;
+
+use std::{
+    fs::File,
+    process::{Command, Stdio},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use browser_fleet::Fleet;
+pub use listener::Listener;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{cli::Detach, home::Home, options::variable};
+
+const IDLE_EXIT: Duration = Duration::from_secs(30);
+/// All that a daemon keeps of the environment of whoever started it.
+const KEPT_VARIABLES: [&str; 4] = ["FORGE_LOG", "HOME", "PSMCP_LOG_LEVEL", "TMPDIR"];
+
+/// Starts this program as the next step towards a daemon that is nobody's child.
+pub fn spawn(home: &Home, step: Detach) -> Result<std::process::Child> {
+    home.create()?;
+    let path = home.join("daemon.log");
+    let log = File::options()
+        .create(true)
+        .append(true)
+        .open(&path)
+        .with_context(|| format!("cannot open {}", path.display()))?;
+    // After an upgrade the path leads to nothing, or to another version.
+    let program = std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into());
+    let mut command = Command::new(program);
+    command.args(["serve", "--detach", if step == Detach::Parent { "parent" } else { "child" }]).current_dir("/");
+    command
+        .env_clear()
+        .env("FORGE_HOME", home.folder())
+        .envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, variable(name)?))));
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn().context("cannot start the daemon")
+}
+
+/// Opens the fleet of a home whose lock this process holds.
+pub fn open_fleet(home: &Home) -> Fleet {
+    Fleet::open(home.join("sessions"), home.join("tmp"))
+}
+
+/// Runs the daemon until it is told to stop or, if it is detached, has nothing left to do.
+pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
+    if detach == Some(Detach::Parent) {
+        return spawn(home, Detach::Child).map(drop);
+    }
+    if detach.is_some() {
+        // Out of the client's process group and away from its terminal.
+        rustix::process::setsid()?;
+    }
+    let Some(_lock) = home.try_lock()? else {
+        return detach.map(drop).with_context(|| format!("a daemon is already running in {}", home.folder().display()));
+    };
+    let fleet = open_fleet(home);
+    let listener = Listener::bind(home, fleet.clone())?;
+    tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");
+    let idle = async {
+        let mut since = Instant::now();
+        // Without its home folder, nobody can reach it or stop it.
+        while since.elapsed() < IDLE_EXIT && home.join("daemon.sock").exists() {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            if detach.is_none() || listener.has_clients() || !fleet.is_idle() {
+                since = Instant::now();
+            }
+        }
+    };
+    tokio::select! {
+        () = listener.until_stopped() => {}
+        () = idle => {}
+        () = termination() => {}
+    }
+    listener.stop().await;
+    tracing::info!("daemon stopped");
+    Ok(())
+}
+
+/// Waits for a signal that asks this process to end.
+pub async fn termination() {
+    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
+    let [mut terminate, mut interrupt, mut hangup] =
+        kinds.map(|kind| signal(kind).expect("these signals can be caught"));
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+        _ = hangup.recv() => {}
+    }
+}

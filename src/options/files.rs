@@ -1,0 +1,205 @@
+//! The files that configure a server: upstream's JSON, INI and dotenv files, `config.toml`, and a project's pool file.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use browser_fleet::{config::Limits, read_text};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{
+    flags::{self, Kind},
+    set,
+};
+
+const FORMAT_VERSION: u64 = 1;
+const POOL_FILE: &str = ".claude/playwright-pool.json";
+
+/// Upstream's configuration file.
+pub fn configuration(path: &Path) -> Result<Value> {
+    let text = read_text(path)?;
+    let is_json = path.extension().is_none_or(|extension| extension != "ini") && text.trim_start().starts_with('{');
+    let mut layer = if is_json { serde_json::from_str(&text)? } else { ini(&text)? };
+    // Editors add this to get completion.
+    layer.as_object_mut().map(|keys: &mut Map<_, _>| keys.shift_remove("$schema"));
+    Ok(layer)
+}
+
+/// The lines that are not blank or comments, with their numbers.
+fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
+    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with([';', '#']))
+}
+
+/// Dotted keys, optionally under `[section]` headers. `key[] = item` adds to a list.
+fn ini(text: &str) -> Result<Value> {
+    let (mut layer, mut section) = (json!({}), String::new());
+    for (number, line) in content_lines(text) {
+        if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+            section = format!("{}.", name.trim());
+            continue;
+        }
+        let (name, written) = line.split_once('=').map_or((line, "true"), |(name, value)| (name.trim(), value.trim()));
+        let key = format!("{section}{}", name.trim_end_matches("[]"));
+        let (text, quoted) = unquote(written)
+            .map_or_else(|| (before_comment(written, &[';', '#']).to_owned(), false), |(text, _)| (text, true));
+        let is_list = name.ends_with("[]")
+            || key.ends_with(".args")
+            || matches!(flags::kind_of(&key), Some(Kind::List(_) | Kind::Many));
+        let value = match flags::kind_of(&key).or(key.ends_with(".screen").then_some(Kind::Size)) {
+            _ if is_list => {
+                let earlier = layer.pointer(&format!("/{}", key.replace('.', "/"))).and_then(Value::as_array).cloned();
+                Ok(earlier.into_iter().flatten().chain([text.into()]).collect())
+            }
+            Some(Kind::Size) if text == "null" => Ok(Value::Null),
+            Some(kind) => kind.parse(&[&text]),
+            None if quoted || is_always_text(&key) => Ok(text.into()),
+            None => Ok(serde_json::from_str(&text).unwrap_or_else(|_| text.into())),
+        };
+        set(&mut layer, &key, value.with_context(|| format!("line {number}: {key}"))?);
+    }
+    Ok(layer)
+}
+
+/// Keys whose value is text even when it looks like a number.
+fn is_always_text(key: &str) -> bool {
+    key.starts_with("secrets.") || key.contains("Headers.") || key.ends_with(".username") || key.ends_with(".password")
+}
+
+/// The text between a leading quote and its partner, and what follows.
+fn unquote(text: &str) -> Option<(String, &str)> {
+    let quote = text.chars().next().filter(|quote| "\"'`".contains(*quote))?;
+    let inner = &text[1..];
+    let ends_value =
+        |rest: &str| rest.trim_start_matches([' ', '\t']).chars().next().is_none_or(|next| "\n#;".contains(next));
+    let end = inner.match_indices(quote).map(|(at, _)| at).find(|at| ends_value(&inner[at + 1..]))?;
+    let value =
+        if quote == '"' { inner[..end].replace("\\n", "\n").replace("\\r", "\r") } else { inner[..end].to_owned() };
+    Some((value, &inner[end + 1..]))
+}
+
+fn before_comment<'a>(text: &'a str, marks: &[char]) -> &'a str {
+    text.split(marks).next().unwrap_or_default().trim()
+}
+
+/// `NAME=value` lines. Values are taken as they stand: a `$` in a password is not a variable.
+pub fn dotenv(path: &Path) -> Result<Value> {
+    let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+    let (mut secrets, mut rest) = (Map::new(), text.trim_start());
+    while !rest.is_empty() {
+        let line = rest.lines().next().unwrap_or_default();
+        if !line.starts_with('#') {
+            // The line itself is not shown, since it may be a secret.
+            let number = text[..text.len() - rest.len()].matches('\n').count() + 1;
+            let separator = line.find(['=', ':']).with_context(|| format!("line {number} is not NAME=value"))?;
+            let name = line[..separator].trim_start_matches("export ").trim();
+            ensure!(!name.is_empty() && !name.contains(char::is_whitespace), "line {number} is not NAME=value");
+            let written = rest[separator + 1..].trim_start_matches([' ', '\t']);
+            let (value, after) =
+                unquote(written).unwrap_or_else(|| (before_comment(written, &['#', '\n']).to_owned(), written));
+            secrets.insert(name.to_owned(), value.into());
+            rest = after;
+        }
+        rest = rest.split_once('\n').map_or("", |(_, next)| next.trim_start());
+    }
+    Ok(secrets.into())
+}
+
+/// `config.toml`.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HomeFile {
+    version: Option<u64>,
+    desks: Option<usize>,
+    idle_timeout_seconds: Option<u64>,
+    state_dir: Option<PathBuf>,
+    pub profile_root: Option<PathBuf>,
+}
+
+impl HomeFile {
+    pub fn read(path: &Path) -> Result<Self> {
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let text = read_text(path)?;
+        check_version(
+            toml::from_str::<toml::Table>(&text)?
+                .get("version")
+                .and_then(|version| version.as_integer()?.try_into().ok()),
+        )?;
+        Ok(toml::from_str(&text)?)
+    }
+
+    /// Relative paths start at `base`.
+    pub fn limits(&self, base: &Path) -> Result<Limits> {
+        ensure!(self.desks != Some(0), "desks: there must be at least one");
+        let state_dir = self.state_dir.as_ref().map(|folder| expand(folder, base));
+        Ok(Limits { desks: self.desks, idle_timeout_seconds: self.idle_timeout_seconds, state_dir })
+    }
+}
+
+/// The limits that a workspace sets for its project. Keys that only other tools read are passed over.
+pub fn pool(workspace: &Path) -> Result<Limits> {
+    #[derive(Deserialize)]
+    struct PoolFile {
+        version: Option<u64>,
+        desks: Option<Vec<Value>>,
+        idle_timeout_seconds: Option<u64>,
+        state_dir: Option<PathBuf>,
+    }
+    let path = workspace.join(POOL_FILE);
+    let read = || {
+        let PoolFile { version, desks, idle_timeout_seconds, state_dir } =
+            serde_path_to_error::deserialize(serde_json::from_str::<Value>(&read_text(&path)?)?)?;
+        check_version(version)?;
+        HomeFile { version, desks: desks.map(|desks| desks.len()), idle_timeout_seconds, state_dir, profile_root: None }
+            .limits(workspace)
+    };
+    if path.exists() { read().with_context(|| path.display().to_string()) } else { Ok(Limits::default()) }
+}
+
+fn check_version(version: Option<u64>) -> Result<()> {
+    match version {
+        Some(version) if version > FORMAT_VERSION => {
+            bail!("version: {version} is newer than this forge-mcp reads ({FORMAT_VERSION})")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A path from a file or an MCP configuration, where no shell has expanded `~`.
+pub fn expand(path: &Path, base: &Path) -> PathBuf {
+    match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => base.join(path).components().collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ini_values_get_the_types_of_their_keys() {
+        let text = "; note\r\ncapabilities[] = pdf\r\ncapabilities[] = vision\r\nsecrets.PIN = 0042\r\n[browser.contextOptions]\r\nviewport = 640x480 ; small\r\nlocale = \"de-DE\"\r\nhasTouch = true";
+        let context = json!({ "viewport": { "width": 640, "height": 480 }, "locale": "de-DE", "hasTouch": true });
+        assert_eq!(
+            ini(text).unwrap(),
+            json!({ "capabilities": ["pdf", "vision"], "secrets": { "PIN": "0042" }, "browser": { "contextOptions": context } })
+        );
+    }
+
+    #[test]
+    fn dotenv_values_are_taken_as_they_stand() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(
+            &file,
+            "\u{feff}# note\r\nexport A = pa$$word # why\r\nB='x # y'\r\nC=\"two\r\nlines\"\r\nD=\r\nE=it's",
+        )
+        .unwrap();
+        assert_eq!(
+            dotenv(file.path()).unwrap(),
+            json!({ "A": "pa$$word", "B": "x # y", "C": "two\nlines", "D": "", "E": "it's" })
+        );
+    }
+}

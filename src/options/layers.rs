@@ -1,0 +1,184 @@
+//! Merges the file, the variables and the flags into one configuration, each over the one before.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use browser_fleet::config::Config;
+use clap::ArgMatches;
+use serde_json::{Value, json};
+
+use super::{files, flags, set, variable};
+
+const DEVICES: &str = include_str!("../../specs/playwright-devices.json");
+const CHANNELS: [&str; 8] =
+    ["chrome", "chrome-beta", "chrome-canary", "chrome-dev", "msedge", "msedge-beta", "msedge-canary", "msedge-dev"];
+
+/// The objects that are merged key by key. Any other value replaces the one before it whole.
+const SECTIONS: [&str; 8] =
+    ["browser", "launchOptions", "contextOptions", "console", "network", "server", "snapshot", "timeouts"];
+
+/// Paths that start at the working folder, wherever they were set.
+const PATHS: [&str; 4] = [
+    "/outputDir",
+    "/browser/userDataDir",
+    "/browser/launchOptions/executablePath",
+    "/browser/contextOptions/storageState",
+];
+/// Paths that, in a file, start at that file.
+const SCRIPT_PATHS: [&str; 2] = ["/browser/initScript", "/browser/initPage"];
+
+/// The configuration, typed and as JSON.
+pub fn merged(matches: &ArgMatches, workspace: &Path) -> Result<(Config, Value)> {
+    let (environment, command_line) = (flags::from_environment()?, flags::from_command_line(matches)?);
+    let file = [&command_line, &environment].into_iter().find_map(|layer| layer["short"]["config"].as_str());
+    let file = file.map(|path| files::expand(path.as_ref(), workspace));
+
+    let mut all = defaults()?;
+    if let Some(path) = &file {
+        let read = || {
+            let mut layer = files::configuration(path)?;
+            typed(&layer)?;
+            resolve_paths(&mut layer, &SCRIPT_PATHS, path.parent().unwrap_or(workspace));
+            anyhow::Ok(layer)
+        };
+        merge(&mut all, read().with_context(|| path.display().to_string())?);
+    }
+    for layer in [environment, command_line] {
+        merge(&mut all, expand_shorthands(layer, workspace)?);
+    }
+    resolve_paths(&mut all, &[&PATHS[..], &SCRIPT_PATHS].concat(), workspace);
+    let config = typed(&all)?;
+    if let Some(path) = file {
+        all["configFile"] = json!(path);
+    }
+    Ok((config, all))
+}
+
+fn typed(json: &Value) -> Result<Config> {
+    Ok(serde_path_to_error::deserialize(json)?)
+}
+
+/// Upstream's defaults, and under them the variables of playwright-browser-manager-mcp.
+fn defaults() -> Result<Value> {
+    let has_display =
+        !cfg!(target_os = "linux") || variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_some();
+    let mut layer = json!({
+        "browser": { "browserName": "chromium", "launchOptions": { "headless": !has_display }, "contextOptions": {} },
+        "codegen": variable("PW_LANG_NAME").filter(|name| ["python", "java", "csharp"].contains(&name.as_str())).as_deref().unwrap_or("typescript"),
+        "timeouts": { "action": 5000, "navigation": 60000, "expect": 5000, "settle": 500 },
+    });
+    if let Some(text) = variable("PSMCP_HEADLESS_DEFAULT") {
+        set(
+            &mut layer,
+            "browser.launchOptions.headless",
+            flags::Kind::Switch(true).parse(&[&text]).context("PSMCP_HEADLESS_DEFAULT")?,
+        );
+    }
+    if let Some(path) = variable("PSMCP_BROWSER_EXECUTABLE") {
+        set(&mut layer, "browser.launchOptions.executablePath", path.into());
+    }
+    if let Some(name) = variable("PSMCP_DEFAULT_BROWSER") {
+        choose_browser(&mut layer, &name).context("PSMCP_DEFAULT_BROWSER")?;
+    }
+    Ok(layer)
+}
+
+fn choose_browser(layer: &mut Value, name: &str) -> Result<()> {
+    let (engine, channel) = match name {
+        "firefox" | "webkit" => (name, None),
+        "chromium" | "chrome-for-testing" => ("chromium", Some("chromium")),
+        _ if CHANNELS.contains(&name) => ("chromium", Some(name)),
+        _ if name.starts_with("moz-firefox") => ("firefox", Some(name)),
+        _ => bail!("{name:?} is not one of chromium, firefox, webkit, {}", CHANNELS.join(", ")),
+    };
+    set(layer, "browser.browserName", engine.into());
+    set(layer, "browser.launchOptions.channel", channel.into());
+    Ok(())
+}
+
+/// Replaces the keys under `short` with what they stand for.
+fn expand_shorthands(mut layer: Value, workspace: &Path) -> Result<Value> {
+    let short = layer.as_object_mut().and_then(|keys| keys.shift_remove("short")).unwrap_or_default();
+    let mut expanded = json!({});
+    if let Some(name) = short["browser"].as_str() {
+        choose_browser(&mut expanded, name).context("--browser")?;
+    }
+    ensure!(
+        short["mobile"] != true || short["device"].is_null(),
+        "Cannot use --mobile together with --device, pick one."
+    );
+    ensure!(
+        short["mobile"] != true || short["browser"] != "firefox",
+        "--mobile is not supported with the Firefox browser."
+    );
+    let phone =
+        (short["mobile"] == true).then_some(if short["browser"] == "webkit" { "iPhone 17" } else { "Pixel 10" });
+    if let Some(name) = short["device"].as_str().or(phone) {
+        ensure!(layer["browser"]["cdpEndpoint"].is_null(), "Device emulation is not supported with cdpEndpoint.");
+        set(&mut expanded, "browser.contextOptions", device(name)?);
+    }
+    if let Some(server) = short["proxyServer"].as_str() {
+        let mut proxy = json!({ "server": server });
+        if short["proxyBypass"].is_string() {
+            proxy["bypass"] = short["proxyBypass"].clone();
+        }
+        set(&mut expanded, "browser.launchOptions.proxy", proxy.clone());
+        set(&mut expanded, "browser.contextOptions.proxy", proxy);
+    } else {
+        ensure!(short["proxyBypass"].is_null(), "--proxy-bypass needs --proxy-server beside it");
+    }
+    if short["blockServiceWorkers"] == true {
+        set(&mut expanded, "browser.contextOptions.serviceWorkers", "block".into());
+    }
+    if let Some(path) = short["secrets"].as_str().map(|path| files::expand(path.as_ref(), workspace)) {
+        expanded["secrets"] = files::dotenv(&path).with_context(|| format!("--secrets {}", path.display()))?;
+    }
+    if short["vision"] == true {
+        layer["capabilities"] =
+            layer["capabilities"].as_array().into_iter().flatten().cloned().chain(["vision".into()]).collect();
+    }
+    merge(&mut expanded, layer);
+    Ok(expanded)
+}
+
+fn device(name: &str) -> Result<Value> {
+    let devices: serde_json::Map<String, Value> = serde_json::from_str(DEVICES).expect("the capture is valid");
+    devices.get(name).cloned().with_context(|| {
+        let family = name.split(' ').next().unwrap_or_default().to_lowercase();
+        let similar: Vec<&str> = devices
+            .keys()
+            .map(String::as_str)
+            .filter(|known| known.to_lowercase().starts_with(&family) && !known.ends_with("landscape"))
+            .collect();
+        format!(
+            "--device: there is no device {name:?}. Try {}",
+            if similar.is_empty() { "iPhone 15, Pixel 7 or iPad Mini".to_owned() } else { similar.join(", ") }
+        )
+    })
+}
+
+fn merge(base: &mut Value, over: Value) {
+    let Value::Object(over) = over else { return };
+    for (key, value) in over {
+        if SECTIONS.contains(&key.as_str()) && base[&key].is_object() {
+            merge(&mut base[&key], value);
+        } else {
+            base[&key] = value;
+        }
+    }
+}
+
+fn resolve_paths(layer: &mut Value, pointers: &[&str], base: &Path) {
+    for pointer in pointers {
+        let paths = match layer.pointer_mut(pointer) {
+            Some(Value::Array(paths)) => &mut paths[..],
+            Some(path) => std::slice::from_mut(path),
+            None => continue,
+        };
+        for path in paths {
+            if let Some(text) = path.as_str() {
+                *path = json!(files::expand(text.as_ref(), base));
+            }
+        }
+    }
+}

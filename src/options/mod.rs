@@ -1,0 +1,142 @@
+//! From flags, variables and files to the settings that a server runs with. A wrong one stops start-up here.
+
+mod files;
+pub mod flags;
+mod layers;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use browser_fleet::{Settings, config::Config, read_storage_state, read_text};
+use forge_mcp::{Capability, McpServerBuilder};
+use forge_primitives::{Role, SessionSlot};
+use serde_json::{Value, json};
+
+use self::files::HomeFile;
+use crate::{
+    cli::{Invocation, Schemas},
+    home::Home,
+};
+
+/// A browser gets these variables of its caller's, and those that start with one of the prefixes. Tokens and keys that
+/// an agent's process has stay out of a browser that others share.
+const BROWSER_VARIABLES: [&str; 19] = [
+    "ALL_PROXY",
+    "CHROME_DEVEL_SANDBOX",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "DISPLAY",
+    "HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "LANG",
+    "LANGUAGE",
+    "LD_LIBRARY_PATH",
+    "LOGNAME",
+    "NO_PROXY",
+    "PATH",
+    "PULSE_SERVER",
+    "TMPDIR",
+    "TZ",
+    "USER",
+    "WAYLAND_DISPLAY",
+    "XAUTHORITY",
+];
+const BROWSER_PREFIXES: [&str; 8] =
+    ["FONTCONFIG_", "GTK_", "LC_", "SSL_CERT_", "XDG_CACHE", "XDG_CONFIG", "XDG_DATA", "XDG_RUNTIME"];
+
+/// An environment variable. An empty one counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+/// Sets a dotted key, making the objects on the way to it.
+fn set(layer: &mut Value, key: &str, value: Value) {
+    *key.split('.').fold(layer, |parent, name| {
+        if !parent.is_object() {
+            *parent = json!({});
+        }
+        &mut parent[name]
+    }) = value;
+}
+
+impl Invocation {
+    /// What the fleet needs to know of this process.
+    pub fn settings(&self, home: &Home) -> Result<Settings> {
+        let workspace = std::env::current_dir().context("the working folder is gone")?;
+        let (config, written) = layers::merged(&self.matches, &workspace)?;
+        check(&config)?;
+        let is_session_command = matches!(self.command, Some(crate::cli::Command::Session(_)));
+        ensure!(
+            self.own.profile.is_none()
+                || is_session_command
+                || !config.browser.isolated && config.browser.user_data_dir.is_none(),
+            "--profile cannot be used with --isolated or --user-data-dir"
+        );
+        let path = home.join("config.toml");
+        let in_file = || path.display().to_string();
+        let home_file = HomeFile::read(&path).with_context(in_file)?;
+        let chosen_root = |name| variable(name).map(|root| files::expand(root.as_ref(), &workspace));
+        let configured_root = home_file.profile_root.as_ref().map(|root| files::expand(root, home.folder()));
+        let is_passed_on = |name: &str| {
+            BROWSER_VARIABLES.contains(&name.to_uppercase().as_str())
+                || BROWSER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        };
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Ok(Settings {
+            config,
+            written,
+            environment: variables.filter(|(name, value)| is_passed_on(name) && !value.is_empty()).collect(),
+            profile: self.own.profile.clone().unwrap_or_default(),
+            profile_root: chosen_root("FORGE_PROFILE_ROOT")
+                .or(configured_root)
+                .or(chosen_root("PSMCP_PROFILE_ROOT"))
+                .unwrap_or_else(|| home.join("profiles")),
+            fleet: home_file.limits(home.folder()).with_context(in_file)?,
+            project: files::pool(&workspace)?,
+            workspace,
+            process_id: std::process::id(),
+            ..Settings::default()
+        })
+    }
+
+    /// Who this process calls as, given what it is when the flags do not say.
+    pub fn slot(&self, settings: &Settings, name: Option<&str>, role: Role) -> SessionSlot {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        let project = given(&self.own.project).unwrap_or_else(|| settings.workspace.display().to_string());
+        let role = self.own.role.unwrap_or(role);
+        match given(&self.own.slot).or(name.map(str::to_owned)) {
+            Some(name) => SessionSlot::named(project, name, role),
+            None => SessionSlot::generated(project, role),
+        }
+    }
+
+    /// A builder with the tools that were asked for.
+    pub fn server(&self, settings: &Settings) -> Result<McpServerBuilder> {
+        let mut builder = McpServerBuilder::new().portable_schemas(self.own.schemas == Schemas::Portable);
+        for name in &settings.config.capabilities {
+            builder = builder.capability(name.parse::<Capability>().context("capabilities")?);
+        }
+        let builder = self.own.families.iter().copied().fold(builder, McpServerBuilder::family);
+        Ok(self.own.without_tools.iter().fold(builder, |builder, name| builder.without_tool(name.trim())))
+    }
+}
+
+fn check(config: &Config) -> Result<()> {
+    let browser = &config.browser;
+    ensure!(
+        !browser.isolated || browser.user_data_dir.is_none(),
+        "Browser userDataDir is not supported in isolated mode."
+    );
+    ensure!(config.output_dir != Some(PathBuf::from("/")), "--output-dir cannot point to a system directory: /.");
+    for (what, paths) in [("script", &browser.init_script), ("page", &browser.init_page)] {
+        for path in paths {
+            ensure!(path.is_file(), "Init {what} file does not exist: {}", path.display());
+            read_text(path)?;
+        }
+    }
+    if let Some(Value::String(path)) = &browser.context_options.storage_state {
+        read_storage_state(path.as_ref()).context("--storage-state")?;
+    }
+    Ok(())
+}
