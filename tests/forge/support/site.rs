@@ -1,0 +1,119 @@
+use std::{fs, path::Path, sync::Arc, thread};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tiny_http::{Header, Response, Server};
+
+use super::Agent;
+
+pub type Reply = Response<std::io::Cursor<Vec<u8>>>;
+
+/// A request that the site got.
+#[derive(Clone, Debug)]
+pub struct Visit {
+    pub method: String,
+    pub path: String,
+    pub query: String,
+    pub headers: Vec<(String, String)>,
+}
+
+impl Visit {
+    pub fn header(&self, name: &str) -> &str {
+        self.headers.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+    }
+}
+
+/// A loopback site. `/name` serves `pages/name.html`, with `$OTHER`, `$QUERY` and `$COOKIE` filled in.
+pub struct Site {
+    server: Arc<Server>,
+    port: u16,
+    visits: Arc<Mutex<Vec<Visit>>>,
+}
+
+impl Site {
+    pub fn new() -> Self {
+        Self::with(|_| None)
+    }
+
+    /// `handler` gets each request first, on a thread of its own.
+    pub fn with(handler: impl Fn(&Visit) -> Option<Reply> + Send + Sync + 'static) -> Self {
+        let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
+        let site =
+            Self { port: server.server_addr().to_ip().unwrap().port(), server: server.clone(), visits: Arc::default() };
+        let (handler, visits, other) = (Arc::new(handler), site.visits.clone(), site.other(""));
+        thread::spawn(move || {
+            for request in server.incoming_requests() {
+                let (path, query) = request.url().split_once('?').unwrap_or((request.url(), ""));
+                let headers = request
+                    .headers()
+                    .iter()
+                    .map(|header| (header.field.to_string(), header.value.to_string()))
+                    .collect();
+                let visit =
+                    Visit { method: request.method().to_string(), path: path.into(), query: query.into(), headers };
+                visits.lock().push(visit.clone());
+                let (handler, other) = (handler.clone(), other.clone());
+                thread::spawn(move || request.respond(handler(&visit).unwrap_or_else(|| page(&visit, &other))));
+            }
+        });
+        site
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("http://127.0.0.1:{}{path}", self.port)
+    }
+
+    /// The same page on a cross-site origin.
+    pub fn other(&self, path: &str) -> String {
+        format!("http://localhost:{}{path}", self.port)
+    }
+
+    /// The requests so far for this path.
+    pub fn visits(&self, path: &str) -> Vec<Visit> {
+        self.visits.lock().iter().filter(|visit| visit.path == path).cloned().collect()
+    }
+
+    /// Puts `user` into all four stores of a session: a name, or `default`.
+    #[track_caller]
+    pub fn sign_in(&self, agent: &Agent, session: &str, user: &str) {
+        agent.call("browser_navigate", json!({ "url": self.url(&format!("/login?{user}")), "sessionId": session }));
+        agent.call("browser_wait_for", json!({ "text": "Account", "sessionId": session }));
+    }
+
+    /// Who the four stores say that the session's visitor is.
+    #[track_caller]
+    pub fn who_is(&self, agent: &Agent, session: &str) -> Value {
+        agent.call("browser_navigate", json!({ "url": self.url("/me"), "sessionId": session }));
+        agent.call("browser_evaluate", json!({ "function": "() => who", "sessionId": session })).json()
+    }
+}
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        self.server.unblock();
+    }
+}
+
+pub fn everywhere(user: &str) -> Value {
+    json!({ "cookie": user, "local": user, "session": user, "database": user })
+}
+
+fn page(visit: &Visit, other: &str) -> Reply {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/forge/pages{}.html", visit.path));
+    let Ok(html) = fs::read_to_string(file) else {
+        return Response::from_string("not found").with_status_code(if visit.path == "/favicon.ico" {
+            204
+        } else {
+            404
+        });
+    };
+    let html = html.replace("$OTHER", other).replace("$QUERY", &visit.query).replace("$COOKIE", visit.header("cookie"));
+    let reply =
+        Response::from_string(html).with_header("Content-Type: text/html; charset=utf-8".parse::<Header>().unwrap());
+    match visit.path.as_str() {
+        "/login" => {
+            reply.with_header(format!("Set-Cookie: sid={}; HttpOnly; Path=/", visit.query).parse::<Header>().unwrap())
+        }
+        _ => reply,
+    }
+}

@@ -1,0 +1,84 @@
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Output},
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::Agent;
+
+/// A home and a workspace of their own. Its daemon is stopped when it is dropped.
+pub struct World {
+    root: TempDir,
+    pub home: PathBuf,
+    pub workspace: PathBuf,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let root = tempfile::Builder::new().prefix("ft-").tempdir().unwrap();
+        let real = root.path().canonicalize().unwrap();
+        let (home, workspace) = (real.join("home"), real.join("work"));
+        fs::create_dir(&workspace).unwrap();
+        Self { root, home, workspace }
+    }
+
+    /// The binary with these arguments, in this world and without a display, so headless.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_forge-mcp"));
+        command.args(arguments).current_dir(&self.workspace).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("FORGE_HOME", &self.home);
+        command.env("HOME", self.root.path()).env("TMPDIR", self.root.path());
+        command.env("NODE_PATH", Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules"));
+        command
+    }
+
+    /// Starts one more MCP server over stdio, as a client application would.
+    pub fn agent(&self, flags: &[&str]) -> Agent {
+        Agent::start(self.command(flags))
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        self.command(arguments).output().unwrap()
+    }
+
+    /// What a command that succeeds prints.
+    #[track_caller]
+    pub fn output(&self, arguments: &[&str]) -> String {
+        let output = self.run(arguments);
+        let (out, error) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success(), "{arguments:?} failed: {out}{error}");
+        out.into_owned()
+    }
+
+    pub fn status(&self) -> Value {
+        serde_json::from_str(&self.output(&["status", "--json"])).unwrap()
+    }
+
+    /// The process ids of the running browsers.
+    pub fn hosts(&self) -> Vec<Value> {
+        self.status()["hosts"].as_array().unwrap().iter().map(|host| host["pid"].clone()).collect()
+    }
+
+    /// Writes a file, by its path from the workspace.
+    pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.workspace.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        self.run(&["stop"]);
+    }
+}
+
+/// Kills a process of this world, by the id that `status` gave.
+pub fn kill(pid: &Value) {
+    kill_process(Pid::from_raw(pid.as_i64().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
+}
