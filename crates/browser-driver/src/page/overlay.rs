@@ -1,0 +1,145 @@
+//! What is drawn over a page for people to see: highlights, chapter cards and shown actions.
+
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Page, locate::Target};
+use crate::{Error, Result, error::within, scripts::Bundle};
+
+const DRAW_LIMIT: Duration = Duration::from_secs(10);
+
+/// How a tab shows each action before it happens.
+#[derive(Clone, Debug)]
+pub struct ShownActions {
+    /// For how long.
+    pub duration: Duration,
+    /// Where its title stands, such as `top` or `bottom-left`.
+    pub position: String,
+    /// Whether a mouse pointer travels to it.
+    pub pointer: bool,
+    /// How it looks.
+    pub style: ActionStyle,
+}
+
+/// CSS declarations for the parts of a shown action.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct ActionStyle {
+    /// A marker on its point, if any.
+    pub point: Option<String>,
+    /// A box over its element, if any.
+    pub highlight: Option<String>,
+    /// Its title.
+    pub title: Option<String>,
+}
+
+/// Where an action takes place.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Spot<'a> {
+    Nowhere,
+    Point(f64, f64),
+    Element(&'a Target),
+}
+
+#[derive(Default)]
+pub(super) struct Overlay {
+    actions: Option<ShownActions>,
+    /// Where the drawn pointer is. It sets out from there in the next document too.
+    pointer: (f64, f64),
+}
+
+impl Page {
+    /// Draws a box over the target's elements, which follows them until it is hidden or the document goes.
+    pub async fn highlight(&self, target: &Target, style: Option<&str>) -> Result<()> {
+        within(DRAW_LIMIT, "drawing the highlight", async {
+            let found = self.enter_frames(target).await?;
+            let (frame, selector) = found.ok_or_else(|| Error::NoMatch(target.locator.clone()))?;
+            // The overlay finds elements through this bundle.
+            self.world_with(Bundle::Inspect, &frame).await?;
+            let request = json!({ "selector": selector, "locator": target.locator, "style": style });
+            self.draw(&frame, "addHighlight", request).await
+        })
+        .await
+    }
+
+    /// Hides the target's highlight, or with `None` all of them.
+    pub async fn hide_highlight(&self, target: Option<&Target>) {
+        self.undraw("removeHighlight", json!({ "locator": target.map(|target| &target.locator) })).await;
+    }
+
+    /// Shows a card over the page, and waits until it has gone.
+    pub async fn show_chapter(&self, title: &str, description: Option<&str>, duration: Duration) -> Result<()> {
+        let chapter = json!({ "title": title, "description": description, "duration": duration.as_millis() });
+        self.draw(self.id(), "showChapter", chapter).await?;
+        tokio::time::sleep(duration).await;
+        Ok(())
+    }
+
+    /// Has [`announce`](Self::announce) show actions from now on.
+    pub fn show_actions(&self, how: ShownActions) {
+        self.state().overlay.actions = Some(how);
+    }
+
+    /// Stops showing actions, and takes the pointer away.
+    pub async fn hide_actions(&self) {
+        self.state().overlay.actions = None;
+        self.unless_modal(self.undraw("hidePointer", Value::Null)).await;
+    }
+
+    /// Whether actions are shown.
+    pub fn shows_actions(&self) -> bool {
+        self.state().overlay.actions.is_some()
+    }
+
+    /// Shows the action that comes next, if actions are shown, and waits meanwhile. Its element gets `limit` to appear.
+    ///
+    /// Nothing fails here: what is wrong with the page or the element is the action's to report.
+    pub async fn announce(&self, title: &str, spot: Spot<'_>, limit: Duration) {
+        let Some(how) = self.state().overlay.actions.clone() else { return };
+        let (point, area) = match spot {
+            Spot::Nowhere => (None, None),
+            Spot::Point(x, y) => (Some((x, y)), None),
+            Spot::Element(target) => {
+                let Some(Ok(it)) = self.unless_modal(self.reveal(target, limit)).await else { return };
+                let area = json!({ "x": it.x, "y": it.y, "width": it.width, "height": it.height });
+                (Some((it.x + it.width / 2.0, it.y + it.height / 2.0)), Some(area))
+            }
+        };
+        let from = point.filter(|_| how.pointer).map(|to| std::mem::replace(&mut self.state().overlay.pointer, to));
+        let [point, from] = [point, from].map(|at| at.map(|(x, y)| json!({ "x": x, "y": y })));
+        let action = json!({
+            "title": title,
+            "duration": how.duration.as_millis(),
+            "position": how.position,
+            "style": how.style,
+            "point": point,
+            "from": from,
+            "box": area,
+        });
+        if let Some(Ok(())) = self.unless_modal(self.draw(self.id(), "showAction", action)).await {
+            tokio::time::sleep(how.duration).await;
+        }
+    }
+
+    async fn draw(&self, frame: &str, function: &str, argument: Value) -> Result<()> {
+        within(DRAW_LIMIT, "drawing over the page", self.call(Bundle::Overlay, frame, function, argument)).await?;
+        Ok(())
+    }
+
+    /// Calls `function` in each frame that has been drawn on. One that fails has gone, and its overlay with it.
+    async fn undraw(&self, function: &str, argument: Value) {
+        let frames: Vec<_> = {
+            let state = self.state();
+            state
+                .frames
+                .all()
+                .filter(|(_, it)| it.bundles.contains(&Bundle::Overlay))
+                .map(|(id, _)| id.clone())
+                .collect()
+        };
+        join_all(frames.iter().map(|frame| self.draw(frame, function, argument.clone()))).await;
+    }
+}

@@ -1,0 +1,106 @@
+//! A tab's live picture. Chromium has one screencast per tab, which is shared here by all who watch.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::Page;
+use crate::{Size, cdp::Fields};
+
+const JPEG_QUALITY: u8 = 85;
+
+/// What a tab showed at one moment.
+#[derive(Debug)]
+pub struct Picture {
+    /// The image, which may be scaled.
+    pub jpeg: Vec<u8>,
+    /// The viewport that it shows.
+    pub viewport: Size,
+}
+
+#[derive(Default)]
+pub(super) struct Screencast {
+    /// The size that each watcher wants.
+    wanted: Vec<Size>,
+    /// The size that Chromium was asked for, while it sends pictures.
+    running: Option<Size>,
+    latest: watch::Sender<Option<Arc<Picture>>>,
+}
+
+/// One watcher's share of a screencast, which stops when the last share is dropped.
+pub struct Watcher {
+    page: Page,
+    size: Size,
+    pictures: watch::Receiver<Option<Arc<Picture>>>,
+}
+
+impl Page {
+    /// Starts to watch the tab. Pictures are no larger than `size`, unless another watcher wants them larger.
+    pub fn watch(&self, size: Size) -> Watcher {
+        let cast = &mut self.state().screencast;
+        cast.wanted.push(size);
+        self.adjust(cast);
+        let mut pictures = cast.latest.subscribe();
+        // A page that stands still sends nothing, so a latecomer starts with the last picture.
+        pictures.mark_changed();
+        Watcher { page: self.clone(), size, pictures }
+    }
+
+    fn adjust(&self, cast: &mut Screencast) {
+        let both = |a: Size, b: Size| Size { width: a.width.max(b.width), height: a.height.max(b.height) };
+        let size = cast.wanted.iter().copied().reduce(both);
+        if size == cast.running {
+            return;
+        }
+        if std::mem::replace(&mut cast.running, size).is_some() {
+            self.session().post("Page.stopScreencast", json!({}));
+        }
+        match size {
+            Some(Size { width, height }) => self.session().post(
+                "Page.startScreencast",
+                // Without `sendLastFrame`, the picture that ends a burst can be dropped.
+                json!({ "format": "jpeg", "quality": JPEG_QUALITY, "maxWidth": width, "maxHeight": height, "sendLastFrame": true }),
+            ),
+            None => drop(cast.latest.send_replace(None)),
+        }
+    }
+
+    pub(super) fn on_picture(&self, event: &Value) {
+        self.session().post("Page.screencastFrameAck", json!({ "sessionId": event["sessionId"] }));
+        let Ok(jpeg) = BASE64_STANDARD.decode(event.text("data")) else { return };
+        let side = |name| event["metadata"].number(name).round() as u32;
+        let viewport = Size { width: side("deviceWidth"), height: side("deviceHeight") };
+        let cast = &self.state().screencast;
+        if cast.running.is_some() {
+            cast.latest.send_replace(Some(Arc::new(Picture { jpeg, viewport })));
+        }
+    }
+}
+
+impl Watcher {
+    /// The newest picture that this watcher has not had, or `None` once the tab has ended. It is safe to cancel.
+    pub async fn next(&mut self) -> Option<Arc<Picture>> {
+        loop {
+            tokio::select! {
+                biased;
+                changed = self.pictures.changed() => changed.ok()?,
+                _ = self.page.ended() => return None,
+            }
+            if let Some(picture) = self.pictures.borrow_and_update().clone() {
+                return Some(picture);
+            }
+        }
+    }
+}
+
+impl Drop for Watcher {
+    fn drop(&mut self) {
+        let cast = &mut self.page.state().screencast;
+        if let Some(index) = cast.wanted.iter().position(|size| *size == self.size) {
+            cast.wanted.swap_remove(index);
+        }
+        self.page.adjust(cast);
+    }
+}

@@ -1,0 +1,97 @@
+//! The tools that a page registers through WebMCP. All that is said of them is the page's own word.
+
+use std::{sync::Arc, time::Duration};
+
+use futures_util::future::join_all;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::Page;
+use crate::{
+    Error, Result,
+    error::within,
+    scripts::{OWN_SOURCE, WEBMCP},
+};
+
+const MAIN_FRAME_LIMIT: Duration = Duration::from_secs(5);
+/// A hidden frame that hangs holds up no snapshot, so it must not hold up the answer for long either.
+const CHILD_FRAME_LIMIT: Duration = Duration::from_secs(1);
+const MAX_TOOLS: usize = 256;
+
+/// A tool that a document has registered.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names are WebMCP's")]
+pub struct PageTool {
+    pub name: String,
+    pub title: String,
+    pub description: String,
+    /// The schema of its input, as text that should be JSON.
+    pub schema: Option<String>,
+    pub read_only: bool,
+    pub consequential: bool,
+    pub untrusted_content: bool,
+    /// The URL of its frame, with the frame's number if another has the same.
+    #[serde(skip)]
+    pub frame_label: String,
+    #[serde(skip)]
+    pub in_main_frame: bool,
+    /// The unique id of its document's main world.
+    #[serde(skip)]
+    world: String,
+}
+
+fn function(name: &str) -> String {
+    format!("(...all) => {WEBMCP}.{name}(...all)\n//# sourceURL={OWN_SOURCE}\n")
+}
+
+impl Page {
+    /// Asks every frame for its tools. The questions go out at once, so they share the round trip of what is sent next.
+    pub fn collect_tools(&self) -> impl Future<Output = ()> + use<> {
+        let frames: Vec<_> = {
+            let frames = &self.state().frames;
+            let ids = frames.ids();
+            ids.iter().filter_map(|id| frames.get(id)).map(|it| (it.url.clone(), it.main_world.clone())).collect()
+        };
+        let asked = frames.iter().enumerate().filter_map(|(index, (url, world))| {
+            let is_ambiguous = frames.iter().filter(|(other, _)| other == url).count() > 1;
+            let label = if is_ambiguous { format!("{url} (frame {index})") } else { url.clone() };
+            let (world, limit) = (world.clone()?, if index == 0 { MAIN_FRAME_LIMIT } else { CHILD_FRAME_LIMIT });
+            let reply = world.invoke(&function("list"), Vec::new(), true);
+            Some(async move {
+                let listed = tokio::time::timeout(limit, reply).await.ok()?.ok()?["value"].take();
+                let mut tools: Vec<PageTool> = serde_json::from_value(listed).ok()?;
+                for tool in &mut tools {
+                    (tool.frame_label, tool.in_main_frame) = (label.clone(), index == 0);
+                    tool.world = world.unique_id.clone();
+                }
+                Some(tools)
+            })
+        });
+        let (page, replies) = (self.clone(), join_all(asked));
+        async move {
+            let tools = replies.await.into_iter().flatten().flatten().take(MAX_TOOLS).map(Arc::new).collect();
+            page.state().tools = tools;
+        }
+    }
+
+    /// The tools as last collected, without those whose document has gone since.
+    pub fn tools(&self) -> Vec<Arc<PageTool>> {
+        let tools = self.state().tools.clone();
+        tools.into_iter().filter(|tool| self.world_of(tool).is_some()).collect()
+    }
+
+    /// Calls a tool, and gives its output as text.
+    pub async fn call_tool(&self, tool: &PageTool, input: Value, limit: Duration) -> Result<String> {
+        let world = self.world_of(tool).ok_or(Error::DocumentGone)?;
+        let argument = json!({ "value": { "name": tool.name, "input": input } });
+        let call = world.invoke(&function("call"), vec![argument], true);
+        let output = within(limit, "waiting for the page's tool to return", call).await?;
+        Ok(output["value"].as_str().unwrap_or("null").to_owned())
+    }
+
+    fn world_of(&self, tool: &PageTool) -> Option<super::frames::World> {
+        let state = self.state();
+        state.frames.all().filter_map(|(_, it)| it.main_world.as_ref()).find(|it| it.unique_id == tool.world).cloned()
+    }
+}
