@@ -53,6 +53,12 @@ pub(crate) struct Attached {
     pub info: Value,
 }
 
+impl Attached {
+    pub fn is_visible(&self) -> bool {
+        self.info.text("type") == "page"
+    }
+}
+
 impl Browser {
     /// Starts a browser. It exits when [`close`](Self::close) is called or this process dies.
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
@@ -92,7 +98,8 @@ impl Browser {
     }
 
     async fn watch_targets(&self) -> Result<()> {
-        let kinds = json!([{ "type": "page" }, { "type": "service_worker" }]);
+        // A hidden tab is of the type "other".
+        let kinds = json!([{ "type": "page" }, { "type": "other" }, { "type": "service_worker" }]);
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": kinds });
         self.root().send("Target.setAutoAttach", attach).await.map(drop)
     }
@@ -175,7 +182,13 @@ impl Browser {
 
     /// Takes the unowned tabs for which `wanted` holds of their target info.
     pub(crate) fn take_strays(&self, wanted: impl Fn(&Value) -> bool) -> Vec<Attached> {
-        self.0.targets.lock().strays.extract_if(|_, stray| wanted(&stray.info)).map(|(_, stray)| stray).collect()
+        self.0
+            .targets
+            .lock()
+            .strays
+            .extract_if(|_, stray| stray.is_visible() && wanted(&stray.info))
+            .map(|(_, stray)| stray)
+            .collect()
     }
 
     pub(crate) fn register(&self, page: &Page) {
@@ -197,6 +210,9 @@ impl Browser {
                 let mut targets = self.0.targets.lock();
                 targets.strays.retain(|_, stray| stray.session.id != session.id);
                 let page = targets.pages.extract_if(|_, page| page.session().id == session.id).next();
+                if !targets.pages.values().any(Page::is_visible) && !targets.strays.values().any(Attached::is_visible) {
+                    self.jar().expect_purge();
+                }
                 drop(targets);
                 if let Some((_, page)) = page {
                     page.end(Error::PageClosed);
@@ -223,7 +239,7 @@ impl Browser {
         }
         let groups: Vec<PageGroup> = targets.groups.iter().filter_map(PageGroup::upgrade).collect();
         let of_context = groups.iter().find(|group| group.context_id() == Some(tab.info.text("browserContextId")));
-        if tab.info.text("type") != "page" {
+        if tab.info.text("type") == "service_worker" {
             drop(targets);
             return intercept::on_service_worker(self, &tab.session, of_context);
         }
@@ -232,7 +248,7 @@ impl Browser {
             targets.pages.values().find(|page| page.awaits_popup(tab.info.text("url"))).cloned()
         });
         let by_context = || of_context.filter(|group| !group.is_creating()).cloned();
-        match opener.as_ref().map(|opener| opener.group().clone()).or_else(by_context) {
+        match opener.as_ref().map(|opener| opener.group().clone()).or_else(by_context).filter(|_| tab.is_visible()) {
             Some(group) => {
                 drop(targets);
                 group.adopt(tab, opener.as_ref());

@@ -124,6 +124,7 @@ impl PageGroup {
         });
         let page = opening.await.map_err(|_| Error::Disconnected)??;
         within(BROWSER_TIMEOUT, "opening a tab", page.ready()).await?;
+        self.undo_purge().await?;
         Ok(page)
     }
 
@@ -198,6 +199,8 @@ impl PageGroup {
         if self.context_id().is_some() {
             let _ = self.browser().command("Target.disposeBrowserContext", self.in_context(json!({}))).await;
         } else {
+            // Together they may be the profile's last windows.
+            let _ = self.cookies().await;
             join_all(pages.iter().map(Page::close)).await;
         }
     }

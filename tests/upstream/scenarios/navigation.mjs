@@ -1,4 +1,4 @@
-import { click, evaluate, fixture, navigate, plainText, read, snapshot, tabs } from '../lib/steps.mjs';
+import { only, click, evaluate, fixture, navigate, plainText, read, snapshot, tabs } from '../lib/steps.mjs';
 
 const back = ['navigate_back'];
 const dialog = (accept, promptText) => ['handle_dialog', { accept, promptText }];
@@ -40,7 +40,8 @@ export default {
   'core: a navigation that fails': {
     page: '<h1>Home</h1>',
     pages: { '/empty': { status: 204 }, '/dropped': request => request.socket.destroy() },
-    steps: [navigate('$SITE/empty'), snapshot, navigate('$SITE/dropped')],
+    // After a navigation that brought no document, upstream titles the old one "Loading …".
+    steps: [navigate('$SITE/empty'), only(/^- (Page URL|heading).*/gm, snapshot), navigate('$SITE/dropped')],
   },
   'core: a navigation that times out': {
     flags: ['--timeout-navigation', '1500'],

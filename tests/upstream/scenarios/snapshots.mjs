@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { click, evaluate, fixture, read, snapshot, type } from '../lib/steps.mjs';
+import { only, click, evaluate, fixture, read, snapshot, type } from '../lib/steps.mjs';
 
 const PAGE_FIXTURES = new URL('../../page/fixtures/', import.meta.url);
 const pageFixtures = Object.fromEntries(
@@ -8,6 +8,8 @@ const pageFixtures = Object.fromEntries(
     .filter(name => name.endsWith('.html'))
     .map(name => [`/${name}`, fs.readFileSync(new URL(name, PAGE_FIXTURES), 'utf8')]),
 );
+
+const butRefNumbers = step => only(/^.*?(\[ref=(f\d+)?e|$)/gm, step);
 
 export default {
   ...Object.fromEntries(
@@ -61,7 +63,8 @@ export default {
       '/middle': '<h2>Middle</h2><iframe srcdoc="<a href=/end>Onward</a>"></iframe>',
       '/end': '<button>End</button>',
     },
-    steps: [snapshot, click('@link "Onward"'), click('@button "End"'), click('f9e1')],
+    // In a frame's second document upstream gives out the refs of its first again. We count on.
+    steps: [snapshot, ...[click('@link "Onward"'), click('@button "End"')].map(butRefNumbers), click('f9e1')],
   },
   'core: refs outlive a change, and a removed one is refused': {
     page: `<button onclick="this.insertAdjacentHTML('beforebegin', '<a href=#>New</a>')">Add</button><button onclick="this.remove()">Drop</button>`,

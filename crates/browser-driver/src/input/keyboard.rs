@@ -10,7 +10,7 @@ type Event = (&'static str, Value);
 impl Page {
     /// Presses a key, or a chord such as `Control+Shift+k`.
     pub async fn press(&self, chord: &str) -> Result<()> {
-        let (down, _, up) = hold(&split_chord(chord))?;
+        let (down, _, up) = hold(&split_chord(chord), Release::LastFirst)?;
         self.dispatch([down, up].concat()).await
     }
 
@@ -44,13 +44,18 @@ fn split_chord(chord: &str) -> Vec<&str> {
     names
 }
 
+/// The order in which held keys come up again.
+pub(super) enum Release {
+    InOrder,
+    LastFirst,
+}
+
 /// The events that put these keys down, the modifiers that are then in force, and the events that let them go.
-pub(super) fn hold(names: &[impl AsRef<str>]) -> Result<(Vec<Event>, u8, Vec<Event>)> {
-    let (mut down, mut modifiers, mut up) = (Vec::new(), 0, Vec::new());
+pub(super) fn hold(names: &[impl AsRef<str>], release: Release) -> Result<(Vec<Event>, u8, Vec<Event>)> {
+    let (mut down, mut modifiers, mut keys) = (Vec::new(), 0, Vec::new());
     for name in names.iter().map(AsRef::as_ref) {
         let key =
             key(name, modifiers & SHIFT != 0).ok_or_else(|| Error::Refused(format!("Unknown key: \"{name}\"")))?;
-        up.insert(0, ("Input.dispatchKeyEvent", event("keyUp", &key, modifiers)));
         modifiers |= key.modifier;
         // A shortcut types nothing.
         let text = if modifiers & !SHIFT == 0 { key.text.as_str() } else { "" };
@@ -58,8 +63,16 @@ pub(super) fn hold(names: &[impl AsRef<str>]) -> Result<(Vec<Event>, u8, Vec<Eve
         (pressed["text"], pressed["unmodifiedText"]) = (text.into(), text.into());
         pressed["commands"] = json!(Vec::from_iter(mac_command(&key, modifiers)));
         down.push(("Input.dispatchKeyEvent", pressed));
+        keys.push(key);
     }
-    Ok((down, modifiers, up))
+    if let Release::LastFirst = release {
+        keys.reverse();
+    }
+    let up = keys.iter().scan(modifiers, |left, key| {
+        *left &= !key.modifier;
+        Some(("Input.dispatchKeyEvent", event("keyUp", key, *left)))
+    });
+    Ok((down, modifiers, up.collect()))
 }
 
 fn event(kind: &str, key: &Key, modifiers: u8) -> Value {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::keyboard::hold;
+use super::keyboard::{Release, hold};
 use crate::{Page, Result};
 
 /// How long the browser may take to hand over a drag that the page has started.
@@ -44,7 +44,9 @@ impl Default for Click {
 impl Page {
     /// Moves to a point and clicks there.
     pub async fn mouse_click(&self, x: f64, y: f64, click: &Click) -> Result<()> {
-        let (mut events, modifiers, release_keys) = hold(&click.modifiers)?;
+        let mut names = click.modifiers.clone();
+        names.sort();
+        let (mut events, modifiers, release_keys) = hold(&names, Release::InOrder)?;
         self.place(x, y);
         events.push(self.mouse_event("mouseMoved", None, json!({ "modifiers": modifiers })));
         for count in 1..=click.count {

@@ -49,6 +49,7 @@ pub struct Page(Arc<Shared>);
 
 struct Shared {
     id: String,
+    is_visible: bool,
     session: CdpSession,
     group: PageGroup,
     state: Mutex<State>,
@@ -90,7 +91,8 @@ impl PartialEq for Page {
 
 impl Page {
     /// Takes charge of an attached tab, and lets it run once it is set up.
-    pub(crate) fn attach(group: &PageGroup, Attached { session, info }: Attached, opener: Option<&Page>) -> Self {
+    pub(crate) fn attach(group: &PageGroup, tab: Attached, opener: Option<&Page>) -> Self {
+        let (is_visible, Attached { session, info }) = (tab.is_visible(), tab);
         let id = info.text("targetId").to_owned();
         let state = State {
             end: None,
@@ -110,6 +112,7 @@ impl Page {
         };
         let page = Self(Arc::new(Shared {
             id,
+            is_visible,
             session,
             group: group.clone(),
             state: Mutex::new(state),
@@ -190,6 +193,10 @@ impl Page {
 
     /// Closes the tab, whatever its scripts are doing.
     pub async fn close(&self) {
+        if self.group().context_id().is_none() && self.group().pages().len() == 1 {
+            // This may be the profile's last window, and so the last chance to see its session cookies.
+            let _ = self.group().cookies().await;
+        }
         self.group().browser().root().post("Target.closeTarget", json!({ "targetId": self.id() }));
         let _ = tokio::time::timeout(BROWSER_TIMEOUT / 6, self.ended()).await;
         self.end(Error::PageClosed);
@@ -215,6 +222,10 @@ impl Page {
 
     pub(crate) fn is_navigating(&self) -> bool {
         self.state().frames.main().is_navigating()
+    }
+
+    pub(crate) fn is_visible(&self) -> bool {
+        self.0.is_visible
     }
 
     pub(crate) fn is_popup(&self) -> bool {

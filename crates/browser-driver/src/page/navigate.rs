@@ -27,7 +27,8 @@ impl Page {
     pub(crate) async fn go_to(&self, url: &str) -> Result<()> {
         self.free_main_thread().await?;
         let (before, downloads) = (self.progress(), self.state().effects.downloads);
-        let reply = self.session().send("Page.navigate", json!({ "url": url })).await?;
+        let whole = if url.starts_with("localhost:") { format!("http://{url}") } else { url.to_owned() };
+        let reply = self.session().send("Page.navigate", json!({ "url": whole })).await?;
         match reply.text("errorText") {
             "" if reply["loaderId"].is_null() => self.until_arrived(before).await,
             "" => {

@@ -209,7 +209,12 @@ async fn call_in(
 ) -> Result<Value> {
     world.invoke(&caller(bundle, function), arguments, by_value).await.map_err(|error| match error {
         // The agent needs what our script says, not where in it that was thrown.
-        Error::Script(text) => Error::Script(text.split("\n    at ").next().unwrap_or_default().to_owned()),
+        Error::Script(text) => {
+            let said = text.split("\n    at ").next().unwrap_or_default();
+            // Upstream does these two outside the page, so its messages for them name no error class.
+            let bare = said.strip_prefix("Error: ").filter(|_| matches!(function, "parse" | "drop"));
+            Error::Script(bare.unwrap_or(said).to_owned())
+        }
         other => other,
     })
 }

@@ -1,5 +1,7 @@
 //! The cookies of a group's context.
 
+use std::collections::HashSet;
+
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
@@ -9,9 +11,8 @@ use crate::{Error, PageGroup, Result, cdp::Fields};
 impl PageGroup {
     /// All cookies, session and partitioned ones too.
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {
-        let reply = self.browser().command("Storage.getCookies", self.in_context(json!({}))).await?;
-        let cookies: Vec<Cookie> =
-            reply.list("cookies").iter().filter(|cookie| cookie["partitionKeyOpaque"] != true).map(from_cdp).collect();
+        let (mut cookies, purged) = self.read_cookies().await?;
+        cookies.extend(purged);
         let mut known = self.jar().contents();
         known.cookies_read = Some(std::time::Instant::now());
         if known.cookies != cookies {
@@ -19,6 +20,33 @@ impl PageGroup {
             known.revision += 1;
         }
         Ok(cookies)
+    }
+
+    /// The cookies that the browser has, and those that it purged with the profile's last window.
+    async fn read_cookies(&self) -> Result<(Vec<Cookie>, Vec<Cookie>)> {
+        let was_purged = self.jar().contents().purged;
+        let reply = self.browser().command("Storage.getCookies", self.in_context(json!({}))).await?;
+        let held: Vec<Cookie> =
+            reply.list("cookies").iter().filter(|cookie| cookie["partitionKeyOpaque"] != true).map(from_cdp).collect();
+        let known = self.jar().contents();
+        let identity = |cookie: &Cookie| {
+            (cookie.name.clone(), cookie.domain.clone(), cookie.path.clone(), cookie.partition_key.clone())
+        };
+        if !was_purged && !known.purged {
+            return Ok((held, Vec::new()));
+        }
+        let present: HashSet<_> = held.iter().map(identity).collect();
+        let purged = known.cookies.iter().filter(|cookie| cookie.expires < 0.0 && !present.contains(&identity(cookie)));
+        Ok((held, purged.cloned().collect()))
+    }
+
+    /// Puts purged session cookies back, once the profile has a window again.
+    pub(crate) async fn undo_purge(&self) -> Result<()> {
+        if self.jar().contents().purged {
+            self.put_cookies(&self.read_cookies().await?.1).await?;
+            self.jar().contents().purged = false;
+        }
+        Ok(())
     }
 
     /// Sets cookies, each in place of any with its name, domain and path.
@@ -47,6 +75,8 @@ impl PageGroup {
 
     /// Deletes the cookies of one name, or all.
     pub async fn delete_cookies(&self, name: Option<&str>) -> Result<()> {
+        self.jar().contents().cookies.retain(|cookie| name.is_some_and(|name| cookie.name != name));
+        self.jar().contents().revision += 1;
         let Some(name) = name else {
             return self.browser().command("Storage.clearCookies", self.in_context(json!({}))).await.map(drop);
         };

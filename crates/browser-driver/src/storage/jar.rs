@@ -22,6 +22,9 @@ pub struct Jar(Arc<Mutex<Contents>>);
 pub(super) struct Contents {
     pub cookies: Vec<Cookie>,
     pub cookies_read: Option<Instant>,
+    /// Chromium deletes a profile's session cookies when its last window closes. Until they are back, `cookies` has
+    /// the only copy.
+    pub purged: bool,
     pub origins: BTreeMap<String, Origin>,
     pub revision: u64,
 }
@@ -104,6 +107,10 @@ impl Jar {
                 origin.databases = indexed_db.unwrap_or_default();
             }
         }
+    }
+
+    pub(crate) fn expect_purge(&self) {
+        self.contents().purged = true;
     }
 
     pub(super) fn contents(&self) -> MutexGuard<'_, Contents> {

@@ -17,12 +17,14 @@ arguments! {
 
 /// The URL that the caller means, with a scheme, unless it is one that they may not open.
 pub(crate) fn check_url(given: &str, files: &Files) -> Result<String> {
-    // `localhost:3000` parses, as a URL with the scheme `localhost`.
+    // `shop.example:3000` parses, as a URL with that name for its scheme. The driver completes `localhost:3000`.
     let is_host_and_port = |url: &Url| {
         url.cannot_be_a_base() && url.path().split(['/', '?']).next().is_some_and(|port| port.parse::<u16>().is_ok())
     };
     let url = match Url::parse(given) {
-        Ok(url) if !is_host_and_port(&url) || matches!(url.scheme(), "tel" | "javascript" | "data") => given.to_owned(),
+        Ok(url) if !is_host_and_port(&url) || matches!(url.scheme(), "localhost" | "tel" | "javascript" | "data") => {
+            given.to_owned()
+        }
         _ if given.starts_with("localhost") => format!("http://{given}"),
         _ => format!("https://{given}"),
     };
@@ -91,6 +93,10 @@ pub(super) async fn wait_for(cx: &mut Context<'_>, WaitFor { time, text, text_go
         let Some(text) = text else { continue };
         cx.code(format!("await page.getByText({}).first().waitFor({{ state: '{state}' }});", Value::from(&*text)));
         match page.unless_modal(page.wait_for_text(&text, state == "visible", cx.timeouts().action())).await {
+            // Upstream words this one timeout without the name of a call.
+            Some(Err(timeout @ browser_driver::Error::Timeout { .. })) => {
+                return Err(Error::Reported(format!("TimeoutError: {timeout}")));
+            }
             Some(waited) => waited?,
             None => return Err(Error::Reported("Error: The wait ended early, because of the modal state.".into())),
         }
@@ -112,7 +118,7 @@ mod tests {
         let files = Files::new(&Default::default(), Some("/work".into()), Grants::ALL);
         let check = |given| check_url(given, &files).ok();
         assert_eq!(check("shop.example/a").as_deref(), Some("https://shop.example/a"));
-        assert_eq!(check("localhost:3000/a").as_deref(), Some("http://localhost:3000/a"));
+        assert_eq!(check("shop.example:3000/a").as_deref(), Some("https://shop.example:3000/a"));
         assert_eq!(check("about:blank").as_deref(), Some("about:blank"));
         assert_eq!(
             [check("file:///etc/passwd"), check(" FILE:/a"), check("view-source:file:///a")],
