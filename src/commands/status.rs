@@ -37,7 +37,7 @@ pub async fn show(home: &Home, as_json: bool) -> Result<()> {
     let FleetStatus { hosts, sessions, hand_offs } = serde_json::from_value(status)?;
     say(format_args!("Hosts: {}", hosts.len()));
     for host in hosts {
-        let profile = host.profile.map_or("isolated".to_owned(), |profile| profile.display().to_string());
+        let profile = host.profile.map_or(host.browser, |profile| profile.display().to_string());
         let mode = if host.headless { "headless" } else { "headed" };
         say(format_args!("  pid {}  {mode}  {profile}  {} sessions", json!(host.pid), host.sessions.len()));
     }

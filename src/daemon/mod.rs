@@ -58,6 +58,8 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
     let Some(_lock) = home.try_lock()? else {
         return detach.map(drop).with_context(|| format!("a daemon is already running in {}", home.folder().display()));
     };
+    // Caught, a limit on file size fails the one write instead of ending everyone's sessions.
+    let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
     let fleet = open_fleet(home);
     let listener = Listener::bind(home, fleet.clone())?;
     tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");

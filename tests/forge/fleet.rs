@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Site, World, everywhere};
+use crate::support::{Site, World, everywhere, is_running, until};
 
 #[test]
 fn agents_on_a_profile_share_its_login_but_not_their_tabs() {
@@ -15,4 +15,154 @@ fn agents_on_a_profile_share_its_login_but_not_their_tabs() {
     second.open(&site.url("/titled?second"));
     assert!(!first.call("browser_tabs", json!({ "action": "list" })).text.contains("second"));
     assert_eq!(world.hosts().len(), 1);
+}
+
+#[test]
+fn profiles_and_isolated_agents_see_nothing_of_each_other() {
+    let (world, site) = (World::new(), Site::new());
+    let flags: [&[&str]; 3] = [&["--profile", "a"], &["--isolated"], &["--isolated"]];
+    let agents = flags.map(|flags| world.agent(flags));
+    for (number, agent) in agents.iter().enumerate() {
+        assert_eq!(site.who_is(agent, "default"), everywhere(""));
+        site.sign_in(agent, "default", &format!("user{number}"));
+    }
+    for (number, agent) in agents.iter().enumerate() {
+        assert_eq!(site.who_is(agent, "default"), everywhere(&format!("user{number}")));
+    }
+    assert_eq!(world.hosts().len(), 2, "isolated agents share one browser");
+}
+
+#[test]
+fn nothing_starts_before_the_first_browser_call() {
+    let world = World::new();
+    let tools = world.agent(&[]).request("tools/list", json!({})).response();
+    assert_eq!(tools["result"]["tools"].as_array().unwrap().len(), 27);
+    assert_eq!(world.status()["running"], false);
+}
+
+#[test]
+fn two_sessions_on_one_profile_take_screenshots_at_once() {
+    let (world, site) = (World::new(), Site::new());
+    let agents = ["red", "blue"].map(|name| (world.agent(&["--timeout-action", "30000"]), name));
+    for (agent, name) in &agents {
+        agent.open(&site.url(&format!("/titled?{name}")));
+    }
+    let take = || {
+        agents
+            .each_ref()
+            .map(|(agent, _)| agent.begin("browser_take_screenshot", json!({})))
+            .map(|shot| shot.answer().blocks[1]["data"].clone())
+    };
+    let first = take();
+    assert!(first[0].is_string() && first[0] != first[1]);
+    assert_eq!(take(), first);
+}
+
+#[test]
+fn popups_on_a_shared_profile_belong_to_their_opener() {
+    let (world, site) = (World::new(), Site::new());
+    let (opener, other) = (world.agent(&["--timeout-settle", "10000"]), world.agent(&[]));
+    other.open(&site.url("/titled?other"));
+    opener.open(&site.url("/links"));
+    opener.call("browser_click", json!({ "target": "text=Popup" })).assert_has("- 1: [popup]");
+    opener
+        .call("browser_click", json!({ "target": "text=Plain", "modifiers": ["Control"] }))
+        .assert_has("- 2: [plain]");
+    assert_eq!(other.call("browser_tabs", json!({ "action": "list" })).section("Result").lines().count(), 1);
+}
+
+#[test]
+fn calls_of_one_session_run_in_the_order_sent() {
+    let world = World::new();
+    let agent = world.agent(&["--isolated"]);
+    let push = |number| json!({ "function": format!("() => (window.seen ??= []).push({number})") });
+    let calls: Vec<_> = (0..20).map(|number| agent.begin("browser_evaluate", push(number))).collect();
+    calls.into_iter().for_each(|call| assert!(!call.answer().is_error));
+    assert_eq!(agent.evaluate("seen"), json!(Vec::from_iter(0..20)));
+}
+
+#[test]
+fn a_generated_slot_ends_with_its_process_and_a_named_one_is_rejoined() {
+    let (world, site) = (World::new(), Site::new());
+    world.agent(&["--slot", "scout"]).open(&site.url("/titled?kept"));
+    world.agent(&[]).open(&site.url("/titled?dropped"));
+    until("the generated slot to end", || (world.status()["sessions"].as_array().unwrap().len() == 1).then_some(()));
+    assert_eq!(world.agent(&["--slot", "scout"]).evaluate("document.title"), "kept");
+}
+
+#[test]
+fn close_ends_the_current_tab_and_with_the_last_an_isolated_login() {
+    let (world, site) = (World::new(), Site::new());
+    let agent = world.agent(&["--isolated"]);
+    site.sign_in(&agent, "default", "ada");
+    agent.call("browser_tabs", json!({ "action": "new", "url": site.url("/titled?dropped") }));
+    agent.call("browser_close", json!({}));
+    assert_eq!(agent.evaluate("who"), everywhere("ada"));
+    agent.call("browser_close", json!({})).assert_has("No open tabs");
+    assert_eq!(site.who_is(&agent, "default"), everywhere(""));
+}
+
+#[test]
+fn only_a_lead_ends_the_host_and_everyone_is_told() {
+    let (world, site) = (World::new(), Site::new());
+    let (lead, worker) = (world.agent(&["--role", "lead", "--slot", "boss"]), world.agent(&["--slot", "scout"]));
+    site.sign_in(&worker, "default", "ada");
+    let refusal = worker.refused("browser_end_host", json!({}));
+    assert!(refusal.contains("\"scout\" is a worker") && refusal.contains("Ask your lead"), "{refusal}");
+    let host = world.hosts().remove(0);
+    lead.call("browser_end_host", json!({})).assert_has("slot \"scout\"");
+    assert!(!is_running(&host));
+    worker
+        .call("browser_snapshot", json!({}))
+        .assert_has("heading \"Account\"")
+        .assert_has("The lead \"boss\" ended the browser");
+    assert_eq!(worker.evaluate("who"), everywhere("ada"));
+}
+
+#[test]
+fn an_idle_session_is_put_away_and_its_host_stops() {
+    let (world, site) = (World::new(), Site::new());
+    let agent = world.agent(&["--idle-timeout", "1500"]);
+    site.sign_in(&agent, "default", "ada");
+    until("the host to stop", || world.hosts().is_empty().then_some(()));
+    agent.call("browser_snapshot", json!({})).assert_has("heading \"Account\"").assert_has("while it was idle");
+    assert_eq!(site.who_is(&agent, "default"), everywhere("ada"));
+}
+
+#[test]
+fn a_hand_off_ends_in_each_of_four_ways() {
+    let (world, site) = (World::new(), Site::new());
+    let (agent, other) = (world.agent(&[]), world.agent(&[]));
+    agent.open(&site.url("/me"));
+    let ask = json!({ "reason": "Enter the code", "tab": agent.page_id() });
+    assert!(other.refused("browser_hand_off", ask.clone()).contains("no tab with the page id"));
+    let waiting =
+        || serde_json::from_str::<Vec<serde_json::Value>>(&world.output(&["handoff", "list", "--json"])).unwrap().pop();
+    let answers: [(&[&str], _, _); 3] = [
+        (&["done"], false, "is done"),
+        (&["not-now"], true, "not now"),
+        (&["feedback", "wrong account"], true, "\"wrong account\""),
+    ];
+    for (words, is_error, expected) in answers {
+        let call = agent.begin("browser_hand_off", ask.clone());
+        let id = until("the hand-off", waiting)["id"].as_str().unwrap().to_owned();
+        let answer = [&["handoff", "answer", &id], words].concat();
+        world.output(&answer);
+        assert_eq!(call.answer().assert_has(expected).is_error, is_error);
+        assert!(!world.run(&answer).status.success(), "a second answer is refused");
+    }
+    assert!(
+        agent
+            .unasked()
+            .iter()
+            .any(|message| message["params"]["message"].as_str().is_some_and(|text| text.contains("Enter the code")))
+    );
+
+    let call = agent.begin("browser_hand_off", ask);
+    until("the hand-off", waiting);
+    agent.send_line(
+        json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": call.id } }),
+    );
+    until("it to be abandoned", || waiting().is_none().then_some(()));
+    assert_eq!(agent.evaluate("document.title"), "Account");
 }

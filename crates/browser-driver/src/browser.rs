@@ -1,24 +1,19 @@
-//! One browser, and which group each of its tabs belongs to.
+//! One browser: started by us, or attached to.
 
-use std::{
-    collections::HashMap,
-    path::Path,
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use tokio::sync::Notify;
 
 use crate::{
-    Error, Jar, LaunchOptions, Page, PageGroup, Result,
+    Endpoint, Error, Jar, LaunchOptions, Page, Result,
     cdp::{CdpSession, Connection, Fields},
     download::Downloads,
     error::within,
-    group::Group,
-    intercept,
     launch::{Ending, Process},
+    ownership::{Attached, Targets},
 };
 
 /// The deadline of a command that the browser process answers by itself.
@@ -31,6 +26,8 @@ pub struct Browser(Arc<Shared>);
 struct Shared {
     root: CdpSession,
     process: Option<Process>,
+    /// Where the downloads of an attached browser wait, if it sees our files.
+    staging: Option<TempDir>,
     /// The storage of the default context, which every group on the profile shares.
     jar: Jar,
     downloads: Downloads,
@@ -38,32 +35,11 @@ struct Shared {
     attached: Notify,
 }
 
-#[derive(Default)]
-struct Targets {
-    groups: Vec<Weak<Group>>,
-    /// Owned tabs, by target id.
-    pages: HashMap<String, Page>,
-    /// Tabs that nobody owns, by target id: a person's, or one of ours whose creator has yet to hear its id.
-    strays: HashMap<String, Attached>,
-}
-
-/// A tab that has attached.
-pub(crate) struct Attached {
-    pub session: CdpSession,
-    pub info: Value,
-}
-
-impl Attached {
-    pub fn is_visible(&self) -> bool {
-        self.info.text("type") == "page"
-    }
-}
-
 impl Browser {
     /// Starts a browser. It exits when [`close`](Self::close) is called or this process dies.
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
         let (process, connection) = Process::start(options)?;
-        let browser = Self::new(&connection, Some(process));
+        let browser = Self::new(&connection, Some(process), None);
         let Err(error) = within(options.timeout, "launching the browser", browser.watch_targets()).await else {
             return Ok(browser);
         };
@@ -76,10 +52,26 @@ impl Browser {
         })
     }
 
-    fn new(connection: &Connection, process: Option<Process>) -> Self {
+    /// Attaches to a running browser.
+    pub async fn connect(endpoint: &Endpoint) -> Result<Self> {
+        Self::attach(&endpoint.connect().await?, endpoint.is_local()).await
+    }
+
+    /// Takes over a connection to a browser that is not ours. `is_local` says that it sees our files.
+    pub(crate) async fn attach(connection: &Connection, is_local: bool) -> Result<Self> {
+        let staging = is_local.then(|| tempfile::Builder::new().prefix("forge-downloads-").tempdir().ok()).flatten();
+        let browser = Self::new(connection, None, staging);
+        within(BROWSER_TIMEOUT, "attaching to the browser", browser.watch_targets())
+            .await
+            .inspect_err(|_| connection.close())?;
+        Ok(browser)
+    }
+
+    fn new(connection: &Connection, process: Option<Process>, staging: Option<TempDir>) -> Self {
         let browser = Self(Arc::new(Shared {
             root: connection.session(""),
             process,
+            staging,
             jar: Jar::default(),
             downloads: Downloads::default(),
             targets: Mutex::default(),
@@ -153,50 +145,21 @@ impl Browser {
         within(BROWSER_TIMEOUT, method, self.root().send(method, params))
     }
 
+    /// Where downloads wait for their owner. A browser on another machine has no such place.
     pub(crate) fn staging_folder(&self) -> Option<&Path> {
-        self.0.process.as_ref().map(|process| process.downloads.as_path())
+        self.0.process.as_ref().map(|process| process.downloads.as_path()).or(self
+            .0
+            .staging
+            .as_ref()
+            .map(TempDir::path))
     }
 
-    pub(crate) fn add_group(&self, group: &PageGroup) {
-        let groups = &mut self.0.targets.lock().groups;
-        groups.retain(|group| group.strong_count() > 0);
-        groups.push(group.downgrade());
+    pub(crate) fn targets(&self) -> MutexGuard<'_, Targets> {
+        self.0.targets.lock()
     }
 
-    /// Waits for the tab that `Target.createTarget` named. Its attach event can come before or after that reply.
-    pub(crate) async fn claim(&self, target: &str) -> Result<Attached> {
-        within(BROWSER_TIMEOUT, "opening a tab", async {
-            loop {
-                let attached = self.0.attached.notified();
-                if let Some(stray) = self.0.targets.lock().strays.remove(target) {
-                    return Ok(stray);
-                }
-                tokio::select! {
-                    () = attached => {}
-                    () = self.closed() => return Err(Error::Disconnected),
-                }
-            }
-        })
-        .await
-    }
-
-    /// Takes the unowned tabs for which `wanted` holds of their target info.
-    pub(crate) fn take_strays(&self, wanted: impl Fn(&Value) -> bool) -> Vec<Attached> {
-        self.0
-            .targets
-            .lock()
-            .strays
-            .extract_if(|_, stray| stray.is_visible() && wanted(&stray.info))
-            .map(|(_, stray)| stray)
-            .collect()
-    }
-
-    pub(crate) fn register(&self, page: &Page) {
-        self.0.targets.lock().pages.insert(page.id().to_owned(), page.clone());
-        if self.is_closed() {
-            self.0.targets.lock().pages.clear();
-            page.end(Error::Disconnected);
-        }
+    pub(crate) fn stray_attached(&self) -> &Notify {
+        &self.0.attached
     }
 
     fn on_event(&self, method: &str, params: &Value) {
@@ -205,59 +168,19 @@ impl Browser {
                 let session = self.root().connection.session(params.text("sessionId"));
                 self.on_attached(Attached { session, info: params["targetInfo"].clone() });
             }
-            "Target.detachedFromTarget" => {
-                let session = self.root().connection.session(params.text("sessionId"));
-                let mut targets = self.0.targets.lock();
-                targets.strays.retain(|_, stray| stray.session.id != session.id);
-                let page = targets.pages.extract_if(|_, page| page.session().id == session.id).next();
-                if !targets.pages.values().any(Page::is_visible) && !targets.strays.values().any(Attached::is_visible) {
-                    self.jar().expect_purge();
-                }
-                drop(targets);
-                if let Some((_, page)) = page {
-                    page.end(Error::PageClosed);
-                }
-                session.forget(&Error::PageClosed);
-            }
+            "Target.detachedFromTarget" => self.on_detached(&self.root().connection.session(params.text("sessionId"))),
             "Browser.downloadWillBegin" => {
                 let pages: Vec<Page> = self.0.targets.lock().pages.values().cloned().collect();
                 if let Some(page) = pages.iter().find(|page| page.has_frame(params.text("frameId"))) {
-                    page.on_download(self.0.downloads.begin(self, params));
+                    if page.group().options().refuse_downloads {
+                        self.root()
+                            .post("Browser.cancelDownload", page.group().in_context(json!({ "guid": params["guid"] })));
+                    }
+                    page.on_download(self.0.downloads.begin(page.group().staging_folder(), params));
                 }
             }
             "Browser.downloadProgress" => self.0.downloads.progress(params),
             _ => {}
-        }
-    }
-
-    fn on_attached(&self, tab: Attached) {
-        let mut targets = self.0.targets.lock();
-        let id = tab.info.text("targetId").to_owned();
-        if targets.pages.contains_key(&id) || targets.strays.contains_key(&id) {
-            // A second session on a known tab belongs to whoever asked for it.
-            return;
-        }
-        let groups: Vec<PageGroup> = targets.groups.iter().filter_map(PageGroup::upgrade).collect();
-        let of_context = groups.iter().find(|group| group.context_id() == Some(tab.info.text("browserContextId")));
-        if tab.info.text("type") == "service_worker" {
-            drop(targets);
-            return intercept::on_service_worker(self, &tab.session, of_context);
-        }
-        let opener = targets.pages.get(tab.info.text("openerId")).cloned().or_else(|| {
-            // A link opened with a modifier key has no opener, but its page announced the URL.
-            targets.pages.values().find(|page| page.awaits_popup(tab.info.text("url"))).cloned()
-        });
-        let by_context = || of_context.filter(|group| !group.is_creating()).cloned();
-        match opener.as_ref().map(|opener| opener.group().clone()).or_else(by_context).filter(|_| tab.is_visible()) {
-            Some(group) => {
-                drop(targets);
-                group.adopt(tab, opener.as_ref());
-            }
-            None => {
-                tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
-                targets.strays.insert(id, tab);
-                self.0.attached.notify_waiters();
-            }
         }
     }
 }

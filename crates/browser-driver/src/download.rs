@@ -1,12 +1,15 @@
 //! Downloads, which the browser stages under their ids until the owner takes them.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+};
 
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::watch;
 
-use crate::{Browser, Error, Result, cdp::Fields};
+use crate::{Error, Result, cdp::Fields};
 
 /// A download that has begun.
 #[derive(Clone)]
@@ -26,7 +29,7 @@ impl Download {
         match &self.staged {
             Some(path) if completed => Ok(path.clone()),
             Some(_) => Err(Error::Refused("the download was cancelled or failed".into())),
-            None => Err(Error::Refused("the file is on the machine of the attached browser".into())),
+            None => Err(Error::Refused("an attached browser keeps its own downloads, in its own folder".into())),
         }
     }
 }
@@ -35,10 +38,10 @@ impl Download {
 pub(crate) struct Downloads(Mutex<HashMap<String, watch::Sender<Option<bool>>>>);
 
 impl Downloads {
-    pub fn begin(&self, browser: &Browser, event: &Value) -> Download {
+    pub fn begin(&self, staging: Option<&Path>, event: &Value) -> Download {
         let (sender, outcome) = watch::channel(None);
         self.0.lock().insert(event.text("guid").to_owned(), sender);
-        let staged = browser.staging_folder().map(|folder| folder.join(event.text("guid")));
+        let staged = staging.map(|folder| folder.join(event.text("guid")));
         Download { suggested_name: event.text("suggestedFilename").to_owned(), staged, outcome }
     }
 

@@ -15,6 +15,8 @@ pub enum Error {
     Launch(String),
     #[error("The profile {} is in use by {holder}. Close that browser, or use --isolated or another profile.", .profile.display())]
     ProfileLocked { profile: PathBuf, holder: String },
+    #[error("Could not attach to the browser at {endpoint}: {cause}")]
+    Connect { endpoint: String, cause: String },
     #[error("The browser has exited.")]
     Disconnected,
     #[error("Target page, context or browser has been closed")]

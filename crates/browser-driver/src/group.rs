@@ -7,10 +7,8 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
-    Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result,
-    browser::{Attached, BROWSER_TIMEOUT},
-    cdp::Fields,
-    error::within,
+    Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result, browser::BROWSER_TIMEOUT, cdp::Fields,
+    error::within, ownership::Attached,
 };
 
 /// A page that opens popups without end gets no more than this many tabs.
@@ -40,6 +38,8 @@ pub(crate) struct Group {
 #[derive(Default)]
 struct State {
     pages: Vec<Page>,
+    /// The ids of tabs that were there before the group.
+    borrowed: Vec<String>,
     observer: Option<Arc<dyn GroupObserver>>,
     interceptor: Option<Interceptor>,
     offline: bool,
@@ -69,10 +69,11 @@ impl PageGroup {
         let state = Mutex::new(State { offline: options.offline, ..State::default() });
         let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, state }));
         browser.add_group(&group);
-        if let Some(folder) = browser.staging_folder() {
-            let staging = json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true });
-            browser.root().post("Browser.setDownloadBehavior", group.in_context(staging));
-        }
+        let downloads = match group.staging_folder() {
+            Some(folder) => json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true }),
+            None => json!({ "behavior": "default", "eventsEnabled": true }),
+        };
+        browser.root().post("Browser.setDownloadBehavior", group.in_context(downloads));
         if !group.options().permissions.is_empty() {
             let permissions: Vec<String> =
                 group.options().permissions.iter().flat_map(|name| permission_types(name)).collect();
@@ -146,12 +147,27 @@ impl PageGroup {
         }
         .await;
         self.0.state.lock().creating -= 1;
-        if !self.is_creating() && self.context_id().is_some() {
-            for stray in self.browser().take_strays(|info| self.context_id() == Some(info.text("browserContextId"))) {
+        if self.context_id().is_some() {
+            for stray in self.browser().take_strays(self.context_id(), |_| true) {
                 self.adopt(stray, None);
             }
         }
         tab
+    }
+
+    /// Borrows the tabs of an attached browser that have no owner and whose id is `wanted`. They outlast the group.
+    pub async fn borrow_tabs(&self, wanted: impl Fn(&str) -> bool) -> Vec<Page> {
+        let pages: Vec<Page> = self
+            .browser()
+            .take_strays(self.context_id(), wanted)
+            .into_iter()
+            .map(|tab| Page::attach(self, tab, None))
+            .collect();
+        self.0.state.lock().borrowed.extend(pages.iter().map(|page| page.id().to_owned()));
+        pages.iter().for_each(|page| self.enlist(page));
+        // A tab that is asleep or busy answers later.
+        let _ = tokio::time::timeout(BROWSER_TIMEOUT / 6, join_all(pages.iter().map(Page::ready))).await;
+        pages
     }
 
     /// Makes a tab the group's own, or closes it if there is no room.
@@ -165,11 +181,15 @@ impl PageGroup {
         }
         drop(state);
         let page = Page::attach(self, tab, opener);
+        self.enlist(&page);
+        Some(page)
+    }
+
+    fn enlist(&self, page: &Page) {
         self.0.state.lock().pages.push(page.clone());
         if let Some(observer) = self.observer() {
-            observer.page_opened(&page);
+            observer.page_opened(page);
         }
-        Some(page)
     }
 
     /// Cuts the group's pages off from the network, or lets them back on.
@@ -188,7 +208,7 @@ impl PageGroup {
         join_all(self.pages().iter().map(Page::apply_network_rules)).await;
     }
 
-    /// Closes every tab, and the group's own context with all that it stored.
+    /// Closes every tab that is not borrowed, and the group's own context with all that it stored.
     pub async fn close(&self) {
         let pages = {
             let mut state = self.0.state.lock();
@@ -199,10 +219,26 @@ impl PageGroup {
         if self.context_id().is_some() {
             let _ = self.browser().command("Target.disposeBrowserContext", self.in_context(json!({}))).await;
         } else {
-            // Together they may be the profile's last windows.
-            let _ = self.cookies().await;
-            join_all(pages.iter().map(Page::close)).await;
+            self.save_session_cookies().await;
+            let borrowed = std::mem::take(&mut self.0.state.lock().borrowed);
+            let (lent, own): (Vec<_>, Vec<_>) =
+                pages.iter().partition(|page| borrowed.iter().any(|id| id == page.id()));
+            join_all(own.into_iter().map(Page::close)).await;
+            for page in lent {
+                // Detaching undoes all that we set in the tab. Attached afresh, it can be borrowed again.
+                let _ =
+                    self.browser().command("Target.detachFromTarget", json!({ "sessionId": page.session().id })).await;
+                let _ = self
+                    .browser()
+                    .command("Target.attachToTarget", json!({ "targetId": page.id(), "flatten": true }))
+                    .await;
+            }
         }
+    }
+
+    /// Where its downloads wait. Those of an attached browser's own profile stay its person's.
+    pub(crate) fn staging_folder(&self) -> Option<&std::path::Path> {
+        self.browser().staging_folder().filter(|_| self.browser().pid().is_some() || self.context_id().is_some())
     }
 
     /// Adds the group's context to the parameters of a browser command.

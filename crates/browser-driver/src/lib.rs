@@ -11,11 +11,13 @@ mod input;
 mod intercept;
 mod launch;
 mod options;
+mod ownership;
 mod page;
 mod scripts;
 mod storage;
 
 pub use browser::Browser;
+pub use cdp::Endpoint;
 pub use download::Download;
 pub use error::{Error, Result};
 pub use group::{GroupObserver, PageGroup};

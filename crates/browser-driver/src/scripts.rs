@@ -44,5 +44,5 @@ impl Bundle {
 
 /// Takes the lines of our own wrappers out of a stack trace.
 pub(crate) fn without_own_frames(stack: &str) -> String {
-    stack.lines().filter(|line| !line.contains(OWN_SOURCE)).collect::<Vec<_>>().join("\n")
+    stack.lines().filter(|line| !line.contains(OWN_SOURCE) || line.contains("eval at")).collect::<Vec<_>>().join("\n")
 }

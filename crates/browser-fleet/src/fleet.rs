@@ -107,7 +107,7 @@ impl Fleet {
         let berth = match (session.live().and_then(|live| live.berth()), &record.profile) {
             (Some(berth), _) => Some(berth),
             (None, Some(profile)) => self.hosts().of_profile(profile.clone()),
-            (None, None) => self.hosts().find(&record.browser_config(&caller.config().browser).launch(
+            (None, None) => self.hosts().find(&record.browser_config(&caller.config().browser).source(
                 &caller.settings,
                 None,
                 &self.0.scratch,

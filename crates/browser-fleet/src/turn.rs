@@ -130,7 +130,9 @@ fn conclude(session: &Session, caller: &Caller, outcome: Result<BrowserAnswer>) 
     let cancelled = caller.cancelled.is_cancelled();
     let mut answer = outcome.unwrap_or_else(|error| {
         let error = match error {
-            Error::Browser(browser_driver::Error::Disconnected) => Error::Interrupted("The browser exited".into()),
+            Error::Browser(browser_driver::Error::Disconnected) => {
+                Error::Interrupted("The browser exited or disconnected".into())
+            }
             Error::Browser(browser_driver::Error::PageCrashed) => Error::Interrupted("The page crashed".into()),
             other => other,
         };

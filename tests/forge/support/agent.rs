@@ -131,6 +131,25 @@ impl Agent {
         self.call("browser_navigate", json!({ "url": url }))
     }
 
+    /// Creates a named session, for a server with that family.
+    #[track_caller]
+    pub fn create(&self, name: &str, mode: &str) -> Value {
+        self.call("create_session", json!({ "name": name, "profileMode": mode })).json()
+    }
+
+    /// A session's row in `list_sessions`.
+    #[track_caller]
+    pub fn listed(&self, name: &str) -> Value {
+        let rows = self.call("list_sessions", json!({})).json();
+        rows.as_array().unwrap().iter().find(|row| row["name"] == name).cloned().unwrap_or_default()
+    }
+
+    /// The page id of the first tab.
+    #[track_caller]
+    pub fn page_id(&self) -> String {
+        self.call("browser_tabs", json!({ "action": "list" })).section("Page ids")["- 0: ".len()..][..32].to_owned()
+    }
+
     #[track_caller]
     pub fn evaluate(&self, function: &str) -> Value {
         self.call("browser_evaluate", json!({ "function": function })).json()

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Answer};
 pub use site::{Reply, Site, Visit, everywhere};
-pub use world::{World, kill};
+pub use world::{World, is_running, kill};
+
+pub const SESSIONS: &[&str] = &["--families", "sessions,instances"];
 
 /// Generous, since it only ends a test that has failed.
 pub const PATIENCE: Duration = Duration::from_secs(90);

@@ -63,6 +63,17 @@ impl World {
         self.status()["hosts"].as_array().unwrap().iter().map(|host| host["pid"].clone()).collect()
     }
 
+    /// Waits until a state file under the home holds `text`.
+    pub fn until_saved(&self, text: &str) {
+        let holds = |folder: &str| {
+            let files = fs::read_dir(self.home.join(folder)).into_iter().flatten().flatten().map(|entry| entry.path());
+            files
+                .filter(|path| path.extension().is_some_and(|it| it == "json"))
+                .any(|path| fs::read_to_string(path).is_ok_and(|it| it.contains(text)))
+        };
+        super::until(text, || (holds("sessions/state") || holds("profiles/default")).then_some(()));
+    }
+
     /// Writes a file, by its path from the workspace.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.workspace.join(path);
@@ -81,4 +92,8 @@ impl Drop for World {
 /// Kills a process of this world, by the id that `status` gave.
 pub fn kill(pid: &Value) {
     kill_process(Pid::from_raw(pid.as_i64().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
+}
+
+pub fn is_running(pid: &Value) -> bool {
+    fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| !line.is_empty())
 }

@@ -3,9 +3,11 @@
 mod connection;
 mod framing;
 pub(crate) mod pipe;
+mod socket;
 
 pub(crate) use connection::{CdpSession, Connection};
 use serde_json::Value;
+pub use socket::Endpoint;
 
 /// Reads CDP's loosely typed JSON without ceremony: a missing field is empty or zero.
 pub(crate) trait Fields {

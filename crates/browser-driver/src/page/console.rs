@@ -86,9 +86,7 @@ impl Console {
             // Context 0 marks the replay of entries whose document is gone.
             "consoleAPICalled" if event["executionContextId"] != 0 => {
                 let text = event.list("args").iter().map(preview).collect::<Vec<_>>().join(" ");
-                let mut frames = event["stackTrace"].list("callFrames").iter();
-                let origin = frames.find(|frame| frame.text("url") != OWN_SOURCE).unwrap_or(&Value::Null);
-                self.log(event.text("type"), &text, origin, event);
+                self.log(event.text("type"), &text, caller(event), event);
                 if self.history.end().is_multiple_of(64) {
                     // Chromium keeps every logged object alive for us until we let go.
                     session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));
@@ -97,7 +95,12 @@ impl Console {
             // A worker's entries also come from its own session.
             "entryAdded" if event["entry"].text("source") != "worker" => {
                 let entry = &event["entry"];
-                self.log(entry.text("level"), entry.text("text"), entry, entry);
+                self.log(
+                    entry.text("level"),
+                    entry.text("text"),
+                    if entry.text("url") == OWN_SOURCE { caller(entry) } else { entry },
+                    entry,
+                );
             }
             "exceptionThrown" => {
                 self.counts.errors += 1;
@@ -132,6 +135,11 @@ impl Console {
         let bytes = line.len();
         self.history.push(ConsoleMessage { level, uncaught, line, at }, bytes);
     }
+}
+
+/// The innermost frame of an event's stack that is the page's own.
+fn caller(event: &Value) -> &Value {
+    event["stackTrace"].list("callFrames").iter().find(|frame| frame.text("url") != OWN_SOURCE).unwrap_or(&Value::Null)
 }
 
 /// A logged value in short.

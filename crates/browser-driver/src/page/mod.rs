@@ -36,10 +36,11 @@ use tokio::sync::Notify;
 use self::{console::Console, frames::Frames, network::Network, settle::Effects};
 use crate::{
     Error, Media, PageGroup, Result, Size,
-    browser::{Attached, BROWSER_TIMEOUT},
+    browser::BROWSER_TIMEOUT,
     cdp::{CdpSession, Fields},
     error::within,
     input::InputState,
+    ownership::Attached,
     storage::TabStorage,
 };
 
@@ -193,9 +194,8 @@ impl Page {
 
     /// Closes the tab, whatever its scripts are doing.
     pub async fn close(&self) {
-        if self.group().context_id().is_none() && self.group().pages().len() == 1 {
-            // This may be the profile's last window, and so the last chance to see its session cookies.
-            let _ = self.group().cookies().await;
+        if self.group().pages().len() == 1 {
+            self.group().save_session_cookies().await;
         }
         self.group().browser().root().post("Target.closeTarget", json!({ "targetId": self.id() }));
         let _ = tokio::time::timeout(BROWSER_TIMEOUT / 6, self.ended()).await;

@@ -78,6 +78,8 @@ impl Page {
         };
         let outcome = if files.len() > 1 && !multiple {
             Err(Error::Refused("Non-multiple file input can only accept single file".into()))
+        } else if self.group().browser().staging_folder().is_none() {
+            Err(Error::Refused("The attached browser is on another machine, and cannot read files here. Use browser_drop, which sends them.".into()))
         } else {
             let session = self.session().connection.session(session);
             session.send("DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files })).await.map(drop)

@@ -110,8 +110,8 @@ impl Page {
         }
     }
 
-    pub(crate) fn awaits_popup(&self, url: &str) -> bool {
-        self.state().effects.announced.iter().any(|announced| announced == url && url != BLANK)
+    pub(crate) fn awaits_popup(&self) -> bool {
+        !self.state().effects.announced.is_empty()
     }
 
     pub(crate) fn on_download(&self, download: Download) {

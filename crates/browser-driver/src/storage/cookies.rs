@@ -40,6 +40,13 @@ impl PageGroup {
         Ok((held, purged.cloned().collect()))
     }
 
+    /// Reads the cookies before what may be the last window of a profile of ours closes.
+    pub(crate) async fn save_session_cookies(&self) {
+        if self.context_id().is_none() && self.browser().pid().is_some() {
+            let _ = self.cookies().await;
+        }
+    }
+
     /// Puts purged session cookies back, once the profile has a window again.
     pub(crate) async fn undo_purge(&self) -> Result<()> {
         if self.jar().contents().purged {

@@ -83,6 +83,8 @@ pub struct Item {
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TabState {
+    /// Its page id, by which it is found again in an attached browser that outlived the connection.
+    pub id: String,
     /// Where it was.
     pub url: String,
     /// Whether its page was the answer to a form, which must not be sent twice.

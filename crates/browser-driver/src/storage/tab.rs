@@ -38,6 +38,7 @@ impl Page {
         let state = self.state();
         let areas = state.storage.session.iter().filter(|(_, area)| !area.is_empty());
         TabState {
+            id: self.id().to_owned(),
             url: state.storage.failed_url.clone().unwrap_or_else(|| state.frames.main().url.clone()),
             from_post: state.storage.from_post,
             session_storage: areas.map(|(origin, area)| (origin.clone(), items_of(area))).collect(),

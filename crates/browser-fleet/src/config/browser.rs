@@ -6,12 +6,14 @@ use std::{
     time::Duration,
 };
 
-use browser_driver::{ContextOptions, Credentials, Geolocation, LaunchOptions, Media, Proxy, Size, find_browser};
+use browser_driver::{
+    ContextOptions, Credentials, Endpoint, Geolocation, LaunchOptions, Media, Proxy, Size, find_browser,
+};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::{Settings, choices, deadline, sections};
-use crate::{error::Result, read_text};
+use crate::{error::Result, hosts::Source, read_text};
 
 const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };
 
@@ -118,6 +120,23 @@ impl BrowserConfig {
         self.context_options.proxy.clone().or_else(|| self.launch_options.proxy.clone())
     }
 
+    /// Whether the browser is somebody else's, and so none is started.
+    pub fn is_attached(&self) -> bool {
+        self.cdp_endpoint.is_some()
+    }
+
+    /// Where the browser of a session on `profile`, or on none, comes from.
+    pub(crate) fn source(&self, settings: &Settings, profile: Option<&Path>, scratch_root: &Path) -> Result<Source> {
+        Ok(match self.cdp_endpoint.clone().filter(|_| profile.is_none()) {
+            Some(url) => Source::Endpoint(Endpoint {
+                url,
+                headers: self.cdp_headers.clone(),
+                timeout: deadline(self.cdp_timeout, 30_000),
+            }),
+            None => Source::Launch(Box::new(self.launch(settings, profile, scratch_root)?)),
+        })
+    }
+
     /// How to start the browser of `profile`, or one for isolated sessions.
     pub fn launch(&self, settings: &Settings, profile: Option<&Path>, scratch_root: &Path) -> Result<LaunchOptions> {
         let (launch, headless) = (&self.launch_options, self.is_headless());
@@ -158,9 +177,12 @@ impl BrowserConfig {
     /// The settings of a session's pages.
     pub fn context(&self, settings: &Settings) -> Result<ContextOptions> {
         let context = self.context_options.clone();
-        let or = |given: Nullable<String>, default: &str| given.unwrap_or_else(|| Some(default.to_owned()));
+        // Somebody else's tabs keep their size and colours, unless the configuration says otherwise.
+        let has_defaults = !self.is_attached() || self.isolated;
+        let or =
+            |given: Nullable<String>, default: &str| given.unwrap_or_else(|| has_defaults.then(|| default.to_owned()));
         Ok(ContextOptions {
-            viewport: context.viewport.unwrap_or(self.is_headless().then_some(HEADLESS_VIEWPORT)),
+            viewport: context.viewport.unwrap_or((self.is_headless() && has_defaults).then_some(HEADLESS_VIEWPORT)),
             screen: context.screen,
             device_scale_factor: context.device_scale_factor,
             is_mobile: context.is_mobile,
@@ -188,7 +210,7 @@ impl BrowserConfig {
             refuse_downloads: context.accept_downloads == Some(false),
             init_scripts: self.init_script.iter().map(|path| read_text(path)).collect::<Result<_>>()?,
             test_id_attribute: settings.config.test_id_attribute.clone().unwrap_or_else(|| "data-testid".to_owned()),
-            has_windows: !self.is_headless(),
+            has_windows: !self.is_headless() || !has_defaults,
             slow_mo: Duration::from_millis(self.launch_options.slow_mo),
         })
     }

@@ -1,32 +1,33 @@
 //! Browser processes: one per profile, and a pool for isolated sessions. They start on first use and stop when idle.
 
+mod host;
 mod profile;
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use browser_driver::{Browser, LaunchOptions};
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use self::profile::ProfileKeeper;
-use crate::{Error, error::Result};
+pub(crate) use self::host::{Host, Source};
+use crate::error::Result;
 
 /// Isolated sessions share a process up to this number, which bounds what one crash interrupts.
 const SESSIONS_PER_POOL_HOST: usize = 32;
-/// An empty host waits this long for another session. A profile is let go sooner, since other programs may want it.
+/// An empty host waits this long for another session. A profile or an attached browser is let go
+/// sooner, since other programs may want it.
 const POOL_LINGER: Duration = Duration::from_secs(60);
 const PROFILE_LINGER: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Eq, Hash, PartialEq)]
 enum Key {
     Profile(PathBuf),
-    Pool(Box<LaunchOptions>, usize),
+    Other(Source, usize),
 }
 
 #[derive(Default)]
@@ -45,6 +46,8 @@ struct BerthState {
     host: Option<Arc<Host>>,
     members: Vec<Member>,
     empty_since: Option<Instant>,
+    /// Tabs of an attached browser that sessions had when the connection broke, and will come back for.
+    reserved_tabs: HashSet<String>,
 }
 
 /// A session on a host.
@@ -52,13 +55,6 @@ struct BerthState {
 pub(crate) struct Member {
     pub id: String,
     pub label: String,
-}
-
-/// One running browser.
-pub(crate) struct Host {
-    pub browser: Browser,
-    pub options: LaunchOptions,
-    pub profile: Option<ProfileKeeper>,
 }
 
 /// A session's hold on its host.
@@ -74,7 +70,8 @@ pub(crate) struct Lease {
 pub struct HostStatus {
     pub pid: Option<u32>,
     pub profile: Option<PathBuf>,
-    pub executable: PathBuf,
+    /// The executable, or the address of an attached browser.
+    pub browser: String,
     pub headless: bool,
     pub sessions: Vec<String>,
 }
@@ -89,31 +86,26 @@ impl Drop for Lease {
     }
 }
 
-fn key(options: &LaunchOptions, index: usize) -> Key {
-    options.user_data_dir.clone().map_or_else(|| Key::Pool(Box::new(options.clone()), index), Key::Profile)
+fn key(source: &Source, index: usize) -> Key {
+    source.profile().map_or_else(|| Key::Other(source.clone(), index), |folder| Key::Profile(folder.to_owned()))
 }
 
 impl Hosts {
-    /// Puts `member` on a host with these options, starting one if need be. What the caller should know goes in `notes`.
-    pub async fn join(
-        &self,
-        options: &LaunchOptions,
-        member: Member,
-        notes: &mut Vec<String>,
-    ) -> Result<(Lease, Arc<Host>)> {
-        let lease = self.reserve(options, member);
+    /// Puts `member` on a host from this source, starting one if need be. What the caller should know goes in `notes`.
+    pub async fn join(&self, source: &Source, member: Member, notes: &mut Vec<String>) -> Result<(Lease, Arc<Host>)> {
+        let lease = self.reserve(source, member);
         let gate = lease.berth.gate.lock().await;
         let others: Vec<String> =
             lease.berth.members().into_iter().filter(|other| *other != lease.member).map(|other| other.label).collect();
         let host = match lease.berth.host().filter(|host| !host.browser.is_closed()) {
-            Some(host) if host.suits(options) => host,
+            Some(host) if host.suits(source) => host,
             Some(host) if !others.is_empty() => {
-                notes.push(host.admit(options, &others.join(", "))?);
+                notes.push(host.admit(source, &others.join(", "))?);
                 host
             }
             _ => {
                 lease.berth.stop_host().await;
-                let host = Arc::new(Host::start(options, notes).await?);
+                let host = Arc::new(Host::start(source, notes).await?);
                 lease.berth.state.lock().host = Some(host.clone());
                 host
             }
@@ -122,13 +114,13 @@ impl Hosts {
         Ok((lease, host))
     }
 
-    fn reserve(&self, options: &LaunchOptions, member: Member) -> Lease {
+    fn reserve(&self, source: &Source, member: Member) -> Lease {
         let mut berths = self.0.lock();
         let has_room = |key: &Key| {
-            matches!(key, Key::Profile(_))
+            !matches!(key, Key::Other(Source::Launch(_), _))
                 || berths.get(key).is_none_or(|berth| berth.members().len() < SESSIONS_PER_POOL_HOST)
         };
-        let key = (0..).map(|index| key(options, index)).find(has_room).expect("an unused key has room");
+        let key = (0..).map(|index| key(source, index)).find(has_room).expect("an unused key has room");
         let berth = berths.entry(key).or_default().clone();
         let mut state = berth.state.lock();
         state.members.push(member.clone());
@@ -137,9 +129,9 @@ impl Hosts {
         Lease { berth, member }
     }
 
-    /// The berth that a session with these options would go to first.
-    pub fn find(&self, options: &LaunchOptions) -> Option<Arc<Berth>> {
-        self.0.lock().get(&key(options, 0)).cloned()
+    /// The berth that a session from this source would go to first.
+    pub fn find(&self, source: &Source) -> Option<Arc<Berth>> {
+        self.0.lock().get(&key(source, 0)).cloned()
     }
 
     pub fn of_profile(&self, profile: PathBuf) -> Option<Arc<Berth>> {
@@ -153,7 +145,7 @@ impl Hosts {
     /// Stops the hosts that have been empty for long enough.
     pub async fn stop_idle(&self) {
         for (key, berth) in self.berths() {
-            let linger = if matches!(key, Key::Profile(_)) { PROFILE_LINGER } else { POOL_LINGER };
+            let linger = if matches!(key, Key::Other(Source::Launch(_), _)) { POOL_LINGER } else { PROFILE_LINGER };
             if berth.state.lock().empty_since.is_some_and(|since| since.elapsed() > linger)
                 && berth.stop_if_empty().await
             {
@@ -177,9 +169,9 @@ impl Hosts {
             let host = berth.host().filter(|host| !host.browser.is_closed())?;
             Some(HostStatus {
                 pid: host.browser.pid(),
-                profile: host.options.user_data_dir.clone(),
-                executable: host.options.executable.clone(),
-                headless: host.options.headless,
+                profile: host.source.profile().map(Into::into),
+                browser: host.source.describe(),
+                headless: host.source.launch().is_some_and(|options| options.headless),
                 sessions: berth.members().into_iter().map(|member| member.label).collect(),
             })
         };
@@ -194,6 +186,15 @@ impl Berth {
 
     pub fn host(&self) -> Option<Arc<Host>> {
         self.state.lock().host.clone()
+    }
+
+    /// Keeps these tabs from being borrowed by anyone who does not ask for them by id.
+    pub fn reserve_tabs(&self, ids: impl IntoIterator<Item = String>) {
+        self.state.lock().reserved_tabs.extend(ids);
+    }
+
+    pub fn is_reserved(&self, tab: &str) -> bool {
+        self.state.lock().reserved_tabs.contains(tab)
     }
 
     pub async fn stop(&self) {
@@ -213,59 +214,6 @@ impl Berth {
 
     async fn stop_host(&self) {
         let Some(host) = self.state.lock().host.take() else { return };
-        match &host.profile {
-            Some(profile) => profile.close_browser(&host.browser).await,
-            None => drop(host.browser.close().await),
-        }
-    }
-}
-
-impl Host {
-    async fn start(options: &LaunchOptions, notes: &mut Vec<String>) -> Result<Self> {
-        if !options.headless
-            && cfg!(target_os = "linux")
-            && !["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| options.env.contains_key(*name))
-        {
-            return Err(Error::refused(
-                "A browser with a window needs a display, and none is set. Use --headless, or set DISPLAY.",
-            ));
-        }
-        let browser = Browser::launch(options).await?;
-        let profile = match &options.user_data_dir {
-            Some(folder) => match ProfileKeeper::restore(folder, &browser, notes).await {
-                Ok(keeper) => Some(keeper),
-                Err(error) => {
-                    browser.close().await;
-                    return Err(error);
-                }
-            },
-            None => None,
-        };
-        tracing::info!(pid = browser.pid(), profile = ?options.user_data_dir, "host started");
-        Ok(Self { browser, options: options.clone(), profile })
-    }
-
-    /// A headless caller may join a headed host.
-    fn suits(&self, wanted: &LaunchOptions) -> bool {
-        let running = &self.options;
-        (wanted.headless || !running.headless)
-            && (&wanted.executable, &wanted.args, &wanted.proxy, wanted.sandbox)
-                == (&running.executable, &running.args, &running.proxy, running.sandbox)
-    }
-
-    /// Lets a caller join a host that differs from what it asked for, with a note, unless the difference matters.
-    fn admit(&self, wanted: &LaunchOptions, others: &str) -> Result<String> {
-        let difference = match () {
-            () if !wanted.headless && self.options.headless => "without a window",
-            () if wanted.proxy != self.options.proxy => "with another proxy",
-            () => {
-                return Ok(format!(
-                    "This profile's browser was already running for {others}, so its executable and launch options are theirs."
-                ));
-            }
-        };
-        Err(Error::Refused(format!(
-            "This profile's browser is running {difference}, and is in use by {others}. Use another --profile or --isolated, or have a lead call browser_end_host."
-        )))
+        host.stop().await;
     }
 }

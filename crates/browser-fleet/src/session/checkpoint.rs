@@ -19,9 +19,11 @@ use crate::{
 const INTERVAL: Duration = Duration::from_millis(400);
 
 impl Live {
-    /// The least that keeps its state safe. A profile's databases are on disk already.
-    pub(super) fn routine_depth(&self) -> Capture {
-        if self.is_on_profile() { Capture::Light } else { Capture::Changes }
+    /// Reads what it takes to keep its state safe, at `depth` if that is all its own. A profile's databases are on disk.
+    pub(super) async fn refresh(&self, depth: Capture) {
+        if !self.is_guest() {
+            let _ = self.group.capture(if self.is_on_profile() { Capture::Light } else { depth }).await;
+        }
     }
 
     /// Differs whenever its state does.
@@ -48,7 +50,7 @@ impl Session {
                 tokio::time::sleep(pause).await;
                 let started = Instant::now();
                 if is_current() && written.is_some() {
-                    let _ = live.group.capture(live.routine_depth()).await;
+                    live.refresh(Capture::Changes).await;
                 }
                 // A large database that keeps changing must not keep its page busy.
                 pause = INTERVAL.max(started.elapsed().min(INTERVAL * 25));
@@ -71,7 +73,7 @@ impl Session {
             }
             let record = if written.is_none() { self.write_record().await } else { Ok(()) };
             // Right after opening, the file still holds all that there is, and the jar may not have been read yet.
-            let state = if written.is_none() && live.group.cookies().await.is_err() {
+            let state = if written.is_none() && !live.is_guest() && live.group.cookies().await.is_err() {
                 Ok(())
             } else {
                 self.write_live(&live, live.tab_states()).await
@@ -82,7 +84,7 @@ impl Session {
                     self.note(format!(
                         "The session's state is not being saved, and its last good state stays. {error}"
                     ));
-                    let _ = live.group.capture(live.routine_depth()).await;
+                    live.refresh(Capture::Changes).await;
                 }
             }
         }
@@ -121,7 +123,7 @@ impl Session {
             return Ok(saved);
         };
         // The profile may have changed since, through another session, and only its browser can read it.
-        let launch = record.browser_config(&caller.config().browser).launch(
+        let launch = record.browser_config(&caller.config().browser).source(
             &caller.settings,
             Some(folder),
             &fleet.scratch_folder(),

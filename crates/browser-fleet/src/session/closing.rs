@@ -40,9 +40,7 @@ impl Session {
         let mut saved = Ok(());
         if let Some(live) = self.live() {
             self.stop_running_call();
-            let depth = if live.is_on_profile() { Capture::Light } else { Capture::Exact };
-            let capture = async { live.group.cookies().await.and(live.group.capture(depth).await) };
-            let _ = tokio::time::timeout(LAST_CAPTURE_LIMIT, capture).await;
+            let _ = tokio::time::timeout(LAST_CAPTURE_LIMIT, live.refresh(Capture::Exact)).await;
             saved = self.write_live(&live, live.tab_states()).await;
             self.release(&live).await;
             self.state().absence = why;
@@ -60,6 +58,9 @@ impl Session {
             // A browser that is told to quit closes its tabs first.
             tabs = self.read_state().await.ok().flatten().map(|saved| saved.forge.tabs).unwrap_or_default();
         }
+        if let Some(berth) = live.berth().filter(|_| live.is_guest()) {
+            berth.reserve_tabs(tabs.list.iter().map(|tab| tab.id.clone()));
+        }
         let written = self.write_live(live, tabs).await;
         self.release(live).await;
         if let Err(error) = written.and(self.write_record().await) {
@@ -67,8 +68,12 @@ impl Session {
         }
         let mut state = self.state();
         state.failures += 1;
-        state.absence = Some("The browser exited unexpectedly".into());
-        state.last_error = Some("the browser exited unexpectedly".into());
+        let cause = if live.host.is_attached() {
+            "The connection to the browser broke"
+        } else {
+            "The browser exited unexpectedly"
+        };
+        (state.absence, state.last_error) = (Some(cause.into()), Some(cause.into()));
     }
 
     async fn release(&self, live: &Live) {

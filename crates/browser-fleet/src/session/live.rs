@@ -94,6 +94,20 @@ impl Live {
         Ok(page)
     }
 
+    /// In somebody else's profile, takes the unowned tabs with these ids, or with none all that no session waits for.
+    pub async fn borrow_tabs(&self, ids: Vec<&str>) -> Vec<Page> {
+        let Some(berth) = self.berth().filter(|_| self.is_guest()) else { return Vec::new() };
+        let pages =
+            self.group.borrow_tabs(|id| if ids.is_empty() { !berth.is_reserved(id) } else { ids.contains(&id) }).await;
+        pages.iter().filter(|_| self.first_frame > 0).for_each(|page| page.number_frames_from(self.first_frame));
+        pages
+    }
+
+    /// Whether it works in somebody else's profile, whose login is not ours to keep.
+    pub fn is_guest(&self) -> bool {
+        self.host.is_attached() && self.is_on_profile()
+    }
+
     /// Puts `new` where `old` stands in the order, and closes `old`.
     pub(super) async fn replace(&self, old: &Page, new: &Page) {
         {

@@ -124,7 +124,7 @@ impl Session {
         let seat = fleet.take_desk(self, caller).await?;
 
         let mut notes = Vec::new();
-        let launch = config.launch(settings, record.profile.as_deref(), &fleet.scratch_folder())?;
+        let launch = config.source(settings, record.profile.as_deref(), &fleet.scratch_folder())?;
         let (lease, host) = match fleet.hosts().join(&launch, self.as_member(), &mut notes).await {
             Err(locked @ Error::Browser(DriverError::ProfileLocked { .. }))
                 if record.profile_mode == ProfileMode::FallbackIsolated =>
@@ -132,15 +132,16 @@ impl Session {
                 notes.push(format!("This session goes on isolated, without its profile's login. {locked}"));
                 fleet
                     .hosts()
-                    .join(&config.launch(settings, None, &fleet.scratch_folder())?, self.as_member(), &mut notes)
+                    .join(&config.source(settings, None, &fleet.scratch_folder())?, self.as_member(), &mut notes)
                     .await?
             }
             joined => joined?,
         };
         notes.into_iter().for_each(|note| self.note(note));
-        let group = match host.profile {
-            Some(_) => PageGroup::on_profile(&host.browser, options).await?,
-            None => PageGroup::isolated(&host.browser, options).await?,
+        let group = if host.profile.is_some() || record.attached.is_some() {
+            PageGroup::on_profile(&host.browser, options).await?
+        } else {
+            PageGroup::isolated(&host.browser, options).await?
         };
 
         let after_death = record.live || saved.is_none() && record.kind == Kind::Default;
@@ -199,21 +200,25 @@ impl Session {
                 .map(|name| format!("the cookie \"{name}\", which the browser refused")),
         );
         let tabs = &saved.forge.tabs;
+        // In an attached browser the tabs may well be there still.
+        let kept = live.borrow_tabs(tabs.list.iter().map(|tab| tab.id.as_str()).collect()).await;
         if tabs.list.is_empty() && !saved.origins.is_empty() {
             live.new_tab().await?.page.seed(&saved.origins, &Default::default()).await?;
         }
         let mut pages = Vec::new();
         for tab in &tabs.list {
             let origins: &[OriginState] = if pages.is_empty() { &saved.origins } else { &[] };
+            if let Some(page) = kept.iter().find(|page| page.id() == tab.id) {
+                pages.push(page.clone());
+                continue;
+            }
             let page = live.new_tab().await?.page;
             page.seed(origins, &tab.session_storage).await?;
             pages.push(page);
         }
-        let loads = pages
-            .iter()
-            .zip(&tabs.list)
-            .enumerate()
-            .filter(|(index, _)| *index != tabs.current || landing == Landing::AsBefore);
+        let loads = pages.iter().zip(&tabs.list).enumerate().filter(|(index, (page, _))| {
+            !kept.contains(page) && (*index != tabs.current || landing == Landing::AsBefore)
+        });
         for outcome in join_all(loads.map(|(_, (page, tab))| reload(live, page, tab))).await {
             missing.extend(outcome?);
         }

@@ -35,6 +35,8 @@ pub(crate) struct Record {
     pub profile_mode: ProfileMode,
     /// The profile's folder, unless it is isolated.
     pub profile: Option<PathBuf>,
+    /// Set if it works in the profile of an attached browser: a digest of that browser's address, which may hold a key.
+    pub attached: Option<String>,
     /// Whether the profile came with the session, and so goes when that is discarded.
     pub owns_profile: bool,
     pub browser_type: Option<BrowserType>,
@@ -65,6 +67,7 @@ impl Record {
             ends_with: (creator.generated && kind != Kind::Named).then_some(process_id),
             profile_mode: ProfileMode::Isolated,
             profile: None,
+            attached: None,
             owns_profile: false,
             browser_type: None,
             headless: None,
@@ -81,6 +84,10 @@ impl Record {
     /// The caller's browser settings, with what the session was created with laid over them.
     pub fn browser_config(&self, callers: &BrowserConfig) -> BrowserConfig {
         let mut config = callers.clone();
+        config.isolated = self.profile.is_none() && self.attached.is_none();
+        if self.profile.is_some() {
+            config.cdp_endpoint = None;
+        }
         let launch = &mut config.launch_options;
         if let Some(browser) = self.browser_type {
             launch.channel = serde_json::json!(browser).as_str().map(str::to_owned);

@@ -10,6 +10,7 @@ use std::{
 use forge_primitives::{ProfileMode, SessionName, SessionRoute};
 use parking_lot::Mutex;
 use rustix::process::{Pid, test_kill_process};
+use sha2::{Digest, Sha256};
 
 use super::{Kind, Record, Session, Status};
 use crate::{Error, caller::Caller, error::Result, store};
@@ -37,7 +38,7 @@ struct Index {
 #[derive(Clone, Eq, Hash, PartialEq)]
 enum Key {
     /// Project, slot and profile: a slot that comes back with another profile has another default session.
-    Default(String, String, Option<PathBuf>),
+    Default(String, String, Option<PathBuf>, Option<String>),
     /// Project and name in lower case, since state files may be on a file system that folds case.
     Named(String, String),
     /// Project, slot and name.
@@ -47,7 +48,7 @@ enum Key {
 fn key_of(record: &Record) -> Key {
     let (project, creator) = (record.project.clone(), record.creator.clone());
     match record.kind {
-        Kind::Default => Key::Default(project, creator, record.profile.clone()),
+        Kind::Default => Key::Default(project, creator, record.profile.clone(), record.attached.clone()),
         Kind::Named => Key::Named(project, record.name.to_lowercase()),
         Kind::Instance => Key::Instance(project, creator, record.name.clone()),
     }
@@ -159,7 +160,8 @@ impl Registry {
         }
         if !browser.isolated {
             let named = || settings.profile_root.join(settings.profile.as_str());
-            record.profile = Some(browser.user_data_dir.clone().unwrap_or_else(named));
+            record.attached = browser.cdp_endpoint.as_ref().map(|url| hex::encode(Sha256::digest(url)));
+            record.profile = record.attached.is_none().then(|| browser.user_data_dir.clone().unwrap_or_else(named));
             record.profile_mode = ProfileMode::Persistent;
             record.state_file = Some(self.state_file(&record, caller));
         }

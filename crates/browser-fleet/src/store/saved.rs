@@ -95,7 +95,7 @@ mod tests {
     prop_compose! {
         fn saved()(cookies in vec(cookie(), 0..3), origins in vec((".*", items(), any::<Option<String>>()), 0..3), tabs in vec((".*", any::<bool>(), items()), 0..3), next_frame in any::<u32>()) -> Saved {
             let origins = origins.into_iter().map(|(origin, local_storage, database)| OriginState { origin, local_storage, indexed_db: database.map(|name| vec![serde_json::json!({ "name": name })]) });
-            let tabs = tabs.into_iter().map(|(url, from_post, items)| TabState { session_storage: [(url.clone(), items)].into(), url, from_post });
+            let tabs = tabs.into_iter().map(|(url, from_post, items)| TabState { id: "AB".repeat(16), session_storage: [(url.clone(), items)].into(), url, from_post });
             let mut saved = Saved::new(StorageState { cookies, origins: origins.collect() }, Tabs { list: tabs.collect(), current: 1, next_frame });
             saved.forge.version = FORMAT_VERSION;
             saved

@@ -30,7 +30,10 @@ arguments! {
 
 pub(super) async fn manage(cx: &mut Context<'_>, Manage { action, index, url }: Manage) -> Result<()> {
     match action {
-        Action::List => drop(cx.tab().await?),
+        Action::List => {
+            cx.live.borrow_tabs(Vec::new()).await;
+            cx.tab().await?;
+        }
         Action::New => {
             let url = url.filter(|url| !url.is_empty()).map(|url| check_url(&url, &cx.caller.files)).transpose()?;
             cx.live.new_tab().await?;

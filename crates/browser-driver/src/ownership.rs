@@ -1,0 +1,165 @@
+//! Which group a tab that has attached belongs to. Without evidence it has no owner: that is never guessed.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Weak,
+};
+
+use serde_json::{Value, json};
+
+use crate::{
+    Browser, Error, Page, PageGroup, Result,
+    browser::BROWSER_TIMEOUT,
+    cdp::{CdpSession, Fields},
+    error::within,
+    group::Group,
+    intercept,
+};
+
+#[derive(Default)]
+pub(crate) struct Targets {
+    groups: Vec<Weak<Group>>,
+    /// Owned tabs, by target id.
+    pub pages: HashMap<String, Page>,
+    /// Tabs that nobody owns, oldest first: a person's, or one of ours whose creator has yet to hear its id.
+    strays: Vec<Attached>,
+    /// The contexts that we made. Any other is the browser's own.
+    contexts: HashSet<String>,
+}
+
+/// A tab that has attached.
+pub(crate) struct Attached {
+    pub session: CdpSession,
+    pub info: Value,
+}
+
+impl Attached {
+    pub fn id(&self) -> &str {
+        self.info.text("targetId")
+    }
+
+    pub fn is_visible(&self) -> bool {
+        self.info.text("type") == "page"
+    }
+}
+
+impl Browser {
+    pub(crate) fn add_group(&self, group: &PageGroup) {
+        let mut targets = self.targets();
+        targets.groups.retain(|group| group.strong_count() > 0);
+        targets.groups.push(group.downgrade());
+        let groups = targets.groups.iter().filter_map(PageGroup::upgrade);
+        targets.contexts = groups.filter_map(|group| group.context_id().map(str::to_owned)).collect();
+    }
+
+    /// Waits for the tab that `Target.createTarget` named. Its attach event can come before or after that reply.
+    pub(crate) async fn claim(&self, target: &str) -> Result<Attached> {
+        within(BROWSER_TIMEOUT, "opening a tab", async {
+            loop {
+                let attached = self.stray_attached().notified();
+                if let Some(stray) = self.targets().strays.extract_if(.., |stray| stray.id() == target).next() {
+                    return Ok(stray);
+                }
+                tokio::select! {
+                    () = attached => {}
+                    () = self.closed() => return Err(Error::Disconnected),
+                }
+            }
+        })
+        .await
+    }
+
+    /// Takes the unowned tabs of a context of ours, or of the browser's own, whose id is `wanted`.
+    pub(crate) fn take_strays(&self, context: Option<&str>, wanted: impl Fn(&str) -> bool) -> Vec<Attached> {
+        let Targets { strays, contexts, groups, .. } = &mut *self.targets();
+        // A tab that a group is creating there looks like anybody's until its creator hears the id.
+        let is_creating = |group: PageGroup| group.context_id() == context && group.is_creating();
+        if groups.iter().filter_map(PageGroup::upgrade).any(is_creating) {
+            return Vec::new();
+        }
+        let in_context =
+            |stray: &Attached| contexts.get(stray.info.text("browserContextId")).map(String::as_str) == context;
+        strays.extract_if(.., |stray| stray.is_visible() && in_context(stray) && wanted(stray.id())).collect()
+    }
+
+    pub(crate) fn register(&self, page: &Page) {
+        self.targets().pages.insert(page.id().to_owned(), page.clone());
+        if self.is_closed() {
+            self.targets().pages.clear();
+            page.end(Error::Disconnected);
+        }
+    }
+
+    pub(crate) fn on_detached(&self, session: &CdpSession) {
+        let mut targets = self.targets();
+        targets.strays.retain(|stray| stray.session.id != session.id);
+        let page = targets.pages.extract_if(|_, page| page.session().id == session.id).next();
+        if self.pid().is_some()
+            && !targets.pages.values().any(Page::is_visible)
+            && !targets.strays.iter().any(Attached::is_visible)
+        {
+            self.jar().expect_purge();
+        }
+        drop(targets);
+        if let Some((_, page)) = page {
+            page.end(Error::PageClosed);
+        }
+        session.forget(&Error::PageClosed);
+    }
+
+    pub(crate) fn on_attached(&self, tab: Attached) {
+        let targets = self.targets();
+        if targets.pages.contains_key(tab.id()) || targets.strays.iter().any(|stray| stray.id() == tab.id()) {
+            // A second session on a known tab belongs to whoever asked for it.
+            return;
+        }
+        let mut groups = targets.groups.iter().filter_map(PageGroup::upgrade);
+        let of_context = groups.find(|group| group.context_id() == Some(tab.info.text("browserContextId")));
+        let opener = targets.pages.get(tab.info.text("openerId")).cloned();
+        let expecting: Vec<Page> = targets.pages.values().filter(|page| page.awaits_popup()).cloned().collect();
+        drop(targets);
+        match opener {
+            _ if tab.info.text("type") == "service_worker" => {
+                intercept::on_service_worker(self, &tab.session, of_context.as_ref())
+            }
+            _ if !tab.is_visible() => self.leave_stray(tab),
+            Some(opener) => drop(opener.group().adopt(tab, Some(&opener))),
+            None if expecting.is_empty() => self.place(tab, of_context),
+            None => drop(tokio::spawn(self.clone().trace_opener(tab, expecting, of_context))),
+        }
+    }
+
+    /// A link that is opened with a modifier key has no opener. But its page announced it, and it is in that page's window.
+    async fn trace_opener(self, tab: Attached, expecting: Vec<Page>, of_context: Option<PageGroup>) {
+        let window_of = async |id: &str| {
+            self.command("Browser.getWindowForTarget", json!({ "targetId": id }))
+                .await
+                .ok()
+                .map(|mut it| it["windowId"].take())
+        };
+        let window = window_of(tab.id()).await;
+        let mut neighbours = Vec::new();
+        for page in expecting {
+            if window.is_some() && window_of(page.id()).await == window {
+                neighbours.push(page);
+            }
+        }
+        match &neighbours[..] {
+            [opener] => drop(opener.group().adopt(tab, Some(opener))),
+            _ => self.place(tab, of_context),
+        }
+    }
+
+    fn place(&self, tab: Attached, of_context: Option<PageGroup>) {
+        match of_context.filter(|group| !group.is_creating()) {
+            Some(group) => drop(group.adopt(tab, None)),
+            None => self.leave_stray(tab),
+        }
+    }
+
+    fn leave_stray(&self, tab: Attached) {
+        tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
+        self.targets().strays.push(tab);
+        self.stray_attached().notify_waiters();
+    }
+}

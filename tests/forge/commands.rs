@@ -1,0 +1,116 @@
+//! The command line.
+
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    os::unix::{fs::PermissionsExt, net::UnixStream},
+};
+
+use serde_json::{Value, json};
+
+use crate::support::{Agent, Site, World, everywhere, is_running, until};
+
+#[test]
+fn call_keeps_its_page_between_commands_and_across_a_stop() {
+    let (world, site) = (World::new(), Site::new());
+    let opened = world.output(&["call", "browser_navigate", &format!("url={}", site.url("/titled?kept"))]);
+    assert!(opened.contains("- heading \"kept\" [level=1] [ref=e2]"), "{opened}");
+    assert_eq!(fs::metadata(&world.home).unwrap().permissions().mode() & 0o777, 0o700);
+    let (daemon, host) = (world.status()["pid"].clone(), world.hosts().remove(0));
+    assert!(world.output(&["status"]).contains("shell"));
+    world.output(&["stop"]);
+    assert!(!is_running(&host));
+    until("the daemon to end", || (!is_running(&daemon)).then_some(()));
+    assert!(world.output(&["call", "browser_snapshot", "depth=2"]).contains("heading \"kept\""));
+    assert!(!world.run(&["call", "browser_click", "target=#absent"]).status.success());
+}
+
+#[test]
+fn commands_that_only_look_start_no_daemon() {
+    let world = World::new();
+    assert_eq!(world.output(&["handoff", "list", "--json"]).trim(), "[]");
+    assert!(world.output(&["stop"]).contains("No daemon"));
+    assert_eq!(world.status()["running"], false);
+}
+
+#[test]
+fn doctor_tries_a_launch_and_names_what_is_wrong() {
+    let world = World::new();
+    assert!(world.output(&["doctor"]).contains("ok    launch: "));
+    let missing = world.run(&["doctor", "--executable-path", "absent"]);
+    assert!(!missing.status.success() && String::from_utf8_lossy(&missing.stdout).contains("executable doesn't exist"));
+}
+
+#[test]
+fn session_commands_do_what_the_tools_do() {
+    let (world, site) = (World::new(), Site::new());
+    let json =
+        |arguments: &[&str]| serde_json::from_str::<Value>(&world.output(&[&["session"], arguments].concat())).unwrap();
+    assert_eq!(json(&["create", "shop", "--isolated"])["profileMode"], "isolated");
+    assert_eq!(json(&["resume", "shop", &site.url("/login?ada")])["status"], "ready");
+    world.output(&["call", "browser_wait_for", "text=Account", "sessionId=shop"]);
+    assert_eq!(json(&["pool"])["seated"][0]["name"], "shop");
+    assert!(fs::read_to_string(json(&["save", "shop"])["stateFile"].as_str().unwrap()).unwrap().contains("ada"));
+    assert_eq!(json(&["cleanup", "--idle-seconds", "0"])[0]["status"], "closed");
+    json(&["close", "shop", "--discard"]);
+    assert_eq!(json(&["list"]), json!([]));
+}
+
+#[test]
+fn a_standalone_server_needs_no_daemon_and_leaves_no_browser() {
+    let (world, site) = (World::new(), Site::new());
+    let agent = world.agent(&["--standalone"]);
+    site.sign_in(&agent, "default", "ada");
+    assert_eq!(world.status()["running"], false);
+    let call = agent.begin("browser_hand_off", json!({ "reason": "Look", "tab": agent.page_id() }));
+    let waiting = until("the hand-off", || {
+        serde_json::from_str::<Vec<Value>>(&world.output(&["handoff", "list", "--json"])).unwrap().pop()
+    });
+    world.output(&["handoff", "answer", waiting["id"].as_str().unwrap(), "done"]);
+    assert!(!call.answer().is_error);
+    drop(agent);
+    assert_eq!(
+        site.who_is(&world.agent(&[]), "default")["cookie"],
+        everywhere("ada")["cookie"],
+        "the profile is free, with its login"
+    );
+}
+
+#[test]
+fn serve_runs_the_one_daemon_in_the_foreground() {
+    let world = World::new();
+    let mut daemon = world.command(&["serve"]).spawn().unwrap();
+    until("the daemon", || (world.status()["pid"] == daemon.id()).then_some(()));
+    assert!(String::from_utf8_lossy(&world.run(&["serve"]).stderr).contains("already running"));
+    world.output(&["stop"]);
+    assert!(daemon.wait().unwrap().success());
+}
+
+#[test]
+fn the_first_clients_environment_stays_out_of_the_daemon_and_the_browser() {
+    let (world, site) = (World::new(), Site::new());
+    let mut command = world.command(&[]);
+    command.env("API_KEY", "hunter2");
+    let agent = Agent::start(command);
+    agent.open(&site.url("/me"));
+    for pid in [&world.status()["pid"], &world.hosts()[0]] {
+        assert!(!String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/environ")).unwrap()).contains("hunter2"));
+    }
+}
+
+#[test]
+fn a_daemon_makes_way_for_another_version_only_when_it_is_not_busy() {
+    let (world, site) = (World::new(), Site::new());
+    let greet = || {
+        let mut socket = UnixStream::connect(world.home.join("daemon.sock")).unwrap();
+        writeln!(socket, "{}", json!({ "calls": { "wire": "99", "settings": null } })).unwrap();
+        BufReader::new(socket).lines().next().unwrap().unwrap()
+    };
+    let agent = world.agent(&["--isolated"]);
+    agent.open(&site.url("/me"));
+    assert!(greet().contains("live sessions"));
+    assert_eq!(agent.evaluate("document.title"), "Account");
+    agent.call("browser_close", json!({}));
+    assert!(greet().contains("retiring"));
+    until("the daemon to end", || (world.status()["running"] == false).then_some(()));
+}
