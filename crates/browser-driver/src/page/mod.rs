@@ -36,10 +36,11 @@ use tokio::sync::Notify;
 use self::{console::Console, frames::Frames, network::Network, settle::Effects};
 use crate::{
     Error, Media, PageGroup, Result, Size,
-    browser::{Attached, BROWSER_TIMEOUT},
+    browser::BROWSER_TIMEOUT,
     cdp::{CdpSession, Fields},
     error::within,
     input::InputState,
+    ownership::Attached,
     storage::TabStorage,
 };
 
@@ -49,6 +50,7 @@ pub struct Page(Arc<Shared>);
 
 struct Shared {
     id: String,
+    is_visible: bool,
     session: CdpSession,
     group: PageGroup,
     state: Mutex<State>,
@@ -90,7 +92,8 @@ impl PartialEq for Page {
 
 impl Page {
     /// Takes charge of an attached tab, and lets it run once it is set up.
-    pub(crate) fn attach(group: &PageGroup, Attached { session, info }: Attached, opener: Option<&Page>) -> Self {
+    pub(crate) fn attach(group: &PageGroup, tab: Attached, opener: Option<&Page>) -> Self {
+        let (is_visible, Attached { session, info }) = (tab.is_visible(), tab);
         let id = info.text("targetId").to_owned();
         let state = State {
             end: None,
@@ -110,6 +113,7 @@ impl Page {
         };
         let page = Self(Arc::new(Shared {
             id,
+            is_visible,
             session,
             group: group.clone(),
             state: Mutex::new(state),
@@ -190,6 +194,9 @@ impl Page {
 
     /// Closes the tab, whatever its scripts are doing.
     pub async fn close(&self) {
+        if self.group().pages().len() == 1 {
+            self.group().save_session_cookies().await;
+        }
         self.group().browser().root().post("Target.closeTarget", json!({ "targetId": self.id() }));
         let _ = tokio::time::timeout(BROWSER_TIMEOUT / 6, self.ended()).await;
         self.end(Error::PageClosed);
@@ -215,6 +222,10 @@ impl Page {
 
     pub(crate) fn is_navigating(&self) -> bool {
         self.state().frames.main().is_navigating()
+    }
+
+    pub(crate) fn is_visible(&self) -> bool {
+        self.0.is_visible
     }
 
     pub(crate) fn is_popup(&self) -> bool {
