@@ -26,8 +26,9 @@ pub async fn run(home: &Home, command: &HandOffCommand) -> Result<()> {
         }
         HandOffCommand::List { .. } if waiting.is_empty() => say("No hand-off is waiting."),
         HandOffCommand::List { .. } => {
-            for (_, HandOff { id, slot, reason, url, .. }) in &waiting {
+            for (_, HandOff { id, slot, reason, url, link, .. }) in &waiting {
                 say(format_args!("{id}  {slot} asks: {}\n        at {url}", json!(reason)));
+                link.iter().for_each(|link| say(format_args!("        open {link}")));
             }
         }
         HandOffCommand::Answer { id, answer, text } => {

@@ -44,6 +44,18 @@ pub enum Spot<'a> {
     Element(&'a Target),
 }
 
+/// A box that a person drew on the viewport, and their words about it.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[expect(missing_docs, reason = "plain data")]
+pub struct Mark {
+    pub x: u32,
+    pub y: u32,
+    pub width: u32,
+    pub height: u32,
+    #[serde(skip_serializing)]
+    pub text: String,
+}
+
 #[derive(Default)]
 pub(super) struct Overlay {
     actions: Option<ShownActions>,
@@ -68,6 +80,11 @@ impl Page {
     /// Hides the target's highlight, or with `None` all of them.
     pub async fn hide_highlight(&self, target: Option<&Target>) {
         self.undraw("removeHighlight", json!({ "locator": target.map(|target| &target.locator) })).await;
+    }
+
+    /// Draws these marks, numbered, in place of any earlier ones.
+    pub async fn show_marks(&self, marks: &[Mark]) -> Result<()> {
+        self.draw(self.id(), "showMarks", json!(marks)).await
     }
 
     /// Shows a card over the page, and waits until it has gone.

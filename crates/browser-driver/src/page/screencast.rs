@@ -16,7 +16,7 @@ const JPEG_QUALITY: u8 = 85;
 pub struct Picture {
     /// The image, which may be scaled.
     pub jpeg: Vec<u8>,
-    /// The viewport that it shows.
+    /// The viewport that it shows, in CSS pixels.
     pub viewport: Size,
 }
 
@@ -48,6 +48,17 @@ impl Page {
         Watcher { page: self.clone(), size, pictures }
     }
 
+    /// The title as the browser's own tab strip has it. The page is not asked, so it may be busy or blocked.
+    pub async fn tab_title(&self) -> String {
+        let info = self.group().browser().command("Target.getTargetInfo", json!({ "targetId": self.id() })).await;
+        info.map(|info| info["targetInfo"].text("title").to_owned()).unwrap_or_default()
+    }
+
+    /// The URLs of the tab's frames.
+    pub fn frame_urls(&self) -> Vec<String> {
+        self.state().frames.all().map(|(_, frame)| frame.url.clone()).collect()
+    }
+
     fn adjust(&self, cast: &mut Screencast) {
         let both = |a: Size, b: Size| Size { width: a.width.max(b.width), height: a.height.max(b.height) };
         let size = cast.wanted.iter().copied().reduce(both);
@@ -70,7 +81,9 @@ impl Page {
     pub(super) fn on_picture(&self, event: &Value) {
         self.session().post("Page.screencastFrameAck", json!({ "sessionId": event["sessionId"] }));
         let Ok(jpeg) = BASE64_STANDARD.decode(event.text("data")) else { return };
-        let side = |name| event["metadata"].number(name).round() as u32;
+        // A phone shows a desktop page zoomed out, and input is in the pixels of that page.
+        let zoom = event["metadata"]["pageScaleFactor"].as_f64().filter(|zoom| *zoom > 0.0).unwrap_or(1.0);
+        let side = |name| (event["metadata"].number(name) / zoom).round() as u32;
         let viewport = Size { width: side("deviceWidth"), height: side("deviceHeight") };
         let cast = &self.state().screencast;
         if cast.running.is_some() {

@@ -1,0 +1,93 @@
+//! Input that a person gives in a live view of the tab, passed on event by event.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{
+    keyboard::{Release, hold},
+    layout::META,
+};
+use crate::Page;
+
+/// An event from the person's browser. Points are in the tab's viewport, and `modifiers` is CDP's bit set.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(tag = "kind", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[expect(missing_docs, reason = "the names are those of DOM events")]
+pub enum RelayedInput {
+    MouseMove(RelayedMouse),
+    MouseDown(RelayedMouse),
+    MouseUp(RelayedMouse),
+    Wheel(RelayedMouse),
+    Key { down: bool, key: String, code: String, key_code: u32, text: String, modifiers: u8 },
+    Text { text: String },
+}
+
+/// Where the mouse is and what is held, as a DOM event has it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct RelayedMouse {
+    x: f64,
+    y: f64,
+    button: usize,
+    buttons: u8,
+    clicks: u8,
+    modifiers: u8,
+    delta_x: f64,
+    delta_y: f64,
+}
+
+impl Page {
+    /// Passes an event on without waiting, since the page's answer to it may be a dialog.
+    pub fn relay(&self, input: RelayedInput) {
+        match input {
+            RelayedInput::MouseMove(mouse) => {
+                // CDP wants the held button named, or it sees no drag.
+                let held = [(1, 0), (4, 1), (2, 2)].into_iter().find(|(bit, _)| mouse.buttons & bit != 0);
+                self.relay_mouse("mouseMoved", held.map(|(_, button)| button), &mouse);
+            }
+            RelayedInput::MouseDown(mouse) => self.relay_mouse("mousePressed", Some(mouse.button), &mouse),
+            RelayedInput::MouseUp(mouse) => self.relay_mouse("mouseReleased", Some(mouse.button), &mouse),
+            RelayedInput::Wheel(mouse) => self.relay_mouse("mouseWheel", None, &mouse),
+            RelayedInput::Text { text } => self.session().post("Input.insertText", json!({ "text": text })),
+            // The person's Command key stands for whichever key makes shortcuts where the tab runs.
+            RelayedInput::Key { down, key, modifiers: META, .. } if key.len() == 1 => {
+                if down && let Ok((press, _, release)) = hold(&["ControlOrMeta", &key], Release::LastFirst) {
+                    press.into_iter().chain(release).for_each(|(method, event)| self.session().post(method, event));
+                }
+            }
+            RelayedInput::Key { down, key, code, key_code, text, modifiers } => {
+                let kind = match (down, text.is_empty()) {
+                    (false, _) => "keyUp",
+                    (true, true) => "rawKeyDown",
+                    (true, false) => "keyDown",
+                };
+                let event = json!({
+                    "type": kind,
+                    "key": key,
+                    "code": code,
+                    "windowsVirtualKeyCode": key_code,
+                    "text": text,
+                    "unmodifiedText": text,
+                    "modifiers": modifiers,
+                });
+                self.session().post("Input.dispatchKeyEvent", event);
+            }
+        }
+    }
+
+    fn relay_mouse(&self, kind: &str, button: Option<usize>, mouse: &RelayedMouse) {
+        let button = button.and_then(|number| ["left", "middle", "right", "back", "forward"].get(number).copied());
+        let event = json!({
+            "type": kind,
+            "x": mouse.x,
+            "y": mouse.y,
+            "button": button.unwrap_or("none"),
+            "buttons": mouse.buttons,
+            "clickCount": mouse.clicks,
+            "modifiers": mouse.modifiers,
+            "deltaX": mouse.delta_x,
+            "deltaY": mouse.delta_y,
+        });
+        self.session().post("Input.dispatchMouseEvent", event);
+    }
+}

@@ -1,0 +1,93 @@
+// The first view: hand-offs on top, then every session, desk and host.
+import { askerOf, clock, find, lastPart, say, showEach } from './dom.js';
+import { showTab } from './pictures.js';
+
+/** @type {Record<string, string>} the colour of a session's status or a call's outcome */
+const TONES = {
+  ready: 'good',
+  ok: 'good',
+  launching: 'busy',
+  recovering: 'busy',
+  closing: 'busy',
+  running: 'busy',
+  error: 'bad',
+  broken: 'bad',
+  profile_locked: 'bad',
+};
+
+/** @param {import('./link.js').State} state */
+export function showOverview({ handOffs, sessions, hosts = [], desks }) {
+  find('#asking').hidden = !handOffs.length;
+  showEach(find('#asks'), handOffs, 'ask', fillAsk);
+
+  const liveFirst = sessions.toSorted((a, b) => Number(!a.tabs.length) - Number(!b.tabs.length) || a.createdAt.localeCompare(b.createdAt));
+  find('#no-sessions').hidden = sessions.length > 0;
+  showEach(find('#sessions'), liveFirst, 'session', fillSession);
+
+  const { count = null, taken = [] } = desks ?? {};
+  say(find('#desk-count'), count ? `${taken.length} of ${count} taken` : 'All free');
+  Object.assign(find('#desk-meter'), { max: count ?? 1, value: taken.length });
+  say(find('#desk-holders'), taken.join(', '));
+
+  find('#no-hosts').hidden = hosts.length > 0;
+  showEach(find('#hosts'), hosts.map((host, id) => ({ ...host, id })), 'host', fillHost);
+}
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} word
+ */
+function showToned(element, word) {
+  say(element, word.replace('_', ' '));
+  element.dataset.tone = TONES[word] ?? '';
+}
+
+/**
+ * @param {HTMLElement} card
+ * @param {import('./link.js').HandOff} handOff
+ */
+function fillAsk(card, handOff) {
+  say(find('.reason', card), handOff.reason);
+  say(find('.who', card), askerOf(handOff));
+  Object.assign(find('a', card), { href: `#ask/${handOff.id}`, ariaLabel: `Open: ${handOff.reason}` });
+  showTab(find('canvas', card), handOff.tab, 'thumbnail');
+}
+
+/**
+ * @param {HTMLElement} card
+ * @param {import('./link.js').Session} session
+ */
+function fillSession(card, session) {
+  const { status, createdBy, project, profile, video } = session;
+  say(find('h3', card), session.name);
+  showToned(find('.status', card), status);
+  const recording = video ? `${video.size.width}×${video.size.height}, files so far: ${video.files}` : '';
+  Object.assign(find('.video', card), { hidden: !video, title: recording });
+  say(find('.who', card), `${createdBy} in ${lastPart(project)} · ${profile ? `profile ${lastPart(profile)}` : 'isolated'}`);
+  find('.who', card).title = project;
+  say(find('.problem', card), status === 'ready' ? '' : (session.lastError ?? ''));
+  showEach(find('.tabs', card), session.tabs, 'thumbnail', (item, { id, title, url, current }) => {
+    Object.assign(find('a', item), { href: `#tab/${id}`, title: url, ariaCurrent: String(current) });
+    say(find('span', item), title || url);
+    showTab(find('canvas', item), id, 'thumbnail');
+  });
+  showEach(find('tbody', card), session.calls, 'call', (row, { at, tool, outcome, milliseconds }) => {
+    say(find('.at', row), clock(at));
+    say(find('.tool', row), tool);
+    showToned(find('.outcome', row), outcome);
+    say(find('.took', row), milliseconds === null ? '' : duration(milliseconds));
+  });
+}
+
+/** @param {number} milliseconds */
+const duration = (milliseconds) => (milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`);
+
+/**
+ * @param {HTMLElement} card
+ * @param {import('./link.js').Host} host
+ */
+function fillHost(card, { pid, profile, browser, headless, sessions }) {
+  say(find('h3', card), !pid ? 'Attached browser' : profile ? `Profile ${lastPart(profile)}` : 'Isolated pool');
+  say(find('.facts', card), pid ? `${lastPart(browser)} · ${headless ? 'headless' : 'headed'} · pid ${pid}` : browser);
+  say(find('.members', card), sessions.join(', ') || 'No sessions');
+}

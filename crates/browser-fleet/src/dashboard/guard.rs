@@ -1,0 +1,139 @@
+//! Who gets in. A secret is not enough: an agent learns its hand-off's link, and must not answer in the person's place.
+
+use std::{fs, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+
+use axum::{
+    extract::{ConnectInfo, Request, State},
+    http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header, uri::Authority},
+    middleware::Next,
+    response::{IntoResponse, Response},
+};
+use subtle::ConstantTimeEq;
+
+use super::{Scope, Site};
+use crate::Fleet;
+
+type Refusal = (StatusCode, &'static str);
+
+const LOOPBACK_NAMES: [&str; 2] = ["127.0.0.1", "localhost"];
+const EVICTION_LIMIT: Duration = Duration::from_secs(2);
+
+const WRONG_HOST: Refusal = (StatusCode::FORBIDDEN, "The dashboard answers only as 127.0.0.1 or localhost.");
+const WRONG_ORIGIN: Refusal = (StatusCode::FORBIDDEN, "The dashboard takes no requests from other sites.");
+const WRONG_USER: Refusal = (StatusCode::FORBIDDEN, "The dashboard is another user's.");
+const IN_FLEET: Refusal =
+    (StatusCode::FORBIDDEN, "The dashboard does not open in a browser that agents drive. Open the link in your own.");
+const WRONG_SECRET: Refusal = (
+    StatusCode::NOT_FOUND,
+    "This link opens nothing. A hand-off's link ends with its answer. For the whole dashboard, run: forge-mcp dashboard",
+);
+
+const HEADERS: [(HeaderName, &str); 4] = [
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+    ),
+    (header::REFERRER_POLICY, "no-referrer"),
+    (header::CACHE_CONTROL, "no-store"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+];
+
+/// Checks every request, and gives it its [`Scope`].
+pub(super) async fn admit(
+    State((fleet, site)): State<(Fleet, Arc<Site>)>,
+    ConnectInfo(peer): ConnectInfo<SocketAddr>,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    let secret = request.uri().path().split('/').nth(1).unwrap_or_default();
+    let mut response = match check(&fleet, &site, peer, secret, request.headers()).await {
+        Ok(scope) => {
+            request.extensions_mut().insert(scope);
+            next.run(request).await
+        }
+        Err(refusal) => refusal.into_response(),
+    };
+    response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+async fn check(
+    fleet: &Fleet,
+    site: &Site,
+    peer: SocketAddr,
+    secret: &str,
+    headers: &HeaderMap,
+) -> Result<Scope, Refusal> {
+    // Any port will do, for a person who comes through a tunnel.
+    let host: Authority = headers.get(header::HOST).and_then(|it| it.to_str().ok()?.parse().ok()).ok_or(WRONG_HOST)?;
+    if !LOOPBACK_NAMES.contains(&host.host()) {
+        return Err(WRONG_HOST);
+    }
+    if headers.get(header::ORIGIN).is_some_and(|origin| *origin != format!("http://{host}")) {
+        return Err(WRONG_ORIGIN);
+    }
+    let scope = match bool::from(site.secret.as_bytes().ct_eq(secret.as_bytes())) {
+        true => Scope::Fleet,
+        false => Scope::HandOff(fleet.waiting().opened_by(secret).ok_or(WRONG_SECRET)?),
+    };
+    let (browsers, port): (Vec<_>, _) =
+        (fleet.hosts().status().iter().filter_map(|host| host.pid).collect(), site.port);
+    tokio::task::spawn_blocking(move || check_peer(peer.port(), port, &browsers)).await.unwrap_or(Err(IN_FLEET))?;
+    Ok(scope)
+}
+
+/// The further checks for the socket, through which everything is seen and done.
+///
+/// A page of the fleet's that is on the dashboard's origin may be the one that is connecting, so it is sent away and
+/// this attempt refused. The person's page tries again. This holds where processes cannot be told apart, too.
+pub(super) async fn admit_socket(fleet: &Fleet, site: &Site, headers: &HeaderMap) -> Result<(), Refusal> {
+    headers.get(header::ORIGIN).ok_or(WRONG_ORIGIN)?;
+    let is_dashboard = |url: &String| {
+        url::Url::parse(url).is_ok_and(|url| {
+            let origin = url.origin().ascii_serialization();
+            LOOPBACK_NAMES.iter().any(|name| origin == format!("http://{name}:{}", site.port))
+        })
+    };
+    let mut verdict = Ok(());
+    for session in fleet.desks().seated() {
+        let mut pages = session.live().map(|live| live.group.pages()).unwrap_or_default();
+        pages.retain(|page| page.failure().is_none() && page.frame_urls().iter().any(is_dashboard));
+        for page in pages {
+            if page.navigate("about:blank", EVICTION_LIMIT).await.is_err() {
+                page.close().await;
+            }
+            session.note("A tab was taken off the dashboard, which is for people only.".into());
+            verdict = Err(IN_FLEET);
+        }
+    }
+    verdict
+}
+
+/// Refuses a connection of another user's, or of one of these browsers. Without Linux's `/proc` neither can be told.
+fn check_peer(peer_port: u16, own_port: u16, browsers: &[u32]) -> Result<(), Refusal> {
+    let (from, to) = (format!(":{peer_port:04X}"), format!(":{own_port:04X}"));
+    let table = ["/proc/net/tcp", "/proc/net/tcp6"].map(|path| fs::read_to_string(path).unwrap_or_default()).concat();
+    let found = table.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        // A socket that has been closed has no inode.
+        [_, local, remote, _, _, _, _, user, _, inode, ..]
+            if local.ends_with(&from) && remote.ends_with(&to) && inode != "0" =>
+        {
+            Some((user, inode))
+        }
+        _ => None,
+    });
+    let Some((user, inode)) = found else { return Ok(()) };
+    // Root is whoever forwards a port into a container, and could read the secret anyway.
+    if user != "0" && user != rustix::process::geteuid().as_raw().to_string() {
+        return Err(WRONG_USER);
+    }
+    let socket = PathBuf::from(format!("socket:[{inode}]"));
+    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    // Each browser leads a process group, which its network service is in.
+    let group = |process: &PathBuf| {
+        fs::read_to_string(process.join("stat")).ok()?.rsplit_once(')')?.1.split_whitespace().nth(2)?.parse().ok()
+    };
+    let processes = entries("/proc".into()).filter(|process| group(process).is_some_and(|id| browsers.contains(&id)));
+    let mut open_files = processes.flat_map(|process| entries(process.join("fd")));
+    if open_files.any(|file| fs::read_link(file).is_ok_and(|target| target == socket)) { Err(IN_FLEET) } else { Ok(()) }
+}

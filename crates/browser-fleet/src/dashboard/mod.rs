@@ -1,0 +1,148 @@
+//! The dashboard: a web page on loopback that shows the fleet, and through which a person answers hand-offs.
+//!
+//! Every address is `/<secret>/...`. The fleet's own secret opens all of it, and only leaves this process through the
+//! daemon's socket. A hand-off's secret passes through the agent's client, so it opens that one session, while it waits.
+
+mod guard;
+mod state;
+mod viewer;
+
+use std::{
+    io,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use axum::{
+    Extension, Router,
+    extract::{Path, State, WebSocketUpgrade},
+    http::{HeaderMap, StatusCode, header},
+    middleware,
+    response::{IntoResponse, Response},
+    routing::get,
+};
+use forge_primitives::random_id;
+use parking_lot::Mutex;
+
+use crate::{Error, Fleet, HandOff, error::Result};
+
+/// How long a link that was just printed keeps an idle daemon running.
+const TIME_TO_OPEN: Duration = Duration::from_secs(300);
+/// Room for a long paste.
+const MAX_MESSAGE_BYTES: usize = 1 << 20;
+
+macro_rules! assets {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../page/dashboard/", $name)))),*] };
+}
+
+const ASSETS: &[(&str, &str)] = assets![
+    "index.html",
+    "icon.svg",
+    "base.css",
+    "overview.css",
+    "stage.css",
+    "main.js",
+    "dom.js",
+    "link.js",
+    "pictures.js",
+    "overview.js",
+    "stage.js",
+    "input.js",
+    "marks.js"
+];
+
+/// The server, once somebody has needed it.
+#[derive(Default)]
+pub(crate) struct Dashboard {
+    site: Mutex<Option<Arc<Site>>>,
+    link_given: Mutex<Option<Instant>>,
+    /// Each open page holds a clone.
+    viewers: Arc<()>,
+}
+
+struct Site {
+    port: u16,
+    secret: String,
+}
+
+/// What a secret opens.
+#[derive(Clone, Debug)]
+enum Scope {
+    Fleet,
+    HandOff(String),
+}
+
+impl Scope {
+    fn hand_offs(&self, fleet: &Fleet) -> Vec<HandOff> {
+        let mut waiting = fleet.hand_offs();
+        if let Self::HandOff(id) = self {
+            waiting.retain(|hand_off| hand_off.id == *id);
+        }
+        waiting
+    }
+}
+
+impl Dashboard {
+    /// Whether a person has it open, or is about to.
+    pub fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.viewers) > 1 || self.link_given.lock().is_some_and(|at| at.elapsed() < TIME_TO_OPEN)
+    }
+}
+
+impl Fleet {
+    /// The link to the whole dashboard, which starts if need be. It is for a person, and never for an answer to a call.
+    pub fn dashboard_link(&self) -> Result<String> {
+        *self.dashboard().link_given.lock() = Some(Instant::now());
+        self.link_with(&self.site()?.secret)
+    }
+
+    pub(crate) fn link_with(&self, secret: &str) -> Result<String> {
+        Ok(format!("http://127.0.0.1:{}/{secret}/", self.site()?.port))
+    }
+
+    fn site(&self) -> Result<Arc<Site>> {
+        let mut site = self.dashboard().site.lock();
+        if let Some(running) = &*site {
+            return Ok(running.clone());
+        }
+        let started = serve(self).map_err(|error| Error::Refused(format!("The dashboard cannot listen: {error}")))?;
+        Ok(site.insert(started).clone())
+    }
+}
+
+fn serve(fleet: &Fleet) -> io::Result<Arc<Site>> {
+    let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    let site = Arc::new(Site { port: listener.local_addr()?.port(), secret: random_id() });
+    let state = (fleet.clone(), site.clone());
+    let routes = Router::new()
+        .route("/{secret}/", get(async || asset("index.html")))
+        .route("/{secret}/socket", get(socket))
+        .route("/{secret}/{name}", get(async |Path((_, name)): Path<(String, String)>| asset(&name)))
+        .layer(middleware::from_fn_with_state(state.clone(), guard::admit))
+        .with_state(state);
+    tokio::spawn(axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>()).into_future());
+    Ok(site)
+}
+
+fn asset(name: &str) -> Response {
+    let Some((_, body)) = ASSETS.iter().find(|(known, _)| *known == name) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let kind = format!("{}; charset=utf-8", mime_guess::from_path(name).first_or_text_plain());
+    ([(header::CONTENT_TYPE, kind)], *body).into_response()
+}
+
+async fn socket(
+    State((fleet, site)): State<(Fleet, Arc<Site>)>,
+    Extension(scope): Extension<Scope>,
+    headers: HeaderMap,
+    upgrade: WebSocketUpgrade,
+) -> Response {
+    if let Err(refusal) = guard::admit_socket(&fleet, &site, &headers).await {
+        return refusal.into_response();
+    }
+    upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(|socket| viewer::serve(fleet, scope, socket))
+}

@@ -1,0 +1,67 @@
+//! `browser_annotate`: a person marks up the page in the dashboard, and the agent gets their marks and a picture.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use browser_driver::{ImageFormat, Mark, Page, ScreenshotArea, ScreenshotOptions, SnapshotOptions};
+use forge_primitives::HandOffEnding;
+
+use super::{Context, Nothing};
+use crate::{Error, error::Result, handoff::Verdict};
+
+const REASON: &str = "Mark up this page";
+
+pub(super) async fn annotate(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    let page = cx.page().await?;
+    let Verdict { ending, marks } = cx.fleet.ask_person(cx.session, cx.caller, &page, REASON.into(), true).await?;
+    match ending {
+        HandOffEnding::Feedback(words) => cx.result(words),
+        HandOffEnding::Done if !marks.is_empty() => {}
+        HandOffEnding::Abandoned => return Err(Error::refused("The tab closed before the person annotated it.")),
+        _ => {
+            cx.result("No annotations were submitted.");
+            return Ok(());
+        }
+    }
+    // The person's words are in the answer whatever becomes of the page.
+    let captured = page.unless_modal(capture(cx, &page, &marks)).await;
+    let captured = captured.unwrap_or_else(|| Err(Error::refused("A dialog is open.")));
+    let size = captured.as_ref().ok().and_then(|(image, _)| png_size(image));
+    let size = size.map(|(width, height)| format!(" ({width}x{height})")).unwrap_or_default();
+    let title = Some(page.title().await).filter(|title| !title.is_empty()).unwrap_or_else(|| "tab".into());
+    cx.result(format!("{} / {title} @ {}{size}", cx.session.record().name, page.url()));
+    for Mark { x, y, width, height, text } in &marks {
+        cx.result(format!("  {{ x: {x}, y: {y}, width: {width}, height: {height} }}: {text}"));
+    }
+    if let Err(error) = captured.and_then(|(image, snapshot)| save(cx, &image, snapshot)) {
+        cx.session.note(format!("The annotated page was not saved. {error}"));
+    }
+    Ok(())
+}
+
+/// A PNG of the viewport with the marks on it, and the snapshot.
+async fn capture(cx: &Context<'_>, page: &Page, marks: &[Mark]) -> Result<(Vec<u8>, String)> {
+    let (area, format) = (ScreenshotArea::Viewport, ImageFormat::Png);
+    page.show_marks(marks).await?;
+    let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
+    let shot = page.screenshot(options, cx.timeouts().action()).await;
+    page.show_marks(&[]).await?;
+    let image = BASE64_STANDARD
+        .decode(shot?.full)
+        .map_err(|error| Error::Refused(format!("The browser sent a damaged image: {error}")))?;
+    Ok((image, page.snapshot(&SnapshotOptions::default()).await?))
+}
+
+fn save(cx: &mut Context<'_>, image: &[u8], snapshot: String) -> Result<()> {
+    let snapshot = cx.caller.redact(snapshot);
+    for (title, extension, bytes) in
+        [("Annotation image", "png", image), ("Annotation snapshot", "yaml", snapshot.as_bytes())]
+    {
+        let (_, link) = cx.save(title, None, ("annotations", extension), bytes)?;
+        cx.result(link);
+    }
+    Ok(())
+}
+
+fn png_size(image: &[u8]) -> Option<(u32, u32)> {
+    let side = |at: usize| Some(u32::from_be_bytes(*image.get(at..)?.first_chunk()?));
+    side(16).zip(side(20))
+}
