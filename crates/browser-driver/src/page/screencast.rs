@@ -1,6 +1,9 @@
 //! A tab's live picture. Chromium has one screencast per tab, which is shared here by all who watch.
 
-use std::sync::Arc;
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -10,6 +13,7 @@ use super::Page;
 use crate::{Size, cdp::Fields};
 
 const JPEG_QUALITY: u8 = 85;
+const SILENCE_LIMIT: Duration = Duration::from_secs(1);
 
 /// What a tab showed at one moment.
 #[derive(Debug)]
@@ -26,6 +30,8 @@ pub(super) struct Screencast {
     wanted: Vec<Size>,
     /// The size that Chromium was asked for, while it sends pictures.
     running: Option<Size>,
+    /// When it was last asked, if no picture has come since.
+    silent_since: Option<Instant>,
     latest: watch::Sender<Option<Arc<Picture>>>,
 }
 
@@ -62,9 +68,25 @@ impl Page {
     fn adjust(&self, cast: &mut Screencast) {
         let both = |a: Size, b: Size| Size { width: a.width.max(b.width), height: a.height.max(b.height) };
         let size = cast.wanted.iter().copied().reduce(both);
-        if size == cast.running {
-            return;
+        if size != cast.running {
+            self.restart(cast, size);
         }
+    }
+
+    /// Chromium turns a start down, or loses it, while the tab moves to another process. So one that has brought no
+    /// picture is made again.
+    fn restart_if_silent(&self) {
+        let state = &mut *self.state();
+        // A page that cannot draw now would only pile the commands up.
+        let can_draw = state.modals.is_empty() && !state.frames.main().is_navigating();
+        let cast = &mut state.screencast;
+        if can_draw && cast.silent_since.is_some_and(|since| since.elapsed() >= SILENCE_LIMIT) {
+            self.restart(cast, cast.running);
+        }
+    }
+
+    fn restart(&self, cast: &mut Screencast, size: Option<Size>) {
+        cast.silent_since = size.map(|_| Instant::now());
         if std::mem::replace(&mut cast.running, size).is_some() {
             self.session().post("Page.stopScreencast", json!({}));
         }
@@ -85,7 +107,8 @@ impl Page {
         let zoom = event["metadata"]["pageScaleFactor"].as_f64().filter(|zoom| *zoom > 0.0).unwrap_or(1.0);
         let side = |name| (event["metadata"].number(name) / zoom).round() as u32;
         let viewport = Size { width: side("deviceWidth"), height: side("deviceHeight") };
-        let cast = &self.state().screencast;
+        let cast = &mut self.state().screencast;
+        cast.silent_since = None;
         if cast.running.is_some() {
             cast.latest.send_replace(Some(Arc::new(Picture { jpeg, viewport })));
         }
@@ -97,10 +120,14 @@ impl Watcher {
     pub async fn next(&mut self) -> Option<Arc<Picture>> {
         loop {
             tokio::select! {
-                biased;
-                changed = self.pictures.changed() => changed.ok()?,
-                _ = self.page.ended() => return None,
+                           biased;
+                           changed = self.pictures.changed() => changed.ok()?,
+                           _ = self.page.ended() => return None,
+                           () = tokio::time::sleep(SILENCE_LIMIT / 2) => {
+            self.page.restart_if_silent();
+            continue;
             }
+                       }
             if let Some(picture) = self.pictures.borrow_and_update().clone() {
                 return Some(picture);
             }
