@@ -106,9 +106,11 @@ fn when_the_disk_takes_no_more_the_last_good_state_stays() {
     let daemon = Pid::from_raw(world.status()["pid"].as_i64().unwrap() as i32);
     let limit = |current| prlimit(daemon, Resource::Fsize, Rlimit { current, maximum: None }).unwrap();
     limit(Some(100));
-    site.sign_in(&agent, "shop", "bob");
-    until("the warning", || {
-        agent.call("browser_snapshot", route.clone()).text.contains("is not being saved").then_some(())
+    let sign_in = json!({ "url": site.url("/login?bob"), "sessionId": "shop" });
+    let mut told = agent.call("browser_navigate", sign_in).text;
+    until("the login and the warning", || {
+        told += &agent.call("browser_snapshot", route.clone()).text;
+        (told.contains("heading \"Account\"") && told.contains("is not being saved")).then_some(())
     });
     assert!(agent.refused("save_session", route.clone()).contains("Could not write"));
     assert!(agent.refused("close_session", route).contains("Could not write"));

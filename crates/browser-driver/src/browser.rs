@@ -38,7 +38,7 @@ struct Shared {
 impl Browser {
     /// Starts a browser. It exits when [`close`](Self::close) is called or this process dies.
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
-        let (process, connection) = Process::start(options)?;
+        let (process, connection) = Process::start(options).await?;
         let browser = Self::new(&connection, Some(process), None);
         let Err(error) = within(options.timeout, "launching the browser", browser.watch_targets()).await else {
             return Ok(browser);

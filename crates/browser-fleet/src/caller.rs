@@ -47,7 +47,9 @@ impl Caller {
         secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         for (name, value) in secrets {
             let quoted = serde_json::Value::from(value.as_str()).to_string();
-            for form in [value, &quoted[1..quoted.len() - 1]] {
+            let in_form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+            // As it is, and as JSON, a submitted form and a URL write it.
+            for form in [value, &quoted[1..quoted.len() - 1], &in_form, &in_form.replace('+', "%20")] {
                 if text.contains(form) {
                     text = text.replace(form, &format!("<secret>{name}</secret>"));
                 }

@@ -75,6 +75,7 @@ impl Desks {
 impl Fleet {
     pub(crate) async fn take_desk(&self, session: &Arc<Session>, caller: &Caller) -> Result<Seat> {
         let (deadline, mut reported) = (Instant::now() + WAIT_LIMIT, None::<Instant>);
+        let interruption = session.interruption();
         loop {
             let changed = self.desks().changed.notified();
             let mut holders = match self.desks().try_take(session, caller) {
@@ -101,6 +102,7 @@ impl Fleet {
             tokio::select! {
                 () = changed => {}
                 () = tokio::time::sleep(RECHECK) => {}
+                () = interruption.cancelled() => return Err(Error::refused("The session was closed while it waited for a desk.")),
                 () = caller.cancelled.cancelled() => return Err(Error::Cancelled),
             }
         }

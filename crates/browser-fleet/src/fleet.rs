@@ -168,7 +168,7 @@ impl Fleet {
 
     /// Whether no browser runs and nothing would be lost if the fleet ended.
     pub fn is_idle(&self) -> bool {
-        self.hosts().is_empty() && self.sessions().select(|_| true).iter().all(|session| !session.is_only_in_memory())
+        self.hosts().is_empty() && self.sessions().select(|_| true).iter().all(|session| !session.has_unsaved_state())
     }
 
     /// Whether any session is live.

@@ -75,9 +75,7 @@ impl Page {
         // Left to the browser, a drag would follow the real mouse.
         self.session().send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
         self.dispatch(vec![moved]).await?;
-        let started = tokio::time::timeout(DRAG_HANDOVER, self.ask_trackers("dragStarted", Value::Null))
-            .await
-            .unwrap_or_default();
+        let started = tokio::time::timeout(DRAG_HANDOVER, self.ask_trackers("dragStarted")).await.unwrap_or_default();
         if started.iter().flatten().any(|started| *started == true) {
             let _ =
                 tokio::time::timeout(DRAG_HANDOVER, self.until(|state| state.input.drag.is_some().then_some(()))).await;

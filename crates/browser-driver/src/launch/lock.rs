@@ -1,8 +1,14 @@
 //! Chromium's lock on a profile folder: a link named `SingletonLock` to `HOST-PID`.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::Path,
+    time::{Duration, Instant},
+};
 
 use rustix::process::{Pid, test_kill_process};
+
+use super::process::EXIT_GRACE;
 
 /// Describes the live process that holds `profile`. A lock whose process is gone is cleared.
 pub fn profile_holder(profile: &Path) -> Option<String> {
@@ -24,6 +30,21 @@ pub fn profile_holder(profile: &Path) -> Option<String> {
         let _ = temporary.map(fs::remove_dir);
     }
     holder
+}
+
+/// Gives the holder of `profile` a moment to exit, if it is a browser whose driver may just have died.
+pub(super) async fn until_released(profile: &Path) -> Option<String> {
+    let deadline = Instant::now() + EXIT_GRACE;
+    loop {
+        let holder = profile_holder(profile)?;
+        let pid = fs::read_link(profile.join("SingletonLock")).ok()?.to_str()?.rsplit('-').next()?.to_owned();
+        let is_driven = fs::read_to_string(format!("/proc/{pid}/cmdline"))
+            .map_or(true, |line| line.is_empty() || line.contains("--remote-debugging-pipe"));
+        if !is_driven || Instant::now() > deadline {
+            return Some(holder);
+        }
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
 }
 
 fn describe(pid: i32) -> Option<String> {

@@ -13,14 +13,14 @@ use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{io::AsyncReadExt, process::Command, sync::watch};
 
-use super::{LaunchOptions, profile_holder, switches::switches};
+use super::{LaunchOptions, lock::until_released, profile_holder, switches::switches};
 use crate::{
     Error, Result,
     cdp::{Connection, pipe},
 };
 
 /// How long a browser gets to write out its profile once its pipe has closed.
-const EXIT_GRACE: Duration = Duration::from_secs(5);
+pub(super) const EXIT_GRACE: Duration = Duration::from_secs(5);
 const KEPT_STDERR_BYTES: usize = 2000;
 
 pub(crate) struct Process {
@@ -39,9 +39,9 @@ pub(crate) struct Ending {
 }
 
 impl Process {
-    pub fn start(options: &LaunchOptions) -> Result<(Self, Connection)> {
+    pub async fn start(options: &LaunchOptions) -> Result<(Self, Connection)> {
         if let Some(profile) = &options.user_data_dir
-            && let Some(holder) = profile_holder(profile)
+            && let Some(holder) = until_released(profile).await
         {
             return Err(Error::ProfileLocked { profile: profile.clone(), holder });
         }

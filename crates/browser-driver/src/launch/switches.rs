@@ -78,6 +78,7 @@ const DISABLED_FEATURES: &[&str] = &[
     // Navigation, input and interception take effect as they were asked for.
     "AvoidUnnecessaryBeforeUnloadCheckSync",
     "BlockOriginHeaderModificationOnRedirect",
+    "DeferRendererTasksAfterInput",
     "HttpsUpgrades",
     "PaintHolding",
 ];

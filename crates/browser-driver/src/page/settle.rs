@@ -5,7 +5,10 @@
 
 use std::{sync::Weak, time::Duration};
 
-use futures_util::future::join_all;
+use futures_util::{
+    FutureExt,
+    future::{BoxFuture, join_all},
+};
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -69,6 +72,10 @@ impl Effects {
 pub struct Action {
     page: Page,
     first_request: usize,
+    /// How many downloads the tab had begun before.
+    downloads: u64,
+    /// The worlds of child frames whose tracker has yet to confirm the start.
+    unanswered: Vec<(String, BoxFuture<'static, ()>)>,
 }
 
 impl Page {
@@ -78,27 +85,35 @@ impl Page {
         if !slow_mo.is_zero() {
             tokio::time::sleep(slow_mo).await;
         }
-        let (first_request, blocked) = self.update(|state| {
+        let (first_request, downloads, blocked) = self.update(|state| {
             let effects = &mut state.effects;
             (effects.announced, effects.popups, effects.download_due) = (Vec::new(), Vec::new(), false);
-            (state.network.mark(), state.modals.iter().any(super::Modal::blocks_scripts))
+            (state.network.mark(), effects.downloads, state.modals.iter().any(super::Modal::blocks_scripts))
         });
-        let begun = self.ask_trackers("begin", Value::Null);
+        let begin =
+            |world: World| (world.unique_id.clone(), ask_tracker(&world, "begin", &Value::Null).map(drop).boxed());
+        let mut unanswered: Vec<_> = self.main_worlds().into_iter().map(begin).collect();
         if !blocked {
             // Input takes another way into the renderer than commands do, and could overtake these.
-            let _ = timeout(GLANCE, begun).await;
+            let deadline = Instant::now() + GLANCE;
+            while let Some((_, begun)) = unanswered.last_mut()
+                && timeout_at(deadline, begun).await.is_ok()
+            {
+                unanswered.pop();
+            }
         }
-        Action { page: self.clone(), first_request }
+        let main = self.state().frames.main().main_world.as_ref().map(|world| world.unique_id.clone());
+        unanswered.retain(|(id, _)| !blocked && Some(id) != main.as_ref());
+        Action { page: self.clone(), first_request, downloads, unanswered }
+    }
+
+    fn main_worlds(&self) -> Vec<World> {
+        self.state().frames.all().filter_map(|(_, frame)| frame.main_world.clone()).collect()
     }
 
     /// Calls a function of the tracker in every frame that has a document.
-    pub(crate) fn ask_trackers(
-        &self,
-        function: &str,
-        argument: Value,
-    ) -> impl Future<Output = Vec<Result<Value>>> + use<> {
-        let worlds: Vec<World> = self.state().frames.all().filter_map(|(_, frame)| frame.main_world.clone()).collect();
-        join_all(worlds.iter().map(|world| ask_tracker(world, function, &argument)))
+    pub(crate) fn ask_trackers(&self, function: &str) -> impl Future<Output = Vec<Result<Value>>> + use<> {
+        join_all(self.main_worlds().iter().map(|world| ask_tracker(world, function, &Value::Null)))
     }
 
     /// Whether no script of the frame is about to run by itself, so that nothing can be moving its elements.
@@ -139,63 +154,100 @@ fn ask_tracker(world: &World, function: &str, argument: &Value) -> impl Future<O
     async move { Ok(reply.await?["value"].take()) }
 }
 
+/// How long each kind of work may still be waited for.
+#[derive(Clone, Copy)]
+struct Deadlines {
+    /// For timers and replies. A request that begins by then is seen to its end.
+    horizon: Instant,
+    /// For such a request.
+    requests: Instant,
+    /// Its end moves the horizon this far ahead.
+    after_request: Duration,
+}
+
+impl Deadlines {
+    /// Nothing is waited for beyond `horizon`.
+    fn strict(horizon: Instant) -> Self {
+        Self { horizon, requests: horizon, after_request: Duration::ZERO }
+    }
+}
+
 impl Action {
     /// Returns as soon as what the action started is over. Nothing that happens to the page meanwhile is an error.
-    pub async fn settle(self, patience: Patience) {
-        let (window, overall) = match patience {
-            Patience::Drawn(window) | Patience::Undrawn(window) => (window, window * 2 + NAVIGATION_LIMIT),
-            Patience::Glance => (GLANCE, REQUEST_LIMIT),
+    pub async fn settle(mut self, patience: Patience) {
+        let now = Instant::now();
+        let (window, overall, deadlines) = match patience {
+            Patience::Drawn(window) | Patience::Undrawn(window) => {
+                let deadlines =
+                    Deadlines { horizon: now + window, requests: now + REQUEST_LIMIT, after_request: window };
+                (window.max(GLANCE), window * 2 + NAVIGATION_LIMIT, deadlines)
+            }
+            Patience::Glance => (GLANCE, REQUEST_LIMIT, Deadlines::strict(now + GLANCE)),
         };
-        let _ = timeout(overall, self.take_turns(patience, window)).await;
+        let _ = timeout(overall, async {
+            self.take_turns(deadlines, window, matches!(patience, Patience::Drawn(_))).await?;
+            timeout(window, self.popups_and_downloads()).await.unwrap_or(Ok(()))
+        })
+        .await;
     }
 
-    async fn take_turns(&self, patience: Patience, window: Duration) -> Result<()> {
-        let (page, start) = (&self.page, Instant::now());
-        let request_limit = if matches!(patience, Patience::Glance) { GLANCE } else { REQUEST_LIMIT };
-        let downloads = page.state().effects.downloads;
-        let mut horizon = start + window;
+    async fn take_turns(&mut self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<()> {
+        let (page, first_horizon) = (self.page.clone(), deadlines.horizon);
         loop {
-            let limits = json!({
-                "window": horizon.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0,
-                "afterRequest": if matches!(patience, Patience::Glance) { 0 } else { window.as_millis() },
-                "requestLimit": (start + request_limit).saturating_duration_since(Instant::now()).as_millis(),
-                "draw": matches!(patience, Patience::Drawn(_)),
-            });
             let commits = page.state().frames.main().commits;
-            let patience_of_trackers = (start + request_limit).max(horizon) + window + Duration::from_secs(1);
-            let quiet = timeout_at(patience_of_trackers, page.ask_trackers("settle", limits)).await.unwrap_or_default();
-            if quiet.iter().flatten().any(|report| report["download"] == true) {
-                page.update(|state| {
-                    state.effects.download_due |= state.effects.downloads == downloads && state.effects.saving == 0
-                });
-            }
+            self.until_scripts_are_quiet(deadlines, draw).await;
 
             // A navigation that was only asked for may never start, as with a `mailto:` link.
             let started = |state: &mut State| {
                 state.frames.all().all(|(_, frame)| frame.navigation != Navigation::Requested).then_some(())
             };
-            if timeout(window.max(GLANCE), page.until(started)).await.is_err() {
+            if timeout(window, page.until(started)).await.is_err() {
                 page.state().frames.forget_requested_navigations();
             }
             if page.is_navigating() || page.state().frames.main().commits != commits {
                 page.until_loaded().await?;
+                // All that a new document does looks like the action's work, its long polls too.
+                deadlines = Deadlines::strict(deadlines.horizon.max(Instant::now() + GLANCE));
                 continue;
             }
-            let idle = |state: &mut State| (!state.network.is_loading_since(self.first_request)).then_some(());
-            let now = Instant::now();
-            let deadline = if now < start + window { start + request_limit } else { horizon };
+
+            let first_request = self.first_request;
+            let idle = |state: &mut State| (!state.network.is_loading_since(first_request)).then_some(());
+            let is_early = Instant::now() < first_horizon;
+            let deadline = if is_early { deadlines.requests } else { deadlines.horizon };
             if idle(&mut page.state()).is_some() || timeout_at(deadline, page.until(idle)).await.is_err() {
-                break;
+                return Ok(());
             }
-            if now < start + window && !matches!(patience, Patience::Glance) {
-                horizon = Instant::now() + window;
+            if is_early {
+                deadlines.horizon = deadlines.horizon.max(Instant::now() + deadlines.after_request);
             }
         }
-        let _ = timeout(window.max(GLANCE), self.popups_and_downloads()).await;
-        Ok(())
     }
 
-    async fn popups_and_downloads(&self) -> Result<()> {
+    async fn until_scripts_are_quiet(&mut self, deadlines: Deadlines, draw: bool) {
+        let from_now = |deadline: Instant| deadline.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
+        let limits = json!({
+            "window": from_now(deadlines.horizon),
+            "afterRequest": deadlines.after_request.as_millis(),
+            "requestLimit": from_now(deadlines.requests),
+            "draw": draw,
+        });
+        // A frame that has not answered since before the action is stuck in something else.
+        self.unanswered.retain_mut(|(_, begun)| begun.now_or_never().is_none());
+        let worlds = self
+            .page
+            .main_worlds()
+            .into_iter()
+            .filter(|world| self.unanswered.iter().all(|(stuck, _)| *stuck != world.unique_id));
+        let reports = join_all(worlds.map(|world| ask_tracker(&world, "settle", &limits)));
+        let last = deadlines.requests.max(deadlines.horizon) + deadlines.after_request + Duration::from_secs(1);
+        if timeout_at(last, reports).await.unwrap_or_default().iter().flatten().any(|report| report["download"] == true)
+        {
+            self.page.update(|state| state.effects.download_due |= state.effects.downloads == self.downloads);
+        }
+    }
+
+    async fn popups_and_downloads(&mut self) -> Result<()> {
         let popups = self
             .page
             .until(|state| state.effects.announced.is_empty().then(|| std::mem::take(&mut state.effects.popups)))

@@ -1,12 +1,12 @@
 //! The cookies of a group's context.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::UNIX_EPOCH};
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::Cookie;
-use crate::{Error, PageGroup, Result, cdp::Fields};
+use crate::{PageGroup, Result, cdp::Fields};
 
 impl PageGroup {
     /// All cookies, session and partitioned ones too.
@@ -68,16 +68,20 @@ impl PageGroup {
     /// Like [`add_cookies`](Self::add_cookies), but one that the browser turns down does not hold up the rest.
     /// Gives the names of those.
     pub async fn put_cookies(&self, cookies: &[Cookie]) -> Result<Vec<String>> {
-        let Err(Error::Protocol { .. }) = self.add_cookies(cookies).await else {
-            return if self.browser().is_closed() { Err(Error::Disconnected) } else { Ok(Vec::new()) };
+        if cookies.is_empty() {
+            return Ok(Vec::new());
+        }
+        if self.add_cookies(cookies).await.is_err() {
+            join_all(cookies.chunks(1).map(|one| self.add_cookies(one))).await;
+        }
+        // Some are dropped without an error, so the browser is asked what it has.
+        let held: HashSet<_> = self.cookies().await?.into_iter().map(|cookie| (cookie.name, cookie.value)).collect();
+        let now = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+        let is_missing = |cookie: &&Cookie| {
+            !(0.0..=now).contains(&cookie.expires)
+                && !held.contains(&(cookie.name.trim().to_owned(), cookie.value.trim().to_owned()))
         };
-        let outcomes = join_all(cookies.chunks(1).map(|one| self.add_cookies(one))).await;
-        Ok(cookies
-            .iter()
-            .zip(outcomes)
-            .filter(|(_, outcome)| outcome.is_err())
-            .map(|(cookie, _)| cookie.name.clone())
-            .collect())
+        Ok(cookies.iter().filter(is_missing).map(|cookie| cookie.name.clone()).collect())
     }
 
     /// Deletes the cookies of one name, or all.
@@ -110,8 +114,7 @@ fn from_cdp(cookie: &Value) -> Cookie {
 }
 
 fn to_cdp(cookie: &Cookie) -> Value {
-    let mut params =
-        json!({ "name": cookie.name, "value": cookie.value, "httpOnly": cookie.http_only, "secure": cookie.secure });
+    let mut params = json!({ "name": cookie.name.trim(), "value": cookie.value.trim(), "httpOnly": cookie.http_only, "secure": cookie.secure });
     let texts = [
         ("url", cookie.url.as_deref()),
         ("domain", Some(&*cookie.domain)),
@@ -119,7 +122,7 @@ fn to_cdp(cookie: &Cookie) -> Value {
         ("sameSite", cookie.same_site.as_deref()),
     ];
     for (key, text) in texts {
-        if let Some(text) = text.filter(|text| !text.is_empty()) {
+        if let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) {
             params[key] = text.into();
         }
     }

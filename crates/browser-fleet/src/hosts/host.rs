@@ -45,6 +45,7 @@ pub(crate) struct Host {
 
 impl Host {
     pub(super) async fn start(source: &Source, notes: &mut Vec<String>) -> Result<Self> {
+        let was_used_since = source.profile().is_some_and(ProfileKeeper::was_used_since);
         let browser = match source {
             Source::Launch(options) => {
                 let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| options.env.contains_key(*name));
@@ -59,7 +60,7 @@ impl Host {
         };
         let mut host = Self { browser, source: source.clone(), profile: None };
         if let Some(folder) = source.profile() {
-            match ProfileKeeper::restore(folder, &host.browser, notes).await {
+            match ProfileKeeper::restore(folder, was_used_since, &host.browser, notes).await {
                 Ok(keeper) => host.profile = Some(keeper),
                 Err(error) => {
                     host.stop().await;

@@ -1,6 +1,9 @@
 //! Keeps what a profile's own files lose: session cookies always, and the latest changes when the browser is killed.
 
-use std::path::{Path, PathBuf};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use browser_driver::{Browser, ContextOptions, Jar, OriginState, PageGroup};
 
@@ -11,6 +14,8 @@ use crate::{
 };
 
 const FILE_NAME: &str = "forge-state.json";
+/// A running browser has written a change to its profile after this long.
+const FLUSH_TIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct ProfileKeeper {
     file: PathBuf,
@@ -21,8 +26,19 @@ pub(crate) struct ProfileKeeper {
 }
 
 impl ProfileKeeper {
+    /// Whether a browser ran on the profile well after our file was written. Its own files are then the newer ones.
+    pub fn was_used_since(folder: &Path) -> bool {
+        let modified = |name: &str| folder.join(name).metadata().and_then(|file| file.modified()).ok();
+        modified(FILE_NAME).zip(modified("Local State")).is_some_and(|(ours, its)| its > ours + FLUSH_TIME)
+    }
+
     /// Puts back what the profile's last browser had and its files do not.
-    pub async fn restore(folder: &Path, browser: &Browser, notes: &mut Vec<String>) -> Result<Self> {
+    pub async fn restore(
+        folder: &Path,
+        was_used_since: bool,
+        browser: &Browser,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
         let file = folder.join(FILE_NAME);
         let saved = match Saved::load(file.clone()).await {
             Err(error @ Error::Damaged { .. }) => {
@@ -32,7 +48,10 @@ impl ProfileKeeper {
             loaded => loaded?,
         };
         let group = PageGroup::on_profile(browser, ContextOptions::default()).await?;
-        if let Some(saved) = saved {
+        if let Some(mut saved) = saved {
+            if was_used_since {
+                saved.keep_only_what_profiles_drop();
+            }
             browser.jar().remember(
                 saved.forge.visited.into_iter().map(|origin| OriginState { origin, ..OriginState::default() }),
             );
@@ -69,10 +88,16 @@ impl ProfileKeeper {
         let mut saved = Saved::new(jar.export_unflushed(), Tabs::default());
         if flushed {
             // The profile has the rest, and another program may change it there before we are back.
-            saved.cookies.retain(|cookie| cookie.expires < 0.0);
-            saved.origins.clear();
+            saved.keep_only_what_profiles_drop();
         }
         saved.forge.visited = jar.origins();
         saved.store(self.file.clone()).await
+    }
+}
+
+impl Saved {
+    fn keep_only_what_profiles_drop(&mut self) {
+        self.cookies.retain(|cookie| cookie.expires < 0.0);
+        self.origins.clear();
     }
 }

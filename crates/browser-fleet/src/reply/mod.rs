@@ -120,13 +120,16 @@ impl Context<'_> {
             match wanted {
                 Some((_, _, true)) => sections.add("Snapshot", &["```yaml", &snapshot, "```"]),
                 Some((_, name, false)) => {
-                    let (_, link) = self.save(
-                        "Snapshot",
-                        name.as_deref(),
-                        ("page", "yml"),
-                        self.caller.redact(snapshot).as_bytes(),
-                    )?;
-                    sections.add("Snapshot", &[link]);
+                    let text = self.caller.redact(snapshot);
+                    match self.save("Snapshot", name.as_deref(), ("page", "yml"), text.as_bytes()) {
+                        Ok((_, link)) => sections.add("Snapshot", &[link]),
+                        Err(error) if name.is_some() => return Err(error),
+                        // The action has happened, and must not look as if it had failed.
+                        Err(error) => {
+                            self.session.note(format!("The snapshot stands in the answer. {error}"));
+                            sections.add("Snapshot", &["```yaml", &text, "```"]);
+                        }
+                    }
                 }
                 None => {}
             }

@@ -193,9 +193,10 @@ impl Session {
         self.turn.available_permits() == 0 || self.live().is_some_and(|live| live.is_busy())
     }
 
-    /// Whether it holds state that no file has.
-    pub fn is_only_in_memory(&self) -> bool {
-        self.state().unwritten.is_some()
+    /// Whether it holds state that its file could not take.
+    pub fn has_unsaved_state(&self) -> bool {
+        let state = self.state();
+        state.unwritten.is_some() && state.record.state_file.is_some()
     }
 
     pub async fn write_record(&self) -> Result<()> {
