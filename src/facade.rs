@@ -4,9 +4,9 @@ use std::{fs::File, sync::Arc};
 
 use anyhow::Result;
 use async_trait::async_trait;
-use browser_fleet::{Fleet, Settings};
-use forge_mcp::BrowserFacade;
-use forge_primitives::{BrowserAnswer, BrowserCall, Progress};
+use browser_fleet::{Fleet, FleetStatus, Settings};
+use forge_mcp::{BrowserFacade, FleetLoad};
+use forge_primitives::{BrowserAnswer, BrowserCall, Progress, SessionSlot};
 use tempfile::TempDir;
 
 use crate::{
@@ -95,4 +95,23 @@ impl BrowserFacade for Standalone {
     async fn call(&self, call: BrowserCall, progress: Progress) -> BrowserAnswer {
         self.fleet.call(self.settings.clone(), call, progress).await
     }
+
+    async fn release(&self, slot: &SessionSlot) {
+        self.fleet.release(slot).await;
+    }
+
+    async fn load(&self) -> Option<FleetLoad> {
+        Some(load_of(&self.fleet.status()))
+    }
+}
+
+/// The counts in a status.
+pub fn load_of(status: &FleetStatus) -> FleetLoad {
+    let mut load = FleetLoad::default();
+    load.hosts = status.hosts.len();
+    for session in &status.sessions {
+        *load.sessions.entry(session.status.to_string()).or_default() += 1;
+        load.queued_calls += session.queued_calls;
+    }
+    load
 }

@@ -10,8 +10,8 @@ use std::{
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use browser_fleet::{Error, Settings};
-use forge_mcp::BrowserFacade;
-use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, Progress, is_repeatable};
+use forge_mcp::{BrowserFacade, FleetLoad};
+use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, Progress, SessionSlot, is_repeatable};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::{
@@ -23,7 +23,7 @@ use tokio::{
 };
 
 use super::wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome};
-use crate::{cli::Detach, home::Home};
+use crate::{cli::Detach, facade::load_of, home::Home};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 /// A daemon that lost the election to one that was ending has to be started again.
@@ -197,5 +197,22 @@ impl BrowserFacade for Link {
             }
         }
         BrowserAnswer::error(format!("Error: {}", Error::Interrupted("The forge-mcp daemon ended".into())))
+    }
+
+    async fn release(&self, slot: &SessionSlot) {
+        let (settings, current) = &mut *self.current.lock().await;
+        let lost_one = settings.lost_daemons.remove(&slot.name).is_some();
+        if let Some(connection) = current
+            && (connection.state.lock().slots.remove(&slot.name) || lost_one)
+        {
+            let _ = connection.outbox.send(ToDaemon::Release { slot: slot.clone() });
+        }
+    }
+
+    async fn load(&self) -> Option<FleetLoad> {
+        match ask(&self.home, &Greeting::Status).await.ok()? {
+            Some(status) => Some(load_of(&serde_json::from_value(status).ok()?)),
+            None => Some(FleetLoad::default()),
+        }
     }
 }

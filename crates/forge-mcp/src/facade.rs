@@ -1,13 +1,35 @@
 //! The one door from MCP to the browsers.
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
-use forge_primitives::{BrowserAnswer, BrowserCall, Progress};
+use forge_primitives::{BrowserAnswer, BrowserCall, Progress, SessionSlot};
 
 /// Whatever carries out browser calls: a fleet in this process, or the link to the daemon's.
 #[async_trait]
 pub trait BrowserFacade: Send + Sync + 'static {
     /// Carries out one call. The future is dropped if the client cancels it.
     async fn call(&self, call: BrowserCall, progress: Progress) -> BrowserAnswer;
+
+    /// Ends what was kept for a generated slot, whose caller has gone while the server goes on.
+    async fn release(&self, _slot: &SessionSlot) {}
+
+    /// How busy the fleet is, if that can be told. Asking starts nothing.
+    async fn load(&self) -> Option<FleetLoad> {
+        None
+    }
+}
+
+/// What `/metrics` shows of the fleet.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FleetLoad {
+    /// Running browsers.
+    pub hosts: usize,
+    /// How many sessions have each status.
+    pub sessions: BTreeMap<String, usize>,
+    /// Calls in the sessions' queues.
+    pub queued_calls: usize,
 }
 
 /// Stands in where a server is built with no fleet.

@@ -4,48 +4,50 @@
 use std::{
     path::PathBuf,
     sync::{
-        Arc,
+        Arc, Once,
         atomic::{AtomicU32, Ordering},
     },
     time::Duration,
 };
 
-use forge_primitives::{BrowserAnswer, BrowserPart, Progress, SessionSlot};
+use forge_primitives::{BrowserAnswer, BrowserPart, Progress};
 use parking_lot::Mutex;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
-        GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListToolsResult, PaginatedRequestParams,
-        ProgressNotificationParam, ProtocolVersion, Resource, ServerConfig,
+        GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
+        PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ReadResourceRequestParams,
+        ReadResourceResponse, ReadResourceResult, Resource, ServerConfig, SubscriptionFilter,
     },
-    service::{NotificationContext, RequestContext},
+    service::{NotificationContext, RequestContext, SubscriptionContext},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use crate::{McpServer, ToolCall, prompts};
+use crate::{McpServer, ToolCall, client::Client, prompts, server::key_of};
 
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Handler {
     server: McpServer,
-    slot: SessionSlot,
+    client: Arc<Client>,
+    pinging: Once,
     /// The client's first root. It is asked for once, and again after the client says that its roots changed.
     root: Mutex<Arc<OnceCell<Option<PathBuf>>>>,
 }
 
 impl Handler {
-    pub fn new(server: McpServer, slot: SessionSlot) -> Self {
-        Self { server, slot, root: Mutex::default() }
+    pub fn new(server: McpServer, client: Arc<Client>) -> Self {
+        Self { server, client, pinging: Once::new(), root: Mutex::default() }
     }
 
     async fn workspace(&self, context: &RequestContext<RoleServer>) -> Option<PathBuf> {
-        // From this revision on, a server cannot ask its client anything in the middle of a call.
-        let can_ask =
-            context.protocol_version().is_none_or(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str());
-        context.client_capabilities()?.roots.as_ref().filter(|_| can_ask && !self.slot.remote)?;
+        if self.client.workspace.is_some() {
+            return self.client.workspace.clone();
+        }
+        context.client_capabilities()?.roots.as_ref().filter(|_| can_be_asked(context) && !self.client.slot.remote)?;
         let root = self.root.lock().clone();
         let ask = || async {
             let roots = tokio::time::timeout(ROOTS_TIMEOUT, context.peer.list_roots()).await.ok()?.ok()?.roots;
@@ -53,6 +55,11 @@ impl Handler {
         };
         root.get_or_init(ask).await.clone()
     }
+}
+
+/// From the stateless revision on, a server cannot send its client requests.
+fn can_be_asked(context: &RequestContext<RoleServer>) -> bool {
+    context.protocol_version().is_none_or(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
 }
 
 fn model<T: DeserializeOwned>(json: Value) -> T {
@@ -91,6 +98,9 @@ impl ServerHandler for Handler {
         if self.server.has_prompts() {
             capabilities["prompts"] = json!({});
         }
+        if self.client.slot.remote {
+            capabilities["resources"] = json!({});
+        }
         ServerConfig::new(model(capabilities)).with_server_info(Implementation::new("forge", env!("CARGO_PKG_VERSION")))
     }
 
@@ -99,7 +109,7 @@ impl ServerHandler for Handler {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(self.server.listed(&self.slot)))
+        Ok(ListToolsResult::with_all_items(self.server.listed(&self.client.slot)))
     }
 
     async fn call_tool(
@@ -107,8 +117,14 @@ impl ServerHandler for Handler {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        let _calling = self.client.calls.clone();
+        // Before its first call a client has nothing that would need clearing away.
+        if self.client.ping_timeout.is_some() && can_be_asked(&context) {
+            let (client, peer) = (self.client.clone(), context.peer.clone());
+            self.pinging.call_once(|| drop(tokio::spawn(async move { client.keep_pinging(peer).await })));
+        }
         let answer = async {
-            let (slot, arguments) = (self.slot.clone(), request.arguments.unwrap_or_default());
+            let (slot, arguments) = (self.client.slot.clone(), request.arguments.unwrap_or_default());
             let call = ToolCall {
                 slot,
                 arguments,
@@ -119,13 +135,50 @@ impl ServerHandler for Handler {
         };
         let answer = context
             .ct
-            .run_until_cancelled(answer)
+            .run_until_cancelled(self.client.ended.run_until_cancelled(answer))
             .await
+            .flatten()
             .unwrap_or_else(|| BrowserAnswer::error("Error: The call was cancelled."));
-        if answer.offered_tools.is_some() {
+        // A stateless client hears of it only on a subscription.
+        if answer.offered_tools.is_some() && can_be_asked(&context) {
             let _ = context.peer.notify_tool_list_changed().await;
         }
         Ok(result_of(answer).into())
+    }
+
+    fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
+        Some(model(json!({ "toolsListChanged": true })))
+    }
+
+    async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
+        let (mut changed_lists, ours) = (self.server.changed_lists(), key_of(&self.client.slot));
+        let listening = async {
+            loop {
+                // Having fallen behind, we may have missed ours.
+                if changed_lists.recv().await.ok().is_none_or(|slot| slot == ours) {
+                    let _ = subscription.sink().notify_tool_list_changed().await;
+                }
+            }
+        };
+        subscription.request_context().ct.run_until_cancelled(listening).await;
+        Ok(())
+    }
+
+    async fn list_resources(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListResourcesResult, ErrorData> {
+        Ok(ListResourcesResult::with_all_items(self.server.resources().list(&self.client.slot)))
+    }
+
+    async fn read_resource(
+        &self,
+        request: ReadResourceRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ReadResourceResponse, ErrorData> {
+        let contents = self.server.resources().read(&self.client.slot, &request.uri).await?;
+        Ok(ReadResourceResult::new(vec![contents]).into())
     }
 
     async fn list_prompts(

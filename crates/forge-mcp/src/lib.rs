@@ -10,16 +10,19 @@
 //! ```
 
 mod arguments;
+mod client;
 mod facade;
 mod families;
 mod handler;
+mod metrics;
 mod prompts;
+mod resources;
 mod server;
 mod tool;
 mod transport;
 
 pub use async_trait::async_trait;
-pub use facade::BrowserFacade;
+pub use facade::{BrowserFacade, FleetLoad};
 pub use families::{Capability, Family, UnknownName};
 pub use forge_primitives::{
     Arguments, BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, PageId, Progress, Role, SessionRoute,
@@ -27,3 +30,4 @@ pub use forge_primitives::{
 };
 pub use server::{BuildError, McpServer, McpServerBuilder};
 pub use tool::{Tool, ToolCall, ToolSpec};
+pub use transport::http::{HttpOptions, HttpServer, TokenHolder, Tokens};

@@ -6,11 +6,14 @@ use forge_primitives::{Arguments, BrowserAnswer, Progress, SessionSlot};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use serde_json::Value;
+use tokio::sync::broadcast;
 
 use crate::{
     BrowserFacade, Capability, Family, Tool, ToolCall, ToolSpec, arguments,
     facade::NoHost,
     families::{self, Forwarded},
+    metrics::Metrics,
+    resources::Resources,
 };
 
 /// The keywords that strict clients reject.
@@ -109,6 +112,9 @@ impl McpServerBuilder {
             portable: self.portable,
             has_prompts,
             offered: Mutex::default(),
+            changed_lists: broadcast::Sender::new(64),
+            resources: Resources::default(),
+            metrics: Metrics::default(),
         })))
     }
 }
@@ -160,12 +166,24 @@ struct Shared {
     hidden: Vec<String>,
     portable: bool,
     has_prompts: bool,
-    /// The tools that each slot's page or host offers just now, by project and slot name.
-    offered: Mutex<HashMap<(String, String), Vec<Arc<Entry>>>>,
+    /// The tools that each slot's page or host offers just now.
+    offered: Mutex<HashMap<SlotKey, Vec<Arc<Entry>>>>,
+    /// Names each slot whose list of tools changes.
+    changed_lists: broadcast::Sender<SlotKey>,
+    resources: Resources,
+    metrics: Metrics,
 }
 
-/// Leaves the one tracing event of a call, however it ends. Argument values are never in it.
+/// A slot's project and name.
+pub(crate) type SlotKey = (String, String);
+
+pub(crate) fn key_of(slot: &SessionSlot) -> SlotKey {
+    (slot.project.clone(), slot.name.clone())
+}
+
+/// Counts a call and leaves its one tracing event, however it ends. Argument values are never in it.
 struct CallEvent<'a> {
+    server: &'a Shared,
     tool: &'a str,
     slot: &'a SessionSlot,
     outcome: &'static str,
@@ -176,6 +194,9 @@ impl Drop for CallEvent<'_> {
     fn drop(&mut self) {
         let milliseconds = self.started.elapsed().as_millis() as u64;
         tracing::info!(tool = self.tool, slot = self.slot.name, outcome = self.outcome, milliseconds, "call");
+        // Callers and pages can make up names without end.
+        let is_own = self.server.entries.iter().any(|entry| entry.spec.name == self.tool);
+        self.server.metrics.count(if is_own { self.tool } else { "other" }, self.outcome, self.started.elapsed());
     }
 }
 
@@ -187,10 +208,14 @@ impl McpServer {
 
     pub(crate) async fn run(&self, name: &str, mut call: ToolCall) -> BrowserAnswer {
         let slot = call.slot.clone();
-        let mut event = CallEvent { tool: name, slot: &slot, outcome: "refused", started: Instant::now() };
+        let mut event =
+            CallEvent { server: &self.0, tool: name, slot: &slot, outcome: "refused", started: Instant::now() };
         let Some(entry) = self.entries(&slot).into_iter().find(|entry| entry.spec.name == name) else {
             return BrowserAnswer::error(format!("Tool \"{name}\" not found"));
         };
+        if name == "browser_run_code_unsafe" && !slot.grants.run_code {
+            return BrowserAnswer::error("Error: This token may not run code. One created with --allow-run-code may.");
+        }
         // Without its family the argument would be dropped, and the call would go to the wrong session.
         for (argument, family) in [("sessionId", "sessions"), ("instanceId", "instances")] {
             let is_given =
@@ -213,6 +238,7 @@ impl McpServer {
         });
         event.outcome = if answer.is_error { "error" } else { "ok" };
         answer.offered_tools = answer.offered_tools.take().filter(|definitions| self.offer(&slot, definitions));
+        self.0.resources.grant(&slot, &answer.parts);
         answer
     }
 
@@ -231,7 +257,7 @@ impl McpServer {
             Some(Arc::new(entry))
         });
         let (new, mut offered) = (new.collect::<Vec<_>>(), self.0.offered.lock());
-        let key = (slot.project.clone(), slot.name.clone());
+        let key = key_of(slot);
         let changed = !offered
             .remove(&key)
             .unwrap_or_default()
@@ -239,21 +265,38 @@ impl McpServer {
             .map(|entry| &entry.listed)
             .eq(new.iter().map(|entry| &entry.listed));
         offered.extend((!new.is_empty()).then_some((key, new)));
+        if changed {
+            let _ = self.0.changed_lists.send(key_of(slot));
+        }
         changed
+    }
+
+    pub(crate) fn changed_lists(&self) -> broadcast::Receiver<SlotKey> {
+        self.0.changed_lists.subscribe()
     }
 
     fn entries(&self, slot: &SessionSlot) -> Vec<Arc<Entry>> {
         let offered = self.0.offered.lock();
-        self.0
-            .entries
-            .iter()
-            .chain(offered.get(&(slot.project.clone(), slot.name.clone())).into_iter().flatten())
-            .cloned()
-            .collect()
+        self.0.entries.iter().chain(offered.get(&key_of(slot)).into_iter().flatten()).cloned().collect()
     }
 
     pub(crate) fn listed(&self, slot: &SessionSlot) -> Vec<rmcp::model::Tool> {
         self.entries(slot).iter().map(|entry| entry.listed.clone()).collect()
+    }
+
+    /// Forgets a slot whose caller has gone for good.
+    pub(crate) async fn release(&self, slot: &SessionSlot) {
+        self.0.offered.lock().remove(&key_of(slot));
+        self.0.resources.forget(slot);
+        self.0.facade.release(slot).await;
+    }
+
+    pub(crate) fn resources(&self) -> &Resources {
+        &self.0.resources
+    }
+
+    pub(crate) async fn metrics(&self) -> String {
+        self.0.metrics.render(self.0.facade.load().await)
     }
 
     pub(crate) fn has_prompts(&self) -> bool {

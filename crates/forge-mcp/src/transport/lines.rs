@@ -19,7 +19,8 @@ use tokio_util::{
     codec::{AnyDelimiterCodec, Decoder, FramedRead},
 };
 
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
+use super::MAX_MESSAGE_BYTES;
+
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 

@@ -1,15 +1,18 @@
 //! The ways in which a client reaches a server.
 
+pub(crate) mod http;
 mod lines;
 
-use std::io;
+use std::{io, sync::Arc};
 
 use forge_primitives::SessionSlot;
 use rmcp::{ServiceExt, service::ServerInitializeError};
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use self::lines::Lines;
-use crate::{McpServer, handler::Handler};
+use crate::{McpServer, client::Client, handler::Handler};
+
+const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 impl McpServer {
     /// Serves one client, as `slot`, on standard input and output until it closes them.
@@ -25,7 +28,7 @@ impl McpServer {
         input: impl AsyncRead + Send + Unpin + 'static,
         output: impl AsyncWrite + Send + Unpin + 'static,
     ) -> io::Result<()> {
-        match Handler::new(self.clone(), slot).serve(Lines::new(input, output)).await {
+        match Handler::new(self.clone(), Arc::new(Client::new(slot))).serve(Lines::new(input, output)).await {
             Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),

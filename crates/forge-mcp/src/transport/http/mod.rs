@@ -1,0 +1,180 @@
+//! MCP over HTTP: Streamable HTTP in both lifecycles, the older SSE transport, health and metrics.
+
+mod access;
+mod connections;
+mod peer;
+mod sse;
+mod streamable;
+
+use std::{
+    io,
+    net::{IpAddr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use axum::{
+    Router,
+    extract::{ConnectInfo, Request, State},
+    http::{StatusCode, header::CONTENT_TYPE},
+    response::{IntoResponse, Response},
+};
+use forge_primitives::SessionSlot;
+use futures_util::future::try_join_all;
+use tokio::net::TcpListener;
+
+use self::{access::Gate, connections::Connections, peer::Peer};
+use crate::McpServer;
+
+/// Says who holds a bearer token.
+pub trait Tokens: Send + Sync + 'static {
+    /// The holder, or `None` for a token that is wrong or revoked.
+    ///
+    /// It is asked for every request, and several times a second while one is open.
+    fn holder(&self, token: &str) -> Option<TokenHolder>;
+}
+
+/// The caller that a token stands for.
+#[derive(Clone, Debug)]
+pub struct TokenHolder {
+    /// Its identity, role and grants.
+    pub slot: SessionSlot,
+    /// The folder in which it may read and write.
+    pub workspace: PathBuf,
+}
+
+/// Where a server listens, and whom it lets in.
+#[non_exhaustive]
+pub struct HttpOptions {
+    /// A name or an address. The default is `localhost`.
+    pub host: String,
+    /// With 0 the system chooses one.
+    pub port: u16,
+    /// The `Host` headers to accept, or `*`. The default is that of the server's URL.
+    pub allowed_hosts: Option<Vec<String>>,
+    /// Where tokens are looked up. Without it, every token is wrong.
+    pub tokens: Option<Arc<dyn Tokens>>,
+    /// The project of local callers that have no token, or `None` to keep them out.
+    ///
+    /// They are kept out in any case unless the server listens on loopback alone.
+    pub tokenless_project: Option<String>,
+    /// How long such a caller may take to answer a ping, or `None` for no pings. The default is five seconds.
+    pub ping_timeout: Option<Duration>,
+}
+
+impl HttpOptions {
+    /// Options that let nobody in yet.
+    pub fn new(port: u16) -> Self {
+        let (host, ping_timeout) = ("localhost".to_owned(), Some(Duration::from_secs(5)));
+        Self { host, port, allowed_hosts: None, tokens: None, tokenless_project: None, ping_timeout }
+    }
+}
+
+/// A server whose port is open.
+pub struct HttpServer {
+    listeners: Vec<TcpListener>,
+    url: String,
+    service: Arc<Service>,
+}
+
+struct Service {
+    server: McpServer,
+    gate: Gate,
+    connections: Connections,
+}
+
+/// A status, and the text that says why.
+type Refusal = (StatusCode, String);
+
+impl McpServer {
+    /// Opens the port. Requests wait until [`HttpServer::serve`] runs.
+    pub async fn bind_http(&self, options: HttpOptions) -> io::Result<HttpServer> {
+        let listeners = bind(options.host.trim_matches(['[', ']']), options.port).await?;
+        let addresses = listeners.iter().map(TcpListener::local_addr).collect::<io::Result<Vec<_>>>()?;
+        let authority = authority(addresses[0]);
+        let is_local = addresses.iter().all(|address| address.ip().is_loopback());
+        let connections = Connections::new(self.clone(), options.tokens.clone(), options.ping_timeout);
+        let gate = Gate {
+            allowed_hosts: options.allowed_hosts.unwrap_or_else(|| vec![authority.clone()]),
+            tokens: options.tokens,
+            tokenless_project: options.tokenless_project.filter(|_| is_local),
+        };
+        let service = Arc::new(Service { server: self.clone(), gate, connections });
+        Ok(HttpServer { listeners, url: format!("http://{authority}"), service })
+    }
+}
+
+impl HttpServer {
+    /// Such as `http://localhost:8931`. Clients add `/mcp`.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// Whether only callers with a token get in.
+    pub fn requires_token(&self) -> bool {
+        self.service.gate.tokenless_project.is_none()
+    }
+
+    /// Serves until the future is dropped.
+    pub async fn serve(self) -> io::Result<()> {
+        let router = Router::new().fallback(answer).with_state(self.service);
+        let serve = |listener| axum::serve(listener, router.clone().into_make_service_with_connect_info::<Peer>());
+        try_join_all(self.listeners.into_iter().map(|listener| serve(listener).into_future())).await.map(drop)
+    }
+}
+
+/// Listens on every address of `host` that this machine has, since clients differ in which they try first.
+async fn bind(host: &str, mut port: u16) -> io::Result<Vec<TcpListener>> {
+    let mut addresses: Vec<IpAddr> = tokio::net::lookup_host((host, 0)).await?.map(|address| address.ip()).collect();
+    addresses.sort();
+    addresses.dedup();
+    let (mut listeners, mut failure) = (Vec::new(), io::Error::other("it has no address"));
+    for address in addresses {
+        match TcpListener::bind((address, port)).await {
+            Ok(listener) => {
+                port = listener.local_addr()?.port();
+                listeners.push(listener);
+            }
+            // Whoever has the port there would get some of our clients, and their tokens.
+            Err(error) if error.kind() == io::ErrorKind::AddrInUse => return Err(error),
+            Err(error) => failure = error,
+        }
+    }
+    if listeners.is_empty() { Err(failure) } else { Ok(listeners) }
+}
+
+fn authority(address: SocketAddr) -> String {
+    match address.ip().to_string().as_str() {
+        "0.0.0.0" | "127.0.0.1" | "::" | "::1" => format!("localhost:{}", address.port()),
+        _ => address.to_string(),
+    }
+}
+
+async fn answer(State(service): State<Arc<Service>>, peer: ConnectInfo<Peer>, request: Request) -> Response {
+    match service.route(&peer, request).await {
+        Ok(response) => response,
+        Err((StatusCode::UNAUTHORIZED, why)) => {
+            (StatusCode::UNAUTHORIZED, [("www-authenticate", "Bearer")], why).into_response()
+        }
+        Err(refusal) => refusal.into_response(),
+    }
+}
+
+impl Service {
+    async fn route(&self, peer: &Peer, request: Request) -> Result<Response, Refusal> {
+        // A probe has no token and calls by address, and the answer gives nothing away.
+        if request.uri().path() == "/healthz" {
+            return Ok("ok\n".into_response());
+        }
+        let caller = self.gate.admit(request.headers(), peer).await?;
+        match request.uri().path() {
+            "/metrics" => {
+                Ok(([(CONTENT_TYPE, "text/plain; version=0.0.4")], self.server.metrics().await).into_response())
+            }
+            path if path.starts_with("/sse") => self.serve_sse(caller, request).await,
+            // Configurations made for upstream may name any other path.
+            _ => self.serve_streamable(caller, peer, request).await,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! `token`: creates, lists and revokes the tokens of HTTP callers.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, Subcommand};
+use forge_primitives::{Grants, random_id};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::tokens::{Terms, TokenStore, id_of};
+use crate::{cli::OwnFlags, commands::say, home::Home};
+
+#[derive(Subcommand)]
+pub enum TokenCommand {
+    /// Print a new token for --project, --slot and --role
+    Create(Create),
+    /// List the tokens by id
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// End a token, with its open streams and calls
+    Revoke {
+        /// The token, its id, or the slot of exactly one token
+        token: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Create {
+    /// The folder in which its holder may read and write [default: the working folder]
+    #[arg(long, value_name = "FOLDER")]
+    workspace: Option<PathBuf>,
+    /// Let it run Playwright code, and so anything, as the server's user
+    #[arg(long)]
+    allow_run_code: bool,
+    /// Let it name the program that is started as its browser
+    #[arg(long)]
+    allow_executable: bool,
+    /// Let it reach files outside its workspace, on a server with --allow-unrestricted-file-access
+    #[arg(long)]
+    allow_outside_files: bool,
+}
+
+impl TokenCommand {
+    pub fn run(&self, own: &OwnFlags, home: &Home) -> Result<()> {
+        let store = TokenStore::of(home);
+        match self {
+            Self::Create(create) => say(store.create(create.terms(own, home)?)?),
+            Self::List { json } => list(&store, *json)?,
+            Self::Revoke { token } => revoke(&store, token.trim(), own.project.as_deref())?,
+        }
+        Ok(())
+    }
+}
+
+impl Create {
+    fn terms(&self, own: &OwnFlags, home: &Home) -> Result<Terms> {
+        let folder = self.workspace.clone().unwrap_or_else(|| ".".into());
+        let workspace = folder.canonicalize().with_context(|| format!("--workspace {}", folder.display()))?;
+        ensure!(workspace.is_dir(), "--workspace {} is not a folder", folder.display());
+        home.create()?;
+        ensure!(
+            self.allow_outside_files || !home.folder().canonicalize()?.starts_with(&workspace),
+            "the workspace {} holds {}, with every login and token. Choose another with --workspace",
+            workspace.display(),
+            home.folder().display()
+        );
+        let mut grants = Grants::default();
+        grants.run_code = self.allow_run_code;
+        grants.name_executable = self.allow_executable;
+        grants.outside_files = self.allow_outside_files;
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        Ok(Terms {
+            project: given(&own.project).unwrap_or_else(|| workspace.display().to_string()),
+            slot: given(&own.slot).unwrap_or_else(|| format!("token-{}", &random_id()[..10])),
+            role: own.role.unwrap_or_default(),
+            workspace,
+            grants,
+            created_at: Timestamp::now(),
+        })
+    }
+}
+
+fn list(store: &TokenStore, as_json: bool) -> Result<()> {
+    let tokens = store.list()?;
+    if as_json {
+        let entry = |(id, terms): &(String, Result<Terms>)| {
+            let mut entry =
+                terms.as_ref().map_or_else(|error| json!({ "error": format!("{error:#}") }), |terms| json!(terms));
+            entry["id"] = json!(id);
+            entry
+        };
+        say(format_args!("{:#}", json!(tokens.iter().map(entry).collect::<Vec<_>>())));
+    } else if tokens.is_empty() {
+        say("There are no tokens.");
+    } else {
+        for (id, terms) in tokens {
+            say(format_args!("{id}  {}", terms.map_or_else(|error| format!("unusable: {error:#}"), describe)));
+        }
+    }
+    Ok(())
+}
+
+fn describe(Terms { project, slot, role, workspace, grants, created_at }: Terms) -> String {
+    let grants = [
+        (grants.run_code, ", may run code"),
+        (grants.name_executable, ", may name an executable"),
+        (grants.outside_files, ", may reach outside files"),
+    ];
+    let grants: String = grants.iter().filter(|(given, _)| *given).map(|(_, words)| *words).collect();
+    format!("{created_at:.0}  {slot}, {role} of {project}, in {}{grants}", workspace.display())
+}
+
+fn revoke(store: &TokenStore, wanted: &str, project: Option<&str>) -> Result<()> {
+    let has_slot = |terms: &Terms| terms.slot == wanted && project.is_none_or(|project| project == terms.project);
+    let tokens = store.list()?.into_iter();
+    let found = tokens.filter(|(id, terms)| id_of(wanted) == Some(id) || terms.as_ref().is_ok_and(has_slot));
+    let ids: Vec<String> = found.map(|(id, _)| id).collect();
+    // What was typed may be a token, so it is not repeated.
+    ensure!(!ids.is_empty(), "there is no such token. `forge-mcp token list` shows the ids");
+    ensure!(ids.len() == 1, "that slot has several tokens. Name one of {}", ids.join(", "));
+    store.revoke(&ids[0])?;
+    say(format_args!("Revoked {}.", ids[0]));
+    Ok(())
+}

@@ -1,0 +1,114 @@
+//! Bearer tokens. Each has a file of its own, so that creating and revoking need no lock, and only its hash is stored.
+
+use std::{fs, io, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use browser_fleet::write_private;
+use forge_mcp::{TokenHolder, Tokens};
+use forge_primitives::{Grants, Role, SessionSlot, random_id};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
+
+use crate::home::Home;
+
+const FORMAT_VERSION: u64 = 1;
+/// A token is `forge_<id>_<secret>`.
+const PREFIX: &str = "forge_";
+const ID_LENGTH: usize = 12;
+
+/// What a token stands for.
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Terms {
+    pub project: String,
+    pub slot: String,
+    pub role: Role,
+    pub workspace: PathBuf,
+    pub grants: Grants,
+    pub created_at: Timestamp,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Stored {
+    version: u64,
+    /// A token has 128 random bits, so a plain hash is as good as a slow one.
+    sha256: String,
+    #[serde(flatten)]
+    terms: Terms,
+}
+
+pub struct TokenStore(PathBuf);
+
+/// The id in a token, or the text itself if it is an id. Only this ever becomes part of a path.
+pub fn id_of(text: &str) -> Option<&str> {
+    let id = text.strip_prefix(PREFIX).and_then(|rest| rest.split('_').next()).unwrap_or(text);
+    (id.len() == ID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
+}
+
+fn hash(token: &str) -> String {
+    hex::encode(Sha256::digest(token))
+}
+
+impl TokenStore {
+    pub fn of(home: &Home) -> Self {
+        Self(home.join("tokens"))
+    }
+
+    /// Gives the token, which nothing can show again.
+    pub fn create(&self, terms: Terms) -> Result<String> {
+        let id = &random_id()[..ID_LENGTH];
+        let token = format!("{PREFIX}{id}_{}", random_id());
+        let stored = serde_json::to_vec_pretty(&Stored { version: FORMAT_VERSION, sha256: hash(&token), terms })?;
+        write_private(&self.file(id), &stored)?;
+        Ok(token)
+    }
+
+    /// Each token's id, and its terms or why they cannot be read.
+    pub fn list(&self) -> Result<Vec<(String, Result<Terms>)>> {
+        let entries = match fs::read_dir(&self.0) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries.with_context(|| format!("cannot read {}", self.0.display()))?,
+        };
+        let id = |entry: fs::DirEntry| Some(id_of(entry.file_name().to_str()?.strip_suffix(".json")?)?.to_owned());
+        let with_terms = |id: String| (id.clone(), self.read(&id).map(|stored| stored.terms));
+        let mut tokens: Vec<_> = entries.flatten().filter_map(id).map(with_terms).collect();
+        tokens.sort_by_key(|(_, terms)| terms.as_ref().ok().map(|terms| terms.created_at));
+        Ok(tokens)
+    }
+
+    pub fn revoke(&self, id: &str) -> Result<()> {
+        fs::remove_file(self.file(id)).with_context(|| format!("cannot remove {}", self.file(id).display()))
+    }
+
+    fn file(&self, id: &str) -> PathBuf {
+        self.0.join(format!("{id}.json"))
+    }
+
+    fn read(&self, id: &str) -> Result<Stored> {
+        let read = || {
+            let stored: Value = serde_json::from_slice(&fs::read(self.file(id))?)?;
+            let version = &stored["version"];
+            ensure!(
+                *version == json!(FORMAT_VERSION),
+                "its format is {version}, and this forge-mcp reads {FORMAT_VERSION}"
+            );
+            Ok(serde_json::from_value(stored)?)
+        };
+        read().with_context(|| self.file(id).display().to_string())
+    }
+}
+
+impl Tokens for TokenStore {
+    fn holder(&self, token: &str) -> Option<TokenHolder> {
+        let id = id_of(token).filter(|id| self.file(id).exists())?;
+        let Stored { sha256, terms, .. } =
+            self.read(id).inspect_err(|error| tracing::warn!("a token was refused: {error:#}")).ok()?;
+        let mut slot = SessionSlot::named(terms.project, terms.slot, terms.role);
+        (slot.grants, slot.remote) = (terms.grants, true);
+        bool::from(hash(token).as_bytes().ct_eq(sha256.as_bytes()))
+            .then_some(TokenHolder { slot, workspace: terms.workspace })
+    }
+}
