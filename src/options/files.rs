@@ -22,7 +22,20 @@ pub fn configuration(path: &Path) -> Result<Value> {
     let mut layer = if is_json { serde_json::from_str(&text)? } else { ini(&text)? };
     // Editors add this to get completion.
     layer.as_object_mut().map(|keys: &mut Map<_, _>| keys.shift_remove("$schema"));
+    make_whole(&mut layer);
     Ok(layer)
+}
+
+/// To upstream, and to the programs that write such files, `800.0` is `800`.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Object(keys) => keys.values_mut().for_each(make_whole),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
+            *number = whole.map_or(number.clone(), |whole| (whole as i64).into());
+        }
+        _ => {}
+    }
 }
 
 /// The lines that are not blank or comments, with their numbers.
@@ -35,21 +48,29 @@ fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 fn ini(text: &str) -> Result<Value> {
     let (mut layer, mut section) = (json!({}), String::new());
     for (number, line) in content_lines(text) {
-        if let Some(name) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        ensure!(
+            !line.starts_with(['{', '/']),
+            "line {number}: a JSON file starts with {{ and has no comments, and INI comments start with ; or #"
+        );
+        if let Some(name) = before_comment(line, &[';', '#']).strip_prefix('[').and_then(|rest| rest.strip_suffix(']'))
+        {
             section = format!("{}.", name.trim());
             continue;
         }
         let (name, written) = line.split_once('=').map_or((line, "true"), |(name, value)| (name.trim(), value.trim()));
         let key = format!("{section}{}", name.trim_end_matches("[]"));
-        let (text, quoted) = unquote(written)
-            .map_or_else(|| (before_comment(written, &[';', '#']).to_owned(), false), |(text, _)| (text, true));
+        let (text, quoted) = ini_value(written);
         let is_list = name.ends_with("[]")
             || key.ends_with(".args")
             || matches!(flags::kind_of(&key), Some(Kind::List(_) | Kind::Many));
-        let value = match flags::kind_of(&key).or(key.ends_with(".screen").then_some(Kind::Size)) {
+        let value = match flags::kind_of(&key).or_else(|| kind_without_flag(&key)) {
             _ if is_list => {
                 let earlier = layer.pointer(&format!("/{}", key.replace('.', "/"))).and_then(Value::as_array).cloned();
-                Ok(earlier.into_iter().flatten().chain([text.into()]).collect())
+                let items = match flags::kind_of(&key) {
+                    Some(Kind::List(separator)) => text.split(separator).map(str::trim).collect(),
+                    _ => vec![text.as_str()],
+                };
+                Ok(earlier.into_iter().flatten().chain(items.into_iter().map(Value::from)).collect())
             }
             Some(Kind::Size) if text == "null" => Ok(Value::Null),
             Some(kind) => kind.parse(&[&text]),
@@ -59,6 +80,32 @@ fn ini(text: &str) -> Result<Value> {
         set(&mut layer, &key, value.with_context(|| format!("line {number}: {key}"))?);
     }
     Ok(layer)
+}
+
+/// A value without its comment, and whether it was in quotes. Double quotes are JSON's; without any, `\;`, `\#` and `\\` escape.
+fn ini_value(written: &str) -> (String, bool) {
+    if let Some((text, rest)) = unquote(written) {
+        let quoted = &written[..written.len() - rest.len()];
+        // A Windows path is no JSON string, and stays as it is.
+        let as_written = || if quoted.starts_with('"') { quoted[1..quoted.len() - 1].to_owned() } else { text };
+        return (serde_json::from_str(quoted).unwrap_or_else(|_| as_written()), true);
+    }
+    let (mut text, mut characters) = (String::new(), written.chars().peekable());
+    while let Some(character) = characters.next().filter(|character| !";#".contains(*character)) {
+        text.push(characters.next_if(|next| character == '\\' && ";#\\".contains(*next)).unwrap_or(character));
+    }
+    (text.trim_end().to_owned(), false)
+}
+
+/// How to read a key that no flag sets, where JSON's rules would not do.
+fn kind_without_flag(key: &str) -> Option<Kind> {
+    match key.strip_prefix("browser.contextOptions.")? {
+        "screen" => Some(Kind::Size),
+        "acceptDownloads" | "bypassCSP" | "hasTouch" | "isMobile" | "javaScriptEnabled" | "offline" => {
+            Some(Kind::Switch(true))
+        }
+        _ => None,
+    }
 }
 
 /// Keys whose value is text even when it looks like a number.
@@ -187,6 +234,22 @@ mod tests {
             ini(text).unwrap(),
             json!({ "capabilities": ["pdf", "vision"], "secrets": { "PIN": "0042" }, "browser": { "contextOptions": context } })
         );
+    }
+
+    #[test]
+    fn ini_escapes_comments_and_switches_read_as_upstream_reads_them() {
+        let text = r#"
+            [secrets] ; note
+            A = x\;y\#z\n ; note
+            B = "a\\new \"b\""
+            C = "C:\Users\new"
+            [browser.contextOptions]
+            hasTouch = 1
+            permissions = camera, microphone
+        "#;
+        let secrets = json!({ "A": "x;y#z\\n", "B": "a\\new \"b\"", "C": "C:\\Users\\new" });
+        let context = json!({ "hasTouch": true, "permissions": ["camera", "microphone"] });
+        assert_eq!(ini(text).unwrap(), json!({ "secrets": secrets, "browser": { "contextOptions": context } }));
     }
 
     #[test]

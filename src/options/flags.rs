@@ -1,6 +1,6 @@
 //! Upstream's flags and `PLAYWRIGHT_MCP_*` variables, as one table. Each sets one key of the configuration.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Arg, ArgAction, ArgMatches};
 use serde_json::{Map, Value, json};
 
@@ -121,6 +121,10 @@ pub fn from_command_line(matches: &ArgMatches) -> Result<Value> {
             _ => {
                 let texts: Vec<&str> =
                     matches.get_many::<String>(name).into_iter().flatten().map(String::as_str).collect();
+                // That is what a client's template leaves of a setting that was not filled in.
+                if texts.iter().all(|text| text.is_empty()) {
+                    continue;
+                }
                 kind.parse(&texts).with_context(|| format!("--{name}"))?
             }
         };
@@ -181,8 +185,10 @@ impl Kind {
             Many => texts.iter().copied().collect(),
             Headers => {
                 let header = |text: &&str| {
-                    let (name, value) =
-                        text.split_once(':').ok_or_else(|| anyhow!("a header is written \"Name: value\""))?;
+                    // A name alone is a header with an empty value.
+                    let (name, value) = text.split_once(':').unwrap_or((text, ""));
+                    let is_name = !name.trim().is_empty() && !name.trim().contains([' ', '=']);
+                    ensure!(is_name, "a header is written \"Name: value\"");
                     Ok((name.trim().to_owned(), value.trim().into()))
                 };
                 texts.iter().map(header).collect::<Result<Map<_, _>>>()?.into()

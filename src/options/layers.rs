@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use browser_fleet::config::Config;
 use clap::ArgMatches;
+use forge_mcp::Capability;
 use serde_json::{Value, json};
 
 use super::{files, flags, set, variable};
@@ -12,6 +13,13 @@ use super::{files, flags, set, variable};
 const DEVICES: &str = include_str!("../../specs/playwright-devices.json");
 const CHANNELS: [&str; 8] =
     ["chrome", "chrome-beta", "chrome-canary", "chrome-dev", "msedge", "msedge-beta", "msedge-canary", "msedge-dev"];
+
+const MEDIA_FEATURES: [(&str, &[&str]); 4] = [
+    ("colorScheme", &["light", "dark", "no-preference"]),
+    ("reducedMotion", &["reduce", "no-preference"]),
+    ("forcedColors", &["active", "none"]),
+    ("contrast", &["more", "no-preference"]),
+];
 
 /// The objects that are merged key by key. Any other value replaces the one before it whole.
 const SECTIONS: [&str; 8] =
@@ -44,7 +52,11 @@ pub fn merged(matches: &ArgMatches, workspace: &Path) -> Result<(Config, Value)>
         merge(&mut all, read().with_context(|| path.display().to_string())?);
     }
     for layer in [environment, command_line] {
+        let bypass = layer["short"]["proxyBypass"].clone();
         merge(&mut all, expand_shorthands(layer, workspace)?);
+        if bypass.is_string() {
+            bypass_proxy(&mut all, &bypass)?;
+        }
     }
     resolve_paths(&mut all, &[&PATHS[..], &SCRIPT_PATHS].concat(), workspace);
     let config = typed(&all)?;
@@ -55,7 +67,36 @@ pub fn merged(matches: &ArgMatches, workspace: &Path) -> Result<(Config, Value)>
 }
 
 fn typed(json: &Value) -> Result<Config> {
-    Ok(serde_path_to_error::deserialize(json)?)
+    let config: Config = serde_path_to_error::deserialize(json)?;
+    for name in &config.capabilities {
+        name.parse::<Capability>().context("capabilities")?;
+    }
+    // Chromium would take any word for these, and emulate nothing.
+    let context = &json["browser"]["contextOptions"];
+    for (key, choices) in MEDIA_FEATURES {
+        if let Some(text) = context[key].as_str() {
+            flags::Kind::Choice(choices).parse(&[text]).with_context(|| format!("browser.contextOptions.{key}"))?;
+        }
+    }
+    for (key, limit) in [("latitude", 90.0), ("longitude", 180.0)] {
+        let degrees = context["geolocation"][key].as_f64().unwrap_or_default();
+        ensure!(
+            degrees.abs() <= limit,
+            "browser.contextOptions.geolocation.{key}: {degrees} is not between -{limit} and {limit}"
+        );
+    }
+    Ok(config)
+}
+
+/// The proxy may be from an earlier layer.
+fn bypass_proxy(all: &mut Value, domains: &Value) -> Result<()> {
+    let sections = ["launchOptions", "contextOptions"].into_iter();
+    let with_proxy: Vec<_> = sections.filter(|section| all["browser"][section]["proxy"].is_object()).collect();
+    ensure!(!with_proxy.is_empty(), "--proxy-bypass needs --proxy-server beside it");
+    for section in with_proxy {
+        all["browser"][section]["proxy"]["bypass"] = domains.clone();
+    }
+    Ok(())
 }
 
 /// Upstream's defaults, and under them the variables of playwright-browser-manager-mcp.
@@ -118,14 +159,9 @@ fn expand_shorthands(mut layer: Value, workspace: &Path) -> Result<Value> {
         set(&mut expanded, "browser.contextOptions", device(name)?);
     }
     if let Some(server) = short["proxyServer"].as_str() {
-        let mut proxy = json!({ "server": server });
-        if short["proxyBypass"].is_string() {
-            proxy["bypass"] = short["proxyBypass"].clone();
-        }
+        let proxy = json!({ "server": server });
         set(&mut expanded, "browser.launchOptions.proxy", proxy.clone());
         set(&mut expanded, "browser.contextOptions.proxy", proxy);
-    } else {
-        ensure!(short["proxyBypass"].is_null(), "--proxy-bypass needs --proxy-server beside it");
     }
     if short["blockServiceWorkers"] == true {
         set(&mut expanded, "browser.contextOptions.serviceWorkers", "block".into());

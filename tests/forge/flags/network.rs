@@ -1,0 +1,95 @@
+//! Settings that decide where requests go, and what they carry.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::{Command, Stdio},
+};
+
+use serde_json::{Value, json};
+
+use super::{from_every_source, with_browser};
+use crate::support::{Reply, Site, World};
+
+#[test]
+fn only_allowed_origins_are_reached_and_a_blocked_one_never_is() {
+    let (world, site, blocked, unlisted) = (World::new(), Site::new(), Site::new(), Site::new());
+    let (ours, theirs) = (site.url(""), blocked.url(""));
+    let (allow, block) = (format!("--allowed-origins={ours};{theirs}"), format!("--blocked-origins={theirs}"));
+    let settings = [
+        (&*allow, "network.allowedOrigins", json!([ours, theirs])),
+        (&block, "network.blockedOrigins", json!([theirs])),
+    ];
+    from_every_source(&world, &settings, |agent| {
+        agent.open(&site.url("/settings"));
+        let reaches = |site: &Site| agent.evaluate(&format!("() => reaches('{}')", site.url("/titled")));
+        assert_eq!([&site, &blocked, &unlisted].map(reaches), [true, false, false]);
+        assert!(
+            agent
+                .refused("browser_navigate", json!({ "url": blocked.url("/titled") }))
+                .contains("ERR_BLOCKED_BY_CLIENT")
+        );
+    });
+    assert!(blocked.visits("/titled").is_empty() && unlisted.visits("/titled").is_empty());
+}
+
+#[test]
+fn requests_go_through_the_proxy_unless_they_bypass_it() {
+    let (world, site) = (World::new(), Site::new());
+    let proxy = Site::with(|_| Some(Reply::from_string("From the proxy")));
+    let flag = format!("--proxy-server={}", proxy.url(""));
+    let settings = [
+        (&*flag, "browser.launchOptions.proxy.server", json!(proxy.url(""))),
+        ("--proxy-bypass=localhost", "browser.launchOptions.proxy.bypass", json!("localhost")),
+    ];
+    let check = |agent: &crate::support::Agent| {
+        agent.open("http://shop.test/").assert_has("From the proxy");
+        agent.open(&site.other("/titled?direct")).assert_has("Title: direct");
+    };
+    from_every_source(&world, &settings, check);
+    // On a profile the proxy is the whole browser's. Here the bypass is for a proxy from an earlier layer.
+    world.write(
+        "forge.json",
+        json!({ "browser": { "contextOptions": { "proxy": { "server": proxy.url("") } } } }).to_string(),
+    );
+    check(&world.agent(&["--config", "forge.json", "--proxy-bypass", "localhost"]));
+}
+
+#[test]
+fn headers_and_credentials_are_sent_and_offline_sends_nothing() {
+    let world = World::new();
+    let site = Site::with(|visit| {
+        let challenge = "WWW-Authenticate: Basic realm=\"shop\"".parse::<tiny_http::Header>().unwrap();
+        visit
+            .header("authorization")
+            .is_empty()
+            .then(|| Reply::from_string("Who?").with_status_code(401).with_header(challenge))
+    });
+    let offline = with_browser(&world, json!({ "contextOptions": { "offline": true } }));
+    assert!(
+        offline
+            .refused("browser_navigate", json!({ "url": site.url("/titled") }))
+            .contains("ERR_INTERNET_DISCONNECTED")
+    );
+    let options =
+        json!({ "extraHTTPHeaders": { "X-Shop": "7" }, "httpCredentials": { "username": "a", "password": "b" } });
+    with_browser(&world, json!({ "contextOptions": options })).open(&site.url("/titled?in")).assert_has("Title: in");
+    let visit = site.visits("/titled").pop().unwrap();
+    assert_eq!([visit.header("x-shop"), visit.header("authorization")], ["7", "Basic YTpi"]);
+}
+
+#[test]
+fn a_bad_certificate_passes_only_when_errors_are_ignored() {
+    let world = World::new();
+    let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=shop.test -keyout - -out -";
+    let pem = world.write("shop.pem", Command::new("openssl").args(request.split(' ')).output().unwrap().stdout);
+    let mut server = Command::new("node");
+    server.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/forge/flags/https.mjs")).arg(pem);
+    let mut server = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let address = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let url = format!("https://127.0.0.1:{}/", serde_json::from_str::<Value>(&address).unwrap()["port"]);
+
+    let setting = ("--ignore-https-errors", "browser.contextOptions.ignoreHTTPSErrors", json!(true));
+    from_every_source(&world, &[setting], |agent| assert!(agent.open(&url).text.contains("Title: Secure")));
+    assert!(world.agent(&["--isolated"]).refused("browser_navigate", json!({ "url": url })).contains("ERR_CERT_"));
+    server.wait().unwrap();
+}
