@@ -56,5 +56,6 @@ pub async fn serve(server: &McpServer, options: HttpOptions) -> Result<()> {
     let configuration = json!({ "mcpServers": { "playwright": entry } });
     let greeting = format!("Listening on {}\nPut this in your client config:\n{configuration:#}\n{more}\n", http.url());
     eprint!("{greeting}");
-    Ok(http.serve().await?)
+    http.serve().await;
+    Ok(())
 }

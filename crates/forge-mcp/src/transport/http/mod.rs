@@ -7,6 +7,7 @@ mod sse;
 mod streamable;
 
 use std::{
+    convert::Infallible,
     io,
     net::{IpAddr, SocketAddr},
     path::PathBuf,
@@ -15,17 +16,22 @@ use std::{
 };
 
 use axum::{
-    Router,
-    extract::{ConnectInfo, Request, State},
+    body::Body,
+    extract::Request,
     http::{StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
 use forge_primitives::SessionSlot;
-use futures_util::future::try_join_all;
-use tokio::net::TcpListener;
+use futures_util::{FutureExt, future::join_all};
+use hyper::{body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::{net::TcpListener, task::JoinSet};
 
 use self::{access::Gate, connections::Connections, peer::Peer};
 use crate::McpServer;
+
+/// Also how long an idle TCP connection stays open. Clients give theirs up sooner, so none finds it closed mid-request.
+const HEAD_LIMIT: Duration = Duration::from_secs(120);
 
 /// Says who holds a bearer token.
 pub trait Tokens: Send + Sync + 'static {
@@ -117,10 +123,30 @@ impl HttpServer {
     }
 
     /// Serves until the future is dropped.
-    pub async fn serve(self) -> io::Result<()> {
-        let router = Router::new().fallback(answer).with_state(self.service);
-        let serve = |listener| axum::serve(listener, router.clone().into_make_service_with_connect_info::<Peer>());
-        try_join_all(self.listeners.into_iter().map(|listener| serve(listener).into_future())).await.map(drop)
+    pub async fn serve(self) {
+        join_all(self.listeners.iter().map(|listener| accept(listener, &self.service))).await;
+    }
+}
+
+/// axum's own loop would wait for ever for a request's head, and anybody can open a connection.
+async fn accept(listener: &TcpListener, service: &Arc<Service>) {
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(HEAD_LIMIT);
+    let mut open = JoinSet::new();
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            // Out of file descriptors, most likely. Some will come back.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        // An answer goes out in several small writes, which must not wait for each other's acknowledgement.
+        let _ = stream.set_nodelay(true);
+        let (service, peer) = (service.clone(), Peer::of(&stream));
+        let respond = move |request: Request<Incoming>| {
+            answer(service.clone(), peer.clone(), request.map(Body::new)).map(Ok::<_, Infallible>)
+        };
+        while open.try_join_next().is_some() {}
+        open.spawn(http.serve_connection(TokioIo::new(stream), service_fn(respond)));
     }
 }
 
@@ -151,7 +177,7 @@ fn authority(address: SocketAddr) -> String {
     }
 }
 
-async fn answer(State(service): State<Arc<Service>>, peer: ConnectInfo<Peer>, request: Request) -> Response {
+async fn answer(service: Arc<Service>, peer: Peer, request: Request) -> Response {
     match service.route(&peer, request).await {
         Ok(response) => response,
         Err((StatusCode::UNAUTHORIZED, why)) => {

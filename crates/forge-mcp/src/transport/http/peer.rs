@@ -8,9 +8,8 @@ use std::{
     time::Duration,
 };
 
-use axum::{extract::connect_info::Connected, serve::IncomingStream};
 use rustix::process::{Pid, geteuid, test_kill_process};
-use tokio::{net::TcpListener, process::Command, sync::OnceCell, task::spawn_blocking};
+use tokio::{net::TcpStream, process::Command, sync::OnceCell, task::spawn_blocking};
 
 const LSOF_LIMIT: Duration = Duration::from_secs(10);
 /// The table is read in pieces, and a row can slip between two while other sockets come and go.
@@ -46,16 +45,12 @@ impl Process {
     }
 }
 
-impl Connected<IncomingStream<'_, TcpListener>> for Peer {
-    fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
-        // An answer goes out in several small writes, which must not wait for each other's acknowledgement.
-        let _ = stream.io().set_nodelay(true);
-        let ends = stream.io().local_addr().ok().map(|ours| (*stream.remote_addr(), ours));
+impl Peer {
+    pub fn of(stream: &TcpStream) -> Self {
+        let ends = stream.peer_addr().ok().zip(stream.local_addr().ok());
         Self { ends, socket: Arc::default(), process: Arc::default() }
     }
-}
 
-impl Peer {
     pub async fn is_this_user(&self) -> bool {
         self.socket().await.is_some()
     }
