@@ -52,6 +52,9 @@ impl Fleet {
         let tool = tools::find(name).ok_or_else(|| Error::Refused(format!("Tool \"{name}\" not found")))?;
         let _turn = self.take_turn(session, caller).await?;
         let closes_default = name == "browser_close" && session.record().kind == Kind::Default;
+        if closes_default && caller.config().shared_browser_context {
+            return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
+        }
         if closes_default {
             session.reset();
         }
