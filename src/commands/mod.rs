@@ -16,7 +16,7 @@ use crate::{
     daemon,
     facade::Backend,
     home::Home,
-    logging,
+    http, logging,
 };
 
 pub async fn run(invocation: Invocation) -> Result<ExitCode> {
@@ -35,6 +35,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
         Some(Command::Handoff(command)) => handoff::run(&home, command).await?,
+        Some(Command::Token(command)) => command.run(&invocation.own, &home)?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -42,13 +43,17 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
 async fn serve_mcp(invocation: &Invocation, home: &Home) -> Result<()> {
     let settings = invocation.settings(home)?;
     let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, None, Role::Worker));
+    let http = http::options(invocation, &settings, home)?;
     let backend = Backend::new(home, settings, invocation.own.standalone)?;
     let server = builder.facade(backend.facade()).build()?;
-    backend.run(async { Ok(server.serve_stdio(slot).await?) }).await
+    match http {
+        Some(options) => backend.run(http::serve(&server, options)).await,
+        None => backend.run(async { Ok(server.serve_stdio(slot).await?) }).await,
+    }
 }
 
 /// Prints a line. Text from pages and agents may be in it, so control characters do not reach the terminal.
-fn say(text: impl std::fmt::Display) {
+pub fn say(text: impl std::fmt::Display) {
     let text = text.to_string().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
     // A reader that has seen enough, such as `head`, is no error.
     let _ = writeln!(std::io::stdout(), "{text}");
