@@ -106,6 +106,12 @@ pub enum Command {
     /// Manage named sessions
     #[command(subcommand)]
     Session(SessionCommand),
+    /// Open the web page that shows every session, and the agents that wait for a person
+    Dashboard {
+        /// Only print the link
+        #[arg(long)]
+        no_open: bool,
+    },
     /// Answer agents that wait for a person
     #[command(subcommand)]
     Handoff(HandOffCommand),

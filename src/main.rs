@@ -8,6 +8,7 @@ mod home;
 mod http;
 mod logging;
 mod options;
+mod transcribe;
 
 use std::process::ExitCode;
 

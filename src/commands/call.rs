@@ -52,8 +52,8 @@ async fn run(invocation: &Invocation, home: &Home, role: Role, tool: &str, argum
     let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, Some(SLOT), role));
     let builder = Capability::ALL.iter().fold(builder, |builder, capability| builder.capability(*capability));
     let builder = Family::ALL.iter().fold(builder, |builder, family| builder.family(*family));
-    let backend = Backend::new(home, settings, invocation.own.standalone)?;
-    let server = builder.facade(backend.facade()).build()?;
+    let backend = Backend::new(home, settings.clone(), invocation.own.standalone)?;
+    let server = builder.facade(crate::transcribe::around(backend.facade(), &settings)).build()?;
     let progress = Progress::new(|message| eprintln!("{}", message.replace(char::is_control, " ")));
     let answer = backend.run(async { Ok(Some(server.call(slot, tool, arguments, progress).await)) }).await?;
     let answer = answer.context("interrupted")?;

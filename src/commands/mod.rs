@@ -1,6 +1,7 @@
 //! What each command does.
 
 mod call;
+mod dashboard;
 mod doctor;
 mod handoff;
 mod status;
@@ -34,6 +35,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Status { json }) => status::show(&home, *json).await?,
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
+        Some(Command::Dashboard { no_open }) => dashboard::run(&home, !no_open).await?,
         Some(Command::Handoff(command)) => handoff::run(&home, command).await?,
         Some(Command::Token(command)) => command.run(&invocation.own, &home)?,
     }
@@ -44,8 +46,8 @@ async fn serve_mcp(invocation: &Invocation, home: &Home) -> Result<()> {
     let settings = invocation.settings(home)?;
     let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, None, Role::Worker));
     let http = http::options(invocation, &settings, home)?;
-    let backend = Backend::new(home, settings, invocation.own.standalone)?;
-    let server = builder.facade(backend.facade()).build()?;
+    let backend = Backend::new(home, settings.clone(), invocation.own.standalone)?;
+    let server = builder.facade(crate::transcribe::around(backend.facade(), &settings)).build()?;
     match http {
         Some(options) => backend.run(http::serve(&server, options)).await,
         None => backend.run(async { Ok(server.serve_stdio(slot).await?) }).await,

@@ -95,6 +95,10 @@ impl Listener {
                 Ok(()) => Welcome::Accepted(Value::Null),
                 Err(error) => Welcome::Refused(error.to_string()),
             },
+            Ok(Greeting::Dashboard) => match self.fleet.dashboard_link() {
+                Ok(link) => Welcome::Accepted(link.into()),
+                Err(error) => Welcome::Refused(error.to_string()),
+            },
             Ok(Greeting::Stop) => {
                 wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;
                 self.stopping.cancel();

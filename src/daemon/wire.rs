@@ -33,6 +33,8 @@ pub enum Greeting {
     },
     Status,
     Stop,
+    /// Asks for the link to the dashboard.
+    Dashboard,
     AnswerHandOff {
         id: String,
         ending: HandOffEnding,

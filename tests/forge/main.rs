@@ -2,13 +2,17 @@
 
 mod attached;
 mod commands;
+mod dashboard;
 mod desks;
 mod faults;
 mod flags;
 mod fleet;
 mod healing;
 mod http;
+mod page_tools;
 mod sessions;
 mod settling;
 mod state;
 mod support;
+mod transcript;
+mod video;

@@ -21,7 +21,7 @@ pub use cdp::Endpoint;
 pub use download::Download;
 pub use error::{Error, Result};
 pub use group::{GroupObserver, PageGroup};
-pub use input::{Button, Click};
+pub use input::{Button, Click, RelayedInput, RelayedMouse};
 pub use intercept::{Interceptor, Verdict};
 pub use launch::{LaunchOptions, find_browser, profile_holder};
 pub use options::{ContextOptions, Credentials, Geolocation, Media, Proxy, Size};

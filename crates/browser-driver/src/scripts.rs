@@ -15,10 +15,14 @@ pub(crate) const ACTIVITY: &str = concat!(bundle!("activity"), "\n//# sourceURL=
 /// Runs the caller's JavaScript in the main world.
 pub(crate) const EVALUATE: &str = bundle!("evaluate");
 
+/// Lists and calls the tools that a page registers, in the main world.
+pub(crate) const WEBMCP: &str = bundle!("webmcp");
+
 /// A bundle that runs in the isolated world, loaded when a document first needs it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Bundle {
     Inspect,
+    Overlay,
     Storage,
     Support,
 }
@@ -28,6 +32,7 @@ impl Bundle {
     pub fn global(self) -> &'static str {
         match self {
             Self::Inspect => "forgeInspect",
+            Self::Overlay => "forgeOverlay",
             Self::Storage => "forgeStorage",
             Self::Support => "forgeSupport",
         }
@@ -36,6 +41,7 @@ impl Bundle {
     pub fn source(self) -> &'static str {
         match self {
             Self::Inspect => bundle!("inspect"),
+            Self::Overlay => bundle!("overlay"),
             Self::Storage => bundle!("storage"),
             Self::Support => bundle!("support"),
         }

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Error, HandOff, Settings,
     caller::Caller,
+    dashboard::Dashboard,
     desks::Desks,
     error::Result,
     handoff::HandOffs,
@@ -34,6 +35,7 @@ struct Shared {
     hosts: Hosts,
     desks: Arc<Desks>,
     hand_offs: HandOffs,
+    dashboard: Dashboard,
     stopping: CancellationToken,
 }
 
@@ -63,6 +65,7 @@ impl Fleet {
             hosts: Hosts::default(),
             desks: Arc::default(),
             hand_offs: HandOffs::default(),
+            dashboard: Dashboard::default(),
             stopping: CancellationToken::new(),
         }));
         tokio::spawn(keep_house(Arc::downgrade(&fleet.0)));
@@ -91,8 +94,14 @@ impl Fleet {
     async fn dispatch(&self, call: BrowserCall, caller: &Caller) -> Result<BrowserAnswer> {
         let session = || self.sessions().resolve(&call.route, caller);
         match call.request.clone() {
-            BrowserRequest::Tool { name, arguments } => self.run_tool(&session()?, caller, &name, arguments).await,
-            BrowserRequest::HandOff { reason, tab } => self.run_hand_off(&session()?, caller, reason, tab).await,
+            BrowserRequest::Tool { name, arguments } => {
+                let session = session()?;
+                session.history.track(&name, self.run_tool(&session, caller, &name, arguments)).await
+            }
+            BrowserRequest::HandOff { reason, tab } => {
+                let session = session()?;
+                session.history.track("browser_hand_off", self.run_hand_off(&session, caller, reason, tab)).await
+            }
             BrowserRequest::EndHost => self.end_host(&*session()?, caller).await,
             BrowserRequest::Sessions(request) => self.manage(request, caller).await,
             _ => Err(Error::refused("This daemon does not know that request. Run `forge-mcp stop`, and call again.")),
@@ -168,7 +177,9 @@ impl Fleet {
 
     /// Whether no browser runs and nothing would be lost if the fleet ended.
     pub fn is_idle(&self) -> bool {
-        self.hosts().is_empty() && self.sessions().select(|_| true).iter().all(|session| !session.has_unsaved_state())
+        !self.dashboard().is_in_use()
+            && self.hosts().is_empty()
+            && self.sessions().select(|_| true).iter().all(|session| !session.has_unsaved_state())
     }
 
     /// Whether any session is live.
@@ -200,6 +211,10 @@ impl Fleet {
 
     pub(crate) fn desks(&self) -> &Arc<Desks> {
         &self.0.desks
+    }
+
+    pub(crate) fn dashboard(&self) -> &Dashboard {
+        &self.0.dashboard
     }
 
     pub(crate) fn waiting(&self) -> &HandOffs {

@@ -5,18 +5,22 @@
 
 mod caller;
 pub mod config;
+mod dashboard;
 mod desks;
 mod error;
 mod files;
 mod fleet;
 mod handoff;
+mod history;
 mod hosts;
 mod manage;
 mod reply;
 mod session;
 mod store;
 mod tools;
+mod transcript;
 mod turn;
+mod video;
 
 pub use config::Settings;
 pub use error::Error;
@@ -25,3 +29,4 @@ pub use handoff::HandOff;
 pub use hosts::HostStatus;
 pub use session::{Kind, SessionStatus, Status};
 pub use store::{read_storage_state, read_text, write_private};
+pub use transcript::Transcript;

@@ -49,6 +49,7 @@ impl Fleet {
         name: &str,
         arguments: Arguments,
     ) -> Result<BrowserAnswer> {
+        let (name, arguments) = tools::webmcp::route(name, arguments);
         let tool = tools::find(name).ok_or_else(|| Error::Refused(format!("Tool \"{name}\" not found")))?;
         let _turn = self.take_turn(session, caller).await?;
         let closes_default = name == "browser_close" && session.record().kind == Kind::Default;
@@ -77,7 +78,7 @@ impl Fleet {
         arguments: Arguments,
     ) -> Result<BrowserAnswer> {
         let live = session.open(self, caller, tool.landing(&arguments, caller)).await?;
-        let answer = tool.run(Context::new(session, &live, caller), arguments);
+        let answer = tool.run(Context::new(self, session, &live, caller), arguments);
         let answer = interruptible(session, caller, answer).await;
         if live.host.browser.is_closed() && !matches!(answer, Err(Error::Interrupted(_) | Error::Cancelled)) {
             return Err(browser_driver::Error::Disconnected.into());
@@ -109,7 +110,7 @@ impl Fleet {
         let url = url.map(|url| tools::check_url(&url, &caller.files)).transpose()?;
         let live = session.open(self, caller, if url.is_some() { Landing::Blank } else { Landing::AsBefore }).await?;
         let outcome = match url {
-            Some(url) => interruptible(session, caller, Context::new(session, &live, caller).go_to(&url)).await,
+            Some(url) => interruptible(session, caller, Context::new(self, session, &live, caller).go_to(&url)).await,
             None => Ok(()),
         };
         session.touch(outcome.is_ok());

@@ -6,7 +6,7 @@ mod world;
 
 use std::time::{Duration, Instant};
 
-pub use agent::{Agent, Answer};
+pub use agent::{Agent, Answer, Pending};
 pub use site::{Reply, Site, Visit, everywhere};
 pub use world::{World, is_running, kill};
 

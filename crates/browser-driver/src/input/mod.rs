@@ -3,9 +3,11 @@
 mod keyboard;
 mod layout;
 mod mouse;
+mod relayed;
 
 use futures_util::future::join_all;
 pub use mouse::{Button, Click};
+pub use relayed::{RelayedInput, RelayedMouse};
 use serde_json::Value;
 
 use crate::{Error, Page, Result};

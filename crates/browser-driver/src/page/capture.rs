@@ -70,11 +70,11 @@ pub struct Screenshot {
 
 /// A rectangle of the document, in CSS pixels.
 #[derive(Clone, Copy)]
-struct Clip {
-    x: f64,
-    y: f64,
-    width: f64,
-    height: f64,
+pub(super) struct Clip {
+    pub x: f64,
+    pub y: f64,
+    pub width: f64,
+    pub height: f64,
 }
 
 impl Page {
@@ -144,7 +144,7 @@ impl Page {
     }
 
     /// Scrolls the target into view, and gives its box in the page's viewport.
-    async fn reveal(&self, target: &Target, limit: Duration) -> Result<Clip> {
+    pub(super) async fn reveal(&self, target: &Target, limit: Duration) -> Result<Clip> {
         let attempts = Attempts::new(target);
         let revealed = async {
             let (frame, answer) = self.when_ready(&attempts, "reveal", json!({ "calm": false })).await?;

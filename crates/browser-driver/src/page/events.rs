@@ -16,6 +16,7 @@ impl Page {
     pub(super) fn on_event(&self, session: &CdpSession, method: &str, event: &Value) {
         let Some((domain, name)) = method.split_once('.') else { return };
         match (domain, name) {
+            ("Page", "screencastFrame") => self.on_picture(event),
             ("Page", _) => self.on_page_event(session, name, event),
             ("Network", _) => self.on_network_event(session, name, event),
             ("DOMStorage" | "Storage", _) => self.on_storage_event(name, event),

@@ -24,6 +24,16 @@ pub struct Target {
     pub code: String,
 }
 
+impl Target {
+    /// Its `aria-ref=` selector, if a ref named it.
+    pub fn as_ref_selector(&self) -> Option<&str> {
+        self.hops
+            .last()
+            .map(String::as_str)
+            .filter(|hop| hop.strip_prefix("aria-ref=").and_then(frame_number).is_some())
+    }
+}
+
 /// The frame number of a ref: 0 for `e7`, 3 for `f3e7`.
 fn frame_number(text: &str) -> Option<u32> {
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());

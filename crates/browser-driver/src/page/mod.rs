@@ -12,10 +12,13 @@ mod locate;
 mod modal;
 mod navigate;
 mod network;
+mod overlay;
 mod pointer;
+mod screencast;
 mod settle;
 mod setup;
 mod snapshot;
+mod webmcp;
 mod world;
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
@@ -27,11 +30,14 @@ pub use evaluate::Evaluation;
 pub use locate::Target;
 pub use modal::Modal;
 pub use network::{Headers, Request, Response};
+pub use overlay::{ActionStyle, Mark, ShownActions, Spot};
 use parking_lot::{Mutex, MutexGuard};
+pub use screencast::{Picture, Watcher};
 use serde_json::json;
 pub use settle::{Action, Patience};
 pub use snapshot::SnapshotOptions;
 use tokio::sync::Notify;
+pub use webmcp::PageTool;
 
 use self::{console::Console, frames::Frames, network::Network, settle::Effects};
 use crate::{
@@ -75,6 +81,10 @@ pub(crate) struct State {
     title: String,
     /// Whether an earlier question about the title is still unanswered.
     title_overdue: bool,
+    overlay: overlay::Overlay,
+    screencast: screencast::Screencast,
+    /// What it has registered through WebMCP, as last collected.
+    tools: Vec<Arc<PageTool>>,
     pub input: InputState,
     pub storage: TabStorage,
 }
@@ -108,6 +118,9 @@ impl Page {
             media: group.options().media.clone(),
             title: String::new(),
             title_overdue: false,
+            overlay: Default::default(),
+            screencast: Default::default(),
+            tools: Vec::new(),
             input: InputState::default(),
             storage: TabStorage::default(),
         };

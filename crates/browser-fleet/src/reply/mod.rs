@@ -14,7 +14,7 @@ use crate::{
     config::{ImageResponses, Language, SnapshotMode},
     error::Result,
     session::Tab,
-    tools::Context,
+    tools::{Context, webmcp},
 };
 
 /// What a tool has to say.
@@ -95,7 +95,9 @@ impl Context<'_> {
             _ => None,
         };
         let snapshot = match (&wanted, self.live.current_tab()) {
-            (Some((options, ..)), Some(tab)) => take_snapshot(&tab, options).await?,
+            (Some((options, ..)), Some(tab)) => {
+                webmcp::ahead_of(self.with_page_tools(&tab.page, take_snapshot(&tab, options)).await?, &tab.page)
+            }
             _ => String::new(),
         };
         let (tabs, current) = self.live.tabs();
@@ -168,6 +170,7 @@ impl Context<'_> {
     }
 
     fn into_parts(self, text: String) -> BrowserAnswer {
+        let offered_tools = self.offered_tools();
         let (mode, is_error) = (self.caller.config().image_responses, self.reply.error.is_some());
         let images = if mode == ImageResponses::Omit { Vec::new() } else { self.reply.images };
         let has_text = mode != ImageResponses::Only || images.is_empty() || is_error;
@@ -176,6 +179,7 @@ impl Context<'_> {
         let links = self.reply.files.iter().filter(|_| self.caller.slot.remote).filter_map(|path| link_to(path));
         let mut answer = BrowserAnswer::new(text.into_iter().chain(images).chain(links).collect());
         answer.is_error = is_error;
+        answer.offered_tools = offered_tools;
         answer
     }
 }

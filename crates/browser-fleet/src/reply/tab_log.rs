@@ -15,6 +15,7 @@ pub(crate) struct Header {
     is_crashed: bool,
     status: Option<(u16, String)>,
     console: ConsoleCounts,
+    tools: usize,
 }
 
 impl Header {
@@ -28,6 +29,7 @@ impl Header {
             is_crashed,
             status: page.document_status(),
             console: page.console_counts(),
+            tools: page.tools().len(),
         }
     }
 
@@ -40,6 +42,9 @@ impl Header {
             (!self.title.is_empty()).then(|| format!("- Page Title: {}", self.title)),
             self.is_crashed.then(|| "- Page status: crashed".to_owned()),
             status.map(|(code, text)| format!("- HTTP status: {code} {text}").trim_end().to_owned()),
+            (self.tools > 0).then(|| {
+                format!("- {} webmcp tool{} available on the page", self.tools, if self.tools == 1 { "" } else { "s" })
+            }),
             (errors + warnings > 0).then(|| format!("- Console: {errors} errors, {warnings} warnings")),
         ]
         .into_iter()

@@ -81,6 +81,7 @@ impl Session {
             let mut state = self.state();
             (state.live, state.record.live) = (None, false);
         }
+        self.recorder.cut().await;
         live.group.close().await;
         live.holdings.lock().take();
     }
@@ -107,6 +108,7 @@ impl Session {
             }
             self.release(&live).await;
         }
+        self.recorder.finish().await;
         let files = {
             let mut state = self.state();
             (state.unwritten, state.absence, state.routes) = (None, None, Default::default());

@@ -45,12 +45,15 @@ impl Downloads {
 }
 
 pub(super) struct Observer {
+    pub recorder: crate::video::Recorder,
     pub downloads: Arc<Downloads>,
     pub caller: Arc<Mutex<Caller>>,
 }
 
 impl GroupObserver for Observer {
-    fn page_opened(&self, _page: &Page) {}
+    fn page_opened(&self, page: &Page) {
+        self.recorder.follow(page);
+    }
 
     fn download_started(&self, download: Download) -> BoxFuture<'static, ()> {
         let (downloads, files, name) =

@@ -27,9 +27,11 @@ use tokio_util::sync::CancellationToken;
 use self::status::Event;
 use crate::{
     error::Result,
+    history::History,
     hosts::Member,
     store::{Saved, off_thread},
     tools::Routes,
+    video::Recorder,
     write_private,
 };
 
@@ -42,6 +44,8 @@ pub(crate) struct Session {
     /// Held while it opens, closes or is written down, so that those never overlap.
     lifecycle: tokio::sync::Mutex<()>,
     state: Mutex<State>,
+    pub recorder: Recorder,
+    pub history: History,
 }
 
 pub(crate) struct State {
@@ -108,6 +112,8 @@ impl Session {
             turn: Semaphore::new(1),
             lifecycle: Default::default(),
             state: Mutex::new(state),
+            recorder: Recorder::default(),
+            history: History::default(),
         }
     }
 

@@ -157,7 +157,11 @@ impl Session {
             first_frame,
             tabs: Mutex::default(),
         });
-        live.group.observe(Arc::new(Observer { downloads: live.downloads.clone(), caller: live.caller.clone() }));
+        live.group.observe(Arc::new(Observer {
+            downloads: live.downloads.clone(),
+            caller: live.caller.clone(),
+            recorder: self.recorder.clone(),
+        }));
         if let Err(error) = self.furnish(&live, &record, saved, landing).await {
             live.group.close().await;
             return Err(error);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use browser_driver::{Modal, Page, Patience, Target};
 
 use crate::{
-    Error,
+    Error, Fleet,
     caller::Caller,
     config::Timeouts,
     error::Result,
@@ -20,6 +20,7 @@ use crate::{
 const LEAST_RESPONSE_TIME: Duration = Duration::from_secs(5);
 
 pub(crate) struct Context<'a> {
+    pub fleet: &'a Fleet,
     pub session: &'a Session,
     pub live: &'a Live,
     pub caller: &'a Caller,
@@ -28,8 +29,8 @@ pub(crate) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(session: &'a Session, live: &'a Live, caller: &'a Caller) -> Self {
-        Self { session, live, caller, reply: Reply::default(), tool: "" }
+    pub fn new(fleet: &'a Fleet, session: &'a Session, live: &'a Live, caller: &'a Caller) -> Self {
+        Self { fleet, session, live, caller, reply: Reply::default(), tool: "" }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {

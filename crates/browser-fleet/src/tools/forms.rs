@@ -82,6 +82,7 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
     let (page, limit) = (cx.page().await?, cx.timeouts().action());
     for Field { target, r#type, value } in &fields {
         let target = cx.target(&page, target).await?;
+        page.announce(&format!("Fill {}", target.locator), browser_driver::Spot::Element(&target), limit).await;
         match r#type {
             Control::Textbox | Control::Slider => {
                 let (text, shown) = cx.secret_or(value);

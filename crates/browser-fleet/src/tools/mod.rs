@@ -1,5 +1,6 @@
 //! What each browser tool does. A tool reads as its steps: find the target, act, settle, fill the reply.
 
+mod annotate;
 mod capture;
 mod context;
 mod cookies;
@@ -15,7 +16,9 @@ mod pointer;
 mod routes;
 mod tabs;
 mod verify;
+mod video;
 mod web_storage;
+pub(crate) mod webmcp;
 
 pub(crate) use context::Context;
 use forge_primitives::{Arguments, BrowserAnswer};
@@ -103,6 +106,15 @@ const TOOLS: &[Tool] = tools! {
     "verify_text_visible" => verify::text_visible,
     "verify_list_visible" => verify::list_visible,
     "verify_value" => verify::value,
+    "annotate" => annotate::annotate,
+    "highlight" => video::highlight,
+    "hide_highlight" => video::hide_highlight,
+    "start_video" => video::start,
+    "stop_video" => video::stop,
+    "video_chapter" => video::chapter,
+    "video_show_actions" => video::show_actions,
+    "video_hide_actions" => video::hide_actions,
+    "webmcp_call" => webmcp::call,
 };
 
 /// Declares the arguments of tools, under the names that their schemas give them.
@@ -143,6 +155,7 @@ impl Tool {
 
     pub async fn run(&self, mut cx: Context<'_>, arguments: Arguments) -> Result<BrowserAnswer> {
         cx.tool = self.name;
+        cx.announce(&arguments).await;
         match (self.handler)(&mut cx, arguments).await {
             Err(Error::Reported(text)) => cx.reply.error = Some(text),
             outcome => outcome?,

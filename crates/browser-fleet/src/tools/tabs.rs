@@ -49,6 +49,7 @@ pub(super) async fn manage(cx: &mut Context<'_>, Manage { action, index, url }: 
                 page.bring_to_front().await?;
             }
             cx.live.select(&page)?;
+            cx.with_page_tools(&page, async {}).await;
         }
     }
     cx.reply.shows_page_ids = true;
