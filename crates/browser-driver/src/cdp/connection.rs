@@ -19,6 +19,7 @@ const MAX_COMMAND_BYTES: usize = 96 << 20;
 const NO_SUCH_SESSION: i64 = -32001;
 
 type Handler = Arc<dyn Fn(&CdpSession, &str, &Value) + Send + Sync>;
+type OnReply = Box<dyn FnOnce(Result<Value>) + Send>;
 
 /// One link to one browser.
 #[derive(Clone)]
@@ -40,7 +41,7 @@ struct Routes {
 struct Pending {
     session: Arc<str>,
     method: String,
-    reply: oneshot::Sender<Result<Value>>,
+    reply: OnReply,
 }
 
 #[derive(Deserialize)]
@@ -86,7 +87,7 @@ impl Connection {
         let body = || envelope.params.map_or(Ok(Value::Null), |raw| serde_json::from_str(raw.get()));
         if let Some(id) = envelope.id {
             let Some(Pending { method, reply, .. }) = self.0.routes.lock().pending.remove(&id) else { return };
-            let _ = reply.send(match envelope.error {
+            reply(match envelope.error {
                 Some(Failure { code: NO_SUCH_SESSION, .. }) => Err(Error::PageClosed),
                 Some(Failure { message, .. }) => Err(Error::Protocol { method, message }),
                 None => {
@@ -102,6 +103,12 @@ impl Connection {
         {
             handler(&CdpSession { connection: self.clone(), id }, &envelope.method, &params);
         }
+    }
+
+    /// Reads JSON that JavaScript wrote, in which a string may hold half of a surrogate pair.
+    pub fn decode(json: &mut [u8]) -> serde_json::Result<Value> {
+        repair_surrogates(json);
+        serde_json::from_slice(json)
     }
 
     /// Fails every command, now and from now on.
@@ -132,11 +139,23 @@ impl CdpSession {
     /// Sends a command at once, so that several can be on their way before the first reply is awaited.
     pub fn send(&self, method: &str, params: Value) -> impl Future<Output = Result<Value>> + Send + use<> {
         let (reply, receiver) = oneshot::channel();
-        let sent = self.write(method, &params, Some(reply));
+        let sent = self.write(method, &params, Some(Box::new(|outcome| drop(reply.send(outcome)))));
         async move {
             sent?;
             receiver.await.unwrap_or(Err(Error::Disconnected))
         }
+    }
+
+    /// Sends a command whose reply is handled as an event is: on the reader, in the order of the wire.
+    ///
+    /// `on_reply` is not called if this fails, or if the connection closes first.
+    pub fn send_then(
+        &self,
+        method: &str,
+        params: &Value,
+        on_reply: impl FnOnce(Result<Value>) + Send + 'static,
+    ) -> Result<()> {
+        self.write(method, params, Some(Box::new(on_reply)))
     }
 
     /// Sends a command whose outcome nobody needs.
@@ -144,7 +163,7 @@ impl CdpSession {
         let _ = self.write(method, &params, None);
     }
 
-    fn write(&self, method: &str, params: &Value, reply: Option<oneshot::Sender<Result<Value>>>) -> Result<()> {
+    fn write(&self, method: &str, params: &Value, reply: Option<OnReply>) -> Result<()> {
         let params = serde_json::to_string(params).expect("a JSON value serializes");
         if params.len() > MAX_COMMAND_BYTES {
             return Err(Error::Refused(format!("The browser takes at most {} MiB at once.", MAX_COMMAND_BYTES >> 20)));
@@ -177,8 +196,10 @@ impl CdpSession {
     /// Fails the commands that are on their way. Chromium never answers those of a target that is gone.
     pub fn fail_pending(&self, error: &Error) {
         let mut routes = self.connection.0.routes.lock();
-        for (_, pending) in routes.pending.extract_if(|_, pending| pending.session == self.id) {
-            let _ = pending.reply.send(Err(error.clone()));
+        let failed: Vec<_> = routes.pending.extract_if(|_, pending| pending.session == self.id).collect();
+        drop(routes);
+        for (_, pending) in failed {
+            (pending.reply)(Err(error.clone()));
         }
     }
 

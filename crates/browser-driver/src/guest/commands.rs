@@ -1,0 +1,207 @@
+//! What becomes of each command of a guest's: passed on, kept to its group, carried out as the owner would, or refused.
+
+use serde_json::{Value, json};
+
+use super::{Guest, Route};
+use crate::{
+    Error, Media, Page, Result, Size,
+    cdp::{CdpSession, Fields},
+};
+
+/// Domains that reach beyond one tab, whichever session they are sent on. Only the commands named below pass.
+const BROWSER_DOMAINS: [&str; 9] =
+    ["Browser", "Cast", "Extensions", "Memory", "PWA", "SystemInfo", "Target", "Tethering", "Tracing"];
+
+/// Browser commands that act on one browser context, and are held to the group's.
+const CONTEXT_COMMANDS: [&str; 7] = [
+    "Browser.cancelDownload",
+    "Browser.grantPermissions",
+    "Browser.resetPermissions",
+    "Browser.setPermission",
+    "Storage.clearCookies",
+    "Storage.getCookies",
+    "Storage.setCookies",
+];
+
+/// Commands that succeed without effect, because the owner has settled these things.
+const SETTLED: [&str; 4] =
+    ["Browser.setDownloadBehavior", "Browser.setWindowBounds", "Page.setDownloadBehavior", "Page.setFontFamilies"];
+
+/// The answer that a command is owed.
+#[derive(Clone)]
+struct Answer {
+    guest: Guest,
+    id: Value,
+    session: String,
+}
+
+impl Answer {
+    fn give(self, outcome: Result<Value>) {
+        let message = match outcome {
+            Ok(result) => json!({ "id": self.id, "result": result }),
+            // Playwright knows Chromium's words for these.
+            Err(Error::Protocol { message, .. }) => json!({ "id": self.id, "error": { "message": message } }),
+            Err(other) => json!({ "id": self.id, "error": { "message": other.to_string() } }),
+        };
+        self.guest.deliver(&self.session, message);
+    }
+
+    fn from(self, session: &CdpSession, method: &str, params: &Value) {
+        let later = self.clone();
+        if let Err(error) = session.send_then(method, params, |outcome| later.give(outcome)) {
+            self.give(Err(error));
+        }
+    }
+
+    fn after(self, work: impl Future<Output = Result<Value>> + Send + 'static) {
+        tokio::spawn(async move { self.give(work.await) });
+    }
+}
+
+impl Guest {
+    /// Takes one message from the guest.
+    pub fn receive(&self, mut message: Value) {
+        if !message.is_object() {
+            return;
+        }
+        let params = Some(message["params"].take()).filter(Value::is_object).unwrap_or_else(|| json!({}));
+        let (method, session) = (message.text("method"), message.text("sessionId"));
+        let answer = Answer { guest: self.clone(), id: message["id"].clone(), session: session.to_owned() };
+        let (route, is_browser) = {
+            let state = self.0.state.lock();
+            let is_browser = !state.closed && (session.is_empty() || state.browser_sessions.contains(session));
+            (state.sessions.get(session).cloned(), is_browser)
+        };
+        match route {
+            _ if SETTLED.contains(&method) => answer.give(Ok(json!({}))),
+            Some(route) => self.on_tab(route, method, params, answer),
+            None if is_browser => self.on_browser(method, params, answer),
+            None => answer.give(Err(Error::PageClosed)),
+        }
+    }
+
+    fn on_tab(&self, Route { session, page, target, .. }: Route, method: &str, mut params: Value, answer: Answer) {
+        let is_tab = target == page.id();
+        match method {
+            "Target.setAutoAttach" => {
+                // Service workers and shared workers can serve other groups' tabs too.
+                params["filter"] = json!([{ "type": "iframe" }, { "type": "worker" }]);
+                params["flatten"] = true.into();
+                answer.from(&session, method, &params);
+            }
+            "Target.getTargetInfo" | "Browser.getWindowForTarget" if params["targetId"].is_null() => {
+                answer.from(&session, method, &params);
+            }
+            // A tab has one viewport and one set of media features, and they outlast the guest.
+            "Emulation.setDeviceMetricsOverride" if is_tab => {
+                let size = Size { width: params.number("width") as u32, height: params.number("height") as u32 };
+                answer.after(async move { page.set_viewport(size).await.map(|()| json!({})) });
+            }
+            "Emulation.setEmulatedMedia" if is_tab => {
+                answer.after(async move { page.set_media(media_of(&params)).await.map(|()| json!({})) });
+            }
+            // Chromium draws it with the viewport of the session that asks, and leaves that one in force.
+            "Page.captureScreenshot" if is_tab => answer.from(page.session(), method, &params),
+            "Page.setInterceptFileChooserDialog" if params["enabled"] != true => answer.give(Ok(json!({}))),
+            "DOM.setFileInputFiles" => {
+                page.forget_file_chooser();
+                answer.from(&session, method, &params);
+            }
+            _ if BROWSER_DOMAINS.contains(&method.split('.').next().unwrap_or_default())
+                || CONTEXT_COMMANDS.contains(&method)
+                || !params["browserContextId"].is_null() =>
+            {
+                self.on_browser(method, params, answer);
+            }
+            _ => answer.from(&session, method, &params),
+        }
+    }
+
+    fn on_browser(&self, method: &str, mut params: Value, answer: Answer) {
+        let (guest, root) = (self.clone(), self.0.group.browser().root());
+        let target = params.text("targetId").to_owned();
+        match (method, self.page_with(&target)) {
+            ("Browser.getVersion", _) => answer.from(root, method, &params),
+            // `show_tabs` does that.
+            ("Target.setAutoAttach", _) => answer.give(Ok(json!({}))),
+            ("Target.getTargetInfo", _) if target.is_empty() => answer.from(root, method, &json!({})),
+            ("Target.getTargets", _) => answer.after(async move {
+                let all = guest.0.group.browser().command("Target.getTargets", json!({})).await?;
+                let is_own = |info: &&Value| guest.page_with(info.text("targetId")).is_some();
+                Ok(json!({ "targetInfos": all.list("targetInfos").iter().filter(is_own).collect::<Vec<_>>() }))
+            }),
+            ("Target.createTarget", _) => answer.after(async move {
+                let page = guest.0.group.new_page().await?;
+                guest.show(&page).await?;
+                if !matches!(params.text("url"), "" | "about:blank") {
+                    page.session().post("Page.navigate", json!({ "url": params["url"] }));
+                }
+                Ok(json!({ "targetId": page.id() }))
+            }),
+            ("Target.attachToBrowserTarget", _) => {
+                let id = format!("browser-{}", answer.id);
+                self.0.state.lock().browser_sessions.insert(id.clone());
+                answer.give(Ok(json!({ "sessionId": id })));
+            }
+            ("Target.attachToTarget", Some(page)) if !answer.session.is_empty() => {
+                let told_on = answer.session.clone();
+                answer.after(async move { Ok(json!({ "sessionId": guest.attach(&page, &target, &told_on).await? })) });
+            }
+            ("Target.detachFromTarget", _) => self.detach(params.text("sessionId"), answer),
+            (
+                "Target.closeTarget" | "Target.activateTarget" | "Target.getTargetInfo" | "Browser.getWindowForTarget",
+                Some(_),
+            ) => answer.from(root, method, &params),
+            _ if CONTEXT_COMMANDS.contains(&method) => {
+                params.as_object_mut().map(|keys| keys.remove("browserContextId"));
+                answer.from(root, method, &self.0.group.in_context(params));
+            }
+            ("Target.createBrowserContext", _) => answer.give(Err(Error::Refused(
+                "A session has one browser context. For another, create another session.".into(),
+            ))),
+            _ => answer.give(Err(Error::Refused(format!(
+                "{method} is not allowed here: it reaches beyond this session's tabs, and the browser is shared."
+            )))),
+        }
+    }
+
+    fn detach(&self, session: &str, answer: Answer) {
+        let (route, was_browser) = {
+            let mut state = self.0.state.lock();
+            (state.sessions.get(session).cloned(), state.browser_sessions.remove(session))
+        };
+        match route {
+            Some(Route { parent, page, .. }) => {
+                let detached = parent.send("Target.detachFromTarget", json!({ "sessionId": session }));
+                answer.after(async move {
+                    let detached = detached.await?;
+                    if parent.id.is_empty() {
+                        page.emulate_again().await;
+                    }
+                    Ok(detached)
+                });
+            }
+            None => answer.give(if was_browser { Ok(json!({})) } else { Err(Error::PageClosed) }),
+        }
+    }
+
+    /// The group's tab that is this target, or has it as a frame or worker.
+    fn page_with(&self, target: &str) -> Option<Page> {
+        self.0.group.pages().into_iter().find(|page| page.id() == target).or_else(|| {
+            self.0.state.lock().sessions.values().find(|route| route.target == target).map(|route| route.page.clone())
+        })
+    }
+}
+
+fn media_of(params: &Value) -> Media {
+    let given = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+    let feature =
+        |name| given(params.list("features").iter().find(|feature| feature.text("name") == name)?.text("value"));
+    Media {
+        media: given(params.text("media")),
+        color_scheme: feature("prefers-color-scheme"),
+        reduced_motion: feature("prefers-reduced-motion"),
+        forced_colors: feature("forced-colors"),
+        contrast: feature("prefers-contrast"),
+    }
+}
