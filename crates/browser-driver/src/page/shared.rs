@@ -1,4 +1,4 @@
-//! What a tab needs when a [`Guest`](crate::Guest) works in it too.
+//! What a tab needs when the client of a [`CdpProxy`](crate::CdpProxy) works in it too.
 
 use super::{Modal, Page};
 

@@ -1,8 +1,8 @@
-//! What becomes of each command of a guest's: passed on, kept to its group, carried out as the owner would, or refused.
+//! What becomes of each command of a client's: passed on, kept to its group, carried out as the owner would, or refused.
 
 use serde_json::{Value, json};
 
-use super::{Guest, Route};
+use super::{CdpProxy, Route};
 use crate::{
     Error, Media, Page, Result, Size,
     cdp::{CdpSession, Fields},
@@ -30,7 +30,7 @@ const SETTLED: [&str; 4] =
 /// The answer that a command is owed.
 #[derive(Clone)]
 struct Answer {
-    guest: Guest,
+    proxy: CdpProxy,
     id: Value,
     session: String,
 }
@@ -43,7 +43,7 @@ impl Answer {
             Err(Error::Protocol { message, .. }) => json!({ "id": self.id, "error": { "message": message } }),
             Err(other) => json!({ "id": self.id, "error": { "message": other.to_string() } }),
         };
-        self.guest.deliver(&self.session, message);
+        self.proxy.deliver(&self.session, message);
     }
 
     fn from(self, session: &CdpSession, method: &str, params: &Value) {
@@ -58,15 +58,15 @@ impl Answer {
     }
 }
 
-impl Guest {
-    /// Takes one message from the guest.
+impl CdpProxy {
+    /// Takes one message from the client.
     pub fn receive(&self, mut message: Value) {
         if !message.is_object() {
             return;
         }
         let params = Some(message["params"].take()).filter(Value::is_object).unwrap_or_else(|| json!({}));
         let (method, session) = (message.text("method"), message.text("sessionId"));
-        let answer = Answer { guest: self.clone(), id: message["id"].clone(), session: session.to_owned() };
+        let answer = Answer { proxy: self.clone(), id: message["id"].clone(), session: session.to_owned() };
         let (route, is_browser) = {
             let state = self.0.state.lock();
             let is_browser = !state.closed && (session.is_empty() || state.browser_sessions.contains(session));
@@ -92,7 +92,7 @@ impl Guest {
             "Target.getTargetInfo" | "Browser.getWindowForTarget" if params["targetId"].is_null() => {
                 answer.from(&session, method, &params);
             }
-            // A tab has one viewport and one set of media features, and they outlast the guest.
+            // A tab has one viewport and one set of media features, and they outlast the client.
             "Emulation.setDeviceMetricsOverride" if is_tab => {
                 let size = Size { width: params.number("width") as u32, height: params.number("height") as u32 };
                 answer.after(async move { page.set_viewport(size).await.map(|()| json!({})) });
@@ -118,7 +118,7 @@ impl Guest {
     }
 
     fn on_browser(&self, method: &str, mut params: Value, answer: Answer) {
-        let (guest, root) = (self.clone(), self.0.group.browser().root());
+        let (proxy, root) = (self.clone(), self.0.group.browser().root());
         let target = params.text("targetId").to_owned();
         match (method, self.page_with(&target)) {
             ("Browser.getVersion", _) => answer.from(root, method, &params),
@@ -126,13 +126,13 @@ impl Guest {
             ("Target.setAutoAttach", _) => answer.give(Ok(json!({}))),
             ("Target.getTargetInfo", _) if target.is_empty() => answer.from(root, method, &json!({})),
             ("Target.getTargets", _) => answer.after(async move {
-                let all = guest.0.group.browser().command("Target.getTargets", json!({})).await?;
-                let is_own = |info: &&Value| guest.page_with(info.text("targetId")).is_some();
+                let all = proxy.0.group.browser().command("Target.getTargets", json!({})).await?;
+                let is_own = |info: &&Value| proxy.page_with(info.text("targetId")).is_some();
                 Ok(json!({ "targetInfos": all.list("targetInfos").iter().filter(is_own).collect::<Vec<_>>() }))
             }),
             ("Target.createTarget", _) => answer.after(async move {
-                let page = guest.0.group.new_page().await?;
-                guest.show(&page).await?;
+                let page = proxy.0.group.new_page().await?;
+                proxy.show(&page).await?;
                 if !matches!(params.text("url"), "" | "about:blank") {
                     page.session().post("Page.navigate", json!({ "url": params["url"] }));
                 }
@@ -145,7 +145,7 @@ impl Guest {
             }
             ("Target.attachToTarget", Some(page)) if !answer.session.is_empty() => {
                 let told_on = answer.session.clone();
-                answer.after(async move { Ok(json!({ "sessionId": guest.attach(&page, &target, &told_on).await? })) });
+                answer.after(async move { Ok(json!({ "sessionId": proxy.attach(&page, &target, &told_on).await? })) });
             }
             ("Target.detachFromTarget", _) => self.detach(params.text("sessionId"), answer),
             (

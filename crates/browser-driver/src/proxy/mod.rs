@@ -1,6 +1,6 @@
-//! A CDP proxy through which another client, the guest, sees one group's tabs as if they were the whole browser.
+//! A CDP proxy through which another client sees one group's tabs as if they were the whole browser.
 //!
-//! The guest has a CDP session of its own on each tab, so what it enables, intercepts or injects ends with it.
+//! The client has a CDP session of its own on each tab, so what it enables, intercepts or injects ends with it.
 
 mod commands;
 
@@ -25,14 +25,14 @@ pub fn decode_javascript_json(json: &mut [u8]) -> serde_json::Result<Value> {
     Connection::decode(json)
 }
 
-/// A cheap handle to the browser's end of a guest's connection. A group has one guest at a time.
+/// A cheap handle to the browser's end of a client's connection. A group has one client at a time.
 #[derive(Clone)]
-pub struct Guest(Arc<Shared>);
+pub struct CdpProxy(Arc<Shared>);
 
 struct Shared {
     group: PageGroup,
     deliver: Box<dyn Fn(Value) + Send + Sync>,
-    /// Where the guest expects downloads, under their ids.
+    /// Where the client expects downloads, under their ids.
     downloads: PathBuf,
     /// The group's own observer, which goes on hearing everything.
     owner: Option<Arc<dyn GroupObserver>>,
@@ -41,15 +41,15 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    /// The tabs that the guest has been shown, or is about to be, by target id.
+    /// The tabs that the client has been shown, or is about to be, by target id.
     shown: HashMap<String, Arc<OnceCell<Result<()>>>>,
     sessions: HashMap<String, Route>,
-    /// The guest's further sessions on the browser, which exist only here.
+    /// The client's further sessions on the browser, which exist only here.
     browser_sessions: HashSet<String>,
     closed: bool,
 }
 
-/// One of the guest's sessions on a tab, or on a frame or worker in it.
+/// One of the client's sessions on a tab, or on a frame or worker in it.
 #[derive(Clone)]
 struct Route {
     session: CdpSession,
@@ -59,14 +59,14 @@ struct Route {
     parent: CdpSession,
 }
 
-impl Guest {
-    /// A connection that shows no tab yet. `deliver` takes the messages for the guest, and must not block.
+impl CdpProxy {
+    /// A connection that shows no tab yet. `deliver` takes the messages for the client, and must not block.
     pub fn new(group: &PageGroup, downloads: PathBuf, deliver: impl Fn(Value) + Send + Sync + 'static) -> Self {
         let (group, owner) = (group.clone(), group.observer());
         Self(Arc::new(Shared { group, deliver: Box::new(deliver), downloads, owner, state: Mutex::default() }))
     }
 
-    /// Shows the guest the group's tabs, and from now on each new one.
+    /// Shows the client the group's tabs, and from now on each new one.
     ///
     /// This is apart from connecting, so that a tab which does not answer cannot hold that up.
     pub fn show_tabs(&self) {
@@ -75,7 +75,7 @@ impl Guest {
         self.0.group.pages().iter().for_each(|page| observer.show(page));
     }
 
-    /// Detaches the guest from every tab, which frees whatever it had paused.
+    /// Detaches the client from every tab, which frees whatever it had paused.
     pub fn close(&self) {
         let state = std::mem::replace(&mut *self.0.state.lock(), State { closed: true, ..State::default() });
         if state.closed {
@@ -104,14 +104,15 @@ impl Guest {
             let root = self.0.group.browser();
             let info = root.command("Target.getTargetInfo", json!({ "targetId": page.id() })).await?;
             let session = self.attach(page, page.id(), "").await?;
-            let attached = json!({ "sessionId": session, "targetInfo": info["targetInfo"], "waitingForDebugger": false });
+            let attached =
+                json!({ "sessionId": session, "targetInfo": info["targetInfo"], "waitingForDebugger": false });
             self.emit("", "Target.attachedToTarget", &attached);
             Ok(())
         };
         once.get_or_init(announce).await.clone()
     }
 
-    /// Opens a session on a target in `page`. The guest hears of its end on the session `told_on`.
+    /// Opens a session on a target in `page`. The client hears of its end on the session `told_on`.
     async fn attach(&self, page: &Page, target: &str, told_on: &str) -> Result<String> {
         let browser = self.0.group.browser();
         let attached = browser.command("Target.attachToTarget", json!({ "targetId": target, "flatten": true })).await?;
@@ -128,7 +129,7 @@ impl Guest {
     /// Passes the events of a session on, until it detaches.
     fn relay(&self, route: Route, told_on: &str) {
         let (session, page) = (route.session.clone(), route.page.clone());
-        let farewell = Farewell { guest: Arc::downgrade(&self.0), session: session.id.clone(), on: told_on.into() };
+        let farewell = Farewell { proxy: Arc::downgrade(&self.0), session: session.id.clone(), on: told_on.into() };
         {
             let mut state = self.0.state.lock();
             if state.closed {
@@ -137,8 +138,8 @@ impl Guest {
             state.sessions.insert(session.id.to_string(), route);
         }
         session.listen(move |session, method, params| {
-            if let Some(guest) = farewell.guest() {
-                guest.on_event(&page, session, method, params);
+            if let Some(proxy) = farewell.proxy() {
+                proxy.on_event(&page, session, method, params);
             }
         });
     }
@@ -148,7 +149,10 @@ impl Guest {
         match method {
             "Target.attachedToTarget" => {
                 let target = params["targetInfo"].text("targetId").to_owned();
-                self.relay(Route { session: child(), page: page.clone(), target, parent: session.clone() }, &session.id);
+                self.relay(
+                    Route { session: child(), page: page.clone(), target, parent: session.clone() },
+                    &session.id,
+                );
             }
             "Target.detachedFromTarget" => return child().forget(&Error::PageClosed),
             // The browser's own event of this name is for every group, and goes to the owner alone.
@@ -170,24 +174,24 @@ impl Guest {
     }
 }
 
-/// Tells the guest that a session has ended, which the connection shows by dropping that session's handler.
+/// Tells the client that a session has ended, which the connection shows by dropping that session's handler.
 struct Farewell {
-    guest: Weak<Shared>,
+    proxy: Weak<Shared>,
     session: Arc<str>,
     on: String,
 }
 
 impl Farewell {
-    fn guest(&self) -> Option<Guest> {
-        self.guest.upgrade().map(Guest)
+    fn proxy(&self) -> Option<CdpProxy> {
+        self.proxy.upgrade().map(CdpProxy)
     }
 }
 
 impl Drop for Farewell {
     fn drop(&mut self) {
-        let Some(guest) = self.guest() else { return };
+        let Some(proxy) = self.proxy() else { return };
         let (route, children) = {
-            let mut state = guest.0.state.lock();
+            let mut state = proxy.0.state.lock();
             let Some(route) = state.sessions.remove(&*self.session) else { return };
             if self.on.is_empty() {
                 state.shown.remove(&route.target);
@@ -197,17 +201,17 @@ impl Drop for Farewell {
         };
         children.iter().for_each(|child| child.forget(&Error::PageClosed));
         let detached = json!({ "sessionId": self.session, "targetId": route.target });
-        guest.emit(&self.on, "Target.detachedFromTarget", &detached);
+        proxy.emit(&self.on, "Target.detachedFromTarget", &detached);
     }
 }
 
 /// Stands between the group and its owner.
-struct Listener(Guest);
+struct Listener(CdpProxy);
 
 impl Listener {
     fn show(&self, page: &Page) {
-        let (guest, page) = (self.0.clone(), page.clone());
-        tokio::spawn(async move { guest.show(&page).await });
+        let (proxy, page) = (self.0.clone(), page.clone());
+        tokio::spawn(async move { proxy.show(&page).await });
     }
 }
 
@@ -218,19 +222,19 @@ impl GroupObserver for Listener {
     }
 
     fn download_started(&self, download: Download) -> BoxFuture<'static, ()> {
-        let guest = self.0.clone();
-        let saving = guest.0.owner.as_ref().map(|owner| owner.download_started(download.clone()));
+        let proxy = self.0.clone();
+        let saving = proxy.0.owner.as_ref().map(|owner| owner.download_started(download.clone()));
         Box::pin(async move {
-            // The guest gets a copy before the owner moves the file away.
+            // The client gets a copy before the owner moves the file away.
             let copied = match download.finished().await {
                 Ok(staged) => {
-                    let copy = guest.0.downloads.join(&download.id);
+                    let copy = proxy.0.downloads.join(&download.id);
                     tokio::fs::hard_link(&staged, &copy).await.is_ok() || tokio::fs::copy(staged, copy).await.is_ok()
                 }
                 Err(_) => false,
             };
             let progress = json!({ "guid": download.id, "state": if copied { "completed" } else { "canceled" } });
-            guest.emit("", "Browser.downloadProgress", &progress);
+            proxy.emit("", "Browser.downloadProgress", &progress);
             if let Some(saving) = saving {
                 saving.await;
             }
