@@ -71,3 +71,10 @@ want_rust_docs() {
   [[ -d $(rustc --print sysroot)/share/doc/rust/html ]] || rustup component add rust-docs ||
     echo "forge-mcp: could not install Rust's local docs" >&2
 }
+
+# want_playwright BINARY. Only the tools that run real Playwright fail without it, and they say why.
+want_playwright() {
+  if have npm; then
+    "$1" setup playwright >/dev/null || echo "forge-mcp: could not install Playwright, and goes on without" >&2
+  fi
+}

@@ -1,0 +1,162 @@
+//! Hands a call to a session's child, and words what comes back.
+
+use std::sync::Arc;
+
+use forge_primitives::{Arguments, BrowserAnswer, BrowserPart, is_repeatable};
+use serde_json::{Value, json};
+
+use super::Child;
+use crate::{
+    Error, Fleet,
+    caller::Caller,
+    error::Result,
+    playwright::{Failure, call_limit},
+    read_text,
+    session::{Kind, Landing, Session},
+    tools::{self, check_url},
+    turn::interruptible,
+};
+
+const SNAPSHOT_LINK: &str = "### Snapshot\n- [Snapshot](";
+
+impl Session {
+    /// Moves a default session to the engine that its caller now asks for. It is the caller's turn.
+    pub async fn follow_callers_engine(&self, caller: &Caller) -> Result<()> {
+        let (record, config) = (self.record(), &caller.config().browser);
+        if record.kind == Kind::Default
+            && (record.engine, record.browser_name) != (config.engine(), config.browser_name)
+        {
+            let _lifecycle = self.lifecycle.lock().await;
+            if self.is_open() {
+                self.put_away_locked(Some("The browser settings changed".into())).await?;
+            }
+            self.state().record.follow_engine(config);
+        }
+        Ok(())
+    }
+
+    /// Runs a tool in the session's child, with the one retry of a call that changes nothing. It is the caller's turn.
+    pub async fn run_in_child(
+        self: &Arc<Self>,
+        fleet: &Fleet,
+        caller: &Caller,
+        name: &str,
+        mut arguments: Arguments,
+    ) -> Result<BrowserAnswer> {
+        if name.starts_with("browser_run_code") {
+            caller.check_may_run_code()?;
+        }
+        // The child would take another workspace from it.
+        arguments.remove("_meta");
+        if name == "browser_close" {
+            return self.close_tab_of_child(fleet, caller).await;
+        }
+        match self.attempt_in_child(fleet, caller, name, &arguments).await {
+            Err(error) if error.is_crash() && is_repeatable(name) => {
+                self.attempt_in_child(fleet, caller, name, &arguments).await
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Opens the session's child, and goes to `url` if one is given.
+    pub async fn resume_child(self: &Arc<Self>, fleet: &Fleet, caller: &Caller, url: Option<String>) -> Result<()> {
+        let Some(url) = url else { return self.open_child(fleet, caller, Landing::AsBefore).await.map(drop) };
+        let arguments = Arguments::from_iter([("url".to_owned(), check_url(&url, &caller.files)?.into())]);
+        let answer = self.run_in_child(fleet, caller, "browser_navigate", arguments).await?;
+        self.touch(!answer.is_error);
+        match answer.parts.first() {
+            Some(BrowserPart::Text(text)) if answer.is_error => {
+                Err(Error::Reported(text.trim_start_matches("### Error\n").to_owned()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn attempt_in_child(
+        self: &Arc<Self>,
+        fleet: &Fleet,
+        caller: &Caller,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Result<BrowserAnswer> {
+        let landing = tools::find(name).map_or(Landing::AsBefore, |tool| tool.landing(arguments, caller));
+        let child = self.open_child(fleet, caller, landing).await?;
+        let mut answer = interruptible(self, caller, child.answer(caller, name, json!(arguments))).await?;
+        // A tool that forge-mcp does not list has no `sessionId`, so it can only be the default session's.
+        if self.record().kind == Kind::Default {
+            answer.offered_tools = child.tools().await.ok();
+        }
+        Ok(answer)
+    }
+
+    /// The child's `browser_close` closes every tab. Ours closes the current one, and the child goes with the last.
+    async fn close_tab_of_child(self: &Arc<Self>, fleet: &Fleet, caller: &Caller) -> Result<BrowserAnswer> {
+        let is_default = self.record().kind == Kind::Default;
+        if is_default {
+            self.reset();
+        }
+        let child = self.open_child(fleet, caller, Landing::Blank).await?;
+        if child.read(false).await.forge.tabs.list.len() > 1 {
+            return interruptible(self, caller, child.answer(caller, "browser_tabs", json!({ "action": "close" })))
+                .await;
+        }
+        if is_default {
+            self.wipe().await?;
+        } else {
+            let _lifecycle = self.lifecycle.lock().await;
+            self.put_away_locked(None).await?;
+            if let Some(mut saved) = self.read_state().await? {
+                saved.forge.tabs = Default::default();
+                self.write_state(saved).await?;
+            }
+        }
+        Ok(BrowserAnswer::text("### Result\nNo open tabs. Navigate to a URL to create one."))
+    }
+}
+
+impl Child {
+    async fn answer(&self, caller: &Caller, tool: &str, arguments: Value) -> Result<BrowserAnswer> {
+        let result = self.call(tool, arguments, call_limit(&caller.config().timeouts)).await;
+        self.call_ended.notify_one();
+        let result = match result {
+            Ok(result) if result["isError"] != true || !self.is_lost() => result,
+            Ok(_) | Err(Failure::Gone) => return Err(browser_driver::Error::Disconnected.into()),
+            Err(Failure::Thrown(text)) => return Err(Error::Refused(text)),
+            Err(Failure::TimedOut(limit)) => {
+                self.process.kill();
+                return Err(Error::Interrupted(format!("The child was ended after {}ms", limit.as_millis())));
+            }
+        };
+        let blocks = result["content"].as_array().into_iter().flatten();
+        let mut answer = BrowserAnswer::new(blocks.map(|block| part(block, caller)).collect());
+        answer.is_error = result["isError"] == true;
+        Ok(answer)
+    }
+}
+
+fn part(block: &Value, caller: &Caller) -> BrowserPart {
+    let text = |key: &str| block[key].as_str().unwrap_or_default().to_owned();
+    match block["type"].as_str() {
+        Some("text") => BrowserPart::Text(caller.redact(with_snapshot_inline(text("text"), caller))),
+        Some("image") => BrowserPart::Image { data: text("data"), mime_type: text("mimeType") },
+        Some("resource_link") => {
+            BrowserPart::Link { uri: text("uri"), name: text("name"), mime_type: text("mimeType") }
+        }
+        _ => BrowserPart::Text(caller.redact(block.to_string())),
+    }
+}
+
+/// Puts the snapshot in place of the link to it, for a caller who cannot follow one.
+fn with_snapshot_inline(text: String, caller: &Caller) -> String {
+    let inline = || {
+        let (before, rest) = text.split_once(SNAPSHOT_LINK)?;
+        let (line, after) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
+        let file = caller.files.resolve(line.strip_suffix(')')?).ok()?;
+        // A page's text can be in the answer, so only a file that the child writes snapshots to is read.
+        let is_snapshot = file.parent()? == caller.files.output && file.extension()? == "yml";
+        let snapshot = is_snapshot.then(|| read_text(&file).ok())??;
+        Some(format!("{before}### Snapshot\n```yaml\n{snapshot}\n```{after}"))
+    };
+    (caller.slot.remote || caller.settings.inline_snapshots).then(inline).flatten().unwrap_or(text)
+}

@@ -1,0 +1,183 @@
+//! One running `@playwright/mcp`: its MCP connection, and a second one to our module inside it.
+
+use std::{
+    fs::File,
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::{net::UnixListener, sync::Notify};
+
+use super::launch::{self, Storage};
+use crate::{
+    Error,
+    caller::Caller,
+    config::{BrowserConfig, deadline},
+    desks::Seat,
+    error::Result,
+    playwright::{Failure, Peer, Process, Workshop},
+    store::Saved,
+};
+
+/// A command such as npx may have to fetch the child first.
+const START_LIMIT: Duration = Duration::from_secs(120);
+const CLOSE_LIMIT: Duration = Duration::from_secs(15);
+const KEEPER_LIMIT: Duration = Duration::from_secs(2);
+const MAX_TOOL_PAGES: usize = 20;
+/// A socket's path has little room.
+const LONGEST_SOCKET_FOLDER: usize = 60;
+
+pub(crate) struct Child {
+    pub(super) process: Process,
+    /// To `node/keeper.mjs`, if the child loaded that.
+    pub(super) keeper: Option<Peer>,
+    pub(super) config: BrowserConfig,
+    pub(super) storage: Storage,
+    /// Whether it was allowed files outside the workspace.
+    pub(super) unrestricted: bool,
+    /// Whoever called last.
+    pub(super) caller: Mutex<Caller>,
+    /// Its desk and its claim on a profile, given up as soon as it closes.
+    pub(super) holdings: Mutex<Option<(Seat, Option<File>)>>,
+    /// Its state, as last read.
+    pub(super) known: Mutex<Saved>,
+    pub(super) call_ended: Notify,
+    tools: Mutex<Vec<Value>>,
+    tools_are_stale: Arc<AtomicBool>,
+}
+
+impl Child {
+    /// Starts a child, learns its tools, and has it open its browser.
+    pub(super) async fn start(
+        caller: &Caller,
+        config: &BrowserConfig,
+        storage: Storage,
+        scratch: &Path,
+    ) -> Result<Self> {
+        let workshop = Workshop::new(scratch)?;
+        let mut command = launch::command(caller, config, &storage, &workshop)?;
+        let temporary = caller.settings.environment.get("TMPDIR").filter(|path| path.len() <= LONGEST_SOCKET_FOLDER);
+        let temporary = temporary.map_or("/tmp", String::as_str);
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let socket_folder = tempfile::Builder::new().prefix("forge-").permissions(private).tempdir_in(temporary);
+        let socket_folder = socket_folder.map_err(Error::file("write to", temporary))?;
+        let socket = socket_folder.path().join("keeper");
+        let listener = UnixListener::bind(&socket).map_err(Error::file("listen on", &socket))?;
+        command.env("FORGE_KEEPER_SOCKET", &socket);
+
+        let tools_are_stale = Arc::new(AtomicBool::new(true));
+        let mut child = Self {
+            process: Process::start(command, workshop, Peer::new(), handler(tools_are_stale.clone()))?,
+            keeper: None,
+            config: config.clone(),
+            storage,
+            unrestricted: caller.files.unrestricted,
+            caller: Mutex::new(caller.clone()),
+            holdings: Mutex::default(),
+            known: Mutex::default(),
+            call_ended: Notify::new(),
+            tools: Mutex::default(),
+            tools_are_stale,
+        };
+        if let Err(failure) = child.greet().await {
+            let cause = match failure {
+                Failure::Thrown(text) => text,
+                Failure::Gone => format!("the @playwright/mcp child exited. {}", child.process.last_words().await),
+                Failure::TimedOut(limit) => format!("the @playwright/mcp child was silent for {} s", limit.as_secs()),
+            };
+            child.process.end(CLOSE_LIMIT / 3).await;
+            return Err(browser_driver::Error::Launch(cause).into());
+        }
+        if child.storage != Storage::Attached
+            && let Ok(Ok((stream, _))) = tokio::time::timeout(KEEPER_LIMIT, listener.accept()).await
+        {
+            let ((reader, writer), keeper) = (stream.into_split(), Peer::new());
+            keeper.serve(reader, writer, |_, _| {});
+            child.keeper = Some(keeper);
+        }
+        Ok(child)
+    }
+
+    async fn greet(&self) -> Result<(), Failure> {
+        let client = json!({ "name": "forge-mcp", "version": env!("CARGO_PKG_VERSION") });
+        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+        self.process.peer.request("initialize", hello, START_LIMIT).await?;
+        self.process.peer.notify("notifications/initialized", json!({}));
+        if self.tools().await?.iter().any(|tool| tool["name"] == "browser_tabs") {
+            let limit = START_LIMIT.max(deadline(self.config.launch_options.timeout, 60_000));
+            let listed = self.call("browser_tabs", json!({ "action": "list" }), limit).await?;
+            if listed["isError"] == true {
+                let text = listed["content"][0]["text"].as_str().unwrap_or_default();
+                return Err(Failure::Thrown(
+                    text.trim_start_matches("### Error\n").trim_start_matches("Error: ").into(),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.process.pid
+    }
+
+    pub fn tab_count(&self) -> usize {
+        self.known.lock().forge.tabs.list.len()
+    }
+
+    /// The definitions of its tools, which are asked for again once it says that they have changed.
+    pub(super) async fn tools(&self) -> Result<Vec<Value>, Failure> {
+        if self.tools_are_stale.swap(false, Ordering::Relaxed) {
+            let (mut tools, mut params) = (Vec::new(), json!({}));
+            for _ in 0..MAX_TOOL_PAGES {
+                let page = self.process.peer.request("tools/list", params, CLOSE_LIMIT).await?;
+                tools.extend(page["tools"].as_array().into_iter().flatten().cloned());
+                let Some(cursor) = page["nextCursor"].as_str() else { break };
+                params = json!({ "cursor": cursor });
+            }
+            *self.tools.lock() = tools;
+        }
+        Ok(self.tools.lock().clone())
+    }
+
+    pub(super) async fn call(&self, tool: &str, arguments: Value, limit: Duration) -> Result<Value, Failure> {
+        self.process.peer.request("tools/call", json!({ "name": tool, "arguments": arguments }), limit).await
+    }
+
+    /// Whether it, or its browser, is gone.
+    pub(super) fn is_lost(&self) -> bool {
+        self.process.peer.is_closed() || self.keeper.as_ref().is_some_and(Peer::is_closed)
+    }
+
+    /// Waits until it or its browser is gone, or it has stopped answering.
+    pub(super) async fn lost(&self) {
+        match &self.keeper {
+            Some(keeper) => drop(keeper.until_unresponsive().await),
+            None => self.process.peer.closed().await,
+        }
+    }
+
+    /// Ends it. Tells whether its browser closed in good order, which is when profiles, videos and HAR files are written.
+    pub(super) async fn close(&self) -> bool {
+        let is_ours = self.storage != Storage::Attached;
+        let in_order = is_ours && !self.is_lost() && self.call("browser_close", json!({}), CLOSE_LIMIT).await.is_ok();
+        self.process.end(CLOSE_LIMIT / 3).await;
+        self.keeper.iter().for_each(Peer::close);
+        in_order
+    }
+}
+
+/// Takes what the child sends unasked.
+fn handler(tools_are_stale: Arc<AtomicBool>) -> impl Fn(&Peer, Value) {
+    move |peer, message| match (message["method"].as_str(), &message["id"]) {
+        (Some("notifications/tools/list_changed"), _) => tools_are_stale.store(true, Ordering::Relaxed),
+        (_, Value::Null) => {}
+        (Some("ping"), id) => peer.send(json!({ "id": id, "result": {} })),
+        (_, id) => peer.send(json!({ "id": id, "error": { "code": -32601, "message": "Method not found" } })),
+    }
+}

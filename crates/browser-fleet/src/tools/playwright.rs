@@ -1,0 +1,205 @@
+//! The tools that need real Playwright: snippets, its debugger, tracing and the recorder.
+
+use std::{path::Path, pin::Pin, sync::Arc, time::Duration};
+
+use browser_driver::{Page, Patience};
+use serde_json::{Value, json};
+
+use super::{Context, Nothing, arguments};
+use crate::{Error, config::Language, error::Result, playwright::Runner, read_text, reply::code::fence};
+
+/// How long a snippet has to answer a dialog or file chooser itself, before the agent is asked to.
+const MODAL_GRACE: Duration = Duration::from_secs(2);
+const TRACE_STEP_LIMIT: Duration = Duration::from_secs(5);
+
+arguments! {
+    RunCode { code: Option<String>, filename: Option<String> }
+    Resume { step: Option<bool>, location: Option<String> }
+}
+
+/// Stops the runner unless the call gets to its end: there is no other way to stop a snippet.
+struct StopOnCancel<'a>(Option<&'a Runner>);
+
+impl Drop for StopOnCancel<'_> {
+    fn drop(&mut self) {
+        self.0.inspect(|runner| runner.stop("a call was cancelled while its code ran"));
+    }
+}
+
+pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: RunCode) -> Result<()> {
+    cx.caller.check_may_run_code()?;
+    let code = match filename.filter(|name| !name.is_empty()) {
+        Some(name) => read_text(&cx.caller.files.resolve(name)?)?,
+        None => code.ok_or_else(|| Error::Argument("code: give either code or filename".into()))?,
+    };
+    let (page, runner) = (cx.page().await?, cx.live.runner().await?);
+    let begun = page.begin_action().await;
+    let running = runner.on_page(cx.live, &page, "run", json!({ "code": code }), cx.caller);
+    cx.follow_snippet(&runner, &page, Box::pin(running)).await?;
+    page.unless_modal(begun.settle(Patience::Undrawn(cx.timeouts().settle()))).await;
+    cx.code(format!("await ({code})(page);"));
+    Ok(())
+}
+
+pub(super) async fn resume(cx: &mut Context<'_>, Resume { step, location }: Resume) -> Result<()> {
+    let location = location.filter(|text| !text.is_empty()).map(|text| parse_location(&text)).transpose()?;
+    let (page, runner) = (cx.tab().await?.page, cx.live.runner().await?);
+    let running = runner.call("resume", json!({ "step": step == Some(true), "location": location }), cx.caller);
+    cx.follow_snippet(&runner, &page, Box::pin(running)).await
+}
+
+fn parse_location(text: &str) -> Result<Value> {
+    let Some((file, line)) = text.split_once(':') else { return Ok(json!({ "file": text })) };
+    let line: u32 = line.parse().map_err(|_| {
+        Error::Refused(format!(
+            "Invalid location \"{text}\", expected format is <file>:<line>, e.g. \"example.spec.ts:42\""
+        ))
+    })?;
+    Ok(json!({ "file": file, "line": line }))
+}
+
+pub(super) async fn start_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    let (page, runner) = (cx.page().await?, cx.live.runner().await?);
+    if runner.state().trace.is_some() {
+        return Err(browser_driver::Error::Refused("Tracing has been already started".into()).into());
+    }
+    let (files, chosen) = (&cx.caller.files, &cx.live.config.launch_options.traces_dir);
+    let folder = chosen.as_ref().map_or_else(|| files.output.join("traces"), |folder| files.workspace.join(folder));
+    let name = claim_trace_name(&folder)?;
+    let started = runner.on_page(cx.live, &page, "startTracing", json!({ "folder": folder, "name": name }), cx.caller);
+    started.await.inspect_err(|_| drop(std::fs::remove_file(folder.join(format!("{name}.trace")))))?;
+    cx.result("Trace recording started");
+    cx.link_trace("Action log", &folder, &name);
+    runner.state().trace = Some((folder, name));
+    Ok(())
+}
+
+/// Agents that share a folder can start in the same millisecond. The later one takes the next.
+fn claim_trace_name(folder: &Path) -> Result<String> {
+    std::fs::create_dir_all(folder).map_err(Error::file("create", folder))?;
+    let mut time = jiff::Timestamp::now().as_millisecond();
+    loop {
+        match std::fs::File::create_new(folder.join(format!("trace-{time}.trace"))) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => time += 1,
+            created => return created.map(|_| format!("trace-{time}")).map_err(Error::file("write to", folder)),
+        }
+    }
+}
+
+pub(super) async fn stop_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    let tracing = cx.live.runner.running().and_then(|runner| Some((runner.clone().state().trace.take()?, runner)));
+    let ((folder, name), runner) = tracing.ok_or_else(|| Error::Reported("Error: Tracing is not started".into()))?;
+    runner.call("stopTracing", json!({}), cx.caller).await?;
+    cx.result("Trace recording stopped.");
+    cx.link_trace("Trace", &folder, &name);
+    Ok(())
+}
+
+pub(super) async fn start_recording(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    let (page, runner) = (cx.page().await?, cx.live.runner().await?);
+    if runner.state().is_recording {
+        return Err(Error::refused("Recording is already in progress."));
+    }
+    let generator = match cx.caller.config().codegen {
+        Language::Typescript | Language::None => "playwright-test",
+        Language::Python => "python",
+        Language::Java => "java",
+        Language::Csharp => "csharp",
+    };
+    runner.on_page(cx.live, &page, "startRecording", json!({ "language": generator }), cx.caller).await?;
+    runner.state().is_recording = true;
+    cx.result("Recording started. Call browser_stop_recording to retrieve the recorded actions.");
+    Ok(())
+}
+
+pub(super) async fn stop_recording(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    let Some(runner) = cx.live.runner.running().filter(|runner| std::mem::take(&mut runner.state().is_recording))
+    else {
+        return Err(Error::Reported(
+            "Error: No recording in progress, use browser_start_recording to start one.".into(),
+        ));
+    };
+    let actions = runner.call("stopRecording", json!({}), cx.caller).await?;
+    let actions: Vec<&str> = actions.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+    let language = Some(cx.caller.config().codegen).filter(|language| *language != Language::None).unwrap_or_default();
+    cx.result(match actions.join("\n").as_str() {
+        "" => "Recording stopped. No actions were recorded.".to_owned(),
+        code => format!("Recording stopped. Recorded actions:\n\n```{}\n{code}\n```", fence(language)),
+    });
+    cx.show_page();
+    Ok(())
+}
+
+impl Context<'_> {
+    /// Waits until a snippet ends, is paused by the debugger, or stands before a modal that it does not answer.
+    async fn follow_snippet(
+        &mut self,
+        runner: &Arc<Runner>,
+        page: &Page,
+        mut running: Pin<Box<dyn Future<Output = Result<Value>> + Send>>,
+    ) -> Result<()> {
+        let mut guard = StopOnCancel(Some(runner));
+        let outcome = loop {
+            if let Some(outcome) = page.unless_modal(&mut running).await {
+                break Some(outcome);
+            }
+            tokio::select! {
+                outcome = &mut running => break Some(outcome),
+                () = page.modals_answered() => {}
+                () = tokio::time::sleep(MODAL_GRACE) => break None,
+            }
+        };
+        guard.0 = None;
+        let Some(outcome) = outcome.transpose()? else {
+            let runner = runner.clone();
+            tokio::spawn(async move {
+                match running.await {
+                    Ok(outcome) => runner.state().late_result = outcome["json"].as_str().map(str::to_owned),
+                    Err(Error::Reported(text)) => runner.state().add_stray(text),
+                    Err(_) => {}
+                }
+            });
+            return Ok(());
+        };
+        self.reply.results.extend(outcome["json"].as_str().map(str::to_owned));
+        if let Some(action) = outcome["paused"].as_str() {
+            self.result(format!("Paused before: {action}. Call browser_resume to go on."));
+        }
+        Ok(())
+    }
+
+    fn link_trace(&mut self, title: &str, folder: &Path, name: &str) {
+        let (trace, network) = (format!("{name}.trace"), format!("{name}.network"));
+        for (title, file) in [(title, trace.as_str()), ("Network log", &network), ("Resources", "resources")] {
+            let path = folder.join(file);
+            self.result(format!("- [{title}]({})", self.caller.files.show(&path)));
+            self.reply.files.extend(path.is_file().then_some(path));
+        }
+    }
+
+    /// Ends every tool's run: puts it into the trace in progress, and tells what the runner has to tell.
+    pub(super) async fn hear_runner(&mut self) {
+        if let Some(runner) = self.live.runner.running() {
+            let is_traced = runner.state().trace.is_some() && self.tool != "browser_run_code_unsafe";
+            if let Some(tab) = self.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty()) {
+                let step =
+                    runner.on_page(self.live, &tab.page, "traceStep", json!({ "title": self.tool }), self.caller);
+                let _ = tokio::time::timeout(TRACE_STEP_LIMIT, tab.page.unless_modal(step)).await;
+            }
+            let mut state = runner.state();
+            if let Some(result) = state.late_result.take() {
+                self.session.note(format!("The snippet that waited on the modal state has returned: {result}"));
+            }
+            let errors: Vec<String> = self.reply.error.take().into_iter().chain(state.strays.drain(..)).collect();
+            self.reply.error = (!errors.is_empty()).then(|| errors.join("\n\n"));
+        }
+        self.live.runner.take_loss().into_iter().for_each(|loss| self.session.note(loss));
+    }
+}
+
+impl crate::caller::Caller {
+    pub fn check_may_run_code(&self) -> Result<()> {
+        let refusal = "Your token may not run Playwright code. browser_evaluate runs JavaScript in the page.";
+        self.slot.grants.run_code.then_some(()).ok_or_else(|| Error::refused(refusal))
+    }
+}

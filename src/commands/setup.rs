@@ -1,0 +1,86 @@
+//! `forge-mcp setup playwright`: installs the pinned Playwright packages under `FORGE_HOME`.
+
+use std::{
+    fs::{self, File},
+    io::{self, ErrorKind},
+    path::Path,
+    process::{Command, Stdio},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use browser_fleet::config::{PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
+use serde_json::{Value, json};
+
+use super::say;
+use crate::{home::Home, options::playwright::FOLDER};
+
+const PACKAGES: [(&str, &str); 2] =
+    [("@playwright/mcp", PLAYWRIGHT_MCP_VERSION), ("playwright-core", PLAYWRIGHT_CORE_VERSION)];
+/// npm's own defaults keep trying for minutes where there is no network.
+const NPM_FLAGS: [&str; 7] = [
+    "--ignore-scripts",
+    "--no-audit",
+    "--no-fund",
+    "--loglevel=http",
+    "--fetch-retries=1",
+    "--fetch-retry-mintimeout=1000",
+    "--fetch-timeout=60000",
+];
+
+pub fn playwright(home: &Home) -> Result<()> {
+    home.create()?;
+    let (folder, lock) = (home.join(FOLDER), home.join("playwright.lock"));
+    // A team's servers all start at once, and one of them installs.
+    let lock = File::create(&lock).with_context(|| format!("cannot write {}", lock.display()))?;
+    lock.lock().context("cannot wait for another installation")?;
+    if !is_installed(&folder) {
+        let names = PACKAGES.map(|(name, version)| format!("{name}@{version}"));
+        eprintln!("Installing {} with npm", names.join(" and "));
+        install(home, &folder)?;
+    }
+    say(format_args!("Playwright is installed in {}", folder.display()));
+    Ok(())
+}
+
+/// Installs beside `folder` and then takes its place, so that a failure leaves what was there.
+fn install(home: &Home, folder: &Path) -> Result<()> {
+    let staging = tempfile::Builder::new().prefix(".playwright-").tempdir_in(home.folder())?;
+    let fresh = staging.path().join("new");
+    fs::create_dir(&fresh)?;
+    let dependencies: Value = PACKAGES.into_iter().collect();
+    fs::write(fresh.join("package.json"), json!({ "private": true, "dependencies": dependencies }).to_string())?;
+    let mut npm = Command::new("npm");
+    npm.arg("install").args(NPM_FLAGS).current_dir(&fresh).stdin(Stdio::null()).stdout(io::stderr());
+    match npm.status() {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            bail!("there is no npm on the PATH. Install Node 20 or later (https://nodejs.org), and run this again")
+        }
+        status => ensure!(status.context("cannot run npm")?.success(), "npm failed, and nothing was changed"),
+    }
+    ensure!(is_installed(&fresh), "npm did not install the versions that were asked for, and nothing was changed");
+    if folder.exists() {
+        fs::rename(folder, staging.path().join("old"))
+            .with_context(|| format!("cannot replace {}", folder.display()))?;
+    }
+    fs::rename(fresh, folder).with_context(|| format!("cannot create {}", folder.display()))
+}
+
+fn is_installed(folder: &Path) -> bool {
+    PACKAGES.iter().all(|(name, version)| {
+        let manifest = fs::read(folder.join("node_modules").join(name).join("package.json")).unwrap_or_default();
+        serde_json::from_slice::<Value>(&manifest).is_ok_and(|manifest| manifest["version"] == *version)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pinned_versions_are_those_that_the_tests_run_with() {
+        let manifest: Value = serde_json::from_str(include_str!("../../package.json")).unwrap();
+        for (name, version) in PACKAGES {
+            assert_eq!(manifest["devDependencies"][name], version);
+        }
+    }
+}
