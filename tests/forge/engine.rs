@@ -100,6 +100,27 @@ fn a_profile_serves_both_engines_and_a_second_child_gets_a_copy() {
 }
 
 #[test]
+fn a_native_login_forks_into_a_child_and_outlives_its_browser() {
+    let (world, site) = (World::new(), Site::new());
+    let (native, agent) = (world.agent(&["--families", "sessions"]), on_child(&world, &[]));
+    native.call("create_session", json!({ "name": "source", "profileMode": "isolated" }));
+    site.sign_in(&native, "source", "ada");
+    agent.call("fork_session", json!({ "sourceSessionId": "source", "name": "copy", "profileMode": "isolated" }));
+    assert_eq!(who(&agent, "copy"), everywhere("ada"));
+
+    // Reading the state leaves a dialog open.
+    agent.call("browser_evaluate", json!({ "function": "() => alert('wait')", "sessionId": "copy" }));
+    agent.call("save_session", json!({ "sessionId": "copy" }));
+    agent.call("browser_handle_dialog", json!({ "accept": true, "sessionId": "copy" }));
+
+    let child = node_process(&world);
+    let browser = Command::new("pgrep").args(["-P", &child.to_string()]).output().unwrap();
+    kill(&serde_json::from_slice(&browser.stdout).unwrap());
+    wait_for_exit(&child);
+    assert_eq!(who(&agent, "copy"), everywhere("ada"));
+}
+
+#[test]
 fn an_instance_has_a_child_of_its_own_until_it_is_idle() {
     let (world, site) = (World::new(), Site::new());
     let agent = on_child(&world, &["--idle-timeout", "500"]);
