@@ -57,6 +57,9 @@ pub struct OwnFlags {
     /// Run the browsers from this process, with no daemon
     #[arg(long, global = true)]
     pub standalone: bool,
+    /// With --port, let no caller in without a token
+    #[arg(long, global = true, env = "FORGE_REQUIRE_TOKEN", value_parser = clap::builder::BoolishValueParser::new())]
+    pub require_token: bool,
     /// How tool schemas are listed
     #[arg(long, global = true, value_enum, default_value_t)]
     pub schemas: Schemas,
@@ -106,6 +109,9 @@ pub enum Command {
     /// Answer agents that wait for a person
     #[command(subcommand)]
     Handoff(HandOffCommand),
+    /// Manage the tokens of HTTP callers
+    #[command(subcommand)]
+    Token(crate::http::TokenCommand),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -5,6 +5,7 @@ mod commands;
 mod daemon;
 mod facade;
 mod home;
+mod http;
 mod logging;
 mod options;
 
