@@ -45,8 +45,7 @@ impl Child {
         (saved.forge.tabs, saved.forge.visited) = (Default::default(), visited);
         saved.origins.iter_mut().for_each(|origin| origin.indexed_db = None);
         if flushed {
-            saved.cookies.retain(|cookie| cookie.expires < 0.0);
-            saved.origins.clear();
+            saved.keep_only_what_profiles_drop();
         }
         saved.store(folder.join(PROFILE_STATE_FILE)).await
     }

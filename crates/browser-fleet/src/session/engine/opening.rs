@@ -18,7 +18,7 @@ use crate::{
     caller::Caller,
     config::{BrowserConfig, BrowserName},
     error::Result,
-    hosts::PROFILE_STATE_FILE,
+    hosts::{PROFILE_STATE_FILE, ProfileKeeper},
     playwright::Failure,
     session::{
         Kind, Landing, Record, Session, Status,
@@ -265,5 +265,9 @@ async fn wait_for_profile(folder: &Path) -> Result<(), DriverError> {
 
 /// What a profile's last browser had, and its own files do not.
 pub(super) async fn unwritten_login(folder: &Path) -> Saved {
-    Saved::load(folder.join(PROFILE_STATE_FILE)).await.ok().flatten().unwrap_or_default()
+    let mut saved = Saved::load(folder.join(PROFILE_STATE_FILE)).await.ok().flatten().unwrap_or_default();
+    if ProfileKeeper::was_used_since(folder) {
+        saved.keep_only_what_profiles_drop();
+    }
+    saved
 }
