@@ -103,6 +103,9 @@ pub enum Command {
     },
     /// Find the browser, try a launch, and say how to mend what is wrong
     Doctor,
+    /// Install an optional part
+    #[command(subcommand)]
+    Setup(SetupCommand),
     /// Manage named sessions
     #[command(subcommand)]
     Session(SessionCommand),
@@ -118,6 +121,12 @@ pub enum Command {
 pub enum Detach {
     Parent,
     Child,
+}
+
+#[derive(Subcommand)]
+pub enum SetupCommand {
+    /// Install Playwright, for snippets, --init-page, tracing, recording and --engine playwright
+    Playwright,
 }
 
 #[derive(Subcommand)]

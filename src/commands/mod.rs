@@ -3,6 +3,7 @@
 mod call;
 mod doctor;
 mod handoff;
+mod setup;
 mod status;
 
 use std::{io::Write, process::ExitCode};
@@ -12,7 +13,7 @@ use forge_primitives::Role;
 use tracing::level_filters::LevelFilter;
 
 use crate::{
-    cli::{Command, Invocation},
+    cli::{Command, Invocation, SetupCommand},
     daemon,
     facade::Backend,
     home::Home,
@@ -32,6 +33,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Session(command)) => return call::session(&invocation, &home, command).await,
         Some(Command::Doctor) => return doctor::run(&invocation, &home).await,
         Some(Command::Status { json }) => status::show(&home, *json).await?,
+        Some(Command::Setup(SetupCommand::Playwright)) => setup::playwright(&home)?,
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
         Some(Command::Handoff(command)) => handoff::run(&home, command).await?,

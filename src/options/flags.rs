@@ -44,6 +44,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("console-level", "console.level", Choice(&["error", "warning", "info", "debug"]), "The least severe console messages to log"),
     ("device", "short.device", Text, "A device to emulate, such as \"iPhone 15\""),
     ("endpoint", "browser.remoteEndpoint", Text, "Connect to the Playwright server at this address"),
+    ("engine", "browser.engine", Choice(&["native", "playwright"]), "What drives the browser: forge-mcp, or an @playwright/mcp child [default: native]"),
     ("executable-path", "browser.launchOptions.executablePath", Text, "The browser to start"),
     ("extension", "extension", Switch(true), "Work in your own browser, through the extension"),
     ("file-paths", "filePaths", Choice(&["relative", "absolute"]), "How answers show paths"),

@@ -3,6 +3,7 @@
 mod files;
 pub mod flags;
 mod layers;
+pub mod playwright;
 
 use std::path::PathBuf;
 
@@ -84,6 +85,7 @@ impl Invocation {
         let variables =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         Ok(Settings {
+            node: playwright::node_settings(&config, home, &workspace)?,
             config,
             written,
             environment: variables.filter(|(name, value)| is_passed_on(name) && !value.is_empty()).collect(),

@@ -3,11 +3,13 @@
 mod attached;
 mod commands;
 mod desks;
+mod engine;
 mod faults;
 mod flags;
 mod fleet;
 mod healing;
 mod http;
+mod playwright;
 mod sessions;
 mod settling;
 mod state;

@@ -16,6 +16,7 @@ use crate::{Error, Result, cdp::Fields};
 pub struct Download {
     /// The file name that the site suggests. It is the site's text, not a safe path.
     pub suggested_name: String,
+    pub(crate) id: String,
     staged: Option<PathBuf>,
     /// Whether it completed, once it has ended.
     outcome: watch::Receiver<Option<bool>>,
@@ -42,7 +43,8 @@ impl Downloads {
         let (sender, outcome) = watch::channel(None);
         self.0.lock().insert(event.text("guid").to_owned(), sender);
         let staged = staging.map(|folder| folder.join(event.text("guid")));
-        Download { suggested_name: event.text("suggestedFilename").to_owned(), staged, outcome }
+        let id = event.text("guid").to_owned();
+        Download { suggested_name: event.text("suggestedFilename").to_owned(), id, staged, outcome }
     }
 
     pub fn progress(&self, event: &Value) {

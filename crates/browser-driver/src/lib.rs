@@ -13,6 +13,7 @@ mod launch;
 mod options;
 mod ownership;
 mod page;
+mod proxy;
 mod scripts;
 mod storage;
 
@@ -26,4 +27,5 @@ pub use intercept::{Interceptor, Verdict};
 pub use launch::{LaunchOptions, find_browser, profile_holder};
 pub use options::{ContextOptions, Credentials, Geolocation, Media, Proxy, Size};
 pub use page::*;
+pub use proxy::{CdpProxy, decode_javascript_json};
 pub use storage::{Capture, Cookie, Item, Jar, OriginState, StorageState, TabState};

@@ -83,7 +83,7 @@ impl Fleet {
                 Err(holders) => holders,
             };
             holders.sort_by_cached_key(|holder| holder.state().record.last_used_at);
-            if let Some(idle) = holders.iter().find(|holder| holder.live().is_some() && !holder.is_busy())
+            if let Some(idle) = holders.iter().find(|holder| holder.is_open() && !holder.is_busy())
                 && idle.put_away_if_idle("This session was put away to make room for another").await
             {
                 continue;

@@ -103,6 +103,11 @@ impl Fleet {
         if let Some(refusal) = caller.slot.refuse_unless_lead("end the host") {
             return Err(Error::Refused(refusal));
         }
+        if session.child().is_some() {
+            session.put_away(Some(format!("The lead \"{}\" ended the browser", caller.slot.name))).await?;
+            let text = "### Result\nThe host has ended. Sessions affected: 1. Each comes back on its next call.";
+            return Ok(BrowserAnswer::text(format!("{text}\n- {}", session.label())));
+        }
         let record = session.record();
         let berth = match (session.live().and_then(|live| live.berth()), &record.profile) {
             (Some(berth), _) => Some(berth),
@@ -168,7 +173,9 @@ impl Fleet {
 
     /// Whether no browser runs and nothing would be lost if the fleet ended.
     pub fn is_idle(&self) -> bool {
-        self.hosts().is_empty() && self.sessions().select(|_| true).iter().all(|session| !session.has_unsaved_state())
+        self.hosts().is_empty()
+            && !self.is_busy()
+            && self.sessions().select(|_| true).iter().all(|session| !session.has_unsaved_state())
     }
 
     /// Whether any session is live.
@@ -212,6 +219,7 @@ async fn keep_house(shared: Weak<Shared>) {
     while let Some(fleet) = shared.upgrade().map(Fleet).filter(|fleet| !fleet.is_stopping()) {
         for session in fleet.desks().seated() {
             let limit = session.live().and_then(|live| live.caller.lock().idle_timeout(live.config.is_headless()));
+            let limit = limit.or_else(|| session.child_idle_timeout());
             let idle_for = Timestamp::now().duration_since(session.state().record.last_used_at).unsigned_abs();
             if limit.is_some_and(|limit| idle_for > limit) {
                 session.put_away_if_idle("This session was put away while it was idle").await;

@@ -12,6 +12,7 @@ mod fleet;
 mod handoff;
 mod hosts;
 mod manage;
+mod playwright;
 mod reply;
 mod session;
 mod store;

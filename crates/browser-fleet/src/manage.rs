@@ -71,6 +71,7 @@ impl Fleet {
                     .instance_id
                     .map_or_else(|| format!("instance-{}", &random_id()[..8]), |name| name.to_string());
                 let mut record = Record::new(Kind::Instance, &name, &caller.slot, caller.settings.process_id);
+                record.follow_engine(&caller.config().browser);
                 record.state_file = Some(self.sessions().state_file(&record, caller));
                 instance(&*self.register(record, None).await?)
             }
@@ -109,6 +110,10 @@ impl Fleet {
         }
         self.sessions().adopt_pool_states(caller);
         let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, 0);
+        record.follow_engine(&caller.config().browser);
+        if options.browser_type.is_some() {
+            record.browser_name = crate::config::BrowserName::Chromium;
+        }
         record.profile_mode = options.profile_mode.unwrap_or_default();
         if record.profile_mode != ProfileMode::Isolated {
             let profile = options.profile.unwrap_or_else(|| name.into());
@@ -168,6 +173,9 @@ impl Fleet {
         session.put_away(Some("This session was restarted".into())).await?;
         if let Some(berth) = berth {
             berth.stop_if_empty().await;
+        }
+        if session.uses_child() {
+            return session.resume_child(self, caller, None).await;
         }
         session.open(self, caller, Landing::AsBefore).await.map(drop)
     }

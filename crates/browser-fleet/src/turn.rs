@@ -49,8 +49,12 @@ impl Fleet {
         name: &str,
         arguments: Arguments,
     ) -> Result<BrowserAnswer> {
-        let tool = tools::find(name).ok_or_else(|| Error::Refused(format!("Tool \"{name}\" not found")))?;
         let _turn = self.take_turn(session, caller).await?;
+        session.follow_callers_engine(caller).await?;
+        if session.uses_child() {
+            return Ok(conclude(session, caller, session.run_in_child(self, caller, name, arguments).await));
+        }
+        let tool = tools::find(name).ok_or_else(|| Error::Refused(format!("Tool \"{name}\" not found")))?;
         let closes_default = name == "browser_close" && session.record().kind == Kind::Default;
         if closes_default && caller.config().shared_browser_context {
             return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
@@ -92,6 +96,11 @@ impl Fleet {
         reason: String,
         tab: PageId,
     ) -> Result<BrowserAnswer> {
+        if session.uses_child() {
+            return Err(Error::refused(
+                "A hand-off needs the native engine, and this session is on the playwright engine.",
+            ));
+        }
         own_page(session, &tab)?;
         let _turn = self.take_turn(session, caller).await?;
         let outcome = match interruptible(session, caller, self.hand_off(session, caller, reason, tab)).await {
@@ -106,6 +115,10 @@ impl Fleet {
     /// Opens a session in its turn, and goes to `url` if one is given.
     pub(crate) async fn resume(&self, session: &Arc<Session>, caller: &Caller, url: Option<String>) -> Result<()> {
         let _turn = self.take_turn(session, caller).await?;
+        session.follow_callers_engine(caller).await?;
+        if session.uses_child() {
+            return session.resume_child(self, caller, url).await;
+        }
         let url = url.map(|url| tools::check_url(&url, &caller.files)).transpose()?;
         let live = session.open(self, caller, if url.is_some() { Landing::Blank } else { Landing::AsBefore }).await?;
         let outcome = match url {
@@ -117,7 +130,11 @@ impl Fleet {
     }
 }
 
-async fn interruptible<T>(session: &Session, caller: &Caller, work: impl Future<Output = Result<T>>) -> Result<T> {
+pub(crate) async fn interruptible<T>(
+    session: &Session,
+    caller: &Caller,
+    work: impl Future<Output = Result<T>>,
+) -> Result<T> {
     let interruption = session.interruption();
     tokio::select! {
         biased;

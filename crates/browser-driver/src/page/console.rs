@@ -86,7 +86,10 @@ impl Console {
             // Context 0 marks the replay of entries whose document is gone.
             "consoleAPICalled" if event["executionContextId"] != 0 => {
                 let text = event.list("args").iter().map(preview).collect::<Vec<_>>().join(" ");
-                self.log(event.text("type"), &text, caller(event), event);
+                // Playwright's `setContent` signals to itself through the console.
+                if !text.starts_with("--playwright--set--content--") {
+                    self.log(event.text("type"), &text, caller(event), event);
+                }
                 if self.history.end().is_multiple_of(64) {
                     // Chromium keeps every logged object alive for us until we let go.
                     session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));

@@ -15,6 +15,7 @@ mod network;
 mod pointer;
 mod settle;
 mod setup;
+mod shared;
 mod snapshot;
 mod world;
 

@@ -12,7 +12,7 @@ use browser_driver::{
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{Settings, choices, deadline, sections};
+use super::{Engine, Settings, choices, deadline, sections};
 use crate::{error::Result, hosts::Source, read_text};
 
 const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };
@@ -39,6 +39,8 @@ pub enum IgnoredArgs {
 sections! {
     pub struct BrowserConfig {
         pub browser_name: BrowserName,
+        /// Ours. Without it, the other keys imply one.
+        pub engine: Option<Engine>,
         pub isolated: bool,
         pub user_data_dir: Option<PathBuf>,
         pub launch_options: LaunchConfig,
@@ -63,6 +65,10 @@ sections! {
         pub proxy: Option<Proxy>,
         pub slow_mo: u64,
         pub timeout: Option<u64>,
+        pub traces_dir: Option<PathBuf>,
+        pub artifacts_dir: Option<PathBuf>,
+        pub downloads_path: Option<PathBuf>,
+        pub firefox_user_prefs: Option<BTreeMap<String, Value>>,
         /// Upstream overrides these three, and a shared browser follows no client's signals.
         #[serde(rename = "handleSIGINT")]
         pub handle_sigint: Option<bool>,
@@ -106,6 +112,12 @@ sections! {
         pub java_script_enabled: Option<bool>,
         pub service_workers: ServiceWorkers,
         pub accept_downloads: Option<bool>,
+        #[serde(rename = "baseURL")]
+        pub base_url: Option<String>,
+        pub strict_selectors: bool,
+        pub client_certificates: Option<Vec<Value>>,
+        pub record_har: Option<BTreeMap<String, Value>>,
+        pub record_video: Option<BTreeMap<String, Value>>,
         /// A path, or the state itself.
         pub storage_state: Option<Value>,
     }

@@ -2,12 +2,14 @@
 #![expect(missing_docs, reason = "fields are upstream's keys, which docs/configuration.md describes")]
 
 mod browser;
+mod playwright;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig};
 use browser_driver::ConsoleLevel;
 use forge_primitives::ProfileName;
+pub use playwright::{Engine, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -20,6 +22,7 @@ pub struct Settings {
     pub workspace: PathBuf,
     /// The variables that a browser is started with.
     pub environment: BTreeMap<String, String>,
+    pub node: NodeSettings,
     pub profile: ProfileName,
     /// The folder of the named profiles.
     pub profile_root: PathBuf,

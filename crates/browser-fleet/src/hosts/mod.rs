@@ -12,6 +12,7 @@ use std::{
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
+pub(crate) use profile::{FILE_NAME as PROFILE_STATE_FILE, ProfileKeeper};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::host::{Host, Source};

@@ -13,7 +13,7 @@ use crate::{
     store::{Saved, Tabs},
 };
 
-const FILE_NAME: &str = "forge-state.json";
+pub(crate) const FILE_NAME: &str = "forge-state.json";
 /// A running browser has written a change to its profile after this long.
 const FLUSH_TIME: Duration = Duration::from_secs(300);
 
@@ -96,7 +96,7 @@ impl ProfileKeeper {
 }
 
 impl Saved {
-    fn keep_only_what_profiles_drop(&mut self) {
+    pub fn keep_only_what_profiles_drop(&mut self) {
         self.cookies.retain(|cookie| cookie.expires < 0.0);
         self.origins.clear();
     }

@@ -110,6 +110,9 @@ impl Session {
     }
 
     async fn exact_state_locked(&self, fleet: &Fleet, caller: &Caller) -> Result<Saved> {
+        if let Some(saved) = self.state_of_child().await? {
+            return Ok(saved);
+        }
         if let Some(live) = self.live() {
             if live.group.capture(Capture::Exact).await.is_ok() {
                 return Ok(live.state_with(live.tab_states()));

@@ -22,11 +22,11 @@ impl Session {
 
     /// Puts the session away unless something is in progress in it. Tells whether it did.
     pub async fn put_away_if_idle(&self, why: &str) -> bool {
-        let (Ok(_turn), Some(live)) = (self.turn.try_acquire(), self.live()) else { return false };
+        let (Ok(_turn), true) = (self.turn.try_acquire(), self.is_open()) else { return false };
         let Ok(_lifecycle) = tokio::time::timeout(LAST_CAPTURE_LIMIT, self.lifecycle.lock()).await else {
             return false;
         };
-        if live.is_busy() {
+        if self.live().is_some_and(|live| live.is_busy()) {
             return false;
         }
         if let Err(error) = self.put_away_locked(Some(why.to_owned())).await {
@@ -37,7 +37,7 @@ impl Session {
 
     pub(super) async fn put_away_locked(&self, why: Option<String>) -> Result<()> {
         self.apply(Event::Close);
-        let mut saved = Ok(());
+        let mut saved = self.put_child_away(why.clone()).await;
         if let Some(live) = self.live() {
             self.stop_running_call();
             let _ = tokio::time::timeout(LAST_CAPTURE_LIMIT, live.refresh(Capture::Exact)).await;
@@ -81,11 +81,12 @@ impl Session {
             let mut state = self.state();
             (state.live, state.record.live) = (None, false);
         }
+        live.runner.close().into_iter().for_each(|loss| self.note(loss));
         live.group.close().await;
         live.holdings.lock().take();
     }
 
-    fn stop_running_call(&self) {
+    pub(super) fn stop_running_call(&self) {
         std::mem::take(&mut self.state().interrupt).cancel();
     }
 
@@ -100,7 +101,9 @@ impl Session {
         let _lifecycle = self.lifecycle.lock().await;
         self.reset();
         self.apply(Event::Close);
+        self.wipe_child().await;
         if let Some(live) = self.live() {
+            live.runner.close();
             if let Some(profile) = &live.host.profile {
                 let _ = tokio::time::timeout(LAST_CAPTURE_LIMIT, live.group.capture(Capture::Light)).await;
                 let _ = profile.checkpoint().await;

@@ -13,6 +13,7 @@ use crate::{
     desks::Seat,
     error::Result,
     hosts::{Berth, Host, Lease},
+    playwright::RunnerSlot,
     reply::TabLog,
     store::Tabs,
 };
@@ -23,6 +24,7 @@ pub(crate) struct Live {
     /// The settings that it was opened with.
     pub config: BrowserConfig,
     pub downloads: Arc<Downloads>,
+    pub runner: RunnerSlot,
     /// Whoever called last. Work between calls follows their settings.
     pub caller: Arc<Mutex<Caller>>,
     /// Given up as soon as it closes, though calls that were cut short may still hold this struct.
@@ -136,8 +138,10 @@ impl Live {
         self.holdings.lock().as_ref().map(|(lease, _)| lease.berth.clone())
     }
 
-    /// Whether a dialog or a download is in progress.
+    /// Whether a dialog, a download or a recording is in progress.
     pub fn is_busy(&self) -> bool {
-        self.downloads.in_progress() || self.group.pages().iter().any(|page| !page.modals().is_empty())
+        self.downloads.in_progress()
+            || self.runner.is_recording()
+            || self.group.pages().iter().any(|page| !page.modals().is_empty())
     }
 }

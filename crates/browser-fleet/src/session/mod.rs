@@ -3,6 +3,7 @@
 mod checkpoint;
 mod closing;
 mod downloads;
+mod engine;
 mod live;
 mod opening;
 mod record;
@@ -26,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::status::Event;
 use crate::{
+    config::Engine,
     error::Result,
     hosts::Member,
     store::{Saved, off_thread},
@@ -48,6 +50,8 @@ pub(crate) struct State {
     pub record: Record,
     status: Status,
     live: Option<Arc<Live>>,
+    /// What stands in for `live` on the `playwright` engine.
+    child: Option<Arc<engine::Child>>,
     /// Its state while it is not live, if there is no file for it or the file could not be written.
     unwritten: Option<Saved>,
     /// Why it was last put away, which its next answer tells.
@@ -80,6 +84,10 @@ pub struct SessionStatus {
     pub project: String,
     pub created_by: String,
     pub profile: Option<PathBuf>,
+    pub engine: Engine,
+    /// The process of its runner, or of its `@playwright/mcp` child.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_pid: Option<u32>,
     pub tabs: usize,
     pub queued_calls: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,6 +101,7 @@ impl Session {
             record,
             status,
             live: None,
+            child: None,
             unwritten: None,
             notes: Vec::new(),
             failures: 0,
@@ -139,7 +148,8 @@ impl Session {
 
     pub fn status(&self) -> SessionStatus {
         let state = self.state();
-        let record = state.record.clone();
+        let (record, child) = (state.record.clone(), state.child.as_deref());
+        let runner = state.live.as_ref().and_then(|live| live.runner.running());
         SessionStatus {
             id: record.id,
             name: record.name,
@@ -151,7 +161,12 @@ impl Session {
             project: record.project,
             created_by: record.creator,
             profile: record.profile,
-            tabs: state.live.as_ref().map_or(0, |live| live.group.pages().len()),
+            engine: record.engine,
+            node_pid: child.map(engine::Child::pid).or(runner.map(|runner| runner.pid())),
+            tabs: state
+                .live
+                .as_ref()
+                .map_or(child.map_or(0, engine::Child::tab_count), |live| live.group.pages().len()),
             queued_calls: state.queued,
             last_error: state.last_error.clone(),
         }

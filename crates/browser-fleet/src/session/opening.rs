@@ -18,6 +18,7 @@ use crate::{
     caller::Caller,
     config::BrowserConfig,
     error::Result,
+    playwright::RunnerSlot,
     read_storage_state,
     store::{Saved, Tabs},
 };
@@ -28,7 +29,8 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 /// Refs given out after the last checkpoint are unknown to a new daemon, so it leaves this many prefixes out.
 const UNKNOWN_PREFIXES: u32 = 1000;
 const RELOAD_LIMIT: Duration = Duration::from_secs(15);
-const NOT_RESTORED: &str = "Form input, scroll positions and history are not restored, and earlier refs are void.";
+pub(super) const NOT_RESTORED: &str =
+    "Form input, scroll positions and history are not restored, and earlier refs are void.";
 
 /// Where the current tab should be once a session is open.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -66,7 +68,7 @@ impl Session {
             }
         }
         loop {
-            match self.attempt(fleet, caller, &config, landing).await {
+            match self.attempt(fleet, self.bring_up(fleet, caller, &config, landing)).await {
                 // A browser that died just as we joined it gets replaced by the next attempt.
                 Err(error) if error.is_crash() => {}
                 opened => return opened,
@@ -74,13 +76,7 @@ impl Session {
         }
     }
 
-    async fn attempt(
-        self: &Arc<Self>,
-        fleet: &Fleet,
-        caller: &Caller,
-        config: &BrowserConfig,
-        landing: Landing,
-    ) -> Result<Arc<Live>> {
+    pub(super) async fn attempt<T>(&self, fleet: &Fleet, bring_up: impl Future<Output = Result<T>>) -> Result<T> {
         if self.state().discarded || fleet.is_stopping() {
             return Err(Error::Refused(format!("The {} has ended.", self.label())));
         }
@@ -97,7 +93,7 @@ impl Session {
         if failures > 1 {
             tokio::time::sleep(FIRST_BACKOFF * 2u32.pow(failures - 1)).await;
         }
-        let opened = self.bring_up(fleet, caller, config, landing).await;
+        let opened = bring_up.await;
         self.state().last_error = opened.as_ref().err().map(ToString::to_string);
         self.apply(match &opened {
             Ok(_) => Event::Opened,
@@ -123,6 +119,7 @@ impl Session {
         let options = config.context(settings)?;
         let seat = fleet.take_desk(self, caller).await?;
 
+        fleet.free_profile(record.profile.as_deref()).await;
         let mut notes = Vec::new();
         let launch = config.source(settings, record.profile.as_deref(), &fleet.scratch_folder())?;
         let (lease, host) = match fleet.hosts().join(&launch, self.as_member(), &mut notes).await {
@@ -152,6 +149,7 @@ impl Session {
             host,
             config: config.clone(),
             downloads: Arc::default(),
+            runner: RunnerSlot::new(fleet.scratch_folder()),
             caller: Arc::new(Mutex::new(caller.clone())),
             holdings: Mutex::new(Some((lease, seat))),
             first_frame,
@@ -159,6 +157,7 @@ impl Session {
         });
         live.group.observe(Arc::new(Observer { downloads: live.downloads.clone(), caller: live.caller.clone() }));
         if let Err(error) = self.furnish(&live, &record, saved, landing).await {
+            live.runner.close();
             live.group.close().await;
             return Err(error);
         }
@@ -286,6 +285,8 @@ async fn reload(live: &Live, page: &Page, tab: &TabState) -> Result<Option<Strin
     if let Err(refusal) = allowed {
         return Ok(Some(format!("the page {url} ({refusal})")));
     }
+    // The next call on the tab reports a module that fails.
+    let _ = live.run_init_pages(page).await;
     match page.unless_modal(page.navigate(url, RELOAD_LIMIT)).await {
         None | Some(Ok(())) => Ok(None),
         Some(Err(DriverError::Disconnected)) => Err(DriverError::Disconnected.into()),
@@ -300,7 +301,7 @@ async fn reload(live: &Live, page: &Page, tab: &TabState) -> Result<Option<Strin
 }
 
 /// What `--storage-state` gives a session that has no state of its own yet.
-fn initial_state(config: &BrowserConfig) -> Result<StorageState> {
+pub(super) fn initial_state(config: &BrowserConfig) -> Result<StorageState> {
     match &config.context_options.storage_state {
         None => Ok(StorageState::default()),
         Some(Value::String(path)) => read_storage_state(path.as_ref()),
@@ -309,6 +310,6 @@ fn initial_state(config: &BrowserConfig) -> Result<StorageState> {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -6,7 +6,10 @@ use forge_primitives::{BrowserType, ProfileMode, SessionSlot, random_id};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{config::BrowserConfig, store::FORMAT_VERSION};
+use crate::{
+    config::{BrowserConfig, BrowserName, Engine},
+    store::FORMAT_VERSION,
+};
 
 /// How a session is addressed.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
@@ -39,6 +42,10 @@ pub(crate) struct Record {
     pub attached: Option<String>,
     /// Whether the profile came with the session, and so goes when that is discarded.
     pub owns_profile: bool,
+    #[serde(default)]
+    pub engine: Engine,
+    #[serde(default)]
+    pub browser_name: BrowserName,
     pub browser_type: Option<BrowserType>,
     pub headless: Option<bool>,
     pub executable_path: Option<PathBuf>,
@@ -69,6 +76,8 @@ impl Record {
             profile: None,
             attached: None,
             owns_profile: false,
+            engine: Engine::Native,
+            browser_name: BrowserName::Chromium,
             browser_type: None,
             headless: None,
             executable_path: None,
@@ -89,6 +98,9 @@ impl Record {
             config.cdp_endpoint = None;
         }
         let launch = &mut config.launch_options;
+        if config.browser_name != self.browser_name {
+            (config.browser_name, launch.channel, launch.executable_path) = (self.browser_name, None, None);
+        }
         if let Some(browser) = self.browser_type {
             launch.channel = serde_json::json!(browser).as_str().map(str::to_owned);
             launch.executable_path = None;

@@ -154,6 +154,7 @@ impl Registry {
     fn default_of(&self, caller: &Caller) -> Result<Arc<Session>> {
         let (settings, browser) = (&caller.settings, &caller.config().browser);
         let mut record = Record::new(Kind::Default, &caller.slot.name, &caller.slot, settings.process_id);
+        record.follow_engine(browser);
         if caller.config().shared_browser_context {
             record.creator = format!("{SHARED_SLOT}-{}", settings.process_id);
             (record.name, record.ends_with) = (record.creator.clone(), Some(settings.process_id));
@@ -203,6 +204,7 @@ impl Registry {
         let adopt = |path: &Path| {
             let name: SessionName = path.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()?;
             let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, 0);
+            record.follow_engine(&caller.config().browser);
             // Nobody here created it, so only a lead may discard it.
             (record.creator, record.state_file) = (String::new(), Some(path.to_owned()));
             self.insert(record, Status::Closed).ok()

@@ -38,10 +38,12 @@ impl<'a> Context<'a> {
 
     /// The current tab, which is opened if there is none.
     pub async fn tab(&self) -> Result<Tab> {
-        match self.live.current_tab() {
-            Some(tab) => Ok(tab),
-            None => self.live.new_tab().await,
-        }
+        let tab = match self.live.current_tab() {
+            Some(tab) => tab,
+            None => self.live.new_tab().await?,
+        };
+        self.live.run_init_pages(&tab.page).await?;
+        Ok(tab)
     }
 
     /// The current page, unless a dialog or file chooser has to be answered first.

@@ -87,9 +87,3 @@ pub(super) async fn get_config(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     cx.result(format!("{:#}", cx.caller.settings.written));
     Ok(())
 }
-
-pub(super) async fn run_code(_: &mut Context<'_>, _: Nothing) -> Result<()> {
-    Err(Error::refused(
-        "This version of forge-mcp cannot run Playwright code. browser_evaluate runs JavaScript in the page.",
-    ))
-}

@@ -11,6 +11,7 @@ mod mouse;
 mod navigation;
 mod network;
 mod pattern;
+mod playwright;
 mod pointer;
 mod routes;
 mod tabs;
@@ -56,7 +57,12 @@ const TOOLS: &[Tool] = tools! {
     "evaluate" => inspect::evaluate,
     "console_messages" => inspect::console_messages,
     "get_config" => inspect::get_config,
-    "run_code_unsafe" => inspect::run_code,
+    "run_code_unsafe" => playwright::run_code,
+    "resume" => playwright::resume,
+    "start_tracing" => playwright::start_tracing,
+    "stop_tracing" => playwright::stop_tracing,
+    "start_recording" => playwright::start_recording,
+    "stop_recording" => playwright::stop_recording,
     "find" => find::find,
     "click" => pointer::click,
     "hover" => pointer::hover,
@@ -147,6 +153,7 @@ impl Tool {
             Err(Error::Reported(text)) => cx.reply.error = Some(text),
             outcome => outcome?,
         }
+        cx.hear_runner().await;
         cx.answer().await
     }
 }
