@@ -14,6 +14,7 @@ mod handoff;
 mod history;
 mod hosts;
 mod manage;
+mod playwright;
 mod reply;
 mod session;
 mod store;

@@ -17,6 +17,7 @@ mod pointer;
 mod screencast;
 mod settle;
 mod setup;
+mod shared;
 mod snapshot;
 mod webmcp;
 mod world;
