@@ -40,7 +40,11 @@ impl Browser {
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
         let (process, connection) = Process::start(options)?;
         let browser = Self::new(&connection, Some(process), None);
-        let Err(error) = within(options.timeout, "launching the browser", browser.watch_targets()).await else {
+        let start = async {
+            browser.watch_targets().await?;
+            browser.load_extensions(options).await
+        };
+        let Err(error) = within(options.timeout, "launching the browser", start).await else {
             return Ok(browser);
         };
         connection.close();

@@ -8,7 +8,7 @@ use std::{
 use serde_json::{Value, json};
 
 use crate::{
-    Browser, Error, Page, PageGroup, Result,
+    Browser, Error, Holder, Page, PageGroup, Result,
     browser::BROWSER_TIMEOUT,
     cdp::{CdpSession, Fields},
     error::within,
@@ -25,6 +25,24 @@ pub(crate) struct Targets {
     strays: Vec<Attached>,
     /// The contexts that we made. Any other is the browser's own.
     contexts: HashSet<String>,
+    /// Whether the browser is reached through the extension, which knows whom each tab is kept for.
+    pub is_relayed: bool,
+    holders: Vec<(Weak<Group>, Holder)>,
+}
+
+impl Targets {
+    pub fn strays(&self) -> impl Iterator<Item = &Attached> {
+        self.strays.iter()
+    }
+
+    pub fn set_holder(&mut self, group: &PageGroup, holder: Holder) {
+        self.holders.retain(|(group, _)| group.strong_count() > 0);
+        self.holders.extend(self.is_relayed.then(|| (group.downgrade(), holder)));
+    }
+
+    pub fn holder_of(&self, group: &PageGroup) -> Option<Holder> {
+        self.holders.iter().find(|(other, _)| other.ptr_eq(&group.downgrade())).map(|(_, holder)| holder.clone())
+    }
 }
 
 /// A tab that has attached.
@@ -71,10 +89,11 @@ impl Browser {
 
     /// Takes the unowned tabs of a context of ours, or of the browser's own, whose id is `wanted`.
     pub(crate) fn take_strays(&self, context: Option<&str>, wanted: impl Fn(&str) -> bool) -> Vec<Attached> {
-        let Targets { strays, contexts, groups, .. } = &mut *self.targets();
+        let Targets { strays, contexts, groups, is_relayed, .. } = &mut *self.targets();
         // A tab that a group is creating there looks like anybody's until its creator hears the id.
+        // The extension marks such a tab as held.
         let is_creating = |group: PageGroup| group.context_id() == context && group.is_creating();
-        if groups.iter().filter_map(PageGroup::upgrade).any(is_creating) {
+        if !*is_relayed && groups.iter().filter_map(PageGroup::upgrade).any(is_creating) {
             return Vec::new();
         }
         let in_context =
@@ -84,6 +103,7 @@ impl Browser {
 
     pub(crate) fn register(&self, page: &Page) {
         self.targets().pages.insert(page.id().to_owned(), page.clone());
+        self.announce_holder(page);
         if self.is_closed() {
             self.targets().pages.clear();
             page.end(Error::Disconnected);

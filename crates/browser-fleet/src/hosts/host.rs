@@ -5,7 +5,7 @@ use std::path::Path;
 use browser_driver::{Browser, Endpoint, LaunchOptions};
 
 use super::profile::ProfileKeeper;
-use crate::{Error, error::Result};
+use crate::{Error, error::Result, relay::RelayedProfile};
 
 /// How a host comes by its browser.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
@@ -14,13 +14,15 @@ pub(crate) enum Source {
     Launch(Box<LaunchOptions>),
     /// Somebody else's, which is only ever let go.
     Endpoint(Endpoint),
+    /// A person's, through the extension. It too is only let go.
+    Relay(RelayedProfile),
 }
 
 impl Source {
     pub fn launch(&self) -> Option<&LaunchOptions> {
         match self {
             Self::Launch(options) => Some(options),
-            Self::Endpoint(_) => None,
+            Self::Endpoint(_) | Self::Relay(_) => None,
         }
     }
 
@@ -33,6 +35,7 @@ impl Source {
         match self {
             Self::Launch(options) => options.executable.display().to_string(),
             Self::Endpoint(endpoint) => endpoint.origin(),
+            Self::Relay(profile) => format!("relay to {}", profile.name),
         }
     }
 }
@@ -56,6 +59,7 @@ impl Host {
                 Browser::launch(options).await?
             }
             Source::Endpoint(endpoint) => Browser::connect(endpoint).await?,
+            Source::Relay(profile) => profile.attach().await?,
         };
         let mut host = Self { browser, source: source.clone(), profile: None };
         if let Some(folder) = source.profile() {
@@ -83,10 +87,16 @@ impl Host {
         self.source.launch().is_none()
     }
 
+    /// The ids of the unpacked extensions that it has loaded.
+    pub fn extensions(&self) -> Vec<String> {
+        self.source.launch().into_iter().flat_map(|options| options.extensions.keys().cloned()).collect()
+    }
+
     /// A headless caller may join a headed host.
     pub(super) fn suits(&self, wanted: &Source) -> bool {
         self.source.launch().zip(wanted.launch()).is_none_or(|(running, wanted)| {
             (wanted.headless || !running.headless)
+                && wanted.extensions == running.extensions
                 && (&wanted.executable, &wanted.args, &wanted.proxy, wanted.sandbox)
                     == (&running.executable, &running.args, &running.proxy, running.sandbox)
         })
@@ -99,7 +109,7 @@ impl Host {
             Some((running, wanted)) if wanted.proxy != running.proxy => "with another proxy",
             _ => {
                 return Ok(format!(
-                    "This profile's browser was already running for {others}, so its executable and launch options are theirs."
+                    "This profile's browser was already running for {others}, so its executable, extensions and launch options are theirs."
                 ));
             }
         };

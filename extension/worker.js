@@ -1,0 +1,53 @@
+// The service worker. The browser stops and starts it at will, so listeners are added at once and state is stored.
+
+import { answer, relayEvent } from './commands.js';
+import * as link from './link.js';
+import * as tabs from './tabs.js';
+
+/** Shorter than the 30 seconds after which an idle worker is stopped. */
+const HEARTBEAT_MS = 20_000;
+
+/**
+ * @typedef {{ type: 'view' } | { type: 'unpair' } | { type: 'pair', code: string, name: string }
+ *   | { type: 'lend', tabId: number } | { type: 'takeBack', tabId: number }} Request
+ * @typedef {{ link: link.Status, tabs: tabs.Row[], error?: string }} View
+ */
+
+const started = tabs.restore().then(() => link.start({ onCommand: answer, onClose: tabs.letGo }));
+
+/**
+ * @param {Request} request
+ * @returns {Promise<View>}
+ */
+async function serve(request) {
+  await started;
+  let error;
+  try {
+    if (request.type === 'pair') await link.pair(request.code, request.name);
+    if (request.type === 'lend') await tabs.lend(request.tabId);
+    if (request.type === 'takeBack') await tabs.forget(request.tabId);
+    if (request.type === 'unpair') await Promise.all([link.unpair(), tabs.forgetAll()]);
+  } catch (failure) {
+    error = failure instanceof Error ? failure.message : String(failure);
+  }
+  return { link: link.status(), tabs: await tabs.rows(), error };
+}
+
+chrome.runtime.onMessage.addListener((request, _sender, respond) => {
+  serve(request).then(respond);
+  return true;
+});
+
+chrome.debugger.onEvent.addListener(relayEvent);
+// The tab closed, went to a page that is closed to extensions, or the person pressed Cancel on the browser's banner.
+chrome.debugger.onDetach.addListener(({ tabId }) => started.then(() => tabs.forget(tabId)));
+chrome.tabs.onRemoved.addListener((tabId) => started.then(() => tabs.forget(tabId)));
+// A tab's `openerTabId` would not do: a tab that the person opens has one too.
+chrome.webNavigation.onCreatedNavigationTarget.addListener(({ tabId, sourceTabId }) =>
+  started.then(() => tabs.adoptPopup(tabId, sourceTabId)),
+);
+
+chrome.runtime.onStartup.addListener(() => started.then(link.dial));
+chrome.alarms.onAlarm.addListener(() => started.then(link.dial));
+chrome.alarms.create('dial', { periodInMinutes: 0.5 });
+setInterval(link.heartbeat, HEARTBEAT_MS);
