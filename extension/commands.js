@@ -1,9 +1,12 @@
 // CDP over `chrome.debugger`. That API knows only tabs, so the browser's own commands are answered here.
 
+import { isOwnEvent, keepDrawing, sendToTab } from './drawing.js';
 import { send, sender } from './link.js';
 import * as tabs from './tabs.js';
 
 const NO_SUCH_SESSION = -32001;
+/** The debugger would lose a tab that went to one of these. */
+const CLOSED_PAGES = /^(?:(?:chrome|edge|devtools)[\w-]*:|about:(?!blank))/i;
 const COOKIES = "read or change the browser's cookies";
 
 /**
@@ -66,12 +69,18 @@ export function answer({ id, method, params, sessionId }) {
   const { session, tabId } = tab;
   // Every new tab is told to run, wanted or not, and ours never wait.
   if (!session.attached && method === 'Runtime.runIfWaitingForDebugger') return succeed({});
-  session.attached ??= chrome.debugger.attach({ tabId }, '1.3');
-  const debuggee = sessionId === session.id ? { tabId } : { tabId, sessionId };
+  if (method === 'Page.navigate' && CLOSED_PAGES.test(params.url)) {
+    return fail(cannot("open the browser's own pages, or an extension's"));
+  }
+  session.attached ??= chrome.debugger.attach({ tabId }, '1.3').then(() => keepDrawing(tabId));
+  const run = () =>
+    sessionId === session.id
+      ? sendToTab(tabId, method, params)
+      : chrome.debugger.sendCommand({ tabId, sessionId }, method, params);
   const refused = isOptional(method) ? () => succeed({}) : fail;
   session.attached.then(
     // No further step between the reply and its sending, or it would fall behind later events.
-    () => chrome.debugger.sendCommand(debuggee, method, params).then(succeed, refused),
+    () => run().then(succeed, refused),
     (error) => {
       fail(error);
       if (tab.session === session) tabs.close(tab);
@@ -120,8 +129,9 @@ function failure(method, { message }) {
  * @param {any} params
  */
 export function relayEvent(source, method, params = {}) {
-  const session = tabs.find((tab) => tab.tabId === source.tabId)?.session;
-  if (!session?.attached) return;
+  const { tabId = -1 } = source;
+  const session = tabs.find((tab) => tab.tabId === tabId)?.session;
+  if (!session?.attached || isOwnEvent(tabId, method)) return;
   if (method === 'Target.attachedToTarget') session.children.add(params.sessionId);
   if (method === 'Target.detachedFromTarget') session.children.delete(params.sessionId);
   if (method.startsWith('Page.download')) send({ method: method.replace('Page', 'Browser'), params });

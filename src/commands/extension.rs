@@ -16,8 +16,17 @@ macro_rules! bundled {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../extension/", $name)))),*] };
 }
 
-const FILES: &[(&str, &str)] =
-    &bundled!["commands.js", "link.js", "popup.css", "popup.html", "popup.js", "tabs.js", "worker.js", "manifest.json"];
+const FILES: &[(&str, &str)] = &bundled![
+    "commands.js",
+    "drawing.js",
+    "link.js",
+    "popup.css",
+    "popup.html",
+    "popup.js",
+    "tabs.js",
+    "worker.js",
+    "manifest.json"
+];
 
 #[derive(Subcommand)]
 pub enum ExtensionCommand {

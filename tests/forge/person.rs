@@ -56,10 +56,13 @@ impl Person {
         let devtools = Mutex::new(tungstenite::connect(address).unwrap().0);
         let mut person = Self { process, devtools, popup: Value::Null };
         until("the extension", || person.target(&format!("{EXTENSION}/worker.js")));
-        let popup = person.send(&Value::Null, "Target.createTarget", json!({ "url": format!("{EXTENSION}/popup.html") }));
+        let popup =
+            person.send(&Value::Null, "Target.createTarget", json!({ "url": format!("{EXTENSION}/popup.html") }));
         let attach = json!({ "targetId": popup["targetId"], "flatten": true });
         person.popup = person.send(&Value::Null, "Target.attachToTarget", attach)["sessionId"].take();
-        until("the popup", || person.in_popup("!!document.querySelector('#state')?.textContent").as_bool().filter(|it| *it));
+        until("the popup", || {
+            person.in_popup("!!document.querySelector('#state')?.textContent").as_bool().filter(|it| *it)
+        });
         person
     }
 

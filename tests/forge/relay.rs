@@ -28,7 +28,8 @@ fn tabs(agent: &Agent) -> String {
 fn two_agents_work_at_once_while_a_third_tab_stays_untouched() {
     // Neither request is answered until both have come.
     let both = Arc::new(Barrier::new(2));
-    let site = Site::with(move |visit| (visit.path == "/meet").then(|| both.wait()).map(|_| Response::from_string("met")));
+    let site =
+        Site::with(move |visit| (visit.path == "/meet").then(|| both.wait()).map(|_| Response::from_string("met")));
     let world = World::new();
     let person = Person::paired(&world, "Default");
     let (lent, private) = (site.url("/titled?lent"), site.url("/titled?private"));
@@ -128,6 +129,9 @@ fn frames_dialogs_and_uploads_work_and_the_rest_is_refused_by_name() {
     let link = ada.call("browser_snapshot", json!({})).reference("Plain");
     ada.call("browser_click", json!({ "target": link }));
     ada.call("browser_snapshot", json!({})).assert_has("heading \"plain\"");
+    // The tab is behind the popup, where a capture of a page like this hangs unless the tab is kept drawn.
+    ada.evaluate("async () => { for (let i = 0; i < 30; i++) await new Promise(requestAnimationFrame); }");
+    ada.call("browser_take_screenshot", json!({}));
 
     ada.open(&site.url("/relayed"));
     ada.call("browser_click", json!({ "target": "#ask" })).assert_has("Sure?");
@@ -137,7 +141,10 @@ fn frames_dialogs_and_uploads_work_and_the_rest_is_refused_by_name() {
     assert_eq!(ada.evaluate("async () => [document.title, await file.files[0].text()]"), json!(["true", "hello"]));
     ada.call("browser_click", json!({ "target": "#save" })).assert_has("keeps its own downloads");
 
-    assert!(ada.refused("browser_cookie_list", json!({})).contains("relay cannot read or change the browser's cookies"));
+    assert!(
+        ada.refused("browser_cookie_list", json!({})).contains("relay cannot read or change the browser's cookies")
+    );
+    assert!(ada.refused("browser_navigate", json!({ "url": "chrome://version" })).contains("relay cannot open"));
     assert!(ada.refused("save_session", json!({ "sessionId": "default" })).contains("relay cannot save"));
     assert_eq!(ada.evaluate("document.title"), "true");
     ada.call("browser_close", json!({}));

@@ -12,8 +12,10 @@ pub(crate) const SWITCH: &str = "--enable-unsafe-extension-debugging";
 impl Browser {
     pub(crate) async fn load_extensions(&self, options: &LaunchOptions) -> Result<()> {
         for (id, folder) in &options.extensions {
-            let failed = |cause: &str| {
-                Error::Extension { id: id.clone(), folder: folder.clone(), cause: cause.trim_end_matches('.').into() }
+            let failed = |cause: &str| Error::Extension {
+                id: id.clone(),
+                folder: folder.clone(),
+                cause: cause.trim_end_matches('.').into(),
             };
             if !folder.is_dir() {
                 return Err(failed("there is no such folder"));

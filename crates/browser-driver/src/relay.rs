@@ -41,7 +41,7 @@ impl Browser {
                 }
             }
         });
-        let browser = Self::attach(&connection, false).await?;
+        let browser = Self::attach(&connection, true).await?;
         browser.targets().is_relayed = true;
         Ok(browser)
     }

@@ -22,8 +22,8 @@ use tokio::{
 };
 
 pub use self::pairing::Pairing;
-pub(crate) use self::reach::RelayedProfile;
 pub use self::reach::RelayChoice;
+pub(crate) use self::reach::RelayedProfile;
 use self::socket::Hello;
 use crate::{Error, Fleet, error::Result};
 
