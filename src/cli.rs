@@ -112,6 +112,9 @@ pub enum Command {
     /// Manage the tokens of HTTP callers
     #[command(subcommand)]
     Token(crate::http::TokenCommand),
+    /// Let agents work in your own browser
+    #[command(subcommand)]
+    Extension(crate::commands::ExtensionCommand),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

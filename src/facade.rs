@@ -83,6 +83,7 @@ impl Standalone {
             }
         };
         let fleet = daemon::open_fleet(&own);
+        fleet.use_relay(home.join(crate::options::relay::PAIRING_FILE));
         let listener = Listener::bind(&own, fleet.clone())
             .inspect_err(|error| tracing::warn!("{error:#}, so hand-offs cannot be answered"))
             .ok();

@@ -2,12 +2,14 @@
 
 mod call;
 mod doctor;
+mod extension;
 mod handoff;
 mod status;
 
 use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
+pub use extension::ExtensionCommand;
 use forge_primitives::Role;
 use tracing::level_filters::LevelFilter;
 
@@ -32,6 +34,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Session(command)) => return call::session(&invocation, &home, command).await,
         Some(Command::Doctor) => return doctor::run(&invocation, &home).await,
         Some(Command::Status { json }) => status::show(&home, *json).await?,
+        Some(Command::Extension(command)) => extension::run(&invocation, &home, command)?,
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
         Some(Command::Handoff(command)) => handoff::run(&home, command).await?,

@@ -18,7 +18,7 @@ pub async fn show(home: &Home, as_json: bool) -> Result<()> {
         say(format_args!(
             "{:#}",
             status.unwrap_or_else(
-                || json!({ "running": false, "pid": null, "hosts": [], "sessions": [], "handOffs": [] })
+                || json!({ "running": false, "pid": null, "hosts": [], "relays": [], "sessions": [], "handOffs": [] })
             )
         ));
         return Ok(());
@@ -34,12 +34,18 @@ pub async fn show(home: &Home, as_json: bool) -> Result<()> {
         status["clients"],
         home.folder().display()
     ));
-    let FleetStatus { hosts, sessions, hand_offs } = serde_json::from_value(status)?;
+    let FleetStatus { hosts, relays, sessions, hand_offs } = serde_json::from_value(status)?;
     say(format_args!("Hosts: {}", hosts.len()));
     for host in hosts {
         let profile = host.profile.map_or(host.browser, |profile| profile.display().to_string());
         let mode = if host.headless { "headless" } else { "headed" };
         say(format_args!("  pid {}  {mode}  {profile}  {} sessions", json!(host.pid), host.sessions.len()));
+        if !host.extensions.is_empty() {
+            say(format_args!("    extensions: {}", host.extensions.join(", ")));
+        }
+    }
+    if !relays.is_empty() {
+        say(format_args!("Relays connected: {}", relays.join(", ")));
     }
     say(format_args!("Sessions: {}", sessions.len()));
     for session in sessions {

@@ -15,7 +15,11 @@ use browser_fleet::Fleet;
 pub use listener::Listener;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{cli::Detach, home::Home, options::variable};
+use crate::{
+    cli::Detach,
+    home::Home,
+    options::{relay::PAIRING_FILE, variable},
+};
 
 const IDLE_EXIT: Duration = Duration::from_secs(30);
 /// All that a daemon keeps of the environment of whoever started it.
@@ -61,6 +65,8 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
     // Caught, a limit on file size fails the one write instead of ending everyone's sessions.
     let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
     let fleet = open_fleet(home);
+    fleet.use_relay(home.join(PAIRING_FILE));
+    tokio::spawn(fleet.clone().keep_relay_open());
     let listener = Listener::bind(home, fleet.clone())?;
     tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");
     let idle = async {
@@ -68,7 +74,7 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
         // Without its home folder, nobody can reach it or stop it.
         while since.elapsed() < IDLE_EXIT && home.join("daemon.sock").exists() {
             tokio::time::sleep(Duration::from_secs(1)).await;
-            if detach.is_none() || listener.has_clients() || !fleet.is_idle() {
+            if detach.is_none() || listener.has_clients() || !fleet.is_idle() || fleet.awaits_pairing() {
                 since = Instant::now();
             }
         }

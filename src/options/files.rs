@@ -161,6 +161,7 @@ pub struct HomeFile {
     idle_timeout_seconds: Option<u64>,
     state_dir: Option<PathBuf>,
     pub profile_root: Option<PathBuf>,
+    pub profiles: super::extensions::Profiles,
 }
 
 impl HomeFile {
@@ -199,8 +200,14 @@ pub fn pool(workspace: &Path) -> Result<Limits> {
         let PoolFile { version, desks, idle_timeout_seconds, state_dir } =
             serde_path_to_error::deserialize(serde_json::from_str::<Value>(&read_text(&path)?)?)?;
         check_version(version)?;
-        HomeFile { version, desks: desks.map(|desks| desks.len()), idle_timeout_seconds, state_dir, profile_root: None }
-            .limits(workspace)
+        HomeFile {
+            version,
+            desks: desks.map(|desks| desks.len()),
+            idle_timeout_seconds,
+            state_dir,
+            ..HomeFile::default()
+        }
+        .limits(workspace)
     };
     if path.exists() { read().with_context(|| path.display().to_string()) } else { Ok(Limits::default()) }
 }

@@ -1,8 +1,10 @@
 //! From flags, variables and files to the settings that a server runs with. A wrong one stops start-up here.
 
+mod extensions;
 mod files;
 pub mod flags;
 mod layers;
+pub mod relay;
 
 use std::path::PathBuf;
 
@@ -65,6 +67,7 @@ impl Invocation {
         let workspace = std::env::current_dir().context("the working folder is gone")?;
         let (config, written) = layers::merged(&self.matches, &workspace)?;
         check(&config)?;
+        relay::check(&config, self.own.profile.is_some(), home)?;
         let is_session_command = matches!(self.command, Some(crate::cli::Command::Session(_)));
         ensure!(
             self.own.profile.is_none()
@@ -92,6 +95,7 @@ impl Invocation {
                 .or(configured_root)
                 .or(chosen_root("PSMCP_PROFILE_ROOT"))
                 .unwrap_or_else(|| home.join("profiles")),
+            extensions: home_file.profiles.extensions(home.folder()).with_context(in_file)?,
             fleet: home_file.limits(home.folder()).with_context(in_file)?,
             project: files::pool(&workspace)?,
             workspace,

@@ -3,11 +3,14 @@
 mod attached;
 mod commands;
 mod desks;
+mod extensions;
 mod faults;
 mod flags;
 mod fleet;
 mod healing;
 mod http;
+mod person;
+mod relay;
 mod sessions;
 mod settling;
 mod state;

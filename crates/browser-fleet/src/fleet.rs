@@ -19,6 +19,7 @@ use crate::{
     error::Result,
     handoff::HandOffs,
     hosts::{HostStatus, Hosts},
+    relay::{RELAY, Relay},
     session::{Registry, Session, SessionStatus},
 };
 
@@ -32,6 +33,7 @@ struct Shared {
     scratch: PathBuf,
     sessions: Registry,
     hosts: Hosts,
+    relay: Relay,
     desks: Arc<Desks>,
     hand_offs: HandOffs,
     stopping: CancellationToken,
@@ -43,6 +45,9 @@ struct Shared {
 #[expect(missing_docs, reason = "the names say it")]
 pub struct FleetStatus {
     pub hosts: Vec<HostStatus>,
+    /// The browser profiles whose extension is connected.
+    #[serde(default)]
+    pub relays: Vec<String>,
     pub sessions: Vec<SessionStatus>,
     pub hand_offs: Vec<HandOff>,
 }
@@ -61,6 +66,7 @@ impl Fleet {
             scratch,
             sessions: Registry::load(sessions),
             hosts: Hosts::default(),
+            relay: Relay::default(),
             desks: Arc::default(),
             hand_offs: HandOffs::default(),
             stopping: CancellationToken::new(),
@@ -107,6 +113,9 @@ impl Fleet {
         let berth = match (session.live().and_then(|live| live.berth()), &record.profile) {
             (Some(berth), _) => Some(berth),
             (None, Some(profile)) => self.hosts().of_profile(profile.clone()),
+            (None, None) if record.attached.as_deref() == Some(RELAY) => {
+                self.relay().source(caller.config().profile_dir_name.as_deref()).and_then(|it| self.hosts().find(&it))
+            }
             (None, None) => self.hosts().find(&record.browser_config(&caller.config().browser).source(
                 &caller.settings,
                 None,
@@ -179,7 +188,12 @@ impl Fleet {
     /// The hosts, sessions and hand-offs of every project.
     pub fn status(&self) -> FleetStatus {
         let sessions = self.sessions().select(|_| true).iter().map(|session| session.status()).collect();
-        FleetStatus { hosts: self.hosts().status(), sessions, hand_offs: self.hand_offs() }
+        FleetStatus {
+            hosts: self.hosts().status(),
+            relays: self.relay().connected(),
+            sessions,
+            hand_offs: self.hand_offs(),
+        }
     }
 
     pub(crate) fn is_stopping(&self) -> bool {
@@ -196,6 +210,10 @@ impl Fleet {
 
     pub(crate) fn hosts(&self) -> &Hosts {
         &self.0.hosts
+    }
+
+    pub(crate) fn relay(&self) -> &Relay {
+        &self.0.relay
     }
 
     pub(crate) fn desks(&self) -> &Arc<Desks> {

@@ -26,6 +26,8 @@ pub struct LaunchOptions {
     pub user_data_dir: Option<PathBuf>,
     /// The proxy of the default context.
     pub proxy: Option<Proxy>,
+    /// Unpacked extensions to load: their folders, by id.
+    pub extensions: BTreeMap<String, PathBuf>,
     /// Further switches.
     pub args: Vec<String>,
     /// Switches of ours to leave out.

@@ -99,6 +99,9 @@ pub(super) fn switches(options: &LaunchOptions, profile: &Path) -> Vec<String> {
     if options.headless {
         all.push("--headless".into());
     }
+    if !options.extensions.is_empty() {
+        all.push(crate::extensions::SWITCH.into());
+    }
     if !options.sandbox {
         all.push("--no-sandbox".into());
     }

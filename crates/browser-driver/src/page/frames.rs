@@ -137,6 +137,10 @@ impl Frames {
         frame.parent = described["parentId"].as_str().map(str::to_owned).or(frame.parent.take());
         if frame.commits == 0 && !matches!(described.text("url"), "" | ":") {
             frame.url = url_of(described);
+            if frame.url != BLANK {
+                // A relay attaches to a popup late, so its commit may have passed.
+                frame.navigation = Navigation::None;
+            }
         }
         for child in tree.list("childFrames") {
             self.learn_tree(child, session);

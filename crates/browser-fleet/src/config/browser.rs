@@ -13,7 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 use super::{Settings, choices, deadline, sections};
-use crate::{error::Result, hosts::Source, read_text};
+use crate::{error::Result, hosts::Source, read_text, relay::RelayChoice};
 
 const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };
 
@@ -50,6 +50,9 @@ sections! {
         pub remote_headers: BTreeMap<String, String>,
         pub init_page: Vec<PathBuf>,
         pub init_script: Vec<PathBuf>,
+        /// Set for a session that works through the extension.
+        #[serde(skip)]
+        pub relay: Option<RelayChoice>,
     }
 
     pub struct LaunchConfig {
@@ -122,7 +125,7 @@ impl BrowserConfig {
 
     /// Whether the browser is somebody else's, and so none is started.
     pub fn is_attached(&self) -> bool {
-        self.cdp_endpoint.is_some()
+        self.cdp_endpoint.is_some() || self.relay.is_some()
     }
 
     /// Where the browser of a session on `profile`, or on none, comes from.
@@ -158,6 +161,10 @@ impl BrowserConfig {
             user_data_dir: profile.map(Path::to_owned),
             // An isolated session's proxy belongs to its context, so that sessions with different ones share a host.
             proxy: profile.and(self.proxy()),
+            extensions: profile
+                .and_then(|folder| settings.extensions.get(folder.strip_prefix(&settings.profile_root).ok()?.to_str()?))
+                .cloned()
+                .unwrap_or_default(),
             args: launch.args.clone(),
             ignored_args: if let Some(IgnoredArgs::Some(args)) = &launch.ignore_default_args {
                 args.clone()

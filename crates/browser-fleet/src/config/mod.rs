@@ -23,6 +23,8 @@ pub struct Settings {
     pub profile: ProfileName,
     /// The folder of the named profiles.
     pub profile_root: PathBuf,
+    /// From `config.toml`: the folders of unpacked extensions, by profile name and id.
+    pub extensions: BTreeMap<String, BTreeMap<String, PathBuf>>,
     /// From `config.toml`, for the whole fleet.
     pub fleet: Limits,
     /// From the workspace's pool file, for its project.

@@ -73,6 +73,9 @@ pub struct HostStatus {
     /// The executable, or the address of an attached browser.
     pub browser: String,
     pub headless: bool,
+    /// The ids of its unpacked extensions.
+    #[serde(default)]
+    pub extensions: Vec<String>,
     pub sessions: Vec<String>,
 }
 
@@ -172,6 +175,7 @@ impl Hosts {
                 profile: host.source.profile().map(Into::into),
                 browser: host.source.describe(),
                 headless: host.source.launch().is_some_and(|options| options.headless),
+                extensions: host.extensions(),
                 sessions: berth.members().into_iter().map(|member| member.label).collect(),
             })
         };

@@ -110,6 +110,9 @@ impl Session {
     }
 
     async fn exact_state_locked(&self, fleet: &Fleet, caller: &Caller) -> Result<Saved> {
+        if self.record().attached.as_deref() == Some(crate::relay::RELAY) {
+            return Err(crate::Error::refused("The relay cannot save or fork a session: its login is the person's."));
+        }
         if let Some(live) = self.live() {
             if live.group.capture(Capture::Exact).await.is_ok() {
                 return Ok(live.state_with(live.tab_states()));

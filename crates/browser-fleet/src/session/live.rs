@@ -97,8 +97,13 @@ impl Live {
     /// In somebody else's profile, takes the unowned tabs with these ids, or with none all that no session waits for.
     pub async fn borrow_tabs(&self, ids: Vec<&str>) -> Vec<Page> {
         let Some(berth) = self.berth().filter(|_| self.is_guest()) else { return Vec::new() };
-        let pages =
-            self.group.borrow_tabs(|id| if ids.is_empty() { !berth.is_reserved(id) } else { ids.contains(&id) }).await;
+        let offered = self.group.offered_tabs();
+        let wanted = |id: &str| match &offered {
+            Some(offered) => offered.contains(id) && (ids.is_empty() || ids.contains(&id)),
+            None if ids.is_empty() => !berth.is_reserved(id),
+            None => ids.contains(&id),
+        };
+        let pages = self.group.borrow_tabs(wanted).await;
         pages.iter().filter(|_| self.first_frame > 0).for_each(|page| page.number_frames_from(self.first_frame));
         pages
     }

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use browser_driver::{Error as DriverError, OriginState, Page, PageGroup, StorageState, TabState};
+use browser_driver::{Error as DriverError, Holder, OriginState, Page, PageGroup, StorageState, TabState};
 use forge_primitives::ProfileMode;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
@@ -19,6 +19,7 @@ use crate::{
     config::BrowserConfig,
     error::Result,
     read_storage_state,
+    relay::{RELAY, RelayChoice},
     store::{Saved, Tabs},
 };
 
@@ -42,7 +43,9 @@ pub(crate) enum Landing {
 impl Session {
     /// The session with a working browser and working tabs.
     pub async fn open(self: &Arc<Self>, fleet: &Fleet, caller: &Caller, landing: Landing) -> Result<Arc<Live>> {
-        let config = self.record().browser_config(&caller.config().browser);
+        let mut config = self.record().browser_config(&caller.config().browser);
+        config.relay = (self.record().attached.as_deref() == Some(RELAY))
+            .then(|| RelayChoice { profile: caller.config().profile_dir_name.clone() });
         // A slot that comes back with other flags gets them. A named session keeps those that it was opened with.
         let outdated = |live: &Live| live.config != config && self.record().kind == Kind::Default;
         let is_sound = |live: &Arc<Live>| {
@@ -124,7 +127,10 @@ impl Session {
         let seat = fleet.take_desk(self, caller).await?;
 
         let mut notes = Vec::new();
-        let launch = config.source(settings, record.profile.as_deref(), &fleet.scratch_folder())?;
+        let launch = match &config.relay {
+            Some(choice) => fleet.relay().reach(choice, config, caller).await?,
+            None => config.source(settings, record.profile.as_deref(), &fleet.scratch_folder())?,
+        };
         let (lease, host) = match fleet.hosts().join(&launch, self.as_member(), &mut notes).await {
             Err(locked @ Error::Browser(DriverError::ProfileLocked { .. }))
                 if record.profile_mode == ProfileMode::FallbackIsolated =>
@@ -143,6 +149,7 @@ impl Session {
         } else {
             PageGroup::isolated(&host.browser, options).await?
         };
+        group.set_holder(Holder { id: record.id.clone(), title: record.name.clone() });
 
         let after_death = record.live || saved.is_none() && record.kind == Kind::Default;
         let margin = if after_death { UNKNOWN_PREFIXES * caller.lost_daemons().max(record.live.into()) } else { 0 };

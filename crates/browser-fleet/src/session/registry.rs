@@ -161,6 +161,9 @@ impl Registry {
         if !browser.isolated {
             let named = || settings.profile_root.join(settings.profile.as_str());
             record.attached = browser.cdp_endpoint.as_ref().map(|url| hex::encode(Sha256::digest(url)));
+            if caller.config().extension {
+                record.attached = Some(crate::relay::RELAY.to_owned());
+            }
             record.profile = record.attached.is_none().then(|| browser.user_data_dir.clone().unwrap_or_else(named));
             record.profile_mode = ProfileMode::Persistent;
             record.state_file = Some(self.state_file(&record, caller));
