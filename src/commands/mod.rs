@@ -3,6 +3,7 @@
 mod call;
 mod dashboard;
 mod doctor;
+mod extension;
 mod handoff;
 mod setup;
 mod status;
@@ -10,6 +11,7 @@ mod status;
 use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
+pub use extension::ExtensionCommand;
 use forge_primitives::Role;
 use tracing::level_filters::LevelFilter;
 
@@ -35,6 +37,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Doctor) => return doctor::run(&invocation, &home).await,
         Some(Command::Status { json }) => status::show(&home, *json).await?,
         Some(Command::Setup(SetupCommand::Playwright)) => setup::playwright(&home)?,
+        Some(Command::Extension(command)) => extension::run(&invocation, &home, command)?,
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
         Some(Command::Dashboard { no_open }) => dashboard::run(&home, !no_open).await?,

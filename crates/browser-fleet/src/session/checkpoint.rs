@@ -113,6 +113,9 @@ impl Session {
         if let Some(saved) = self.state_of_child().await? {
             return Ok(saved);
         }
+        if self.record().attached.as_deref() == Some(crate::relay::RELAY) {
+            return Err(crate::Error::refused("The relay cannot save or fork a session: its login is the person's."));
+        }
         if let Some(live) = self.live() {
             if live.group.capture(Capture::Exact).await.is_ok() {
                 return Ok(live.state_with(live.tab_states()));
