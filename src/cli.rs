@@ -51,7 +51,7 @@ pub struct OwnFlags {
     /// The persistent profile to use [default: default]
     #[arg(long, global = true, env = "FORGE_PROFILE")]
     pub profile: Option<ProfileName>,
-    /// Further tool families: sessions, instances
+    /// Further tool families: sessions, instances, actions
     #[arg(long, global = true, env = "FORGE_FAMILIES", value_delimiter = ',')]
     pub families: Vec<Family>,
     /// Run the browsers from this process, with no daemon

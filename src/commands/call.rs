@@ -54,7 +54,7 @@ async fn run(invocation: &Invocation, home: &Home, role: Role, tool: &str, argum
     let builder = Family::ALL.iter().fold(builder, |builder, family| builder.family(*family));
     let backend = Backend::new(home, settings.clone(), invocation.own.standalone)?;
     let server = builder.facade(crate::transcribe::around(backend.facade(), &settings)).build()?;
-    let progress = Progress::new(|message| eprintln!("{}", message.replace(char::is_control, " ")));
+    let progress = Progress::new(|update| eprintln!("{}", update.message.replace(char::is_control, " ")));
     let answer = backend.run(async { Ok(Some(server.call(slot, tool, arguments, progress).await)) }).await?;
     let answer = answer.context("interrupted")?;
     for part in answer.parts {

@@ -152,8 +152,10 @@ impl Connection {
             while let Ok(message) = inbox.next().await {
                 let pending = &mut reading.state.lock().pending;
                 match message {
-                    FromDaemon::Progress { id, message } => {
-                        pending.get(&id).into_iter().for_each(|(_, progress)| progress.report(&message))
+                    FromDaemon::Progress { id, update } => {
+                        if let Some((_, progress)) = pending.get(&id) {
+                            progress.report_link(update.message, update.link);
+                        }
                     }
                     FromDaemon::Answer { id, answer } => {
                         drop(pending.remove(&id).map(|(waiter, _)| waiter.send(answer)))

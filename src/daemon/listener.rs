@@ -145,8 +145,7 @@ impl Listener {
             match message {
                 ToDaemon::Call { id, call } => {
                     let reports = outbox.clone();
-                    let progress =
-                        Progress::new(move |message| drop(reports.send(FromDaemon::Progress { id, message })));
+                    let progress = Progress::new(move |update| drop(reports.send(FromDaemon::Progress { id, update })));
                     let task = tokio::spawn(async move {
                         outbox.send(FromDaemon::Answer { id, answer: fleet.call(settings, *call, progress).await })
                     });

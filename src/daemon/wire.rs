@@ -6,7 +6,7 @@
 use std::io;
 
 use browser_fleet::Settings;
-use forge_primitives::{BrowserAnswer, BrowserCall, HandOffEnding, SessionSlot};
+use forge_primitives::{BrowserAnswer, BrowserCall, HandOffEnding, SessionSlot, Update};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 use tokio::{
@@ -75,7 +75,7 @@ pub enum ToDaemon {
 #[derive(Debug, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FromDaemon {
-    Progress { id: u64, message: String },
+    Progress { id: u64, update: Update },
     Answer { id: u64, answer: BrowserAnswer },
 }
 

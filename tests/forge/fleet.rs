@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Site, World, everywhere, is_running, until};
+use crate::support::{Agent, Site, World, everywhere, is_running, until};
 
 #[test]
 fn agents_on_a_profile_share_its_login_but_not_their_tabs() {
@@ -127,6 +127,25 @@ fn an_idle_session_is_put_away_and_its_host_stops() {
     until("the host to stop", || world.hosts().is_empty().then_some(()));
     agent.call("browser_snapshot", json!({})).assert_has("heading \"Account\"").assert_has("while it was idle");
     assert_eq!(site.who_is(&agent, "default"), everywhere("ada"));
+}
+
+#[test]
+fn a_client_with_elicitation_is_given_the_link_of_a_hand_off_until_it_ends() {
+    let (world, site) = (World::new(), Site::new());
+    for modes in [json!({ "url": {} }), json!({})] {
+        let agent = Agent::spawn(world.command(&[]));
+        agent.initialize(json!({ "elicitation": modes }));
+        agent.open(&site.url("/me"));
+        let call = agent.begin("browser_hand_off", json!({ "reason": "Sign in", "tab": agent.page_id() }));
+        let sent = |method: &str| agent.unasked().into_iter().find(|message| message["method"] == method);
+        let (asked, waiting) =
+            (until("the elicitation", || sent("elicitation/create")), world.status()["handOffs"][0].take());
+        assert!(asked["params"]["message"].as_str().unwrap().contains(waiting["link"].as_str().unwrap()));
+        assert_eq!(asked["params"]["url"] == waiting["link"], modes["url"].is_object());
+        world.output(&["handoff", "answer", waiting["id"].as_str().unwrap(), "done"]);
+        assert!(!call.answer().is_error);
+        assert_eq!(until("its withdrawal", || sent("notifications/cancelled"))["params"]["requestId"], asked["id"]);
+    }
 }
 
 #[test]

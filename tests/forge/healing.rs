@@ -136,7 +136,7 @@ fn a_page_that_came_from_a_post_is_not_sent_again() {
     agent.call("browser_click", json!({ "target": "text=Order" })).assert_has("heading \"posted\"");
     kill_browser(&world);
     agent.call("browser_snapshot", json!({})).assert_has("came from a POST");
-    assert_eq!(site.visits("/titled").len(), 1);
+    assert_eq!(site.visits("/titled").iter().map(|visit| &visit.method).collect::<Vec<_>>(), ["POST"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Drives the real binary and a real Chromium, as users do.
 
+mod actions;
 mod attached;
 mod commands;
 mod dashboard;
@@ -12,8 +13,8 @@ mod fleet;
 mod healing;
 mod http;
 mod page_tools;
-mod playwright;
 mod person;
+mod playwright;
 mod relay;
 mod sessions;
 mod settling;

@@ -1,11 +1,15 @@
 //! Who makes a call, and with which settings.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use forge_primitives::{Progress, SessionSlot};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Settings, config::Config, files::Files};
+use crate::{Error, Settings, config::Config, error::Result, files::Files};
 
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -27,6 +31,11 @@ impl Caller {
 
     pub fn config(&self) -> &Config {
         &self.settings.config
+    }
+
+    pub fn check_may_name_executable(&self, named: Option<&Path>) -> Result<()> {
+        let is_allowed = named.is_none() || self.slot.grants.name_executable;
+        is_allowed.then_some(()).ok_or_else(|| Error::refused("Your token may not name an executable."))
     }
 
     pub fn lost_daemons(&self) -> u32 {

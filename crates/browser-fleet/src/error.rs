@@ -47,6 +47,17 @@ impl Error {
         matches!(self, Self::Browser(browser_driver::Error::Disconnected | browser_driver::Error::PageCrashed))
     }
 
+    /// The error as it stands when no retry follows: after a crash, nobody knows what the call did.
+    pub(crate) fn once_concluded(self) -> Self {
+        match self {
+            Self::Browser(browser_driver::Error::Disconnected) => {
+                Self::Interrupted("The browser exited or disconnected".into())
+            }
+            Self::Browser(browser_driver::Error::PageCrashed) => Self::Interrupted("The page crashed".into()),
+            other => other,
+        }
+    }
+
     /// The text under `### Error`. Clients match upstream's first line, which names the error's class and, for a
     /// failure inside Playwright, the call that it happened in.
     pub(crate) fn for_agent(&self) -> String {

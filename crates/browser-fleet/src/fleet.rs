@@ -109,6 +109,7 @@ impl Fleet {
                 session.history.track("browser_hand_off", self.run_hand_off(&session, caller, reason, tab)).await
             }
             BrowserRequest::EndHost => self.end_host(&*session()?, caller).await,
+            BrowserRequest::Actions(request) => self.act(request, caller).await,
             BrowserRequest::Sessions(request) => self.manage(request, caller).await,
             _ => Err(Error::refused("This daemon does not know that request. Run `forge-mcp stop`, and call again.")),
         }

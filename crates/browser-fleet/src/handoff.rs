@@ -139,7 +139,7 @@ impl Fleet {
             since: Timestamp::now(),
             session_id: session.id.clone(),
             annotate,
-            link,
+            link: link.clone(),
         };
         let (answer, mut answered) = oneshot::channel();
         {
@@ -156,7 +156,7 @@ impl Fleet {
                 biased;
                 verdict = &mut answered => break verdict.ok(),
                 _ = page.ended() => break None,
-                _ = reminders.tick() => caller.progress.report(&reminder),
+                _ = reminders.tick() => caller.progress.report_link(&reminder, link.clone()),
             }
         };
         Ok(verdict.unwrap_or(Verdict { ending: HandOffEnding::Abandoned, marks: Vec::new() }))

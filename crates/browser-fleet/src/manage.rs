@@ -105,9 +105,7 @@ impl Fleet {
         is_fork: bool,
         caller: &Caller,
     ) -> Result<Value> {
-        if options.executable_path.is_some() && !caller.slot.grants.name_executable {
-            return Err(Error::refused("Your token may not name an executable."));
-        }
+        caller.check_may_name_executable(options.executable_path.as_deref())?;
         self.sessions().adopt_pool_states(caller);
         let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, 0);
         record.follow_engine(&caller.config().browser);
@@ -152,7 +150,7 @@ impl Fleet {
     }
 
     /// Takes the name and writes the files, or does neither.
-    async fn register(&self, record: Record, seed: Option<Saved>) -> Result<Arc<Session>> {
+    pub(crate) async fn register(&self, record: Record, seed: Option<Saved>) -> Result<Arc<Session>> {
         let session = self.sessions().insert(record, Status::Idle)?;
         let written = async {
             if let Some(seed) = seed {
@@ -218,11 +216,11 @@ impl Fleet {
     }
 }
 
-fn may_control(record: &Record, caller: &Caller) -> bool {
+pub(crate) fn may_control(record: &Record, caller: &Caller) -> bool {
     record.project == caller.slot.project && (caller.slot.role == Role::Lead || record.creator == caller.slot.name)
 }
 
-fn controlled(session: Arc<Session>, caller: &Caller) -> Result<Arc<Session>> {
+pub(crate) fn controlled(session: Arc<Session>, caller: &Caller) -> Result<Arc<Session>> {
     if may_control(&session.record(), caller) {
         return Ok(session);
     }

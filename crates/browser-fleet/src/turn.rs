@@ -17,7 +17,7 @@ use crate::{
 const MAX_QUEUED_CALLS: usize = 100;
 
 /// A session's turn. Its end may free a desk.
-struct Turn<'a> {
+pub(crate) struct Turn<'a> {
     fleet: &'a Fleet,
     _permit: SemaphorePermit<'a>,
 }
@@ -29,7 +29,7 @@ impl Drop for Turn<'_> {
 }
 
 impl Fleet {
-    async fn take_turn<'a>(&'a self, session: &'a Session, caller: &Caller) -> Result<Turn<'a>> {
+    pub(crate) async fn take_turn<'a>(&'a self, session: &'a Session, caller: &Caller) -> Result<Turn<'a>> {
         if session.state().queued >= MAX_QUEUED_CALLS {
             return Err(Error::Refused(format!(
                 "The {} already has {MAX_QUEUED_CALLS} calls waiting.",
@@ -149,16 +149,8 @@ pub(crate) async fn interruptible<T>(
 fn conclude(session: &Session, caller: &Caller, outcome: Result<BrowserAnswer>) -> BrowserAnswer {
     session.touch(outcome.is_ok());
     let cancelled = caller.cancelled.is_cancelled();
-    let mut answer = outcome.unwrap_or_else(|error| {
-        let error = match error {
-            Error::Browser(browser_driver::Error::Disconnected) => {
-                Error::Interrupted("The browser exited or disconnected".into())
-            }
-            Error::Browser(browser_driver::Error::PageCrashed) => Error::Interrupted("The page crashed".into()),
-            other => other,
-        };
-        BrowserAnswer::error(caller.redact(error.for_agent()))
-    });
+    let mut answer =
+        outcome.unwrap_or_else(|error| BrowserAnswer::error(caller.redact(error.once_concluded().for_agent())));
     // Nobody reads the answer to a cancelled call, so its notes wait for the next.
     let notes = if cancelled { Vec::new() } else { session.take_notes() };
     if !notes.is_empty() {

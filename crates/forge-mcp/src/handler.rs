@@ -3,28 +3,26 @@
 
 use std::{
     path::PathBuf,
-    sync::{
-        Arc, Once,
-        atomic::{AtomicU32, Ordering},
-    },
+    sync::{Arc, Once},
     time::Duration,
 };
 
-use forge_primitives::{BrowserAnswer, BrowserPart, Progress};
+use forge_primitives::{BrowserAnswer, BrowserPart};
 use parking_lot::Mutex;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
         GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListResourcesResult, ListToolsResult,
-        PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, Resource, ServerConfig, SubscriptionFilter,
+        PaginatedRequestParams, ProtocolVersion, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+        Resource, ServerConfig, SubscriptionFilter,
     },
     service::{NotificationContext, RequestContext, SubscriptionContext},
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
 
 use crate::{McpServer, ToolCall, client::Client, prompts, server::key_of};
 
@@ -58,23 +56,12 @@ impl Handler {
 }
 
 /// From the stateless revision on, a server cannot send its client requests.
-fn can_be_asked(context: &RequestContext<RoleServer>) -> bool {
+pub(crate) fn can_be_asked(context: &RequestContext<RoleServer>) -> bool {
     context.protocol_version().is_none_or(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
 }
 
-fn model<T: DeserializeOwned>(json: Value) -> T {
+pub(crate) fn model<T: DeserializeOwned>(json: Value) -> T {
     serde_json::from_value(json).expect("our own JSON fits rmcp's model")
-}
-
-fn progress_to(context: &RequestContext<RoleServer>) -> Progress {
-    let Some(token) = context.meta.get_progress_token() else { return Progress::default() };
-    let (peer, count) = (context.peer.clone(), AtomicU32::new(1));
-    Progress::new(move |message| {
-        let notification = ProgressNotificationParam::new(token.clone(), count.fetch_add(1, Ordering::Relaxed).into())
-            .with_message(message);
-        let peer = peer.clone();
-        tokio::spawn(async move { peer.notify_progress(notification).await });
-    })
 }
 
 /// One block per part, in order. There is no `structuredContent`, with which a major client drops text and images.
@@ -123,13 +110,15 @@ impl ServerHandler for Handler {
             let (client, peer) = (self.client.clone(), context.peer.clone());
             self.pinging.call_once(|| drop(tokio::spawn(async move { client.keep_pinging(peer).await })));
         }
+        let ended = CancellationToken::new();
+        let _ending = ended.drop_guard_ref();
         let answer = async {
             let (slot, arguments) = (self.client.slot.clone(), request.arguments.unwrap_or_default());
             let call = ToolCall {
                 slot,
                 arguments,
                 workspace: self.workspace(&context).await,
-                progress: progress_to(&context),
+                progress: crate::progress::to_client(&context, ended.clone()),
             };
             self.server.run(&request.name, call).await
         };

@@ -15,6 +15,7 @@ mod facade;
 mod families;
 mod handler;
 mod metrics;
+mod progress;
 mod prompts;
 mod resources;
 mod server;
@@ -26,7 +27,7 @@ pub use facade::{BrowserFacade, FleetLoad};
 pub use families::{Capability, Family, UnknownName};
 pub use forge_primitives::{
     Arguments, BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, PageId, Progress, Role, SessionRoute,
-    SessionSlot,
+    SessionSlot, Update,
 };
 pub use server::{BuildError, McpServer, McpServerBuilder};
 pub use tool::{Tool, ToolCall, ToolSpec};

@@ -78,6 +78,12 @@ fn drop_nulls(schema: &mut Value) {
             fields.entry(key).or_insert(value);
         }
     }
+    for key in ["items", "anyOf"] {
+        match fields.get_mut(key) {
+            Some(Value::Array(inner)) => inner.iter_mut().for_each(drop_nulls),
+            inner => inner.into_iter().for_each(drop_nulls),
+        }
+    }
     fields
         .get_mut("properties")
         .and_then(Value::as_object_mut)

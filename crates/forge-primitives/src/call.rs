@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{PageId, SessionRequest, SessionSlot};
+use crate::{ActionRequest, PageId, SessionRequest, SessionSlot};
 
 /// A tool's arguments, by name.
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
@@ -52,6 +52,8 @@ pub enum BrowserRequest {
     },
     /// Manage sessions or instances.
     Sessions(SessionRequest),
+    /// Run a list of actions, or manage the sessions for that.
+    Actions(ActionRequest),
 }
 
 /// A request, with who makes it and for which session.
@@ -75,20 +77,35 @@ impl BrowserCall {
     }
 }
 
-/// Tells the caller what a long call is waiting for. The default tells nobody.
+/// What a long call is waiting for.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Update {
+    /// In words. They hold the link too.
+    pub message: String,
+    /// A page that the caller's person should open.
+    pub link: Option<String>,
+}
+
+/// Where a call's updates go. The default tells nobody.
 #[derive(Clone, Default)]
-pub struct Progress(Option<Arc<dyn Fn(String) + Send + Sync>>);
+pub struct Progress(Option<Arc<dyn Fn(Update) + Send + Sync>>);
 
 impl Progress {
-    /// Sends each message to `report`, which must not block.
-    pub fn new(report: impl Fn(String) + Send + Sync + 'static) -> Self {
+    /// Sends each update to `report`, which must not block.
+    pub fn new(report: impl Fn(Update) + Send + Sync + 'static) -> Self {
         Self(Some(Arc::new(report)))
     }
 
     /// Sends one message.
     pub fn report(&self, message: impl Into<String>) {
+        self.report_link(message, None);
+    }
+
+    /// Sends one message, which may ask the caller's person to open a link.
+    pub fn report_link(&self, message: impl Into<String>, link: Option<String>) {
         if let Some(report) = &self.0 {
-            report(message.into());
+            report(Update { message: message.into(), link });
         }
     }
 }

@@ -1,13 +1,15 @@
 //! The types that cross between the MCP server, the daemon's socket and the fleet. Nothing here does I/O.
 
+mod actions;
 mod answer;
 mod call;
 mod names;
 mod sessions;
 mod slot;
 
+pub use actions::*;
 pub use answer::{BrowserAnswer, BrowserPart, HandOffEnding};
-pub use call::{Arguments, BrowserCall, BrowserRequest, Progress, SessionRoute, is_repeatable};
+pub use call::{Arguments, BrowserCall, BrowserRequest, Progress, SessionRoute, Update, is_repeatable};
 pub use names::{InvalidName, InvalidPageId, PageId, ProfileName, SessionName, random_id};
 pub use sessions::*;
 pub use slot::{Grants, InvalidRole, Role, SessionSlot};

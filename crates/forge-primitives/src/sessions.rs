@@ -71,6 +71,7 @@ macro_rules! arguments {
         pub struct $type { $($fields)* }
     )*};
 }
+pub(crate) use arguments;
 
 arguments! {
     /// How a new session's browser runs.

@@ -7,7 +7,7 @@ mod world;
 use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Answer, Pending};
-pub use site::{Reply, Site, Visit, everywhere};
+pub use site::{Reply, Site, everywhere};
 pub use world::{World, is_running, kill};
 
 pub const SESSIONS: &[&str] = &["--families", "sessions,instances"];

@@ -85,9 +85,7 @@ impl Page {
     /// Finds what `text` names, and words its locator in `language`. Nothing is waited for.
     pub async fn target(&self, text: &str, language: &str) -> Result<Target> {
         let Some(number) = frame_number(text) else {
-            let parsed = self.inspect(self.id(), "parse", json!({ "target": text })).await?;
-            let hops = parsed.list("hops").iter().filter_map(|hop| hop.as_str().map(str::to_owned)).collect();
-            let target = self.word(hops, parsed.text("selector"), language).await?;
+            let target = self.parse(text, language).await?;
             return if self.count(&target).await? > 0 { Ok(target) } else { Err(Error::NoMatch(text.to_owned())) };
         };
         if number < self.state().frames.first_number {
@@ -103,6 +101,19 @@ impl Page {
             Ok(None) | Err(Error::DocumentGone) => Err(Error::UnknownRef(text.to_owned())),
             Err(error) => Err(error),
         }
+    }
+
+    /// The first match of a selector, whether or not there is one yet.
+    pub async fn first_match(&self, selector: &str) -> Result<Target> {
+        let mut target = self.parse(selector, "javascript").await?;
+        target.hops.last_mut().into_iter().for_each(|last| *last += " >> nth=0");
+        Ok(target)
+    }
+
+    async fn parse(&self, text: &str, language: &str) -> Result<Target> {
+        let parsed = self.inspect(self.id(), "parse", json!({ "target": text })).await?;
+        let hops = parsed.list("hops").iter().filter_map(|hop| hop.as_str().map(str::to_owned)).collect();
+        self.word(hops, parsed.text("selector"), language).await
     }
 
     /// The first element in any frame that has this role and name.

@@ -19,6 +19,7 @@ mod settle;
 mod setup;
 mod shared;
 mod snapshot;
+mod waits;
 mod webmcp;
 mod world;
 

@@ -220,6 +220,13 @@ impl Network {
         })
     }
 
+    /// Whether every request that can end has.
+    pub fn is_idle(&self) -> bool {
+        self.history
+            .since(self.listed_from)
+            .all(|(_, request)| !request.is_open() || request.resource_type == "eventsource")
+    }
+
     pub fn is_loading_document(&mut self, frame: &str) -> bool {
         self.open.values().any(|number| {
             let request = self.history.get_mut(*number);

@@ -143,7 +143,7 @@ impl Session {
         let record = &self.state().record;
         match record.kind {
             Kind::Default => format!("slot \"{}\"", record.creator),
-            Kind::Named => format!("session \"{}\"", record.name),
+            Kind::Named | Kind::Run => format!("session \"{}\"", record.name),
             Kind::Instance => format!("instance \"{}\" of \"{}\"", record.name, record.creator),
         }
     }

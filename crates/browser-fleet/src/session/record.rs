@@ -21,6 +21,8 @@ pub enum Kind {
     Named,
     /// By a name of its creator's.
     Instance,
+    /// By its id alone, in the `actions` family.
+    Run,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -57,6 +59,7 @@ pub(crate) struct Record {
     pub fell_back: bool,
     /// Set while it is live. Found set in a file, it means that the daemon died.
     pub live: bool,
+    pub run: Option<crate::actions::RunInfo>,
     pub created_at: Timestamp,
     pub last_used_at: Timestamp,
 }
@@ -85,6 +88,7 @@ impl Record {
             seed_pending: false,
             fell_back: false,
             live: false,
+            run: None,
             created_at: Timestamp::now(),
             last_used_at: Timestamp::now(),
         }

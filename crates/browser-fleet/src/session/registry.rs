@@ -50,7 +50,7 @@ fn key_of(record: &Record) -> Key {
     match record.kind {
         Kind::Default => Key::Default(project, creator, record.profile.clone(), record.attached.clone()),
         Kind::Named => Key::Named(project, record.name.to_lowercase()),
-        Kind::Instance => Key::Instance(project, creator, record.name.clone()),
+        Kind::Instance | Kind::Run => Key::Instance(project, creator, record.name.clone()),
     }
 }
 

@@ -23,7 +23,7 @@ arguments! {
     }
 }
 
-fn format_of(name: &str) -> Option<ImageFormat> {
+pub(crate) fn format_of(name: &str) -> Option<ImageFormat> {
     match Path::new(name).extension()?.to_ascii_lowercase().to_str()? {
         "jpg" | "jpeg" => Some(ImageFormat::Jpeg),
         "webp" => Some(ImageFormat::Webp),

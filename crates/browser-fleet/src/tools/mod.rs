@@ -21,11 +21,12 @@ mod video;
 mod web_storage;
 pub(crate) mod webmcp;
 
+pub(crate) use capture::format_of;
 pub(crate) use context::Context;
 use forge_primitives::{Arguments, BrowserAnswer};
 use futures_util::future::BoxFuture;
 pub(crate) use navigation::check_url;
-pub(crate) use routes::Routes;
+pub(crate) use routes::{Routes, glob};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 

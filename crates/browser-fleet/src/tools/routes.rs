@@ -77,7 +77,7 @@ fn origin_glob(origin: &str) -> String {
 }
 
 /// Playwright's URL globs: `*` stays within a path segment, `**` does not, and `{a,b}` is either.
-fn glob(pattern: &str) -> Result<Regex> {
+pub(crate) fn glob(pattern: &str) -> Result<Regex> {
     let (mut source, mut rest, mut in_braces) = (String::from("^"), pattern, false);
     while let Some(c) = rest.chars().next() {
         let stars = rest.len() - rest.trim_start_matches('*').len();

@@ -1,5 +1,6 @@
 //! The built-in tool families. Their tools carry no logic: each hands its call and its caller's slot to the facade.
 
+mod actions;
 mod browser;
 mod sessions;
 
@@ -25,6 +26,8 @@ pub enum Family {
     Sessions,
     /// Isolated sessions under a second vocabulary.
     Instances,
+    /// Lists of steps in one call.
+    Actions,
 }
 
 /// A set of upstream's tools beyond the default ones, as its `--caps` names them.
@@ -47,7 +50,7 @@ pub enum Capability {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances];
+    pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances, Self::Actions];
 }
 
 impl Capability {
@@ -92,6 +95,17 @@ impl FromStr for Capability {
 
 /// Turns a call into its request, or into the refusal that keeps it from the fleet.
 type Translate = fn(&str, &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer>;
+
+/// Lists tools whose arguments are a type, each under a variant of the family's request.
+macro_rules! typed_tools {
+    ($family:ident($requests:ident): $($name:literal $(.$mark:ident())?, $title:literal, $request:ident($arguments:ty), $description:literal;)*) => {
+        vec![$((
+            ToolSpec::new::<$arguments>($name, $title, $description)$(.$mark())?,
+            (|_, call| Ok(BrowserRequest::$family($requests::$request(call.parse()?)))) as Translate,
+        )),*]
+    };
+}
+use typed_tools;
 
 /// A tool that forwards.
 pub(crate) struct Forwarded {
@@ -151,6 +165,10 @@ pub(crate) fn tools(
     for family in families {
         let (argument, description, tools) = match family {
             Family::Browser => continue,
+            Family::Actions => {
+                managing.extend(actions::tools());
+                continue;
+            }
             Family::Sessions => (
                 "sessionId",
                 "The session to use: an id or name from create_session. Leave it out for the default session.",

@@ -5,20 +5,12 @@ use forge_primitives::{
     ListProfiles, NoArguments, ResumeSession, SessionRequest, WhichSession,
 };
 
-use super::Translate;
+use super::{Translate, typed_tools};
 use crate::ToolSpec;
 
-macro_rules! tools {
-    ($($name:literal $(.$mark:ident())?, $title:literal, $request:ident($arguments:ty), $description:literal;)*) => {
-        vec![$((
-            ToolSpec::new::<$arguments>($name, $title, $description)$(.$mark())?,
-            (|_, call| Ok(BrowserRequest::Sessions(SessionRequest::$request(call.parse()?)))) as Translate,
-        )),*]
-    };
-}
-
 pub(super) fn session_tools() -> Vec<(ToolSpec, Translate)> {
-    tools! {
+    typed_tools! {
+        Sessions(SessionRequest):
         "create_session", "Create a session", Create(CreateSession),
             "Create a browser session with tabs of its own, and pass its sessionId to the browser tools. If you are a \
              subagent, create a session of your own first: calls without a sessionId share one tab with every other agent \
@@ -51,7 +43,8 @@ pub(super) fn session_tools() -> Vec<(ToolSpec, Translate)> {
 }
 
 pub(super) fn instance_tools() -> Vec<(ToolSpec, Translate)> {
-    tools! {
+    typed_tools! {
+        Sessions(SessionRequest):
         "browser_instance_create", "Create a browser instance", CreateInstance(CreateInstance),
             "Create an isolated browser instance, with cookies, storage and tabs of its own, and pass its instanceId to the \
              browser tools. If you are a subagent, create one of your own first.";

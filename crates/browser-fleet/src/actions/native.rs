@@ -1,0 +1,117 @@
+//! Runs a step through the driver, with the calls that the browser tools use.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use browser_driver::{Click, Modal, Page, Patience, Reading, ScreenshotArea, ScreenshotOptions};
+use forge_primitives::LoadState;
+use serde_json::{Value, json};
+
+use super::step::{Kind, Step};
+use crate::{
+    Error,
+    caller::Caller,
+    error::Result,
+    tools::{format_of, glob},
+};
+
+/// Gives what the step adds to its result. No action answers a dialog, so each is dismissed and listed there.
+pub(super) async fn run(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
+    let mut dialogs = Vec::new();
+    let dismiss = async {
+        loop {
+            page.unless_modal(std::future::pending::<()>()).await;
+            for modal in page.modals() {
+                match modal {
+                    Modal::Dialog { kind, message } => {
+                        dialogs.extend((dialogs.len() < 10).then(|| json!({ "type": kind, "message": message })));
+                        // Staying would undo the navigation that the action asked for.
+                        let _ = page.answer_dialog(kind == "beforeunload", None).await;
+                    }
+                    Modal::FileChooser { .. } => drop(page.choose_files(None).await),
+                }
+            }
+        }
+    };
+    let mut result = tokio::select! {
+        result = act_and_settle(page, step, caller) => result?,
+        never = dismiss => never,
+    };
+    if !dialogs.is_empty() {
+        result["dismissedDialogs"] = dialogs.into();
+    }
+    Ok(result)
+}
+
+async fn act_and_settle(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
+    if let Kind::Wait { ms } = step.kind {
+        tokio::time::sleep(Duration::from_millis(ms)).await;
+        return Ok(json!({}));
+    }
+    let begun = page.begin_action().await;
+    // The driver's own timeouts say more, so they get to come first.
+    let limit = step.limit + Duration::from_secs(6);
+    let result = tokio::time::timeout(limit, act(page, step, caller))
+        .await
+        .map_err(|_| browser_driver::Error::Unresponsive(limit))??;
+    match step.kind {
+        Kind::Click { .. } | Kind::Press { .. } | Kind::Evaluate { .. } => {
+            begun.settle(Patience::Drawn(caller.config().timeouts.settle())).await
+        }
+        Kind::Navigate { .. } | Kind::Type { .. } => begun.settle(Patience::Glance).await,
+        _ => {}
+    }
+    Ok(result)
+}
+
+async fn act(page: &Page, &Step { ref kind, limit }: &Step, caller: &Caller) -> Result<Value> {
+    match kind {
+        Kind::Navigate { url } => page.navigate(url, limit).await?,
+        Kind::Click { selector } => page.click(&page.first_match(selector).await?, &Click::default(), limit).await?,
+        Kind::Type { selector, text } => page.fill(&page.first_match(selector).await?, text, limit).await?,
+        Kind::Press { key, selector } => {
+            if let Some(selector) = selector {
+                page.focus(&page.first_match(selector).await?, limit).await?;
+            }
+            page.press(key).await?;
+        }
+        Kind::Wait { .. } => {}
+        Kind::WaitFor { selector, url, load } => {
+            if let Some(pattern) = url {
+                let matcher = glob(pattern).ok();
+                let matches = |url: &str| {
+                    url.contains(pattern) || matcher.as_ref().is_some_and(|it| it.is_match(url).unwrap_or_default())
+                };
+                page.wait_for_url(pattern, matches, limit).await?;
+            }
+            if let Some(state) = load {
+                page.wait_for_load(*state != LoadState::Domcontentloaded, *state == LoadState::Networkidle, limit)
+                    .await?;
+            }
+            if let Some(selector) = selector {
+                page.wait_until_visible(&page.first_match(selector).await?, limit).await?;
+            }
+        }
+        Kind::ExtractText { selector, .. } => {
+            return Ok(
+                json!({ "text": page.read(&page.first_match(selector).await?, Reading::InnerText, limit).await? }),
+            );
+        }
+        Kind::Evaluate { expression } => {
+            let json = page.evaluate(expression, None, limit).await?.json;
+            // Text that is nested too deeply, or is not well-formed Unicode, stays text.
+            return Ok(json!({ "value": json.map(|json| serde_json::from_str(&json).unwrap_or(Value::String(json))) }));
+        }
+        Kind::Screenshot { path, full_page } => {
+            let name = path.as_ref().and_then(|path| path.to_str());
+            let format = name.and_then(format_of).unwrap_or_default();
+            let area = if *full_page { ScreenshotArea::FullPage } else { ScreenshotArea::Viewport };
+            let shot = page
+                .screenshot(ScreenshotOptions { area, format, device_pixels: false, reduce_to: None }, limit)
+                .await?;
+            let bytes = BASE64_STANDARD.decode(shot.full).map_err(|error| Error::Refused(error.to_string()))?;
+            return Ok(json!({ "path": caller.files.write(name, "page", format.name(), &bytes)? }));
+        }
+    }
+    Ok(json!({}))
+}
