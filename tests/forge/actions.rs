@@ -4,7 +4,10 @@ use std::{fs, os::unix::fs::PermissionsExt, process::Command};
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, Site, World, kill, until};
+use crate::{
+    person::Person,
+    support::{Agent, Site, World, kill, until},
+};
 
 const ACTIONS: &[&str] = &["--families", "actions", "--timeout-action", "30000"];
 
@@ -145,4 +148,27 @@ fn a_video_plays_after_a_close_an_idle_stop_and_a_crash() {
         assert_eq!(probe(&closed.json()["media"][0]["path"]).as_deref(), Some("vp8,320,180"), "{ending}");
         assert_eq!(closed.blocks[1]["mimeType"], "video/webm");
     }
+}
+
+#[test]
+fn control_takes_a_paired_relay_first_and_leaves_the_persons_tab_open() {
+    let (world, site) = (World::new(), Site::new());
+    let (person, lent) = (Person::paired(&world, "Default"), site.url("/titled?lent"));
+    person.open(&lent);
+    person.lend("lent");
+    let agent = world.agent(ACTIONS);
+    let actions = json!([{ "type": "extract_text", "selector": "h1" }, { "type": "wait", "ms": 300 }]);
+    let run = agent.call("browser_control", json!({ "actions": actions, "recordVideo": true })).json();
+    assert_eq!(
+        [&run["browser"], &run["transport"], &run["actionResults"][0]["text"]],
+        ["chrome-relay", "relay-cdp", "lent"]
+    );
+    assert!(probe(&run["media"][0]["path"]).is_some(), "{run}");
+    assert!(person.target(&lent).is_some());
+    assert_eq!(start(&agent, json!({}))["browser"], "chrome-cdp");
+    assert!(
+        agent
+            .refused("browser_control", json!({ "transport": "relay", "browserProfile": "shop" }))
+            .contains("takes no browserProfile")
+    );
 }

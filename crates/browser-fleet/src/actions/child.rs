@@ -9,6 +9,7 @@ use super::step::{Kind, Step};
 use crate::{Error, Fleet, caller::Caller, error::Result, session::Session};
 
 const RUN_ACTION: &str = include_str!("../../node/run-action.js");
+const MAX_INTERRUPTIONS: usize = 50;
 
 /// Gives what the step adds to its result.
 pub(super) async fn run(fleet: &Fleet, session: &Arc<Session>, step: &Step, caller: &Caller) -> Result<Value> {
@@ -22,33 +23,30 @@ pub(super) async fn run(fleet: &Fleet, session: &Arc<Session>, step: &Step, call
 
 /// Has `run-action.js` carry out `action`, which reaches it as data.
 pub(super) async fn call(fleet: &Fleet, session: &Arc<Session>, action: Value, caller: &Caller) -> Result<Value> {
-    let code = format!(
-        "async page => {{\n{}\nreturn runAction(page, JSON.parse({})); }}",
-        RUN_ACTION.replace("export ", ""),
-        json!(action.to_string())
-    );
+    let (source, argument) = (RUN_ACTION.replace("export ", ""), json!(action.to_string()));
+    let mut code =
+        format!("page => {{\n{source}\nreturn page.forgeAction = runAction(page, JSON.parse({argument})); }}");
     // The code is ours, so it needs no grant of the caller's.
     let mut caller = caller.clone();
     caller.slot.grants.run_code = true;
-    let answer = session
-        .run_in_child(
-            fleet,
-            &caller,
-            "browser_run_code_unsafe",
-            Arguments::from_iter([("code".to_owned(), code.into())]),
-        )
-        .await?;
-    let text = match answer.parts.first() {
-        Some(BrowserPart::Text(text)) => text.as_str(),
-        _ => "",
-    };
-    let result =
-        text.strip_prefix("### Result\n").and_then(|rest| serde_json::from_str::<Value>(rest.lines().next()?).ok());
-    match result {
-        Some(result) if result["error"].is_string() => {
-            Err(Error::refused(result["error"].as_str().unwrap_or_default()))
+    for _ in 0..MAX_INTERRUPTIONS {
+        let arguments = Arguments::from_iter([("code".to_owned(), code.into())]);
+        let answer = session.run_in_child(fleet, &caller, "browser_run_code_unsafe", arguments).await?;
+        let Some(BrowserPart::Text(text)) = answer.parts.first() else { break };
+        if let Some(result) =
+            text.strip_prefix("### Result\n").and_then(|rest| serde_json::from_str::<Value>(rest.lines().next()?).ok())
+        {
+            return result["error"].as_str().map(Error::refused).map_or(Ok(result), Err);
         }
-        Some(result) => Ok(result),
-        None => Err(Error::refused(text.trim_start_matches("### Error\n").split("\n### ").next().unwrap_or_default())),
+        if text.contains("\n- [File chooser]: ") {
+            session.run_in_child(fleet, &caller, "browser_file_upload", Arguments::new()).await?;
+        } else if answer.is_error && !text.contains("modal state") {
+            return Err(Error::refused(
+                text.trim_start_matches("### Error\n").split("\n### ").next().unwrap_or_default(),
+            ));
+        }
+        // A dialog ends the child's call, though the step dismisses it and goes on.
+        code = "page => page.forgeAction".to_owned();
     }
+    Err(Error::refused("The page keeps opening dialogs, so the outcome of this step is unknown."))
 }

@@ -237,7 +237,13 @@ impl Session {
         }
 
         let absence = self.state().absence.take();
-        if let Some(absence) = absence {
+        if let Some(absence) =
+            absence.as_ref().filter(|_| !pages.is_empty() && pages.iter().all(|page| kept.contains(page)))
+        {
+            self.note(format!(
+                "{absence}. The session is back in its tabs, which stayed as they were. Earlier refs are void."
+            ));
+        } else if let Some(absence) = absence {
             let login = if live.is_on_profile() {
                 "its profile's login".to_owned()
             } else {

@@ -44,7 +44,7 @@ pub(super) fn command(
 /// The caller's configuration as it was written, with what the session and the fleet decide laid over it.
 fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, keeper: Option<&Path>) -> Result<Value> {
     let mut all = caller.settings.written.clone();
-    remove(&mut all, &["configFile", "server", "sharedBrowserContext"]);
+    remove(&mut all, &["configFile", "saveSession", "server", "sharedBrowserContext"]);
     all["secrets"] = json!(caller.config().secrets);
     all["allowUnrestrictedFileAccess"] = caller.files.unrestricted.into();
     // The fleet puts an idle session away with its state, which the child's own timer would drop.
