@@ -22,3 +22,4 @@ mod state;
 mod support;
 mod transcript;
 mod video;
+mod windows;

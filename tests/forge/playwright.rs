@@ -345,3 +345,18 @@ fn without_playwright_its_tools_name_the_command_that_installs_it() {
     assert!(set_up("/nowhere".into()).status.success(), "a second run needs no npm");
     assert_eq!(run(&agent, "return page.url()").json(), site.url("/titled"));
 }
+
+#[test]
+fn a_stopped_trace_holds_no_secret() {
+    let (world, site) = (World::new(), Site::new());
+    world.write("secrets.env", "PASS=hunter2hunter2\n");
+    let agent = world.agent(&["--isolated", "--caps", "devtools", "--secrets", "secrets.env"]);
+    agent.open(&site.url("/search"));
+    agent.call("browser_start_tracing", json!({}));
+    agent.call("browser_type", json!({ "target": "input", "text": "PASS", "submit": true }));
+    agent.call("browser_stop_tracing", json!({}));
+    let folders = ["traces", "traces/resources"].map(|name| world.workspace.join(".playwright-mcp").join(name));
+    let files = folders.iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let all: String = files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
+    assert!(all.contains("<secret>PASS</secret>") && !all.contains("hunter2"));
+}

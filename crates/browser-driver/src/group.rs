@@ -112,7 +112,8 @@ impl PageGroup {
         self.0.state.lock().pages.clone()
     }
 
-    /// Opens a blank tab, in a window of its own: a tab behind another one stops drawing.
+    /// Opens a blank tab, in a window of its own: a tab behind another one stops drawing. The window does not
+    /// take the focus from whatever a person is doing.
     pub async fn new_page(&self) -> Result<Page> {
         if self.0.state.lock().pages.len() >= MAX_TABS {
             return Err(Error::Refused(format!("A session has at most {MAX_TABS} tabs. Close one first.")));
@@ -120,7 +121,8 @@ impl PageGroup {
         let group = self.clone();
         // A task of its own, so that a caller who gives up leaves no tab without an owner.
         let opening = tokio::spawn(async move {
-            let tab = group.create_target(json!({ "newWindow": true })).await?;
+            let tab =
+                group.create_target(json!({ "newWindow": true, "background": group.options().has_windows })).await?;
             group.adopt(tab, None).ok_or(Error::PageClosed)
         });
         let page = opening.await.map_err(|_| Error::Disconnected)??;

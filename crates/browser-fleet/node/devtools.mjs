@@ -62,7 +62,6 @@ export class Devtools {
     const actionAdded = (_page, _action, code) => void recorded.push(code);
     const listener = { actionAdded, actionUpdated: revise, signalAdded: revise };
     await /** @type {any} */ (this.#context)._startRecording({ language }, listener);
-    await page.bringToFront();
   }
 
   /** The code of each action, without the indentation that it would have in a test. */

@@ -91,6 +91,12 @@ export default {
       ['hide_highlight'],
     ],
   },
+  // An annotation itself needs a person, whom `tests/forge/dashboard` plays.
+  'full: annotate under a dialog': {
+    flags: caps('devtools'),
+    page: '<button onclick="alert(1)">Warn</button>',
+    steps: [click('@button'), ['annotate']],
+  },
   'full: tracing': {
     flags: caps('devtools'),
     page: button,

@@ -69,6 +69,8 @@ const DISABLED_FEATURES: &[&str] = &[
     "WebUIOmniboxFullPopup",
     "WebUIOmniboxPopup",
     "WebUIReloadButton",
+    // A new frame host for every document costs a navigation about 12 ms.
+    "RenderDocument",
     // A profile outlives its last window.
     "DestroyProfileOnBrowserClose",
     // A page in an endless loop must not share its process with another session's page of that site.

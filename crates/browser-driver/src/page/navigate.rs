@@ -75,7 +75,11 @@ impl Page {
         }
         match self.check_responsive(LEAVE_GRACE, LEAVE_GRACE).await {
             Err(error) if error.is_fatal() => return Err(error),
-            Err(_) => self.session().post("Runtime.terminateExecution", json!({})),
+            Err(_) => {
+                self.session().post("Runtime.terminateExecution", json!({}));
+                // If the page was only slow, this takes the blow that would hit the next page's first script.
+                let _ = self.check_responsive(LEAVE_GRACE, LEAVE_GRACE).await;
+            }
             Ok(()) => {}
         }
         Ok(())

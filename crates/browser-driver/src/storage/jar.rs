@@ -44,7 +44,12 @@ pub(super) struct Origin {
     pub local_read: bool,
     /// Whether a tab has shown it since. Its last writes, as it was left, may have sent no event.
     pub visited: bool,
-    pub databases_read: bool,
+    /// Counts the events about its databases, and the tabs that began to watch for those.
+    pub database_changes: u64,
+    /// That count when the reading in `databases` began.
+    pub databases_read_at: Option<u64>,
+    /// Whether an event has shown that it uses databases.
+    pub uses_databases: bool,
 }
 
 impl Jar {
@@ -103,7 +108,7 @@ impl Jar {
             if !origin.local_whole && origin.local_changes == 0 {
                 (origin.local, origin.visited) = (area_of(local_storage), true);
             }
-            if !origin.databases_read && origin.databases.is_empty() {
+            if origin.databases_read_at.is_none() && origin.databases.is_empty() {
                 origin.databases = indexed_db.unwrap_or_default();
             }
         }

@@ -77,7 +77,7 @@ impl Page {
         self.group().jar().change(&name, |origin| {
             origin.visited |= is_main;
             origin.local_read &= !is_main;
-            origin.databases_read &= !is_new;
+            origin.database_changes += u64::from(is_new);
             false
         });
     }
@@ -98,7 +98,8 @@ impl Page {
         if name.starts_with("indexedDB") {
             if let Some(origin) = origin_of(event.text("origin")) {
                 jar.change(&origin, |origin| {
-                    origin.databases_read = false;
+                    origin.database_changes += 1;
+                    origin.uses_databases = true;
                     false
                 });
             }

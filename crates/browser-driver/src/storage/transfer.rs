@@ -7,7 +7,10 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::state::{Item, OriginState, area_of, origin_of};
+use super::{
+    jar::Origin,
+    state::{Item, OriginState, area_of, origin_of},
+};
 use crate::{Error, Page, PageGroup, Result, cdp::Fields, error::within, scripts::Bundle};
 
 /// The deadline for reading or writing one origin.
@@ -25,8 +28,59 @@ pub enum Capture {
     Light,
     /// Also the databases that have changed.
     Changes,
-    /// Also localStorage of origins that have been left, in case they wrote as they went.
+    /// Also all of each origin that a tab has been on, in case it wrote just now, or as it was left.
     Exact,
+}
+
+/// What a capture has to read of one origin, and how things stood when it began.
+struct Due {
+    local: bool,
+    databases: bool,
+    /// Whether the mirror will not do, so that a hidden tab goes there if no frame is on the origin.
+    even_if_left: bool,
+    uses_databases: bool,
+    local_changes: u64,
+    database_changes: u64,
+}
+
+impl Due {
+    fn of(origin: &Origin, depth: Capture, on_profile: bool) -> Self {
+        // An event about the last write may still be on its way.
+        let distrusts_events = depth == Capture::Exact && origin.visited;
+        let even_if_left = distrusts_events || on_profile && !origin.local_whole && origin.local_changes > 0;
+        Self {
+            local: even_if_left || !origin.local_read,
+            databases: distrusts_events
+                || depth != Capture::Light && origin.databases_read_at != Some(origin.database_changes),
+            even_if_left,
+            uses_databases: origin.uses_databases || !origin.databases.is_empty(),
+            local_changes: origin.local_changes,
+            database_changes: origin.database_changes,
+        }
+    }
+
+    /// Keeps the parts of a reading that nothing has overtaken. Tells whether that made a difference.
+    fn record(&self, origin: &mut Origin, mut read: Value, is_live: bool) -> bool {
+        let mut changed = false;
+        if let Ok(items) = serde_json::from_value::<Vec<Item>>(read["localStorage"].take())
+            && origin.local_changes == self.local_changes
+        {
+            changed |= std::mem::replace(&mut origin.local, area_of(items)) != origin.local || !origin.local_whole;
+            (origin.local_read, origin.local_whole) = (true, true);
+            origin.visited &= is_live;
+        }
+        if let Value::Array(mut databases) = read["indexedDB"].take()
+            && origin.databases_read_at <= Some(self.database_changes)
+        {
+            // A database that could not be read now keeps its earlier copy, and is tried again.
+            let unread = read.list("unread");
+            databases.extend(origin.databases.iter().filter(|earlier| unread.contains(&earlier["name"])).cloned());
+            changed |= std::mem::replace(&mut origin.databases, databases) != origin.databases;
+            origin.databases_read_at = unread.is_empty().then_some(self.database_changes);
+            origin.skipped = read.list("skipped").iter().filter_map(|what| what.as_str().map(str::to_owned)).collect();
+        }
+        changed
+    }
 }
 
 impl PageGroup {
@@ -39,10 +93,16 @@ impl PageGroup {
         }
         let mut hidden = None;
         for name in self.jar().origins() {
-            match within(ORIGIN_LIMIT, "reading storage", self.capture_origin(&name, depth, &mut hidden)).await {
+            let mut outcome =
+                within(ORIGIN_LIMIT, "reading storage", self.capture_origin(&name, depth, &mut hidden)).await;
+            if depth == Capture::Exact && matches!(outcome, Err(Error::DocumentGone)) {
+                outcome = within(ORIGIN_LIMIT, "reading storage", self.capture_origin(&name, depth, &mut hidden)).await;
+            }
+            match outcome {
+                // The next capture finds the page where it has gone.
+                Err(Error::DocumentGone) if depth != Capture::Exact => {}
                 Err(Error::Disconnected) => return Err(Error::Disconnected),
                 Err(error) => self.jar().change(&name, |origin| {
-                    origin.databases_read = false;
                     origin.skipped =
                         vec![format!("its latest changes ({})", error.to_string().lines().next().unwrap_or_default())];
                     false
@@ -54,20 +114,8 @@ impl PageGroup {
     }
 
     async fn capture_origin(&self, name: &str, depth: Capture, hidden: &mut Option<HiddenTab>) -> Result<()> {
-        let (local_read, must_read, databases_read, changes) = {
-            let contents = self.jar().contents();
-            let origin = &contents.origins[name];
-            let partial = self.context_id().is_none() && !origin.local_whole && origin.local_changes > 0;
-            (
-                origin.local_read,
-                partial || depth == Capture::Exact && origin.visited,
-                origin.databases_read,
-                origin.local_changes,
-            )
-        };
-        let wants_databases = depth != Capture::Light && !databases_read;
-        let wants_local = !local_read || must_read;
-        if !wants_local && !wants_databases {
+        let due = Due::of(&self.jar().contents().origins[name], depth, self.context_id().is_none());
+        if !due.local && !due.databases {
             return Ok(());
         }
         let mut live = self.pages().into_iter().find_map(|page| Some((page.frame_on(name)?, page)));
@@ -80,68 +128,50 @@ impl PageGroup {
             }
             live = None;
         }
-        let databases = wants_databases && self.has_databases(name).await?;
+        let bytes = if due.databases { self.database_bytes(name).await? } else { None };
+        let too_large = bytes.is_some_and(|bytes| bytes > MAX_DATABASE_BYTES);
+        // The browser's figure lags, so it only spares a hidden tab where nothing else hints at a database.
+        let has_none = bytes == Some(0.0) && !due.uses_databases && !due.even_if_left && live.is_none();
+        let databases = due.databases && !too_large && !has_none;
+
         let what = json!({ "local": true, "session": false, "indexedDB": databases });
         let mut read = match &live {
             Some((frame, page)) => page.call(Bundle::Storage, frame, "capture", what).await?,
-            None if databases || must_read => {
+            None if databases || due.even_if_left => {
                 let tab = match hidden {
                     Some(tab) => tab,
                     None => hidden.insert(self.hidden_tab().await?),
                 };
                 tab.0.on_seed_page(name, "capture", what).await?
             }
-            None => return Ok(()),
+            None => json!({}),
         };
         if live.as_ref().is_some_and(|(frame, page)| page.frame_on(name).as_ref() != Some(frame)) {
             // The frame has moved on, and the reading may be of another origin.
             return Err(Error::DocumentGone);
         }
-        self.jar().change(name, |origin| {
-            let mut changed = false;
-            if let Ok(items) = serde_json::from_value::<Vec<Item>>(read["localStorage"].take())
-                && origin.local_changes == changes
-            {
-                let local = area_of(items);
-                changed |= std::mem::replace(&mut origin.local, local) != origin.local;
-                changed |= !origin.local_whole;
-                (origin.local_read, origin.local_whole) = (true, true);
-                origin.visited &= live.is_some();
-            }
-            if let Value::Array(mut databases) = read["indexedDB"].take() {
-                // A database that could not be read now keeps its earlier copy, and is tried again.
-                let unread = read.list("unread");
-                databases.extend(origin.databases.iter().filter(|earlier| unread.contains(&earlier["name"])).cloned());
-                origin.databases_read &= unread.is_empty();
-                changed |= std::mem::replace(&mut origin.databases, databases) != origin.databases;
-                origin.skipped =
-                    read.list("skipped").iter().filter_map(|what| what.as_str().map(str::to_owned)).collect();
-            }
-            changed
-        });
+        if too_large || has_none {
+            read["indexedDB"] = json!([]);
+            read["skipped"] = json!(Vec::from_iter(
+                too_large.then(|| format!("IndexedDB of over {} MiB", MAX_DATABASE_BYTES / 1048576.0))
+            ));
+        }
+        self.jar().change(name, |origin| due.record(origin, read, live.is_some()));
         Ok(())
     }
 
-    /// Asks the browser, which needs no page on the origin for that. From here on, a change marks the origin again.
-    async fn has_databases(&self, name: &str) -> Result<bool> {
-        let Some(page) = self.pages().into_iter().find(|page| page.failure().is_none()) else { return Ok(true) };
-        self.jar().change(name, |origin| {
-            origin.databases_read = true;
-            false
-        });
-        let usage = page.session().send("Storage.getUsageAndQuota", json!({ "origin": name })).await?;
-        let bytes = usage
+    /// How much an origin's databases hold. The browser needs no page on that origin to say, but it needs a page.
+    async fn database_bytes(&self, name: &str) -> Result<Option<f64>> {
+        let Some(page) = self.pages().into_iter().find(|page| page.failure().is_none()) else { return Ok(None) };
+        let usage = match page.session().send("Storage.getUsageAndQuota", json!({ "origin": name })).await {
+            Err(Error::Disconnected) => return Err(Error::Disconnected),
+            usage => usage.unwrap_or_default(),
+        };
+        Ok(usage
             .list("usageBreakdown")
             .iter()
             .find(|part| part.text("storageType") == "indexeddb")
-            .map_or(0.0, |part| part.number("usage"));
-        self.jar().change(name, |origin| {
-            let too_large = bytes > MAX_DATABASE_BYTES;
-            origin.skipped =
-                Vec::from_iter(too_large.then(|| format!("IndexedDB of over {} MiB", MAX_DATABASE_BYTES / 1048576.0)));
-            (too_large || bytes == 0.0) && !std::mem::take(&mut origin.databases).is_empty()
-        });
-        Ok(bytes > 0.0 && bytes <= MAX_DATABASE_BYTES)
+            .map(|part| part.number("usage")))
     }
 
     async fn hidden_tab(&self) -> Result<HiddenTab> {
@@ -205,7 +235,8 @@ impl Page {
                     (origin.local_read, origin.local_whole) = (true, true);
                     origin.local_changed = Some(std::time::Instant::now());
                     if let Some(databases) = &stored.indexed_db {
-                        (origin.databases, origin.databases_read) = (databases.clone(), true);
+                        (origin.databases, origin.databases_read_at) =
+                            (databases.clone(), Some(origin.database_changes));
                     }
                     true
                 });

@@ -6,7 +6,9 @@ use browser_driver::{Page, Patience};
 use serde_json::{Value, json};
 
 use super::{Context, Nothing, arguments};
-use crate::{Error, config::Language, error::Result, playwright::Runner, read_text, reply::code::fence};
+use crate::{
+    Error, caller::Caller, config::Language, error::Result, playwright::Runner, read_text, reply::code::fence,
+};
 
 /// How long a snippet has to answer a dialog or file chooser itself, before the agent is asked to.
 const MODAL_GRACE: Duration = Duration::from_secs(2);
@@ -90,8 +92,26 @@ pub(super) async fn stop_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()>
     let tracing = cx.live.runner.running().and_then(|runner| Some((runner.clone().state().trace.take()?, runner)));
     let ((folder, name), runner) = tracing.ok_or_else(|| Error::Reported("Error: Tracing is not started".into()))?;
     runner.call("stopTracing", json!({}), cx.caller).await?;
+    if !cx.caller.config().secrets.is_empty() {
+        let (folder, name, caller) = (folder.clone(), name.clone(), cx.caller.clone());
+        crate::store::off_thread(move || redact_trace(&folder, &name, &caller)).await?;
+    }
     cx.result("Trace recording stopped.");
     cx.link_trace("Trace", &folder, &name);
+    Ok(())
+}
+
+/// Playwright writes a trace as it goes and knows of no secrets, so they are taken out of its text files afterwards.
+fn redact_trace(folder: &Path, name: &str, caller: &Caller) -> Result<()> {
+    let resources =
+        std::fs::read_dir(folder.join("resources")).into_iter().flatten().flatten().map(|entry| entry.path());
+    for path in resources.chain(["trace", "network"].map(|extension| folder.join(format!("{name}.{extension}")))) {
+        let Ok(text) = std::fs::read_to_string(&path) else { continue };
+        let redacted = caller.redact(text.clone());
+        if redacted != text {
+            std::fs::write(&path, redacted).map_err(Error::file("write", path))?;
+        }
+    }
     Ok(())
 }
 
@@ -197,7 +217,7 @@ impl Context<'_> {
     }
 }
 
-impl crate::caller::Caller {
+impl Caller {
     pub fn check_may_run_code(&self) -> Result<()> {
         let refusal = "Your token may not run Playwright code. browser_evaluate runs JavaScript in the page.";
         self.slot.grants.run_code.then_some(()).ok_or_else(|| Error::refused(refusal))

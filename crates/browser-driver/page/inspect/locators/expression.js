@@ -1,4 +1,5 @@
 // The syntax of a JavaScript locator expression: a chain of calls with literal arguments. Nothing is evaluated.
+import { SourceReader } from '../source-reader.js';
 import { REGEX_LITERAL, regexFromLiteral } from '../selectors/conditions.js';
 import { DEEPEST_NESTING } from '../selectors/css-parse.js';
 
@@ -17,26 +18,7 @@ function stringValue(quoted) {
     char === undefined ? String.fromCodePoint(parseInt(point ?? unit ?? byte, 16)) : JS_ESCAPES[char] ?? char);
 }
 
-class ExpressionReader {
-  at = 0;
-
-  /** @param {string} source */
-  constructor(source) {
-    this.source = source;
-  }
-
-  /**
-   * Skips white space, and takes what a sticky pattern matches there.
-   * @param {RegExp} pattern
-   */
-  take(pattern) {
-    while (/\s/.test(this.source[this.at] ?? '')) this.at++;
-    pattern.lastIndex = this.at;
-    const text = pattern.exec(this.source)?.[0] ?? '';
-    this.at += text.length;
-    return text;
-  }
-
+class ExpressionReader extends SourceReader {
   /**
    * @param {string} wanted
    * @returns {never}

@@ -1,4 +1,5 @@
 // Bodies of the form `button[name="Save"i][pressed]`, as the role, attribute and test id engines take them.
+import { SourceReader } from '../source-reader.js';
 import { messageOf } from '../strings.js';
 
 /**
@@ -30,26 +31,7 @@ export function unquote(quoted) {
   return quoted.slice(1, -1).replace(/\\([^])/g, '$1');
 }
 
-class ConditionReader {
-  at = 0;
-
-  /** @param {string} source */
-  constructor(source) {
-    this.source = source;
-  }
-
-  /**
-   * Skips white space, and takes what a sticky pattern matches there.
-   * @param {RegExp} pattern
-   */
-  take(pattern) {
-    while (/\s/.test(this.source[this.at] ?? '')) this.at++;
-    pattern.lastIndex = this.at;
-    const text = pattern.exec(this.source)?.[0] ?? '';
-    this.at += text.length;
-    return text;
-  }
-
+class ConditionReader extends SourceReader {
   /**
    * @param {string} [during]
    * @returns {never}
