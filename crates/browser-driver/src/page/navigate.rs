@@ -14,6 +14,8 @@ const LOAD_GRACE: Duration = Duration::from_secs(5);
 const LEAVE_GRACE: Duration = Duration::from_secs(1);
 /// How long what follows a failed navigation (an error page, a download) may take to show.
 const AFTERMATH: Duration = Duration::from_secs(3);
+/// How long a download gets to finish, so that the same answer can name its file.
+const DOWNLOAD_GRACE: Duration = Duration::from_millis(500);
 
 impl Page {
     /// Opens `url`, and waits until its document is parsed and, briefly, loaded. A URL that downloads is a success.
@@ -38,6 +40,7 @@ impl Page {
             _ if reply["isDownload"] == true => {
                 let _ =
                     timeout(AFTERMATH, self.until(|state| (state.effects.downloads > downloads).then_some(()))).await;
+                let _ = timeout(DOWNLOAD_GRACE, self.until(|state| (state.effects.saving == 0).then_some(()))).await;
                 Ok(())
             }
             reason => {

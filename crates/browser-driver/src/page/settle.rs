@@ -47,7 +47,7 @@ pub(super) struct Effects {
     pub downloads: u64,
     /// Whether a download is expected, and how many are being saved.
     pub download_due: bool,
-    saving: usize,
+    pub saving: usize,
 }
 
 impl Effects {
