@@ -32,8 +32,8 @@ const BROWSER = {
   },
   'Target.attachToTarget': ({ targetId }) => tabs.announce(target(targetId)),
   'Target.closeTarget': ({ targetId }) => tabs.close(target(targetId)),
-  'Target.createTarget': async ({ background }) => {
-    if (background) throw cannot("read or write a site's storage through a hidden tab");
+  'Target.createTarget': async ({ hidden }) => {
+    if (hidden) throw cannot("read or write a site's storage through a hidden tab");
     return { targetId: (await tabs.create()).targetId };
   },
   'Target.detachFromTarget': ({ sessionId }) => {
