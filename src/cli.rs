@@ -103,6 +103,10 @@ pub enum Command {
     },
     /// Find the browser, try a launch, and say how to mend what is wrong
     Doctor,
+    /// Print an MCP client's configuration for this binary, with the flags that you add
+    Config { client: crate::commands::Client },
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
     /// Install an optional part
     #[command(subcommand)]
     Setup(SetupCommand),

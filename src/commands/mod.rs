@@ -1,6 +1,7 @@
 //! What each command does.
 
 mod call;
+mod config;
 mod dashboard;
 mod doctor;
 mod extension;
@@ -11,6 +12,7 @@ mod status;
 use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
+pub use config::Client;
 pub use extension::ExtensionCommand;
 use forge_primitives::Role;
 use tracing::level_filters::LevelFilter;
@@ -35,6 +37,12 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Call { tool, arguments }) => return call::tool(&invocation, &home, tool, arguments).await,
         Some(Command::Session(command)) => return call::session(&invocation, &home, command).await,
         Some(Command::Doctor) => return doctor::run(&invocation, &home).await,
+        Some(Command::Config { client }) => config::print(&invocation, &home, *client)?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Invocation::definition(), "forge-mcp", &mut script);
+            say(String::from_utf8(script)?.trim_end());
+        }
         Some(Command::Status { json }) => status::show(&home, *json).await?,
         Some(Command::Setup(SetupCommand::Playwright)) => setup::playwright(&home)?,
         Some(Command::Extension(command)) => extension::run(&invocation, &home, command)?,

@@ -28,18 +28,23 @@ pub async fn show(home: &Home, as_json: bool) -> Result<()> {
         return Ok(());
     };
     say(format_args!(
-        "Daemon: pid {}, version {}, {} clients, in {}",
+        "Daemon: pid {}, version {}, {} clients, {}, in {}",
         status["pid"],
         status["version"].as_str().unwrap_or_default(),
         status["clients"],
+        mebibytes(status["memoryBytes"].as_u64()),
         home.folder().display()
     ));
-    let FleetStatus { hosts, relays, sessions, hand_offs } = serde_json::from_value(status)?;
+    let FleetStatus { hosts, relays, sessions, hand_offs, .. } = serde_json::from_value(status)?;
     say(format_args!("Hosts: {}", hosts.len()));
     for host in hosts {
         let profile = host.profile.map_or(host.browser, |profile| profile.display().to_string());
         let mode = if host.headless { "headless" } else { "headed" };
-        say(format_args!("  pid {}  {mode}  {profile}  {} sessions", json!(host.pid), host.sessions.len()));
+        let process = match host.pid {
+            Some(pid) => format!("pid {pid}  {mode}  {}", mebibytes(host.memory_bytes)),
+            None => if host.remote { "remote" } else { "attached" }.to_owned(),
+        };
+        say(format_args!("  {process}  {} sessions  {} queued  {profile}", host.sessions.len(), host.queued_calls));
         if !host.extensions.is_empty() {
             say(format_args!("    extensions: {}", host.extensions.join(", ")));
         }
@@ -50,11 +55,12 @@ pub async fn show(home: &Home, as_json: bool) -> Result<()> {
     say(format_args!("Sessions: {}", sessions.len()));
     for session in sessions {
         say(format_args!(
-            "  {:24} {:14} {} tabs  {} queued  {}",
+            "  {:24} {:14} {} tabs  {} queued  {:>9}  {}",
             session.name,
             session.status.to_string(),
             session.tabs,
             session.queued_calls,
+            mebibytes(session.memory_bytes),
             session.project
         ));
     }
@@ -62,6 +68,10 @@ pub async fn show(home: &Home, as_json: bool) -> Result<()> {
         say(format_args!("Hand-offs waiting: {}. See `forge-mcp handoff list`.", hand_offs.len()));
     }
     Ok(())
+}
+
+fn mebibytes(bytes: Option<u64>) -> String {
+    bytes.map_or("- MiB".to_owned(), |bytes| format!("{:.1} MiB", bytes as f64 / 1048576.0))
 }
 
 pub async fn stop(home: &Home) -> Result<()> {

@@ -139,7 +139,7 @@ impl Link {
         }
         bail!(
             "the daemon did not start. {} says why; --standalone runs without it",
-            self.home.join("daemon.log").display()
+            self.home.join(super::log::NAME).display()
         )
     }
 }

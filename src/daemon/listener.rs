@@ -90,7 +90,7 @@ impl Listener {
             Ok(Greeting::Calls { wire, .. }) => {
                 self.make_way(&format!("version {}, and this is {wire}", wire::version()))
             }
-            Ok(Greeting::Status) => Welcome::Accepted(self.status()),
+            Ok(Greeting::Status) => Welcome::Accepted(self.status().await),
             Ok(Greeting::AnswerHandOff { id, ending }) => match self.fleet.answer_hand_off(&id, ending) {
                 Ok(()) => Welcome::Accepted(Value::Null),
                 Err(error) => Welcome::Refused(error.to_string()),
@@ -121,10 +121,10 @@ impl Listener {
         Welcome::Retiring
     }
 
-    fn status(&self) -> Value {
+    async fn status(&self) -> Value {
         let mut status = json!({ "running": true, "pid": std::process::id(), "version": env!("CARGO_PKG_VERSION"), "home": self.home.folder() });
         status["clients"] = self.clients.load(Ordering::Relaxed).into();
-        if let (Some(all), Value::Object(fleet)) = (status.as_object_mut(), json!(self.fleet.status())) {
+        if let (Some(all), Value::Object(fleet)) = (status.as_object_mut(), json!(self.fleet.measured_status().await)) {
             all.extend(fleet);
         }
         status

@@ -2,10 +2,10 @@
 
 pub mod link;
 mod listener;
+mod log;
 pub mod wire;
 
 use std::{
-    fs::File,
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
@@ -28,12 +28,7 @@ const KEPT_VARIABLES: [&str; 4] = ["FORGE_LOG", "HOME", "PSMCP_LOG_LEVEL", "TMPD
 /// Starts this program as the next step towards a daemon that is nobody's child.
 pub fn spawn(home: &Home, step: Detach) -> Result<std::process::Child> {
     home.create()?;
-    let path = home.join("daemon.log");
-    let log = File::options()
-        .create(true)
-        .append(true)
-        .open(&path)
-        .with_context(|| format!("cannot open {}", path.display()))?;
+    let log = log::open(home)?;
     // After an upgrade the path leads to nothing, or to another version.
     let program = std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into());
     let mut command = Command::new(program);
@@ -73,6 +68,9 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
         let mut since = Instant::now();
         // Without its home folder, nobody can reach it or stop it.
         while since.elapsed() < IDLE_EXIT && home.join("daemon.sock").exists() {
+            if detach.is_some() {
+                log::rotate(home).unwrap_or_else(|error| tracing::warn!("the log was not rotated: {error:#}"));
+            }
             tokio::time::sleep(Duration::from_secs(1)).await;
             if detach.is_none() || listener.has_clients() || !fleet.is_idle() || fleet.awaits_pairing() {
                 since = Instant::now();

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use browser_fleet::{config::Limits, read_text};
+use browser_fleet::{
+    config::{Limits, Remote},
+    read_text,
+};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -161,6 +164,7 @@ pub struct HomeFile {
     idle_timeout_seconds: Option<u64>,
     state_dir: Option<PathBuf>,
     pub profile_root: Option<PathBuf>,
+    pub remote: Remote,
     pub profiles: super::extensions::Profiles,
 }
 

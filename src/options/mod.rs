@@ -6,11 +6,12 @@ pub mod flags;
 mod layers;
 pub mod playwright;
 pub mod relay;
+mod remote;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use browser_fleet::{Settings, config::Config, read_storage_state, read_text};
+use browser_fleet::{LEAST_ANSWER_CHARS, Settings, config::Config, read_storage_state, read_text};
 use forge_mcp::{Capability, McpServerBuilder};
 use forge_primitives::{Role, SessionSlot};
 use serde_json::{Value, json};
@@ -79,6 +80,7 @@ impl Invocation {
         let path = home.join("config.toml");
         let in_file = || path.display().to_string();
         let home_file = HomeFile::read(&path).with_context(in_file)?;
+        remote::check(&home_file.remote).with_context(in_file)?;
         let chosen_root = |name| variable(name).map(|root| files::expand(root.as_ref(), &workspace));
         let configured_root = home_file.profile_root.as_ref().map(|root| files::expand(root, home.folder()));
         let is_passed_on = |name: &str| {
@@ -99,6 +101,7 @@ impl Invocation {
                 .unwrap_or_else(|| home.join("profiles")),
             extensions: home_file.profiles.extensions(home.folder()).with_context(in_file)?,
             fleet: home_file.limits(home.folder()).with_context(in_file)?,
+            remote: remote::with_variables(home_file.remote)?,
             project: files::pool(&workspace)?,
             workspace,
             process_id: std::process::id(),
@@ -135,6 +138,10 @@ fn check(config: &Config) -> Result<()> {
         "Browser userDataDir is not supported in isolated mode."
     );
     ensure!(config.output_dir != Some(PathBuf::from("/")), "--output-dir cannot point to a system directory: /.");
+    ensure!(
+        config.answer_limit().is_none_or(|limit| limit >= LEAST_ANSWER_CHARS),
+        "--max-answer-chars (maxAnswerChars): it is at least {LEAST_ANSWER_CHARS}, or 0 for no limit"
+    );
     for (what, paths) in [("script", &browser.init_script), ("page", &browser.init_page)] {
         for path in paths {
             ensure!(path.is_file(), "Init {what} file does not exist: {}", path.display());

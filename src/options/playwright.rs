@@ -2,8 +2,8 @@
 
 use std::{env, path::Path};
 
-use anyhow::{Context, Result, bail};
-use browser_fleet::config::{Config, Engine, NodeSettings};
+use anyhow::{Context, Result, bail, ensure};
+use browser_fleet::config::{Config, Engine, NodeSettings, SnapshotMode};
 
 use super::variable;
 use crate::home::Home;
@@ -12,7 +12,7 @@ use crate::home::Home;
 pub const FOLDER: &str = "playwright";
 
 /// Node gets the variables that start with one of these, besides a browser's.
-const NODE_PREFIXES: [&str; 5] = ["DEBUG", "NODE_", "NPM_CONFIG_", "PLAYWRIGHT_", "PW"];
+const NODE_PREFIXES: [&str; 6] = ["DEBUG", "NODE_", "NPM_CONFIG_", "PLAYWRIGHT_", "PW", "SELENIUM_REMOTE_"];
 
 pub fn node_settings(config: &Config, home: &Home, workspace: &Path) -> Result<NodeSettings> {
     check_engine(config)?;
@@ -47,6 +47,10 @@ pub fn node_settings(config: &Config, home: &Home, workspace: &Path) -> Result<N
 }
 
 fn check_engine(config: &Config) -> Result<()> {
+    ensure!(
+        config.snapshot.mode != SnapshotMode::Diff || config.browser.engine() == Engine::Native,
+        "snapshot.mode: diff needs the native engine, and these settings choose the playwright engine."
+    );
     match config.browser.key_beyond_native() {
         Some(key) if config.browser.engine() == Engine::Native => {
             bail!("{key}: only Playwright itself can honour this. Use --engine playwright, or remove it.")

@@ -1,77 +1,10 @@
 //! `--cdp-endpoint`: working in a browser that somebody else started.
 
-use std::{
-    fs, io,
-    net::{Shutdown, TcpListener, TcpStream},
-    process::{Child, Command, Stdio},
-    sync::Arc,
-    thread,
-};
-
 use parking_lot::Mutex;
 use serde_json::json;
 use tiny_http::Response;
 
-use crate::support::{Site, World, everywhere, until};
-
-/// A person's browser, behind a relay whose connections can be cut.
-struct Theirs {
-    process: Child,
-    endpoint: String,
-    connections: Arc<Mutex<Vec<TcpStream>>>,
-}
-
-impl Theirs {
-    fn start(world: &World, url: &str) -> Self {
-        let (program, profile) = (
-            browser_driver::find_browser(None, &std::env::var("PATH").unwrap(), false).unwrap(),
-            world.workspace.join("theirs"),
-        );
-        let mut command = Command::new(program);
-        command.args([
-            "--headless",
-            "--no-sandbox",
-            "--no-first-run",
-            "--disable-background-networking",
-            "--disable-component-update",
-        ]);
-        command.args(["--remote-debugging-port=0", &format!("--user-data-dir={}", profile.display()), url]);
-        let process =
-            command.env("TMPDIR", &world.workspace).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        let port: u16 = until("its port", || {
-            fs::read_to_string(profile.join("DevToolsActivePort")).ok()?.split_once('\n')?.0.parse().ok()
-        });
-        let (listener, connections) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<TcpStream>>>::default());
-        let theirs = Self {
-            process,
-            endpoint: format!("http://{}", listener.local_addr().unwrap()),
-            connections: connections.clone(),
-        };
-        thread::spawn(move || {
-            for near in listener.incoming().flatten() {
-                let far = TcpStream::connect(("127.0.0.1", port)).unwrap();
-                for (mut from, mut to) in [(&near, &far), (&far, &near)]
-                    .map(|(from, to)| (from.try_clone().unwrap(), to.try_clone().unwrap()))
-                {
-                    thread::spawn(move || (io::copy(&mut from, &mut to), to.shutdown(Shutdown::Both)));
-                }
-                connections.lock().push(near);
-            }
-        });
-        theirs
-    }
-}
-
-impl Drop for Theirs {
-    fn drop(&mut self) {
-        let _ = rustix::process::kill_process(
-            rustix::process::Pid::from_child(&self.process),
-            rustix::process::Signal::TERM,
-        );
-        let _ = self.process.wait();
-    }
-}
+use crate::support::{Site, Theirs, World, everywhere, until};
 
 #[test]
 fn their_tab_is_borrowed_found_again_after_a_break_and_left_open() {
@@ -83,7 +16,7 @@ fn their_tab_is_borrowed_found_again_after_a_break_and_left_open() {
     first.evaluate("window.mark = 'same document'");
     second.open(&site.url("/titled?second"));
 
-    theirs.connections.lock().drain(..).for_each(|connection| drop(connection.shutdown(Shutdown::Both)));
+    theirs.cut_connections();
     until("the break to show", || world.hosts().is_empty().then_some(()));
     let tabs = second.call("browser_tabs", json!({ "action": "list" }));
     assert!(!tabs.assert_has("[second]").assert_has("connection to the browser broke").text.contains("theirs"));

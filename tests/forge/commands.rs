@@ -114,3 +114,32 @@ fn a_daemon_makes_way_for_another_version_only_when_it_is_not_busy() {
     assert!(greet().contains("retiring"));
     until("the daemon to end", || (world.status()["running"] == false).then_some(()));
 }
+
+#[test]
+fn config_prints_what_starts_this_binary_with_the_given_flags() {
+    let world = World::new();
+    let printed = |client| world.output(&["--isolated", "config", client, "--caps", "config", "--slot", "a \"b\""]);
+    let flags = json!(["--isolated", "--caps=config", "--slot=a \"b\""]);
+    let codex = json!(toml::from_str::<toml::Table>(&printed("codex")).unwrap());
+    let [cursor, vscode] = ["cursor", "vscode"].map(|client| serde_json::from_str::<Value>(&printed(client)).unwrap());
+    for server in [&codex["mcp_servers"], &cursor["mcpServers"], &vscode["servers"]].map(|all| &all["playwright"]) {
+        assert_eq!((&server["command"], &server["args"]), (&json!(env!("CARGO_BIN_EXE_forge-mcp")), &flags));
+    }
+    let flags: Vec<&str> = flags.as_array().unwrap().iter().filter_map(Value::as_str).collect();
+    assert_eq!(world.agent(&flags).call("browser_get_config", json!({})).json()["browser"]["isolated"], true);
+    assert!(world.refusal(&["config", "emacs"]).contains("claude-code"));
+    assert!(world.refusal(&["config", "cursor", "--caps", "sight"]).contains("sight"));
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let world = World::new();
+    let script = world.write("forge.bash", world.output(&["completions", "bash"]));
+    let complete = |word: &str| {
+        let line = r#"source "$0"; read -ra spec < <(complete -p forge-mcp); COMP_WORDS=(forge-mcp "$1") COMP_CWORD=1
+            "${spec[-2]}" forge-mcp "$1" forge-mcp; echo "${COMPREPLY[*]}""#;
+        let output = std::process::Command::new("bash").args(["-c", line]).arg(&script).arg(word).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    assert_eq!([complete("doc"), complete("--max-")], ["doctor\n", "--max-answer-chars\n"]);
+}

@@ -9,7 +9,7 @@ use crate::support::{SESSIONS, Site, World, everywhere, until};
 #[test]
 fn five_logins_share_two_desks() {
     let (world, site) = (World::new(), Site::new());
-    world.write(world.home.join("config.toml"), "desks = 2\n");
+    world.configure("desks = 2\n");
     let agent = world.agent(SESSIONS);
     let names = ["a", "b", "c", "d", "e"];
     for name in names {
@@ -28,7 +28,7 @@ fn five_logins_share_two_desks() {
 #[test]
 fn a_session_with_a_dialog_keeps_its_desk_while_the_next_waits_with_progress() {
     let (world, site) = (World::new(), Site::new());
-    world.write(world.home.join("config.toml"), "desks = 1\n");
+    world.configure("desks = 1\n");
     let (holder, waiter) = (world.agent(&["--isolated", "--slot", "holder"]), world.agent(&["--isolated"]));
     holder.open(&site.url("/awkward")).assert_has("dialog");
     let call = waiter.begin("browser_navigate", json!({ "url": site.url("/me") }));

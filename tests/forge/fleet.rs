@@ -185,3 +185,23 @@ fn a_hand_off_ends_in_each_of_four_ways() {
     until("it to be abandoned", || waiting().is_none().then_some(()));
     assert_eq!(agent.evaluate("document.title"), "Account");
 }
+
+#[test]
+fn a_spare_context_has_nothing_of_the_agent_before_and_all_the_settings_of_the_next() {
+    let (world, site) = (World::new(), Site::new());
+    // An init script runs in a spare's blank tab too, which shows that it is there.
+    let beacon = format!("if (location.href === 'about:blank') new Image().src = '{}'", site.url("/blank"));
+    let script = world.write("beacon.js", beacon);
+    let flags = ["--isolated", "--init-script", script.to_str().unwrap()];
+    let first = world.agent(&flags);
+    site.sign_in(&first, "default", "ada");
+    until("the spare", || (site.visits("/blank").len() == 2).then_some(()));
+    assert_eq!(world.status()["sessions"].as_array().unwrap().len(), 1);
+
+    let second = world.agent(&[&flags[..], &["--blocked-origins", &site.other("")]].concat());
+    assert!(second.refused("browser_navigate", json!({ "url": site.other("/me") })).contains("ERR_BLOCKED_BY_CLIENT"));
+    assert_eq!(site.who_is(&second, "default"), everywhere(""));
+    until("the next spare", || (site.visits("/blank").len() == 3).then_some(()));
+    let third = world.agent(&[&flags[..], &["--viewport-size", "500x400"]].concat());
+    assert_eq!(third.evaluate("innerWidth"), 500);
+}

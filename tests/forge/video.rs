@@ -86,7 +86,7 @@ fn a_video_is_finished_when_its_session_closes() {
 #[test]
 fn a_video_is_finished_when_its_session_is_put_away() {
     let (world, site) = (World::new(), Site::new());
-    world.write(world.home.join("config.toml"), "idle_timeout_seconds = 2");
+    world.configure("idle_timeout_seconds = 2");
     let agent = world.agent(FLAGS);
     agent.open(&site.url("/paint?red"));
     start(&agent);

@@ -1,6 +1,10 @@
 //! One browser: started by us, or attached to.
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
@@ -18,6 +22,9 @@ use crate::{
 
 /// The deadline of a command that the browser process answers by itself.
 pub(crate) const BROWSER_TIMEOUT: Duration = Duration::from_secs(30);
+/// A browser that took this long over a simple question counts as strained for a while.
+const STRAINED_DELAY: Duration = Duration::from_millis(100);
+const STRAINED_FOR: Duration = Duration::from_secs(3);
 
 /// A cheap handle to a running browser.
 #[derive(Clone)]
@@ -33,6 +40,7 @@ struct Shared {
     downloads: Downloads,
     targets: Mutex<Targets>,
     attached: Notify,
+    last_strained: Mutex<Option<Instant>>,
 }
 
 impl Browser {
@@ -61,6 +69,11 @@ impl Browser {
         Self::attach(&endpoint.connect().await?, endpoint.is_local()).await
     }
 
+    /// Attaches to a browser that does not see our files, whatever its address: it may be in a container here.
+    pub async fn connect_remote(endpoint: &Endpoint) -> Result<Self> {
+        Self::attach(&endpoint.connect().await?, false).await
+    }
+
     /// Takes over a connection to a browser that is not ours. `is_local` says that it sees our files.
     pub(crate) async fn attach(connection: &Connection, is_local: bool) -> Result<Self> {
         let staging = is_local.then(|| tempfile::Builder::new().prefix("forge-downloads-").tempdir().ok()).flatten();
@@ -80,6 +93,7 @@ impl Browser {
             downloads: Downloads::default(),
             targets: Mutex::default(),
             attached: Notify::new(),
+            last_strained: Mutex::default(),
         }));
         let listener = browser.clone();
         browser.root().listen(move |_, method, params| listener.on_event(method, params));
@@ -113,6 +127,17 @@ impl Browser {
     /// What is known of the default context's storage.
     pub fn jar(&self) -> &Jar {
         &self.0.jar
+    }
+
+    /// Whether it has been slow to answer just now, because of its load or its distance.
+    pub fn is_strained(&self) -> bool {
+        self.0.last_strained.lock().is_some_and(|at| at.elapsed() < STRAINED_FOR)
+    }
+
+    pub(crate) fn note_delay(&self, delay: Duration) {
+        if delay > STRAINED_DELAY {
+            *self.0.last_strained.lock() = Some(Instant::now());
+        }
     }
 
     /// Whether the browser has exited or been let go.
@@ -149,6 +174,11 @@ impl Browser {
         within(BROWSER_TIMEOUT, method, self.root().send(method, params))
     }
 
+    /// Whether a path here means the same to it.
+    pub fn sees_our_files(&self) -> bool {
+        self.staging_folder().is_some()
+    }
+
     /// Where downloads wait for their owner. A browser on another machine has no such place.
     pub(crate) fn staging_folder(&self) -> Option<&Path> {
         self.0.process.as_ref().map(|process| process.downloads.as_path()).or(self
@@ -176,11 +206,7 @@ impl Browser {
             "Browser.downloadWillBegin" => {
                 let pages: Vec<Page> = self.0.targets.lock().pages.values().cloned().collect();
                 if let Some(page) = pages.iter().find(|page| page.has_frame(params.text("frameId"))) {
-                    if page.group().options().refuse_downloads {
-                        self.root()
-                            .post("Browser.cancelDownload", page.group().in_context(json!({ "guid": params["guid"] })));
-                    }
-                    page.on_download(self.0.downloads.begin(page.group().staging_folder(), params));
+                    page.on_download(self.0.downloads.begin(page.group(), params));
                 }
             }
             "Browser.downloadProgress" => self.0.downloads.progress(params),

@@ -1,15 +1,18 @@
 //! Downloads, which the browser stages under their ids until the owner takes them.
 
-use std::{
-    collections::HashMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashMap, path::PathBuf};
 
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::{Error, Result, cdp::Fields};
+use crate::{Error, PageGroup, Result, cdp::Fields};
+
+/// The disk holds everyone's sessions, so a download that is larger than this has to leave this much of it free.
+const RESERVED_BYTES: f64 = 256.0 * 1048576.0;
+
+/// The staged file, or why there is none.
+type Outcome = std::result::Result<PathBuf, &'static str>;
 
 /// A download that has begun.
 #[derive(Clone)]
@@ -17,43 +20,69 @@ pub struct Download {
     /// The file name that the site suggests. It is the site's text, not a safe path.
     pub suggested_name: String,
     pub(crate) id: String,
-    staged: Option<PathBuf>,
-    /// Whether it completed, once it has ended.
-    outcome: watch::Receiver<Option<bool>>,
+    outcome: watch::Receiver<Option<Outcome>>,
 }
 
 impl Download {
     /// Waits for the end, and gives the staged file, which the caller should move away.
     pub async fn finished(&self) -> Result<PathBuf> {
-        let completed =
-            self.outcome.clone().wait_for(Option::is_some).await.is_ok_and(|outcome| *outcome == Some(true));
-        match &self.staged {
-            Some(path) if completed => Ok(path.clone()),
-            Some(_) => Err(Error::Refused("the download was cancelled or failed".into())),
-            None => Err(Error::Refused("an attached browser keeps its own downloads, in its own folder".into())),
-        }
+        let outcome = self.outcome.clone().wait_for(Option::is_some).await.ok().and_then(|outcome| outcome.clone());
+        outcome.unwrap_or(Err("the browser is gone")).map_err(|why| Error::Refused(why.into()))
+    }
+}
+
+struct Running {
+    group: PageGroup,
+    outcome: watch::Sender<Option<Outcome>>,
+}
+
+impl Running {
+    fn cancel(self, id: &str, why: &'static str) {
+        self.group.browser().root().post("Browser.cancelDownload", self.group.in_context(json!({ "guid": id })));
+        self.outcome.send_replace(Some(Err(why)));
+    }
+
+    fn has_room_for(&self, event: &Value) -> bool {
+        let (received, total) = (event.number("receivedBytes"), event.number("totalBytes"));
+        let free = || {
+            let disk = rustix::fs::statvfs(self.group.staging_folder()?.ancestors().find(|it| it.exists())?).ok()?;
+            Some(disk.f_bavail as f64 * disk.f_frsize as f64)
+        };
+        total.max(received) < RESERVED_BYTES
+            || free().is_none_or(|free| free > (total - received).max(0.0) + RESERVED_BYTES)
     }
 }
 
 #[derive(Default)]
-pub(crate) struct Downloads(Mutex<HashMap<String, watch::Sender<Option<bool>>>>);
+pub(crate) struct Downloads(Mutex<HashMap<String, Running>>);
 
 impl Downloads {
-    pub fn begin(&self, staging: Option<&Path>, event: &Value) -> Download {
-        let (sender, outcome) = watch::channel(None);
-        self.0.lock().insert(event.text("guid").to_owned(), sender);
-        let staged = staging.map(|folder| folder.join(event.text("guid")));
-        let id = event.text("guid").to_owned();
-        Download { suggested_name: event.text("suggestedFilename").to_owned(), id, staged, outcome }
+    pub fn begin(&self, group: &PageGroup, event: &Value) -> Download {
+        let ((sender, outcome), id) = (watch::channel(None), event.text("guid"));
+        let running = Running { group: group.clone(), outcome: sender };
+        if group.options().refuse_downloads {
+            running.cancel(id, "acceptDownloads is false");
+        } else if group.staging_folder().is_none() && group.context_id().is_some() {
+            running.cancel(id, "downloads do not cross from a remote browser. Use a local session for this file");
+        } else {
+            self.0.lock().insert(id.to_owned(), running);
+        }
+        Download { suggested_name: event.text("suggestedFilename").to_owned(), id: id.to_owned(), outcome }
     }
 
     pub fn progress(&self, event: &Value) {
-        let state = event.text("state");
-        if state != "inProgress"
-            && let Some(sender) = self.0.lock().remove(event.text("guid"))
-        {
-            sender.send_replace(Some(state == "completed"));
+        let (id, state, mut all) = (event.text("guid"), event.text("state"), self.0.lock());
+        if state == "inProgress" && all.get(id).is_none_or(|running| running.has_room_for(event)) {
+            return;
         }
+        let Some(running) = all.remove(id) else { return };
+        let outcome = match (state, running.group.staging_folder()) {
+            ("inProgress", _) => return running.cancel(id, "it would fill the disk"),
+            (_, None) => Err("an attached browser keeps its own downloads, in its own folder"),
+            ("completed", Some(folder)) => Ok(folder.join(id)),
+            _ => Err("the download was cancelled or failed"),
+        };
+        running.outcome.send_replace(Some(outcome));
     }
 
     /// Fails the downloads of a browser that is gone.

@@ -17,6 +17,8 @@ pub enum Error {
     ProfileLocked { profile: PathBuf, holder: String },
     #[error("Could not attach to the browser at {endpoint}: {cause}")]
     Connect { endpoint: String, cause: String },
+    #[error("The Selenium Grid at {hub} gave no browser: {cause}")]
+    Grid { hub: String, cause: String },
     #[error("The extension \"{id}\" could not be loaded from {}: {cause}. Mend it, or take it out of config.toml.", .folder.display())]
     Extension { id: String, folder: PathBuf, cause: String },
     #[error("The browser has exited.")]

@@ -38,6 +38,8 @@ pub(crate) struct Group {
 #[derive(Default)]
 struct State {
     pages: Vec<Page>,
+    /// A tab that is ready for the next [`PageGroup::new_page`], and until then not listed.
+    prepared: Option<Page>,
     /// The ids of tabs that were there before the group.
     borrowed: Vec<String>,
     observer: Option<Arc<dyn GroupObserver>>,
@@ -70,6 +72,10 @@ impl PageGroup {
         let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, state }));
         browser.add_group(&group);
         let downloads = match group.staging_folder() {
+            // A small file would be written before the browser hears that it is cancelled.
+            folder if group.context_id().is_some() && (folder.is_none() || group.options().refuse_downloads) => {
+                json!({ "behavior": "deny", "eventsEnabled": true })
+            }
             Some(folder) => json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true }),
             None => json!({ "behavior": "default", "eventsEnabled": true }),
         };
@@ -118,23 +124,50 @@ impl PageGroup {
         if self.0.state.lock().pages.len() >= MAX_TABS {
             return Err(Error::Refused(format!("A session has at most {MAX_TABS} tabs. Close one first.")));
         }
+        if let Some(page) = self.take_prepared().await {
+            return Ok(page);
+        }
         let group = self.clone();
         // A task of its own, so that a caller who gives up leaves no tab without an owner.
-        let opening = tokio::spawn(async move {
-            let tab =
-                group.create_target(json!({ "newWindow": true, "background": group.options().has_windows })).await?;
-            group.adopt(tab, None).ok_or(Error::PageClosed)
-        });
+        let opening =
+            tokio::spawn(async move { group.adopt(group.create_window().await?, None).ok_or(Error::PageClosed) });
         let page = opening.await.map_err(|_| Error::Disconnected)??;
         within(BROWSER_TIMEOUT, "opening a tab", page.ready()).await?;
         self.undo_purge().await?;
         Ok(page)
     }
 
+    /// Does the slow part of the next [`new_page`](Self::new_page) now.
+    pub async fn prepare_page(&self) -> Result<()> {
+        let page = Page::attach(self, self.create_window().await?, None);
+        within(BROWSER_TIMEOUT, "opening a tab", page.ready()).await?;
+        self.0.state.lock().prepared = Some(page);
+        Ok(())
+    }
+
+    async fn take_prepared(&self) -> Option<Page> {
+        let page = self.0.state.lock().prepared.take()?;
+        if page.failure().is_some() {
+            page.close().await;
+            return None;
+        }
+        self.enlist(&page);
+        if self.interceptor().is_some() || self.is_offline() != self.options().offline {
+            page.apply_network_rules().await;
+        }
+        Some(page)
+    }
+
+    async fn create_window(&self) -> Result<Attached> {
+        self.create_target(json!({ "newWindow": true, "background": self.options().has_windows })).await
+    }
+
     /// A tab for the driver's own errands, which neither the owner nor a person sees.
     pub(crate) async fn hidden_page(&self) -> Result<Page> {
         let tab = match self.create_target(json!({ "hidden": true, "background": true })).await {
-            Err(Error::Protocol { .. }) => self.create_target(json!({ "newWindow": true, "background": true })).await?,
+            Err(Error::Protocol { .. }) if !self.browser().targets().is_relayed => {
+                self.create_target(json!({ "newWindow": true, "background": true })).await?
+            }
             created => created?,
         };
         Ok(Page::attach(self, tab, None))
@@ -215,7 +248,7 @@ impl PageGroup {
         let pages = {
             let mut state = self.0.state.lock();
             state.closed = true;
-            state.observer = None;
+            (state.observer, state.prepared) = (None, None);
             std::mem::take(&mut state.pages)
         };
         if self.context_id().is_some() {

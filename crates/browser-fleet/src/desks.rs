@@ -8,7 +8,7 @@ use std::{
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 
-use crate::{Error, Fleet, caller::Caller, error::Result, session::Session};
+use crate::{Error, Fleet, caller::Caller, error::Result, session::Session, system};
 
 const WAIT_LIMIT: Duration = Duration::from_secs(45);
 /// A dialog or download ends without telling us.
@@ -17,15 +17,19 @@ const RECHECK: Duration = Duration::from_secs(1);
 const MEMORY_PER_DESK_MIB: usize = 300;
 
 static DEFAULT_DESKS: LazyLock<usize> = LazyLock::new(|| {
-    let total_kib = || std::fs::read_to_string("/proc/meminfo").ok()?.split_whitespace().nth(1)?.parse::<usize>().ok();
-    let limit_kib =
-        || Some(std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok()?.trim().parse::<usize>().ok()? / 1024);
-    total_kib().into_iter().chain(limit_kib()).min().map_or(16, |kib| (kib / 1024 / MEMORY_PER_DESK_MIB).clamp(2, 256))
+    system::total_memory().map_or(16, |bytes| ((bytes >> 20) as usize / MEMORY_PER_DESK_MIB).clamp(2, 256))
 });
+
+/// Which machine a desk is on.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Place {
+    Local,
+    Remote,
+}
 
 #[derive(Default)]
 pub(crate) struct Desks {
-    seated: Mutex<Vec<Weak<Session>>>,
+    seated: Mutex<Vec<(Weak<Session>, Place)>>,
     /// Tells waiters that a desk or a session may have become free.
     pub changed: Notify,
 }
@@ -34,51 +38,67 @@ pub(crate) struct Desks {
 pub(crate) struct Seat {
     desks: Arc<Desks>,
     session: Weak<Session>,
+    pub place: Place,
 }
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        self.desks.seated.lock().retain(|other| !other.ptr_eq(&self.session));
+        self.desks.seated.lock().retain(|(other, _)| !other.ptr_eq(&self.session));
         self.desks.changed.notify_waiters();
     }
 }
 
 impl Desks {
-    /// How many there are in the fleet.
-    pub fn count(caller: &Caller) -> usize {
-        caller.settings.fleet.desks.unwrap_or(*DEFAULT_DESKS)
+    /// How many the fleet has in a place.
+    pub fn count(caller: &Caller, place: Place) -> usize {
+        match place {
+            Place::Local => caller.settings.fleet.desks.unwrap_or(*DEFAULT_DESKS),
+            Place::Remote => caller.settings.remote.as_ref().map_or(0, |remote| remote.desks.unwrap_or(usize::MAX)),
+        }
     }
 
     pub fn seated(&self) -> Vec<Arc<Session>> {
-        self.seated.lock().iter().filter_map(Weak::upgrade).collect()
+        self.seated_in(&[Place::Local, Place::Remote])
     }
 
-    /// Takes a free desk, or gives the sessions of which one would have to make way.
-    fn try_take(self: &Arc<Self>, session: &Arc<Session>, caller: &Caller) -> Result<Seat, Vec<Arc<Session>>> {
+    pub fn seated_in(&self, places: &[Place]) -> Vec<Arc<Session>> {
+        let seated = self.seated.lock();
+        seated.iter().filter(|(_, place)| places.contains(place)).filter_map(|(session, _)| session.upgrade()).collect()
+    }
+
+    /// Takes a free desk in the first of `places` that has one, or gives the sessions of which one would have to make way.
+    fn try_take(
+        self: &Arc<Self>,
+        session: &Arc<Session>,
+        caller: &Caller,
+        places: &[Place],
+    ) -> Result<Seat, Vec<Arc<Session>>> {
         let mut seated = self.seated.lock();
-        let all: Vec<_> = seated.iter().filter_map(Weak::upgrade).collect();
         if let Some(limit) = caller.settings.project.desks {
-            let ours: Vec<_> =
-                all.iter().filter(|other| other.state().record.project == caller.slot.project).cloned().collect();
+            let all = seated.iter().filter_map(|(other, _)| other.upgrade());
+            let ours: Vec<_> = all.filter(|other| other.state().record.project == caller.slot.project).collect();
             if ours.len() >= limit {
                 return Err(ours);
             }
         }
-        if all.len() >= Self::count(caller) {
-            return Err(all);
-        }
-        seated.push(Arc::downgrade(session));
-        Ok(Seat { desks: self.clone(), session: Arc::downgrade(session) })
+        let has_room =
+            |place: &Place| seated.iter().filter(|(_, at)| at == place).count() < Self::count(caller, *place);
+        let Some(place) = places.iter().copied().find(has_room) else {
+            drop(seated);
+            return Err(self.seated_in(places));
+        };
+        seated.push((Arc::downgrade(session), place));
+        Ok(Seat { desks: self.clone(), session: Arc::downgrade(session), place })
     }
 }
 
 impl Fleet {
-    pub(crate) async fn take_desk(&self, session: &Arc<Session>, caller: &Caller) -> Result<Seat> {
+    pub(crate) async fn take_desk(&self, session: &Arc<Session>, caller: &Caller, places: &[Place]) -> Result<Seat> {
         let (deadline, mut reported) = (Instant::now() + WAIT_LIMIT, None::<Instant>);
         let interruption = session.interruption();
         loop {
             let changed = self.desks().changed.notified();
-            let mut holders = match self.desks().try_take(session, caller) {
+            let mut holders = match self.desks().try_take(session, caller, places) {
                 Ok(seat) => return Ok(seat),
                 Err(holders) => holders,
             };

@@ -9,22 +9,23 @@ use std::{
 use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, Progress, SessionSlot};
 use futures_util::future::join_all;
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Error, HandOff, Settings,
+    Error, Settings,
     caller::Caller,
     dashboard::Dashboard,
-    desks::Desks,
+    desks::{Desks, Place},
     error::Result,
     handoff::HandOffs,
-    hosts::{HostStatus, Hosts},
+    hosts::Hosts,
     relay::{RELAY, Relay},
-    session::{Registry, Session, SessionStatus},
+    session::{Registry, Session},
 };
 
 const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(250);
+/// With no call for this long, every agent is taken to be waiting for its model.
+const LULL: Duration = Duration::from_millis(200);
 
 /// A cheap handle to all hosts and sessions under one home folder.
 #[derive(Clone)]
@@ -41,33 +42,15 @@ struct Shared {
     stopping: CancellationToken,
 }
 
-/// What the fleet is doing.
-#[derive(Debug, Default, Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[expect(missing_docs, reason = "the names say it")]
-pub struct FleetStatus {
-    pub hosts: Vec<HostStatus>,
-    /// The browser profiles whose extension is connected.
-    #[serde(default)]
-    pub relays: Vec<String>,
-    pub sessions: Vec<SessionStatus>,
-    pub hand_offs: Vec<HandOff>,
-}
-
 impl Fleet {
     /// Opens the fleet whose sessions are kept in `sessions`. No browser starts yet.
     ///
     /// Only one fleet may use a folder at a time. `scratch` is emptied of what an earlier one left.
     pub fn open(sessions: PathBuf, scratch: PathBuf) -> Self {
-        for leftover in std::fs::read_dir(&scratch).into_iter().flatten().flatten() {
-            if browser_driver::profile_holder(&leftover.path().join("profile")).is_none() {
-                let _ = std::fs::remove_dir_all(leftover.path());
-            }
-        }
         let fleet = Self(Arc::new(Shared {
+            hosts: Hosts::new(sessions.join("grid"), &scratch),
             scratch,
             sessions: Registry::load(sessions),
-            hosts: Hosts::default(),
             relay: Relay::default(),
             desks: Arc::default(),
             hand_offs: HandOffs::default(),
@@ -102,7 +85,10 @@ impl Fleet {
         match call.request.clone() {
             BrowserRequest::Tool { name, arguments } => {
                 let session = session()?;
-                session.history.track(&name, self.run_tool(&session, caller, &name, arguments)).await
+                let mut answer =
+                    session.history.track(&name, self.run_tool(&session, caller, &name, arguments)).await?;
+                crate::reply::fit(&mut answer, caller);
+                Ok(answer)
             }
             BrowserRequest::HandOff { reason, tab } => {
                 let session = session()?;
@@ -131,6 +117,7 @@ impl Fleet {
             (None, None) if record.attached.as_deref() == Some(RELAY) => {
                 self.relay().source(caller.config().profile_dir_name.as_deref()).and_then(|it| self.hosts().find(&it))
             }
+            (None, None) if !session.places(caller).contains(&Place::Local) => None,
             (None, None) => self.hosts().find(&record.browser_config(&caller.config().browser).source(
                 &caller.settings,
                 None,
@@ -203,17 +190,6 @@ impl Fleet {
         !self.desks().seated().is_empty()
     }
 
-    /// The hosts, sessions and hand-offs of every project.
-    pub fn status(&self) -> FleetStatus {
-        let sessions = self.sessions().select(|_| true).iter().map(|session| session.status()).collect();
-        FleetStatus {
-            hosts: self.hosts().status(),
-            relays: self.relay().connected(),
-            sessions,
-            hand_offs: self.hand_offs(),
-        }
-    }
-
     pub(crate) fn is_stopping(&self) -> bool {
         self.0.stopping.is_cancelled()
     }
@@ -247,16 +223,21 @@ impl Fleet {
     }
 }
 
-/// Puts idle sessions away and stops idle hosts.
+/// Puts idle sessions away, stops idle hosts, and uses a lull to make spare contexts.
 async fn keep_house(shared: Weak<Shared>) {
     while let Some(fleet) = shared.upgrade().map(Fleet).filter(|fleet| !fleet.is_stopping()) {
+        let mut is_lull = true;
         for session in fleet.desks().seated() {
             let limit = session.live().and_then(|live| live.caller.lock().idle_timeout(live.config.is_headless()));
             let limit = limit.or_else(|| session.child_idle_timeout());
             let idle_for = Timestamp::now().duration_since(session.state().record.last_used_at).unsigned_abs();
+            is_lull &= idle_for > LULL && !session.is_busy();
             if limit.is_some_and(|limit| idle_for > limit) {
                 session.put_away_if_idle("This session was put away while it was idle").await;
             }
+        }
+        if is_lull {
+            fleet.hosts().refill_spares();
         }
         fleet.hosts().stop_idle().await;
         drop(fleet);

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     Error, Fleet,
     caller::Caller,
-    desks::Desks,
+    desks::{Desks, Place},
     error::Result,
     session::{DEFAULT, Kind, Landing, Record, Session, Status},
     store::{Saved, Tabs},
@@ -201,14 +201,15 @@ impl Fleet {
     fn pool_status(&self, caller: &Caller) -> Value {
         let (ours, others): (Vec<_>, Vec<_>) =
             self.desks().seated().into_iter().partition(|session| session.record().project == caller.slot.project);
-        let free = Desks::count(caller).saturating_sub(ours.len() + others.len());
+        let desks = Desks::count(caller, Place::Local);
+        let free = desks.saturating_sub(self.desks().seated_in(&[Place::Local]).len());
         let project_desks = caller.settings.project.desks;
         let seated = ours.iter().map(|session| {
             let status = session.status();
-            json!({ "name": status.name, "createdBy": status.created_by, "status": status.status, "busy": session.is_busy(), "tabs": status.tabs, "lastUsedAt": status.last_used_at })
+            json!({ "name": status.name, "createdBy": status.created_by, "status": status.status, "busy": session.is_busy(), "tabs": status.tabs, "remote": status.remote, "lastUsedAt": status.last_used_at })
         });
         json!({
-            "desks": project_desks.unwrap_or(usize::MAX).min(Desks::count(caller)),
+            "desks": project_desks.unwrap_or(usize::MAX).min(desks),
             "free": project_desks.map_or(free, |desks| desks.saturating_sub(ours.len()).min(free)),
             "seated": seated.collect::<Vec<_>>(),
             "heldByOtherProjects": others.len(),

@@ -87,6 +87,9 @@ impl Fleet {
         if live.host.browser.is_closed() && !matches!(answer, Err(Error::Interrupted(_) | Error::Cancelled)) {
             return Err(browser_driver::Error::Disconnected.into());
         }
+        if answer.is_ok() {
+            session.catch_up(&live).await;
+        }
         answer
     }
 
@@ -151,6 +154,10 @@ fn conclude(session: &Session, caller: &Caller, outcome: Result<BrowserAnswer>) 
     let cancelled = caller.cancelled.is_cancelled();
     let mut answer =
         outcome.unwrap_or_else(|error| BrowserAnswer::error(caller.redact(error.once_concluded().for_agent())));
+    if let Some(live) = session.live().filter(|_| cancelled) {
+        // The next changes must not build on a snapshot that nobody has read.
+        live.tabs().0.iter().for_each(|tab| tab.log.lock().seen = None);
+    }
     // Nobody reads the answer to a cancelled call, so its notes wait for the next.
     let notes = if cancelled { Vec::new() } else { session.take_notes() };
     if !notes.is_empty() {

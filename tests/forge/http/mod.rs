@@ -5,6 +5,8 @@ mod client;
 mod sessions;
 mod tokens;
 
+pub use client::Server;
+
 use crate::support::{World, until};
 
 fn create_token(world: &World, flags: &[&str]) -> String {

@@ -11,13 +11,6 @@ fn listed(world: &World) -> Vec<Value> {
     serde_json::from_str(&world.output(&["token", "list", "--json"])).unwrap()
 }
 
-#[track_caller]
-fn failure(world: &World, arguments: &[&str]) -> String {
-    let output = world.run(arguments);
-    assert!(!output.status.success());
-    String::from_utf8(output.stderr).unwrap()
-}
-
 #[test]
 fn tokens_created_at_once_are_all_kept_and_only_as_hashes() {
     let world = World::new();
@@ -39,8 +32,8 @@ fn a_token_is_revoked_by_itself_its_id_or_its_slot() {
     let world = World::new();
     let tokens = ["a", "b", "b", "c"].map(|slot| create_token(&world, &["--slot", slot, "--allow-run-code"]));
     assert!(world.output(&["token", "list"]).contains("may run code"));
-    assert!(failure(&world, &["token", "revoke", "b"]).contains("several tokens"));
-    assert!(failure(&world, &["token", "revoke", "nobody"]).contains("no such token"));
+    assert!(world.refusal(&["token", "revoke", "b"]).contains("several tokens"));
+    assert!(world.refusal(&["token", "revoke", "nobody"]).contains("no such token"));
     for name in ["a", &tokens[1], tokens[2].split('_').nth(1).unwrap()] {
         world.output(&["token", "revoke", name]);
     }
@@ -50,8 +43,8 @@ fn a_token_is_revoked_by_itself_its_id_or_its_slot() {
 #[test]
 fn a_workspace_must_be_a_folder_that_does_not_hold_the_home() {
     let world = World::new();
-    assert!(failure(&world, &["token", "create", "--workspace", "absent"]).contains("--workspace absent"));
-    assert!(failure(&world, &["token", "create", "--workspace", ".."]).contains("every login and token"));
+    assert!(world.refusal(&["token", "create", "--workspace", "absent"]).contains("--workspace absent"));
+    assert!(world.refusal(&["token", "create", "--workspace", ".."]).contains("every login and token"));
     assert_eq!(listed(&world).len(), 0);
 }
 

@@ -2,12 +2,14 @@
 
 mod agent;
 mod site;
+mod theirs;
 mod world;
 
 use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Answer, Pending};
 pub use site::{Reply, Site, everywhere};
+pub use theirs::Theirs;
 pub use world::{World, is_running, kill};
 
 pub const SESSIONS: &[&str] = &["--families", "sessions,instances"];

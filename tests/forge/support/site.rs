@@ -15,6 +15,7 @@ pub struct Visit {
     pub path: String,
     pub query: String,
     pub headers: Vec<(String, String)>,
+    pub body: String,
 }
 
 impl Visit {
@@ -42,15 +43,21 @@ impl Site {
             Self { port: server.server_addr().to_ip().unwrap().port(), server: server.clone(), visits: Arc::default() };
         let (handler, visits, other) = (Arc::new(handler), site.visits.clone(), site.other(""));
         thread::spawn(move || {
-            for request in server.incoming_requests() {
+            for mut request in server.incoming_requests() {
+                let body = std::io::read_to_string(request.as_reader()).unwrap_or_default();
                 let (path, query) = request.url().split_once('?').unwrap_or((request.url(), ""));
                 let headers = request
                     .headers()
                     .iter()
                     .map(|header| (header.field.to_string(), header.value.to_string()))
                     .collect();
-                let visit =
-                    Visit { method: request.method().to_string(), path: path.into(), query: query.into(), headers };
+                let visit = Visit {
+                    method: request.method().to_string(),
+                    path: path.into(),
+                    query: query.into(),
+                    headers,
+                    body,
+                };
                 visits.lock().push(visit.clone());
                 let (handler, other) = (handler.clone(), other.clone());
                 thread::spawn(move || request.respond(handler(&visit).unwrap_or_else(|| page(&visit, &other))));

@@ -74,6 +74,19 @@ impl World {
         super::until(text, || (holds("sessions/state") || holds("profiles/default")).then_some(()));
     }
 
+    /// Writes `config.toml`.
+    pub fn configure(&self, text: impl AsRef<[u8]>) {
+        self.write(self.home.join("config.toml"), text);
+    }
+
+    /// What a command or a server that has to fail says.
+    #[track_caller]
+    pub fn refusal(&self, flags: &[&str]) -> String {
+        let output = self.run(flags);
+        assert!(!output.status.success(), "{flags:?} succeeded");
+        String::from_utf8_lossy(&output.stderr).into_owned()
+    }
+
     /// Writes a file, by its path from the workspace.
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.workspace.join(path);

@@ -1,6 +1,7 @@
 // The tracker that tells the driver when an action is over. It runs in the page's own world, before the page's scripts,
 // because only there can it see the timers and requests that they start.
 import { ledger, native } from './ledger.js';
+import { muteConsole } from './mute.js';
 import { untilQuiet } from './quiet.js';
 import { watchRequests } from './requests.js';
 import { timersAreCalm, watchTimers } from './timers.js';
@@ -42,6 +43,7 @@ export const api = Object.freeze({
   },
 
   isCalm: timersAreCalm,
+  mute: muteConsole,
 
   /** Whether the page has let a drag start since this was last asked. */
   dragStarted() {

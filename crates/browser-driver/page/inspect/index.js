@@ -2,7 +2,7 @@
 // answers with JSON, except where an element is named. An error's message is for the agent to read.
 // An action makes one attempt, and answers `{ wait: reason }` if it cannot go ahead yet.
 import { aimAt, revealElement } from './actions/aim.js';
-import { dropOn } from './actions/drop.js';
+import { dropOn, setInputFiles } from './actions/drop.js';
 import { fillField, focusElement, selectOptions, tickState } from './actions/fields.js';
 import { offsetFromFrame } from './actions/frame-offset.js';
 import { releaseGuard } from './actions/guard.js';
@@ -59,6 +59,11 @@ export const api = {
 
   /** @param {{ selector: string }} options */
   generate: ({ selector }) => lookAt(selector, false, selectorFor)?.toWellFormed() ?? null,
+  /** @param {{ selector: string, languages: string[] }} options `generate` and `render` in one round trip. */
+  describe({ selector, languages }) {
+    const generated = lookAt(selector, false, selectorFor)?.toWellFormed();
+    return generated ? languages.map(language => renderLocator(generated, language)) : null;
+  },
   /** @param {Element} element */
   generateFor: element => survey(() => selectorFor(element)).toWellFormed(),
 
@@ -82,5 +87,6 @@ export const api = {
   focus: focusElement,
   select: selectOptions,
   drop: dropOn,
+  setFiles: setInputFiles,
   until: waitUntil,
 };

@@ -2,10 +2,12 @@
 
 mod connection;
 mod framing;
+mod http;
 pub(crate) mod pipe;
 mod socket;
 
 pub(crate) use connection::{CdpSession, Connection};
+pub(crate) use http::{http_json, is_loopback};
 use serde_json::Value;
 pub use socket::Endpoint;
 

@@ -2,15 +2,15 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{SinkExt, StreamExt};
-use serde_json::Value;
 use tokio_tungstenite::{
     connect_async_with_config,
     tungstenite::{Message, client::IntoClientRequest, protocol::WebSocketConfig},
 };
-use url::{Host, Url};
+use url::Url;
 
-use super::{Connection, Fields};
+use super::{Connection, Fields, http_json, is_loopback};
 use crate::{Error, Result, error::within};
 
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
@@ -29,6 +29,20 @@ pub struct Endpoint {
 }
 
 impl Endpoint {
+    /// A name and password in the URL become an `Authorization` header, unless there is one.
+    pub fn new(url: &str, mut headers: BTreeMap<String, String>, timeout: Duration) -> Self {
+        let Some(mut parsed) = Url::parse(url).ok().filter(|url| !url.username().is_empty()) else {
+            return Self { url: url.to_owned(), headers, timeout };
+        };
+        if !headers.keys().any(|name| name.eq_ignore_ascii_case("authorization")) {
+            let written = format!("{}:{}", parsed.username(), parsed.password().unwrap_or_default());
+            let login: Vec<u8> = percent_encoding::percent_decode_str(&written).collect();
+            headers.insert("Authorization".into(), format!("Basic {}", BASE64_STANDARD.encode(login)));
+        }
+        let _ = (parsed.set_username(""), parsed.set_password(None));
+        Self { url: parsed.into(), headers, timeout }
+    }
+
     /// The URL without its path, query and credentials, where services put their keys.
     pub fn origin(&self) -> String {
         Url::parse(&self.url).map_or_else(|_| self.url.clone(), |url| url.origin().ascii_serialization())
@@ -36,12 +50,7 @@ impl Endpoint {
 
     /// Whether the browser is on this machine, as far as its address tells, and so sees our files.
     pub(crate) fn is_local(&self) -> bool {
-        Url::parse(&self.url).is_ok_and(|url| match url.host() {
-            Some(Host::Domain(name)) => name == "localhost",
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            None => false,
-        })
+        Url::parse(&self.url).is_ok_and(|url| is_loopback(&url))
     }
 
     pub(crate) async fn connect(&self) -> Result<Connection> {
@@ -92,12 +101,9 @@ impl Endpoint {
             "http" | "https" => url.set_path(&format!("{}/json/version/", url.path().trim_end_matches('/'))),
             _ => return Err("it is not an http, https, ws or wss URL".into()),
         }
-        let client = ureq::Agent::config_builder().timeout_global(Some(self.timeout)).proxy(None).build().new_agent();
-        let request =
-            self.headers.iter().fold(client.get(url.as_str()), |request, (name, value)| request.header(name, value));
-        let version: Value = serde_json::from_str(&request.call()?.body_mut().read_to_string()?).unwrap_or_default();
+        let (status, version) = http_json("GET", url.as_str(), &self.headers, None, self.timeout)?;
         match version.text("webSocketDebuggerUrl") {
-            "" => Err("it does not answer as a DevTools server does".into()),
+            "" => Err(format!("it does not answer as a DevTools server does (HTTP {status})").into()),
             socket => Ok(socket.to_owned()),
         }
     }

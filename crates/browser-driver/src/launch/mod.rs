@@ -3,6 +3,7 @@
 mod find;
 mod lock;
 mod process;
+mod scratch;
 mod switches;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
@@ -10,6 +11,8 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 pub use find::find_browser;
 pub use lock::profile_holder;
 pub(crate) use process::{Ending, Process};
+pub use scratch::clear_scratch;
+pub(crate) use switches::portable_switches;
 
 use crate::Proxy;
 

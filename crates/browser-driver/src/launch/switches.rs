@@ -29,6 +29,9 @@ const DEFAULTS: &[&str] = &[
     "--disable-backgrounding-occluded-windows",
     "--disable-ipc-flooding-protection",
     "--disable-renderer-backgrounding",
+    // A snapshot leaves a weak entry for each element. By default V8 goes over them 20 times once their page is left,
+    // which after a large one stops the next page for a third of a second.
+    "--js-flags=--ephemeron-fixpoint-iterations=0",
     // Pages behave as they do under upstream.
     "--allow-pre-commit-input",
     "--disable-back-forward-cache",
@@ -85,7 +88,14 @@ const DISABLED_FEATURES: &[&str] = &[
     "PaintHolding",
 ];
 
+/// The command line of a browser that we start.
 pub(super) fn switches(options: &LaunchOptions, profile: &Path) -> Vec<String> {
+    let own = ["--remote-debugging-pipe", "--no-startup-window", &format!("--user-data-dir={}", profile.display())];
+    own.map(str::to_owned).into_iter().chain(portable_switches(options)).collect()
+}
+
+/// The part that also suits a browser which a Grid starts for us.
+pub(crate) fn portable_switches(options: &LaunchOptions) -> Vec<String> {
     let mut all: Vec<String> = Vec::new();
     if !options.ignore_default_args {
         all.extend(DEFAULTS.iter().chain(if options.headless { HEADLESS } else { &[] }).map(ToString::to_string));
@@ -96,8 +106,6 @@ pub(super) fn switches(options: &LaunchOptions, profile: &Path) -> Vec<String> {
         }
         all.retain(|switch| !options.ignored_args.contains(switch));
     }
-    all.extend(["--remote-debugging-pipe".into(), "--no-startup-window".into()]);
-    all.push(format!("--user-data-dir={}", profile.display()));
     if options.headless {
         all.push("--headless".into());
     }

@@ -31,7 +31,7 @@ pub enum Reading {
     Checked,
 }
 
-/// A file that is dropped from outside the page.
+/// A file that travels to the page whole: a dropped one, or one for a remote browser.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "the names say it")]

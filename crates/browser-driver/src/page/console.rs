@@ -13,6 +13,10 @@ use crate::{
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_MESSAGE_BYTES: usize = 128 << 10;
+/// All tabs of a browser share one pipe, so a page that logs this many entries within this time is muted for a while.
+const FLOOD_ENTRIES: usize = 10_000;
+const FLOOD_MS: f64 = 5000.0;
+const MUTED_MS: f64 = 10_000.0;
 
 /// How severe a message is. Each level includes those before it.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
@@ -54,6 +58,8 @@ pub(super) struct Console {
     /// The number of the current document's first entry.
     navigation: usize,
     counts: ConsoleCounts,
+    /// When the entries that count towards a flood began, by the page's clock, and how many they are.
+    burst: (f64, usize),
 }
 
 impl Page {
@@ -90,6 +96,7 @@ impl Console {
                 if !text.starts_with("--playwright--set--content--") {
                     self.log(event.text("type"), &text, caller(event), event);
                 }
+                self.stem_flood(session, event);
                 if self.history.end().is_multiple_of(64) {
                     // Chromium keeps every logged object alive for us until we let go.
                     session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));
@@ -110,6 +117,17 @@ impl Console {
                 self.push(ConsoleLevel::Error, true, uncaught(&event["exceptionDetails"]), event);
             }
             _ => {}
+        }
+    }
+
+    fn stem_flood(&mut self, session: &CdpSession, event: &Value) {
+        let (now, (since, count)) = (event.number("timestamp"), self.burst);
+        self.burst = if now - since > FLOOD_MS { (now, 1) } else { (since, count + 1) };
+        if self.burst.1 == FLOOD_ENTRIES {
+            let mute = format!("globalThis.__forgeActivity?.mute({MUTED_MS})");
+            session.post("Runtime.evaluate", json!({ "expression": mute, "contextId": event["executionContextId"] }));
+            let line = format!("[forge-mcp] The page floods its console, which is muted for {} s.", MUTED_MS / 1000.0);
+            self.push(ConsoleLevel::Error, false, line, event);
         }
     }
 

@@ -93,14 +93,25 @@ impl Page {
         }
         let selector = format!("aria-ref={text}");
         let found = match self.frame_numbered(number) {
-            Some(frame) => self.normalize(&frame, &selector).await,
+            Some(frame) => self.describe(&frame, selector, language).await,
             None => Ok(None),
         };
         match found {
-            Ok(Some(generated)) => self.word(vec![selector], &generated, language).await,
+            Ok(Some(target)) => Ok(target),
             Ok(None) | Err(Error::DocumentGone) => Err(Error::UnknownRef(text.to_owned())),
             Err(error) => Err(error),
         }
+    }
+
+    /// The first match in a frame, under the locator that a person would write for it.
+    async fn describe(&self, frame: &str, selector: String, language: &str) -> Result<Option<Target>> {
+        if frame != self.id() {
+            let Some(generated) = self.normalize(frame, &selector).await? else { return Ok(None) };
+            return self.word(vec![selector], &generated, language).await.map(Some);
+        }
+        let asked = json!({ "selector": selector, "languages": ["javascript", language] });
+        let worded = serde_json::from_value(self.inspect(frame, "describe", asked).await?).ok();
+        Ok(worded.map(|(locator, code)| Target { hops: vec![selector], locator, code }))
     }
 
     /// The first match of a selector, whether or not there is one yet.

@@ -30,7 +30,7 @@ pub use capture::{ImageFormat, Screenshot, ScreenshotArea, ScreenshotOptions};
 pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
 pub use evaluate::Evaluation;
 pub use locate::Target;
-pub use modal::Modal;
+pub use modal::{Chosen, Modal};
 pub use network::{Headers, Request, Response};
 pub use overlay::{ActionStyle, Mark, ShownActions, Spot};
 use parking_lot::{Mutex, MutexGuard};
@@ -190,6 +190,15 @@ impl Page {
             let _ = tokio::time::timeout(Duration::from_secs(1), answer).await;
         }
         self.state().title.clone()
+    }
+
+    /// The bytes that the scripts and documents of its process take, unless it is too busy to say.
+    pub async fn heap_bytes(&self) -> Option<u64> {
+        let asked = self.session().send("Runtime.getHeapUsage", json!({}));
+        let usage = tokio::time::timeout(Duration::from_millis(500), asked).await.ok()?.ok()?;
+        Some(
+            ["usedSize", "embedderHeapUsedSize", "backingStorageSize"].iter().map(|key| usage.number(key) as u64).sum(),
+        )
     }
 
     /// Why the page can no longer be used, if so.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::Page;
+use super::{DroppedFile, Page};
 use crate::{
     Error, Result,
     cdp::{CdpSession, Fields},
@@ -21,9 +21,19 @@ pub enum Modal {
     },
     FileChooser {
         session: String,
+        frame: String,
         node: i64,
         multiple: bool,
     },
+}
+
+/// The answer to a file chooser.
+#[derive(Clone, Copy)]
+pub enum Chosen<'a> {
+    /// For a browser that [sees our files](crate::Browser::sees_our_files).
+    Paths(&'a [PathBuf]),
+    /// For any other.
+    Contents(&'a [DroppedFile]),
 }
 
 impl Modal {
@@ -68,23 +78,31 @@ impl Page {
     }
 
     /// Answers the open file chooser. With `None` it is cancelled. After a failure it is still open.
-    pub async fn choose_files(&self, files: Option<&[PathBuf]>) -> Result<()> {
+    pub async fn choose_files(&self, files: Option<Chosen<'_>>) -> Result<()> {
         let chooser = self.update(|state| {
             let index = state.modals.iter().position(|modal| !modal.blocks_scripts())?;
             Some(state.modals.remove(index))
         });
-        let (Some(chooser @ Modal::FileChooser { session, node, multiple }), Some(files)) = (&chooser, files) else {
+        let (Some(chooser @ Modal::FileChooser { session, frame, node, multiple }), Some(files)) = (&chooser, files)
+        else {
             return Ok(());
         };
-        let outcome = if files.len() > 1 && !multiple {
-            Err(Error::Refused("Non-multiple file input can only accept single file".into()))
-        } else if self.group().browser().staging_folder().is_none() {
-            Err(Error::Refused("The attached browser is on another machine, and cannot read files here. Use browser_drop, which sends them.".into()))
-        } else {
-            let session = self.session().connection.session(session);
-            session.send("DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files })).await.map(drop)
+        let outcome = match files {
+            Chosen::Paths([_, _, ..]) | Chosen::Contents([_, _, ..]) if !multiple => {
+                Err(Error::Refused("Non-multiple file input can only accept single file".into()))
+            }
+            Chosen::Paths(files) => {
+                let session = self.session().connection.session(session);
+                session.send("DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files })).await.map(drop)
+            }
+            Chosen::Contents(files) => self.send_files(frame, *node, files).await,
         };
         outcome.inspect_err(|_| self.update(|state| state.modals.push(chooser.clone())))
+    }
+
+    async fn send_files(&self, frame: &str, node: i64, files: &[DroppedFile]) -> Result<()> {
+        let input = self.isolated_world(frame).await?.adopt(&node.into()).await?;
+        self.inspect_element(frame, "setFiles", &input, json!(files)).await.map(drop)
     }
 
     pub(super) fn on_modal_event(&self, session: &CdpSession, name: &str, event: &Value) {
@@ -99,7 +117,12 @@ impl Page {
             (_, Some(node)) => {
                 state.modals.retain(Modal::blocks_scripts);
                 let multiple = event.text("mode") == "selectMultiple";
-                state.modals.push(Modal::FileChooser { session: session.id.to_string(), node, multiple });
+                state.modals.push(Modal::FileChooser {
+                    session: session.id.to_string(),
+                    frame: event.text("frameId").to_owned(),
+                    node,
+                    multiple,
+                });
             }
             // `showOpenFilePicker` has no input to put files into.
             (_, None) => {}

@@ -81,10 +81,7 @@ pub struct Action {
 impl Page {
     /// Marks the start of an action. Whatever the page was doing before is background from here on.
     pub async fn begin_action(&self) -> Action {
-        let slow_mo = self.group().options().slow_mo;
-        if !slow_mo.is_zero() {
-            tokio::time::sleep(slow_mo).await;
-        }
+        self.slow_down().await;
         let (first_request, downloads, blocked) = self.update(|state| {
             let effects = &mut state.effects;
             (effects.announced, effects.popups, effects.download_due) = (Vec::new(), Vec::new(), false);
@@ -105,6 +102,14 @@ impl Page {
         let main = self.state().frames.main().main_world.as_ref().map(|world| world.unique_id.clone());
         unanswered.retain(|(id, _)| !blocked && Some(id) != main.as_ref());
         Action { page: self.clone(), first_request, downloads, unanswered }
+    }
+
+    /// Takes the `slowMo` pause, which is all that an action needs if nobody will wait for what it starts.
+    pub async fn slow_down(&self) {
+        let slow_mo = self.group().options().slow_mo;
+        if !slow_mo.is_zero() {
+            tokio::time::sleep(slow_mo).await;
+        }
     }
 
     fn main_worlds(&self) -> Vec<World> {

@@ -25,6 +25,13 @@ pub struct SnapshotOptions {
     pub boxes: bool,
 }
 
+impl SnapshotOptions {
+    /// Whether nothing of the page is left out.
+    pub fn is_whole(&self) -> bool {
+        self.root.is_none() && self.depth.is_none_or(|depth| depth <= 0)
+    }
+}
+
 impl Page {
     /// The snapshot as YAML. It gives out the refs that [`target`](Self::target) takes.
     pub async fn snapshot(&self, options: &SnapshotOptions) -> Result<String> {

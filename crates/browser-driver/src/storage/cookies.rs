@@ -1,6 +1,9 @@
 //! The cookies of a group's context.
 
-use std::{collections::HashSet, time::UNIX_EPOCH};
+use std::{
+    collections::HashSet,
+    time::{Duration, Instant, UNIX_EPOCH},
+};
 
 use futures_util::future::join_all;
 use serde_json::{Value, json};
@@ -8,18 +11,30 @@ use serde_json::{Value, json};
 use super::Cookie;
 use crate::{PageGroup, Result, cdp::Fields};
 
+const COOKIES_FRESH: Duration = Duration::from_millis(250);
+
 impl PageGroup {
     /// All cookies, session and partitioned ones too.
     pub async fn cookies(&self) -> Result<Vec<Cookie>> {
+        let started = Instant::now();
+        self.jar().contents().cookies_read = Some(started);
         let (mut cookies, purged) = self.read_cookies().await?;
+        self.browser().note_delay(started.elapsed());
         cookies.extend(purged);
         let mut known = self.jar().contents();
-        known.cookies_read = Some(std::time::Instant::now());
         if known.cookies != cookies {
             known.cookies.clone_from(&cookies);
             known.revision += 1;
         }
         Ok(cookies)
+    }
+
+    /// Brings the jar's cookies up to date. Every group on a profile checkpoints, and one reading serves them all.
+    pub async fn refresh_cookies(&self) {
+        let is_fresh = self.jar().contents().cookies_read.is_some_and(|at| at.elapsed() < COOKIES_FRESH);
+        if !is_fresh {
+            let _ = self.cookies().await;
+        }
     }
 
     /// The cookies that the browser has, and those that it purged with the profile's last window.

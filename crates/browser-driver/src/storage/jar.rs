@@ -21,6 +21,7 @@ pub struct Jar(Arc<Mutex<Contents>>);
 #[derive(Default)]
 pub(super) struct Contents {
     pub cookies: Vec<Cookie>,
+    /// When the latest reading of them began.
     pub cookies_read: Option<Instant>,
     /// Chromium deletes a profile's session cookies when its last window closes. Until they are back, `cookies` has
     /// the only copy.
@@ -50,6 +51,8 @@ pub(super) struct Origin {
     pub databases_read_at: Option<u64>,
     /// Whether an event has shown that it uses databases.
     pub uses_databases: bool,
+    /// Until when only an exact capture reads its databases.
+    pub rests_until: Option<Instant>,
 }
 
 impl Jar {

@@ -2,9 +2,10 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
+use futures_util::future::try_join;
 use serde_json::{Value, json};
 
 use super::{
@@ -15,9 +16,12 @@ use crate::{Error, Page, PageGroup, Result, cdp::Fields, error::within, scripts:
 
 /// The deadline for reading or writing one origin.
 const ORIGIN_LIMIT: Duration = Duration::from_secs(30);
-/// A live page that takes longer to answer at all is passed over.
-const PATIENCE: Duration = Duration::from_millis(500);
-const COOKIES_FRESH: Duration = Duration::from_millis(250);
+/// A live page that takes longer to answer at all is passed over, or for an exact capture read through a hidden tab.
+const PATIENCE: Duration = Duration::from_secs(5);
+const EXACT_PATIENCE: Duration = Duration::from_millis(500);
+/// Databases of this size that keep changing must not keep their page busy. They rest for as long as a reading took.
+const LARGE_DATABASE_BYTES: f64 = 1024.0 * 1024.0;
+const LONGEST_REST: Duration = Duration::from_secs(10);
 /// Larger databases are caches, not logins, and would not fit through the pipe.
 const MAX_DATABASE_BYTES: f64 = 32.0 * 1024.0 * 1024.0;
 
@@ -48,10 +52,11 @@ impl Due {
         // An event about the last write may still be on its way.
         let distrusts_events = depth == Capture::Exact && origin.visited;
         let even_if_left = distrusts_events || on_profile && !origin.local_whole && origin.local_changes > 0;
+        let is_resting = depth != Capture::Exact && origin.rests_until.is_some_and(|end| end > Instant::now());
         Self {
             local: even_if_left || !origin.local_read,
             databases: distrusts_events
-                || depth != Capture::Light && origin.databases_read_at != Some(origin.database_changes),
+                || depth != Capture::Light && !is_resting && origin.databases_read_at != Some(origin.database_changes),
             even_if_left,
             uses_databases: origin.uses_databases || !origin.databases.is_empty(),
             local_changes: origin.local_changes,
@@ -86,11 +91,11 @@ impl Due {
 impl PageGroup {
     /// Brings [`jar`](Self::jar) up to date, unnoticed by the pages. An origin that cannot be read stays as last known.
     pub async fn capture(&self, depth: Capture) -> Result<()> {
-        // Every group on a profile checkpoints, and one reading of its cookies serves them all.
-        let fresh = self.jar().contents().cookies_read.is_some_and(|at| at.elapsed() < COOKIES_FRESH);
-        if depth != Capture::Light || !fresh {
-            self.cookies().await?;
-        }
+        try_join(self.cookies(), self.capture_origins(depth)).await.map(drop)
+    }
+
+    /// The same without the cookies.
+    pub async fn capture_origins(&self, depth: Capture) -> Result<()> {
         let mut hidden = None;
         for name in self.jar().origins() {
             let mut outcome =
@@ -119,8 +124,9 @@ impl PageGroup {
             return Ok(());
         }
         let mut live = self.pages().into_iter().find_map(|page| Some((page.frame_on(name)?, page)));
+        let patience = if depth == Capture::Exact { EXACT_PATIENCE } else { PATIENCE };
         if let Some((_, page)) = &live
-            && page.check_responsive(PATIENCE, PATIENCE).await.is_err()
+            && page.check_responsive(patience, EXACT_PATIENCE).await.is_err()
         {
             // Its renderer may be the one that a hidden tab would get, and its events have kept the mirror.
             if depth != Capture::Exact {
@@ -134,6 +140,7 @@ impl PageGroup {
         let has_none = bytes == Some(0.0) && !due.uses_databases && !due.even_if_left && live.is_none();
         let databases = due.databases && !too_large && !has_none;
 
+        let started = Instant::now();
         let what = json!({ "local": true, "session": false, "indexedDB": databases });
         let mut read = match &live {
             Some((frame, page)) => page.call(Bundle::Storage, frame, "capture", what).await?,
@@ -156,7 +163,12 @@ impl PageGroup {
                 too_large.then(|| format!("IndexedDB of over {} MiB", MAX_DATABASE_BYTES / 1048576.0))
             ));
         }
-        self.jar().change(name, |origin| due.record(origin, read, live.is_some()));
+        self.jar().change(name, |origin| {
+            if bytes.is_some_and(|bytes| bytes > LARGE_DATABASE_BYTES) {
+                origin.rests_until = Some(Instant::now() + started.elapsed().min(LONGEST_REST));
+            }
+            due.record(origin, read, live.is_some())
+        });
         Ok(())
     }
 
@@ -233,7 +245,7 @@ impl Page {
                 self.group().jar().change(&name, |origin| {
                     origin.local = area_of(stored.local_storage.clone());
                     (origin.local_read, origin.local_whole) = (true, true);
-                    origin.local_changed = Some(std::time::Instant::now());
+                    origin.local_changed = Some(Instant::now());
                     if let Some(databases) = &stored.indexed_db {
                         (origin.databases, origin.databases_read_at) =
                             (databases.clone(), Some(origin.database_changes));

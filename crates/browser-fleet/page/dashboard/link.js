@@ -3,7 +3,7 @@
 /**
  * @typedef {{ id: string, url: string, title: string, current: boolean, modal: { kind: string, message: string } | null }} Tab
  * @typedef {{ id: number, tool: string, outcome: string, at: string, milliseconds: number | null }} Call
- * @typedef {{ pid: number | null, profile: string | null, browser: string, headless: boolean, sessions: string[] }} Host
+ * @typedef {{ pid: number | null, profile: string | null, browser: string, remote: boolean, headless: boolean, sessions: string[] }} Host
  * @typedef {{ id: string, reason: string, tab: string, slot: string, project: string, since: string, sessionId: string,
  *   annotate: boolean }} HandOff
  * @typedef {{ id: string, name: string, status: string, project: string, createdBy: string, createdAt: string,

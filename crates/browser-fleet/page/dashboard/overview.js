@@ -86,8 +86,8 @@ const duration = (milliseconds) => (milliseconds < 1000 ? `${milliseconds} ms` :
  * @param {HTMLElement} card
  * @param {import('./link.js').Host} host
  */
-function fillHost(card, { pid, profile, browser, headless, sessions }) {
-  say(find('h3', card), !pid ? 'Attached browser' : profile ? `Profile ${lastPart(profile)}` : 'Isolated pool');
+function fillHost(card, { pid, profile, browser, remote, headless, sessions }) {
+  say(find('h3', card), !pid ? `${remote ? 'Remote' : 'Attached'} browser` : profile ? `Profile ${lastPart(profile)}` : 'Isolated pool');
   say(find('.facts', card), pid ? `${lastPart(browser)} · ${headless ? 'headless' : 'headed'} · pid ${pid}` : browser);
   say(find('.members', card), sessions.join(', ') || 'No sessions');
 }

@@ -12,8 +12,13 @@ use browser_driver::{
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{Engine, Settings, choices, deadline, sections};
-use crate::{error::Result, hosts::Source, read_text, relay::RelayChoice};
+use super::{Engine, Remote, Settings, choices, deadline, sections};
+use crate::{
+    error::Result,
+    hosts::{RemoteSource, Source},
+    read_text,
+    relay::RelayChoice,
+};
 
 const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };
 
@@ -143,13 +148,41 @@ impl BrowserConfig {
     /// Where the browser of a session on `profile`, or on none, comes from.
     pub(crate) fn source(&self, settings: &Settings, profile: Option<&Path>, scratch_root: &Path) -> Result<Source> {
         Ok(match self.cdp_endpoint.clone().filter(|_| profile.is_none()) {
-            Some(url) => Source::Endpoint(Endpoint {
-                url,
-                headers: self.cdp_headers.clone(),
-                timeout: deadline(self.cdp_timeout, 30_000),
-            }),
+            Some(url) => Source::Endpoint(Endpoint::new(&url, self.cdp_headers.clone(), self.connect_timeout())),
             None => Source::Launch(Box::new(self.launch(settings, profile, scratch_root)?)),
         })
+    }
+
+    /// Where the browser of an isolated session on another machine comes from.
+    pub(crate) fn remote_source(&self, remote: &Remote) -> Source {
+        let mut remote = remote.clone();
+        if self.launch_options.channel.as_deref().is_some_and(|channel| channel.starts_with("msedge")) {
+            remote.capabilities.entry("browserName").or_insert("MicrosoftEdge".into());
+        }
+        let (launch, connect_timeout) = (self.portable_launch(), self.connect_timeout());
+        Source::Remote(Box::new(RemoteSource { remote, launch, connect_timeout }))
+    }
+
+    fn connect_timeout(&self) -> Duration {
+        deadline(self.cdp_timeout, 30_000)
+    }
+
+    /// The launch options that mean the same on any machine.
+    fn portable_launch(&self) -> LaunchOptions {
+        let launch = &self.launch_options;
+        LaunchOptions {
+            headless: self.is_headless(),
+            // Chromium does not start as root with its sandbox on.
+            sandbox: launch.chromium_sandbox.unwrap_or(!rustix::process::geteuid().is_root()),
+            args: launch.args.clone(),
+            ignored_args: match &launch.ignore_default_args {
+                Some(IgnoredArgs::Some(args)) => args.clone(),
+                _ => Vec::new(),
+            },
+            ignore_default_args: launch.ignore_default_args == Some(IgnoredArgs::All(true)),
+            timeout: deadline(launch.timeout, 60_000),
+            ..LaunchOptions::default()
+        }
     }
 
     /// How to start the browser of `profile`, or one for isolated sessions.
@@ -167,9 +200,6 @@ impl BrowserConfig {
         };
         Ok(LaunchOptions {
             executable,
-            headless,
-            // Chromium does not start as root with its sandbox on.
-            sandbox: launch.chromium_sandbox.unwrap_or(!rustix::process::geteuid().is_root()),
             user_data_dir: profile.map(Path::to_owned),
             // An isolated session's proxy belongs to its context, so that sessions with different ones share a host.
             proxy: profile.and(self.proxy()),
@@ -177,19 +207,12 @@ impl BrowserConfig {
                 .and_then(|folder| settings.extensions.get(folder.strip_prefix(&settings.profile_root).ok()?.to_str()?))
                 .cloned()
                 .unwrap_or_default(),
-            args: launch.args.clone(),
-            ignored_args: if let Some(IgnoredArgs::Some(args)) = &launch.ignore_default_args {
-                args.clone()
-            } else {
-                Vec::new()
-            },
-            ignore_default_args: launch.ignore_default_args == Some(IgnoredArgs::All(true)),
             env: launch
                 .env
                 .as_ref()
                 .map_or_else(|| settings.environment.clone(), |env| env.iter().map(as_text).collect()),
             scratch_root: scratch_root.to_owned(),
-            timeout: deadline(launch.timeout, 60_000),
+            ..self.portable_launch()
         })
     }
 

@@ -3,6 +3,7 @@
 
 mod browser;
 mod playwright;
+mod remote;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
@@ -10,6 +11,7 @@ pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig};
 use browser_driver::ConsoleLevel;
 use forge_primitives::ProfileName;
 pub use playwright::{Engine, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
+pub use remote::{Remote, RemoteEndpoint, When};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -30,6 +32,8 @@ pub struct Settings {
     pub extensions: BTreeMap<String, BTreeMap<String, PathBuf>>,
     /// From `config.toml`, for the whole fleet.
     pub fleet: Limits,
+    /// From `config.toml` and `SELENIUM_REMOTE_*`.
+    pub remote: Option<Remote>,
     /// From the workspace's pool file, for its project.
     pub project: Limits,
     /// Whether an action's snapshot stands in its answer, for a reader at a shell.
@@ -70,7 +74,7 @@ choices! {
     Language { Typescript, Python, Java, Csharp, None }
     ImageResponses { Allow, Omit, Only }
     FilePaths { Relative, Absolute }
-    SnapshotMode { Full, None }
+    SnapshotMode { Full, Diff, None }
 }
 
 sections! {
@@ -86,6 +90,8 @@ sections! {
         pub secrets: BTreeMap<String, String>,
         pub output_dir: Option<PathBuf>,
         pub output_max_size: Option<u64>,
+        /// Ours.
+        pub max_answer_chars: Option<usize>,
         pub console: ConsoleConfig,
         pub network: NetworkConfig,
         pub test_id_attribute: Option<String>,
@@ -130,6 +136,12 @@ sections! {
 pub(crate) fn deadline(milliseconds: Option<u64>, default: u64) -> Duration {
     const DAY: u64 = 86_400_000;
     Duration::from_millis(Some(milliseconds.unwrap_or(default)).filter(|given| (1..DAY).contains(given)).unwrap_or(DAY))
+}
+
+impl Config {
+    pub fn answer_limit(&self) -> Option<usize> {
+        self.max_answer_chars.filter(|limit| *limit > 0)
+    }
 }
 
 impl Timeouts {

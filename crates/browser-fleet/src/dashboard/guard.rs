@@ -76,8 +76,7 @@ async fn check(
         true => Scope::Fleet,
         false => Scope::HandOff(fleet.waiting().opened_by(secret).ok_or(WRONG_SECRET)?),
     };
-    let (browsers, port): (Vec<_>, _) =
-        (fleet.hosts().status().iter().filter_map(|host| host.pid).collect(), site.port);
+    let (browsers, port): (Vec<_>, _) = (fleet.host_statuses().iter().filter_map(|host| host.pid).collect(), site.port);
     tokio::task::spawn_blocking(move || check_peer(peer.port(), port, &browsers)).await.unwrap_or(Err(IN_FLEET))?;
     Ok(scope)
 }

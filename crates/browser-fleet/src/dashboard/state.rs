@@ -7,7 +7,11 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::Scope;
-use crate::{Fleet, desks::Desks, session::Session};
+use crate::{
+    Fleet,
+    desks::{Desks, Place},
+    session::Session,
+};
 
 /// A browser that hangs must not hold up the news of the others.
 const TITLE_LIMIT: Duration = Duration::from_millis(500);
@@ -28,11 +32,14 @@ pub(super) async fn describe(fleet: &Fleet, scope: &Scope) -> Value {
     match scope {
         Scope::HandOff(id) => state["only"] = id.as_str().into(),
         Scope::Fleet => {
-            let seated = fleet.desks().seated();
+            let seated = fleet.desks().seated_in(&[Place::Local]);
             // The number of desks is a setting, and settings come with calls.
-            let count = seated.iter().find_map(|session| session.live()).map(|live| Desks::count(&live.caller.lock()));
+            let count = seated
+                .iter()
+                .find_map(|session| session.live())
+                .map(|live| Desks::count(&live.caller.lock(), Place::Local));
             state["desks"] = json!({ "count": count, "taken": Vec::from_iter(seated.iter().map(|it| it.label())) });
-            state["hosts"] = json!(fleet.hosts().status());
+            state["hosts"] = json!(fleet.host_statuses());
         }
     }
     state

@@ -4,8 +4,15 @@ use std::path::Path;
 
 use browser_driver::{Browser, Endpoint, LaunchOptions};
 
-use super::profile::ProfileKeeper;
+use super::{
+    profile::ProfileKeeper,
+    remote::{RemoteSource, Rental},
+    spare::Spare,
+};
 use crate::{Error, error::Result, relay::RelayedProfile};
+
+/// Isolated sessions share a process up to this number, which bounds what one crash interrupts.
+const SESSIONS_PER_POOL_HOST: usize = 32;
 
 /// How a host comes by its browser.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
@@ -16,13 +23,15 @@ pub(crate) enum Source {
     Endpoint(Endpoint),
     /// A person's, through the extension. It too is only let go.
     Relay(RelayedProfile),
+    /// One on another machine, for isolated sessions.
+    Remote(Box<RemoteSource>),
 }
 
 impl Source {
     pub fn launch(&self) -> Option<&LaunchOptions> {
         match self {
             Self::Launch(options) => Some(options),
-            Self::Endpoint(_) | Self::Relay(_) => None,
+            _ => None,
         }
     }
 
@@ -30,12 +39,12 @@ impl Source {
         self.launch()?.user_data_dir.as_deref()
     }
 
-    /// The executable or the address.
-    pub fn describe(&self) -> String {
+    /// How many sessions share one of its browsers.
+    pub(super) fn capacity(&self) -> usize {
         match self {
-            Self::Launch(options) => options.executable.display().to_string(),
-            Self::Endpoint(endpoint) => endpoint.origin(),
-            Self::Relay(profile) => format!("relay to {}", profile.name),
+            Self::Launch(options) if options.user_data_dir.is_none() => SESSIONS_PER_POOL_HOST,
+            Self::Remote(source) => source.remote.sessions_per_browser.unwrap_or(1),
+            _ => usize::MAX,
         }
     }
 }
@@ -44,10 +53,14 @@ pub(crate) struct Host {
     pub browser: Browser,
     pub source: Source,
     pub profile: Option<ProfileKeeper>,
+    pub spare: Spare,
+    rental: Option<Rental>,
 }
 
 impl Host {
-    pub(super) async fn start(source: &Source, notes: &mut Vec<String>) -> Result<Self> {
+    /// `number` counts the hosts of one source. A Grid's sessions are noted in the folder `tickets`.
+    pub(super) async fn start(source: &Source, number: usize, tickets: &Path, notes: &mut Vec<String>) -> Result<Self> {
+        let mut rental = None;
         let was_used_since = source.profile().is_some_and(ProfileKeeper::was_used_since);
         let browser = match source {
             Source::Launch(options) => {
@@ -61,8 +74,13 @@ impl Host {
             }
             Source::Endpoint(endpoint) => Browser::connect(endpoint).await?,
             Source::Relay(profile) => profile.attach().await?,
+            Source::Remote(source) => {
+                let (browser, rented) = source.rent(number, tickets).await?;
+                rental = Some(rented);
+                browser
+            }
         };
-        let mut host = Self { browser, source: source.clone(), profile: None };
+        let mut host = Self { browser, source: source.clone(), profile: None, spare: Spare::default(), rental };
         if let Some(folder) = source.profile() {
             match ProfileKeeper::restore(folder, was_used_since, &host.browser, notes).await {
                 Ok(keeper) => host.profile = Some(keeper),
@@ -72,7 +90,7 @@ impl Host {
                 }
             }
         }
-        tracing::info!(pid = host.browser.pid(), browser = source.describe(), profile = ?source.profile(), "host started");
+        tracing::info!(pid = host.browser.pid(), browser = host.describe(), profile = ?source.profile(), "host started");
         Ok(host)
     }
 
@@ -81,6 +99,23 @@ impl Host {
             Some(profile) => profile.close_browser(&self.browser).await,
             None => drop(self.browser.close().await),
         }
+        if let Some(rental) = &self.rental {
+            rental.give_back().await;
+        }
+    }
+
+    /// The executable or the address.
+    pub fn describe(&self) -> String {
+        match &self.source {
+            Source::Launch(options) => options.executable.display().to_string(),
+            Source::Endpoint(endpoint) => endpoint.origin(),
+            Source::Relay(profile) => format!("relay to {}", profile.name),
+            Source::Remote(_) => self.rental.iter().map(|rental| rental.address.as_str()).collect(),
+        }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.rental.is_some()
     }
 
     /// Whether the browser is somebody else's.

@@ -1,29 +1,37 @@
-//! Browser processes: one per profile, and a pool for isolated sessions. They start on first use and stop when idle.
+//! Browsers: one per profile, and pools for isolated sessions, here or remote. They start on first use and stop when idle.
 
 mod host;
 mod profile;
+mod remote;
+mod spare;
 
 use std::{
     collections::{HashMap, HashSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use futures_util::future::join_all;
+use futures_util::{
+    FutureExt,
+    future::{join, join_all},
+};
 use parking_lot::Mutex;
 pub(crate) use profile::{FILE_NAME as PROFILE_STATE_FILE, ProfileKeeper};
 use serde::{Deserialize, Serialize};
+use tokio::task::JoinHandle;
 
-pub(crate) use self::host::{Host, Source};
+pub(crate) use self::{
+    host::{Host, Source},
+    remote::RemoteSource,
+};
 use crate::error::Result;
 
-/// Isolated sessions share a process up to this number, which bounds what one crash interrupts.
-const SESSIONS_PER_POOL_HOST: usize = 32;
 /// An empty host waits this long for another session. A profile or an attached browser is let go
-/// sooner, since other programs may want it.
+/// sooner, since other programs may want it, and a remote one almost at once, since it may be paid for.
 const POOL_LINGER: Duration = Duration::from_secs(60);
 const PROFILE_LINGER: Duration = Duration::from_secs(10);
+const REMOTE_LINGER: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Eq, Hash, PartialEq)]
 enum Key {
@@ -31,8 +39,12 @@ enum Key {
     Other(Source, usize),
 }
 
-#[derive(Default)]
-pub(crate) struct Hosts(Mutex<HashMap<Key, Arc<Berth>>>);
+pub(crate) struct Hosts {
+    berths: Mutex<HashMap<Key, Arc<Berth>>>,
+    tickets: PathBuf,
+    /// Ends when the Grid sessions and temporary folders of an earlier daemon have been deleted.
+    leftovers: Mutex<Option<JoinHandle<()>>>,
+}
 
 /// The place of one host, which outlasts the browsers that come and go in it.
 #[derive(Default)]
@@ -71,8 +83,13 @@ pub(crate) struct Lease {
 pub struct HostStatus {
     pub pid: Option<u32>,
     pub profile: Option<PathBuf>,
-    /// The executable, or the address of an attached browser.
+    /// The executable, or the address of an attached or remote browser.
     pub browser: String,
+    pub remote: bool,
+    /// What its processes take, where they are ours and that was measured.
+    pub memory_bytes: Option<u64>,
+    /// Of all its sessions.
+    pub queued_calls: usize,
     pub headless: bool,
     /// The ids of its unpacked extensions.
     #[serde(default)]
@@ -95,9 +112,17 @@ fn key(source: &Source, index: usize) -> Key {
 }
 
 impl Hosts {
+    /// Grid sessions are noted in the folder `tickets`. Those that are there already get deleted, as does all in `scratch`.
+    pub fn new(tickets: PathBuf, scratch: &Path) -> Self {
+        crate::store::clear_unfinished(&tickets);
+        let clearing = join(remote::redeem_leftovers(&tickets), browser_driver::clear_scratch(scratch));
+        let leftovers = Mutex::new(Some(tokio::spawn(clearing.map(drop))));
+        Self { berths: Mutex::default(), tickets, leftovers }
+    }
+
     /// Puts `member` on a host from this source, starting one if need be. What the caller should know goes in `notes`.
     pub async fn join(&self, source: &Source, member: Member, notes: &mut Vec<String>) -> Result<(Lease, Arc<Host>)> {
-        let lease = self.reserve(source, member);
+        let (lease, number) = self.reserve(source, member);
         let gate = lease.berth.gate.lock().await;
         let others: Vec<String> =
             lease.berth.members().into_iter().filter(|other| *other != lease.member).map(|other| other.label).collect();
@@ -109,7 +134,7 @@ impl Hosts {
             }
             _ => {
                 lease.berth.stop_host().await;
-                let host = Arc::new(Host::start(source, notes).await?);
+                let host = Arc::new(Host::start(source, number, &self.tickets, notes).await?);
                 lease.berth.state.lock().host = Some(host.clone());
                 host
             }
@@ -118,66 +143,83 @@ impl Hosts {
         Ok((lease, host))
     }
 
-    fn reserve(&self, source: &Source, member: Member) -> Lease {
-        let mut berths = self.0.lock();
-        let has_room = |key: &Key| {
-            !matches!(key, Key::Other(Source::Launch(_), _))
-                || berths.get(key).is_none_or(|berth| berth.members().len() < SESSIONS_PER_POOL_HOST)
+    fn reserve(&self, source: &Source, member: Member) -> (Lease, usize) {
+        let mut berths = self.berths.lock();
+        let has_room = |number: &usize| {
+            berths.get(&key(source, *number)).is_none_or(|berth| berth.state.lock().members.len() < source.capacity())
         };
-        let key = (0..).map(|index| key(source, index)).find(has_room).expect("an unused key has room");
-        let berth = berths.entry(key).or_default().clone();
+        let number = (0..).find(has_room).expect("an unused key has room");
+        let berth = berths.entry(key(source, number)).or_default().clone();
         let mut state = berth.state.lock();
         state.members.push(member.clone());
         state.empty_since = None;
         drop(state);
-        Lease { berth, member }
+        (Lease { berth, member }, number)
     }
 
     /// The berth that a session from this source would go to first.
     pub fn find(&self, source: &Source) -> Option<Arc<Berth>> {
-        self.0.lock().get(&key(source, 0)).cloned()
+        self.berths.lock().get(&key(source, 0)).cloned()
     }
 
     pub fn of_profile(&self, profile: PathBuf) -> Option<Arc<Berth>> {
-        self.0.lock().get(&Key::Profile(profile)).cloned()
+        self.berths.lock().get(&Key::Profile(profile)).cloned()
     }
 
     fn berths(&self) -> Vec<(Key, Arc<Berth>)> {
-        self.0.lock().iter().map(|(key, berth)| (key.clone(), berth.clone())).collect()
+        self.berths.lock().iter().map(|(key, berth)| (key.clone(), berth.clone())).collect()
     }
 
     /// Stops the hosts that have been empty for long enough.
     pub async fn stop_idle(&self) {
-        for (key, berth) in self.berths() {
-            let linger = if matches!(key, Key::Other(Source::Launch(_), _)) { POOL_LINGER } else { PROFILE_LINGER };
+        join_all(self.berths().into_iter().map(async |(key, berth)| {
+            let linger = match key {
+                Key::Other(Source::Launch(_), _) => POOL_LINGER,
+                Key::Other(Source::Remote(_), _) => REMOTE_LINGER,
+                _ => PROFILE_LINGER,
+            };
             if berth.state.lock().empty_since.is_some_and(|since| since.elapsed() > linger)
                 && berth.stop_if_empty().await
             {
-                self.0.lock().retain(|_, other| {
+                self.berths.lock().retain(|_, other| {
                     !Arc::ptr_eq(other, &berth) || !other.members().is_empty() || other.host().is_some()
                 });
             }
+        }))
+        .await;
+    }
+
+    pub fn refill_spares(&self) {
+        for host in self.berths().iter().filter_map(|(_, berth)| berth.host()).filter(|host| host.spare.is_wanted()) {
+            tokio::spawn(async move { host.spare.refill(&host.browser).await });
         }
     }
 
     pub async fn stop_all(&self) {
         join_all(self.berths().iter().map(|(_, berth)| berth.stop())).await;
+        let leftovers = self.leftovers.lock().take();
+        join_all(leftovers).await;
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.lock().is_empty()
+        self.berths.lock().is_empty()
     }
 
-    pub fn status(&self) -> Vec<HostStatus> {
+    /// `queued` gives the number of calls that wait for a session, by its id.
+    pub fn status(&self, queued: impl Fn(&str) -> usize) -> Vec<HostStatus> {
         let status = |(_, berth): (Key, Arc<Berth>)| {
             let host = berth.host().filter(|host| !host.browser.is_closed())?;
+            let members = berth.members();
             Some(HostStatus {
                 pid: host.browser.pid(),
                 profile: host.source.profile().map(Into::into),
-                browser: host.source.describe(),
+                browser: host.describe(),
+                remote: host.is_remote(),
+                memory_bytes: None,
+                queued_calls: members.iter().map(|member| queued(&member.id)).sum(),
                 headless: host.source.launch().is_some_and(|options| options.headless),
                 extensions: host.extensions(),
-                sessions: berth.members().into_iter().map(|member| member.label).collect(),
+                sessions: members.into_iter().map(|member| member.label).collect(),
             })
         };
         self.berths().into_iter().filter_map(status).collect()
@@ -219,6 +261,11 @@ impl Berth {
 
     async fn stop_host(&self) {
         let Some(host) = self.state.lock().host.take() else { return };
-        host.stop().await;
+        if host.is_remote() && host.browser.is_closed() {
+            // A Grid is slow to answer for a node that has died, and a session may be waiting for its next one.
+            tokio::spawn(async move { host.stop().await });
+        } else {
+            host.stop().await;
+        }
     }
 }

@@ -1,11 +1,15 @@
 //! The one builder that every tool fills, and that words the answer in upstream's sections.
 
+mod changes;
 pub(crate) mod code;
+mod cut;
 mod tab_log;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use browser_driver::{Modal, SnapshotOptions};
+pub use cut::LEAST_ANSWER_CHARS;
+pub(crate) use cut::fit;
 use forge_primitives::{BrowserAnswer, BrowserPart};
 use futures_util::future::join_all;
 pub(crate) use tab_log::{Header, TabLog, tab_rows};
@@ -36,7 +40,7 @@ pub(crate) struct Reply {
 pub(crate) enum Snapshot {
     #[default]
     None,
-    /// As the snapshot mode has it: normally in a linked file.
+    /// As the snapshot mode has it: in a linked file, or as what has changed.
     AfterAction,
     /// Inline, or in the named file.
     Asked(SnapshotOptions, Option<String>),
@@ -82,13 +86,15 @@ impl Context<'_> {
     /// Looks at the tabs once more, and words the answer.
     pub async fn answer(mut self) -> Result<BrowserAnswer> {
         let config = self.caller.config();
+        let follows_changes = config.snapshot.mode == SnapshotMode::Diff;
+        let is_asked = matches!(self.reply.snapshot, Snapshot::Asked(..));
         let wanted = match std::mem::take(&mut self.reply.snapshot) {
             Snapshot::AfterAction if config.snapshot.mode != SnapshotMode::None => {
                 // A remote caller cannot follow a link to a file here.
                 Some((
                     SnapshotOptions { boxes: config.snapshot.boxes, ..SnapshotOptions::default() },
                     None,
-                    self.caller.slot.remote || self.caller.settings.inline_snapshots,
+                    follows_changes || self.caller.slot.remote || self.caller.settings.inline_snapshots,
                 ))
             }
             Snapshot::Asked(options, name) => Some((options, name.clone(), name.is_none())),
@@ -102,6 +108,12 @@ impl Context<'_> {
         };
         let (tabs, current) = self.live.tabs();
         let headers = headers(&tabs, current).await;
+        let changes = match (&wanted, tabs.get(current)) {
+            (Some((options, _, true)), Some(tab)) if follows_changes && options.is_whole() && !snapshot.is_empty() => {
+                self.remember(tab, &snapshot, is_asked).await
+            }
+            _ => None,
+        };
 
         let mut sections = Sections::default();
         sections.add("Error", self.reply.error.as_slice());
@@ -113,14 +125,17 @@ impl Context<'_> {
             );
         }
         if let Some(tab) = tabs.get(current) {
-            if wanted.is_some() || headers.iter().any(|(_, changed)| *changed) {
+            if wanted.is_some() && changes.is_none() || headers.iter().any(|(_, changed)| *changed) {
                 sections.add("Open tabs", &if tabs.len() == 1 { Vec::new() } else { tab_rows(&headers) });
                 sections.add("Page", &headers[current].0.lines());
             }
             let modals = tab.page.modals();
             sections.add("Modal state", &modals.iter().map(modal_line).collect::<Vec<_>>());
             match wanted {
-                Some((_, _, true)) => sections.add("Snapshot", &["```yaml", &snapshot, "```"]),
+                Some((_, _, true)) => match changes {
+                    Some(changes) => sections.add("Snapshot", &[changes]),
+                    None => sections.add("Snapshot", &["```yaml", &snapshot, "```"]),
+                },
                 Some((_, name, false)) => {
                     let text = self.caller.redact(snapshot);
                     match self.save("Snapshot", name.as_deref(), ("page", "yml"), text.as_bytes()) {
@@ -152,6 +167,23 @@ impl Context<'_> {
             self.caller.files.trim_output(limit, &self.reply.files);
         }
         Ok(self.into_parts(sections.0))
+    }
+
+    /// Notes that the caller is about to know `snapshot`. Gives what has changed for it, if that is to stand in its place.
+    async fn remember(&self, tab: &Tab, snapshot: &str, is_asked: bool) -> Option<String> {
+        let (slot, new) = (&self.caller.slot.name, Arc::<str>::from(snapshot));
+        // A shell's slot goes on from process to process. Any other new process has seen nothing.
+        let process = (!self.caller.settings.inline_snapshots).then_some(self.caller.settings.process_id);
+        let reader = (slot.clone(), process);
+        let old = tab.log.lock().seen.replace((reader.clone(), new.clone()));
+        let (_, old) = old.filter(|(seen_by, _)| *seen_by == reader && !is_asked)?;
+        let changes = tokio::task::spawn_blocking(move || changes::between(&old, &new)).await.ok()??;
+        if changes.is_empty() {
+            return Some("No changes.".to_owned());
+        }
+        let is_explained = tab.log.lock().explained_to.replace(reader.clone()) == Some(reader);
+        let legend = if is_explained { String::new() } else { format!("\n{}", changes::LEGEND) };
+        Some(format!("```diff\n{changes}\n```{legend}"))
     }
 
     fn events(&mut self, current: Option<&Tab>) -> Vec<String> {

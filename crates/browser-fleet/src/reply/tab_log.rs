@@ -1,6 +1,6 @@
 //! What answers have told of a tab so far, so that the next tells only what is new.
 
-use std::{fs::File, io::Write, path::PathBuf, time::SystemTime};
+use std::{fs::File, io::Write, path::PathBuf, sync::Arc, time::SystemTime};
 
 use browser_driver::{ConsoleCounts, Page};
 
@@ -66,7 +66,13 @@ pub(crate) fn tab_rows(headers: &[(Header, bool)]) -> Vec<String> {
     headers.iter().enumerate().map(row).collect()
 }
 
+/// A slot, and the process that it calls from where that matters.
+type Reader = (String, Option<u32>);
+
 pub(crate) struct TabLog {
+    /// With `--snapshot-mode diff`: the last whole snapshot and who knows it, and who has been told how changes read.
+    pub seen: Option<(Reader, Arc<str>)>,
+    pub explained_to: Option<Reader>,
     shown: Option<Header>,
     /// The number of the first console entry that no answer has linked to.
     console_cursor: usize,
@@ -77,7 +83,14 @@ pub(crate) struct TabLog {
 
 impl Default for TabLog {
     fn default() -> Self {
-        Self { shown: None, console_cursor: 0, console_start: SystemTime::now(), console_file: None }
+        Self {
+            seen: None,
+            explained_to: None,
+            shown: None,
+            console_cursor: 0,
+            console_start: SystemTime::now(),
+            console_file: None,
+        }
     }
 }
 

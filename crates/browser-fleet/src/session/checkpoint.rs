@@ -1,11 +1,9 @@
-//! Writes a live session's state down within a second of a change, off the path of any answer.
+//! Writes a live session's state down within a second of a change, off the path of the answer where that can be.
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Duration};
 
 use browser_driver::{Capture, StorageState};
+use futures_util::{FutureExt, future::join};
 
 use super::{Kind, Live, Session};
 use crate::{
@@ -17,17 +15,24 @@ use crate::{
 
 /// Cookies change without an event, so they have to be looked at.
 const INTERVAL: Duration = Duration::from_millis(400);
+const CATCH_UP_LIMIT: Duration = Duration::from_secs(10);
+
+/// Differs whenever a session's state does: the jar's revision, each tab's, and the current tab.
+pub(super) type Fingerprint = (u64, Vec<((String, u64), u32)>, usize);
 
 impl Live {
-    /// Reads what it takes to keep its state safe, at `depth` if that is all its own. A profile's databases are on disk.
+    /// How much keeps its state safe: `depth`, if that is all its own. A profile's databases are on disk.
+    fn depth(&self, depth: Capture) -> Capture {
+        if self.is_on_profile() { Capture::Light } else { depth }
+    }
+
     pub(super) async fn refresh(&self, depth: Capture) {
         if !self.is_guest() {
-            let _ = self.group.capture(if self.is_on_profile() { Capture::Light } else { depth }).await;
+            let _ = self.group.capture(self.depth(depth)).await;
         }
     }
 
-    /// Differs whenever its state does.
-    fn fingerprint(&self) -> impl PartialEq + use<> {
+    fn fingerprint(&self) -> Fingerprint {
         let (tabs, current) = self.tabs();
         let tabs: Vec<_> = tabs.iter().map(|tab| (tab.page.tab_revision(), tab.page.next_frame_number())).collect();
         (self.group.jar().revision(), tabs, current)
@@ -43,49 +48,70 @@ impl Live {
 impl Session {
     /// Runs for as long as `live` is the session's, and records the death of its browser.
     pub(super) async fn keep_checkpoints(self: Arc<Self>, live: Arc<Live>) {
-        let is_current = || self.live().is_some_and(|current| Arc::ptr_eq(&current, &live));
-        let (mut written, mut pause) = (None, Duration::ZERO);
-        loop {
-            let checkpoint = async {
-                tokio::time::sleep(pause).await;
-                let started = Instant::now();
-                if is_current() && written.is_some() {
-                    live.refresh(Capture::Changes).await;
+        // Apart, so that a page that is slow to give up its storage does not hold back the rest.
+        let cookies = self.write_after_each(&live, || live.group.refresh_cookies());
+        let origins =
+            self.write_after_each(&live, || live.group.capture_origins(live.depth(Capture::Changes)).map(drop));
+        self.write_changes(&live).await;
+        join(cookies, origins).await;
+        let _lifecycle = self.lifecycle.lock().await;
+        if self.is_in(&live) {
+            self.record_loss(&live).await;
+        }
+    }
+
+    fn is_in(&self, live: &Arc<Live>) -> bool {
+        self.live().is_some_and(|current| Arc::ptr_eq(&current, live))
+    }
+
+    /// Ends when the session has left `live`, or its browser has died.
+    async fn write_after_each<F: Future<Output = ()>>(&self, live: &Arc<Live>, reading: impl Fn() -> F) {
+        while self.is_in(live) {
+            let next = async {
+                tokio::time::sleep(INTERVAL).await;
+                if self.is_in(live) && !live.is_guest() {
+                    reading().await;
                 }
-                // A large database that keeps changing must not keep its page busy.
-                pause = INTERVAL.max(started.elapsed().min(INTERVAL * 25));
             };
             tokio::select! {
-                () = checkpoint => {}
-                () = live.host.browser.closed() => {}
+                () = next => self.write_changes(live).await,
+                () = live.host.browser.closed() => return,
             }
-            let _lifecycle = self.lifecycle.lock().await;
-            if !is_current() {
-                return;
-            }
-            if live.host.browser.is_closed() {
-                return self.record_loss(&live).await;
-            }
-            let fingerprint = live.fingerprint();
-            if written.as_ref() == Some(&fingerprint) || self.record().state_file.is_none() {
-                written = Some(fingerprint);
-                continue;
-            }
-            let record = if written.is_none() { self.write_record().await } else { Ok(()) };
-            // Right after opening, the file still holds all that there is, and the jar may not have been read yet.
-            let state = if written.is_none() && !live.is_guest() && live.group.cookies().await.is_err() {
-                Ok(())
-            } else {
-                self.write_live(&live, live.tab_states()).await
-            };
-            match record.and(state) {
-                Ok(()) => written = Some(fingerprint),
-                Err(error) => {
-                    self.note(format!(
-                        "The session's state is not being saved, and its last good state stays. {error}"
-                    ));
-                    live.refresh(Capture::Changes).await;
-                }
+        }
+    }
+
+    /// Where checkpoints cannot keep up, the answer waits for one. So a login that an agent has seen is safe under any load.
+    pub async fn catch_up(self: &Arc<Self>, live: &Arc<Live>) {
+        if live.host.browser.is_strained() {
+            let (session, live) = (self.clone(), live.clone());
+            let checkpoint = tokio::spawn(async move {
+                live.refresh(Capture::Changes).await;
+                session.write_changes(&live).await;
+            });
+            let _ = tokio::time::timeout(CATCH_UP_LIMIT, checkpoint).await;
+        }
+    }
+
+    async fn write_changes(&self, live: &Arc<Live>) {
+        let _lifecycle = self.lifecycle.lock().await;
+        if !self.is_in(live) || live.host.browser.is_closed() || self.state().record.state_file.is_none() {
+            return;
+        }
+        let (fingerprint, written) = (live.fingerprint(), live.written.lock().clone());
+        if written.as_ref() == Some(&fingerprint) {
+            return;
+        }
+        let record = if written.is_none() { self.write_record().await } else { Ok(()) };
+        // Right after opening, the file still holds all that there is, and the jar may not have been read yet.
+        let state = if written.is_none() && !live.is_guest() && live.group.cookies().await.is_err() {
+            Ok(())
+        } else {
+            self.write_live(live, live.tab_states()).await
+        };
+        match record.and(state) {
+            Ok(()) => *live.written.lock() = Some(fingerprint),
+            Err(error) => {
+                self.note(format!("The session's state is not being saved, and its last good state stays. {error}"))
             }
         }
     }

@@ -59,9 +59,8 @@ impl GroupObserver for Observer {
         let (downloads, files, name) =
             (self.downloads.clone(), self.caller.lock().files.clone(), download.suggested_name.clone());
         downloads.record(1, format!("- Downloading file {name} ..."), None);
-        let accepts = self.caller.lock().config().browser.context_options.accept_downloads != Some(false);
         Box::pin(async move {
-            match save(&download, files.clone(), accepts).await {
+            match save(&download, files.clone()).await {
                 Ok(path) => {
                     downloads.record(-1, format!("- Downloaded file {name} to \"{}\"", files.show(&path)), Some(path))
                 }
@@ -71,12 +70,7 @@ impl GroupObserver for Observer {
     }
 }
 
-async fn save(download: &Download, files: Files, accepts: bool) -> Result<PathBuf> {
-    if !accepts {
-        // A small one can finish before the browser hears that it is cancelled.
-        let _ = download.finished().await.map(fs::remove_file);
-        return Err(Error::refused("acceptDownloads is false"));
-    }
+async fn save(download: &Download, files: Files) -> Result<PathBuf> {
     let (staged, name) = (download.finished().await?, download.suggested_name.clone());
     off_thread(move || {
         let (path, _) = files.create_new(|attempt| safe_name(&name, attempt))?;

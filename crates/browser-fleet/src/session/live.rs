@@ -5,7 +5,7 @@ use std::sync::Arc;
 use browser_driver::{Page, PageGroup};
 use parking_lot::Mutex;
 
-use super::downloads::Downloads;
+use super::{checkpoint::Fingerprint, downloads::Downloads};
 use crate::{
     Error,
     caller::Caller,
@@ -32,6 +32,8 @@ pub(crate) struct Live {
     /// Where the ref prefixes of new tabs start.
     pub(super) first_frame: u32,
     pub(super) tabs: Mutex<TabList>,
+    /// The state that its file holds.
+    pub(super) written: Mutex<Option<Fingerprint>>,
 }
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ mod downloads;
 mod engine;
 mod live;
 mod opening;
+mod placing;
 mod record;
 mod registry;
 mod status;
@@ -92,6 +93,12 @@ pub struct SessionStatus {
     /// The process of its runner, or of its `@playwright/mcp` child.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node_pid: Option<u32>,
+    /// The address of its browser, if that is on another machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<String>,
+    /// The heaps of its pages, or the processes of its child, where that was measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory_bytes: Option<u64>,
     pub tabs: usize,
     pub queued_calls: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -173,6 +180,8 @@ impl Session {
                 .live
                 .as_ref()
                 .map_or(child.map_or(0, engine::Child::tab_count), |live| live.group.pages().len()),
+            remote: state.live.as_ref().filter(|live| live.host.is_remote()).map(|live| live.host.describe()),
+            memory_bytes: None,
             queued_calls: state.queued,
             last_error: state.last_error.clone(),
         }

@@ -3,7 +3,6 @@
 use std::{sync::Arc, time::Duration};
 
 use browser_driver::{Error as DriverError, Holder, OriginState, Page, PageGroup, StorageState, TabState};
-use forge_primitives::ProfileMode;
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -120,31 +119,16 @@ impl Session {
         let (record, settings) = (self.record(), &caller.settings);
         let saved = self.read_state().await?;
         let options = config.context(settings)?;
-        let seat = fleet.take_desk(self, caller).await?;
-
-        fleet.free_profile(record.profile.as_deref()).await;
-        let mut notes = Vec::new();
-        let launch = match &config.relay {
-            Some(choice) => fleet.relay().reach(choice, config, caller).await?,
-            None => config.source(settings, record.profile.as_deref(), &fleet.scratch_folder())?,
-        };
-        let (lease, host) = match fleet.hosts().join(&launch, self.as_member(), &mut notes).await {
-            Err(locked @ Error::Browser(DriverError::ProfileLocked { .. }))
-                if record.profile_mode == ProfileMode::FallbackIsolated =>
-            {
-                notes.push(format!("This session goes on isolated, without its profile's login. {locked}"));
-                fleet
-                    .hosts()
-                    .join(&config.source(settings, None, &fleet.scratch_folder())?, self.as_member(), &mut notes)
-                    .await?
-            }
-            joined => joined?,
-        };
-        notes.into_iter().for_each(|note| self.note(note));
+        let (seat, lease, host) = self.find_host(fleet, caller, config).await?;
         let group = if host.profile.is_some() || record.attached.is_some() {
             PageGroup::on_profile(&host.browser, options).await?
         } else {
-            PageGroup::isolated(&host.browser, options).await?
+            // Named sessions come in bursts, which one spare would do little for. A person would see a spare window.
+            let suits_spare = record.kind == Kind::Default && !host.is_attached() && !options.has_windows;
+            match suits_spare.then(|| host.spare.take(&options)).flatten() {
+                Some(spare) => spare,
+                None => PageGroup::isolated(&host.browser, options).await?,
+            }
         };
         group.set_holder(Holder { id: record.id.clone(), title: record.name.clone() });
 
@@ -161,6 +145,7 @@ impl Session {
             holdings: Mutex::new(Some((lease, seat))),
             first_frame,
             tabs: Mutex::default(),
+            written: Mutex::default(),
         });
         live.group.observe(Arc::new(Observer {
             downloads: live.downloads.clone(),

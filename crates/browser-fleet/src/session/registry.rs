@@ -18,6 +18,7 @@ use crate::{Error, caller::Caller, error::Result, store};
 const MAX_SESSIONS: usize = 10_000;
 /// What stands for the caller's default session wherever one can be named.
 pub(crate) const DEFAULT: &str = "default";
+const STATE_FOLDER: &str = "state";
 const LISTED_NAMES: usize = 50;
 /// The slot name under which the callers of `--shared-browser-context` meet.
 const SHARED_SLOT: &str = "shared";
@@ -58,10 +59,9 @@ impl Registry {
     /// Reads the records in `folder`, and clears away those whose process has ended.
     pub fn load(folder: PathBuf) -> Self {
         let registry = Self { folder, index: Mutex::default() };
-        for path in fs::read_dir(&registry.folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            if path.extension().is_none_or(|extension| extension != "json") {
-                continue;
-            }
+        store::clear_unfinished(&registry.folder);
+        store::clear_unfinished(&registry.folder.join(STATE_FOLDER));
+        for path in store::json_files(&registry.folder) {
             match store::load::<Record>(&path, "/version") {
                 Ok(Some(record)) if record.ends_with.is_some_and(has_ended) => {
                     record.state_file.iter().chain([&path]).for_each(|file| drop(fs::remove_file(file)));
@@ -127,7 +127,7 @@ impl Registry {
                 .fleet
                 .state_dir
                 .clone()
-                .unwrap_or_else(|| self.folder.join("state"))
+                .unwrap_or_else(|| self.folder.join(STATE_FOLDER))
                 .join(format!("{}.json", record.id)),
         }
     }

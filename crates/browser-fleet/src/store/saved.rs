@@ -6,9 +6,11 @@ use browser_driver::{Cookie, OriginState, StorageState, TabState};
 use serde::{Deserialize, Serialize};
 
 use super::{FORMAT_VERSION, load, off_thread, read_json, write_private};
-use crate::error::Result;
+use crate::{Error, error::Result};
 
 const VERSION_POINTER: &str = "/forge/version";
+/// A state is in the memory of the shared daemon several times over while it is read or written.
+const MAX_STATE_BYTES: u64 = 128 << 20;
 
 /// The state of a session, or what a profile's own files do not keep.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
@@ -47,8 +49,21 @@ pub(crate) struct Tabs {
 
 /// Reads a storage-state file that the user names, upstream's or ours. It is never changed.
 pub fn read_storage_state(path: &Path) -> Result<StorageState> {
+    check_file_size(path)?;
     let Saved { cookies, origins, .. } = read_json(path, VERSION_POINTER)?;
     Ok(StorageState { cookies, origins })
+}
+
+fn check_size(path: &Path, bytes: u64) -> Result<()> {
+    if bytes <= MAX_STATE_BYTES {
+        return Ok(());
+    }
+    let (path, most, size) = (path.display(), MAX_STATE_BYTES >> 20, bytes.div_ceil(1 << 20));
+    Err(Error::Refused(format!("A session's state is at most {most} MiB, and that of {path} is {size} MiB.")))
+}
+
+fn check_file_size(path: &Path) -> Result<()> {
+    check_size(path, path.metadata().map_or(0, |file| file.len()))
 }
 
 impl Saved {
@@ -57,7 +72,7 @@ impl Saved {
     }
 
     pub async fn load(path: PathBuf) -> Result<Option<Self>> {
-        off_thread(move || load(&path, VERSION_POINTER)).await
+        off_thread(move || check_file_size(&path).and_then(|()| load(&path, VERSION_POINTER))).await
     }
 
     pub async fn store(self, path: PathBuf) -> Result<()> {
@@ -66,7 +81,9 @@ impl Saved {
 
     fn write(mut self, path: &Path) -> Result<()> {
         self.forge.version = FORMAT_VERSION;
-        write_private(path, &serde_json::to_vec(&self).expect("state serializes"))
+        let bytes = serde_json::to_vec(&self).expect("state serializes");
+        check_size(path, bytes.len() as u64)?;
+        write_private(path, &bytes)
     }
 }
 
@@ -78,7 +95,6 @@ mod tests {
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
-    use crate::Error;
 
     fn items() -> impl Strategy<Value = Vec<Item>> {
         vec((".*", ".*").prop_map(|(name, value)| Item { name, value, escaped: None }), 0..3)
@@ -124,6 +140,16 @@ mod tests {
             let left: Vec<_> = fs::read_dir(folder.path()).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap()).collect();
             prop_assert!(!path.exists() && left == [kept]);
         }
+    }
+
+    #[test]
+    fn a_state_over_the_limit_leaves_the_last_good_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, mut state) = (folder.path().join("state.json"), Saved::default());
+        state.clone().write(&path).unwrap();
+        state.forge.visited = vec!["x".repeat(MAX_STATE_BYTES as usize)];
+        assert!(state.write(&path).unwrap_err().to_string().contains("at most 128 MiB"));
+        assert!(read_storage_state(&path).is_ok());
     }
 
     #[test]

@@ -121,12 +121,18 @@ impl<'a> Context<'a> {
         patience: Option<Patience>,
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
-        let begun = page.begin_action().await;
+        let begun = match patience {
+            Some(patience) => Some((page.begin_action().await, patience)),
+            None => {
+                page.slow_down().await;
+                None
+            }
+        };
         // Each action has a deadline of its own. This one is for input to a page that stops answering.
         let limit = self.timeouts().navigation().max(self.timeouts().action()) + LEAST_RESPONSE_TIME * 2;
         let done = tokio::time::timeout(limit, page.unless_new_modal(action)).await;
         let result = done.map_err(|_| browser_driver::Error::Unresponsive(limit))?.transpose()?;
-        if let Some(patience) = patience.filter(|_| result.is_some()) {
+        if let Some((begun, patience)) = begun.filter(|_| result.is_some()) {
             page.unless_modal(begun.settle(patience)).await;
         }
         match page.failure() {

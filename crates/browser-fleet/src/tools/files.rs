@@ -3,14 +3,14 @@
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use browser_driver::DroppedFile;
+use browser_driver::{Chosen, DroppedFile};
 use serde_json::json;
 
 use super::{Context, arguments};
 use crate::{Error, error::Result, reply::code::literal, store::off_thread};
 
-/// Dropped files travel inside one message to the browser.
-const MAX_DROP_BYTES: u64 = 50 << 20;
+/// Files that are dropped, or that go to a remote browser, travel inside one message.
+const MAX_SENT_BYTES: u64 = 50 << 20;
 
 arguments! {
     Upload { paths: Option<Vec<String>> }
@@ -32,7 +32,12 @@ pub(super) async fn upload(cx: &mut Context<'_>, Upload { paths }: Upload) -> Re
     if let Some(missing) = paths.iter().flatten().find(|path| !path.exists()) {
         return Err(Error::Reported(format!("ENOENT: no such file or directory, stat '{}'", missing.display())));
     }
-    match cx.act(&page, page.choose_files(paths.as_deref())).await {
+    let contents = match paths.clone().filter(|_| !cx.live.host.browser.sees_our_files()) {
+        Some(paths) => Some(off_thread(move || read_all(&paths, "sent to a remote browser at once.")).await?),
+        None => None,
+    };
+    let chosen = contents.as_deref().map(Chosen::Contents).or(paths.as_deref().map(Chosen::Paths));
+    match cx.act(&page, page.choose_files(chosen)).await {
         Err(error) if !error.is_crash() => Err(Error::Reported(error.to_string())),
         outcome => outcome.map(drop),
     }
@@ -53,16 +58,14 @@ pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data }
     }
     cx.show_page();
     cx.code(format!("await page.{}.drop({});", target.locator, literal(&payload, false)));
-    let files = off_thread(move || read_all(&paths)).await?;
+    let files = off_thread(move || read_all(&paths, "dropped at once. Use the page's file chooser.")).await?;
     cx.act(&page, page.drop_on(&target, &files, &data.unwrap_or_default(), cx.timeouts().action())).await.map(drop)
 }
 
-fn read_all(paths: &[PathBuf]) -> Result<Vec<DroppedFile>> {
-    if paths.iter().filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum::<u64>() > MAX_DROP_BYTES {
-        return Err(Error::Refused(format!(
-            "At most {} MiB can be dropped at once. Use the page's file chooser.",
-            MAX_DROP_BYTES >> 20
-        )));
+/// `purpose` ends the refusal of files that are too large.
+fn read_all(paths: &[PathBuf], purpose: &str) -> Result<Vec<DroppedFile>> {
+    if paths.iter().filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum::<u64>() > MAX_SENT_BYTES {
+        return Err(Error::Refused(format!("At most {} MiB can be {purpose}", MAX_SENT_BYTES >> 20)));
     }
     let read = |path: &PathBuf| {
         Ok(DroppedFile {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::{CompileError, Regex, RegexBuilder};
 
 use crate::{Error, error::Result, store::off_thread};
 
@@ -25,7 +25,12 @@ impl Pattern {
         let anchor = if flags.contains('y') { r"\A" } else { "" };
         let mut builder = RegexBuilder::new(&format!("{modes}{anchor}(?:{})", from_javascript(source)));
         builder.backtrack_limit(BACKTRACK_LIMIT).delegate_size_limit(COMPILED_BYTES_LIMIT);
-        builder.build().map(Self).map_err(|error| invalid(error.to_string()))
+        builder.build().map(Self).map_err(|error| match error {
+            fancy_regex::Error::CompileError(CompileError::InnerError(inner)) if inner.size_limit().is_some() => {
+                invalid(format!("it is too large. Compiled, it may take {} MiB", COMPILED_BYTES_LIMIT >> 20))
+            }
+            other => invalid(other.to_string()),
+        })
     }
 
     /// The indexes of the lines that match.

@@ -1,4 +1,4 @@
-// Drops files or data on an element, as if dragged in from outside the page.
+// Gives the page files or data: by a drop from outside it, or as the choice of a file input.
 import { safe } from '../dom/safe.js';
 import { MISSING, findStrictly } from './subject.js';
 /** @import { Point } from './geometry.js' */
@@ -33,4 +33,16 @@ export function dropOn({ selector, point, files, data }) {
   fire(accepted ? 'drop' : 'dragleave');
   if (!accepted) throw new Error('Drop target did not accept the drop — its dragover handler did not call preventDefault()');
   return { done: true };
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {DroppedFile[]} files
+ */
+export function setInputFiles(input, files) {
+  const transfer = new DataTransfer();
+  for (const file of files) transfer.items.add(decodeFile(file));
+  input.files = transfer.files;
+  input.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  input.dispatchEvent(new Event('change', { bubbles: true }));
 }

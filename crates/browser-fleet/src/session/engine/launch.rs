@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use crate::{
     caller::Caller,
-    config::{BrowserConfig, BrowserName},
+    config::{BrowserConfig, BrowserName, SnapshotMode},
     error::Result,
     playwright::{Process, Workshop, find_package},
     write_private,
@@ -44,11 +44,16 @@ pub(super) fn command(
 /// The caller's configuration as it was written, with what the session and the fleet decide laid over it.
 fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, keeper: Option<&Path>) -> Result<Value> {
     let mut all = caller.settings.written.clone();
-    remove(&mut all, &["configFile", "saveSession", "server", "sharedBrowserContext"]);
+    remove(&mut all, &["configFile", "maxAnswerChars", "saveSession", "server", "sharedBrowserContext"]);
     all["secrets"] = json!(caller.config().secrets);
     all["allowUnrestrictedFileAccess"] = caller.files.unrestricted.into();
     // The fleet puts an idle session away with its state, which the child's own timer would drop.
     all["timeouts"]["idle"] = 0.into();
+
+    if caller.config().snapshot.mode == SnapshotMode::Diff {
+        // A session that was made for this engine can be reached by a caller on the native one.
+        all["snapshot"]["mode"] = "full".into();
+    }
 
     let uses_extension = caller.config().extension && *storage == Storage::Attached;
     all["extension"] = uses_extension.into();

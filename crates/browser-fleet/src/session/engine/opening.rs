@@ -83,7 +83,7 @@ impl Session {
         landing: Landing,
     ) -> Result<Arc<Child>> {
         let (record, saved) = (self.record(), self.read_state().await?);
-        let seat = fleet.take_desk(self, caller).await?;
+        let seat = fleet.take_desk(self, caller, &[crate::desks::Place::Local]).await?;
         let Place { storage, claim, copy } = self.find_place(fleet, caller, config, &record).await?;
         let tabs = saved.as_ref().map(|saved| saved.forge.tabs.clone()).unwrap_or_default();
         let is_own = record.seed_pending || record.profile.is_none() || record.fell_back;

@@ -1,0 +1,34 @@
+//! What a release has stored opens in every later one. Each folder under `homes` is a `FORGE_HOME` of that format
+//! version, and is never changed.
+
+use std::{fs, path::Path};
+
+use serde_json::json;
+
+use crate::{
+    http::Server,
+    support::{Site, World, everywhere},
+};
+
+fn restore(from: &Path, to: &Path, world: &World, site: &Site) {
+    if from.is_dir() {
+        for entry in fs::read_dir(from).unwrap().flatten() {
+            restore(&entry.path(), &to.join(entry.file_name()), world, site);
+        }
+    } else {
+        let text = fs::read_to_string(from).unwrap().replace("$ORIGIN", &site.url(""));
+        let [home, workspace] = [&world.home, &world.workspace].map(|folder| folder.to_str().unwrap());
+        world.write(to, text.replace("$HOME", home).replace("$WORKSPACE", workspace));
+    }
+}
+
+#[test]
+fn a_home_of_format_1_opens_whole() {
+    let (world, site) = (World::new(), Site::new());
+    restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes/1"), &world.home, &world, &site);
+    let server = Server::new(&world, &["--families", "sessions"]);
+    let holder = server.session(Some(&format!("forge_000000000001_{}", "0".repeat(32))));
+    assert_eq!(holder.call("pool_status", json!({})).json()["desks"], 3);
+    let who = holder.call("browser_evaluate", json!({ "function": "() => who", "sessionId": "ada" }));
+    assert_eq!(who.json(), everywhere("ada"));
+}

@@ -1,0 +1,108 @@
+//! Pages that misbehave hurt only their own session.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    thread,
+};
+
+use serde_json::json;
+
+use crate::support::{Agent, Site, World, everywhere, until};
+
+/// Lets `trouble` loose in one session. Another, in the same browser and on the same site, must notice nothing.
+fn beside_a_neighbour(trouble: impl FnOnce(&Agent, &World)) {
+    let (world, site) = (World::new(), Site::new());
+    let [unruly, neighbour] = [(); 2].map(|()| world.agent(&["--isolated"]));
+    site.sign_in(&neighbour, "default", "ada");
+    neighbour.evaluate("window.mark = 'same document'");
+    let hosts = world.hosts();
+    unruly.open(&site.url("/unruly"));
+    trouble(&unruly, &world);
+
+    assert_eq!(neighbour.evaluate("mark"), "same document");
+    let paid = neighbour.call("browser_click", json!({ "target": "text=Pay" }));
+    assert_eq!([paid.section("Notes"), paid.section("Open tabs"), paid.section("Modal state")], [""; 3]);
+    assert_eq!((site.visits("/pay").len(), site.who_is(&neighbour, "default")), (1, everywhere("ada")));
+    assert_eq!(world.hosts(), hosts);
+}
+
+fn press(agent: &Agent, button: &str) -> String {
+    agent.begin("browser_click", json!({ "target": format!("#{button}") })).answer().text
+}
+
+#[test]
+fn a_console_flood_without_end() {
+    beside_a_neighbour(|unruly, _| {
+        press(unruly, "flood");
+
+        let is_muted = json!({ "function": "console.error.name !== 'error'" });
+        until("the muting", || {
+            let answer = unruly.begin("browser_evaluate", is_muted.clone()).answer();
+            (answer.section("Result") == "true").then_some(())
+        });
+        assert!(unruly.call("browser_console_messages", json!({})).text.len() < 2 << 20);
+    });
+}
+
+#[test]
+fn popups_without_end() {
+    beside_a_neighbour(|unruly, world| {
+        press(unruly, "popups");
+        until("a hundred tabs", || world.status()["sessions"][1]["tabs"].as_u64().filter(|tabs| *tabs == 100));
+        assert!(unruly.refused("browser_tabs", json!({ "action": "new" })).contains("at most 100 tabs"));
+    });
+}
+
+#[test]
+fn dialogs_without_end() {
+    beside_a_neighbour(|unruly, _| {
+        assert!(press(unruly, "dialogs").contains("\"Again\""));
+        unruly.call("browser_handle_dialog", json!({ "accept": true })).assert_has("\"Again\"");
+    });
+}
+
+#[test]
+fn ten_thousand_levels_of_nesting() {
+    beside_a_neighbour(|unruly, _| {
+        let answer = press(unruly, "nest");
+        // Chromium's own layout may overflow its stack.
+        assert!(answer.contains("heading \"Deepest\"") || answer.contains("The page crashed"), "{answer}");
+        unruly.call("browser_snapshot", json!({})).assert_has("button \"Nest\"");
+    });
+}
+
+#[test]
+fn replaced_built_ins() {
+    beside_a_neighbour(|unruly, _| {
+        assert!(press(unruly, "replace").contains("button \"Flood\""));
+        assert!(press(unruly, "flood").contains(": clicked"));
+    });
+}
+
+#[test]
+fn a_download_larger_than_the_disk() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/huge.bin", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            thread::spawn(move || -> std::io::Result<()> {
+                BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
+                write!(
+                    stream,
+                    "HTTP/1.1 200 OK\r\nContent-Disposition: attachment\r\nContent-Length: {}\r\n\r\n",
+                    1u64 << 50
+                )?;
+                stream.write_all(&[0; 1 << 20])?;
+                std::io::copy(&mut stream, &mut std::io::sink()).map(drop)
+            });
+        }
+    });
+    beside_a_neighbour(|unruly, _| {
+        let mut told = unruly.open(&url).text;
+        until("the refusal", || {
+            told += &unruly.call("browser_snapshot", json!({})).text;
+            told.contains("Download of huge.bin failed: it would fill the disk").then_some(())
+        });
+    });
+}
