@@ -4,8 +4,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryOf } from '../../upstream/lib/processes.mjs';
 import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
 import { withWorld } from '../../upstream/lib/world.mjs';
+import { soloFloor, teamFloor } from './floor.mjs';
 import { ROUNDS, Samples, range, report } from './measure.mjs';
-import { LARGE_PAGES, TODO_APP } from './pages.mjs';
+import { LARGE_PAGES } from './pages.mjs';
+import { todoTask } from './todo.mjs';
 
 const TEAM = 8;
 const CONTENDERS = {
@@ -37,17 +39,6 @@ const TEAM_TARGETS = {
 };
 
 const open = (agent, url) => agent.call('browser_navigate', { url });
-
-async function todoTask(agent, site) {
-  await open(agent, site.origin + TODO_APP);
-  for (const text of ['Milk', 'Bread', 'Eggs', 'Tea']) {
-    await agent.call('browser_type', { target: agent.ref('textbox "What needs'), text, submit: true });
-  }
-  for (const row of [1, 2]) await agent.call('browser_click', { target: `#todo-list li:nth-child(${row}) .toggle` });
-  await agent.call('browser_click', { target: agent.ref('link "Active"') });
-  const { text } = await agent.call('browser_snapshot');
-  assert.ok(text.includes('Eggs') && !text.includes('Milk'), 'the task ended on the wrong page');
-}
 
 async function startUp({ world, site, flags, time }) {
   const first = await time('first page (ms)', async () => {
@@ -120,24 +111,28 @@ async function teamRound({ world, site, flags, shared, time, record }) {
   record('team of 8, server memory (MiB)', memoryOf(processes.filter(({ isBrowser }) => !isBrowser)));
 }
 
-async function contest(site, round, targets) {
+async function contest(site, round, floor, targets) {
   const samples = new Samples();
   for (let count = 0; count < ROUNDS; count++) {
     for (const [name, contender] of Object.entries(CONTENDERS)) {
       await withWorld(contender.server, world => round({ world, site, ...contender, ...samples.meter(name) }));
     }
+    await withWorld(SUBJECT, world => floor({ world, site, size: TEAM, ...samples.meter('floor') }));
   }
   const names = Object.keys(CONTENDERS);
   const rows = Object.entries(targets).map(([row, wanted]) => {
     const [subject, ...others] = names.map(name => samples.median(row, name));
     const ratios = others.map(other => other / subject);
     return {
-      cells: [row, subject, ...others, ...ratios.map((ratio, index) => `${ratio.toFixed(1)} (${wanted[index]})`)],
+      cells: [
+        ...[row, subject, ...others, samples.median(row, 'floor') ?? ''],
+        ...ratios.map((ratio, index) => `${ratio.toFixed(1)} (${wanted[index]})`),
+      ],
       met: ratios.every((ratio, index) => ratio >= wanted[index]),
     };
   });
-  return report([`median of ${ROUNDS} rounds`, ...names, '× upstream (target)', '× tuned (target)'], rows);
+  return report([`median of ${ROUNDS} rounds`, ...names, 'bare CDP', '× upstream (target)', '× tuned (target)'], rows);
 }
 
-export const solo = site => contest(site, soloRound, SOLO_TARGETS);
-export const team = site => contest(site, teamRound, TEAM_TARGETS);
+export const solo = site => contest(site, soloRound, soloFloor, SOLO_TARGETS);
+export const team = site => contest(site, teamRound, teamFloor, TEAM_TARGETS);

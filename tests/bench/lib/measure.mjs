@@ -2,6 +2,7 @@
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 3);
 export const range = count => [...Array(count).keys()];
+export const median = values => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export class Samples {
   #values = new Map();
@@ -26,17 +27,23 @@ export class Samples {
   }
 
   median(row, column) {
-    const sorted = this.all(row, column).toSorted((a, b) => a - b);
-    return sorted[sorted.length >> 1];
+    return median(this.all(row, column));
   }
 }
 
-/** Prints rows of `{ cells, met }` as Markdown, and returns their `met`. */
+/** A row for a cost that may grow as the work does, `factor` times, with half as much again for noise. */
+export function growth(label, [small, large], factor) {
+  const [ratio, limit] = [large / small, factor * 1.5];
+  return { cells: [label, small, large, `${ratio.toFixed(1)} (${limit})`], met: ratio <= limit };
+}
+
+/** Prints rows of `{ cells, met? }` as Markdown, and returns their `met`. */
 export function report(headings, rows) {
   const format = cell => (typeof cell === 'number' ? cell.toFixed(1) : cell);
   const line = cells => `| ${cells.map(format).join(' | ')} |`;
-  const header = [...headings, 'met'];
-  const body = rows.map(({ cells, met }) => line([...cells, met ? 'yes' : 'no']));
+  const verdict = text => (rows.some(({ met }) => met !== undefined) ? [text] : []);
+  const header = [...headings, ...verdict('met')];
+  const body = rows.map(({ cells, met }) => line([...cells, ...verdict(met ? 'yes' : 'no')]));
   console.log([line(header), line(header.map(() => '---')), ...body, ''].join('\n'));
   return rows.map(({ met }) => met);
 }

@@ -16,7 +16,10 @@ export const LARGE_PAGES = {
 export const PAGES = {
   '/form': fixture('form'),
   '/late': fixture('late'),
-  '/rows': `<table>${range(5000).map(row).join('')}</table>`,
+  '/rows'(request, response) {
+    const rows = range(Number(request.url.split('?')[1] ?? 5000));
+    response.writeHead(200, HTML).end(`<!doctype html><table>${rows.map(row).join('')}</table>`);
+  },
   '/login'(request, response) {
     const user = /user=(\w+)/.exec(request.url)[1];
     response.writeHead(200, { ...HTML, 'set-cookie': `sid=${user}; HttpOnly; Path=/` }).end(login);

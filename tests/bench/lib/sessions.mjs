@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { memoryOf } from '../../upstream/lib/processes.mjs';
 import { SUBJECT } from '../../upstream/lib/programs.mjs';
 import { withWorld } from '../../upstream/lib/world.mjs';
-import { ROUNDS, Samples, range, report } from './measure.mjs';
+import { ROUNDS, Samples, growth, range, report } from './measure.mjs';
 
 const LOGINS = Number(process.env.LOGINS ?? 1000);
 const DESKS = 8;
@@ -26,6 +26,7 @@ async function visitor(world, site) {
   return {
     create: name => make('create_session', { name }),
     fork: (source, name) => make('fork_session', { sourceSessionId: source.sessionId, name }),
+    list: () => agent.call('list_sessions'),
     discard: session => agent.call('close_session', { ...session, discard: true }),
     openAccount: session => open(session, '/account'),
     who: session => agent.evaluate('() => who', session),
@@ -68,7 +69,7 @@ async function forkCost(world, site) {
   ];
 }
 
-async function manyLogins(world, site) {
+async function manyLogins(world, site, outcomes) {
   fs.mkdirSync(world.env.FORGE_HOME, { mode: 0o700 });
   fs.writeFileSync(path.join(world.env.FORGE_HOME, 'config.toml'), `desks = ${DESKS}\n`);
   const visit = await visitor(world, site);
@@ -82,18 +83,28 @@ async function manyLogins(world, site) {
     peak = Math.max(peak, now);
   };
 
-  const sessions = new Map();
-  for (const user of range(LOGINS).map(id => `user${id}`)) {
-    sessions.set(user, await visit.create(user));
-    await visit.signIn(sessions.get(user), user);
-    await watchMemory();
+  const [sessions, samples] = [new Map(), new Samples()];
+  const counts = [Math.ceil(LOGINS / 10), LOGINS];
+  let right;
+  for (const count of counts) {
+    const { time } = samples.meter(count);
+    while (sessions.size < count) {
+      const user = `user${sessions.size}`;
+      sessions.set(user, await time('create a session', () => visit.create(user)));
+      await visit.signIn(sessions.get(user), user);
+      await watchMemory();
+    }
+    right = 0;
+    for (const [user, session] of sessions) {
+      await time('reopen one', () => visit.openAccount(session));
+      if (isDeepStrictEqual(await visit.who(session), everywhere(user))) right++;
+      await watchMemory();
+    }
+    for (const _ of range(5)) await time('list all', visit.list);
   }
-  let right = 0;
-  for (const [user, session] of sessions) {
-    await visit.openAccount(session);
-    if (isDeepStrictEqual(await visit.who(session), everywhere(user))) right++;
-    await watchMemory();
-  }
+  const rows = Object.entries({ 'create a session': 1, 'reopen one': 1, 'list all': 10 });
+  const grown = rows.map(([row, factor]) => growth(row, counts.map(count => samples.median(row, count)), factor));
+  outcomes.push(...report(['among (ms)', ...counts.map(count => `${count} sessions`), '× (limit)'], grown));
   const seconds = Math.round((performance.now() - start) / 1000);
   return [
     {
@@ -108,7 +119,9 @@ async function manyLogins(world, site) {
 }
 
 export async function sessions(site) {
-  const rows = [];
-  for (const part of [forkCost, manyLogins]) rows.push(...(await withWorld(SUBJECT, world => part(world, site))));
-  return report(['sessions', 'measured', 'target'], rows);
+  const [rows, outcomes] = [[], []];
+  for (const part of [forkCost, manyLogins]) {
+    rows.push(...(await withWorld(SUBJECT, world => part(world, site, outcomes))));
+  }
+  return [...outcomes, ...report(['sessions', 'measured', 'target'], rows)];
 }

@@ -36,3 +36,9 @@ export function memoryOf(processes) {
   const kib = ({ pid }) => Number(/^Pss:\s+(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0);
   return processes.reduce((sum, each) => sum + kib(each), 0) / 1024;
 }
+
+/** The seconds of processor time that these processes have had. */
+export function cpuTimeOf(processes) {
+  const ticks = ({ pid }) => read(pid, 'stat').split(') ').at(-1).split(' ').slice(11, 13);
+  return processes.flatMap(ticks).reduce((sum, each) => sum + Number(each), 0) / 100;
+}

@@ -1,0 +1,97 @@
+// The least that any server could take: the same browser and switches over bare CDP, with no process to start for an
+// agent, no check before an action and no snapshot after it.
+import { spawn } from 'node:child_process';
+import { EventEmitter, once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BROWSER } from '../../upstream/lib/programs.mjs';
+import { range } from './measure.mjs';
+import { TODO_APP } from './pages.mjs';
+import { ITEMS, TICKS, assertDone } from './todo.mjs';
+
+/** The switches that the subject starts its browser with, as a stand-in for the browser sees them. */
+async function switchesOf(world) {
+  const recorder = path.join(world.root, 'recorder');
+  fs.writeFileSync(recorder, '#!/bin/sh\nprintf "%s\\n" "$@" > "$0.txt"\n', { mode: 0o755 });
+  const agent = await world.agent('--isolated', '--executable-path', recorder);
+  await agent.try('browser_tabs', { action: 'list' });
+  await agent.client.close();
+  await world.cli('stop');
+  const switches = fs.readFileSync(`${recorder}.txt`, 'utf8').trim().split('\n');
+  return [...switches, `--user-data-dir=${path.join(world.root, 'bare')}`];
+}
+
+/** Starts a browser, and gives the function that opens a page in a new context. */
+function launch(world, switches) {
+  const { stdio } = spawn(BROWSER, switches, { env: world.env, stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
+  const heard = new EventEmitter();
+  let [lastId, partial] = [0, ''];
+  stdio[4].setEncoding('utf8').on('data', chunk => {
+    const messages = (partial + chunk).split('\0');
+    partial = messages.pop();
+    for (const it of messages.map(text => JSON.parse(text))) heard.emit(it.id ?? it.method + it.sessionId, it.result);
+  });
+  stdio.slice(3).forEach(pipe => pipe.on('error', () => {}));
+  const sendTo = sessionId => async (method, params) => {
+    stdio[3].write(`${JSON.stringify({ id: ++lastId, method, params, sessionId })}\0`);
+    return (await once(heard, lastId))[0];
+  };
+  const browser = sendTo();
+  return async () => {
+    const context = await browser('Target.createBrowserContext');
+    const target = await browser('Target.createTarget', { url: 'about:blank', newWindow: true, ...context });
+    const { sessionId } = await browser('Target.attachToTarget', { ...target, flatten: true });
+    const send = sendTo(sessionId);
+    await Promise.all([
+      send('Page.enable'),
+      send('Emulation.setFocusEmulationEnabled', { enabled: true }),
+      send('Emulation.setDeviceMetricsOverride', { width: 1280, height: 720, deviceScaleFactor: 1, mobile: false }),
+    ]);
+    return {
+      send,
+      open: url => send('Page.navigate', { url }).then(() => once(heard, `Page.loadEventFired${sessionId}`)),
+      evaluate: async expression => (await send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true })).result.value,
+    };
+  };
+}
+
+async function todoTask({ send, open, evaluate }, site) {
+  const click = async selector => {
+    const { x, y } = await evaluate(`document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`);
+    const event = { x: x + 10, y: y + 10, button: 'left', clickCount: 1 };
+    await Promise.all(['mousePressed', 'mouseReleased'].map(type => send('Input.dispatchMouseEvent', { type, ...event })));
+  };
+  await open(site.origin + TODO_APP);
+  await click('#new-todo');
+  for (const text of ITEMS) {
+    await send('Input.insertText', { text });
+    await send('Input.dispatchKeyEvent', { type: 'keyDown', key: 'Enter', text: '\r', windowsVirtualKeyCode: 13 });
+  }
+  for (const selector of [...TICKS, '[href="#/active"]']) await click(selector);
+  assertDone(await evaluate('new Promise(requestAnimationFrame).then(() => document.body.innerText)'));
+}
+
+export async function soloFloor({ world, site, time }) {
+  const switches = await switchesOf(world);
+  let newPage;
+  const atForm = async () => {
+    const page = await (newPage ??= launch(world, switches))();
+    await page.open(`${site.origin}/form`);
+    return page;
+  };
+  const page = await time('first page (ms)', atForm);
+  await sleep(1500);
+  await time("second agent's first page (ms)", atForm);
+  await sleep(1000);
+  for (const turn of range(5)) await time('navigate (ms)', () => page.open(`${site.origin}/form?${turn}`));
+  await time('TodoMVC task (ms)', () => todoTask(page, site));
+}
+
+export async function teamFloor({ world, site, time, size }) {
+  const switches = await switchesOf(world);
+  await time(`team of ${size} (ms)`, () => {
+    const newPage = launch(world, switches);
+    return Promise.all(range(size).map(async () => todoTask(await newPage(), site)));
+  });
+}
