@@ -14,6 +14,8 @@ use crate::{Error, Result, cdp::Fields, error::within, scripts::Bundle};
 
 /// More than this would take the browser, which everyone shares, a gigabyte to draw.
 const MAX_PIXELS: f64 = 250e6;
+/// Up to this area a PNG is packed quickly and not tightly. It then stays under the 5 MB that models accept.
+const QUICK_PNG_PIXELS: f64 = 1e6;
 
 /// An image encoding.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq)]
@@ -113,14 +115,19 @@ impl Page {
         let beyond = clip.width > viewport.width || clip.height > viewport.height;
         // Encoding takes time in step with the area, which a fixed deadline would not allow for.
         let limit = limit + Duration::from_secs_f64(width * height / 2e6);
+        // A clip makes the browser set the page up anew, so one that would change nothing is left out.
+        let is_as_drawn = matches!(options.area, ScreenshotArea::Viewport)
+            && (zoom, ratio) == (1.0, 1.0)
+            && self.viewport().is_some()
+            && !self.group().options().has_windows;
         let capture = |scale: f64| async move {
-            let mut params = json!({
-                "format": options.format.name(),
-                "clip": { "x": clip.x, "y": clip.y, "width": clip.width, "height": clip.height, "scale": scale },
-                "captureBeyondViewport": beyond,
-            });
+            let mut params = json!({ "format": options.format.name(), "captureBeyondViewport": beyond });
+            if !is_as_drawn || scale != 1.0 {
+                params["clip"] =
+                    json!({ "x": clip.x, "y": clip.y, "width": clip.width, "height": clip.height, "scale": scale });
+            }
             match options.format {
-                ImageFormat::Png => {}
+                ImageFormat::Png => params["optimizeForSpeed"] = (width * height <= QUICK_PNG_PIXELS).into(),
                 ImageFormat::Jpeg => params["quality"] = 90.into(),
                 ImageFormat::Webp => params["quality"] = 100.into(),
             }
