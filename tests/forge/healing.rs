@@ -174,3 +174,12 @@ fn a_page_in_an_endless_loop_can_be_left_or_closed_and_holds_up_nobody_else() {
     stuck.call("browser_close", json!({})).assert_has("No open tabs");
     assert_eq!(neighbour.evaluate("document.title"), "Account");
 }
+
+#[test]
+fn a_stop_clears_the_temporary_folders_that_killed_browsers_left() {
+    let world = World::new();
+    world.agent(&["--isolated"]).evaluate("1");
+    world.write(world.home.join("tmp/browser-late/profile/LOG"), "written as the folder was deleted");
+    world.output(&["stop"]);
+    assert_eq!(std::fs::read_dir(world.home.join("tmp")).unwrap().count(), 0);
+}

@@ -175,6 +175,8 @@ impl Fleet {
             outcome.unwrap_or_else(|error| tracing::warn!(%error, "a session was not saved"));
         }
         self.hosts().stop_all().await;
+        // A killed browser's helpers may have written into its folder as that was deleted, or outlasted our wait.
+        browser_driver::clear_scratch(&self.0.scratch).await;
     }
 
     /// Whether no browser runs and nothing would be lost if the fleet ended.

@@ -1,4 +1,4 @@
-//! The temporary folders that the browsers of a killed process leave.
+//! The temporary folders that stay when a browser, or the process that started it, is killed.
 
 use std::{fs, path::Path, time::Duration};
 
