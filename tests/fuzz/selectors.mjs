@@ -7,8 +7,7 @@ import { parseCss } from '../../crates/browser-driver/page/inspect/selectors/css
 import { parseSteps } from '../../crates/browser-driver/page/inspect/selectors/steps.js';
 
 /** The parsers may refuse anything, but only with a plain error, whose message is for the agent. */
-export function fuzz(data) {
-  const source = data.toString();
+export function fuzz(source) {
   const [target] = [parseTarget, parseSteps, parseCss, parseConditions].map(parse => {
     try {
       return parse(source);
