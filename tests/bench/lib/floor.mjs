@@ -25,7 +25,7 @@ async function switchesOf(world) {
 /** Starts a browser, and gives the function that opens a page in a new context. */
 function launch(world, switches) {
   const { stdio } = spawn(BROWSER, switches, { env: world.env, stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
-  const heard = new EventEmitter();
+  const heard = new EventEmitter().setMaxListeners(0);
   let [lastId, partial] = [0, ''];
   stdio[4].setEncoding('utf8').on('data', chunk => {
     const messages = (partial + chunk).split('\0');
