@@ -48,6 +48,11 @@ impl Bundle {
     }
 }
 
+/// The declaration of a function that calls `function` of a main-world bundle, which leaves no global behind.
+pub(crate) fn main_world_call(bundle: &str, function: &str) -> String {
+    format!("(...all) => {bundle}.{function}(...all)\n//# sourceURL={OWN_SOURCE}\n")
+}
+
 /// Takes the lines of our own wrappers out of a stack trace.
 pub(crate) fn without_own_frames(stack: &str) -> String {
     stack.lines().filter(|line| !line.contains(OWN_SOURCE) || line.contains("eval at")).collect::<Vec<_>>().join("\n")

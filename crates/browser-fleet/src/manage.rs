@@ -14,6 +14,7 @@ use crate::{
     caller::Caller,
     desks::{Desks, Place},
     error::Result,
+    json::extend,
     session::{DEFAULT, Kind, Landing, Record, Session, Status},
     store::{Saved, Tabs},
 };
@@ -142,10 +143,7 @@ impl Fleet {
         }
         let session = self.register(record, seed).await?;
         let mut result = json!({ "sessionId": session.id });
-        result
-            .as_object_mut()
-            .expect("an object")
-            .extend(json!(session.status()).as_object().cloned().unwrap_or_default());
+        extend(&mut result, json!(session.status()));
         Ok(result)
     }
 
@@ -206,7 +204,15 @@ impl Fleet {
         let project_desks = caller.settings.project.desks;
         let seated = ours.iter().map(|session| {
             let status = session.status();
-            json!({ "name": status.name, "createdBy": status.created_by, "status": status.status, "busy": session.is_busy(), "tabs": status.tabs, "remote": status.remote, "lastUsedAt": status.last_used_at })
+            json!({
+                "name": status.name,
+                "createdBy": status.created_by,
+                "status": status.status,
+                "busy": session.is_busy(),
+                "tabs": status.tabs,
+                "remote": status.remote,
+                "lastUsedAt": status.last_used_at,
+            })
         });
         json!({
             "desks": project_desks.unwrap_or(usize::MAX).min(desks),

@@ -70,6 +70,14 @@ pub struct Screenshot {
     pub reduced: Option<String>,
 }
 
+impl Screenshot {
+    /// The bytes of the image at full size.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let damaged = |error| Error::Refused(format!("The browser sent a damaged image: {error}"));
+        BASE64_STANDARD.decode(&self.full).map_err(damaged)
+    }
+}
+
 /// A rectangle of the document, in CSS pixels.
 #[derive(Clone, Copy)]
 pub(super) struct Clip {
@@ -131,10 +139,8 @@ impl Page {
                 ImageFormat::Jpeg => params["quality"] = 90.into(),
                 ImageFormat::Webp => params["quality"] = 100.into(),
             }
-            match within(limit, "taking page screenshot", self.session().send("Page.captureScreenshot", params)).await?
-                ["data"]
-                .take()
-            {
+            let taken = self.session().send("Page.captureScreenshot", params);
+            match within(limit, "taking page screenshot", taken).await?["data"].take() {
                 Value::String(data) if !data.is_empty() => Ok(data),
                 _ => Err(Error::Refused(format!(
                     "The browser could not encode {width}x{height} as {}.",
@@ -173,7 +179,13 @@ impl Page {
     /// Prints the page on Letter paper without margins.
     pub async fn pdf(&self, limit: Duration) -> Result<Vec<u8>> {
         within(limit, "printing the page", async {
-            let params = json!({ "transferMode": "ReturnAsStream", "marginTop": 0, "marginBottom": 0, "marginLeft": 0, "marginRight": 0 });
+            let params = json!({
+                "transferMode": "ReturnAsStream",
+                "marginTop": 0,
+                "marginBottom": 0,
+                "marginLeft": 0,
+                "marginRight": 0,
+            });
             let stream = json!({ "handle": self.session().send("Page.printToPDF", params).await?["stream"] });
             let mut bytes = Vec::new();
             loop {

@@ -6,14 +6,14 @@ use serde_json::json;
 
 use super::{
     Page,
+    frames::World,
     locate::{Attempts, Target},
-    world::document_gone,
+    world::Handle,
 };
 use crate::{
     Error, Result,
-    cdp::Fields,
     error::within,
-    scripts::{EVALUATE, OWN_SOURCE},
+    scripts::{EVALUATE, main_world_call},
 };
 
 /// What the caller's JavaScript gave.
@@ -31,23 +31,31 @@ impl Page {
         within(limit, "waiting for the function to return", async {
             let (world, element) = match target {
                 None => (self.main_world(self.id()).await?, None),
-                Some(target) => {
-                    let attempts = Attempts::new(target);
-                    let (frame, _) = self.when_ready(&attempts, "read", json!({ "what": "visible", "strict": true })).await?;
-                    let (_, selector) = self.enter_frames(target).await?.ok_or(Error::DocumentGone)?;
-                    let ours = self.element(&frame, selector).await?.ok_or(Error::DocumentGone)?;
-                    let described = ours.session.send("DOM.describeNode", ours.as_argument()).await.map_err(document_gone)?;
-                    let world = self.main_world(&frame).await?;
-                    let theirs = world.adopt(&described["node"]["backendNodeId"]).await?;
-                    (world, Some(theirs))
-                }
+                Some(target) => self.in_main_world(target).await.map(|(world, element)| (world, Some(element)))?,
             };
-            let arguments: Vec<_> = [json!({ "value": source })].into_iter().chain(element.as_ref().map(|it| it.as_argument())).collect();
-            let function = format!("(...all) => {EVALUATE}.run(...all)\n//# sourceURL={OWN_SOURCE}\n");
-            let call = json!({ "functionDeclaration": function, "arguments": arguments, "returnByValue": true, "userGesture": true });
+            let mut arguments = vec![json!({ "value": source })];
+            arguments.extend(element.as_ref().map(Handle::as_argument));
+            let call = json!({
+                "functionDeclaration": main_world_call(EVALUATE, "run"),
+                "arguments": arguments,
+                "returnByValue": true,
+                "userGesture": true,
+            });
             let result = world.invoke_with(call).await?["value"].take();
-            Ok(Evaluation { json: result["json"].is_string().then(|| result.text("json").to_owned()), was_function: result["wasFunction"] == true })
+            let json = result["json"].as_str().map(str::to_owned);
+            Ok(Evaluation { json, was_function: result["wasFunction"] == true })
         })
         .await
+    }
+
+    /// Waits for the target, and gives the main world of its frame with that world's handle of it.
+    async fn in_main_world(&self, target: &Target) -> Result<(World, Handle)> {
+        let (frame, _) =
+            self.when_ready(&Attempts::new(target), "read", json!({ "what": "visible", "strict": true })).await?;
+        let (_, selector) = self.enter_frames(target).await?.ok_or(Error::DocumentGone)?;
+        let node = self.element(&frame, selector).await?.ok_or(Error::DocumentGone)?.describe().await?;
+        let world = self.main_world(&frame).await?;
+        let element = world.adopt(&node["backendNodeId"]).await?;
+        Ok((world, element))
     }
 }

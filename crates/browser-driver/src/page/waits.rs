@@ -34,14 +34,8 @@ impl Page {
                     (is_there && (!idle || state.network.is_idle())).then(|| state.network.mark())
                 });
                 let mark = mark.await?;
-                if !idle
-                    || tokio::time::timeout(
-                        IDLE_SPELL,
-                        self.until(|state| (state.network.mark() != mark).then_some(())),
-                    )
-                    .await
-                    .is_err()
-                {
+                let next_request = self.until(|state| (state.network.mark() != mark).then_some(()));
+                if !idle || tokio::time::timeout(IDLE_SPELL, next_request).await.is_err() {
                     return Ok(());
                 }
             }

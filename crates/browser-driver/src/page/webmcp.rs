@@ -10,7 +10,7 @@ use super::Page;
 use crate::{
     Error, Result,
     error::within,
-    scripts::{OWN_SOURCE, WEBMCP},
+    scripts::{WEBMCP, main_world_call},
 };
 
 const MAIN_FRAME_LIMIT: Duration = Duration::from_secs(5);
@@ -41,10 +41,6 @@ pub struct PageTool {
     world: String,
 }
 
-fn function(name: &str) -> String {
-    format!("(...all) => {WEBMCP}.{name}(...all)\n//# sourceURL={OWN_SOURCE}\n")
-}
-
 impl Page {
     /// Asks every frame for its tools. The questions go out at once, so they share the round trip of what is sent next.
     pub fn collect_tools(&self) -> impl Future<Output = ()> + use<> {
@@ -57,7 +53,7 @@ impl Page {
             let is_ambiguous = frames.iter().filter(|(other, _)| other == url).count() > 1;
             let label = if is_ambiguous { format!("{url} (frame {index})") } else { url.clone() };
             let (world, limit) = (world.clone()?, if index == 0 { MAIN_FRAME_LIMIT } else { CHILD_FRAME_LIMIT });
-            let reply = world.invoke(&function("list"), Vec::new(), true);
+            let reply = world.invoke(&main_world_call(WEBMCP, "list"), Vec::new(), true);
             Some(async move {
                 let listed = tokio::time::timeout(limit, reply).await.ok()?.ok()?["value"].take();
                 let mut tools: Vec<PageTool> = serde_json::from_value(listed).ok()?;
@@ -85,7 +81,7 @@ impl Page {
     pub async fn call_tool(&self, tool: &PageTool, input: Value, limit: Duration) -> Result<String> {
         let world = self.world_of(tool).ok_or(Error::DocumentGone)?;
         let argument = json!({ "value": { "name": tool.name, "input": input } });
-        let call = world.invoke(&function("call"), vec![argument], true);
+        let call = world.invoke(&main_world_call(WEBMCP, "call"), vec![argument], true);
         let output = within(limit, "waiting for the page's tool to return", call).await?;
         Ok(output["value"].as_str().unwrap_or("null").to_owned())
     }

@@ -28,6 +28,11 @@ impl Handle {
     pub fn as_argument(&self) -> Value {
         json!({ "objectId": self.object_id })
     }
+
+    /// The element as a `DOM.Node`.
+    pub async fn describe(&self) -> Result<Value> {
+        Ok(self.session.send("DOM.describeNode", self.as_argument()).await.map_err(document_gone)?["node"].take())
+    }
 }
 
 impl Drop for Handle {
@@ -158,9 +163,7 @@ impl Page {
     /// The frame inside the iframe that `selector` matches, if there is one yet.
     pub(super) async fn content_frame(&self, frame: &str, selector: &str) -> Result<Option<String>> {
         let Some(element) = self.element(frame, selector).await? else { return Ok(None) };
-        let node =
-            element.session.send("DOM.describeNode", element.as_argument()).await.map_err(document_gone)?["node"]
-                .take();
+        let node = element.describe().await?;
         if !matches!(node.text("nodeName").to_uppercase().as_str(), "IFRAME" | "FRAME") {
             return Err(Error::Refused(format!(
                 "Selector \"{selector}\" resolved to <{}>, <iframe> was expected",

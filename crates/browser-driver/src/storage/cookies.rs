@@ -129,7 +129,12 @@ fn from_cdp(cookie: &Value) -> Cookie {
 }
 
 fn to_cdp(cookie: &Cookie) -> Value {
-    let mut params = json!({ "name": cookie.name.trim(), "value": cookie.value.trim(), "httpOnly": cookie.http_only, "secure": cookie.secure });
+    let mut params = json!({
+        "name": cookie.name.trim(),
+        "value": cookie.value.trim(),
+        "httpOnly": cookie.http_only,
+        "secure": cookie.secure,
+    });
     let texts = [
         ("url", cookie.url.as_deref()),
         ("domain", Some(&*cookie.domain)),

@@ -20,6 +20,7 @@ use crate::{
     Error, Fleet,
     caller::Caller,
     error::Result,
+    json::{extend, remove},
     manage::{controlled, may_control},
     session::{Kind, Landing, Session},
     tools::Context,
@@ -36,10 +37,7 @@ impl Fleet {
             ActionRequest::Control(options) => {
                 let (session, outcome) = self.start_run(options, true, caller).await?;
                 let mut summary = describe(&session);
-                summary
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|keys| keys.retain(|key, _| !matches!(key.as_str(), "session_id" | "status")));
+                remove(&mut summary, &["session_id", "status"]);
                 self.end_run(&session, outcome, summary, caller).await
             }
             ActionRequest::Action(run) => {
@@ -67,7 +65,10 @@ impl Fleet {
     }
 
     fn find_run(&self, id: &str, caller: &Caller) -> Result<Arc<Session>> {
-        let is_ours = |session: &Arc<Session>| matches!(session.record(), record if record.kind == Kind::Run && record.project == caller.slot.project);
+        let is_ours = |session: &Arc<Session>| {
+            let record = &session.state().record;
+            record.kind == Kind::Run && record.project == caller.slot.project
+        };
         self.sessions().get(id).filter(is_ours).ok_or_else(|| {
             Error::Refused(format!("There is no session \"{id:.80}\". browser_session_list shows yours, and browser_session_start makes one."))
         })
@@ -100,10 +101,7 @@ impl Fleet {
             let (index, name) = (number.checked_sub(unlisted), json!(step.kind)["type"].take());
             let mut result = json!({ "index": index, "type": name, "ok": true });
             match self.run_step(session, step, caller).await {
-                Ok(added) => result
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|all| all.extend(added.as_object().cloned().unwrap_or_default())),
+                Ok(added) => extend(&mut result, added),
                 Err(error) => {
                     let cause = error.once_concluded().to_string();
                     outcome.error = Some(format!(

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use browser_driver::{Click, Modal, Page, Patience, Reading, ScreenshotArea, ScreenshotOptions};
 use forge_primitives::LoadState;
 use serde_json::{Value, json};
 
 use super::step::{Kind, Step};
 use crate::{
-    Error,
     caller::Caller,
     error::Result,
     tools::{format_of, glob},
@@ -109,7 +107,7 @@ async fn act(page: &Page, &Step { ref kind, limit }: &Step, caller: &Caller) -> 
             let shot = page
                 .screenshot(ScreenshotOptions { area, format, device_pixels: false, reduce_to: None }, limit)
                 .await?;
-            let bytes = BASE64_STANDARD.decode(shot.full).map_err(|error| Error::Refused(error.to_string()))?;
+            let bytes = shot.bytes()?;
             return Ok(json!({ "path": caller.files.write(name, "page", format.name(), &bytes)? }));
         }
     }

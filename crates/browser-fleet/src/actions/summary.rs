@@ -68,7 +68,8 @@ impl Outcome {
                     // The daemon that was recording has ended.
                     None => ("stopped", 0),
                 };
-                json!({ "status": status, "dir": video.folder, "size": running.map(|running| running.size).or(video.size), "count": count })
+                let size = running.map(|running| running.size).or(video.size);
+                json!({ "status": status, "dir": video.folder, "size": size, "count": count })
             }
             None => json!({ "status": "off" }),
         };

@@ -12,7 +12,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 use super::{Failure, Peer, Process, SET_UP, Workshop, call_limit, find_package};
-use crate::{Error, caller::Caller, error::Result, session::Live};
+use crate::{Error, caller::Caller, error::Result, json::without_nulls, session::Live};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 const MAX_KEPT_REPORTS: usize = 10;
@@ -59,6 +59,7 @@ impl Runner {
         let runner = Self { process: Process::start(command, workshop, peer, handle)?, proxy, state };
 
         let (options, context) = (live.group.options(), &live.config.context_options);
+        let headers = options.extra_headers.iter().map(|(name, value)| json!({ "name": name, "value": value }));
         let setup = json!({
             "core": core,
             "scratch": folder,
@@ -72,7 +73,7 @@ impl Runner {
             })),
             "request": without_nulls(json!({
                 "userAgent": options.user_agent,
-                "extraHTTPHeaders": options.extra_headers.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect::<Value>(),
+                "extraHTTPHeaders": headers.collect::<Value>(),
                 "httpCredentials": options.http_credentials.as_ref().map(|given| [without_nulls(json!(given))]),
                 "proxy": without_nulls(json!(options.proxy)),
                 "ignoreHTTPSErrors": options.ignore_https_errors,
@@ -220,9 +221,4 @@ fn describe(page: &Page) -> Value {
             "contrast": or_none(media.contrast),
         },
     })
-}
-
-fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
-    object
 }

@@ -110,9 +110,7 @@ impl Session {
         };
         match record.and(state) {
             Ok(()) => *live.written.lock() = Some(fingerprint),
-            Err(error) => {
-                self.note(format!("The session's state is not being saved, and its last good state stays. {error}"))
-            }
+            Err(error) => self.note_unsaved(&error),
         }
     }
 

@@ -30,7 +30,7 @@ impl Session {
             return false;
         }
         if let Err(error) = self.put_away_locked(Some(why.to_owned())).await {
-            self.note(format!("The session's state could only be kept in memory. {error}"));
+            self.note_kept_in_memory(&error);
         }
         true
     }
@@ -64,7 +64,7 @@ impl Session {
         let written = self.write_live(live, tabs).await;
         self.release(live).await;
         if let Err(error) = written.and(self.write_record().await) {
-            self.note(format!("The session's state could only be kept in memory. {error}"));
+            self.note_kept_in_memory(&error);
         }
         let mut state = self.state();
         state.failures += 1;

@@ -9,6 +9,7 @@ mod opening;
 mod placing;
 mod record;
 mod registry;
+mod restoring;
 mod status;
 
 use std::{path::PathBuf, sync::Arc};
@@ -28,6 +29,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::status::Event;
 use crate::{
+    Error,
     config::Engine,
     error::Result,
     history::History,
@@ -198,6 +200,14 @@ impl Session {
         if !notes.contains(&note) && notes.len() < 32 {
             notes.push(note);
         }
+    }
+
+    fn note_unsaved(&self, error: &Error) {
+        self.note(format!("The session's state is not being saved, and its last good state stays. {error}"));
+    }
+
+    fn note_kept_in_memory(&self, error: &Error) {
+        self.note(format!("The session's state could only be kept in memory. {error}"));
     }
 
     pub fn take_notes(&self) -> Vec<String> {

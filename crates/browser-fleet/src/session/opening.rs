@@ -1,14 +1,12 @@
-//! Gives a session a browser with its state in place: for the first time, after it was put away, or after a crash.
+//! Gives a session a browser: for the first time, after it was put away, or after a crash.
 
 use std::{sync::Arc, time::Duration};
 
-use browser_driver::{Error as DriverError, Holder, OriginState, Page, PageGroup, StorageState, TabState};
-use futures_util::future::join_all;
+use browser_driver::{Error as DriverError, Holder, PageGroup};
 use parking_lot::Mutex;
-use serde_json::Value;
 
 use super::{
-    Kind, Live, Record, Session,
+    Kind, Live, Session,
     downloads::Observer,
     status::{Event, Status},
 };
@@ -18,9 +16,7 @@ use crate::{
     config::BrowserConfig,
     error::Result,
     playwright::RunnerSlot,
-    read_storage_state,
     relay::{RELAY, RelayChoice},
-    store::{Saved, Tabs},
 };
 
 /// After this many crashes or failed launches with no successful call between them, a session is broken.
@@ -28,9 +24,6 @@ const MAX_FAILURES: u32 = 5;
 const FIRST_BACKOFF: Duration = Duration::from_millis(100);
 /// Refs given out after the last checkpoint are unknown to a new daemon, so it leaves this many prefixes out.
 const UNKNOWN_PREFIXES: u32 = 1000;
-const RELOAD_LIMIT: Duration = Duration::from_secs(15);
-pub(super) const NOT_RESTORED: &str =
-    "Form input, scroll positions and history are not restored, and earlier refs are void.";
 
 /// Where the current tab should be once a session is open.
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -168,150 +161,4 @@ impl Session {
         tokio::spawn(self.clone().keep_checkpoints(live.clone()));
         Ok(live)
     }
-
-    /// Puts the network rules, the login and the tabs in place, in that order.
-    async fn furnish(&self, live: &Live, record: &Record, saved: Option<Saved>, landing: Landing) -> Result<()> {
-        let routes = self.state().routes.clone();
-        routes.apply(live).await;
-        let has_own_login = match (live.is_on_profile(), &record.profile) {
-            (true, _) | (false, Some(_)) if record.seed_pending => true,
-            (true, _) => false,
-            (false, profile) => profile.is_none() || record.fell_back,
-        };
-        let mut saved = match saved {
-            Some(saved) if has_own_login => saved,
-            Some(Saved { origins, forge, .. }) if live.is_on_profile() => {
-                live.group.jar().remember(origins.into_iter().filter(|_| !record.fell_back));
-                Saved::new(StorageState::default(), forge.tabs)
-            }
-            _ => Saved::new(initial_state(&live.config)?, Tabs::default()),
-        };
-        let mut missing = std::mem::take(&mut saved.forge.not_carried);
-        missing.extend(
-            live.group
-                .put_cookies(&saved.cookies)
-                .await?
-                .iter()
-                .map(|name| format!("the cookie \"{name}\", which the browser refused")),
-        );
-        let tabs = &saved.forge.tabs;
-        // In an attached browser the tabs may well be there still.
-        let kept = live.borrow_tabs(tabs.list.iter().map(|tab| tab.id.as_str()).collect()).await;
-        if tabs.list.is_empty() && !saved.origins.is_empty() {
-            live.new_tab().await?.page.seed(&saved.origins, &Default::default()).await?;
-        }
-        let mut pages = Vec::new();
-        for tab in &tabs.list {
-            let origins: &[OriginState] = if pages.is_empty() { &saved.origins } else { &[] };
-            if let Some(page) = kept.iter().find(|page| page.id() == tab.id) {
-                pages.push(page.clone());
-                continue;
-            }
-            let page = live.new_tab().await?.page;
-            page.seed(origins, &tab.session_storage).await?;
-            pages.push(page);
-        }
-        let loads = pages.iter().zip(&tabs.list).enumerate().filter(|(index, (page, _))| {
-            !kept.contains(page) && (*index != tabs.current || landing == Landing::AsBefore)
-        });
-        for outcome in join_all(loads.map(|(_, (page, tab))| reload(live, page, tab))).await {
-            missing.extend(outcome?);
-        }
-        if let Some(page) = pages.get(tabs.current) {
-            live.select(page)?;
-        }
-
-        let absence = self.state().absence.take();
-        if let Some(absence) =
-            absence.as_ref().filter(|_| !pages.is_empty() && pages.iter().all(|page| kept.contains(page)))
-        {
-            self.note(format!(
-                "{absence}. The session is back in its tabs, which stayed as they were. Earlier refs are void."
-            ));
-        } else if let Some(absence) = absence {
-            let login = if live.is_on_profile() {
-                "its profile's login".to_owned()
-            } else {
-                format!(
-                    "{} and the storage of {}",
-                    counted(saved.cookies.len(), "cookie"),
-                    counted(saved.origins.len(), "origin")
-                )
-            };
-            self.note(format!(
-                "{absence}. The session is back with {login}, and {}. {NOT_RESTORED}",
-                counted(pages.len(), "tab")
-            ));
-        }
-        missing.into_iter().for_each(|what| self.note(format!("Not restored: {what}.")));
-        Ok(())
-    }
-
-    /// Replaces each tab whose renderer has died.
-    async fn revive_tabs(&self, live: &Live, landing: Landing) -> Result<()> {
-        let (tabs, current) = live.tabs();
-        for (index, old) in tabs.iter().map(|tab| &tab.page).enumerate().filter(|(_, page)| page.failure().is_some()) {
-            self.apply(Event::Lost);
-            let (state, page) = (old.tab_state(), live.new_page(old.next_frame_number()).await?);
-            live.replace(old, &page).await;
-            page.seed(&[], &state.session_storage).await?;
-            if let Some(size) = old.viewport() {
-                page.set_viewport(size).await?;
-            }
-            page.set_media(old.media()).await?;
-            self.note(format!(
-                "The page in tab {index} crashed. The tab is back with its login and sessionStorage. {NOT_RESTORED}"
-            ));
-            if index != current || landing == Landing::AsBefore {
-                reload(live, &page, &state)
-                    .await?
-                    .into_iter()
-                    .for_each(|what| self.note(format!("Not restored: {what}.")));
-            }
-        }
-        self.apply(Event::Opened);
-        Ok(())
-    }
-}
-
-/// Loads a tab's page again. Gives what to report if that cannot or must not be done.
-async fn reload(live: &Live, page: &Page, tab: &TabState) -> Result<Option<String>> {
-    let url = &tab.url;
-    if url.is_empty() || url == "about:blank" {
-        return Ok(None);
-    }
-    if tab.from_post {
-        return Ok(Some(format!("the page {url}, which came from a POST that is not sent again; its tab is blank")));
-    }
-    let allowed = crate::tools::check_url(url, &live.caller.lock().files);
-    if let Err(refusal) = allowed {
-        return Ok(Some(format!("the page {url} ({refusal})")));
-    }
-    // The next call on the tab reports a module that fails.
-    let _ = live.run_init_pages(page).await;
-    match page.unless_modal(page.navigate(url, RELOAD_LIMIT)).await {
-        None | Some(Ok(())) => Ok(None),
-        Some(Err(DriverError::Disconnected)) => Err(DriverError::Disconnected.into()),
-        Some(Err(DriverError::PageCrashed)) => {
-            live.replace(page, &live.new_page(page.next_frame_number()).await?).await;
-            Ok(Some(format!("the page {url}, which crashed again; its tab is blank")))
-        }
-        Some(Err(error)) => {
-            Ok(Some(format!("the page {url} ({})", error.to_string().lines().next().unwrap_or_default())))
-        }
-    }
-}
-
-/// What `--storage-state` gives a session that has no state of its own yet.
-pub(super) fn initial_state(config: &BrowserConfig) -> Result<StorageState> {
-    match &config.context_options.storage_state {
-        None => Ok(StorageState::default()),
-        Some(Value::String(path)) => read_storage_state(path.as_ref()),
-        Some(inline) => serde_json::from_value(inline.clone())
-            .map_err(|error| Error::Refused(format!("storageState is not valid: {error}"))),
-    }
-}
-
-pub(super) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -18,9 +18,9 @@ use crate::{
 impl Session {
     /// Where it may be live, the preferred place first. A profile is a folder here, so only an isolated session can leave.
     pub fn places(&self, caller: &Caller) -> &'static [Place] {
-        let record = self.record();
-        let may_leave = record.browser_config(&caller.config().browser);
-        let may_leave = may_leave.isolated && !may_leave.is_attached() && record.executable_path.is_none();
+        let record = &self.state().record;
+        let may_leave =
+            record.is_isolated() && record.executable_path.is_none() && !caller.config().browser.is_attached();
         match caller.settings.remote.as_ref().filter(|_| may_leave) {
             Some(remote) if remote.when == Some(When::Always) => &[Place::Remote],
             Some(_) => &[Place::Local, Place::Remote],

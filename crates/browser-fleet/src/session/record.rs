@@ -94,10 +94,15 @@ impl Record {
         }
     }
 
+    /// Whether it works in no profile, neither ours nor an attached browser's.
+    pub fn is_isolated(&self) -> bool {
+        self.profile.is_none() && self.attached.is_none()
+    }
+
     /// The caller's browser settings, with what the session was created with laid over them.
     pub fn browser_config(&self, callers: &BrowserConfig) -> BrowserConfig {
         let mut config = callers.clone();
-        config.isolated = self.profile.is_none() && self.attached.is_none();
+        config.isolated = self.is_isolated();
         if self.profile.is_some() {
             config.cdp_endpoint = None;
         }

@@ -1,6 +1,5 @@
 //! `browser_annotate`: a person marks up the page in the dashboard, and the agent gets their marks and a picture.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use browser_driver::{ImageFormat, Mark, Page, ScreenshotArea, ScreenshotOptions, SnapshotOptions};
 use forge_primitives::HandOffEnding;
 
@@ -44,10 +43,7 @@ async fn capture(cx: &Context<'_>, page: &Page, marks: &[Mark]) -> Result<(Vec<u
     let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
     let shot = page.screenshot(options, cx.timeouts().action()).await;
     page.show_marks(&[]).await?;
-    let image = BASE64_STANDARD
-        .decode(shot?.full)
-        .map_err(|error| Error::Refused(format!("The browser sent a damaged image: {error}")))?;
-    Ok((image, page.snapshot(&SnapshotOptions::default()).await?))
+    Ok((shot?.bytes()?, page.snapshot(&SnapshotOptions::default()).await?))
 }
 
 fn save(cx: &mut Context<'_>, image: &[u8], snapshot: String) -> Result<()> {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use browser_driver::{ImageFormat, ScreenshotArea, ScreenshotOptions};
 use serde_json::json;
 
@@ -57,9 +56,7 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
         return Err(Error::Reported("Error: No screenshot was taken, because of the modal state.".into()));
     };
 
-    let bytes = BASE64_STANDARD
-        .decode(&shot.full)
-        .map_err(|error| Error::Refused(format!("The browser sent a damaged image: {error}")))?;
+    let bytes = shot.bytes()?;
     let template = (if target.is_some() { "element" } else { "page" }, format.name());
     let (path, link) = cx.save(&format!("Screenshot of {label}"), filename.as_deref(), template, &bytes)?;
     let shown = cx.caller.files.show(&path);

@@ -4,7 +4,7 @@ use browser_driver::{Capture, Cookie, OriginState};
 use serde_json::{Value, json};
 
 use super::{Context, Nothing, ToFile, arguments};
-use crate::{Error, error::Result, read_storage_state, reply::code::quote, write_private};
+use crate::{Error, error::Result, json::without_nulls, read_storage_state, reply::code::quote, write_private};
 
 arguments! {
     List { domain: Option<String>, path: Option<String> }
@@ -36,14 +36,8 @@ fn note_if_shared(cx: &Context<'_>) {
 
 pub(super) async fn list(cx: &mut Context<'_>, List { domain, path }: List) -> Result<()> {
     let (domain, path) = (domain.unwrap_or_default(), path.unwrap_or_default());
-    for cookie in cx
-        .live
-        .group
-        .cookies()
-        .await?
-        .iter()
-        .filter(|cookie| cookie.domain.contains(&domain) && cookie.path.starts_with(&path))
-    {
+    let cookies = cx.live.group.cookies().await?;
+    for cookie in cookies.iter().filter(|cookie| cookie.domain.contains(&domain) && cookie.path.starts_with(&path)) {
         cx.result(format!("{}={} (domain: {}, path: {})", cookie.name, cookie.value, cookie.domain, cookie.path));
     }
     if cx.reply.results.is_empty() {
@@ -71,7 +65,7 @@ pub(super) async fn set(cx: &mut Context<'_>, given: Set) -> Result<()> {
     let domain = domain.ok_or_else(|| {
         Error::refused("The current page has no domain for the cookie. Give \"domain\", or navigate first.")
     })?;
-    let mut cookie = json!({
+    let cookie = without_nulls(json!({
         "name": given.name,
         "value": given.value,
         "domain": domain,
@@ -80,8 +74,7 @@ pub(super) async fn set(cx: &mut Context<'_>, given: Set) -> Result<()> {
         "httpOnly": given.http_only,
         "secure": given.secure,
         "sameSite": given.same_site,
-    });
-    cookie.as_object_mut().expect("an object").retain(|_, value| !value.is_null());
+    }));
     cx.code(format!("await page.context().addCookies([{cookie}]);"));
     cx.live.group.add_cookies(&[serde_json::from_value(cookie).expect("the fields of a cookie")]).await?;
     note_if_shared(cx);

@@ -66,9 +66,7 @@ impl Session {
                     let record = if written.is_none() { self.write_record().await } else { Ok(()) };
                     match record.and(self.write_child(&child).await).and(child.write_profile(false).await) {
                         Ok(()) => written = Some(state),
-                        Err(error) => self.note(format!(
-                            "The session's state is not being saved, and its last good state stays. {error}"
-                        )),
+                        Err(error) => self.note_unsaved(&error),
                     }
                 }
             }
@@ -128,7 +126,7 @@ impl Session {
         self.apply(Event::Lost);
         let written = self.write_child(child).await.and(self.release_child(child).await);
         if let Err(error) = written.and(self.write_record().await) {
-            self.note(format!("The session's state could only be kept in memory. {error}"));
+            self.note_kept_in_memory(&error);
         }
         let mut state = self.state();
         state.failures += 1;

@@ -9,6 +9,7 @@ use crate::{
     caller::Caller,
     config::{BrowserConfig, BrowserName, SnapshotMode},
     error::Result,
+    json::{remove, without_nulls},
     playwright::{Process, Workshop, find_package},
     write_private,
 };
@@ -82,10 +83,6 @@ fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, kee
         launch["executablePath"] = json!(native.executable);
         launch["chromiumSandbox"] = native.sandbox.into();
     }
-    launch.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
+    *launch = without_nulls(launch.take());
     Ok(all)
-}
-
-fn remove(object: &mut Value, keys: &[&str]) {
-    object.as_object_mut().into_iter().for_each(|object| object.retain(|key, _| !keys.contains(&key.as_str())));
 }

@@ -22,13 +22,14 @@ use crate::{
     playwright::Failure,
     session::{
         Kind, Landing, Record, Session, Status,
-        opening::{NOT_RESTORED, counted, initial_state},
+        restoring::{back_from, initial_state, url_to_reload},
     },
     store::{Saved, Tabs},
-    tools::check_url,
 };
 
 const RESTORE_LIMIT: Duration = Duration::from_secs(90);
+const LOST_WITH_A_CHILD: &str =
+    "Routes, a changed viewport, and any trace, video or recording in progress are not restored either.";
 /// The browser of a child that has just died takes a moment to follow it.
 const LOCK_CHECKS: u32 = 30;
 const LOCK_CHECK_INTERVAL: Duration = Duration::from_millis(100);
@@ -191,14 +192,9 @@ impl Session {
         };
         let (files, mut tabs, mut missing) = (child.caller.lock().files.clone(), list.clone(), Vec::new());
         for (index, tab) in tabs.iter_mut().enumerate() {
-            let url = std::mem::take(&mut tab.url);
-            match check_url(&url, &files) {
-                _ if url.is_empty() || url == "about:blank" || index == *current && landing == Landing::Blank => {}
-                _ if tab.from_post => missing
-                    .push(format!("the page {url}, which came from a POST that is not sent again; its tab is blank")),
-                Err(refusal) => missing.push(format!("the page {url} ({refusal})")),
-                Ok(url) => tab.url = url,
-            }
+            let stays_blank = index == *current && landing == Landing::Blank;
+            let url = if stays_blank { Ok(None) } else { url_to_reload(tab, &files) };
+            tab.url = url.map_err(|what| missing.push(what)).ok().flatten().unwrap_or_default();
         }
         let request = json!({ "replace": replace, "cookies": state.cookies, "origins": state.origins, "tabs": tabs });
         match keeper.request("restore", request, RESTORE_LIMIT).await {
@@ -212,20 +208,10 @@ impl Session {
         }
         let absence = self.state().absence.take();
         if let Some(absence) = absence {
-            let login = match child.storage {
-                Storage::Profile(_) => "its profile's login".to_owned(),
-                _ => format!(
-                    "{} and the storage of {}",
-                    counted(state.cookies.len(), "cookie"),
-                    counted(state.origins.len(), "origin")
-                ),
-            };
-            self.note(format!(
-                "{absence}. The session is back with {login}, and {}. {NOT_RESTORED} Routes, a changed viewport, and any trace, video or recording in progress are not restored either.",
-                counted(tabs.len(), "tab")
-            ));
+            let back = back_from(&absence, &state, matches!(child.storage, Storage::Profile(_)));
+            self.note(format!("{back} {LOST_WITH_A_CHILD}"));
         }
-        missing.into_iter().for_each(|what| self.note(format!("Not restored: {what}.")));
+        self.note_missing(missing);
         *child.known.lock() = state;
         Ok(())
     }
