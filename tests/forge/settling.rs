@@ -39,10 +39,29 @@ fn the_answer_shows_what_the_click_led_to() {
         "observer",
         "channel",
         "hash",
+        "late",
     ] {
         agent.call("browser_click", json!({ "target": format!("#{effect}") })).assert_has(&format!("done {effect}"));
     }
     agent.call("browser_click", json!({ "target": "#leave" })).assert_has("heading \"left\"");
+}
+
+#[test]
+fn observers_catch_up_with_a_change_in_a_shadow_tree() {
+    let (world, site) = (World::new(), site());
+    let agent = world.agent(PATIENT);
+    agent.open(&site.url("/effects?shadow"));
+    agent.call("browser_click", json!({ "target": "#shadow" })).assert_has("done shadow");
+}
+
+#[test]
+fn what_moves_under_the_pointer_shows_as_hovered() {
+    let (world, site) = (World::new(), site());
+    let agent = world.agent(PATIENT);
+    agent.open(&site.url("/rows"));
+    for row in 1..6 {
+        agent.call("browser_click", json!({ "target": "button >> nth=0" })).assert_has(&format!("Row {row} hovered"));
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 // The tracker that tells the driver when an action is over. It runs in the page's own world, before the page's scripts,
 // because only there can it see the timers and requests that they start.
+import { outdateFrame, watchFrames } from './frames.js';
 import { ledger, native } from './ledger.js';
 import { muteConsole } from './mute.js';
 import { untilQuiet } from './quiet.js';
@@ -28,6 +29,7 @@ export const api = Object.freeze({
   begin() {
     ledger.action++;
     ledger.pending.clear();
+    outdateFrame();
     Object.assign(seen, { since: native.now(), download: false, scroll: false });
     startWatching();
   },
@@ -42,7 +44,6 @@ export const api = Object.freeze({
     return { download: seen.download };
   },
 
-  isCalm: timersAreCalm,
   mute: muteConsole,
 
   /** Whether the page has let a drag start since this was last asked. */
@@ -57,7 +58,10 @@ if (!('__forgeActivity' in window)) {
   Object.defineProperty(window, '__forgeActivity', { value: api });
   watchTimers();
   watchRequests();
+  watchFrames();
   startWatching();
+  // The isolated world asks this before it aims, and so needs no round trip through the driver.
+  addEventListener('forge-mcp:calm', (event) => timersAreCalm() && event.preventDefault());
   addEventListener('dragstart', (event) => (seen.drag = event), true);
   addEventListener('scroll', () => (seen.scroll = true), { capture: true, passive: true });
   /** @type {any} */ (window).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {

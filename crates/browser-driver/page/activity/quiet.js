@@ -1,4 +1,5 @@
 // Waits until the work of the current action is over.
+import { FRAME_TIMEOUT_MS, hoverLags, isDrawn, nextFrame, outdateFrame } from './frames.js';
 import { ledger, native } from './ledger.js';
 
 /**
@@ -9,8 +10,6 @@ import { ledger, native } from './ledger.js';
  * @property {boolean} draw whether to wait for the frame that shows the result
  */
 
-/** Frames stop in a tab that is not drawn, so a timer stands in for one. */
-const FRAME_TIMEOUT_MS = 50;
 /** Changes of these cannot show in a snapshot, and pages do not wait for them. */
 const PAINT_ONLY = /color|shadow|^(background|outline|fill|stroke|filter|text-decoration|border-.*radius)/;
 
@@ -22,13 +21,6 @@ function queuedTasks() {
   return new native.Promise((resolve) => {
     const timer = native.setTimeout(resolve, postTask ? FRAME_TIMEOUT_MS : 0);
     postTask?.(() => resolve(native.clearTimeout(timer)), { priority: 'background' });
-  });
-}
-
-function nextFrame() {
-  return new native.Promise((resolve) => {
-    native.requestAnimationFrame(resolve);
-    native.setTimeout(resolve, FRAME_TIMEOUT_MS);
   });
 }
 
@@ -75,6 +67,10 @@ export async function untilQuiet(limits, since, scrolled) {
     return latest;
   };
 
+  // Only once, because some elements never count as hovered.
+  let hoverChecks = 1;
+  const lags = () => (scrolled() || (hoverChecks-- > 0 && hoverLags())) && native.now() < horizon;
+
   let drawn = !limits.draw;
   while (ledger.action === action) {
     await queuedTasks();
@@ -85,10 +81,11 @@ export async function untilQuiet(limits, since, scrolled) {
         wake = () => resolve(native.clearTimeout(timer));
       });
       drawn = !limits.draw;
-    } else if (drawn && !(limits.draw && scrolled() && native.now() < horizon)) {
+      outdateFrame();
+    } else if ((drawn || isDrawn()) && !(limits.draw && lags())) {
       break;
     } else {
-      // Focus, hover, scroll events and observers all catch up in a frame, and may start more work.
+      // What catches up in a frame may start more work.
       await nextFrame();
       drawn = true;
     }

@@ -10,6 +10,7 @@ import { readProperty } from './actions/read.js';
 import { MISSING } from './actions/subject.js';
 import { waitUntil } from './actions/until.js';
 import { survey } from './dom/facts.js';
+import { safe } from './dom/safe.js';
 import { selectorFor } from './locators/generate.js';
 import { renderLocator } from './locators/render.js';
 import { parseTarget } from './locators/target.js';
@@ -34,6 +35,22 @@ function lookAt(selector, strict, look) {
   });
 }
 
+/** @param {{ selector: string, language: string }} options */
+function wordLocator({ selector, language }) {
+  const locator = renderLocator(selector, 'javascript');
+  return { locator, code: language === 'javascript' ? locator : renderLocator(selector, language) };
+}
+
+/** @param {string} selector */
+function hasMatch(selector) {
+  try {
+    return survey(() => queryAll(selector, 1).length > 0);
+  } catch {
+    // `count` comes next, and says what is wrong.
+    return false;
+  }
+}
+
 export const api = {
   /** @param {{ refPrefix?: string, firstRef?: number, testIdAttribute?: string }} options */
   configure({ refPrefix, firstRef, testIdAttribute }) {
@@ -45,13 +62,15 @@ export const api = {
   /** @param {Parameters<typeof takeSnapshot>[0]} [options] */
   snapshot(options) {
     const snapshot = survey(() => takeSnapshot(options ?? {}));
-    return snapshot && { ...snapshot, text: snapshot.text.toWellFormed() };
+    return snapshot && { ...snapshot, text: snapshot.text.toWellFormed(), title: safe(document).title.toWellFormed() };
   },
 
-  /** @param {{ target: string }} options */
-  parse: ({ target }) => parseTarget(target),
-  /** @param {{ selector: string, language?: string }} options */
-  render: ({ selector, language }) => renderLocator(selector, language ?? 'javascript'),
+  /** @param {{ target: string, language: string }} options */
+  parse({ target, language }) {
+    const { selector, hops } = parseTarget(target);
+    return { hops, ...wordLocator({ selector, language }), matchesHere: hops.length === 1 && hasMatch(hops[0]) };
+  },
+  word: wordLocator,
   /** @param {{ text: string }} options */
   textSelector: ({ text }) => `internal:text=${spellText(text, false)}`,
   /** @param {{ role: string, name?: string | null }} options */
@@ -59,10 +78,10 @@ export const api = {
 
   /** @param {{ selector: string }} options */
   generate: ({ selector }) => lookAt(selector, false, selectorFor)?.toWellFormed() ?? null,
-  /** @param {{ selector: string, languages: string[] }} options `generate` and `render` in one round trip. */
-  describe({ selector, languages }) {
+  /** @param {{ selector: string, language: string }} options `generate` and `word` in one round trip. */
+  describe({ selector, language }) {
     const generated = lookAt(selector, false, selectorFor)?.toWellFormed();
-    return generated ? languages.map(language => renderLocator(generated, language)) : null;
+    return generated ? wordLocator({ selector: generated, language }) : null;
   },
   /** @param {Element} element */
   generateFor: element => survey(() => selectorFor(element)).toWellFormed(),

@@ -25,6 +25,7 @@ pub(crate) struct InputState {
 impl Page {
     /// Sends a gesture's events together. So none is left out when a dialog interrupts the wait for the first.
     async fn dispatch(&self, events: Vec<(&'static str, Value)>) -> Result<()> {
+        self.until_begun().await;
         let replies = join_all(events.into_iter().map(|(method, params)| self.session().send(method, params))).await;
         match replies.into_iter().find_map(Result::err) {
             // A button that closes its window has done its job.

@@ -160,7 +160,7 @@ impl Page {
     pub(super) async fn reveal(&self, target: &Target, limit: Duration) -> Result<Clip> {
         let attempts = Attempts::new(target);
         let revealed = async {
-            let (frame, answer) = self.when_ready(&attempts, "reveal", json!({ "calm": false })).await?;
+            let (frame, answer) = self.when_ready(&attempts, "reveal", json!({})).await?;
             let local = &answer["box"];
             let corner = self
                 .in_page(&frame, json!({ "x": local["x"], "y": local["y"] }), false)

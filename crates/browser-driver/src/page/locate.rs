@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -25,6 +24,10 @@ pub struct Target {
 }
 
 impl Target {
+    fn new(hops: Vec<String>, wording: &Value) -> Self {
+        Self { hops, locator: wording.text("locator").to_owned(), code: wording.text("code").to_owned() }
+    }
+
     /// Its `aria-ref=` selector, if a ref named it.
     pub fn as_ref_selector(&self) -> Option<&str> {
         self.hops
@@ -85,8 +88,9 @@ impl Page {
     /// Finds what `text` names, and words its locator in `language`. Nothing is waited for.
     pub async fn target(&self, text: &str, language: &str) -> Result<Target> {
         let Some(number) = frame_number(text) else {
-            let target = self.parse(text, language).await?;
-            return if self.count(&target).await? > 0 { Ok(target) } else { Err(Error::NoMatch(text.to_owned())) };
+            let (target, is_here) = self.parse(text, language).await?;
+            let exists = is_here || self.count(&target).await? > 0;
+            return if exists { Ok(target) } else { Err(Error::NoMatch(text.to_owned())) };
         };
         if number < self.state().frames.first_number {
             return Err(Error::OutdatedRef(text.to_owned()));
@@ -109,22 +113,22 @@ impl Page {
             let Some(generated) = self.normalize(frame, &selector).await? else { return Ok(None) };
             return self.word(vec![selector], &generated, language).await.map(Some);
         }
-        let asked = json!({ "selector": selector, "languages": ["javascript", language] });
-        let worded = serde_json::from_value(self.inspect(frame, "describe", asked).await?).ok();
-        Ok(worded.map(|(locator, code)| Target { hops: vec![selector], locator, code }))
+        let wording = self.inspect(frame, "describe", json!({ "selector": selector, "language": language })).await?;
+        Ok(wording.is_object().then(|| Target::new(vec![selector], &wording)))
     }
 
     /// The first match of a selector, whether or not there is one yet.
     pub async fn first_match(&self, selector: &str) -> Result<Target> {
-        let mut target = self.parse(selector, "javascript").await?;
+        let (mut target, _) = self.parse(selector, "javascript").await?;
         target.hops.last_mut().into_iter().for_each(|last| *last += " >> nth=0");
         Ok(target)
     }
 
-    async fn parse(&self, text: &str, language: &str) -> Result<Target> {
-        let parsed = self.inspect(self.id(), "parse", json!({ "target": text })).await?;
+    /// Also tells whether it is already known to match in the main frame.
+    async fn parse(&self, text: &str, language: &str) -> Result<(Target, bool)> {
+        let parsed = self.inspect(self.id(), "parse", json!({ "target": text, "language": language })).await?;
         let hops = parsed.list("hops").iter().filter_map(|hop| hop.as_str().map(str::to_owned)).collect();
-        self.word(hops, parsed.text("selector"), language).await
+        Ok((Target::new(hops, &parsed), parsed["matchesHere"] == true))
     }
 
     /// The first element in any frame that has this role and name.
@@ -194,15 +198,8 @@ impl Page {
     }
 
     async fn word(&self, hops: Vec<String>, selector: &str, language: &str) -> Result<Target> {
-        let render = |language| async move {
-            let text = self.inspect(self.id(), "render", json!({ "selector": selector, "language": language })).await?;
-            Ok(text.as_str().unwrap_or_default().to_owned())
-        };
-        let (locator, code) = match language {
-            "javascript" => render("javascript").await.map(|locator| (locator.clone(), locator))?,
-            other => try_join(render("javascript"), render(other)).await?,
-        };
-        Ok(Target { hops, locator, code })
+        let wording = self.inspect(self.id(), "word", json!({ "selector": selector, "language": language })).await?;
+        Ok(Target::new(hops, &wording))
     }
 
     fn frame_numbered(&self, number: u32) -> Option<String> {
@@ -239,10 +236,6 @@ impl Page {
                 let Some((frame, selector)) = self.enter_frames(attempts.target).await? else { return Ok(None) };
                 argument["selector"] = selector.into();
                 argument["attempt"] = attempts.count().into();
-                if argument.get("calm").is_some() {
-                    // Input finds a child frame by what was last drawn, so there a frame is always waited for.
-                    argument["calm"] = (frame == self.id() && self.is_calm(&frame).await).into();
-                }
                 let answer = self.inspect(&frame, step, argument.clone()).await?;
                 Ok(Some((frame, answer)))
             };

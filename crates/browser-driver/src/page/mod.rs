@@ -189,6 +189,11 @@ impl Page {
             });
             let _ = tokio::time::timeout(Duration::from_secs(1), answer).await;
         }
+        self.last_title()
+    }
+
+    /// The title as it was last read. A snapshot of the whole page reads it too.
+    pub fn last_title(&self) -> String {
         self.state().title.clone()
     }
 
@@ -244,7 +249,8 @@ impl Page {
         }
     }
 
-    pub(crate) fn is_navigating(&self) -> bool {
+    /// Whether the main frame is on its way to another document.
+    pub fn is_navigating(&self) -> bool {
         self.state().frames.main().is_navigating()
     }
 

@@ -75,7 +75,7 @@ impl Page {
     pub(super) async fn aim(&self, attempts: &Attempts<'_>, enabled: bool, guard: Option<&str>) -> Result<Aim> {
         loop {
             let (frame, mut answer) =
-                self.when_ready(attempts, "aim", json!({ "enabled": enabled, "guard": guard, "calm": false })).await?;
+                self.when_ready(attempts, "aim", json!({ "enabled": enabled, "guard": guard })).await?;
             let local = answer["point"].take();
             match self.in_page(&frame, local.clone(), true).await {
                 Ok(Ok(point)) => {

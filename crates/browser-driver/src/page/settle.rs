@@ -5,10 +5,7 @@
 
 use std::{sync::Weak, time::Duration};
 
-use futures_util::{
-    FutureExt,
-    future::{BoxFuture, join_all},
-};
+use futures_util::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -48,6 +45,9 @@ pub(super) struct Effects {
     /// Whether a download is expected, and how many are being saved.
     pub download_due: bool,
     pub saving: usize,
+    /// The worlds whose tracker has yet to confirm that the last action began, and until when that is waited for.
+    unconfirmed: Vec<String>,
+    confirmed_by: Option<Instant>,
 }
 
 impl Effects {
@@ -74,34 +74,38 @@ pub struct Action {
     first_request: usize,
     /// How many downloads the tab had begun before.
     downloads: u64,
-    /// The worlds of child frames whose tracker has yet to confirm the start.
-    unanswered: Vec<(String, BoxFuture<'static, ()>)>,
 }
 
 impl Page {
     /// Marks the start of an action. Whatever the page was doing before is background from here on.
     pub async fn begin_action(&self) -> Action {
         self.slow_down().await;
-        let (first_request, downloads, blocked) = self.update(|state| {
-            let effects = &mut state.effects;
+        let worlds = self.main_worlds();
+        let (first_request, downloads) = self.update(|State { effects, modals, network, .. }| {
             (effects.announced, effects.popups, effects.download_due) = (Vec::new(), Vec::new(), false);
-            (state.network.mark(), effects.downloads, state.modals.iter().any(super::Modal::blocks_scripts))
+            let can_answer = !modals.iter().any(super::Modal::blocks_scripts);
+            effects.unconfirmed = worlds.iter().filter(|_| can_answer).map(|world| world.unique_id.clone()).collect();
+            effects.confirmed_by = Some(Instant::now() + GLANCE);
+            (network.mark(), effects.downloads)
         });
-        let begin =
-            |world: World| (world.unique_id.clone(), ask_tracker(&world, "begin", &Value::Null).map(drop).boxed());
-        let mut unanswered: Vec<_> = self.main_worlds().into_iter().map(begin).collect();
-        if !blocked {
-            // Input takes another way into the renderer than commands do, and could overtake these.
-            let deadline = Instant::now() + GLANCE;
-            while let Some((_, begun)) = unanswered.last_mut()
-                && timeout_at(deadline, begun).await.is_ok()
-            {
-                unanswered.pop();
-            }
+        for world in worlds {
+            let (page, begun) = (self.clone(), ask_tracker(&world, "begin", &Value::Null));
+            tokio::spawn(async move {
+                let _ = begun.await;
+                page.update(|state| state.effects.unconfirmed.retain(|id| *id != world.unique_id));
+            });
         }
-        let main = self.state().frames.main().main_world.as_ref().map(|world| world.unique_id.clone());
-        unanswered.retain(|(id, _)| !blocked && Some(id) != main.as_ref());
-        Action { page: self.clone(), first_request, downloads, unanswered }
+        Action { page: self.clone(), first_request, downloads }
+    }
+
+    /// Waits, briefly, until every frame knows that the action has begun.
+    ///
+    /// Our own commands need not, since they keep their order. Input takes another way into the renderer.
+    pub async fn until_begun(&self) {
+        let deadline = self.state().effects.confirmed_by.filter(|deadline| *deadline > Instant::now());
+        if let Some(deadline) = deadline {
+            let _ = timeout_at(deadline, self.until(|state| state.effects.unconfirmed.is_empty().then_some(()))).await;
+        }
     }
 
     /// Takes the `slowMo` pause, which is all that an action needs if nobody will wait for what it starts.
@@ -119,15 +123,6 @@ impl Page {
     /// Calls a function of the tracker in every frame that has a document.
     pub(crate) fn ask_trackers(&self, function: &str) -> impl Future<Output = Vec<Result<Value>>> + use<> {
         join_all(self.main_worlds().iter().map(|world| ask_tracker(world, function, &Value::Null)))
-    }
-
-    /// Whether no script of the frame is about to run by itself, so that nothing can be moving its elements.
-    pub(super) async fn is_calm(&self, frame: &str) -> bool {
-        let world = self.state().frames.get(frame).and_then(|frame| frame.main_world.clone());
-        match world {
-            Some(world) => ask_tracker(&world, "isCalm", &Value::Null).await.is_ok_and(|calm| calm == true),
-            None => false,
-        }
     }
 
     pub(crate) fn awaits_popup(&self) -> bool {
@@ -179,7 +174,8 @@ impl Deadlines {
 
 impl Action {
     /// Returns as soon as what the action started is over. Nothing that happens to the page meanwhile is an error.
-    pub async fn settle(mut self, patience: Patience) {
+    pub async fn settle(self, patience: Patience) {
+        self.page.until_begun().await;
         let now = Instant::now();
         let (window, overall, deadlines) = match patience {
             Patience::Drawn(window) | Patience::Undrawn(window) => {
@@ -196,7 +192,7 @@ impl Action {
         .await;
     }
 
-    async fn take_turns(&mut self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<()> {
+    async fn take_turns(&self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<()> {
         let (page, first_horizon) = (self.page.clone(), deadlines.horizon);
         loop {
             let commits = page.state().frames.main().commits;
@@ -229,7 +225,7 @@ impl Action {
         }
     }
 
-    async fn until_scripts_are_quiet(&mut self, deadlines: Deadlines, draw: bool) {
+    async fn until_scripts_are_quiet(&self, deadlines: Deadlines, draw: bool) {
         let from_now = |deadline: Instant| deadline.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
         let limits = json!({
             "window": from_now(deadlines.horizon),
@@ -237,14 +233,13 @@ impl Action {
             "requestLimit": from_now(deadlines.requests),
             "draw": draw,
         });
-        // A frame that has not answered since before the action is stuck in something else.
-        self.unanswered.retain_mut(|(_, begun)| begun.now_or_never().is_none());
-        let worlds = self
-            .page
-            .main_worlds()
-            .into_iter()
-            .filter(|world| self.unanswered.iter().all(|(stuck, _)| *stuck != world.unique_id));
-        let reports = join_all(worlds.map(|world| ask_tracker(&world, "settle", &limits)));
+        // A child frame that has not answered since before the action is stuck in something else.
+        let mut worlds = self.page.main_worlds();
+        self.page.update(|State { frames, effects, .. }| {
+            let is_main = |id: &String| frames.main().main_world.as_ref().is_some_and(|main| main.unique_id == *id);
+            worlds.retain(|world| is_main(&world.unique_id) || !effects.unconfirmed.contains(&world.unique_id));
+        });
+        let reports = join_all(worlds.iter().map(|world| ask_tracker(world, "settle", &limits)));
         let last = deadlines.requests.max(deadlines.horizon) + deadlines.after_request + Duration::from_secs(1);
         if timeout_at(last, reports).await.unwrap_or_default().iter().flatten().any(|report| report["download"] == true)
         {
@@ -252,7 +247,7 @@ impl Action {
         }
     }
 
-    async fn popups_and_downloads(&mut self) -> Result<()> {
+    async fn popups_and_downloads(&self) -> Result<()> {
         let popups = self
             .page
             .until(|state| state.effects.announced.is_empty().then(|| std::mem::take(&mut state.effects.popups)))

@@ -76,6 +76,9 @@ impl Page {
             if let Some(frame) = self.state().frames.get_mut(frame) {
                 frame.last_ref = frame.last_ref.max(own["lastRef"].as_u64().unwrap_or_default());
             }
+            if let Some(title) = own["title"].as_str().filter(|_| frame == self.id()) {
+                title.clone_into(&mut self.state().title);
+            }
             let children = join_all(own.list("frames").iter().map(|iframe| async move {
                 let level = iframe.number("depth") as usize;
                 let inner = async {

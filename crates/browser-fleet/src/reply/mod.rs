@@ -7,7 +7,7 @@ mod tab_log;
 
 use std::{path::PathBuf, sync::Arc};
 
-use browser_driver::{Modal, SnapshotOptions};
+use browser_driver::{Modal, Page, SnapshotOptions};
 pub use cut::LEAST_ANSWER_CHARS;
 pub(crate) use cut::fit;
 use forge_primitives::{BrowserAnswer, BrowserPart};
@@ -100,14 +100,17 @@ impl Context<'_> {
             Snapshot::Asked(options, name) => Some((options, name.clone(), name.is_none())),
             _ => None,
         };
+        let mut just_read = None;
         let snapshot = match (&wanted, self.live.current_tab()) {
             (Some((options, ..)), Some(tab)) => {
-                webmcp::ahead_of(self.with_page_tools(&tab.page, take_snapshot(&tab, options)).await?, &tab.page)
+                let snapshot = self.with_page_tools(&tab.page, take_snapshot(&tab, options)).await?;
+                just_read = (options.is_whole() && !snapshot.is_empty()).then(|| tab.page.clone());
+                webmcp::ahead_of(snapshot, &tab.page)
             }
             _ => String::new(),
         };
         let (tabs, current) = self.live.tabs();
-        let headers = headers(&tabs, current).await;
+        let headers = headers(&tabs, current, just_read.as_ref()).await;
         let changes = match (&wanted, tabs.get(current)) {
             (Some((options, _, true)), Some(tab)) if follows_changes && options.is_whole() && !snapshot.is_empty() => {
                 self.remember(tab, &snapshot, is_asked).await
@@ -226,9 +229,15 @@ pub(crate) fn link_to(path: &std::path::Path) -> Option<BrowserPart> {
 }
 
 /// Each tab's header, and whether it differs from the one that an answer last showed.
-pub(crate) async fn headers(tabs: &[Tab], current: usize) -> Vec<(Header, bool)> {
+///
+/// A page that has `just_read` its snapshot need not be asked for its title.
+pub(crate) async fn headers(tabs: &[Tab], current: usize, just_read: Option<&Page>) -> Vec<(Header, bool)> {
     join_all(tabs.iter().enumerate().map(|(index, tab)| async move {
-        let header = Header::of(&tab.page, index == current).await;
+        let title = match just_read.filter(|page| **page == tab.page) {
+            Some(page) => page.last_title(),
+            None => tab.page.unless_modal(tab.page.title()).await.unwrap_or_default(),
+        };
+        let header = Header::of(&tab.page, title, index == current);
         let changed = tab.log.lock().show(&header);
         (header, changed)
     }))

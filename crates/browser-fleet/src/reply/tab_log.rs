@@ -19,8 +19,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub async fn of(page: &Page, is_current: bool) -> Self {
-        let title = page.unless_modal(page.title()).await.unwrap_or_default();
+    pub fn of(page: &Page, title: String, is_current: bool) -> Self {
         let is_crashed = matches!(page.failure(), Some(browser_driver::Error::PageCrashed));
         Self {
             title,

@@ -60,6 +60,17 @@ impl<'a> Context<'a> {
         if page.modals().is_empty() { Ok(page) } else { Err(self.blocked()) }
     }
 
+    /// The current page and an element in it. The search shares its round trip with the check that the page answers.
+    pub async fn page_and_target(&self, text: &str) -> Result<(Page, Target)> {
+        let page = self.unblocked_page().await?;
+        if page.is_navigating() {
+            // The element has to be sought in the document that is on its way.
+            self.check_responsive(&page).await?;
+        }
+        let ((), target) = tokio::try_join!(biased; self.check_responsive(&page), self.target(&page, text))?;
+        Ok((page, target))
+    }
+
     pub async fn check_responsive(&self, page: &Page) -> Result<()> {
         let limit =
             self.timeouts().action().clamp(LEAST_RESPONSE_TIME, self.timeouts().navigation().max(LEAST_RESPONSE_TIME));
@@ -85,10 +96,9 @@ impl<'a> Context<'a> {
     /// The element that a ref or selector names.
     pub async fn target(&self, page: &Page, text: &str) -> Result<Target> {
         let found = page.target(text, locator_language(self.caller.config().codegen));
-        let found = tokio::time::timeout(self.timeouts().navigation(), page.unless_modal(found)).await;
-        Ok(found
-            .map_err(|_| browser_driver::Error::Unresponsive(self.timeouts().navigation()))?
-            .ok_or_else(|| self.blocked())??)
+        let limit = self.timeouts().navigation().max(LEAST_RESPONSE_TIME);
+        let found = tokio::time::timeout(limit, page.unless_modal(found)).await;
+        Ok(found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())??)
     }
 
     /// Does `action` and waits for what it started. A dialog ends both, and then there is no result.

@@ -28,8 +28,7 @@ arguments! {
 }
 
 pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<()> {
-    let page = cx.page().await?;
-    let target = cx.target(&page, &arguments.target).await?;
+    let (page, target) = cx.page_and_target(&arguments.target).await?;
     let (submit, slowly, limit) =
         (arguments.submit == Some(true), arguments.slowly == Some(true), cx.timeouts().action());
     let (text, shown) = cx.secret_or(&arguments.text);
@@ -104,8 +103,7 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
 }
 
 pub(super) async fn select_option(cx: &mut Context<'_>, SelectOption { target, values }: SelectOption) -> Result<()> {
-    let page = cx.page().await?;
-    let target = cx.target(&page, &target).await?;
+    let (page, target) = cx.page_and_target(&target).await?;
     cx.show_page();
     cx.step(Step::Select(&target.code, &values));
     cx.act_briefly(&page, page.select(&target, &values, SelectBy::ValueOrLabel, cx.timeouts().action())).await.map(drop)

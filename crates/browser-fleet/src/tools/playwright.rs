@@ -36,6 +36,7 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
     };
     let (page, runner) = (cx.page().await?, cx.live.runner().await?);
     let begun = page.begin_action().await;
+    page.until_begun().await;
     let running = runner.on_page(cx.live, &page, "run", json!({ "code": code }), cx.caller);
     cx.follow_snippet(&runner, &page, Box::pin(running)).await?;
     page.unless_modal(begun.settle(Patience::Undrawn(cx.timeouts().settle()))).await;

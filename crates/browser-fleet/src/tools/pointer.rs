@@ -11,8 +11,7 @@ arguments! {
 }
 
 pub(super) async fn click(cx: &mut Context<'_>, arguments: ClickElement) -> Result<()> {
-    let page = cx.page().await?;
-    let target = cx.target(&page, &arguments.target).await?;
+    let (page, target) = cx.page_and_target(&arguments.target).await?;
     let click = Click {
         button: arguments.button.unwrap_or_default(),
         count: if arguments.double_click == Some(true) { 2 } else { 1 },
@@ -25,8 +24,7 @@ pub(super) async fn click(cx: &mut Context<'_>, arguments: ClickElement) -> Resu
 }
 
 pub(super) async fn hover(cx: &mut Context<'_>, OnElement { target }: OnElement) -> Result<()> {
-    let page = cx.page().await?;
-    let target = cx.target(&page, &target).await?;
+    let (page, target) = cx.page_and_target(&target).await?;
     cx.show_page();
     cx.step(Step::Hover(&target.code));
     cx.act_briefly(&page, page.hover(&target, cx.timeouts().action())).await.map(drop)

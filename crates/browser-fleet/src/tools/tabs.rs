@@ -66,7 +66,7 @@ fn tab_at(cx: &Context<'_>, index: Option<f64>) -> Result<Tab> {
 
 async fn list(cx: &mut Context<'_>) {
     let (tabs, current) = cx.live.tabs();
-    cx.reply.results.extend(tab_rows(&headers(&tabs, current).await));
+    cx.reply.results.extend(tab_rows(&headers(&tabs, current, None).await));
 }
 
 pub(super) async fn close(cx: &mut Context<'_>, _: Nothing) -> Result<()> {

@@ -28,7 +28,7 @@ fn visible(cx: &mut Context<'_>, found: Option<Target>, otherwise: String) -> Re
 }
 
 pub(super) async fn generate_locator(cx: &mut Context<'_>, OnElement { target }: OnElement) -> Result<()> {
-    let target = cx.target(&cx.page().await?, &target).await?;
+    let (_, target) = cx.page_and_target(&target).await?;
     cx.result(target.locator);
     Ok(())
 }
@@ -59,8 +59,7 @@ pub(super) async fn list_visible(cx: &mut Context<'_>, List { target, items }: L
 }
 
 pub(super) async fn value(cx: &mut Context<'_>, HasValue { r#type, target, value }: HasValue) -> Result<()> {
-    let page = cx.page().await?;
-    let target = cx.target(&page, &target).await?;
+    let (page, target) = cx.page_and_target(&target).await?;
     let (reading, expected, assertion) = match r#type {
         Control::Checkbox | Control::Radio => {
             (Reading::Checked, Value::from(value == "true"), Step::ExpectChecked(&target.code, value == "true"))

@@ -20,8 +20,7 @@ arguments! {
 }
 
 pub(super) async fn highlight(cx: &mut Context<'_>, Highlight { target, element, style }: Highlight) -> Result<()> {
-    let page = cx.page().await?;
-    let target = cx.target(&page, &target).await?;
+    let (page, target) = cx.page_and_target(&target).await?;
     page.highlight(&target, style.as_deref()).await?;
     cx.result(format!("Highlighted {}", as_named(&target, element)));
     Ok(())

@@ -9,22 +9,21 @@ import { MISSING, clickReceiver, findStrictly, unreadiness } from './subject.js'
 /**
  * @param {Element} element
  * @param {boolean} enabled
- * @param {boolean} calm
  */
-async function unsteadiness(element, enabled, calm) {
+async function unsteadiness(element, enabled) {
   const early = unreadiness(element, enabled);
   if (early) return early;
-  const still = await holdsStill(element, calm);
+  const still = await holdsStill(element);
   // The page's scripts may have run meanwhile.
   return unreadiness(element, enabled) ?? (still ? null : { wait: 'element is not stable' });
 }
 
-/** @param {{ selector: string, enabled?: boolean, attempt?: number, calm?: boolean, guard?: 'click' | 'hover' | null }} options */
-export async function aimAt({ selector, enabled, attempt, calm, guard }) {
+/** @param {{ selector: string, enabled?: boolean, attempt?: number, guard?: 'click' | 'hover' | null }} options */
+export async function aimAt({ selector, enabled, attempt, guard }) {
   releaseGuard();
   const element = findStrictly(selector);
   if (!element) return MISSING;
-  const wait = await unsteadiness(element, !!enabled, !!calm);
+  const wait = await unsteadiness(element, !!enabled);
   if (wait) return wait;
   const scrolled = scrollIntoSight(element, attempt ?? 0);
   const point = pointInView(element);
@@ -36,11 +35,11 @@ export async function aimAt({ selector, enabled, attempt, calm, guard }) {
   return { point, box: boxOf(element), scrolled };
 }
 
-/** @param {{ selector: string, calm?: boolean }} options */
-export async function revealElement({ selector, calm }) {
+/** @param {{ selector: string }} options */
+export async function revealElement({ selector }) {
   const element = findStrictly(selector);
   if (!element) return MISSING;
-  const wait = await unsteadiness(element, false, !!calm);
+  const wait = await unsteadiness(element, false);
   if (wait) return wait;
   scrollIntoSight(element, 0);
   return { box: boxOf(element) };

@@ -39,13 +39,16 @@ function isAnimated(element) {
   });
 }
 
-/**
- * @param {Element} element
- * @param {boolean} calm The page's scripts have no timer or animation frame pending.
- */
-export async function holdsStill(element, calm) {
+/** Whether no script is about to run by itself. The tracker, in the page's own world, cancels this event to say so. */
+function scriptsAreCalm() {
+  return !dispatchEvent(new Event('forge-mcp:calm', { cancelable: true }));
+}
+
+/** @param {Element} element */
+export async function holdsStill(element) {
   const animated = isAnimated(element);
-  if (calm && !animated) return true;
+  // Input finds a child frame by what was last drawn, so there a frame is always waited for.
+  if (!animated && window === window.top && scriptsAreCalm()) return true;
   const box = boxOf(element);
   const start = performance.now();
   // An animation that has just been started only gets going with its second frame.
