@@ -73,3 +73,14 @@ fn a_full_log_is_rotated() {
     let text = fs::read_to_string(log).unwrap();
     assert!(text.contains("daemon stopped") && !text.contains("old\n"), "{}", text.len());
 }
+
+#[test]
+fn an_idle_session_gives_its_garbage_back() {
+    let world = World::new();
+    let agent = world.agent(&["--isolated"]);
+    let heap_mib = || world.status()["sessions"][0]["memoryBytes"].as_u64().map(|bytes| bytes >> 20);
+    agent.evaluate("() => { window.junk = Array.from({ length: 4e6 }, (_, index) => ({ index })) }");
+    until("a large heap", || heap_mib().filter(|mib| *mib > 50));
+    agent.evaluate("() => { delete window.junk }");
+    until("a small heap", || heap_mib().filter(|mib| *mib < 20));
+}

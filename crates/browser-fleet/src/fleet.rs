@@ -1,14 +1,9 @@
-//! The fleet's front door, and its housekeeping.
+//! The fleet's front door.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Weak},
-    time::Duration,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, Progress, SessionSlot};
 use futures_util::future::join_all;
-use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -19,13 +14,10 @@ use crate::{
     error::Result,
     handoff::HandOffs,
     hosts::Hosts,
+    housekeeping::keep_house,
     relay::{RELAY, Relay},
     session::{Registry, Session},
 };
-
-const HOUSEKEEPING_INTERVAL: Duration = Duration::from_millis(250);
-/// With no call for this long, every agent is taken to be waiting for its model.
-const LULL: Duration = Duration::from_millis(200);
 
 /// A cheap handle to all hosts and sessions under one home folder.
 #[derive(Clone)]
@@ -57,7 +49,8 @@ impl Fleet {
             dashboard: Dashboard::default(),
             stopping: CancellationToken::new(),
         }));
-        tokio::spawn(keep_house(Arc::downgrade(&fleet.0)));
+        let shared = Arc::downgrade(&fleet.0);
+        tokio::spawn(keep_house(move || shared.upgrade().map(Self)));
         fleet
     }
 
@@ -222,27 +215,5 @@ impl Fleet {
 
     pub(crate) fn waiting(&self) -> &HandOffs {
         &self.0.hand_offs
-    }
-}
-
-/// Puts idle sessions away, stops idle hosts, and uses a lull to make spare contexts.
-async fn keep_house(shared: Weak<Shared>) {
-    while let Some(fleet) = shared.upgrade().map(Fleet).filter(|fleet| !fleet.is_stopping()) {
-        let mut is_lull = true;
-        for session in fleet.desks().seated() {
-            let limit = session.live().and_then(|live| live.caller.lock().idle_timeout(live.config.is_headless()));
-            let limit = limit.or_else(|| session.child_idle_timeout());
-            let idle_for = Timestamp::now().duration_since(session.state().record.last_used_at).unsigned_abs();
-            is_lull &= idle_for > LULL && !session.is_busy();
-            if limit.is_some_and(|limit| idle_for > limit) {
-                session.put_away_if_idle("This session was put away while it was idle").await;
-            }
-        }
-        if is_lull {
-            fleet.hosts().refill_spares();
-        }
-        fleet.hosts().stop_idle().await;
-        drop(fleet);
-        tokio::time::sleep(HOUSEKEEPING_INTERVAL).await;
     }
 }

@@ -14,6 +14,7 @@ mod fleet;
 mod handoff;
 mod history;
 mod hosts;
+mod housekeeping;
 mod json;
 mod manage;
 mod playwright;

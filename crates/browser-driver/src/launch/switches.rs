@@ -29,9 +29,6 @@ const DEFAULTS: &[&str] = &[
     "--disable-backgrounding-occluded-windows",
     "--disable-ipc-flooding-protection",
     "--disable-renderer-backgrounding",
-    // A snapshot leaves a weak entry for each element. By default V8 goes over them 20 times once their page is left,
-    // which after a large one stops the next page for a third of a second.
-    "--js-flags=--ephemeron-fixpoint-iterations=0",
     // Pages behave as they do under upstream.
     "--allow-pre-commit-input",
     "--disable-back-forward-cache",
@@ -45,11 +42,20 @@ const DEFAULTS: &[&str] = &[
 ];
 
 const HEADLESS: &[&str] = &[
+    // Nobody sees the toolbar, but its icons would still be animated.
+    "--animation-duration-scale=0",
     "--hide-scrollbars",
     "--mute-audio",
     // Without a display Chromium reports no mouse, and sites then serve their touch layout.
     "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4",
 ];
+
+/// A snapshot leaves a weak entry for each element. By default V8 goes over them 20 times once their page is left,
+/// which after a large one stops the next page for a third of a second.
+const V8_FLAGS: &str = "--js-flags=--ephemeron-fixpoint-iterations=0";
+/// Marking in steps keeps a page smooth for a person. An agent waits for all the steps, and V8 starts them at its first
+/// click after a load. Without them V8 also collects nothing while idle, so [`crate::Page::collect_garbage`] does.
+const HEADLESS_V8_FLAGS: &str = ",--no-incremental-marking";
 
 const ENABLED_FEATURES: &[&str] = &["CDPScreenshotNewSurface"];
 
@@ -99,6 +105,7 @@ pub(crate) fn portable_switches(options: &LaunchOptions) -> Vec<String> {
     let mut all: Vec<String> = Vec::new();
     if !options.ignore_default_args {
         all.extend(DEFAULTS.iter().chain(if options.headless { HEADLESS } else { &[] }).map(ToString::to_string));
+        all.push(format!("{V8_FLAGS}{}", if options.headless { HEADLESS_V8_FLAGS } else { "" }));
         all.push(format!("--enable-features={}", ENABLED_FEATURES.join(",")));
         all.push(format!("--disable-features={}", DISABLED_FEATURES.join(",")));
         if options.user_data_dir.is_none() && !options.args.iter().any(|arg| arg.starts_with("--load-extension")) {

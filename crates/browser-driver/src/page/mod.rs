@@ -7,6 +7,7 @@ mod emulation;
 mod evaluate;
 mod events;
 mod frames;
+mod heap;
 mod history;
 mod locate;
 mod modal;
@@ -83,6 +84,8 @@ pub(crate) struct State {
     title: String,
     /// Whether an earlier question about the title is still unanswered.
     title_overdue: bool,
+    /// The size of each session's heap when it last had no garbage worth collecting.
+    heaps: HashMap<Arc<str>, u64>,
     overlay: overlay::Overlay,
     screencast: screencast::Screencast,
     /// What it has registered through WebMCP, as last collected.
@@ -120,6 +123,7 @@ impl Page {
             media: group.options().media.clone(),
             title: String::new(),
             title_overdue: false,
+            heaps: HashMap::new(),
             overlay: Default::default(),
             screencast: Default::default(),
             tools: Vec::new(),
@@ -195,15 +199,6 @@ impl Page {
     /// The title as it was last read. A snapshot of the whole page reads it too.
     pub fn last_title(&self) -> String {
         self.state().title.clone()
-    }
-
-    /// The bytes that the scripts and documents of its process take, unless it is too busy to say.
-    pub async fn heap_bytes(&self) -> Option<u64> {
-        let asked = self.session().send("Runtime.getHeapUsage", json!({}));
-        let usage = tokio::time::timeout(Duration::from_millis(500), asked).await.ok()?.ok()?;
-        Some(
-            ["usedSize", "embedderHeapUsedSize", "backingStorageSize"].iter().map(|key| usage.number(key) as u64).sum(),
-        )
     }
 
     /// Why the page can no longer be used, if so.

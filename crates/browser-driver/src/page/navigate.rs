@@ -6,7 +6,7 @@ use serde_json::json;
 use tokio::time::timeout;
 
 use super::Page;
-use crate::{Error, Result, cdp::Fields, error::within};
+use crate::{Error, Result, cdp::Fields, error::within, scripts::Bundle};
 
 /// How long a parsed document gets for its images and the like.
 const LOAD_GRACE: Duration = Duration::from_secs(5);
@@ -34,6 +34,7 @@ impl Page {
         match reply.text("errorText") {
             "" if reply["loaderId"].is_null() => self.until_arrived(before).await,
             "" => {
+                self.preload_inspector(before.0).await?;
                 self.until(|state| (state.frames.main().commits > before.0 && state.frames.main().parsed).then_some(()))
                     .await
             }
@@ -51,6 +52,19 @@ impl Page {
                 Err(Error::Navigation { reason: reason.to_owned(), url: url.to_owned() })
             }
         }
+    }
+
+    /// Sends the next document the script for its snapshot while it loads, which is time spent waiting anyway.
+    async fn preload_inspector(&self, commits: u64) -> Result<()> {
+        let has_world = self.until(|state| {
+            let main = state.frames.main();
+            let has_world = main.isolated_world.is_some();
+            (main.commits > commits && (has_world || main.parsed)).then_some(has_world && !state.storage.seeding)
+        });
+        if has_world.await? {
+            let _ = self.world_with(Bundle::Inspect, self.id()).await;
+        }
+        Ok(())
     }
 
     /// Goes one entry back in the tab's history. With no entry there, nothing happens.

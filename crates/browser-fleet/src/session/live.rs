@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use browser_driver::{Page, PageGroup};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::{checkpoint::Fingerprint, downloads::Downloads};
@@ -34,6 +35,8 @@ pub(crate) struct Live {
     pub(super) tabs: Mutex<TabList>,
     /// The state that its file holds.
     pub(super) written: Mutex<Option<Fingerprint>>,
+    /// The end of the last call whose garbage has been seen to.
+    pub(super) collected_after: Mutex<Option<Timestamp>>,
 }
 
 #[derive(Default)]
@@ -143,6 +146,19 @@ impl Live {
 
     pub fn berth(&self) -> Option<Arc<Berth>> {
         self.holdings.lock().as_ref().map(|(lease, _)| lease.berth.clone())
+    }
+
+    /// Has its headless tabs give back their garbage, once for the call that ended at `last_call`.
+    pub fn collect_garbage(&self, last_call: Timestamp) {
+        if !self.group.options().has_windows && self.collected_after.lock().replace(last_call) != Some(last_call) {
+            let pages = self.group.pages();
+            // In turn, since tabs may share a heap.
+            tokio::spawn(async move {
+                for page in pages {
+                    page.collect_garbage().await;
+                }
+            });
+        }
     }
 
     /// Whether a dialog, a download or a recording is in progress.

@@ -139,6 +139,7 @@ impl Session {
             first_frame,
             tabs: Mutex::default(),
             written: Mutex::default(),
+            collected_after: Mutex::default(),
         });
         live.group.observe(Arc::new(Observer {
             downloads: live.downloads.clone(),
