@@ -51,8 +51,9 @@ const HEADLESS: &[&str] = &[
 ];
 
 /// A snapshot leaves a weak entry for each element. By default V8 goes over them 20 times once their page is left,
-/// which after a large one stops the next page for a third of a second.
-const V8_FLAGS: &str = "--js-flags=--ephemeron-fixpoint-iterations=0";
+/// which after a large one stops the next page for a third of a second. And what a snapshot allocates lives
+/// until its end, so the young generation has to grow at once, or it copies all that again and again.
+const V8_FLAGS: &str = "--js-flags=--ephemeron-fixpoint-iterations=0,--semi-space-growth-factor=16";
 /// Marking in steps keeps a page smooth for a person. An agent waits for all the steps, and V8 starts them at its first
 /// click after a load. Without them V8 also collects nothing while idle, so [`crate::Page::collect_garbage`] does.
 const HEADLESS_V8_FLAGS: &str = ",--no-incremental-marking";

@@ -42,6 +42,10 @@ export function factsOf(element) {
   return facts;
 }
 
+/** A computed style is live, so an element keeps its own from survey to survey. Only this world sees the key. */
+const LIVE_STYLE = Symbol('style');
+/** @typedef {Element & { [LIVE_STYLE]?: CSSStyleDeclaration }} Styled */
+
 const WITH_VISIBILITY = { visibilityProperty: true, checkVisibilityCSS: true };
 
 export class Facts {
@@ -105,7 +109,7 @@ export class Facts {
   }
 
   get style() {
-    return this.#style ??= getComputedStyle(this.element);
+    return this.#style ??= /** @type {Styled} */ (this.element)[LIVE_STYLE] ??= getComputedStyle(this.element);
   }
 
   get display() {
