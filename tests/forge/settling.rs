@@ -1,6 +1,7 @@
 //! An answer waits for what its action started, and for nothing else.
 //!
-//! The settle window is an hour here, so a wait for the wrong thing ends in the harness giving up, not in a slow test.
+//! The settle window is mostly an hour here, so a wait for the wrong thing ends in the harness giving up, not in a slow
+//! test.
 
 use std::time::Duration;
 
@@ -44,6 +45,16 @@ fn the_answer_shows_what_the_click_led_to() {
         agent.call("browser_click", json!({ "target": format!("#{effect}") })).assert_has(&format!("done {effect}"));
     }
     agent.call("browser_click", json!({ "target": "#leave" })).assert_has("heading \"left\"");
+}
+
+#[test]
+fn a_transition_as_long_as_the_settle_time_is_seen_to_its_end() {
+    let (world, site) = (World::new(), site());
+    let agent = world.agent(&["--isolated", "--timeout-settle", "300"]);
+    for effect in ["transition", "hover"] {
+        agent.open(&site.url("/effects"));
+        agent.call("browser_click", json!({ "target": format!("#{effect}") })).assert_has(&format!("done {effect}"));
+    }
 }
 
 #[test]

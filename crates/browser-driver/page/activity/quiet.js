@@ -1,4 +1,5 @@
 // Waits until the work of the current action is over.
+import { followAnimations } from './animations.js';
 import { FRAME_TIMEOUT_MS, hoverLags, isDrawn, nextFrame, outdateFrame } from './frames.js';
 import { ledger, native } from './ledger.js';
 
@@ -10,11 +11,7 @@ import { ledger, native } from './ledger.js';
  * @property {boolean} draw whether to wait for the frame that shows the result
  */
 
-/** Changes of these cannot show in a snapshot, and pages do not wait for them. */
-const PAINT_ONLY = /color|shadow|^(background|outline|fill|stroke|filter|text-decoration|border-.*radius)/;
-
 const postTask = /** @type {any} */ (window).scheduler?.postTask.bind(/** @type {any} */ (window).scheduler);
-const getAnimations = Document.prototype.getAnimations;
 
 /** Resolves once the tasks that are already queued, and those that they queue, have run. */
 function queuedTasks() {
@@ -22,22 +19,6 @@ function queuedTasks() {
     const timer = native.setTimeout(resolve, postTask ? FRAME_TIMEOUT_MS : 0);
     postTask?.(() => resolve(native.clearTimeout(timer)), { priority: 'background' });
   });
-}
-
-/**
- * When the last of the action's animations that end by `horizon` does so, or 0.
- * @param {number} since
- * @param {number} horizon
- */
-function animationsEnd(since, horizon) {
-  let last = 0;
-  for (const animation of native.apply(getAnimations, document, [])) {
-    if (animation.playState !== 'running' || Number(animation.startTime ?? since) < since - FRAME_TIMEOUT_MS) continue;
-    if (animation instanceof CSSTransition && PAINT_ONLY.test(animation.transitionProperty)) continue;
-    const end = native.now() + Number(animation.effect?.getComputedTiming().endTime) - Number(animation.currentTime);
-    if (end <= horizon) last = Math.max(last, end);
-  }
-  return last;
 }
 
 /**
@@ -71,11 +52,16 @@ export async function untilQuiet(limits, since, scrolled) {
   let hoverChecks = 1;
   const lags = () => (scrolled() || (hoverChecks-- > 0 && hoverLags())) && native.now() < horizon;
 
+  const animationsEnd = followAnimations(since);
+  let hasWaited = false;
   let drawn = !limits.draw;
   while (ledger.action === action) {
     await queuedTasks();
-    const until = deadline() > native.now() ? deadline() : limits.draw && animationsEnd(since, horizon);
+    // What the input sets moving only starts with a frame, so the time until then is not held against it.
+    const lost = hasWaited ? 0 : Math.min(native.now() - start, limits.window);
+    const until = deadline() > native.now() ? deadline() : limits.draw && animationsEnd(horizon + lost);
     if (until && until > native.now()) {
+      hasWaited = true;
       await new native.Promise((resolve) => {
         const timer = native.setTimeout(resolve, until - native.now());
         wake = () => resolve(native.clearTimeout(timer));
