@@ -131,7 +131,7 @@ async function contest(site, round, floor, targets) {
       met: ratios.every((ratio, index) => ratio >= wanted[index]),
     };
   });
-  return report([`median of ${ROUNDS} rounds`, ...names, 'bare CDP', '× upstream (target)', '× tuned (target)'], rows);
+  return report([`median of ${ROUNDS} rounds`, ...names, 'floor', '× upstream (target)', '× tuned (target)'], rows);
 }
 
 export const solo = site => contest(site, soloRound, soloFloor, SOLO_TARGETS);

@@ -6,6 +6,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BROWSER } from '../../upstream/lib/programs.mjs';
+import { listCannedTools } from './canned.mjs';
 import { range } from './measure.mjs';
 import { TODO_APP } from './pages.mjs';
 import { ITEMS, TICKS, assertDone } from './todo.mjs';
@@ -63,7 +64,8 @@ async function todoTask({ send, open, evaluate }, site) {
     await Promise.all(['mousePressed', 'mouseReleased'].map(type => send('Input.dispatchMouseEvent', { type, ...event })));
   };
   await open(site.origin + TODO_APP);
-  await click('#new-todo');
+  // Input that comes before the first frame can be lost.
+  await evaluate('new Promise(requestAnimationFrame).then(() => document.querySelector("#new-todo").focus())');
   for (const text of ITEMS) {
     await send('Input.insertText', { text });
     await send('Input.dispatchKeyEvent', { type: 'keyDown', key: 'Enter', text: '\r', windowsVirtualKeyCode: 13 });
@@ -73,6 +75,7 @@ async function todoTask({ send, open, evaluate }, site) {
 }
 
 export async function soloFloor({ world, site, time }) {
+  await listCannedTools(world, time);
   const switches = await switchesOf(world);
   let newPage;
   const atForm = async () => {
