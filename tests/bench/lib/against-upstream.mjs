@@ -111,13 +111,16 @@ async function teamRound({ world, site, flags, shared, time, record }) {
   record('team of 8, server memory (MiB)', memoryOf(processes.filter(({ isBrowser }) => !isBrowser)));
 }
 
+/** The system is still clearing away the last browser when its processes are gone from sight. */
+const afterPause = (server, body) => sleep(1000).then(() => withWorld(server, body));
+
 async function contest(site, round, floor, targets) {
   const samples = new Samples();
   for (let count = 0; count < ROUNDS; count++) {
     for (const [name, contender] of Object.entries(CONTENDERS)) {
-      await withWorld(contender.server, world => round({ world, site, ...contender, ...samples.meter(name) }));
+      await afterPause(contender.server, world => round({ world, site, ...contender, ...samples.meter(name) }));
     }
-    await withWorld(SUBJECT, world => floor({ world, site, size: TEAM, ...samples.meter('floor') }));
+    await afterPause(SUBJECT, world => floor({ world, site, size: TEAM, ...samples.meter('floor') }));
   }
   const names = Object.keys(CONTENDERS);
   const rows = Object.entries(targets).map(([row, wanted]) => {

@@ -10,7 +10,7 @@ const GREETING = {
 };
 const SCRIPT = `read -r _; printf '%s\\n' "$1"; read -r _; read -r _; printf '%s\\n' "$2"; read -r _`;
 
-/** Asked for once, so that later rounds start straight after another server has ended, as the subject's do. */
+/** Asked for once, so that in later rounds no other server has just started. */
 let listed;
 
 export async function listCannedTools(subject, time) {
