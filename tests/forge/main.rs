@@ -24,6 +24,7 @@ mod remote;
 mod sessions;
 mod settling;
 mod state;
+mod streams;
 mod support;
 mod tokens;
 mod transcript;

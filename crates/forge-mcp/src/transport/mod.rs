@@ -2,6 +2,7 @@
 
 pub(crate) mod http;
 mod lines;
+mod stdio;
 
 use std::{io, sync::Arc};
 
@@ -17,7 +18,13 @@ const MAX_MESSAGE_BYTES: usize = 16 << 20;
 impl McpServer {
     /// Serves one client, as `slot`, on standard input and output until it closes them.
     pub async fn serve_stdio(&self, slot: SessionSlot) -> io::Result<()> {
-        let (input, output) = rmcp::transport::io::stdio_pipes();
+        let (input, output): (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>) =
+            if let Some((input, output)) = stdio::sockets()? {
+                (Box::new(input), Box::new(output))
+            } else {
+                let (input, output) = rmcp::transport::io::stdio_pipes();
+                (Box::new(input), Box::new(output))
+            };
         self.serve(slot, input, output).await
     }
 
