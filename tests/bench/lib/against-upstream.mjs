@@ -3,9 +3,8 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { memoryOf } from '../../upstream/lib/processes.mjs';
 import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
-import { withWorld } from '../../upstream/lib/world.mjs';
 import { soloFloor, teamFloor } from './floor.mjs';
-import { ROUNDS, Samples, range, report } from './measure.mjs';
+import { ROUNDS, Samples, afterPause, range, report } from './measure.mjs';
 import { LARGE_PAGES } from './pages.mjs';
 import { todoTask } from './todo.mjs';
 
@@ -110,9 +109,6 @@ async function teamRound({ world, site, flags, shared, time, record }) {
   record('team of 8, all memory (MiB)', memoryOf(processes));
   record('team of 8, server memory (MiB)', memoryOf(processes.filter(({ isBrowser }) => !isBrowser)));
 }
-
-/** The system is still clearing away the last browser when its processes are gone from sight. */
-const afterPause = (server, body) => sleep(1000).then(() => withWorld(server, body));
 
 async function contest(site, round, floor, targets) {
   const samples = new Samples();

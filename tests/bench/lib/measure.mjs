@@ -1,8 +1,13 @@
 // Collects samples, and prints tables of them.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { withWorld } from '../../upstream/lib/world.mjs';
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 3);
 export const range = count => [...Array(count).keys()];
 export const median = values => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+/** The system is still clearing away the last browser when its processes are gone from sight. */
+export const afterPause = (server, body) => sleep(1000).then(() => withWorld(server, body));
 
 export class Samples {
   #values = new Map();

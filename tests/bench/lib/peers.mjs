@@ -1,9 +1,8 @@
 // The subject beside the fastest other browser servers for agents.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withWorld } from '../../upstream/lib/world.mjs';
 import { ADAPTERS, installPeers } from './adapters.mjs';
-import { ROUNDS, Samples, range, report } from './measure.mjs';
+import { ROUNDS, Samples, afterPause, range, report } from './measure.mjs';
 import { LARGE_PAGES } from './pages.mjs';
 
 const LATE_RENDER = 'a render 300 ms late is in the answer';
@@ -58,7 +57,7 @@ export async function peers(site) {
   const samples = new Samples();
   for (let count = 0; count < ROUNDS; count++) {
     for (const [name, adapter] of Object.entries(ADAPTERS)) {
-      await withWorld(adapter.server, world => round(adapter, world, site, samples.meter(name)));
+      await afterPause(adapter.server, world => round(adapter, world, site, samples.meter(name)));
     }
   }
   const names = Object.keys(ADAPTERS);
