@@ -17,7 +17,7 @@ fn main() {
         if entry.is_file() {
             let mut code = String::new();
             append(&entry, &mut HashSet::new(), &mut code);
-            let bundle = format!("(() => {{'use strict';\n{code}return api;\n}})()");
+            let bundle = format!("(() => {{'use strict';\n{}return api;\n}})()", as_ascii(&code));
             fs::write(out.join(folder.file_name()).with_extension("js"), bundle).expect("OUT_DIR is writable");
         }
     }
@@ -45,6 +45,15 @@ fn append(module: &Path, seen: &mut HashSet<PathBuf>, bundle: &mut String) {
         }
     }
     bundle.push_str(&body);
+}
+
+/// One other character would make Chromium hold the whole script in two bytes a character, and load it more slowly.
+fn as_ascii(code: &str) -> String {
+    let spell = |unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    code.encode_utf16().map(spell).collect()
 }
 
 /// The first of `first` and `rest` that ends with `end`.
