@@ -129,6 +129,30 @@ fn an_interrupted_click_is_not_repeated_but_a_navigation_is() {
 }
 
 #[test]
+fn a_tab_that_dies_while_its_action_waits_for_a_request_holds_nobody_up() {
+    for die in [kill_renderers, kill_browser] {
+        let (_release, held) = mpsc::channel::<()>();
+        let held = Mutex::new(held);
+        let site = Site::with(move |visit| {
+            if visit.path == "/picture" {
+                let _ = held.lock().recv();
+            }
+            None
+        });
+        let world = World::new();
+        let (agent, other) = (world.agent(&["--isolated"]), world.agent(&["--isolated"]));
+        agent.open(&site.url("/titled?first"));
+        agent.evaluate("() => { onclick = () => { document.body.innerHTML = '<img src=/picture>' } }");
+        let click = agent.begin("browser_click", json!({ "target": "h1" }));
+        until("the request", || site.visits("/picture").pop());
+        die(&world);
+        click.answer();
+        other.open(&site.url("/titled?other")).assert_has("heading \"other\"");
+        agent.open(&site.url("/titled?again")).assert_has("heading \"again\"");
+    }
+}
+
+#[test]
 fn a_page_that_came_from_a_post_is_not_sent_again() {
     let (world, site) = (World::new(), Site::new());
     let agent = world.agent(&["--isolated"]);

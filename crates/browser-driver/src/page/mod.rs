@@ -274,19 +274,22 @@ impl Page {
 
     /// Waits until `condition` gives a value, or the page ends. The caller sets the deadline.
     pub(crate) async fn until<T>(&self, mut condition: impl FnMut(&mut State) -> Option<T>) -> Result<T> {
-        loop {
+        let end = loop {
             let changed = self.0.changed.notified();
             {
                 let mut state = self.state();
                 if let Some(end) = &state.end {
-                    return Err(end.clone());
+                    break end.clone();
                 }
                 if let Some(value) = condition(&mut state) {
                     return Ok(value);
                 }
             }
             changed.await;
-        }
+        };
+        // All sessions share a thread. A loop that overlooks the end must still yield, to them and to its own deadline.
+        tokio::task::coop::consume_budget().await;
+        Err(end)
     }
 
     pub(crate) fn has_frame(&self, id: &str) -> bool {

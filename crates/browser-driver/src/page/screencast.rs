@@ -120,14 +120,14 @@ impl Watcher {
     pub async fn next(&mut self) -> Option<Arc<Picture>> {
         loop {
             tokio::select! {
-                           biased;
-                           changed = self.pictures.changed() => changed.ok()?,
-                           _ = self.page.ended() => return None,
-                           () = tokio::time::sleep(SILENCE_LIMIT / 2) => {
-            self.page.restart_if_silent();
-            continue;
+                biased;
+                changed = self.pictures.changed() => changed.ok()?,
+                _ = self.page.ended() => return None,
+                () = tokio::time::sleep(SILENCE_LIMIT / 2) => {
+                    self.page.restart_if_silent();
+                    continue;
+                }
             }
-                       }
             if let Some(picture) = self.pictures.borrow_and_update().clone() {
                 return Some(picture);
             }

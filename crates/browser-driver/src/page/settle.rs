@@ -216,9 +216,11 @@ impl Action {
             let idle = |state: &mut State| (!state.network.is_loading_since(first_request)).then_some(());
             let is_early = Instant::now() < first_horizon;
             let deadline = if is_early { deadlines.requests } else { deadlines.horizon };
-            if idle(&mut page.state()).is_some() || timeout_at(deadline, page.until(idle)).await.is_err() {
+            if idle(&mut page.state()).is_some() {
                 return Ok(());
             }
+            let Ok(finished) = timeout_at(deadline, page.until(idle)).await else { return Ok(()) };
+            finished?;
             if is_early {
                 deadlines.horizon = deadlines.horizon.max(Instant::now() + deadlines.after_request);
             }
