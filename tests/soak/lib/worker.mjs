@@ -177,7 +177,9 @@ export class Worker {
       throw new ToolError(error.message);
     });
     const notes = answer.raw.split('### Notes\n')[1] ?? '';
-    this.#remember(`${tool} ${args?.url ?? ''} ${answer.isError ? answer.raw.slice(0, 200) : notes}`);
+    const said = answer.isError ? answer.raw.slice(0, 200) : notes;
+    // A loss can show hundreds of calls after its cause, so the uneventful ones are left out.
+    if (said || args?.url?.includes('/login')) this.#remember(`${tool} ${args?.url ?? ''} ${said}`);
     const stranger = answer.text.match(/agent-\d+\b/g)?.find(name => name !== this.name);
     if (stranger && tool.startsWith('browser_')) ledger.violate('foreign', `${this.name} got:\n${answer.text}`);
     if (notes.includes('is back')) ledger.counts.recoveries++;
