@@ -1,9 +1,17 @@
 //! After the death of a renderer, a browser or the daemon, the next call brings the session back.
 
-use std::{fs, os::unix::fs::PermissionsExt, sync::mpsc};
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt,
+    sync::{
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
+};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tiny_http::{Header, Response};
 
 use crate::support::{Agent, SESSIONS, Site, World, everywhere, is_running, kill, until};
 
@@ -84,6 +92,33 @@ fn a_killed_renderer_comes_back_in_the_same_browser() {
     until("both tabs", || agent.call("browser_snapshot", json!({})).text.contains("- 1: [second]").then_some(()));
     assert_is_back(&agent, "default", &old_ref, "");
     assert_eq!(world.hosts(), hosts);
+}
+
+#[test]
+fn a_page_that_crashes_again_while_it_comes_back_keeps_its_session_storage() {
+    let (_release, held) = mpsc::channel::<()>();
+    let (held, loads) = (Mutex::new(held), AtomicUsize::new(0));
+    let site = Site::with(move |visit| match visit.path.as_str() {
+        "/heavy" => {
+            let script = if loads.fetch_add(1, Ordering::Relaxed) == 1 { "<script src=/held></script>" } else { "" };
+            let html: Header = "Content-Type: text/html".parse().unwrap();
+            Some(Response::from_string(format!("<h1>Heavy</h1>{script}")).with_header(html))
+        }
+        "/held" => held.lock().recv().ok().and(None),
+        _ => None,
+    });
+    let world = World::new();
+    let agent = world.agent(&[]);
+    agent.open(&site.url("/heavy"));
+    agent.evaluate("() => { sessionStorage.draft = 'unsent' }");
+    world.until_saved("unsent");
+    kill_browser(&world);
+    let snapshot = agent.begin("browser_snapshot", json!({}));
+    until("the reload", || site.visits("/held").pop());
+    kill_renderers(&world);
+    snapshot.answer().assert_has("crashed");
+    agent.open(&site.url("/titled?next"));
+    assert_eq!(agent.evaluate("sessionStorage.draft ?? null"), "unsent");
 }
 
 #[test]

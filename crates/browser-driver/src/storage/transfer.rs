@@ -217,6 +217,10 @@ impl Page {
         if origins.is_empty() && session.is_empty() {
             return Ok(());
         }
+        // Before anything can fail, so that a tab which dies meanwhile is still saved with it.
+        for (origin, items) in session.iter().filter_map(|(given, items)| Some((origin_of(given)?, items))) {
+            self.mirror_session_storage(&origin, items.clone());
+        }
         self.set_seeding(true).await;
         let written = self.write_origins(origins, session).await;
         self.set_seeding(false).await;

@@ -145,7 +145,9 @@ async fn reload(live: &Live, page: &Page, tab: &TabState) -> Result<Option<Strin
         None | Some(Ok(())) => Ok(None),
         Some(Err(DriverError::Disconnected)) => Err(DriverError::Disconnected.into()),
         Some(Err(DriverError::PageCrashed)) => {
-            live.replace(page, &live.new_page(page.next_frame_number()).await?).await;
+            let blank = live.new_page(page.next_frame_number()).await?;
+            live.replace(page, &blank).await;
+            blank.seed(&[], &tab.session_storage).await?;
             Ok(Some(format!("the page {url}, which crashed again; its tab is blank")))
         }
         Some(Err(error)) => {
