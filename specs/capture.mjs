@@ -1,53 +1,66 @@
-// Captures upstream's tool list and Playwright's device descriptors from the installed npm packages.
+// Captures one version of @playwright/mcp, and prints what differs from the version captured before it.
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
-import { devices } from 'playwright-core';
+import { fileURLToPath } from 'node:url';
+import { differences } from './lib/differences.mjs';
+import { readOptions } from './lib/options.mjs';
+import { readTools } from './lib/tools.mjs';
 
-const CAPABILITIES = ['vision', 'pdf', 'devtools', 'storage', 'network', 'testing', 'config'];
-const manifestFile = createRequire(import.meta.url).resolve('@playwright/mcp/package.json');
+const PACKAGE = '@playwright/mcp';
+const SPECS = fileURLToPath(new URL('.', import.meta.url));
+/** @param {string} name */
+const load = name => JSON.parse(fs.readFileSync(path.resolve(SPECS, name), 'utf8'));
+/** @type {(name: string, data: unknown) => void} */
+const save = (name, data) => fs.writeFileSync(path.join(SPECS, name), `${JSON.stringify(data, null, 2)}\n`);
+
+/** The version that is listed without `--upstream`. */
+const DEFAULT = load('../package.json').devDependencies[PACKAGE];
+/** @param {string} version */
+const toolsFile = version => `playwright-mcp-tools${version === DEFAULT ? '' : `-${version}`}.json`;
+/** @param {string} version */
+const optionsFile = version => `playwright-mcp-options-${version}.json`;
 
 /**
- * Lists upstream's tools as sent: the SDK's own `listTools` would reorder their keys.
- * @param {string[]} capabilities
+ * Installs a version under `target/`, and gives its folder.
+ * @param {string} version
  */
-async function listTools(capabilities) {
-  const cli = path.join(path.dirname(manifestFile), 'cli.js');
-  const flags = capabilities.length ? ['--caps', capabilities.join(',')] : [];
-  const client = new Client({ name: 'capture', version: '1' });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [cli, ...flags] }));
-  try {
-    const { tools } = await client.request({ method: 'tools/list' }, ResultSchema);
-    return /** @type {{ name: string }[]} */ (tools);
-  } finally {
-    await client.close();
-  }
-}
-
-/** Maps each tool's name to the capability that brings it in. */
-async function capabilityByTool() {
-  const owners = new Map((await listTools([])).map(({ name }) => [name, 'core']));
-  for (const capability of CAPABILITIES) {
-    for (const { name } of await listTools([capability])) {
-      if (!owners.has(name)) owners.set(name, capability);
-    }
-  }
-  return owners;
+function install(version) {
+  const prefix = path.join(SPECS, '../target/upstream', version);
+  fs.mkdirSync(prefix, { recursive: true });
+  const flags = ['--prefix', prefix, '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  execFileSync('npm', ['install', ...flags, `${PACKAGE}@${version}`], { stdio: ['ignore', 'ignore', 'inherit'] });
+  return path.join(prefix, 'node_modules', PACKAGE);
 }
 
 /**
- * @param {string} name
- * @param {unknown} data
+ * The latest captured version that is older than this one.
+ * @param {string} version
  */
-function save(name, data) {
-  fs.writeFileSync(new URL(name, import.meta.url), `${JSON.stringify(data, null, 2)}\n`);
+function predecessor(version) {
+  const { compare } = new Intl.Collator('en', { numeric: true });
+  const captured = fs.readdirSync(SPECS).flatMap(name => /^playwright-mcp-options-(.+)\.json$/.exec(name)?.[1] ?? []);
+  return captured.filter(other => compare(other, version) < 0).sort(compare).at(-1);
 }
 
-const { name, version } = JSON.parse(fs.readFileSync(manifestFile, 'utf8'));
-const owners = await capabilityByTool();
-const tools = (await listTools(CAPABILITIES)).map(tool => ({ capability: owners.get(tool.name), tool }));
-save('playwright-mcp-tools.json', { package: name, version, tools });
-save('playwright-devices.json', devices);
+const version = process.argv[2] ?? '';
+if (!/^\d+\.\d+\.\d+$/.test(version)) {
+  console.error('Usage: node specs/capture.mjs VERSION, such as 0.0.86');
+  process.exit(2);
+}
+const folder = install(version);
+const { devices } = createRequire(path.join(folder, 'cli.js'))('playwright-core');
+save(toolsFile(version), { package: PACKAGE, version, tools: await readTools(folder) });
+save(optionsFile(version), { package: PACKAGE, version, ...readOptions(folder), devices: Object.keys(devices) });
+if (version === DEFAULT) save('playwright-devices.json', devices);
+
+const before = predecessor(version);
+if (before) {
+  /** @param {string} which */
+  const captureOf = which => ({ ...load(optionsFile(which)), tools: load(toolsFile(which)).tools });
+  const lines = differences(captureOf(before), captureOf(version));
+  console.log([`From ${before} to ${version}:`, ...(lines.length ? lines : ['nothing differs'])].join('\n'));
+} else {
+  console.log(`Captured ${version}. There is no older capture to compare it with.`);
+}
