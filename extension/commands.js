@@ -27,7 +27,9 @@ const BROWSER = {
   'Browser.getVersion': () => ({ product: /\w*Chrome\/\S+/.exec(navigator.userAgent)?.[0] }),
   'Relay.hold': ({ targetId, holder }) => tabs.hold(target(targetId), holder),
   'Target.activateTarget': async ({ targetId }) => {
-    const tab = await chrome.tabs.update(target(targetId).tabId, { active: true });
+    const { tabId, holder } = target(targetId);
+    if (holder?.background) return;
+    const tab = await chrome.tabs.update(tabId, { active: true });
     if (tab) await chrome.windows.update(tab.windowId, { focused: true });
   },
   'Target.attachToTarget': ({ targetId }) => tabs.announce(target(targetId)),
@@ -69,6 +71,7 @@ export function answer({ id, method, params, sessionId }) {
   const { session, tabId } = tab;
   // Every new tab is told to run, wanted or not, and ours never wait.
   if (!session.attached && method === 'Runtime.runIfWaitingForDebugger') return succeed({});
+  if (method === 'Page.bringToFront' && tab.holder?.background) return succeed({});
   if (method === 'Page.navigate' && CLOSED_PAGES.test(params.url)) {
     return fail(cannot("open the browser's own pages, or an extension's"));
   }

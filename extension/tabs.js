@@ -8,7 +8,15 @@ const CREATOR = { id: 'creator', title: '' };
 const COLORS = ['blue', 'green', 'purple', 'orange', 'cyan', 'pink', 'yellow', 'red'];
 
 /**
- * @typedef {{ id: string, title: string }} Holder
+ * @typedef {object} Holder
+ * @property {string} id
+ * @property {string} title
+ * @property {`${chrome.tabGroups.Color}` | null} [color]
+ * @property {boolean} [ungrouped] Whether its tabs stay out of any group.
+ * @property {boolean} [background] Whether its tabs are never brought to the front.
+ */
+
+/**
  * @typedef {object} Tab
  * @property {number} tabId
  * @property {string} targetId
@@ -138,7 +146,7 @@ export async function adoptPopup(tabId, openerTabId) {
 export async function hold(tab, holder) {
   tab.holder = holder;
   // A tab in a popup window cannot be grouped.
-  if (!tab.lent) grouping = grouping.then(() => group(tab.tabId, holder)).catch(() => {});
+  if (!tab.lent && !holder.ungrouped) grouping = grouping.then(() => group(tab.tabId, holder)).catch(() => {});
   await store();
 }
 
@@ -153,7 +161,7 @@ async function group(tabId, holder) {
     groupId !== chrome.tabGroups.TAB_GROUP_ID_NONE && !known.get(id)?.lent && known.get(id)?.holder?.id === holder.id;
   const sibling = (await chrome.tabs.query({ windowId })).find(isSibling);
   if (sibling) return void (await chrome.tabs.group({ tabIds: tabId, groupId: sibling.groupId }));
-  const color = COLORS[(await chrome.tabGroups.query({})).length % COLORS.length];
+  const color = holder.color ?? COLORS[(await chrome.tabGroups.query({})).length % COLORS.length];
   const groupId = await chrome.tabs.group({ tabIds: tabId, createProperties: { windowId } });
   await chrome.tabGroups.update(groupId, { title: holder.title, color });
 }

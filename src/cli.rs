@@ -2,7 +2,7 @@
 
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use forge_mcp::Family;
-use forge_primitives::{ProfileName, Role};
+use forge_primitives::{ProfileName, Role, Upstream};
 
 use crate::options::flags;
 
@@ -63,6 +63,9 @@ pub struct OwnFlags {
     /// How tool schemas are listed
     #[arg(long, global = true, value_enum, default_value_t)]
     pub schemas: Schemas,
+    /// The version of Playwright MCP to stand in for: 0.0.83 or 0.0.86 [default: 0.0.83]
+    #[arg(long, global = true, env = "FORGE_UPSTREAM", value_name = "VERSION")]
+    pub upstream: Option<Upstream>,
     /// Tools to hide
     #[arg(long, global = true, value_delimiter = ',', value_name = "TOOLS")]
     pub without_tools: Vec<String>,

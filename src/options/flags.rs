@@ -32,6 +32,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("allowed-hosts", "server.allowedHosts", List(','), "Host headers that the HTTP server accepts, or * for all"),
     ("allowed-origins", "network.allowedOrigins", List(';'), "The only origins that pages may request, separated by semicolons"),
     ("allow-unrestricted-file-access", "allowUnrestrictedFileAccess", Switch(true), "Allow files outside the workspace, and file: URLs"),
+    ("background", "background", Switch(true), "With --extension, never bring a tab or its window to the front"),
     ("blocked-origins", "network.blockedOrigins", List(';'), "Origins that pages may not request, separated by semicolons"),
     ("block-service-workers", "short.blockServiceWorkers", Switch(true), "Keep pages from registering service workers"),
     ("browser", "short.browser", Text, "chrome, chromium or msedge, a channel such as chrome-beta, firefox or webkit"),
@@ -53,6 +54,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("host", "server.host", Text, "The address that the HTTP server binds [default: localhost]"),
     ("idle-timeout", "timeouts.idle", Number, "Milliseconds without a call before the session is put away; 0 for never"),
     ("ignore-https-errors", "browser.contextOptions.ignoreHTTPSErrors", Switch(true), "Accept bad certificates"),
+    ("ignore-roots", "ignoreRoots", Switch(true), "Take the working folder as the workspace, and never ask the client for its roots"),
     ("image-responses", "imageResponses", Choice(&["allow", "omit", "only"]), "Whether answers hold images"),
     ("init-page", "browser.initPage", Many, "Modules that get each new Playwright page"),
     ("init-script", "browser.initScript", Many, "Scripts that run in every page before its own"),
@@ -60,6 +62,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("max-answer-chars", "maxAnswerChars", Number, "Cut longer answers, and save the rest in a file; 0 for no limit"),
     ("mobile", "short.mobile", Switch(true), "Emulate a common phone"),
     ("no-sandbox", "browser.launchOptions.chromiumSandbox", Switch(false), "Turn Chromium's sandbox off [default: only as root]"),
+    ("no-tab-group", "tabGroup", Switch(false), "With --extension, do not put the session's tabs into a group"),
     ("no-webmcp", "webmcp", Switch(false), "Do not offer the tools that pages register"),
     ("output-dir", "outputDir", Text, "Where files without a given name go [default: .playwright-mcp]"),
     ("output-max-size", "outputMaxSize", Number, "Bytes in that folder above which the oldest files are deleted"),
@@ -67,10 +70,13 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("profile-dir-name", "profileDirName", Text, "Which of your browser's profiles --extension uses"),
     ("proxy-bypass", "short.proxyBypass", Text, "Domains to reach without the proxy, separated by commas"),
     ("proxy-server", "short.proxyServer", Text, "A proxy, such as http://proxy:3128 or socks5://proxy:1080"),
+    ("redact-url-params", "redactUrlParams", List(','), "URL parameters whose values answers show as <redacted>, such as access_token,code"),
     ("remote-header", "browser.remoteHeaders", Headers, "Headers for the connection to --endpoint"),
     ("sandbox", "browser.launchOptions.chromiumSandbox", Switch(true), "Turn Chromium's sandbox on"),
     ("save-session", "saveSession", Switch(true), "Log every call and answer in the output folder"),
     ("secrets", "short.secrets", Text, "A dotenv file of values to type by name and to hide in answers"),
+    ("session-color", "sessionColor", Choice(&["blue", "red", "yellow", "green", "pink", "purple", "cyan", "orange"]), "With --extension, the colour of the session's tab group"),
+    ("session-name", "sessionName", Text, "With --extension, the title of the session's tab group [default: the slot]"),
     ("shared-browser-context", "sharedBrowserContext", Switch(true), "Give all HTTP clients one session"),
     ("snapshot-boxes", "snapshot.boxes", Switch(true), "Show each element's box in snapshots"),
     ("snapshot-mode", "snapshot.mode", Choice(&["full", "diff", "none"]), "What an action's answer has: a link to a snapshot, what changed, or neither"),
@@ -99,7 +105,7 @@ pub fn arguments() -> impl Iterator<Item = Arg> {
         match kind {
             Switch(_) => argument.action(ArgAction::SetTrue),
             Choice(choices) => argument.value_name("CHOICE").value_parser(choices.to_vec()),
-            List(_) if matches!(name, "caps" | "allowed-origins" | "blocked-origins") => {
+            List(_) if matches!(name, "caps" | "allowed-origins" | "blocked-origins" | "redact-url-params") => {
                 argument.value_name("LIST").action(ArgAction::Append)
             }
             List(_) | Many | Headers => argument.value_name("VALUE").action(ArgAction::Append).num_args(1..),

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use browser_fleet::config::Config;
 use clap::ArgMatches;
 use forge_mcp::Capability;
+use forge_primitives::Upstream;
 use serde_json::{Value, json};
 
 use super::{files, flags, set, variable};
@@ -34,9 +35,17 @@ const PATHS: [&str; 4] = [
 ];
 /// Paths that, in a file, start at that file.
 const SCRIPT_PATHS: [&str; 2] = ["/browser/initScript", "/browser/initPage"];
+/// The paths that only Playwright reads.
+const PLAYWRIGHT_PATHS: [&str; 5] = [
+    "/browser/launchOptions/tracesDir",
+    "/browser/launchOptions/downloadsPath",
+    "/browser/launchOptions/artifactsDir",
+    "/browser/contextOptions/recordHar/path",
+    "/browser/contextOptions/recordVideo/dir",
+];
 
 /// The configuration, typed and as JSON.
-pub fn merged(matches: &ArgMatches, workspace: &Path) -> Result<(Config, Value)> {
+pub fn merged(matches: &ArgMatches, workspace: &Path, upstream: Upstream) -> Result<(Config, Value)> {
     let (environment, command_line) = (flags::from_environment()?, flags::from_command_line(matches)?);
     let file = [&command_line, &environment].into_iter().find_map(|layer| layer["short"]["config"].as_str());
     let file = file.map(|path| files::expand(path.as_ref(), workspace));
@@ -46,6 +55,9 @@ pub fn merged(matches: &ArgMatches, workspace: &Path) -> Result<(Config, Value)>
         let read = || {
             let mut layer = files::configuration(path)?;
             typed(&layer)?;
+            if upstream >= Upstream::V0_0_86 {
+                resolve_paths_in_file(&mut layer, path)?;
+            }
             resolve_paths(&mut layer, &SCRIPT_PATHS, path.parent().unwrap_or(workspace));
             anyhow::Ok(layer)
         };
@@ -202,6 +214,18 @@ fn merge(base: &mut Value, over: Value) {
             base[&key] = value;
         }
     }
+}
+
+/// Has every path in a configuration file start at that file, or at the one that it links to.
+fn resolve_paths_in_file(layer: &mut Value, file: &Path) -> Result<()> {
+    let file = if file.is_symlink() { file.canonicalize()? } else { file.to_owned() };
+    let folder = file.parent().context("it is not a file")?;
+    resolve_paths(layer, &[&PATHS[..], &SCRIPT_PATHS, &PLAYWRIGHT_PATHS].concat(), folder);
+    let certificates = layer.pointer_mut("/browser/contextOptions/clientCertificates").and_then(Value::as_array_mut);
+    for certificate in certificates.into_iter().flatten() {
+        resolve_paths(certificate, &["/certPath", "/keyPath", "/pfxPath"], folder);
+    }
+    Ok(())
 }
 
 fn resolve_paths(layer: &mut Value, pointers: &[&str], base: &Path) {

@@ -48,6 +48,9 @@ const BROWSER_VARIABLES: [&str; 19] = [
 const BROWSER_PREFIXES: [&str; 8] =
     ["FONTCONFIG_", "GTK_", "LC_", "SSL_CERT_", "XDG_CACHE", "XDG_CONFIG", "XDG_DATA", "XDG_RUNTIME"];
 
+const MAX_REDACTED_PARAMS: usize = 100;
+const MAX_SESSION_NAME_CHARS: usize = 200;
+
 /// An environment variable. An empty one counts as unset.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty())
@@ -67,7 +70,8 @@ impl Invocation {
     /// What the fleet needs to know of this process.
     pub fn settings(&self, home: &Home) -> Result<Settings> {
         let workspace = std::env::current_dir().context("the working folder is gone")?;
-        let (config, written) = layers::merged(&self.matches, &workspace)?;
+        let upstream = self.own.upstream.unwrap_or_default();
+        let (config, written) = layers::merged(&self.matches, &workspace, upstream)?;
         check(&config)?;
         relay::check(&config, self.own.profile.is_some(), home)?;
         let is_session_command = matches!(self.command, Some(crate::cli::Command::Session(_)));
@@ -93,6 +97,7 @@ impl Invocation {
             node: playwright::node_settings(&config, home, &workspace)?,
             config,
             written,
+            upstream,
             environment: variables.filter(|(name, value)| is_passed_on(name) && !value.is_empty()).collect(),
             profile: self.own.profile.clone().unwrap_or_default(),
             profile_root: chosen_root("FORGE_PROFILE_ROOT")
@@ -122,7 +127,10 @@ impl Invocation {
 
     /// A builder with the tools that were asked for.
     pub fn server(&self, settings: &Settings) -> Result<McpServerBuilder> {
-        let mut builder = McpServerBuilder::new().portable_schemas(self.own.schemas == Schemas::Portable);
+        let mut builder = McpServerBuilder::new()
+            .upstream(settings.upstream)
+            .ignore_roots(settings.config.ignore_roots)
+            .portable_schemas(self.own.schemas == Schemas::Portable);
         for name in &settings.config.capabilities {
             builder = builder.capability(name.parse::<Capability>().context("capabilities")?);
         }
@@ -141,6 +149,18 @@ fn check(config: &Config) -> Result<()> {
     ensure!(
         config.answer_limit().is_none_or(|limit| limit >= LEAST_ANSWER_CHARS),
         "--max-answer-chars (maxAnswerChars): it is at least {LEAST_ANSWER_CHARS}, or 0 for no limit"
+    );
+    ensure!(
+        config.redact_url_params.len() <= MAX_REDACTED_PARAMS,
+        "--redact-url-params (redactUrlParams): it names at most {MAX_REDACTED_PARAMS} parameters"
+    );
+    ensure!(
+        config.session_name.as_ref().is_none_or(|name| name.chars().count() <= MAX_SESSION_NAME_CHARS),
+        "--session-name (sessionName): it has at most {MAX_SESSION_NAME_CHARS} characters"
+    );
+    ensure!(
+        !browser.context_options.locate_only_visible,
+        "browser.contextOptions.locateOnlyVisible: neither engine can honour this. Remove it, and end a target with .filter({{ visible: true }})."
     );
     for (what, paths) in [("script", &browser.init_script), ("page", &browser.init_page)] {
         for path in paths {

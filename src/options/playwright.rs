@@ -51,6 +51,9 @@ fn check_engine(config: &Config) -> Result<()> {
         config.snapshot.mode != SnapshotMode::Diff || config.browser.engine() == Engine::Native,
         "snapshot.mode: diff needs the native engine, and these settings choose the playwright engine."
     );
+    if config.browser.engine() == Engine::Playwright {
+        config.check_for_child()?;
+    }
     match config.browser.key_beyond_native() {
         Some(key) if config.browser.engine() == Engine::Native => {
             bail!("{key}: only Playwright itself can honour this. Use --engine playwright, or remove it.")

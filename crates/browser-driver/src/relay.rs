@@ -16,12 +16,18 @@ pub struct RelayLine {
 }
 
 /// Whom the extension keeps a group's tabs for.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize)]
 pub struct Holder {
     /// The same when the owner comes back over another connection.
     pub id: String,
     /// What the person sees on the tab group.
     pub title: String,
+    /// The colour of that group, as Chrome names it. Without one the extension picks.
+    pub color: Option<String>,
+    /// Whether its tabs stay out of any group.
+    pub ungrouped: bool,
+    /// Whether its tabs are never brought to the front.
+    pub background: bool,
 }
 
 impl Browser {
@@ -49,8 +55,8 @@ impl Browser {
     /// Tells the extension whose a tab is.
     pub(crate) fn announce_holder(&self, page: &Page) {
         let holder = self.targets().holder_of(page.group());
-        if let Some(Holder { id, title }) = holder {
-            self.root().post("Relay.hold", json!({ "targetId": page.id(), "holder": { "id": id, "title": title } }));
+        if let Some(holder) = holder {
+            self.root().post("Relay.hold", json!({ "targetId": page.id(), "holder": holder }));
         }
     }
 }

@@ -6,10 +6,10 @@ use std::{
     time::Duration,
 };
 
-use forge_primitives::{Progress, SessionSlot};
+use forge_primitives::{Progress, SessionSlot, Upstream};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Settings, config::Config, error::Result, files::Files};
+use crate::{Error, Settings, config::Config, error::Result, files::Files, url_params};
 
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -49,7 +49,17 @@ impl Caller {
         chosen.or(headless.then_some(DEFAULT_IDLE_TIMEOUT)).filter(|limit| !limit.is_zero())
     }
 
-    /// Replaces each secret's value with its name.
+    /// Whether the caller expects what upstream does from `version` on.
+    pub fn follows(&self, version: Upstream) -> bool {
+        self.settings.upstream >= version
+    }
+
+    /// Whether [`redact`](Self::redact) has anything to look for.
+    pub fn redacts(&self) -> bool {
+        !self.config().secrets.is_empty() || !self.config().redact_url_params.is_empty()
+    }
+
+    /// Replaces each secret's value with its name, and hides the values of the URL parameters that are to be hidden.
     pub fn redact(&self, mut text: String) -> String {
         let mut secrets: Vec<_> = self.config().secrets.iter().filter(|(_, value)| !value.is_empty()).collect();
         // The longest first, or a secret that contains another would show in part.
@@ -64,6 +74,6 @@ impl Caller {
                 }
             }
         }
-        text
+        url_params::redact(text, &self.config().redact_url_params)
     }
 }

@@ -164,7 +164,7 @@ impl Fleet {
 }
 
 pub(crate) fn own_page(session: &Session, tab: &PageId) -> Result<Page> {
-    let pages = session.live().map(|live| live.group.pages()).unwrap_or_default();
+    let pages = session.live().map(|live| live.pages()).unwrap_or_default();
     pages.into_iter().find(|page| page.id() == tab.as_str()).ok_or_else(|| {
         Error::Refused(format!("You have no tab with the page id {tab}. browser_tabs lists yours under \"Page ids\"."))
     })

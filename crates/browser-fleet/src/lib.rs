@@ -27,6 +27,7 @@ mod system;
 mod tools;
 mod transcript;
 mod turn;
+mod url_params;
 mod video;
 
 pub use config::Settings;

@@ -134,7 +134,11 @@ impl Fleet {
             None => None,
         };
         if let Some(Saved { forge, .. }) = &mut seed {
-            let Tabs { list, current, .. } = std::mem::take(&mut forge.tabs);
+            if !is_fork {
+                forge.tabs.remove_isolated();
+            }
+            let Tabs { list, current, contexts, .. } = std::mem::take(&mut forge.tabs);
+            forge.tabs.contexts = contexts;
             // sessionStorage is part of a login, and lives in a tab.
             forge.tabs.list.extend(list.into_iter().nth(current));
             for tab in forge.tabs.list.iter_mut().filter(|_| !is_fork) {

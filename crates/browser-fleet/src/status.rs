@@ -48,7 +48,7 @@ impl Fleet {
         status.hosts.iter_mut().for_each(|host| host.memory_bytes = tree(host.pid));
         join_all(status.sessions.iter_mut().map(async |session| {
             session.memory_bytes = match self.sessions().get(&session.id).and_then(|session| session.live()) {
-                Some(live) => join_all(live.group.pages().iter().map(Page::heap_bytes)).await.into_iter().sum(),
+                Some(live) => join_all(live.pages().iter().map(Page::heap_bytes)).await.into_iter().sum(),
                 None => tree(child_of(session)),
             };
         }))

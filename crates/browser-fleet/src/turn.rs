@@ -49,6 +49,9 @@ impl Fleet {
         name: &str,
         arguments: Arguments,
     ) -> Result<BrowserAnswer> {
+        if matches!(name, "browser_navigate" | "browser_tabs") {
+            arguments.get("url").and_then(|url| url.as_str()).map(tools::refuse_number).transpose()?;
+        }
         let _turn = self.take_turn(session, caller).await?;
         session.follow_callers_engine(caller).await?;
         if session.uses_child() {
@@ -68,7 +71,7 @@ impl Fleet {
             outcome = self.attempt(session, caller, tool, arguments).await;
         }
         // With its last tab a default session gives up its desk, and an isolated one its state, as upstream's does.
-        if closes_default && session.live().is_some_and(|live| live.group.pages().is_empty()) {
+        if closes_default && session.live().is_some_and(|live| live.pages().is_empty()) {
             session.wipe().await?;
         }
         Ok(conclude(session, caller, outcome))

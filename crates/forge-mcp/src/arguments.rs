@@ -9,13 +9,33 @@ use serde_json::{Number, Value};
 /// The names that upstream's earlier versions used, which prompts and models still do.
 const OLD_NAMES: [(&str, &str); 3] = [("ref", "target"), ("startRef", "startTarget"), ("endRef", "endTarget")];
 
-/// The arguments in the form that `schema` asks for, or a line about each that cannot be put into it.
-pub(crate) fn conform(arguments: Arguments, schema: &Value) -> Result<Arguments, Vec<String>> {
-    let mut faults = Vec::new();
-    match fit(Value::Object(arguments), schema, "", &mut faults) {
-        Value::Object(arguments) if faults.is_empty() => Ok(arguments),
-        _ => Err(faults),
-    }
+/// The argument that holds an address. A number must not become one: a browser reads `123` as the host 0.0.0.123.
+const ADDRESS: &str = "url";
+
+/// What a walk has found.
+#[derive(Default)]
+struct Findings {
+    /// A line about each argument that cannot be put into its form.
+    faults: Vec<String>,
+    /// The paths of the arguments that the schema does not have.
+    unknown: Vec<String>,
+}
+
+/// Arguments that have been held against a schema.
+pub(crate) struct Conformed {
+    /// In the form that the schema asks for, or a line about each that cannot be put into it.
+    pub arguments: Result<Arguments, Vec<String>>,
+    /// The paths of those that were left out, because the schema does not have them.
+    pub unknown: Vec<String>,
+}
+
+pub(crate) fn conform(arguments: Arguments, schema: &Value) -> Conformed {
+    let mut found = Findings::default();
+    let arguments = match fit(Value::Object(arguments), schema, "", &mut found) {
+        Value::Object(arguments) if found.faults.is_empty() => Ok(arguments),
+        _ => Err(found.faults),
+    };
+    Conformed { arguments, unknown: found.unknown }
 }
 
 fn kind_of(value: &Value) -> &'static str {
@@ -37,25 +57,27 @@ fn allows_null(schema: &Value) -> bool {
     schema["type"] == "null" || alternatives(schema).is_some_and(|options| options.iter().any(allows_null))
 }
 
-fn fit(value: Value, schema: &Value, path: &str, faults: &mut Vec<String>) -> Value {
+fn fit(value: Value, schema: &Value, path: &str, found: &mut Findings) -> Value {
     if let Some(options) = alternatives(schema) {
         let mut attempts: Vec<_> = options
             .iter()
             .map(|option| {
-                let mut faults = Vec::new();
-                (fit(value.clone(), option, path, &mut faults), faults)
+                let mut found = Findings::default();
+                (fit(value.clone(), option, path, &mut found), found)
             })
             .collect();
         // Of those that fit, one that needed no coercion is what was meant.
-        attempts.sort_by_key(|(fitted, faults)| (faults.len(), *fitted != value));
-        let (fitted, least) = attempts.into_iter().next().unwrap_or((value, Vec::new()));
-        faults.extend(least);
+        attempts.sort_by_key(|(fitted, found)| (found.faults.len(), found.unknown.len(), *fitted != value));
+        let (fitted, least) = attempts.into_iter().next().unwrap_or((value, Findings::default()));
+        found.faults.extend(least.faults);
+        found.unknown.extend(least.unknown);
         return fitted;
     }
     let wanted = schema["type"].as_str().unwrap_or_default();
-    let mut fault = |what: String| faults.push(format!("✖ {what}\n  → at {path}"));
+    let mut fault = |what: String| found.faults.push(format!("✖ {what}\n  → at {path}"));
     let received = kind_of(&value);
-    let value = coerce(value, wanted, schema);
+    let is_address = wanted == "string" && path.rsplit('.').next() == Some(ADDRESS);
+    let value = if is_address { value } else { coerce(value, wanted, schema) };
     let fits =
         wanted.is_empty() || kind_of(&value) == wanted || wanted == "integer" && (value.is_i64() || value.is_u64());
     let allowed = schema["enum"].as_array().cloned().or_else(|| schema.get("const").map(|only| vec![only.clone()]));
@@ -77,9 +99,9 @@ fn fit(value: Value, schema: &Value, path: &str, faults: &mut Vec<String>) -> Va
         Value::Array(items) if fits => items
             .into_iter()
             .enumerate()
-            .map(|(index, item)| fit(item, &schema["items"], &format!("{path}[{index}]"), faults))
+            .map(|(index, item)| fit(item, &schema["items"], &format!("{path}[{index}]"), found))
             .collect(),
-        Value::Object(fields) if fits => Value::Object(fit_fields(fields, schema, path, faults)),
+        Value::Object(fields) if fits => Value::Object(fit_fields(fields, schema, path, found)),
         other => other,
     }
 }
@@ -105,17 +127,18 @@ fn coerce(value: Value, wanted: &str, schema: &Value) -> Value {
     }
 }
 
-fn fit_fields(mut fields: Arguments, schema: &Value, path: &str, faults: &mut Vec<String>) -> Arguments {
+fn fit_fields(mut fields: Arguments, schema: &Value, path: &str, found: &mut Findings) -> Arguments {
     let path_of = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
     let Some(properties) = schema["properties"].as_object() else {
         let each = &schema["additionalProperties"];
         return fields
             .into_iter()
-            .map(|(name, value)| (name.clone(), fit(value, each, &path_of(&name), faults)))
+            .map(|(name, value)| (name.clone(), fit(value, each, &path_of(&name), found)))
             .collect();
     };
     for (old, new) in OLD_NAMES {
-        if !properties.contains_key(old)
+        if properties.contains_key(new)
+            && !properties.contains_key(old)
             && fields.get(new).is_none_or(Value::is_null)
             && let Some(value) = fields.shift_remove(old)
         {
@@ -126,9 +149,9 @@ fn fit_fields(mut fields: Arguments, schema: &Value, path: &str, faults: &mut Ve
     for (name, property) in properties {
         let given = fields.shift_remove(name).filter(|value| !value.is_null() || allows_null(property));
         match given.or_else(|| property.get("default").filter(|default| !default.is_null()).cloned()) {
-            Some(value) => drop(fitted.insert(name.clone(), fit(value, property, &path_of(name), faults))),
+            Some(value) => drop(fitted.insert(name.clone(), fit(value, property, &path_of(name), found))),
             None if schema["required"].as_array().is_some_and(|required| required.iter().any(|it| it == name)) => {
-                faults.push(format!(
+                found.faults.push(format!(
                     "✖ Invalid input: expected {}, received undefined\n  → at {}",
                     property["type"].as_str().unwrap_or("a value"),
                     path_of(name)
@@ -137,6 +160,7 @@ fn fit_fields(mut fields: Arguments, schema: &Value, path: &str, faults: &mut Ve
             None => {}
         }
     }
+    found.unknown.extend(fields.keys().map(|name| path_of(name)));
     fitted
 }
 
@@ -146,11 +170,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::families::captured_tools;
+
+    fn captured_tools() -> Vec<crate::ToolSpec> {
+        crate::capture::tools(Default::default(), |_| true)
+    }
 
     fn conformed(tool: &str, arguments: Value) -> Result<Value, String> {
-        let (_, spec) = captured_tools().into_iter().find(|(_, spec)| spec.name == tool).unwrap();
+        let spec = captured_tools().into_iter().find(|spec| spec.name == tool).unwrap();
         conform(arguments.as_object().unwrap().clone(), &spec.input_schema)
+            .arguments
             .map(Value::Object)
             .map_err(|faults| faults.join("\n"))
     }
@@ -213,10 +241,10 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn what_is_accepted_needs_no_further_coercion((_, spec) in prop::sample::select(captured_tools()), values in prop::collection::vec(any_json(), 8)) {
+        fn what_is_accepted_needs_no_further_coercion(spec in prop::sample::select(captured_tools()), values in prop::collection::vec(any_json(), 8)) {
             let names = spec.input_schema["properties"].as_object().unwrap().keys().cloned();
-            match conform(names.zip(values).collect(), &spec.input_schema) {
-                Ok(once) => prop_assert_eq!(conform(once.clone(), &spec.input_schema), Ok(once)),
+            match conform(names.zip(values).collect(), &spec.input_schema).arguments {
+                Ok(once) => prop_assert_eq!(conform(once.clone(), &spec.input_schema).arguments, Ok(once)),
                 Err(faults) => prop_assert!(!faults.is_empty() && faults.iter().all(|fault| !fault.ends_with("→ at "))),
             }
         }

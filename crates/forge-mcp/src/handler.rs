@@ -42,7 +42,7 @@ impl Handler {
     }
 
     async fn workspace(&self, context: &RequestContext<RoleServer>) -> Option<PathBuf> {
-        if self.client.workspace.is_some() {
+        if self.client.workspace.is_some() || self.server.ignores_roots() {
             return self.client.workspace.clone();
         }
         context.client_capabilities()?.roots.as_ref().filter(|_| can_be_asked(context) && !self.client.slot.remote)?;

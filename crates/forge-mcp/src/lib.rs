@@ -10,10 +10,12 @@
 //! ```
 
 mod arguments;
+mod capture;
 mod client;
 mod facade;
 mod families;
 mod handler;
+mod ignored;
 mod metrics;
 mod progress;
 mod prompts;
@@ -27,7 +29,7 @@ pub use facade::{BrowserFacade, FleetLoad};
 pub use families::{Capability, Family, UnknownName};
 pub use forge_primitives::{
     Arguments, BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, PageId, Progress, Role, SessionRoute,
-    SessionSlot, Update,
+    SessionSlot, Update, Upstream,
 };
 pub use server::{BuildError, McpServer, McpServerBuilder};
 pub use tool::{Tool, ToolCall, ToolSpec};

@@ -1,17 +1,25 @@
 //! Builds a server from tools, and runs one call.
 
-use std::{collections::HashMap, panic::AssertUnwindSafe, sync::Arc, time::Instant};
+use std::{
+    collections::HashMap,
+    panic::AssertUnwindSafe,
+    sync::{Arc, OnceLock},
+    time::Instant,
+};
 
-use forge_primitives::{Arguments, BrowserAnswer, Progress, SessionSlot};
+use forge_primitives::{Arguments, BrowserAnswer, Progress, SessionSlot, Upstream};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::broadcast;
 
 use crate::{
-    BrowserFacade, Capability, Family, Tool, ToolCall, ToolSpec, arguments,
+    BrowserFacade, Capability, Family, Tool, ToolCall, ToolSpec,
+    arguments::{Conformed, conform},
+    capture,
     facade::NoHost,
     families::{self, Forwarded},
+    ignored,
     metrics::Metrics,
     resources::Resources,
 };
@@ -43,6 +51,8 @@ pub struct McpServerBuilder {
     tools: Vec<Box<dyn Tool>>,
     hidden: Vec<String>,
     portable: bool,
+    upstream: Upstream,
+    ignores_roots: bool,
 }
 
 impl McpServerBuilder {
@@ -87,14 +97,29 @@ impl McpServerBuilder {
         self
     }
 
+    /// Lists the tools of this version of `@playwright/mcp`. The newest one's arguments are taken under any.
+    pub fn upstream(mut self, version: Upstream) -> Self {
+        self.upstream = version;
+        self
+    }
+
+    /// Never asks a client for its roots, so that the workspace is the server's working folder.
+    pub fn ignore_roots(mut self, ignore: bool) -> Self {
+        self.ignores_roots = ignore;
+        self
+    }
+
     /// Checks the tools and builds the server.
     pub fn build(mut self) -> Result<McpServer, BuildError> {
         let facade = self.facade.unwrap_or_else(|| Arc::new(NoHost));
         self.families.sort();
         self.families.dedup();
         let mut entries: Vec<Arc<Entry>> = Vec::new();
-        for tool in families::tools(&self.families, &self.capabilities, &facade).into_iter().chain(self.tools) {
-            let entry = Entry::new(tool, self.portable)?;
+        let built_in = families::tools(self.upstream, &self.families, &self.capabilities, &facade);
+        let built_in_count = built_in.len();
+        for tool in built_in.into_iter().chain(self.tools) {
+            let mut entry = Entry::new(tool, self.portable)?;
+            entry.is_built_in = entries.len() < built_in_count;
             if entries.iter().any(|other| other.spec.name == entry.spec.name) {
                 return Err(BuildError::DuplicateTool(entry.spec.name));
             }
@@ -111,6 +136,7 @@ impl McpServerBuilder {
             hidden: self.hidden,
             portable: self.portable,
             has_prompts,
+            ignores_roots: self.ignores_roots,
             offered: Mutex::default(),
             changed_lists: broadcast::Sender::new(64),
             resources: Resources::default(),
@@ -123,6 +149,8 @@ struct Entry {
     tool: Box<dyn Tool>,
     spec: ToolSpec,
     listed: rmcp::model::Tool,
+    is_built_in: bool,
+    widened_schema: OnceLock<Value>,
 }
 
 impl Entry {
@@ -134,7 +162,16 @@ impl Entry {
         }
         let listed = serde_json::from_value(listed)
             .map_err(|error| BuildError::InvalidSpec(spec.name.clone(), error.to_string()))?;
-        Ok(Self { tool, spec, listed })
+        Ok(Self { tool, spec, listed, is_built_in: false, widened_schema: OnceLock::new() })
+    }
+
+    /// What a call's arguments are held against, which can be more than is listed.
+    fn accepted_schema(&self) -> &Value {
+        if self.is_built_in {
+            self.widened_schema.get_or_init(|| capture::with_newer_arguments(&self.spec))
+        } else {
+            &self.spec.input_schema
+        }
     }
 }
 
@@ -166,6 +203,7 @@ struct Shared {
     hidden: Vec<String>,
     portable: bool,
     has_prompts: bool,
+    ignores_roots: bool,
     /// The tools that each slot's page or host offers just now.
     offered: Mutex<HashMap<SlotKey, Vec<Arc<Entry>>>>,
     /// Names each slot whose list of tools changes.
@@ -225,10 +263,14 @@ impl McpServer {
                 return BrowserAnswer::error(format!("Error: {name} takes {argument} only with --families {family}."));
             }
         }
-        call.arguments = match arguments::conform(call.arguments, &entry.spec.input_schema) {
+        let Conformed { arguments, unknown } = conform(call.arguments, entry.accepted_schema());
+        call.arguments = match arguments {
             Ok(arguments) => arguments,
             Err(faults) => {
-                return BrowserAnswer::error(format!("Invalid arguments for tool \"{name}\":\n{}", faults.join("\n")));
+                let mut refusal =
+                    BrowserAnswer::error(format!("Invalid arguments for tool \"{name}\":\n{}", faults.join("\n")));
+                ignored::note(&mut refusal, name, &unknown);
+                return refusal;
             }
         };
         event.outcome = "cancelled";
@@ -237,6 +279,7 @@ impl McpServer {
             BrowserAnswer::error(format!("Error: The tool \"{name}\" panicked: {}", message.unwrap_or("no message")))
         });
         event.outcome = if answer.is_error { "error" } else { "ok" };
+        ignored::note(&mut answer, name, &unknown);
         answer.offered_tools = answer.offered_tools.take().filter(|definitions| self.offer(&slot, definitions));
         self.0.resources.grant(&slot, &answer.parts);
         answer
@@ -297,6 +340,10 @@ impl McpServer {
 
     pub(crate) async fn metrics(&self) -> String {
         self.0.metrics.render(self.0.facade.load().await)
+    }
+
+    pub(crate) fn ignores_roots(&self) -> bool {
+        self.0.ignores_roots
     }
 
     pub(crate) fn has_prompts(&self) -> bool {

@@ -6,6 +6,7 @@ mod call;
 mod names;
 mod sessions;
 mod slot;
+mod upstream;
 
 pub use actions::*;
 pub use answer::{BrowserAnswer, BrowserPart, HandOffEnding};
@@ -13,3 +14,4 @@ pub use call::{Arguments, BrowserCall, BrowserRequest, Progress, SessionRoute, U
 pub use names::{InvalidName, InvalidPageId, PageId, ProfileName, SessionName, random_id};
 pub use sessions::*;
 pub use slot::{Grants, InvalidRole, Role, SessionSlot};
+pub use upstream::{UnknownUpstream, Upstream};

@@ -103,6 +103,13 @@ impl Page {
         listed.map(|(number, request)| (number - network.listed_from + 1, request.clone())).collect()
     }
 
+    /// The same, or with `all` every request that is still known, numbered from the tab's first.
+    pub fn requests_counted_on(&self, all: bool) -> Vec<(usize, Request)> {
+        let network = &self.state().network;
+        let listed = network.history.since(if all { 0 } else { network.listed_from });
+        listed.map(|(number, request)| (number + 1, request.clone())).collect()
+    }
+
     /// Starts the list of requests afresh.
     pub fn forget_requests(&self) {
         let network = &mut self.state().network;

@@ -99,14 +99,18 @@ impl PageGroup {
         Ok(cookies.iter().filter(is_missing).map(|cookie| cookie.name.clone()).collect())
     }
 
-    /// Deletes the cookies of one name, or all.
-    pub async fn delete_cookies(&self, name: Option<&str>) -> Result<()> {
-        self.jar().contents().cookies.retain(|cookie| name.is_some_and(|name| cookie.name != name));
+    /// Deletes every cookie.
+    pub async fn clear_cookies(&self) -> Result<()> {
+        self.jar().contents().cookies.clear();
         self.jar().contents().revision += 1;
-        let Some(name) = name else {
-            return self.browser().command("Storage.clearCookies", self.in_context(json!({}))).await.map(drop);
-        };
-        let doomed = self.cookies().await?.into_iter().filter(|cookie| cookie.name == name);
+        self.browser().command("Storage.clearCookies", self.in_context(json!({}))).await.map(drop)
+    }
+
+    /// Deletes the cookies for which `is_doomed` holds.
+    pub async fn delete_cookies(&self, is_doomed: impl Fn(&Cookie) -> bool) -> Result<()> {
+        self.jar().contents().cookies.retain(|cookie| !is_doomed(cookie));
+        self.jar().contents().revision += 1;
+        let doomed = self.cookies().await?.into_iter().filter(is_doomed);
         self.add_cookies(&doomed.map(|cookie| Cookie { expires: 1.0, ..cookie }).collect::<Vec<_>>()).await
     }
 }

@@ -91,6 +91,9 @@ pub struct TabState {
     pub from_post: bool,
     /// By origin.
     pub session_storage: BTreeMap<String, Vec<Item>>,
+    /// Its owner's name for its browser context, where that is not the owner's main one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub isolated_context: Option<String>,
 }
 
 /// One web storage area.

@@ -42,6 +42,7 @@ impl Page {
             url: state.storage.failed_url.clone().unwrap_or_else(|| state.frames.main().url.clone()),
             from_post: state.storage.from_post,
             session_storage: areas.map(|(origin, area)| (origin.clone(), items_of(area))).collect(),
+            isolated_context: None,
         }
     }
 

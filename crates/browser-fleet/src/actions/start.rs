@@ -112,7 +112,7 @@ impl Fleet {
         if !session.uses_child() {
             let live = session.open(self, caller, Landing::AsBefore).await?;
             let plan = Plan { folder: Some(video.folder), size: video.size, ..Plan::default() };
-            return session.recorder.start(plan, caller, &live.group.pages());
+            return session.recorder.start(plan, caller, &live.pages());
         }
         let file = video.child_file.insert(video.folder.join(format!("video-{}.webm", &random_id()[..8])));
         child::call(self, session, json!({ "type": "start_video", "path": file, "size": video.size }), caller).await?;

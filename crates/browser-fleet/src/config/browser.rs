@@ -123,6 +123,7 @@ sections! {
         #[serde(rename = "baseURL")]
         pub base_url: Option<String>,
         pub strict_selectors: bool,
+        pub locate_only_visible: bool,
         pub client_certificates: Option<Vec<Value>>,
         pub record_har: Option<BTreeMap<String, Value>>,
         pub record_video: Option<BTreeMap<String, Value>>,

@@ -9,11 +9,13 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig};
 use browser_driver::ConsoleLevel;
-use forge_primitives::ProfileName;
+use forge_primitives::{ProfileName, Upstream};
 pub use playwright::{Engine, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
 pub use remote::{Remote, RemoteEndpoint, When};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::Error;
 
 /// Everything that a caller's process knows and the fleet needs.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -21,6 +23,8 @@ pub struct Settings {
     pub config: Config,
     /// The same as the user wrote it, merged, which is what `browser_get_config` shows.
     pub written: Value,
+    /// Whose meaning holds where upstream's versions differ.
+    pub upstream: Upstream,
     pub workspace: PathBuf,
     /// The variables that a browser is started with.
     pub environment: BTreeMap<String, String>,
@@ -75,6 +79,7 @@ choices! {
     ImageResponses { Allow, Omit, Only }
     FilePaths { Relative, Absolute }
     SnapshotMode { Full, Diff, None }
+    SessionColor { Blue, Red, Yellow, Green, Pink, Purple, Cyan, Orange }
 }
 
 sections! {
@@ -82,12 +87,17 @@ sections! {
         pub browser: BrowserConfig,
         pub extension: bool,
         pub profile_dir_name: Option<String>,
+        pub tab_group: Option<bool>,
+        pub session_name: Option<String>,
+        pub session_color: Option<SessionColor>,
+        pub background: bool,
         pub server: ServerConfig,
         pub capabilities: Vec<String>,
         pub save_session: bool,
         pub webmcp: Option<bool>,
         pub shared_browser_context: bool,
         pub secrets: BTreeMap<String, String>,
+        pub redact_url_params: Vec<String>,
         pub output_dir: Option<PathBuf>,
         pub output_max_size: Option<u64>,
         /// Ours.
@@ -100,6 +110,7 @@ sections! {
         pub file_paths: FilePaths,
         pub snapshot: SnapshotConfig,
         pub allow_unrestricted_file_access: bool,
+        pub ignore_roots: bool,
         pub codegen: Language,
     }
 
@@ -141,6 +152,23 @@ pub(crate) fn deadline(milliseconds: Option<u64>, default: u64) -> Duration {
 impl Config {
     pub fn answer_limit(&self) -> Option<usize> {
         self.max_answer_chars.filter(|limit| *limit > 0)
+    }
+
+    /// Refuses the keys that the `playwright` engine's child is too old to know, and would pass over.
+    pub fn check_for_child(&self) -> Result<(), Error> {
+        let keys = [
+            ("redactUrlParams", !self.redact_url_params.is_empty()),
+            ("tabGroup", self.extension && self.tab_group == Some(false)),
+            ("sessionName", self.extension && self.session_name.is_some()),
+            ("sessionColor", self.extension && self.session_color.is_some()),
+            ("background", self.extension && self.background),
+        ];
+        match keys.into_iter().find(|(_, is_set)| *is_set) {
+            Some((key, _)) => Err(Error::Refused(format!(
+                "{key} needs the native engine, and these settings choose the playwright engine."
+            ))),
+            None => Ok(()),
+        }
     }
 }
 

@@ -95,7 +95,7 @@ pub(super) async fn admit_socket(fleet: &Fleet, site: &Site, headers: &HeaderMap
     };
     let mut verdict = Ok(());
     for session in fleet.desks().seated() {
-        let mut pages = session.live().map(|live| live.group.pages()).unwrap_or_default();
+        let mut pages = session.live().map(|live| live.pages()).unwrap_or_default();
         pages.retain(|page| page.failure().is_none() && page.frame_urls().iter().any(is_dashboard));
         for page in pages {
             if page.navigate("about:blank", EVICTION_LIMIT).await.is_err() {

@@ -157,14 +157,14 @@ impl Viewer {
     fn handed_over(&self, id: &str, tab: &str) -> Result<Page> {
         let hand_off = self.scope.hand_offs(&self.fleet).into_iter().find(|it| it.id == id && !it.annotate);
         let live = hand_off.and_then(|it| self.fleet.sessions().get(&it.session_id)?.live());
-        let pages = live.ok_or_else(|| not_waiting(id))?.group.pages();
+        let pages = live.ok_or_else(|| not_waiting(id))?.pages();
         pages.into_iter().find(|page| page.id() == tab).ok_or_else(|| Error::refused("That tab has closed."))
     }
 
     /// Streams the tabs that are wanted, as far as they exist and this viewer may still see them.
     fn adjust_streams(&self) {
         let sessions = state::sessions(&self.fleet, &self.scope);
-        let pages = sessions.iter().filter_map(|session| session.live()).flat_map(|live| live.group.pages());
+        let pages = sessions.iter().filter_map(|session| session.live()).flat_map(|live| live.pages());
         let Streams { wanted, running, tasks } = &mut *self.streams.lock();
         let mut before = std::mem::take(running);
         for page in pages {

@@ -20,6 +20,7 @@ const MAX_KEPT_REPORTS: usize = 10;
 pub(crate) struct Runner {
     process: Process,
     proxy: CdpProxy,
+    group: PageGroup,
     state: Arc<Mutex<RunnerState>>,
 }
 
@@ -47,18 +48,19 @@ impl RunnerState {
 }
 
 impl Runner {
-    pub(super) async fn start(live: &Live, caller: &Caller, scratch: &Path) -> Result<Self> {
+    pub(super) async fn start(live: &Live, group: &PageGroup, caller: &Caller, scratch: &Path) -> Result<Self> {
         let core = find_package(&caller.settings, "playwright-core")?;
         let (workshop, peer) = (Workshop::new(scratch)?, Peer::new());
         let mut command = Process::command("node", caller);
         command.arg(workshop.join("runner.mjs"));
         let (to_runner, folder) = (peer.clone(), workshop.join(""));
-        let proxy = CdpProxy::new(&live.group, folder.clone(), move |message| to_runner.notify("cdp", message));
+        let proxy = CdpProxy::new(group, folder.clone(), move |message| to_runner.notify("cdp", message));
         let state = Arc::<Mutex<RunnerState>>::default();
-        let handle = handler(proxy.clone(), live.group.clone(), state.clone());
-        let runner = Self { process: Process::start(command, workshop, peer, handle)?, proxy, state };
+        let handle = handler(proxy.clone(), group.clone(), state.clone());
+        let runner =
+            Self { process: Process::start(command, workshop, peer, handle)?, proxy, state, group: group.clone() };
 
-        let (options, context) = (live.group.options(), &live.config.context_options);
+        let (options, context) = (group.options(), &live.config.context_options);
         let headers = options.extra_headers.iter().map(|(name, value)| json!({ "name": name, "value": value }));
         let setup = json!({
             "core": core,
@@ -91,6 +93,11 @@ impl Runner {
         }
         runner.proxy.show_tabs();
         Ok(runner)
+    }
+
+    /// Whether `page` is in the browser context that it works in.
+    pub fn sees(&self, page: &Page) -> bool {
+        self.group.context_id() == page.group().context_id()
     }
 
     pub fn pid(&self) -> u32 {
@@ -154,7 +161,8 @@ impl Runner {
         caller: &Caller,
     ) -> impl Future<Output = Result<Value>> + Send + use<> {
         params["current"] = page.id().into();
-        params["tabs"] = live.tabs().0.iter().map(|tab| describe(&tab.page)).collect();
+        params["tabs"] =
+            live.tabs().0.iter().filter(|tab| self.sees(&tab.page)).map(|tab| describe(&tab.page)).collect();
         let (call, page) = (self.call(method, params, caller), page.clone());
         async move {
             let lost = async {

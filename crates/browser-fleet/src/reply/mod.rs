@@ -237,7 +237,7 @@ pub(crate) async fn headers(tabs: &[Tab], current: usize, just_read: Option<&Pag
             Some(page) => page.last_title(),
             None => tab.page.unless_modal(tab.page.title()).await.unwrap_or_default(),
         };
-        let header = Header::of(&tab.page, title, index == current);
+        let header = Header::of(tab, title, index == current);
         let changed = tab.log.lock().show(&header);
         (header, changed)
     }))

@@ -4,13 +4,14 @@ use std::{fs::File, io::Write, path::PathBuf, sync::Arc, time::SystemTime};
 
 use browser_driver::{ConsoleCounts, Page};
 
-use crate::{Error, caller::Caller, error::Result};
+use crate::{Error, caller::Caller, error::Result, session::Tab};
 
 /// The facts about a tab that head an answer.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Header {
     title: String,
     url: String,
+    isolated_context: Option<String>,
     is_current: bool,
     is_crashed: bool,
     status: Option<(u16, String)>,
@@ -19,11 +20,12 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub fn of(page: &Page, title: String, is_current: bool) -> Self {
+    pub fn of(Tab { page, isolated_context, .. }: &Tab, title: String, is_current: bool) -> Self {
         let is_crashed = matches!(page.failure(), Some(browser_driver::Error::PageCrashed));
         Self {
             title,
             url: page.url(),
+            isolated_context: isolated_context.clone(),
             is_current,
             is_crashed,
             status: page.document_status(),
@@ -39,6 +41,7 @@ impl Header {
         [
             Some(format!("- Page URL: {}", self.url)),
             (!self.title.is_empty()).then(|| format!("- Page Title: {}", self.title)),
+            self.isolated_context.as_ref().map(|name| format!("- Isolated context: {name}")),
             self.is_crashed.then(|| "- Page status: crashed".to_owned()),
             status.map(|(code, text)| format!("- HTTP status: {code} {text}").trim_end().to_owned()),
             (self.tools > 0).then(|| {
@@ -60,7 +63,9 @@ pub(crate) fn tab_rows(headers: &[(Header, bool)]) -> Vec<String> {
     let row = |(index, (tab, _)): (usize, &(Header, bool))| {
         let (current, crashed) =
             (if tab.is_current { " (current)" } else { "" }, if tab.is_crashed { " [crashed]" } else { "" });
-        format!("- {index}:{current} [{}]({}){crashed}", tab.title, tab.url)
+        let context =
+            tab.isolated_context.as_ref().map(|name| format!(" [isolatedContext: {name}]")).unwrap_or_default();
+        format!("- {index}:{current} [{}]({}){crashed}{context}", tab.title, tab.url)
     };
     headers.iter().enumerate().map(row).collect()
 }
@@ -72,6 +77,8 @@ pub(crate) struct TabLog {
     /// With `--snapshot-mode diff`: the last whole snapshot and who knows it, and who has been told how changes read.
     pub seen: Option<(Reader, Arc<str>)>,
     pub explained_to: Option<Reader>,
+    /// Whether its requests have been listed from before its last navigation, so that their numbers count on.
+    pub listed_all_requests: bool,
     shown: Option<Header>,
     /// The number of the first console entry that no answer has linked to.
     console_cursor: usize,
@@ -85,6 +92,7 @@ impl Default for TabLog {
         Self {
             seen: None,
             explained_to: None,
+            listed_all_requests: false,
             shown: None,
             console_cursor: 0,
             console_start: SystemTime::now(),

@@ -2,8 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use browser_driver::{Capture, StorageState};
-use futures_util::{FutureExt, future::join};
+use browser_driver::{Capture, PageGroup, StorageState};
+use futures_util::future::{join, join_all};
 
 use super::{Kind, Live, Session};
 use crate::{
@@ -17,30 +17,43 @@ use crate::{
 const INTERVAL: Duration = Duration::from_millis(400);
 const CATCH_UP_LIMIT: Duration = Duration::from_secs(10);
 
-/// Differs whenever a session's state does: the jar's revision, each tab's, and the current tab.
-pub(super) type Fingerprint = (u64, Vec<((String, u64), u32)>, usize);
+/// Differs whenever a session's state does: each jar's revision, each tab's, and the current tab.
+pub(super) type Fingerprint = (Vec<u64>, Vec<((String, u64), u32)>, usize);
+
+/// How much keeps a group's state safe: `depth`, if that is all its own. A profile's databases are on disk.
+fn depth_for(group: &PageGroup, depth: Capture) -> Capture {
+    if group.context_id().is_none() { Capture::Light } else { depth }
+}
 
 impl Live {
-    /// How much keeps its state safe: `depth`, if that is all its own. A profile's databases are on disk.
-    fn depth(&self, depth: Capture) -> Capture {
-        if self.is_on_profile() { Capture::Light } else { depth }
+    /// The groups whose login is ours to keep.
+    fn kept_groups(&self) -> Vec<PageGroup> {
+        self.groups().into_iter().skip(self.is_guest().into()).collect()
     }
 
     pub(super) async fn refresh(&self, depth: Capture) {
-        if !self.is_guest() {
-            let _ = self.group.capture(self.depth(depth)).await;
-        }
+        // What cannot be read stays as it was last known.
+        join_all(self.kept_groups().iter().map(|group| group.capture(depth_for(group, depth)))).await;
+    }
+
+    async fn refresh_cookies(&self) {
+        join_all(self.kept_groups().iter().map(PageGroup::refresh_cookies)).await;
+    }
+
+    async fn refresh_origins(&self) {
+        join_all(self.kept_groups().iter().map(|group| group.capture_origins(depth_for(group, Capture::Changes))))
+            .await;
     }
 
     fn fingerprint(&self) -> Fingerprint {
         let (tabs, current) = self.tabs();
         let tabs: Vec<_> = tabs.iter().map(|tab| (tab.page.tab_revision(), tab.page.next_frame_number())).collect();
-        (self.group.jar().revision(), tabs, current)
+        (self.groups().iter().map(|group| group.jar().revision()).collect(), tabs, current)
     }
 
     fn state_with(&self, tabs: Tabs) -> Saved {
         let mut saved = Saved::new(self.group.jar().export(), tabs);
-        saved.forge.not_carried = self.group.jar().skipped();
+        saved.forge.not_carried = self.groups().iter().flat_map(|group| group.jar().skipped()).collect();
         saved
     }
 }
@@ -49,9 +62,8 @@ impl Session {
     /// Runs for as long as `live` is the session's, and records the death of its browser.
     pub(super) async fn keep_checkpoints(self: Arc<Self>, live: Arc<Live>) {
         // Apart, so that a page that is slow to give up its storage does not hold back the rest.
-        let cookies = self.write_after_each(&live, || live.group.refresh_cookies());
-        let origins =
-            self.write_after_each(&live, || live.group.capture_origins(live.depth(Capture::Changes)).map(drop));
+        let cookies = self.write_after_each(&live, || live.refresh_cookies());
+        let origins = self.write_after_each(&live, || live.refresh_origins());
         self.write_changes(&live).await;
         join(cookies, origins).await;
         let _lifecycle = self.lifecycle.lock().await;
@@ -69,7 +81,7 @@ impl Session {
         while self.is_in(live) {
             let next = async {
                 tokio::time::sleep(INTERVAL).await;
-                if self.is_in(live) && !live.is_guest() {
+                if self.is_in(live) {
                     reading().await;
                 }
             };
@@ -141,7 +153,8 @@ impl Session {
             return Err(crate::Error::refused("The relay cannot save or fork a session: its login is the person's."));
         }
         if let Some(live) = self.live() {
-            if live.group.capture(Capture::Exact).await.is_ok() {
+            let captures = join_all(live.groups().iter().map(|group| group.capture(Capture::Exact))).await;
+            if captures.iter().all(Result::is_ok) {
                 return Ok(live.state_with(live.tab_states()));
             }
             self.record_loss(&live).await;

@@ -5,7 +5,11 @@ use std::{fs, time::Duration};
 use browser_driver::Capture;
 
 use super::{Live, Session, status::Event};
-use crate::{Error, Fleet, error::Result, store::off_thread};
+use crate::{
+    Error, Fleet,
+    error::Result,
+    store::{Tabs, off_thread},
+};
 
 /// A page that keeps the last capture waiting for longer is closed with its state as last known.
 const LAST_CAPTURE_LIMIT: Duration = Duration::from_secs(10);
@@ -56,7 +60,8 @@ impl Session {
         let mut tabs = live.tab_states();
         if tabs.list.is_empty() {
             // A browser that is told to quit closes its tabs first.
-            tabs = self.read_state().await.ok().flatten().map(|saved| saved.forge.tabs).unwrap_or_default();
+            let written = self.read_state().await.ok().flatten().map(|saved| saved.forge.tabs).unwrap_or_default();
+            tabs = Tabs { contexts: tabs.contexts, ..written };
         }
         if let Some(berth) = live.berth().filter(|_| live.is_guest()) {
             berth.reserve_tabs(tabs.list.iter().map(|tab| tab.id.clone()));
@@ -82,8 +87,8 @@ impl Session {
             (state.live, state.record.live) = (None, false);
         }
         self.recorder.cut().await;
-        live.runner.close().into_iter().for_each(|loss| self.note(loss));
-        live.group.close().await;
+        live.close_runners().into_iter().for_each(|loss| self.note(loss));
+        live.close_groups().await;
         live.holdings.lock().take();
     }
 
@@ -104,7 +109,7 @@ impl Session {
         self.apply(Event::Close);
         self.wipe_child().await;
         if let Some(live) = self.live() {
-            live.runner.close();
+            live.close_runners();
             if let Some(profile) = &live.host.profile {
                 let _ = tokio::time::timeout(LAST_CAPTURE_LIMIT, live.group.capture(Capture::Light)).await;
                 let _ = profile.checkpoint().await;

@@ -4,6 +4,7 @@ mod checkpoint;
 mod closing;
 mod downloads;
 mod engine;
+mod isolated;
 mod live;
 mod opening;
 mod placing;
@@ -15,6 +16,7 @@ mod status;
 use std::{path::PathBuf, sync::Arc};
 
 use forge_primitives::ProfileMode;
+pub(crate) use isolated::isolated_name;
 use jiff::Timestamp;
 pub(crate) use live::{Live, Tab};
 pub(crate) use opening::Landing;
@@ -178,10 +180,7 @@ impl Session {
             profile: record.profile,
             engine: record.engine,
             node_pid: child.map(engine::Child::pid).or(runner.map(|runner| runner.pid())),
-            tabs: state
-                .live
-                .as_ref()
-                .map_or(child.map_or(0, engine::Child::tab_count), |live| live.group.pages().len()),
+            tabs: state.live.as_ref().map_or(child.map_or(0, engine::Child::tab_count), |live| live.pages().len()),
             remote: state.live.as_ref().filter(|live| live.host.is_remote()).map(|live| live.host.describe()),
             memory_bytes: None,
             queued_calls: state.queued,

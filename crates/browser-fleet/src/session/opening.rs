@@ -6,14 +6,13 @@ use browser_driver::{Error as DriverError, Holder, PageGroup};
 use parking_lot::Mutex;
 
 use super::{
-    Kind, Live, Session,
-    downloads::Observer,
+    Kind, Live, Record, Session,
     status::{Event, Status},
 };
 use crate::{
     Error, Fleet,
     caller::Caller,
-    config::BrowserConfig,
+    config::{BrowserConfig, Config},
     error::Result,
     playwright::RunnerSlot,
     relay::{RELAY, RelayChoice},
@@ -34,6 +33,17 @@ pub(crate) enum Landing {
     Blank,
 }
 
+/// How a session's tabs show in a person's browser.
+fn holder_of(record: &Record, config: &Config) -> Holder {
+    Holder {
+        id: record.id.clone(),
+        title: config.session_name.clone().unwrap_or_else(|| record.name.clone()),
+        color: serde_json::json!(config.session_color).as_str().map(str::to_owned),
+        ungrouped: config.tab_group == Some(false),
+        background: config.background,
+    }
+}
+
 impl Session {
     /// The session with a working browser and working tabs.
     pub async fn open(self: &Arc<Self>, fleet: &Fleet, caller: &Caller, landing: Landing) -> Result<Arc<Live>> {
@@ -43,7 +53,7 @@ impl Session {
         // A slot that comes back with other flags gets them. A named session keeps those that it was opened with.
         let outdated = |live: &Live| live.config != config && self.record().kind == Kind::Default;
         let is_sound = |live: &Arc<Live>| {
-            !live.host.browser.is_closed() && live.group.pages().iter().all(|page| page.failure().is_none())
+            !live.host.browser.is_closed() && live.pages().iter().all(|page| page.failure().is_none())
         };
         if let Some(live) =
             self.live().filter(|live| is_sound(live) && !outdated(live) && self.state().status == Status::Ready)
@@ -123,17 +133,18 @@ impl Session {
                 None => PageGroup::isolated(&host.browser, options).await?,
             }
         };
-        group.set_holder(Holder { id: record.id.clone(), title: record.name.clone() });
+        group.set_holder(holder_of(&record, caller.config()));
 
         let after_death = record.live || saved.is_none() && record.kind == Kind::Default;
         let margin = if after_death { UNKNOWN_PREFIXES * caller.lost_daemons().max(record.live.into()) } else { 0 };
         let first_frame = saved.as_ref().map_or(0, |saved| saved.forge.tabs.next_frame).saturating_add(margin);
         let live = Arc::new(Live {
+            runner: RunnerSlot::new(fleet.scratch_folder(), &group),
             group,
+            isolated: Mutex::default(),
             host,
             config: config.clone(),
             downloads: Arc::default(),
-            runner: RunnerSlot::new(fleet.scratch_folder()),
             caller: Arc::new(Mutex::new(caller.clone())),
             holdings: Mutex::new(Some((lease, seat))),
             first_frame,
@@ -141,14 +152,10 @@ impl Session {
             written: Mutex::default(),
             collected_after: Mutex::default(),
         });
-        live.group.observe(Arc::new(Observer {
-            downloads: live.downloads.clone(),
-            caller: live.caller.clone(),
-            recorder: self.recorder.clone(),
-        }));
+        live.group.observe(live.observer(self));
         if let Err(error) = self.furnish(&live, &record, saved, landing).await {
-            live.runner.close();
-            live.group.close().await;
+            live.close_runners();
+            live.close_groups().await;
             return Err(error);
         }
         {

@@ -6,7 +6,7 @@ use browser_driver::{Error as DriverError, OriginState, Page, StorageState, TabS
 use futures_util::future::join_all;
 use serde_json::Value;
 
-use super::{Landing, Live, Record, Session, status::Event};
+use super::{Kind, Landing, Live, Record, Session, status::Event};
 use crate::{
     Error,
     config::BrowserConfig,
@@ -42,7 +42,10 @@ impl Session {
                 live.group.jar().remember(origins.into_iter().filter(|_| !record.fell_back));
                 Saved::new(StorageState::default(), forge.tabs)
             }
-            _ => Saved::new(initial_state(&live.config)?, Tabs::default()),
+            saved => {
+                let contexts = saved.map(|saved| saved.forge.tabs.contexts).unwrap_or_default();
+                Saved::new(initial_state(&live.config)?, Tabs { contexts, ..Tabs::default() })
+            }
         };
         let mut missing = std::mem::take(&mut saved.forge.not_carried);
         missing.extend(
@@ -55,17 +58,28 @@ impl Session {
         let tabs = &saved.forge.tabs;
         // In an attached browser the tabs may well be there still.
         let kept = live.borrow_tabs(tabs.list.iter().map(|tab| tab.id.as_str()).collect()).await;
-        if tabs.list.is_empty() && !saved.origins.is_empty() {
+        // Upstream's browser starts on a profile with a blank tab, which a first new tab comes after.
+        let starts_blank = record.kind == Kind::Default && live.is_on_profile() && !live.is_guest();
+        let first_own = tabs.list.iter().position(|tab| tab.isolated_context.is_none());
+        if tabs.list.is_empty() && (starts_blank || !saved.origins.is_empty()) {
             live.new_tab().await?.page.seed(&saved.origins, &Default::default()).await?;
+        } else if first_own.is_none() {
+            live.group.restore_origins(&saved.origins).await?;
+        }
+        for (name, login) in &tabs.contexts {
+            self.open_context(live, name, login).await?;
         }
         let mut pages = Vec::new();
-        for tab in &tabs.list {
-            let origins: &[OriginState] = if pages.is_empty() { &saved.origins } else { &[] };
+        for (index, tab) in tabs.list.iter().enumerate() {
+            let origins: &[OriginState] = if first_own == Some(index) { &saved.origins } else { &[] };
             if let Some(page) = kept.iter().find(|page| page.id() == tab.id) {
                 pages.push(page.clone());
                 continue;
             }
-            let page = live.new_tab().await?.page;
+            let page = match &tab.isolated_context {
+                Some(name) => self.new_isolated_tab(live, name).await?.page,
+                None => live.new_tab().await?.page,
+            };
             page.seed(origins, &tab.session_storage).await?;
             pages.push(page);
         }
@@ -102,7 +116,7 @@ impl Session {
         let (tabs, current) = live.tabs();
         for (index, old) in tabs.iter().map(|tab| &tab.page).enumerate().filter(|(_, page)| page.failure().is_some()) {
             self.apply(Event::Lost);
-            let (state, page) = (old.tab_state(), live.new_page(old.next_frame_number()).await?);
+            let (state, page) = (old.tab_state(), Live::new_page(old.group(), old.next_frame_number()).await?);
             live.replace(old, &page).await;
             page.seed(&[], &state.session_storage).await?;
             if let Some(size) = old.viewport() {
@@ -145,7 +159,7 @@ async fn reload(live: &Live, page: &Page, tab: &TabState) -> Result<Option<Strin
         None | Some(Ok(())) => Ok(None),
         Some(Err(DriverError::Disconnected)) => Err(DriverError::Disconnected.into()),
         Some(Err(DriverError::PageCrashed)) => {
-            let blank = live.new_page(page.next_frame_number()).await?;
+            let blank = Live::new_page(page.group(), page.next_frame_number()).await?;
             live.replace(page, &blank).await;
             blank.seed(&[], &tab.session_storage).await?;
             Ok(Some(format!("the page {url}, which crashed again; its tab is blank")))
@@ -172,7 +186,11 @@ pub(super) fn back_from(absence: &str, saved: &Saved, on_profile: bool) -> Strin
     let login =
         if on_profile { "its profile's login".to_owned() } else { format!("{cookies} and the storage of {origins}") };
     let tabs = counted(saved.forge.tabs.list.len(), "tab");
-    format!("{absence}. The session is back with {login}, and {tabs}. {NOT_RESTORED}")
+    let contexts = match saved.forge.tabs.contexts.len() {
+        0 => String::new(),
+        count => format!(" {},", counted(count, "isolated context")),
+    };
+    format!("{absence}. The session is back with {login},{contexts} and {tabs}. {NOT_RESTORED}")
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -1,6 +1,7 @@
 //! Files that outlast the daemon. Each carries a format version, is private to the user, and is replaced atomically.
 
 mod saved;
+mod tabs;
 mod text;
 
 use std::{
@@ -10,10 +11,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use saved::Saved;
 pub use saved::read_storage_state;
-pub(crate) use saved::{Saved, Tabs};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub(crate) use tabs::Tabs;
 pub use text::read_text;
 
 use crate::{Error, error::Result};

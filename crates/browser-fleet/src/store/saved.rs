@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use browser_driver::{Cookie, OriginState, StorageState, TabState};
+use browser_driver::{Cookie, OriginState, StorageState};
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT_VERSION, load, off_thread, read_json, write_private};
+use super::{FORMAT_VERSION, Tabs, load, off_thread, read_json, write_private};
 use crate::{Error, error::Result};
 
 const VERSION_POINTER: &str = "/forge/version";
@@ -33,18 +33,6 @@ pub(crate) struct Extra {
     /// Of a profile: the origins that may have something stored in it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub visited: Vec<String>,
-}
-
-/// A session's tabs.
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(crate) struct Tabs {
-    #[serde(rename = "tabs")]
-    pub list: Vec<TabState>,
-    #[serde(rename = "currentTab")]
-    pub current: usize,
-    /// The first ref prefix that none of them has used.
-    pub next_frame: u32,
 }
 
 /// Reads a storage-state file that the user names, upstream's or ours. It is never changed.
@@ -91,7 +79,7 @@ impl Saved {
 mod tests {
     use std::{fs, os::unix::fs::PermissionsExt};
 
-    use browser_driver::Item;
+    use browser_driver::{Item, TabState};
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
@@ -109,10 +97,12 @@ mod tests {
     }
 
     prop_compose! {
-        fn saved()(cookies in vec(cookie(), 0..3), origins in vec((".*", items(), any::<Option<String>>()), 0..3), tabs in vec((".*", any::<bool>(), items()), 0..3), next_frame in any::<u32>()) -> Saved {
+        fn saved()(cookies in vec(cookie(), 0..3), origins in vec((".*", items(), any::<Option<String>>()), 0..3), tabs in vec((".*", any::<bool>(), items(), any::<Option<String>>()), 0..3), next_frame in any::<u32>()) -> Saved {
             let origins = origins.into_iter().map(|(origin, local_storage, database)| OriginState { origin, local_storage, indexed_db: database.map(|name| vec![serde_json::json!({ "name": name })]) });
-            let tabs = tabs.into_iter().map(|(url, from_post, items)| TabState { id: "AB".repeat(16), session_storage: [(url.clone(), items)].into(), url, from_post });
-            let mut saved = Saved::new(StorageState { cookies, origins: origins.collect() }, Tabs { list: tabs.collect(), current: 1, next_frame });
+            let tabs = tabs.into_iter().map(|(url, from_post, items, isolated_context)| TabState { id: "AB".repeat(16), session_storage: [(url.clone(), items)].into(), url, from_post, isolated_context });
+            let login = StorageState { cookies, origins: origins.collect() };
+            let contexts = [("guest".to_owned(), login.clone())].into();
+            let mut saved = Saved::new(login, Tabs { list: tabs.collect(), current: 1, next_frame, contexts });
             saved.forge.version = FORMAT_VERSION;
             saved
         }

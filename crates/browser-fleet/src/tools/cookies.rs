@@ -1,6 +1,7 @@
 //! Cookies, and the storage state that holds them with localStorage.
 
 use browser_driver::{Capture, Cookie, OriginState};
+use forge_primitives::{Arguments, Upstream};
 use serde_json::{Value, json};
 
 use super::{Context, Nothing, ToFile, arguments};
@@ -9,6 +10,7 @@ use crate::{Error, error::Result, json::without_nulls, read_storage_state, reply
 arguments! {
     List { domain: Option<String>, path: Option<String> }
     Named { name: String }
+    Delete { name: String, domain: Option<String>, path: Option<String> }
     Set {
         name: String,
         value: String,
@@ -27,7 +29,7 @@ const DEFAULT_SAME_SITE: &str = "Lax";
 
 fn note_if_shared(cx: &Context<'_>) {
     let others = cx.live.berth().map_or(0, |berth| berth.members().len().saturating_sub(1));
-    if cx.live.is_on_profile() {
+    if cx.live.current_group().context_id().is_none() {
         cx.session.note(format!(
             "This changed the cookies of a shared profile, for every session on it ({others} other live now)."
         ));
@@ -36,8 +38,15 @@ fn note_if_shared(cx: &Context<'_>) {
 
 pub(super) async fn list(cx: &mut Context<'_>, List { domain, path }: List) -> Result<()> {
     let (domain, path) = (domain.unwrap_or_default(), path.unwrap_or_default());
-    let cookies = cx.live.group.cookies().await?;
-    for cookie in cookies.iter().filter(|cookie| cookie.domain.contains(&domain) && cookie.path.starts_with(&path)) {
+    let cookies = cx.live.current_group().cookies().await?;
+    let is_listed = |cookie: &&Cookie| {
+        if cx.caller.follows(Upstream::V0_0_86) {
+            lies_under(cookie, &domain, &path)
+        } else {
+            cookie.domain.contains(&domain) && cookie.path.starts_with(&path)
+        }
+    };
+    for cookie in cookies.iter().filter(is_listed) {
         cx.result(format!("{}={} (domain: {}, path: {})", cookie.name, cookie.value, cookie.domain, cookie.path));
     }
     if cx.reply.results.is_empty() {
@@ -47,8 +56,16 @@ pub(super) async fn list(cx: &mut Context<'_>, List { domain, path }: List) -> R
     Ok(())
 }
 
+/// Whether a cookie is of that domain or a subdomain, and of that path or one below it. An empty one stands for any.
+fn lies_under(cookie: &Cookie, domain: &str, path: &str) -> bool {
+    let dotted = |domain: &str| format!(".{}", domain.trim_start_matches('.').to_lowercase());
+    let below = cookie.path.strip_prefix(path);
+    (domain.is_empty() || dotted(&cookie.domain).ends_with(&dotted(domain)))
+        && below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || path.ends_with('/'))
+}
+
 pub(super) async fn get(cx: &mut Context<'_>, Named { name }: Named) -> Result<()> {
-    cx.result(match cx.live.group.cookies().await?.into_iter().find(|cookie| cookie.name == name) {
+    cx.result(match cx.live.current_group().cookies().await?.into_iter().find(|cookie| cookie.name == name) {
         Some(Cookie { value, domain, path, http_only, secure, same_site, .. }) => {
             let same_site = same_site.as_deref().unwrap_or(DEFAULT_SAME_SITE);
             format!("{name}={value} (domain: {domain}, path: {path}, httpOnly: {http_only}, secure: {secure}, sameSite: {same_site})")
@@ -76,28 +93,55 @@ pub(super) async fn set(cx: &mut Context<'_>, given: Set) -> Result<()> {
         "sameSite": given.same_site,
     }));
     cx.code(format!("await page.context().addCookies([{cookie}]);"));
-    cx.live.group.add_cookies(&[serde_json::from_value(cookie).expect("the fields of a cookie")]).await?;
+    cx.live.current_group().add_cookies(&[serde_json::from_value(cookie).expect("the fields of a cookie")]).await?;
     note_if_shared(cx);
     Ok(())
 }
 
-pub(super) async fn delete(cx: &mut Context<'_>, Named { name }: Named) -> Result<()> {
-    cx.live.group.delete_cookies(Some(&name)).await?;
-    cx.code(format!("await page.context().clearCookies({{ name: {} }});", quote(&name)));
-    note_if_shared(cx);
+impl Delete {
+    fn code(&self) -> String {
+        let given = [("name", Some(&self.name)), ("domain", self.domain.as_ref()), ("path", self.path.as_ref())];
+        let fields: Vec<_> =
+            given.iter().filter_map(|(key, text)| Some(format!("{key}: {}", quote((*text)?)))).collect();
+        format!("await page.context().clearCookies({{ {} }});", fields.join(", "))
+    }
+}
+
+/// The Playwright code that does what `browser_cookie_delete` does with these arguments.
+pub(crate) fn deletion_code(arguments: Arguments) -> Result<String> {
+    Ok(super::parse::<Delete>(arguments)?.code())
+}
+
+pub(super) async fn delete(cx: &mut Context<'_>, given: Delete) -> Result<()> {
+    let fits = |wanted: &Option<String>, actual: &str| wanted.as_ref().is_none_or(|it| it.is_empty() || it == actual);
+    let is_doomed = |cookie: &Cookie| {
+        cookie.name == given.name && fits(&given.domain, &cookie.domain) && fits(&given.path, &cookie.path)
+    };
+    let group = cx.live.current_group();
+    let mut namesakes = group.cookies().await?;
+    namesakes.retain(|cookie| cookie.name == given.name);
+    if let Some(Cookie { domain, path, .. }) = namesakes.first().filter(|_| !namesakes.iter().any(is_doomed)) {
+        cx.session.note(format!(
+            "Nothing was deleted: domain and path have to match exactly. A cookie of that name has the domain {domain} and the path {path}."
+        ));
+    } else {
+        group.delete_cookies(is_doomed).await?;
+        note_if_shared(cx);
+    }
+    cx.code(given.code());
     Ok(())
 }
 
 pub(super) async fn clear(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    cx.live.group.delete_cookies(None).await?;
+    cx.live.current_group().clear_cookies().await?;
     cx.code("await page.context().clearCookies();");
     note_if_shared(cx);
     Ok(())
 }
 
 pub(super) async fn save_state(cx: &mut Context<'_>, ToFile { filename }: ToFile) -> Result<()> {
-    cx.live.group.capture(Capture::Exact).await?;
-    let mut state = cx.live.group.jar().export();
+    cx.live.current_group().capture(Capture::Exact).await?;
+    let mut state = cx.live.current_group().jar().export();
     for cookie in &mut state.cookies {
         cookie.same_site.get_or_insert_with(|| DEFAULT_SAME_SITE.to_owned());
     }
@@ -110,7 +154,7 @@ pub(super) async fn save_state(cx: &mut Context<'_>, ToFile { filename }: ToFile
 }
 
 pub(super) async fn restore_state(cx: &mut Context<'_>, FromFile { filename }: FromFile) -> Result<()> {
-    let (state, group) = (read_storage_state(&cx.caller.files.resolve(&filename)?)?, &cx.live.group);
+    let (state, group) = (read_storage_state(&cx.caller.files.resolve(&filename)?)?, cx.live.current_group());
     group.capture(Capture::Exact).await?;
     let held = group
         .jar()
@@ -124,7 +168,7 @@ pub(super) async fn restore_state(cx: &mut Context<'_>, FromFile { filename }: F
         ..origin
     };
     let origins: Vec<OriginState> = emptied.chain(state.origins.iter().cloned()).map(replaced).collect();
-    group.delete_cookies(None).await?;
+    group.clear_cookies().await?;
     for name in group.put_cookies(&state.cookies).await? {
         cx.session.note(format!("Not restored: the cookie \"{name}\", which the browser refused."));
     }

@@ -11,10 +11,10 @@ use crate::{Error, error::Result};
 const MARGIN: usize = 3;
 
 arguments! {
-    Find { text: Option<String>, regex: Option<String>, filename: Option<String> }
+    Find { text: Option<String>, regex: Option<String>, max_results: Option<f64>, filename: Option<String> }
 }
 
-pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, filename }: Find) -> Result<()> {
+pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, filename }: Find) -> Result<()> {
     let page = cx.page().await?;
     let (query, needle, pattern) = match (text.filter(|text| !text.is_empty()), regex.filter(|regex| !regex.is_empty()))
     {
@@ -31,6 +31,9 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, filename }: F
             (as_literal(source, flags), String::new(), Some(Pattern::new("regex", source, flags)?))
         }
     };
+    if max_results.is_some_and(|most| most < 1.0 || most.fract() != 0.0) {
+        return Err(Error::Reported("\"maxResults\" must be a positive integer.".into()));
+    }
     let snapshot = page.unless_modal(page.snapshot(&SnapshotOptions::default())).await.transpose()?.unwrap_or_default();
     // Searching the redacted text, or the count of matches would spell a secret out.
     let snapshot = cx.caller.redact(snapshot);
@@ -39,12 +42,14 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, filename }: F
         Some(pattern) => pattern.matching(lines.iter().map(ToString::to_string).collect()).await?,
         None => (0..lines.len()).filter(|index| lines[*index].to_lowercase().contains(&needle)).collect(),
     };
+    let shown = max_results.map_or(matches.len(), |most| matches.len().min(most as usize));
     let report = match matches.len() {
         0 => format!("No matches found for {query}."),
         count => format!(
-            "Found {count} match{} for {query}:\n\n{}",
+            "Found {count} match{} for {query}{}:\n\n{}",
             if count == 1 { "" } else { "es" },
-            excerpts(&lines, &matches).join("\n\n----\n\n")
+            if shown < count { format!(" (showing first {shown})") } else { String::new() },
+            excerpts(&lines, &matches[..shown]).join("\n\n----\n\n")
         ),
     };
     cx.result_or_file("Find results", report, filename.as_deref())

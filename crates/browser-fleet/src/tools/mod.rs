@@ -18,17 +18,21 @@ mod routes;
 mod tabs;
 mod verify;
 mod video;
+mod wait;
 mod web_storage;
 pub(crate) mod webmcp;
 
 pub(crate) use capture::format_of;
 pub(crate) use context::Context;
+pub(crate) use cookies::deletion_code;
 use forge_primitives::{Arguments, BrowserAnswer};
 use futures_util::future::BoxFuture;
-pub(crate) use navigation::check_url;
+pub(crate) use navigation::{check_url, refuse_number};
+
 pub(crate) use routes::{Routes, glob};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+pub(crate) use wait::WaitFor;
 
 use crate::{Error, caller::Caller, error::Result, session::Landing};
 
@@ -51,7 +55,7 @@ macro_rules! tools {
 const TOOLS: &[Tool] = tools! {
     "navigate" => navigation::navigate,
     "navigate_back" => navigation::back,
-    "wait_for" => navigation::wait_for,
+    "wait_for" => wait::wait_for,
     "tabs" => tabs::manage,
     "close" => tabs::close,
     "resize" => tabs::resize,
@@ -140,7 +144,7 @@ arguments! {
     ToFile { pub filename: Option<String> }
 }
 
-fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
+pub(crate) fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| Error::Argument(error.to_string()))
 }
 

@@ -1,22 +1,29 @@
-//! Going to pages, and waiting on them.
+//! Going to pages.
 
-use std::time::Duration;
-
-use serde_json::Value;
+use forge_primitives::Upstream;
 use url::Url;
 
 use super::{Context, Nothing, arguments};
 use crate::{Error, error::Result, files::Files, reply::code::Step};
 
-const MAX_WAIT_SECONDS: f64 = 30.0;
+/// The hosts besides `localhost` that upstream, from 0.0.86 on, takes to have no TLS.
+const LOCAL_HOSTS: [&str; 3] = ["127.0.0.1", "0.0.0.0", "[::1]"];
 
 arguments! {
     Navigate { url: String }
-    WaitFor { time: Option<f64>, text: Option<String>, text_gone: Option<String> }
+}
+
+/// A browser would read `123` as the host 0.0.0.123. Some clients send every argument as text, numbers too.
+pub(crate) fn refuse_number(address: &str) -> Result<()> {
+    if address.trim().parse::<f64>().is_ok_and(f64::is_finite) {
+        return Err(Error::Argument(format!("url: {} is a number, not an address", address.trim())));
+    }
+    Ok(())
 }
 
 /// The URL that the caller means, with a scheme, unless it is one that they may not open.
 pub(crate) fn check_url(given: &str, files: &Files) -> Result<String> {
+    refuse_number(given)?;
     // `shop.example:3000` parses, as a URL with that name for its scheme. The driver completes `localhost:3000`.
     let is_host_and_port = |url: &Url| {
         url.cannot_be_a_base() && url.path().split(['/', '?']).next().is_some_and(|port| port.parse::<u16>().is_ok())
@@ -39,6 +46,13 @@ pub(crate) fn check_url(given: &str, files: &Files) -> Result<String> {
 }
 
 impl Context<'_> {
+    /// Opens the address that the caller gave in the current tab.
+    pub async fn open_address(&mut self, given: &str) -> Result<()> {
+        let is_local = self.caller.follows(Upstream::V0_0_86) && LOCAL_HOSTS.iter().any(|host| given.starts_with(host));
+        let scheme = if is_local { "http://" } else { "" };
+        self.go_to(&check_url(&format!("{scheme}{given}"), &self.caller.files)?).await
+    }
+
     /// Opens a checked URL in the current tab.
     pub async fn go_to(&mut self, url: &str) -> Result<()> {
         let tab = self.tab().await?;
@@ -59,7 +73,7 @@ impl Context<'_> {
 }
 
 pub(super) async fn navigate(cx: &mut Context<'_>, Navigate { url }: Navigate) -> Result<()> {
-    cx.go_to(&check_url(&url, &cx.caller.files)?).await
+    cx.open_address(&url).await
 }
 
 pub(super) async fn back(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
@@ -67,44 +81,6 @@ pub(super) async fn back(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     cx.show_page();
     cx.code("await page.goBack();");
     cx.act_briefly(&page, page.go_back(cx.timeouts().navigation())).await.map(drop)
-}
-
-pub(super) async fn wait_for(cx: &mut Context<'_>, WaitFor { time, text, text_gone }: WaitFor) -> Result<()> {
-    let (asked, text, gone) = (
-        time.filter(|time| *time != 0.0),
-        text.filter(|text| !text.is_empty()),
-        text_gone.filter(|text| !text.is_empty()),
-    );
-    let seconds = asked.map(|asked| asked.min(MAX_WAIT_SECONDS));
-    let waited_for = match (text.as_ref().or(gone.as_ref()), asked.zip(seconds)) {
-        (Some(text), _) => text.clone(),
-        (None, Some((asked, seconds))) if asked == seconds => format!("{seconds} seconds"),
-        (None, Some((asked, seconds))) => {
-            format!("{seconds} seconds (requested {asked}, maximum is {MAX_WAIT_SECONDS})")
-        }
-        (None, None) => return Err(Error::refused("Either time, text or textGone must be provided")),
-    };
-    if let Some(seconds) = seconds {
-        cx.code(format!("await new Promise(f => setTimeout(f, {seconds} * 1000));"));
-        tokio::time::sleep(Duration::try_from_secs_f64(seconds).unwrap_or_default()).await;
-    }
-    let page = cx.live.current_tab().ok_or_else(|| Error::refused("No open pages available."))?.page;
-    for (text, state) in [(gone, "hidden"), (text, "visible")] {
-        let Some(text) = text else { continue };
-        cx.code(format!("await page.getByText({}).first().waitFor({{ state: '{state}' }});", Value::from(&*text)));
-        match page.unless_modal(page.wait_for_text(&text, state == "visible", cx.timeouts().action())).await {
-            // Upstream words this one timeout without the name of a call.
-            Some(Err(timeout @ browser_driver::Error::Timeout { .. })) => {
-                return Err(Error::Reported(format!("TimeoutError: {timeout}")));
-            }
-            Some(waited) => waited?,
-            None => return Err(Error::Reported("Error: The wait ended early, because of the modal state.".into())),
-        }
-    }
-    cx.check_responsive(&page).await?;
-    cx.result(format!("Waited for {waited_for}"));
-    cx.show_page();
-    Ok(())
 }
 
 #[cfg(test)]
@@ -119,6 +95,7 @@ mod tests {
         let check = |given| check_url(given, &files).ok();
         assert_eq!(check("shop.example/a").as_deref(), Some("https://shop.example/a"));
         assert_eq!(check("shop.example:3000/a").as_deref(), Some("https://shop.example:3000/a"));
+        assert_eq!([check("123"), check(" 8080 "), check("1.5")], [None, None, None]);
         assert_eq!(check("about:blank").as_deref(), Some("about:blank"));
         assert_eq!(
             [check("file:///etc/passwd"), check(" FILE:/a"), check("view-source:file:///a")],

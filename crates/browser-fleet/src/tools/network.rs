@@ -1,6 +1,7 @@
 //! The requests that the current tab has made.
 
-use browser_driver::{Headers, Request, Response};
+use browser_driver::{Headers, Page, Request, Response};
+use forge_primitives::Upstream;
 use serde::Deserialize;
 
 use super::{Context, arguments, pattern::Pattern};
@@ -16,7 +17,7 @@ enum Part {
 }
 
 arguments! {
-    List { r#static: bool, filter: Option<String>, filename: Option<String> }
+    List { r#static: bool, filter: Option<String>, all: Option<bool>, filename: Option<String> }
     Show { index: usize, part: Option<Part>, filename: Option<String> }
 }
 
@@ -32,9 +33,22 @@ fn outcome(request: &Request) -> Option<String> {
     status.or_else(|| request.failure.as_ref().map(|failure| format!("[FAILED] {failure}")))
 }
 
-pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, filename }: List) -> Result<()> {
+/// Whether the current tab's request numbers go on over a navigation, or start again as 0.0.83's do.
+fn numbers_count_on(cx: &Context<'_>) -> bool {
+    cx.caller.follows(Upstream::V0_0_86) || cx.live.current_tab().is_some_and(|tab| tab.log.lock().listed_all_requests)
+}
+
+fn listed_requests(cx: &Context<'_>, page: &Page, all: bool) -> Vec<(usize, Request)> {
+    if let Some(tab) = cx.live.current_tab().filter(|_| all && !numbers_count_on(cx)) {
+        tab.log.lock().listed_all_requests = true;
+        cx.session.note("From now on this tab's requests are numbered from its first, as in this list.".into());
+    }
+    if numbers_count_on(cx) { page.requests_counted_on(all) } else { page.requests() }
+}
+
+pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, all, filename }: List) -> Result<()> {
     let pattern = filter.map(|filter| Pattern::new("filter", &filter, "")).transpose()?;
-    let requests = cx.unblocked_page().await?.requests();
+    let requests = listed_requests(cx, &cx.unblocked_page().await?, all == Some(true));
     let (mut shown, hidden): (Vec<_>, Vec<_>) =
         requests.iter().partition(|(_, request)| r#static || !is_static(request));
     if let Some(pattern) = pattern {
@@ -62,7 +76,9 @@ pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, filename
 }
 
 pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: Show) -> Result<()> {
-    let Some((_, request)) = cx.page().await?.requests().into_iter().find(|(number, _)| *number == index) else {
+    let page = cx.page().await?;
+    let known = if numbers_count_on(cx) { page.requests_counted_on(true) } else { page.requests() };
+    let Some((_, request)) = known.into_iter().find(|(number, _)| *number == index) else {
         return Err(Error::Reported(format!(
             "Request #{index} not found. Use browser_network_requests to see available indexes."
         )));

@@ -34,7 +34,8 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
         Some(name) => read_text(&cx.caller.files.resolve(name)?)?,
         None => code.ok_or_else(|| Error::Argument("code: give either code or filename".into()))?,
     };
-    let (page, runner) = (cx.page().await?, cx.live.runner().await?);
+    let page = cx.page().await?;
+    let runner = cx.live.runner(&page).await?;
     let begun = page.begin_action().await;
     page.until_begun().await;
     let running = runner.on_page(cx.live, &page, "run", json!({ "code": code }), cx.caller);
@@ -46,7 +47,8 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
 
 pub(super) async fn resume(cx: &mut Context<'_>, Resume { step, location }: Resume) -> Result<()> {
     let location = location.filter(|text| !text.is_empty()).map(|text| parse_location(&text)).transpose()?;
-    let (page, runner) = (cx.tab().await?.page, cx.live.runner().await?);
+    let page = cx.tab().await?.page;
+    let runner = cx.live.runner(&page).await?;
     let running = runner.call("resume", json!({ "step": step == Some(true), "location": location }), cx.caller);
     cx.follow_snippet(&runner, &page, Box::pin(running)).await
 }
@@ -62,8 +64,9 @@ fn parse_location(text: &str) -> Result<Value> {
 }
 
 pub(super) async fn start_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    let (page, runner) = (cx.page().await?, cx.live.runner().await?);
-    if runner.state().trace.is_some() {
+    let page = cx.page().await?;
+    let runner = cx.live.runner(&page).await?;
+    if cx.live.runners().iter().any(|runner| runner.state().trace.is_some()) {
         return Err(browser_driver::Error::Refused("Tracing has been already started".into()).into());
     }
     let (files, chosen) = (&cx.caller.files, &cx.live.config.launch_options.traces_dir);
@@ -90,10 +93,10 @@ fn claim_trace_name(folder: &Path) -> Result<String> {
 }
 
 pub(super) async fn stop_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    let tracing = cx.live.runner.running().and_then(|runner| Some((runner.clone().state().trace.take()?, runner)));
+    let tracing = cx.live.runners().into_iter().find_map(|runner| Some((runner.clone().state().trace.take()?, runner)));
     let ((folder, name), runner) = tracing.ok_or_else(|| Error::Reported("Error: Tracing is not started".into()))?;
     runner.call("stopTracing", json!({}), cx.caller).await?;
-    if !cx.caller.config().secrets.is_empty() {
+    if cx.caller.redacts() {
         let (folder, name, caller) = (folder.clone(), name.clone(), cx.caller.clone());
         crate::store::off_thread(move || redact_trace(&folder, &name, &caller)).await?;
     }
@@ -117,8 +120,9 @@ fn redact_trace(folder: &Path, name: &str, caller: &Caller) -> Result<()> {
 }
 
 pub(super) async fn start_recording(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    let (page, runner) = (cx.page().await?, cx.live.runner().await?);
-    if runner.state().is_recording {
+    let page = cx.page().await?;
+    let runner = cx.live.runner(&page).await?;
+    if cx.live.runners().iter().any(|runner| runner.state().is_recording) {
         return Err(Error::refused("Recording is already in progress."));
     }
     let generator = match cx.caller.config().codegen {
@@ -134,7 +138,7 @@ pub(super) async fn start_recording(cx: &mut Context<'_>, _: Nothing) -> Result<
 }
 
 pub(super) async fn stop_recording(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    let Some(runner) = cx.live.runner.running().filter(|runner| std::mem::take(&mut runner.state().is_recording))
+    let Some(runner) = cx.live.runners().into_iter().find(|runner| std::mem::take(&mut runner.state().is_recording))
     else {
         return Err(Error::Reported(
             "Error: No recording in progress, use browser_start_recording to start one.".into(),
@@ -200,9 +204,13 @@ impl Context<'_> {
 
     /// Ends every tool's run: puts it into the trace in progress, and tells what the runner has to tell.
     pub(super) async fn hear_runner(&mut self) {
-        if let Some(runner) = self.live.runner.running() {
+        for runner in self.live.runners() {
             let is_traced = runner.state().trace.is_some() && self.tool != "browser_run_code_unsafe";
-            if let Some(tab) = self.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty()) {
+            let traced_tab = self.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty());
+            if traced_tab.as_ref().is_some_and(|tab| !runner.sees(&tab.page)) {
+                self.session
+                    .note("This call is not in the trace, which covers only the context that it began in.".into());
+            } else if let Some(tab) = traced_tab {
                 let step =
                     runner.on_page(self.live, &tab.page, "traceStep", json!({ "title": self.tool }), self.caller);
                 let _ = tokio::time::timeout(TRACE_STEP_LIMIT, tab.page.unless_modal(step)).await;
@@ -214,7 +222,7 @@ impl Context<'_> {
             let errors: Vec<String> = self.reply.error.take().into_iter().chain(state.strays.drain(..)).collect();
             self.reply.error = (!errors.is_empty()).then(|| errors.join("\n\n"));
         }
-        self.live.runner.take_loss().into_iter().for_each(|loss| self.session.note(loss));
+        self.live.runner_slots().iter().filter_map(|slot| slot.take_loss()).for_each(|loss| self.session.note(loss));
     }
 }
 

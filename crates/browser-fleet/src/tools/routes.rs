@@ -1,6 +1,6 @@
 //! A session's network rules: mocked routes, allowed and blocked origins, and the offline switch.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use browser_driver::{Interceptor, Verdict};
 use fancy_regex::Regex;
@@ -29,7 +29,8 @@ arguments! {
 #[derive(Clone, Default)]
 pub(crate) struct Routes {
     list: Vec<Arc<Route>>,
-    offline: Option<bool>,
+    /// By isolated context, where `None` is the session's own.
+    offline: BTreeMap<Option<String>, bool>,
 }
 
 struct Route {
@@ -60,10 +61,18 @@ impl Routes {
                 verdict => verdict.cloned().unwrap_or(Verdict::Pass),
             }
         });
-        live.group.set_interceptor(is_needed.then_some(interceptor)).await;
-        if let Some(offline) = self.offline {
-            live.group.set_offline(offline).await;
+        let isolated = live.isolated_contexts().into_iter().map(|context| (Some(context.name), context.group));
+        for (name, group) in [(None, live.group.clone())].into_iter().chain(isolated) {
+            group.set_interceptor(is_needed.then(|| interceptor.clone())).await;
+            if let Some(offline) = self.offline.get(&name) {
+                group.set_offline(*offline).await;
+            }
         }
+    }
+
+    /// Drops what was set for an isolated context that has ended.
+    pub fn forget_context(&mut self, name: &str) {
+        self.offline.remove(&Some(name.to_owned()));
     }
 }
 
@@ -189,7 +198,8 @@ pub(super) async fn remove(cx: &mut Context<'_>, Remove { pattern }: Remove) -> 
 
 pub(super) async fn set_network_state(cx: &mut Context<'_>, SetNetworkState { state }: SetNetworkState) -> Result<()> {
     let offline = state == "offline";
-    change(cx, |routes| routes.offline = Some(offline)).await;
+    let context = cx.live.current_tab().and_then(|tab| tab.isolated_context);
+    change(cx, |routes| routes.offline.insert(context, offline)).await;
     cx.result(format!("Network is now {state}"));
     cx.code(format!("await page.context().setOffline({offline});"));
     Ok(())

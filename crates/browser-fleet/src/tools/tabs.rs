@@ -5,12 +5,12 @@ use forge_primitives::Arguments;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, Nothing, arguments, check_url};
+use super::{Context, Nothing, arguments};
 use crate::{
     Error,
     error::Result,
     reply::{code::literal, headers, tab_rows},
-    session::Tab,
+    session::{Tab, isolated_name},
 };
 
 #[derive(Deserialize)]
@@ -23,22 +23,32 @@ enum Action {
 }
 
 arguments! {
-    Manage { action: Action, index: Option<f64>, url: Option<String> }
+    Manage { action: Action, index: Option<f64>, url: Option<String>, isolated_context: Option<String> }
     Resize { width: u32, height: u32 }
     HandleDialog { accept: bool, prompt_text: Option<String> }
 }
 
-pub(super) async fn manage(cx: &mut Context<'_>, Manage { action, index, url }: Manage) -> Result<()> {
+pub(super) async fn manage(
+    cx: &mut Context<'_>,
+    Manage { action, index, url, isolated_context }: Manage,
+) -> Result<()> {
+    let isolated = isolated_name(isolated_context.as_deref());
+    if isolated.is_some() && !matches!(action, Action::New) {
+        cx.session
+            .note("Ignored: isolatedContext, which only the action \"new\" takes. Indices count all tabs.".into());
+    }
     match action {
         Action::List => {
             cx.live.borrow_tabs(Vec::new()).await;
             cx.tab().await?;
         }
         Action::New => {
-            let url = url.filter(|url| !url.is_empty()).map(|url| check_url(&url, &cx.caller.files)).transpose()?;
-            cx.live.new_tab().await?;
-            if let Some(url) = url {
-                cx.go_to(&url).await?;
+            match isolated {
+                Some(name) => cx.session.new_isolated_tab(cx.live, name).await?,
+                None => cx.live.new_tab().await?,
+            };
+            if let Some(url) = url.filter(|url| !url.is_empty()) {
+                cx.open_address(&url).await?;
             }
         }
         Action::Close => tab_at(cx, index)?.page.close().await,
@@ -61,7 +71,8 @@ fn tab_at(cx: &Context<'_>, index: Option<f64>) -> Result<Tab> {
     let (tabs, current) = cx.live.tabs();
     let wanted = index.unwrap_or(current as f64);
     let found = tabs.into_iter().enumerate().find(|(at, _)| *at as f64 == wanted);
-    found.map(|(_, tab)| tab).ok_or_else(|| Error::Refused(format!("Tab {wanted} not found")))
+    let shown = index.map_or("undefined".to_owned(), |index| index.to_string());
+    found.map(|(_, tab)| tab).ok_or_else(|| Error::Refused(format!("Tab {shown} not found")))
 }
 
 async fn list(cx: &mut Context<'_>) {

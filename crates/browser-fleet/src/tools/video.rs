@@ -53,7 +53,7 @@ pub(super) async fn start(cx: &mut Context<'_>, Start { filename, size, fps, cur
     let file = filename.filter(|name| !name.is_empty()).map(|name| cx.caller.files.resolve(name)).transpose()?;
     cx.tab().await?;
     let plan = Plan { file, folder: None, size, fps, pointer: cursor == Some(true) };
-    cx.session.recorder.start(plan, cx.caller, &cx.live.group.pages())?;
+    cx.session.recorder.start(plan, cx.caller, &cx.live.pages())?;
     cx.result("Video recording started.");
     Ok(())
 }

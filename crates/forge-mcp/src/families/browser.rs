@@ -1,14 +1,11 @@
 //! The `browser` family: upstream's tools as captured in `specs/`, and two of ours.
 
-use forge_primitives::{BrowserAnswer, BrowserRequest, NoArguments};
+use forge_primitives::{BrowserAnswer, BrowserRequest, NoArguments, Upstream};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use super::{Capability, Translate};
-use crate::{ToolCall, ToolSpec};
-
-const CAPTURE: &str = include_str!("../../../../specs/playwright-mcp-tools.json");
+use crate::{ToolCall, ToolSpec, capture};
 
 const CLOSE: &str = "Close the current tab. Your other tabs stay open, and so do other agents'. When the last tab of an \
     --isolated session closes, its cookies and storage go too.";
@@ -31,41 +28,16 @@ struct HandOff {
     tab: String,
 }
 
-/// The captured tools for which `wanted` holds. The others are not parsed, which start-up would feel.
-fn captured(wanted: impl Fn(Capability) -> bool) -> Vec<(Capability, ToolSpec)> {
-    #[derive(Deserialize)]
-    struct Capture<'a> {
-        #[serde(borrow)]
-        tools: Vec<Entry<'a>>,
-    }
-    #[derive(Deserialize)]
-    struct Entry<'a> {
-        capability: Capability,
-        #[serde(borrow)]
-        tool: &'a RawValue,
-    }
-    let entries = serde_json::from_str::<Capture>(CAPTURE).expect("the capture is valid").tools.into_iter();
-    let parse =
-        |entry: Entry| (entry.capability, serde_json::from_str(entry.tool.get()).expect("the capture is valid"));
-    entries.filter(|entry| wanted(entry.capability)).map(parse).collect()
-}
-
-#[cfg(test)]
-pub(crate) fn captured_tools() -> Vec<(Capability, ToolSpec)> {
-    captured(|_| true)
-}
-
-pub(super) fn tools(capabilities: &[Capability]) -> Vec<(ToolSpec, Translate)> {
-    let upstreams = captured(|capability| capability == Capability::Core || capabilities.contains(&capability))
-        .into_iter()
-        .map(|(_, mut spec)| {
-            match spec.name.as_str() {
-                "browser_close" => spec.description = CLOSE.to_owned(),
-                "browser_snapshot" => spec.description += ABOUT_REFS,
-                _ => {}
-            }
-            (spec, as_it_is as Translate)
-        });
+pub(super) fn tools(version: Upstream, capabilities: &[Capability]) -> Vec<(ToolSpec, Translate)> {
+    let is_wanted = |capability| capability == Capability::Core || capabilities.contains(&capability);
+    let upstreams = capture::tools(version, is_wanted).into_iter().map(|mut spec| {
+        match spec.name.as_str() {
+            "browser_close" => spec.description = CLOSE.to_owned(),
+            "browser_snapshot" => spec.description += ABOUT_REFS,
+            _ => {}
+        }
+        (spec, as_it_is as Translate)
+    });
     let ours: [(ToolSpec, Translate); 2] = [
         (ToolSpec::new::<NoArguments>("browser_end_host", "End the browser host", END_HOST), end_host),
         (ToolSpec::new::<HandOff>("browser_hand_off", "Hand a tab to a person", HAND_OFF), hand_off),

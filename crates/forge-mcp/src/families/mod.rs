@@ -7,9 +7,7 @@ mod sessions;
 use std::{str::FromStr, sync::Arc};
 
 use async_trait::async_trait;
-#[cfg(test)]
-pub(crate) use browser::captured_tools;
-use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, SessionRoute};
+use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, SessionRoute, Upstream};
 use serde::{Deserialize, de::value::StrDeserializer};
 use serde_json::json;
 
@@ -156,11 +154,12 @@ fn take_route(call: &mut ToolCall) -> Result<SessionRoute, BrowserAnswer> {
 
 /// The tools of `browser` and of `families`.
 pub(crate) fn tools(
+    version: Upstream,
     families: &[Family],
     capabilities: &[Capability],
     facade: &Arc<dyn BrowserFacade>,
 ) -> Vec<Box<dyn Tool>> {
-    let mut routed = browser::tools(capabilities);
+    let mut routed = browser::tools(version, capabilities);
     let mut managing = Vec::new();
     for family in families {
         let (argument, description, tools) = match family {

@@ -82,7 +82,7 @@ impl Session {
     ) -> Result<BrowserAnswer> {
         let landing = tools::find(name).map_or(Landing::AsBefore, |tool| tool.landing(arguments, caller));
         let child = self.open_child(fleet, caller, landing).await?;
-        let mut answer = interruptible(self, caller, child.answer(caller, name, json!(arguments))).await?;
+        let mut answer = interruptible(self, caller, child.honour(caller, name, arguments.clone())).await?;
         // A tool that forge-mcp does not list has no `sessionId`, so it can only be the default session's.
         if self.record().kind == Kind::Default {
             answer.offered_tools = child.tools().await.ok();
@@ -116,7 +116,7 @@ impl Session {
 }
 
 impl Child {
-    async fn answer(&self, caller: &Caller, tool: &str, arguments: Value) -> Result<BrowserAnswer> {
+    pub(super) async fn answer(&self, caller: &Caller, tool: &str, arguments: Value) -> Result<BrowserAnswer> {
         let result = self.call(tool, arguments, call_limit(&caller.config().timeouts)).await;
         self.call_ended.notify_one();
         let result = match result {

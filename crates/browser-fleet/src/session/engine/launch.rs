@@ -44,6 +44,7 @@ pub(super) fn command(
 
 /// The caller's configuration as it was written, with what the session and the fleet decide laid over it.
 fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, keeper: Option<&Path>) -> Result<Value> {
+    caller.config().check_for_child()?;
     let mut all = caller.settings.written.clone();
     remove(&mut all, &["configFile", "maxAnswerChars", "saveSession", "server", "sharedBrowserContext"]);
     all["secrets"] = json!(caller.config().secrets);

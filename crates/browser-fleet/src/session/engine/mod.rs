@@ -4,6 +4,7 @@ mod calls;
 mod child;
 mod keeping;
 mod launch;
+mod newer;
 mod opening;
 
 use std::{sync::Arc, time::Duration};

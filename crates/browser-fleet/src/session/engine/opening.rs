@@ -86,7 +86,10 @@ impl Session {
         let (record, saved) = (self.record(), self.read_state().await?);
         let seat = fleet.take_desk(self, caller, &[crate::desks::Place::Local]).await?;
         let Place { storage, claim, copy } = self.find_place(fleet, caller, config, &record).await?;
-        let tabs = saved.as_ref().map(|saved| saved.forge.tabs.clone()).unwrap_or_default();
+        let mut tabs = saved.as_ref().map(|saved| saved.forge.tabs.clone()).unwrap_or_default();
+        self.note_missing(tabs.remove_isolated().iter().map(|name| {
+            format!("the isolated context \"{name}\" and its tabs, which the playwright engine cannot hold")
+        }));
         let is_own = record.seed_pending || record.profile.is_none() || record.fell_back;
         let (login, replace) = match (&storage, saved) {
             (Storage::Profile(_), Some(saved)) if record.seed_pending => (saved, true),
