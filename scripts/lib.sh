@@ -1,4 +1,4 @@
-# Set-up shared by scripts/run, scripts/test and .ci/run. Source it from bash.
+# Set-up shared by scripts/run, scripts/test, tests/apps and .ci/run. Source it from bash.
 # Each `need_*` does nothing when the thing is already there.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -54,16 +54,33 @@ need_browser() {
   install_packages chromium chromium-sandbox fonts-liberation
 }
 
+# need_node_modules [FOLDER]. The folder holds a lock file, and is the root by default.
 need_node_modules() {
+  local folder=${1:-$root}
   need node nodejs
   need npm npm
   (($(node -p 'parseInt(process.versions.node)') >= 20)) ||
     fail "the tests need Node 20 or later, and this is $(node --version): see https://nodejs.org"
-  local installed=$root/node_modules/.installed-lock.json
-  if ! cmp -s "$root/package-lock.json" "$installed"; then
-    (cd "$root" && npm ci --ignore-scripts --no-audit --no-fund)
-    cp "$root/package-lock.json" "$installed"
+  local installed=$folder/node_modules/.installed-lock.json
+  if ! cmp -s "$folder/package-lock.json" "$installed"; then
+    (cd "$folder" && npm ci --ignore-scripts --no-audit --no-fund)
+    cp "$folder/package-lock.json" "$installed"
   fi
+}
+
+# need_python_packages REQUIREMENTS FOLDER. The folder becomes a virtual environment with just those packages.
+need_python_packages() {
+  local installed=$2/installed-requirements.txt
+  if cmp -s "$1" "$installed" && [[ -x $2/bin/python ]]; then return; fi
+  need python3 python3
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    fail "the tests need Python 3.11 or later, and this is $(python3 --version)"
+  # Debian ships Python without the module that puts pip into a virtual environment.
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  echo "forge-mcp: installing ${1#"$root"/}" >&2
+  python3 -m venv --clear "$2"
+  "$2/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile --requirement "$1"
+  cp "$1" "$installed"
 }
 
 # Rust's docs serve as real pages. Only the cases that open them fail without, and they say why.

@@ -1,0 +1,64 @@
+// Has one server try tasks, and the application judge them.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
+import { withAgent } from './servers.mjs';
+import { User } from './user.mjs';
+
+/** How long an application may take to store what the page already shows. */
+const STORING_MS = 5000;
+
+/** Tries each task once, and hands `onResult` its `{ task, failure?, effects, calls, tokens, ms }`. */
+export async function attemptAll(server, flags, tasks, onResult) {
+  const queue = [...tasks];
+  // A task that fails may leave a dialog or a tab behind, so the rest get a new browser.
+  while (queue.length) {
+    await withAgent(server, flags, async agent => {
+      while (queue.length) {
+        const result = await attempt(agent, queue.shift());
+        onResult(result);
+        if (result.failure) return;
+      }
+    });
+  }
+}
+
+/** Opens each application once, so that no server pays for its first compilation. */
+export function warmUp(server, apps) {
+  return withAgent(server, [], async agent => {
+    for (const { url, ready } of apps) await new User(agent).act('navigate', { url }, { shows: ready });
+  });
+}
+
+async function attempt(agent, { name, app, perform, judge }) {
+  await leavePage(agent);
+  await app.reset();
+  const before = await app.state();
+  const user = new User(agent);
+  const start = performance.now();
+  let ms;
+  let failure;
+  try {
+    const found = await perform(user, app).finally(() => (ms = performance.now() - start));
+    await eventually(async () => judge(await app.state(), before, found));
+  } catch (error) {
+    failure = error.message;
+  }
+  const tokens = user.answers.reduce((sum, answer) => sum + countTokens(answer), 0);
+  return { task: name, failure, effects: user.effects, calls: user.answers.length, tokens, ms };
+}
+
+/** The last task's page would go on writing to its application. The first call also starts the browser, untimed. */
+async function leavePage(agent) {
+  const { text } = await agent.try('browser_navigate', { url: 'about:blank' });
+  if (text.includes('"beforeunload" dialog')) await agent.call('browser_handle_dialog', { accept: true });
+}
+
+async function eventually(check) {
+  for (const deadline = Date.now() + STORING_MS; ; await sleep(100)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}

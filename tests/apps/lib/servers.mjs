@@ -1,0 +1,20 @@
+// The two MCP servers, each with a browser that can reach nothing but 127.0.0.1.
+import fs from 'node:fs';
+import path from 'node:path';
+import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
+import { withWorld } from '../../upstream/lib/world.mjs';
+
+export const SERVERS = { upstream: UPSTREAM, forge: SUBJECT };
+
+/** `--allowed-origins` would do too, but it intercepts every request, and that changes the timing and the cache. */
+const LOOPBACK_ONLY = ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
+
+/** Runs `body` with an agent of the named server, in a world of its own. */
+export function withAgent(server, flags, body) {
+  return withWorld(SERVERS[server], async world => {
+    const config = path.join(world.root, 'config.json');
+    const browser = { launchOptions: { args: LOOPBACK_ONLY }, contextOptions: { locale: 'en-US', timezoneId: 'UTC' } };
+    fs.writeFileSync(config, JSON.stringify({ browser }));
+    return body(await world.agent('--isolated', '--config', config, ...flags));
+  });
+}

@@ -1,0 +1,14 @@
+// The development server, with the application's API. The orders are in orders.json in the working folder.
+import fs from 'node:fs';
+import { text } from 'node:stream/consumers';
+
+async function orders(request, response) {
+  if (request.method === 'PUT') fs.writeFileSync('orders.json', await text(request));
+  response.setHeader('content-type', 'application/json').end(fs.readFileSync('orders.json'));
+}
+
+export default {
+  esbuild: { jsx: 'automatic' },
+  server: { host: '127.0.0.1', strictPort: true, watch: null },
+  plugins: [{ name: 'orders', configureServer: server => void server.middlewares.use('/api/orders', orders) }],
+};

@@ -1,0 +1,11 @@
+// Starts the applications and leaves them running, for a person to look at. See docs/applications.md.
+import { PASSWORD } from './django/app.mjs';
+import { NAMES, startApplications } from './lib/applications.mjs';
+import { readOptions } from './lib/options.mjs';
+
+const { pattern, refuse } = readOptions('usage: tests/apps/run serve [PATTERN]', {});
+const names = NAMES.filter(name => pattern.test(name));
+if (!names.length) refuse(`No application matches ${pattern}.`);
+const apps = await startApplications(names);
+for (const { name, url } of Object.values(apps)) console.log(`${name}: ${url}`);
+if (apps.django) console.log(`Django's login is admin, with the password ${PASSWORD}.`);
