@@ -18,7 +18,7 @@ import { issueRef } from './refs.js';
  * @property {Facts} facts
  * @property {Entry} into Its own entry, or the nearest one above.
  * @property {boolean} shown
- * @property {boolean} buried Under `display: none`, where nothing can show again.
+ * @property {boolean} buried Written under `display: none`, so that it cannot show.
  * @property {(Facts | string)[]} children
  * @property {number} firstAdopted Where the children through `aria-owns` start.
  * @property {number} next
@@ -92,7 +92,9 @@ class Outliner {
       if (typeof child === 'string') {
         if (visit.shown && visit.into.role !== 'textbox') visit.into.addText(child);
       } else if (this.#claim(child, root)) {
-        stack.push(this.#enter(child, visit.into, visit.buried && visit.next <= visit.firstAdopted));
+        // What a slot or `aria-owns` brings in is written elsewhere, and is hidden or not by its ancestors there.
+        const writtenHere = visit.facts.tag !== 'slot' && visit.next <= visit.firstAdopted;
+        stack.push(this.#enter(child, visit.into, visit.buried && writtenHere));
       }
     }
     top.flushText();
