@@ -1,6 +1,6 @@
 // The input is a target, as an agent might write it.
 import assert from 'node:assert/strict';
-import { renderLocator } from '../../crates/browser-driver/page/inspect/locators/render.js';
+import { renderLocator } from '../../crates/browser-driver/page/inspect/locators/notation/write.js';
 import { parseTarget } from '../../crates/browser-driver/page/inspect/locators/target.js';
 import { parseConditions } from '../../crates/browser-driver/page/inspect/selectors/conditions.js';
 import { parseCss } from '../../crates/browser-driver/page/inspect/selectors/css-parse.js';

@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { looksGenerated, phrasesOf } from '../../crates/browser-driver/page/inspect/locators/phrases.js';
-import { renderLocator } from '../../crates/browser-driver/page/inspect/locators/render.js';
+import { isMadeUp } from '../../crates/browser-driver/page/inspect/locators/choice/price-list.js';
+import { wordingsOf } from '../../crates/browser-driver/page/inspect/locators/choice/wordings.js';
+import { renderLocator } from '../../crates/browser-driver/page/inspect/locators/notation/write.js';
 import { parseTarget } from '../../crates/browser-driver/page/inspect/locators/target.js';
 import { parseConditions } from '../../crates/browser-driver/page/inspect/selectors/conditions.js';
 import { parseCss } from '../../crates/browser-driver/page/inspect/selectors/css-parse.js';
@@ -24,6 +25,25 @@ test('a target becomes a selector', () => {
   check("locator('a').or(getByTitle('t'))", 'a >> internal:or="internal:attr=[title=\\"t\\"i]"');
 });
 
+test('a target may be spelled in Python, Java or C#', () => {
+  const check = (javascript, ...others) => {
+    for (const other of others) assert.equal(parseTarget(other).selector, parseTarget(javascript).selector, other);
+  };
+  check("getByRole('heading', { level: 2, includeHidden: true }).first()",
+    'page.get_by_role("heading", level=2, include_hidden=True).first',
+    'getByRole(AriaRole.HEADING, new Page.GetByRoleOptions().setLevel(2).setIncludeHidden(true)).first()',
+    'Page.GetByRole(AriaRole.Heading, new PageGetByRoleOptions { Level = 2, IncludeHidden = true, }).First');
+  check(String.raw`locator('li', { hasText: /\d+/is })`,
+    String.raw`locator("li", has_text=re.compile("\d+", flags=re.S | re.I))`,
+    String.raw`locator("li").filter(new Locator.FilterOptions().setHasText(Pattern.compile("\\d+", Pattern.CASE_INSENSITIVE | Pattern.DOTALL)))`,
+    String.raw`Locator("li", new() { HasTextRegex = new Regex(@"\d+", RegexOptions.IgnoreCase | RegexOptions.Singleline) })`,
+    String.raw`locator('li', { hasText: new RegExp('\\d+', 'is') })`);
+  check(`getByText('say "hi"')`, String.raw`get_by_text("s\x61y \"hi\"")`, `get_by_text(r'say "hi"')`, 'GetByText(@"say ""hi""")');
+  check("frameLocator('#f').first().locator('a').or(locator('b'))", 'locator("#f").content_frame.first.locator("a").or_(locator("b"))');
+  check("locator('ul').locator(getByRole('listitem').first()).last()", "getByRole('listitem').first().within(locator('ul')).last()");
+  check('aria-ref=e2', "getByRef('e2')", 'get_by_ref("e2")');
+});
+
 test('a target is split at frames', () => {
   const check = (target, hops) => assert.deepEqual(parseTarget(target).hops, hops);
   check("text=it's >> b", ["text=it's >> b"]);
@@ -38,6 +58,8 @@ test('a bad target is refused with the reason', () => {
   check('a::before', /Unexpected token ":" while parsing css selector "a::before"/);
   check("getByRole('button', { nme: 'x' })", /getByRole\(\) has no option "nme"/);
   check("getByText(alert('x'))", /Expected a string/);
+  check('get_by_text(re.compile("a", re.VERBOSE))', /The flag re.VERBOSE is not supported/);
+  check(`locator('a')${".within(locator('b'))".repeat(40)}`, /nested too deeply/);
   check("frameLocator('iframe')", /cannot end with entering frame/);
   check(`${':is('.repeat(5000)}a${')'.repeat(5000)}`, /Too much nesting/);
   check(`${'and('.repeat(5000)}${')'.repeat(5000)}`, /less nesting/);
@@ -54,8 +76,8 @@ test('a selector is written in each language', () => {
     + '.Filter(new() { HasTextRegex = new Regex("a", RegexOptions.IgnoreCase) }).First');
 });
 
-test('phrases leave out counts and long tails', () => {
-  const check = (text, phrases) => assert.deepEqual(phrasesOf(text).map(({ phrase }) => phrase), phrases);
+test('wordings leave out counts and long tails', () => {
+  const check = (text, phrases) => assert.deepEqual(wordingsOf(text).filter(({ exact }) => !exact).map(wording => wording.text), phrases);
   check('Save', ['Save']);
   check('12 new', ['new', '12 new']);
   check('Inbox 1,024', ['Inbox', 'Inbox 1,024']);
@@ -63,11 +85,12 @@ test('phrases leave out counts and long tails', () => {
 });
 
 test('made-up ids are told from chosen ones', () => {
-  assert.deepEqual(['new-todo', 'mainContent', 'a1B2c3D4', ':r1:'].map(looksGenerated), [false, false, true, true]);
+  assert.deepEqual(['new-todo', 'mainContent', 'a1B2c3D4', ':r1:'].map(isMadeUp), [false, false, true, true]);
 });
 
 const SYNTAX = [' ', '>>', '>', '"', "'", '`', '\\', '/', '(', ')', '[', ']', '{', '}', ',', '.', ':', '=', '*', '#', '\n', 'a', 'i', '1', '😀', '\\u{110000}',
-  'text=', 'css=', 'internal:has=', 'internal:role=', ENTER_FRAME, ':has(', ':not(', 'name', 'locator(', 'getByRole(', 'filter(', 'has:', 'constructor'];
+  'text=', 'css=', 'internal:has=', 'internal:role=', ENTER_FRAME, ':has(', ':not(', 'name', 'locator(', 'getByRole(', 'filter(', 'has:', 'constructor',
+  'get_by_text(', 'new ', 'Options()', '.set', 're.compile(', 'AriaRole.', '@', 'r', '.within('];
 const soup = fc.array(fc.constantFrom(...SYNTAX), { maxLength: 14 }).map(pieces => pieces.join(''));
 const anyText = fc.oneof(soup, fc.string({ unit: 'binary' }));
 
@@ -107,5 +130,14 @@ test('a selector written as JavaScript reads back the same', () => {
     const code = renderLocator(selector, 'javascript');
     assert.notEqual(code, selector);
     assert.equal(parseTarget(code).selector, selector);
+  }), SEEDED);
+});
+
+test('a selector written in another language reads back as the same locator', () => {
+  // A raw Python string keeps the backslash of an escaped quote, so patterns are compared as they are shown.
+  const shown = selector => renderLocator(selector, 'javascript');
+  fc.assert(fc.property(finder, fc.array(refiner, { maxLength: 4 }), fc.constantFrom('python', 'java', 'csharp'), (first, rest, language) => {
+    const selector = [first, ...rest].join(' >> ');
+    assert.equal(shown(parseTarget(renderLocator(selector, language)).selector), shown(selector));
   }), SEEDED);
 });

@@ -1,7 +1,7 @@
 // Resolves a selector to the one element that an action is for.
 import { preview } from '../dom/preview.js';
-import { selectorFor } from '../locators/generate.js';
-import { renderLocator } from '../locators/render.js';
+import { selectorFor } from '../locators/choice/choose.js';
+import { renderLocator } from '../locators/notation/write.js';
 import { queryAll } from './query.js';
 
 const MOST_RIVALS_LISTED = 10;
