@@ -1,12 +1,5 @@
 import assert from 'node:assert/strict';
-import { PASSWORD } from './app.mjs';
-
-/** The session is in the database, so each task starts signed out. */
-async function logIn(user, url, shows) {
-  await user.act('navigate', { url }, { shows: /button "Log in"/ });
-  await user.fill([/textbox "Username:"/, 'textbox', 'admin'], [/textbox "Password:"/, 'textbox', PASSWORD]);
-  await user.click(/button "Log in"/, { shows });
-}
+import { logIn } from './app.mjs';
 
 const changed = (books, title, change) => books.map(book => (book.title === title ? { ...book, ...change } : book));
 

@@ -23,6 +23,9 @@ function contentOf(file) {
   }));
 }
 
+const WHOLE_PAGE = /^(?=[^]*station\.txt)[^]*Python 3/;
+const enter = (user, url) => user.act('navigate', { url }, { shows: WHOLE_PAGE, late: true });
+
 export async function start({ folder, source, origin, port, python, serve }) {
   const token = randomUUID();
   const files = path.join(folder, 'files');
@@ -54,5 +57,5 @@ export async function start({ folder, source, origin, port, python, serve }) {
     return Object.fromEntries(names.sort().map(name => [name, describe(path.join(files, name))]));
   }
 
-  return { path: `/lab?token=${token}`, ready: /^(?=[^]*station\.txt)[^]*Python 3/, reset, state };
+  return { path: `/lab?token=${token}`, enter, reset, state };
 }

@@ -1,15 +1,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 
-const open = (user, { url, ready }) => user.act('navigate', { url }, { shows: ready, late: true });
 const listed = name => new RegExp(`listitem "Name: ${name} `);
 const openMenu = (user, name) => user.on(listed(name), 'click', { button: 'right' }, { shows: /menuitem "Rename/ });
 const UPLOAD = 'north,south\n3,4\n';
 
 export default {
   'create a notebook, run a cell and save it': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.click(/heading "Notebook"[^]*?button/, { shows: /feed "Cells"/ });
       await user.read(/\(ipykernel\) \| Idle/);
       await user.on(/feed "Cells"[^]*?textbox/, 'type', { text: '1234 * 5678' });
@@ -26,8 +25,8 @@ export default {
   },
 
   'read a file, and rename another after what it says': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.on(listed('station.txt'), 'click', { doubleClick: true }, { shows: /The station code is/ });
       const [, code] = await user.read(/The station code is ([\w-]+)/);
       await openMenu(user, 'draft.txt');
@@ -42,8 +41,8 @@ export default {
   },
 
   'upload a file, and download another': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.click(/button "Upload Files"/, { shows: /\[File chooser\]/ });
       await user.act('file_upload', { paths: [user.write('winds.csv', UPLOAD)] }, { shows: listed('winds.csv') });
       await openMenu(user, 'readings.csv');

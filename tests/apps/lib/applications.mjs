@@ -13,8 +13,8 @@ export const NAMES = ['django', 'jupyter', 'streamlit', 'react'];
 const SOURCES = path.join(ROOT, 'tests/apps');
 
 /**
- * Starts the named applications, which end with this process. Each is `{ name, origin, url, ready, reset, state }`:
- * `ready` matches a snapshot of its first page once that is whole, and `state()` reads what it has stored.
+ * Starts the named applications, which end with this process. Each is `{ name, origin, url, enter, reset, state }`:
+ * `enter(user, url)` opens its first page and sees it whole, and `state()` reads what it has stored.
  */
 export async function startApplications(names) {
   execFileSync(path.join(SOURCES, 'install'), names, { stdio: ['ignore', process.stderr, 'inherit'] });

@@ -25,7 +25,7 @@ export async function attemptAll(server, flags, tasks, onResult) {
 /** Opens each application once, so that no server pays for its first compilation. */
 export function warmUp(server, apps) {
   return withAgent(server, [], async agent => {
-    for (const { url, ready } of apps) await new User(agent).act('navigate', { url }, { shows: ready });
+    for (const { enter, url } of apps) await enter(new User(agent), url);
   });
 }
 

@@ -9,13 +9,16 @@ const ORDERS = Array.from({ length: 120 }, (_, index) => ({
   delivery: `2024-02-${10 + (index % 19)}`,
 }));
 
+const WHOLE_PAGE = /gridcell "No\. 1"/;
+const enter = (user, url) => user.act('navigate', { url }, { shows: WHOLE_PAGE, late: true });
+
 export async function start({ folder, source, port, serve }) {
   const orders = path.join(folder, 'orders.json');
   const vite = path.join(source, '../node_modules/vite/bin/vite.js');
   await serve([process.execPath, vite, source, '--port', `${port}`]);
   return {
     path: '/',
-    ready: /gridcell "No\. 1"/,
+    enter,
     reset: () => fs.writeFileSync(orders, JSON.stringify(ORDERS)),
     state: () => JSON.parse(fs.readFileSync(orders, 'utf8')),
   };

@@ -1,14 +1,12 @@
 import assert from 'node:assert/strict';
 
-const open = (user, { url, ready }) => user.act('navigate', { url }, { shows: ready, late: true });
-
 /** Matches as far as the first row of the grid, and takes its order's number. */
 const FIRST_ROW = /gridcell "No\. (\d+)"/;
 
 export default {
   'add an order with a select and a date picker': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.click(/combobox "Product"/, { shows: /option "Rivets"/ });
       await user.click(/option "Rivets"/, { shows: /combobox "Product".*: Rivets/ });
       await user.on(/spinbutton "Quantity"/, 'type', { text: '64' });
@@ -23,8 +21,8 @@ export default {
   },
 
   'sort the data grid, and double the smallest order': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.click(/columnheader "Quantity"/, { shows: /^(?![^]*gridcell "No\. 2")[^]*gridcell "No\./ });
       const [, id, quantity] = await user.read(/gridcell "No\. (\d+)"[^]*?gridcell "(\d+)"/);
       await user.on(/gridcell "\d+"/, 'click', { doubleClick: true }, { shows: /gridcell.*\n(.*\n)?.*spinbutton/ });
@@ -39,8 +37,8 @@ export default {
   },
 
   'search the data grid, and delete from its second page': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.click(/button "Search"/, { shows: /searchbox "Search…" \[active\]/ });
       await user.on(/searchbox "Search…"/, 'type', { text: 'Hinges', submit: true }, { shows: /1–25 of 30/ });
       await user.click(/button "Go to next page"/, { shows: /26–30 of 30/ });

@@ -12,13 +12,16 @@ const OPTIONS = [
   '--client.toolbarMode=minimal',
 ];
 
+const WHOLE_PAGE =
+  /^(?=[^]*spinbutton "Seats")(?=[^]*radio "Team")(?=[^]*combobox)(?=[^]*checkbox)(?=[^]*slider)[^]*Total: 10 /;
+const enter = (user, url) => user.act('navigate', { url }, { shows: WHOLE_PAGE, late: true });
+
 export async function start({ folder, source, port, python, serve }) {
   const quote = path.join(folder, 'quote.json');
   await serve([python, '-m', 'streamlit', 'run', path.join(source, 'quote.py'), `--server.port=${port}`, ...OPTIONS]);
   return {
     path: '/',
-    ready:
-      /^(?=[^]*spinbutton "Seats")(?=[^]*radio "Team")(?=[^]*combobox)(?=[^]*checkbox)(?=[^]*slider)[^]*Total: 10 /,
+    enter,
     reset: () => fs.writeFileSync(quote, '{}'),
     state: () => JSON.parse(fs.readFileSync(quote, 'utf8')),
   };

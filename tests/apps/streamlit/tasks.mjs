@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 
-const open = (user, { url, ready }) => user.act('navigate', { url }, { shows: ready, late: true });
 const readTotal = async user => Number((await user.read(/Total: (\d+)/))[1]);
 
 export default {
   'set a number and a radio button': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.on(/spinbutton "Seats"/, 'type', { text: '12', submit: true }, { shows: /for 12 x Basic/ });
       await user.click(/button "Increment"/, { shows: /for 13 x Basic/ });
       await user.click(/radio "Business"[^]*?paragraph/, { shows: /for 13 x Business/ });
@@ -16,8 +15,8 @@ export default {
   },
 
   'choose from a select and tick a checkbox': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.click(/combobox "Region"/, { shows: /option "West"/ });
       await user.click(/option "West"/, { shows: /Basic, West/ });
       await user.click(/checkbox "Priority support"[^]*?paragraph/, { shows: /with support/ });
@@ -27,8 +26,8 @@ export default {
   },
 
   'move a slider': {
-    async perform(user, app) {
-      await open(user, app);
+    async perform(user, { enter, url }) {
+      await enter(user, url);
       await user.click(/group "Months"/, { shows: /North, [2-8] mo/ });
       const [, reached] = await user.read(/North, (\d+) mo/);
       for (let months = Number(reached); months < 9; months++) await user.act('press_key', { key: 'ArrowRight' });
