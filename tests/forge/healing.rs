@@ -16,13 +16,13 @@ use tiny_http::{Header, Response};
 use crate::support::{Agent, SESSIONS, Site, World, everywhere, is_running, kill, until};
 
 /// Waits until the daemon has seen the end of a session's browser.
-fn kill_browser(world: &World) {
+pub fn kill_browser(world: &World) {
     let host = world.hosts().remove(0);
     kill(&host);
     until("the host to be gone", || (!world.hosts().contains(&host)).then_some(()));
 }
 
-fn kill_renderers(world: &World) {
+pub fn kill_renderers(world: &World) {
     let host = world.hosts().remove(0).to_string();
     for process in fs::read_dir("/proc").unwrap().flatten() {
         let read = |name| fs::read_to_string(process.path().join(name)).unwrap_or_default();

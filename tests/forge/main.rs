@@ -3,6 +3,7 @@
 mod actions;
 mod attached;
 mod commands;
+mod contexts;
 mod dashboard;
 mod desks;
 mod engine;
@@ -28,5 +29,6 @@ mod streams;
 mod support;
 mod tokens;
 mod transcript;
+mod versions;
 mod video;
 mod windows;

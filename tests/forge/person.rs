@@ -130,8 +130,13 @@ impl Person {
 
     /// The title of the tab group of the tab at this URL.
     pub fn group_of(&self, url: &str) -> Value {
+        self.whole_group_of(url)["title"].clone()
+    }
+
+    /// That group, as the browser describes it.
+    pub fn whole_group_of(&self, url: &str) -> Value {
         let tab = self.in_popup(&format!("chrome.tabs.query({{ url: {} }})", json!(url)));
-        self.in_popup(&format!("chrome.tabGroups.get({})", tab[0]["groupId"]))["title"].clone()
+        self.in_popup(&format!("chrome.tabGroups.get({})", tab[0]["groupId"]))
     }
 
     /// Stops the service worker, as the browser may at any time.

@@ -70,6 +70,28 @@ fn two_agents_work_at_once_while_a_third_tab_stays_untouched() {
 }
 
 #[test]
+fn flags_name_and_colour_the_group_or_do_without_one_and_keep_tabs_behind() {
+    let (world, site) = (World::new(), Site::new());
+    let person = Person::paired(&world, "Default");
+    let named = world.agent(&["--extension", "--session-name", "Invoices", "--session-color", "pink"]);
+    let quiet = world.agent(&["--extension", "--no-tab-group", "--background"]);
+    let (of_named, of_quiet) = (site.url("/titled?named"), site.url("/titled?quiet"));
+    quiet.open(&of_quiet);
+    named.open(&of_named);
+    let group = until("the group", || Some(person.whole_group_of(&of_named)).filter(|it| it["title"] == "Invoices"));
+    assert_eq!((&group["color"], person.group_of(&of_quiet)), (&json!("pink"), Value::Null));
+
+    for agent in [&named, &quiet] {
+        agent.call("browser_run_code_unsafe", json!({ "code": "page => page.bringToFront()" }));
+    }
+    let is_active =
+        |url| person.in_popup(&format!("chrome.tabs.query({{ url: {} }})", json!(url)))[0]["active"].clone();
+    assert_eq!([&of_named, &of_quiet].map(is_active), [true, false]);
+    let refusal = named.refused("browser_tabs", json!({ "action": "new", "isolatedContext": "guest" }));
+    assert!(refusal.contains("cannot make an isolated context"), "{refusal}");
+}
+
+#[test]
 fn a_lent_tab_is_given_back_and_never_closed() {
     let (world, site) = (World::new(), Site::new());
     let (person, url) = (Person::paired(&world, "Default"), site.url("/titled?lent"));

@@ -19,8 +19,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let (schema, text) = (&SCHEMAS[usize::from(*tool) % SCHEMAS.len()], String::from_utf8_lossy(rest));
     let names = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).chain(["ref"]);
     let values = text.split('\n').map(|line| serde_json::from_str(line).unwrap_or_else(|_| line.into()));
-    match arguments::conform(names.map(str::to_owned).zip(values).collect(), schema) {
-        Ok(once) => assert_eq!(arguments::conform(once.clone(), schema), Ok(once)),
+    match arguments::conform(names.map(str::to_owned).zip(values).collect(), schema).arguments {
+        Ok(once) => assert_eq!(arguments::conform(once.clone(), schema).arguments, Ok(once)),
         Err(faults) => assert!(!faults.is_empty()),
     }
 });

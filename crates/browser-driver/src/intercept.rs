@@ -23,7 +23,8 @@ pub enum Verdict {
     Block,
     Answer {
         status: u16,
-        content_type: Option<String>,
+        /// By name, in lower case.
+        headers: BTreeMap<String, String>,
         body: String,
     },
 }
@@ -63,11 +64,15 @@ pub(crate) fn carry_out(session: &CdpSession, event: &Value, verdict: Verdict) {
                 json!({ "requestId": id, "headers": kept.chain(added).collect::<Vec<_>>() }),
             );
         }
-        Verdict::Answer { status, content_type, body } => {
-            let mut headers: Vec<Value> = content_type.iter().map(|value| header("content-type", value)).collect();
-            headers.push(header("content-length", &body.len().to_string()));
+        Verdict::Answer { status, headers: given, body } => {
+            let mut headers: Vec<Value> = given.iter().map(|(name, value)| header(name, value)).collect();
+            if !given.contains_key("content-length") {
+                headers.push(header("content-length", &body.len().to_string()));
+            }
             // A mocked API on another origin should be readable, preflight included.
-            if let Some(origin) = request["headers"]["Origin"].as_str() {
+            if let Some(origin) = request["headers"]["Origin"].as_str()
+                && !given.contains_key("access-control-allow-origin")
+            {
                 headers.push(header("access-control-allow-origin", origin));
                 headers.push(header("access-control-allow-credentials", "true"));
             }

@@ -9,7 +9,7 @@ use std::{
 use forge_primitives::Grants;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Error, Settings, config::FilePaths, error::Result};
+use crate::{Error, Settings, config::FilePaths, errno, error::Result};
 
 const OUTPUT_FOLDER: &str = ".playwright-mcp";
 const MAX_LINK_HOPS: usize = 40;
@@ -40,7 +40,7 @@ impl Files {
     /// The path that the caller means by `name`, if it lies in the workspace or output folder with links resolved.
     pub fn resolve(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
         let path = normalize(&self.workspace.join(name));
-        let real = real_path(&path, MAX_LINK_HOPS).map_err(Error::file("resolve", &path))?;
+        let real = real_path(&path, MAX_LINK_HOPS).map_err(errno::failed("realpath", &path))?;
         let holds = |root: &PathBuf| real_path(root, MAX_LINK_HOPS).is_ok_and(|root| real.starts_with(root));
         if !self.unrestricted && ![&self.output, &self.workspace].into_iter().any(holds) {
             let (path, output, workspace) = (path.display(), self.output.display(), self.workspace.display());
@@ -60,8 +60,11 @@ impl Files {
         let (path, mut file) = match name.filter(|name| !name.is_empty()) {
             Some(name) => {
                 let path = self.resolve(name)?;
-                let file = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(&path));
-                (path.clone(), file.map_err(Error::file("write", path))?)
+                if let Some(folder) = path.parent() {
+                    fs::create_dir_all(folder).map_err(errno::failed("mkdir", folder))?;
+                }
+                let file = File::create(&path).map_err(errno::failed("open", &path))?;
+                (path, file)
             }
             None => self.create_stamped(prefix, extension, Timestamp::now())?,
         };

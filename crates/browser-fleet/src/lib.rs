@@ -8,6 +8,7 @@ mod caller;
 pub mod config;
 mod dashboard;
 mod desks;
+mod errno;
 mod error;
 mod files;
 mod fleet;

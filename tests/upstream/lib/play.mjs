@@ -1,7 +1,7 @@
 // Plays a scenario on one server and records its answers. README.md describes scenarios.
 import fs from 'node:fs';
 import path from 'node:path';
-import { rustDocs } from './programs.mjs';
+import { rustDocs, serverFor } from './programs.mjs';
 import { serve } from './site.mjs';
 import { withWorld } from './world.mjs';
 
@@ -16,17 +16,20 @@ export async function play(server, scenario, onAnswer) {
   const { page, pages, start, app, flags = [], env = {}, files = {}, profile = ['--isolated'] } = scenario;
   if (start?.startsWith('/rust/')) rustDocs();
   const site = await serve({ '/': page, ...pages });
-  await withWorld(server, async world => {
+  await withWorld(serverFor(server, scenario), async world => {
     const expand = text =>
       text
         .replaceAll('$SITE', site.origin)
         .replaceAll('$OTHER', site.other)
         .replaceAll('$PORT', site.port)
         .replaceAll('$WORKSPACE', world.workspace);
-    for (const [name, content] of Object.entries(files))
-      fs.writeFileSync(path.join(world.workspace, name), expand(content));
+    for (const [name, content] of Object.entries(files)) {
+      const file = path.join(world.workspace, name);
+      fs.mkdirSync(path.dirname(file), { recursive: true });
+      fs.writeFileSync(file, expand(content));
+    }
     Object.assign(world.env, env);
-    const agent = await world.agent(...profile, ...flags.map(expand));
+    const agent = await world.agent(...[...profile, ...flags].map(expand));
     const fill = (_, value) => {
       if (typeof value !== 'string') return value;
       return value.startsWith('@') ? agent.ref(value.slice(1)) : expand(value);

@@ -19,7 +19,17 @@ export const UPSTREAM = {
   flags: FLAGS,
   prepare: lendFfmpeg,
 };
+/** The newest version that forge-mcp stands in for. */
+const NEWEST = { ...UPSTREAM, command: [process.execPath, path.join(MODULES, 'upstream-newest/cli.js')] };
 export const SUBJECT = BINARY === 'upstream' ? UPSTREAM : { command: [path.resolve(BINARY)], flags: FLAGS };
+
+/** The server that plays a scenario in the place of `server`: with `newest`, one that acts as that version. */
+export function serverFor(server, { newest }) {
+  if (!newest) return server;
+  if (server === UPSTREAM) return NEWEST;
+  const { version } = JSON.parse(fs.readFileSync(path.join(MODULES, 'upstream-newest/package.json'), 'utf8'));
+  return { ...server, flags: [...server.flags, '--upstream', version] };
+}
 
 function onPath(...names) {
   const folders = process.env.PATH.split(path.delimiter);

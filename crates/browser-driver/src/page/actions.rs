@@ -86,7 +86,7 @@ impl Page {
             }
             if before["radio"] == true && !wanted {
                 return Err(Error::Refused(
-                    "Cannot uncheck radio button. Select another one in its group instead.".into(),
+                    "Cannot uncheck radio button. Radio buttons can only be unchecked by selecting another radio button in the same group.".into(),
                 ));
             }
             self.gesture(&attempts, Some(&Click::default())).await?;

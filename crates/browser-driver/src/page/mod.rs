@@ -2,6 +2,7 @@
 
 mod actions;
 mod capture;
+mod chooser;
 mod console;
 mod emulation;
 mod evaluate;

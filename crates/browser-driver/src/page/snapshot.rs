@@ -1,6 +1,6 @@
 //! The accessibility snapshot of a page: each frame's own, spliced together.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use futures_util::future::{BoxFuture, join_all};
 use serde_json::{Value, json};
@@ -23,6 +23,8 @@ pub struct SnapshotOptions {
     pub depth: Option<i64>,
     /// Whether each element shows its box.
     pub boxes: bool,
+    /// By name. A password field that holds one of these shows that name, where any other shows a mask.
+    pub secrets: BTreeMap<String, String>,
 }
 
 impl SnapshotOptions {
@@ -44,7 +46,7 @@ impl Page {
                     },
                     None => (self.id().to_owned(), None),
                 };
-                match self.frame_snapshot(&frame, selector, options.depth, options.boxes).await {
+                match self.frame_snapshot(&frame, selector, options.depth, options).await {
                     Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
                     done => return done,
                 }
@@ -58,10 +60,10 @@ impl Page {
         frame: &'a str,
         selector: Option<&'a str>,
         depth: Option<i64>,
-        boxes: bool,
+        options: &'a SnapshotOptions,
     ) -> BoxFuture<'a, Result<String>> {
         Box::pin(async move {
-            let mut argument = json!({ "boxes": boxes });
+            let mut argument = json!({ "boxes": options.boxes, "listsPasswords": !options.secrets.is_empty() });
             if let Some(selector) = selector {
                 argument["selector"] = selector.into();
             }
@@ -71,6 +73,14 @@ impl Page {
             let parsed = self.until(|state| state.frames.get(frame).is_none_or(|frame| frame.parsed).then_some(()));
             let mut own = self.inspect(frame, "snapshot", argument.clone()).await?;
             if own.is_null() && tokio::time::timeout(BODY_LIMIT, parsed).await.is_ok() {
+                own = self.inspect(frame, "snapshot", argument.clone()).await?;
+            }
+            // A frame is told only of the secrets that it holds already.
+            let held = options.secrets.iter().filter(|(_, value)| own.list("passwords").iter().any(|it| it == *value));
+            let labels: Vec<Value> =
+                held.map(|(name, value)| json!([value, format!("<secret>{name}</secret>")])).collect();
+            if !labels.is_empty() {
+                argument["passwordLabels"] = labels.into();
                 own = self.inspect(frame, "snapshot", argument).await?;
             }
             if let Some(frame) = self.state().frames.get_mut(frame) {
@@ -84,7 +94,7 @@ impl Page {
                 let inner = async {
                     let child = self.content_frame(frame, &format!("aria-ref={}", iframe.text("ref"))).await.ok()??;
                     let depth = depth.filter(|depth| *depth != 0).map(|depth| depth - level as i64 - 1);
-                    self.frame_snapshot(&child, None, depth, boxes).await.ok()
+                    self.frame_snapshot(&child, None, depth, options).await.ok()
                 };
                 let text = tokio::time::timeout(CHILD_FRAME_LIMIT, inner).await.ok().flatten().unwrap_or_default();
                 (iframe.number("line") as usize, level, text)

@@ -168,7 +168,11 @@ impl Page {
         intercept::carry_out(
             session,
             event,
-            Verdict::Answer { status: 200, content_type: Some("text/html".into()), body: SEED_PAGE.into() },
+            Verdict::Answer {
+                status: 200,
+                headers: [("content-type".into(), "text/html".into())].into(),
+                body: SEED_PAGE.into(),
+            },
         );
     }
 }

@@ -12,7 +12,7 @@ pub use cut::LEAST_ANSWER_CHARS;
 pub(crate) use cut::fit;
 use forge_primitives::{BrowserAnswer, BrowserPart};
 use futures_util::future::join_all;
-pub(crate) use tab_log::{Header, TabLog, tab_rows};
+pub(crate) use tab_log::{Header, TabLog, console_line, tab_rows};
 
 use crate::{
     config::{ImageResponses, Language, SnapshotMode},
@@ -103,6 +103,7 @@ impl Context<'_> {
         let mut just_read = None;
         let snapshot = match (&wanted, self.live.current_tab()) {
             (Some((options, ..)), Some(tab)) => {
+                let options = &SnapshotOptions { secrets: config.secrets.clone(), ..options.clone() };
                 let snapshot = self.with_page_tools(&tab.page, take_snapshot(&tab, options)).await?;
                 just_read = (options.is_whole() && !snapshot.is_empty()).then(|| tab.page.clone());
                 webmcp::ahead_of(snapshot, &tab.page)

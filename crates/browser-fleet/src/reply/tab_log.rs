@@ -2,7 +2,8 @@
 
 use std::{fs::File, io::Write, path::PathBuf, sync::Arc, time::SystemTime};
 
-use browser_driver::{ConsoleCounts, Page};
+use browser_driver::{ConsoleCounts, ConsoleMessage, Page};
+use forge_primitives::Upstream;
 
 use crate::{Error, caller::Caller, error::Result, session::Tab};
 
@@ -70,6 +71,16 @@ pub(crate) fn tab_rows(headers: &[(Header, bool)]) -> Vec<String> {
     headers.iter().enumerate().map(row).collect()
 }
 
+/// A console entry as the caller's version of upstream writes it: 0.0.83 counts a script's lines from 0, later ones from 1.
+pub(crate) fn console_line(message: &ConsoleMessage, caller: &Caller) -> String {
+    let from_one = || {
+        let (entry, line) = message.line.rsplit_once(':')?;
+        Some(format!("{entry}:{}", line.parse::<u64>().ok()?.saturating_add(1)))
+    };
+    let counts_from_one = caller.follows(Upstream::V0_0_86) && !message.uncaught;
+    counts_from_one.then(from_one).flatten().unwrap_or_else(|| message.line.clone())
+}
+
 /// A slot, and the process that it calls from where that matters.
 type Reader = (String, Option<u32>);
 
@@ -120,7 +131,7 @@ impl TabLog {
             format!(
                 "[{:8}ms] {}\n",
                 message.at.duration_since(self.console_start).unwrap_or_default().as_millis(),
-                message.line
+                console_line(message, caller)
             )
         });
         let text = caller.redact(entries.collect());

@@ -42,6 +42,8 @@ pub(crate) struct Live {
     /// Where the ref prefixes of new tabs start.
     pub(super) first_frame: u32,
     pub(super) tabs: Mutex<TabList>,
+    /// Whether it is to start with a blank tab, and has had no tab yet.
+    pub(super) owes_blank_tab: Mutex<bool>,
     /// The state that its file holds.
     pub(super) written: Mutex<Option<Fingerprint>>,
     /// The end of the last call whose garbage has been seen to.
@@ -110,7 +112,16 @@ impl Live {
         self.new_tab_in(&self.group).await
     }
 
+    /// Opens the blank tab that it is to start with, if it still is.
+    pub async fn open_first_tab(&self) -> Result<()> {
+        if *self.owes_blank_tab.lock() {
+            self.new_tab().await?;
+        }
+        Ok(())
+    }
+
     pub(super) async fn new_tab_in(&self, group: &PageGroup) -> Result<Tab> {
+        *self.owes_blank_tab.lock() = false;
         if self.pages().len() >= MAX_TABS {
             let refusal = format!("A session has at most {MAX_TABS} tabs. Close one first.");
             return Err(browser_driver::Error::Refused(refusal).into());

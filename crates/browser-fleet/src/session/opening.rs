@@ -149,6 +149,7 @@ impl Session {
             holdings: Mutex::new(Some((lease, seat))),
             first_frame,
             tabs: Mutex::default(),
+            owes_blank_tab: Mutex::default(),
             written: Mutex::default(),
             collected_after: Mutex::default(),
         });

@@ -59,9 +59,9 @@ impl Session {
         // In an attached browser the tabs may well be there still.
         let kept = live.borrow_tabs(tabs.list.iter().map(|tab| tab.id.as_str()).collect()).await;
         // Upstream's browser starts on a profile with a blank tab, which a first new tab comes after.
-        let starts_blank = record.kind == Kind::Default && live.is_on_profile() && !live.is_guest();
+        *live.owes_blank_tab.lock() = record.kind == Kind::Default && live.is_on_profile() && !live.is_guest();
         let first_own = tabs.list.iter().position(|tab| tab.isolated_context.is_none());
-        if tabs.list.is_empty() && (starts_blank || !saved.origins.is_empty()) {
+        if tabs.list.is_empty() && !saved.origins.is_empty() {
             live.new_tab().await?.page.seed(&saved.origins, &Default::default()).await?;
         } else if first_own.is_none() {
             live.group.restore_origins(&saved.origins).await?;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use browser_driver::{Modal, Page, Patience, Target};
+use forge_primitives::Upstream;
 
 use crate::{
     Error, Fleet,
@@ -18,6 +19,8 @@ use crate::{
 
 /// However short the action timeout, a page gets this long before it is said to hang.
 const LEAST_RESPONSE_TIME: Duration = Duration::from_secs(5);
+const KINDS_OF_TARGET: &str = "Use a ref from the page snapshot (e.g. \"e12\"), a CSS selector, or a locator \
+    (e.g. \"getByRole('button', { name: 'Submit' })\").";
 
 pub(crate) struct Context<'a> {
     pub fleet: &'a Fleet,
@@ -98,7 +101,10 @@ impl<'a> Context<'a> {
         let found = page.target(text, locator_language(self.caller.config().codegen));
         let limit = self.timeouts().navigation().max(LEAST_RESPONSE_TIME);
         let found = tokio::time::timeout(limit, page.unless_modal(found)).await;
-        Ok(found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())??)
+        let found = found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())?;
+        found.map_err(
+            |error| if self.caller.follows(Upstream::V0_0_86) { with_advice(error, text) } else { error.into() },
+        )
     }
 
     /// Does `action` and waits for what it started. A dialog ends both, and then there is no result.
@@ -179,5 +185,21 @@ impl<'a> Context<'a> {
             Some(value) => (value, Text::Secret(text)),
             None => (text, Text::Plain(text)),
         }
+    }
+}
+
+/// Why a target was not found, with what upstream adds from 0.0.86 on. Agents often paste a snapshot's whole line.
+fn with_advice(error: browser_driver::Error, target: &str) -> Error {
+    let pasted = target.split_once("[ref=").and_then(|(_, rest)| rest.split_once(']')).map(|(name, _)| name);
+    let advice = pasted.map(|name| {
+        format!("To use the element with [ref={name}] from the page snapshot, pass \"{name}\" as the target.")
+    });
+    match (error, advice) {
+        (error @ browser_driver::Error::NoMatch(_), Some(advice)) => Error::Refused(format!("{error} {advice}")),
+        (browser_driver::Error::Script(cause), advice) => {
+            let advice = advice.as_deref().unwrap_or(KINDS_OF_TARGET);
+            Error::Refused(format!("\"{target}\" is not a valid target. {advice}\n{cause}"))
+        }
+        (error, _) => error.into(),
     }
 }

@@ -5,7 +5,7 @@ use forge_primitives::{Arguments, Upstream};
 use serde_json::{Value, json};
 
 use super::{Context, Nothing, ToFile, arguments};
-use crate::{Error, error::Result, json::without_nulls, read_storage_state, reply::code::quote, write_private};
+use crate::{Error, errno, error::Result, json::without_nulls, read_storage_state, reply::code::quote, write_private};
 
 arguments! {
     List { domain: Option<String>, path: Option<String> }
@@ -26,6 +26,8 @@ arguments! {
 
 /// What a cookie without the attribute is treated as.
 const DEFAULT_SAME_SITE: &str = "Lax";
+/// The last second of the year 9999.
+const LAST_EXPIRY: f64 = 253_402_300_799.0;
 
 fn note_if_shared(cx: &Context<'_>) {
     let others = cx.live.berth().map_or(0, |berth| berth.members().len().saturating_sub(1));
@@ -76,12 +78,33 @@ pub(super) async fn get(cx: &mut Context<'_>, Named { name }: Named) -> Result<(
     Ok(())
 }
 
+fn no_domain(cx: &Context<'_>, url: &str) -> Error {
+    if cx.caller.follows(Upstream::V0_0_86) {
+        return Error::Refused(format!(
+            "Cannot infer the cookie domain from the page URL \"{url}\", specify \"domain\"."
+        ));
+    }
+    let advice = "The current page has no domain for the cookie. Give \"domain\", or navigate first.";
+    browser_driver::Error::Refused(format!("Cookie should have a url or a domain/path pair\n{advice}")).into()
+}
+
+/// The browser would take any number, and set some other expiry.
+fn check_expiry(seconds: f64) -> browser_driver::Result<()> {
+    if seconds == -1.0 || (0.0..=LAST_EXPIRY).contains(&seconds) {
+        return Ok(());
+    }
+    Err(browser_driver::Error::Refused(
+        "Cookie should have a valid expires, only -1 or a positive number for the unix timestamp in seconds is allowed"
+            .into(),
+    ))
+}
+
 pub(super) async fn set(cx: &mut Context<'_>, given: Set) -> Result<()> {
-    let here = url::Url::parse(&cx.tab().await?.page.url()).ok().and_then(|url| url.host_str().map(str::to_owned));
+    let url = cx.tab().await?.page.url();
+    let here = url::Url::parse(&url).ok().and_then(|url| url.host_str().map(str::to_owned));
     let domain = given.domain.filter(|domain| !domain.is_empty()).or(here);
-    let domain = domain.ok_or_else(|| {
-        Error::refused("The current page has no domain for the cookie. Give \"domain\", or navigate first.")
-    })?;
+    let domain = domain.ok_or_else(|| no_domain(cx, &url))?;
+    given.expires.as_ref().and_then(serde_json::Number::as_f64).map(check_expiry).transpose()?;
     let cookie = without_nulls(json!({
         "name": given.name,
         "value": given.value,
@@ -154,7 +177,16 @@ pub(super) async fn save_state(cx: &mut Context<'_>, ToFile { filename }: ToFile
 }
 
 pub(super) async fn restore_state(cx: &mut Context<'_>, FromFile { filename }: FromFile) -> Result<()> {
-    let (state, group) = (read_storage_state(&cx.caller.files.resolve(&filename)?)?, cx.live.current_group());
+    let path = cx.caller.files.resolve(&filename)?;
+    let state = read_storage_state(&path).map_err(|error| {
+        let class = if matches!(error, Error::Damaged { .. }) { "SyntaxError" } else { "Error" };
+        Error::Reported(format!(
+            "{class}: Error reading storage state from {}:\n{}",
+            path.display(),
+            errno::unread(error)
+        ))
+    })?;
+    let group = cx.live.current_group();
     group.capture(Capture::Exact).await?;
     let held = group
         .jar()

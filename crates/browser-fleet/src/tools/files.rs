@@ -4,13 +4,16 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use browser_driver::{Chosen, DroppedFile};
+use forge_primitives::Upstream;
 use serde_json::json;
 
 use super::{Context, arguments};
-use crate::{Error, error::Result, reply::code::literal, store::off_thread};
+use crate::{Error, errno, error::Result, reply::code::literal, store::off_thread};
 
 /// Files that are dropped, or that go to a remote browser, travel inside one message.
 const MAX_SENT_BYTES: u64 = 50 << 20;
+/// What upstream puts before a failure that the input itself causes.
+const SETTING: &str = "fileChooser.setFiles: Error: ";
 
 arguments! {
     Upload { paths: Option<Vec<String>> }
@@ -21,24 +24,47 @@ fn resolve_all(cx: &Context<'_>, names: &[String]) -> Result<Vec<PathBuf>> {
     names.iter().map(|name| cx.caller.files.resolve(name)).collect()
 }
 
+fn count_folders(paths: &[PathBuf]) -> Result<usize> {
+    let is_folder = |path: &PathBuf| Ok(usize::from(fs::metadata(path).map_err(errno::failed("stat", path))?.is_dir()));
+    paths.iter().map(is_folder).sum()
+}
+
+/// The browser takes any paths for any input, and the page then gets files that it cannot read, or none.
+fn check_choice(paths: &[PathBuf], wants_folder: bool) -> Result<()> {
+    Err(Error::Refused(match count_folders(paths)? {
+        2.. => "Multiple directories are not supported".into(),
+        1 if paths.len() > 1 => "File paths must be all files or a single directory".into(),
+        1 if !wants_folder => {
+            format!("{SETTING}File input does not support directories, pass individual files instead")
+        }
+        0 if wants_folder => format!("{SETTING}[webkitdirectory] input requires passing a path to a directory"),
+        _ => return Ok(()),
+    }))
+}
+
 pub(super) async fn upload(cx: &mut Context<'_>, Upload { paths }: Upload) -> Result<()> {
     let page = cx.page_with_modal(false).await?;
     let paths = paths.map(|names| resolve_all(cx, &names)).transpose()?;
     cx.show_page();
-    cx.code(format!(
-        "await fileChooser.setFiles({})",
-        paths.as_ref().map_or("undefined".to_owned(), |paths| json!(paths).to_string())
-    ));
-    if let Some(missing) = paths.iter().flatten().find(|path| !path.exists()) {
-        return Err(Error::Reported(format!("ENOENT: no such file or directory, stat '{}'", missing.display())));
+    match &paths {
+        Some(paths) => cx.code(format!("await fileChooser.setFiles({})", json!(paths))),
+        None if cx.caller.follows(Upstream::V0_0_86) => {}
+        None => cx.code("await fileChooser.setFiles(undefined)"),
     }
-    let contents = match paths.clone().filter(|_| !cx.live.host.browser.sees_our_files()) {
+    if let Some(paths) = &paths {
+        // An input that is gone, or whose page stands still, fails when it is given the files.
+        let wants_folder = tokio::time::timeout(cx.timeouts().action(), page.chooser_wants_folder()).await;
+        check_choice(paths, matches!(wants_folder, Ok(Ok(true))))
+            .map_err(|error| Error::Reported(error.to_string()))?;
+    }
+    // The browser passes over an empty list of paths, where an empty list of contents clears the input.
+    let contents = match paths.clone().filter(|paths| paths.is_empty() || !cx.live.host.browser.sees_our_files()) {
         Some(paths) => Some(off_thread(move || read_all(&paths, "sent to a remote browser at once.")).await?),
         None => None,
     };
     let chosen = contents.as_deref().map(Chosen::Contents).or(paths.as_deref().map(Chosen::Paths));
     match cx.act(&page, page.choose_files(chosen)).await {
-        Err(error) if !error.is_crash() => Err(Error::Reported(error.to_string())),
+        Err(error) if !error.is_crash() => Err(Error::Reported(format!("{SETTING}{error}"))),
         outcome => outcome.map(drop),
     }
 }
@@ -50,6 +76,9 @@ pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data }
         return Err(Error::refused("At least one of \"paths\" or \"data\" must be provided."));
     }
     let target = cx.target(&page, &target).await?;
+    if count_folders(&paths)? > 0 {
+        return Err(Error::refused("Dropping a directory is not supported — pass individual files."));
+    }
     let mut payload = data.as_ref().map_or_else(|| json!({}), |data| json!({ "data": data }));
     match &paths[..] {
         [] => {}
@@ -64,6 +93,9 @@ pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data }
 
 /// `purpose` ends the refusal of files that are too large.
 fn read_all(paths: &[PathBuf], purpose: &str) -> Result<Vec<DroppedFile>> {
+    if count_folders(paths)? > 0 {
+        return Err(Error::refused("A folder cannot be sent to a remote browser. Use a session on this machine."));
+    }
     if paths.iter().filter_map(|path| fs::metadata(path).ok()).map(|file| file.len()).sum::<u64>() > MAX_SENT_BYTES {
         return Err(Error::Refused(format!("At most {} MiB can be {purpose}", MAX_SENT_BYTES >> 20)));
     }

@@ -28,13 +28,14 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
             let (source, flags) = literal
                 .filter(|(_, flags)| flags.bytes().all(|flag| flag.is_ascii_lowercase()))
                 .unwrap_or((&regex, ""));
-            (as_literal(source, flags), String::new(), Some(Pattern::new("regex", source, flags)?))
+            (as_literal(source, flags), String::new(), Some(Pattern::new(cx.tool, "regex", source, flags)?))
         }
     };
     if max_results.is_some_and(|most| most < 1.0 || most.fract() != 0.0) {
         return Err(Error::Reported("\"maxResults\" must be a positive integer.".into()));
     }
-    let snapshot = page.unless_modal(page.snapshot(&SnapshotOptions::default())).await.transpose()?.unwrap_or_default();
+    let options = SnapshotOptions { secrets: cx.caller.config().secrets.clone(), ..SnapshotOptions::default() };
+    let snapshot = page.unless_modal(page.snapshot(&options)).await.transpose()?.unwrap_or_default();
     // Searching the redacted text, or the count of matches would spell a secret out.
     let snapshot = cx.caller.redact(snapshot);
     let lines: Vec<&str> = snapshot.split('\n').collect();

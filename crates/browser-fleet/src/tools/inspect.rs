@@ -1,13 +1,17 @@
 //! Looking at a page: its snapshot, its console, and JavaScript run in it.
 
 use browser_driver::{ConsoleCounts, ConsoleLevel, SnapshotOptions};
+use forge_primitives::Upstream;
 
-use super::{Context, Nothing, arguments};
+use super::{Context, Nothing, arguments, whole};
 use crate::{
     Error,
     error::Result,
-    reply::{Snapshot, code::quote},
+    reply::{Snapshot, code::quote, console_line},
 };
+
+/// How the failure of a target that matches several elements begins.
+const AMBIGUOUS: &str = "Error: strict mode violation";
 
 arguments! {
     TakeSnapshot { target: Option<String>, filename: Option<String>, depth: Option<f64>, boxes: Option<bool> }
@@ -36,23 +40,32 @@ pub(super) async fn snapshot(
     let page = cx.page().await?;
     let options = SnapshotOptions {
         root: cx.optional_target(&page, target).await?,
-        depth: depth.map(|depth| depth as i64),
+        depth: depth.map(|depth| whole("depth", depth)).transpose()?,
         boxes: boxes.unwrap_or(cx.caller.config().snapshot.boxes),
+        ..SnapshotOptions::default()
     };
     cx.reply.snapshot = Snapshot::Asked(options, filename.filter(|name| !name.is_empty()));
     Ok(())
+}
+
+/// A failure as upstream's `browser_evaluate` words it, with no class before it.
+fn bare(error: Error) -> Error {
+    Error::Reported(error.to_string())
 }
 
 pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, filename }: Evaluate) -> Result<()> {
     let page = cx.page().await?;
     let target = cx.optional_target(&page, target).await?;
     // The function may change things, so a file that cannot be written has to show before it runs.
-    filename.iter().try_for_each(|name| cx.caller.files.resolve(name).map(drop))?;
+    filename.iter().try_for_each(|name| cx.caller.files.resolve(name).map(drop)).map_err(bare)?;
     let evaluation = match cx.act(&page, page.evaluate(&function, target.as_ref(), cx.timeouts().navigation())).await {
         Ok(Some(evaluation)) => evaluation,
         Ok(None) => return Ok(()),
         Err(error) if error.is_crash() => return Err(error),
-        Err(error) => return Err(Error::Reported(error.to_string())),
+        Err(error) if target.is_some() && error.to_string().starts_with(AMBIGUOUS) => {
+            return Err(Error::Reported(format!("browserBackend.callTool: {error}")));
+        }
+        Err(error) => return Err(bare(error)),
     };
     let subject = target.map(|target| format!(".{}", target.locator)).unwrap_or_default();
     let source = if evaluation.was_function { function } else { format!("() => ({function})") };
@@ -62,6 +75,7 @@ pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, 
         evaluation.json.unwrap_or_else(|| "undefined".to_owned()),
         filename.as_deref(),
     )
+    .map_err(bare)
 }
 
 pub(super) async fn console_messages(
@@ -69,8 +83,17 @@ pub(super) async fn console_messages(
     ConsoleMessages { level, all, filename }: ConsoleMessages,
 ) -> Result<()> {
     let page = cx.unblocked_page().await?;
-    let ConsoleCounts { total, errors, warnings } = page.console_counts();
     let mut messages = page.console_messages(all == Some(true));
+    let ConsoleCounts { total, errors, warnings } = if all == Some(true) && cx.caller.follows(Upstream::V0_0_86) {
+        let of_level = |level| messages.iter().filter(|message| message.level == level).count();
+        ConsoleCounts {
+            total: messages.len(),
+            errors: of_level(ConsoleLevel::Error),
+            warnings: of_level(ConsoleLevel::Warning),
+        }
+    } else {
+        page.console_counts()
+    };
     messages.retain(|message| message.level <= level);
     messages.sort_by_key(|message| message.uncaught);
     let mut lines = vec![format!("Total messages: {total} (Errors: {errors}, Warnings: {warnings})")];
@@ -79,7 +102,7 @@ pub(super) async fn console_messages(
             .then(|| format!("Returning {} messages for level {}", messages.len(), serde_json::json!(level))),
     );
     lines.push(String::new());
-    lines.extend(messages.into_iter().map(|message| message.line));
+    lines.extend(messages.iter().map(|message| console_line(message, cx.caller)));
     cx.result_or_file("Console", lines.join("\n"), filename.as_deref())
 }
 

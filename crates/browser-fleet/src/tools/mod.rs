@@ -148,6 +148,14 @@ pub(crate) fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| Error::Argument(error.to_string()))
 }
 
+/// A number that Playwright takes only whole, refused in its words.
+fn whole(name: &str, number: f64) -> browser_driver::Result<i64> {
+    if number.fract() != 0.0 {
+        return Err(browser_driver::Error::Refused(format!("{name}: expected integer, got float {number}")));
+    }
+    Ok(number as i64)
+}
+
 pub(crate) fn find(name: &str) -> Option<&'static Tool> {
     TOOLS.iter().find(|tool| tool.name == name)
 }
@@ -164,8 +172,20 @@ impl Tool {
         }
     }
 
+    /// Whether upstream's tool has the browser show its tabs. Until one has, there are none to select, close or wait on.
+    fn reveals_tabs(&self, arguments: &Arguments) -> bool {
+        match self.name {
+            "browser_tabs" => !matches!(arguments.get("action").and_then(Value::as_str), Some("select" | "close")),
+            "browser_close" | "browser_wait_for" | "browser_get_config" | "browser_route_list" => false,
+            _ => true,
+        }
+    }
+
     pub async fn run(&self, mut cx: Context<'_>, arguments: Arguments) -> Result<BrowserAnswer> {
         cx.tool = self.name;
+        if self.reveals_tabs(&arguments) {
+            cx.live.open_first_tab().await?;
+        }
         cx.announce(&arguments).await;
         match (self.handler)(&mut cx, arguments).await {
             Err(Error::Reported(text)) => cx.reply.error = Some(text),

@@ -5,12 +5,12 @@ use std::time::Duration;
 use browser_driver::{Button, Click};
 use serde_json::{Value, json};
 
-use super::{Context, arguments};
-use crate::{error::Result, reply::code::literal};
+use super::{Context, arguments, whole};
+use crate::{Error, error::Result, reply::code::literal};
 
 arguments! {
     Point { x: f64, y: f64 }
-    ClickAt { x: f64, y: f64, button: Option<Button>, click_count: Option<u8>, delay: Option<f64> }
+    ClickAt { x: f64, y: f64, button: Option<Button>, click_count: Option<f64>, delay: Option<f64> }
     Drag { start_x: f64, start_y: f64, end_x: f64, end_y: f64 }
     WithButton { button: Option<Button> }
     Wheel { delta_x: f64, delta_y: f64 }
@@ -29,8 +29,14 @@ pub(super) async fn move_to(cx: &mut Context<'_>, Point { x, y }: Point) -> Resu
     cx.act_briefly(&page, page.mouse_move(x, y)).await.map(drop)
 }
 
+fn checked_count(clicks: f64) -> Result<u8> {
+    let clicks = whole("clickCount", clicks).map_err(|fraction| Error::refused(fraction.to_string()))?;
+    u8::try_from(clicks).map_err(|_| Error::Argument(format!("clickCount: it is between 0 and {}", u8::MAX)))
+}
+
 pub(super) async fn click(cx: &mut Context<'_>, ClickAt { x, y, button, click_count, delay }: ClickAt) -> Result<()> {
     let page = cx.page().await?;
+    let click_count = click_count.map(checked_count).transpose()?;
     let options = given(json!({ "button": button, "clickCount": click_count, "delay": delay }))
         .map(|options| format!(", {options}"));
     cx.show_page();

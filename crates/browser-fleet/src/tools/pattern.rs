@@ -14,9 +14,13 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 pub(super) struct Pattern(Regex);
 
 impl Pattern {
-    /// `argument` names where it came from, for the error.
-    pub fn new(argument: &str, source: &str, flags: &str) -> Result<Self> {
-        let invalid = |cause: String| Error::Argument(format!("{argument}: Invalid regular expression: {cause}"));
+    /// `tool` and `argument` name where it came from, for the error.
+    pub fn new(tool: &str, argument: &str, source: &str, flags: &str) -> Result<Self> {
+        let invalid = |cause: String| {
+            Error::Reported(format!(
+                "Invalid arguments for tool \"{tool}\":\n✖ Invalid regular expression: {cause}\n  → at {argument}"
+            ))
+        };
         if let Some(flag) = flags.chars().find(|flag| !"dgimsuvy".contains(*flag)) {
             return Err(invalid(format!("unknown flag \"{flag}\"")));
         }
@@ -91,7 +95,11 @@ mod tests {
     #[test]
     fn patterns_mean_what_they_mean_in_javascript() {
         let check = |source, flags, text, expected| {
-            assert_eq!(Pattern::new("regex", source, flags).unwrap().0.is_match(text).unwrap(), expected, "{source}");
+            assert_eq!(
+                Pattern::new("find", "regex", source, flags).unwrap().0.is_match(text).unwrap(),
+                expected,
+                "{source}"
+            );
         };
         check("PAID", "i", "paid", true);
         check(r"\/api\/(?!old)", "", "/api/old", false);
@@ -100,6 +108,6 @@ mod tests {
         check("[[]ref", "", "[ref=e1]", true);
         check("a[^]b", "", "a\nb", true);
         check("(a+)+$", "", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!", false);
-        assert!(Pattern::new("regex", "[", "").is_err());
+        assert!(Pattern::new("find", "regex", "[", "").is_err());
     }
 }

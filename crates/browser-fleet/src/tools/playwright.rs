@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Context, Nothing, arguments};
 use crate::{
-    Error, caller::Caller, config::Language, error::Result, playwright::Runner, read_text, reply::code::fence,
+    Error, caller::Caller, config::Language, errno, error::Result, playwright::Runner, read_text, reply::code::fence,
 };
 
 /// How long a snippet has to answer a dialog or file chooser itself, before the agent is asked to.
@@ -31,8 +31,10 @@ impl Drop for StopOnCancel<'_> {
 pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: RunCode) -> Result<()> {
     cx.caller.check_may_run_code()?;
     let code = match filename.filter(|name| !name.is_empty()) {
-        Some(name) => read_text(&cx.caller.files.resolve(name)?)?,
-        None => code.ok_or_else(|| Error::Argument("code: give either code or filename".into()))?,
+        Some(name) => read_text(&cx.caller.files.resolve(name)?).map_err(errno::unread)?,
+        None => code
+            .filter(|code| !code.is_empty())
+            .ok_or_else(|| Error::refused("At least one of \"code\" or \"filename\" must be provided."))?,
     };
     let page = cx.page().await?;
     let runner = cx.live.runner(&page).await?;
@@ -54,7 +56,7 @@ pub(super) async fn resume(cx: &mut Context<'_>, Resume { step, location }: Resu
 }
 
 fn parse_location(text: &str) -> Result<Value> {
-    let Some((file, line)) = text.split_once(':') else { return Ok(json!({ "file": text })) };
+    let Some((file, line)) = text.rsplit_once(':') else { return Ok(json!({ "file": text })) };
     let line: u32 = line.parse().map_err(|_| {
         Error::Refused(format!(
             "Invalid location \"{text}\", expected format is <file>:<line>, e.g. \"example.spec.ts:42\""

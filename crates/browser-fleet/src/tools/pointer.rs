@@ -3,7 +3,7 @@
 use browser_driver::{Button, Click};
 
 use super::{Context, OnElement, arguments};
-use crate::{error::Result, reply::code::Step};
+use crate::{Error, error::Result, reply::code::Step};
 
 arguments! {
     ClickElement { target: String, double_click: Option<bool>, button: Option<Button>, modifiers: Option<Vec<String>> }
@@ -32,7 +32,13 @@ pub(super) async fn hover(cx: &mut Context<'_>, OnElement { target }: OnElement)
 
 pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target }: Drag) -> Result<()> {
     let page = cx.page().await?;
-    let (from, to) = (cx.target(&page, &start_target).await?, cx.target(&page, &end_target).await?);
+    // Of this tool alone, upstream words a selector that does not parse without the name of a call.
+    let without_call = |error| match error {
+        Error::Browser(browser_driver::Error::Script(text)) => Error::Refused(text),
+        other => other,
+    };
+    let from = cx.target(&page, &start_target).await.map_err(without_call)?;
+    let to = cx.target(&page, &end_target).await.map_err(without_call)?;
     cx.show_page();
     cx.code(format!("await page.{}.dragTo(page.{});", from.locator, to.locator));
     cx.act(&page, page.drag(&from, &to, cx.timeouts().action())).await.map(drop)

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use browser_driver::{Interceptor, Verdict};
 use fancy_regex::Regex;
+use forge_primitives::Upstream;
 use url::Url;
 
 use super::{Context, Nothing, arguments};
@@ -45,6 +46,7 @@ impl Routes {
     /// Puts these rules, and the caller's origin lists, in force.
     pub async fn apply(self, live: &Live) {
         let network = live.caller.lock().config().network.clone();
+        let chains = live.caller.lock().follows(Upstream::V0_0_86);
         let compile = |origins: &[String]| {
             origins.iter().filter_map(|origin| glob(&origin_glob(origin)).ok()).collect::<Vec<_>>()
         };
@@ -54,11 +56,12 @@ impl Routes {
             let matches = |matcher: &Regex| matcher.is_match(url).unwrap_or_default();
             let is_barred =
                 blocked.iter().any(matches) || !network.allowed_origins.is_empty() && !allowed.iter().any(matches);
-            match self.list.iter().rev().find(|route| matches(&route.matcher)).map(|route| &route.verdict) {
+            let matching = self.list.iter().rev().filter(|route| matches(&route.matcher));
+            match combined(matching.map(|route| &route.verdict).take(if chains { MAX_ROUTES } else { 1 })) {
                 // A mock reaches no origin.
-                Some(mock @ Verdict::Answer { .. }) => mock.clone(),
+                mock @ Verdict::Answer { .. } => mock,
                 _ if is_barred => Verdict::Block,
-                verdict => verdict.cloned().unwrap_or(Verdict::Pass),
+                verdict => verdict,
             }
         });
         let isolated = live.isolated_contexts().into_iter().map(|context| (Some(context.name), context.group));
@@ -74,6 +77,18 @@ impl Routes {
     pub fn forget_context(&mut self, name: &str) {
         self.offline.remove(&Some(name.to_owned()));
     }
+}
+
+/// What routes come to, the latest first, when one that changes headers hands the request on to the one before it.
+fn combined<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> Verdict {
+    let mut changes = BTreeMap::new();
+    for verdict in verdicts {
+        match verdict {
+            Verdict::ChangeHeaders(more) => changes.extend(more.clone()),
+            last => return last.clone(),
+        }
+    }
+    if changes.is_empty() { Verdict::Pass } else { Verdict::ChangeHeaders(changes) }
 }
 
 /// An origin, one with `*` for its port, or a bare host, as a glob over URLs.
@@ -113,7 +128,8 @@ pub(crate) fn glob(pattern: &str) -> Result<Regex> {
     // A bare origin is requested with a slash.
     let is_bare_origin = pattern.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
     Regex::new(&format!("{source}{}$", if is_bare_origin { "/?" } else { "" })).map_err(|_| {
-        Error::Refused(format!("Invalid glob pattern {}: its braces do not pair up", serde_json::Value::from(pattern)))
+        let stray = if pattern.matches('{').count() < pattern.matches('}').count() { '}' } else { '{' };
+        Error::Refused(format!("Invalid glob pattern {}: unmatched '{stray}'", serde_json::Value::from(pattern)))
     })
 }
 
@@ -157,7 +173,11 @@ pub(super) async fn add(
     let verdict = if status.is_some() || body.is_some() {
         let status = Some(status.unwrap_or(200)).filter(|status| (100..1000).contains(status));
         let status = status.ok_or_else(|| Error::Argument("status: an HTTP status has three digits".into()))?;
-        Verdict::Answer { status, content_type, body: body.unwrap_or_default() }
+        let sent = added.iter().filter(|_| cx.caller.follows(Upstream::V0_0_86));
+        let mut headers: BTreeMap<_, _> =
+            sent.filter_map(|(name, value)| Some((name.to_lowercase(), value.as_str()?.to_owned()))).collect();
+        headers.extend(content_type.map(|value| ("content-type".to_owned(), value)));
+        Verdict::Answer { status, headers, body: body.unwrap_or_default() }
     } else {
         let added = added.iter().map(|(name, value)| (name.to_lowercase(), value.as_str().map(str::to_owned)));
         Verdict::ChangeHeaders(added.chain(removed.iter().map(|name| (name.to_lowercase(), None))).collect())

@@ -5,7 +5,7 @@ use forge_primitives::Arguments;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, Nothing, arguments};
+use super::{Context, Nothing, arguments, whole};
 use crate::{
     Error,
     error::Result,
@@ -24,7 +24,7 @@ enum Action {
 
 arguments! {
     Manage { action: Action, index: Option<f64>, url: Option<String>, isolated_context: Option<String> }
-    Resize { width: u32, height: u32 }
+    Resize { width: f64, height: f64 }
     HandleDialog { accept: bool, prompt_text: Option<String> }
 }
 
@@ -89,8 +89,16 @@ pub(super) async fn close(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     Ok(())
 }
 
+fn side(name: &str, pixels: f64) -> browser_driver::Result<u32> {
+    u32::try_from(whole(&format!("viewportSize.{name}"), pixels)?).map_err(|_| browser_driver::Error::Protocol {
+        method: "Emulation.setDeviceMetricsOverride".into(),
+        message: "Screen width and height values must be positive, not greater than 10000000".into(),
+    })
+}
+
 pub(super) async fn resize(cx: &mut Context<'_>, Resize { width, height }: Resize) -> Result<()> {
     let page = cx.page().await?;
+    let (width, height) = (side("width", width)?, side("height", height)?);
     cx.code(format!("await page.setViewportSize({{ width: {width}, height: {height} }});"));
     cx.act_briefly(&page, page.set_viewport(Size { width, height })).await.map(drop)
 }

@@ -1,5 +1,6 @@
 //! Drives a server through MCP, with a fake facade in place of the fleet.
 
+mod arguments;
 mod calls;
 mod family;
 mod listing;

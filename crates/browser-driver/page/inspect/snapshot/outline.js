@@ -4,11 +4,11 @@ import { breaksText } from '../aria/naming.js';
 import { isPresentational, roleOf } from '../aria/roles.js';
 import { factsOf } from '../dom/facts.js';
 import { generatedText } from '../dom/generated.js';
-import { shownValue } from '../dom/preview.js';
 import { safe } from '../dom/safe.js';
 import { flowsInline, isHidden, isVisible, saysAriaHidden } from '../dom/visibility.js';
 import { tidy, wordSet } from '../strings.js';
 import { Entry, closeEntry } from './entry.js';
+import { fieldText } from './passwords.js';
 import { issueRef } from './refs.js';
 /** @import { Facts } from '../dom/facts.js' */
 
@@ -152,7 +152,7 @@ class Outliner {
     }
     if (isVisible(facts) && (role === 'iframe' || facts.style.pointerEvents !== 'none')) entry.ref = issueRef(element, role, entry.name);
     const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-    if (isField && !VALUELESS_INPUTS.has(element.type)) entry.addText(shownValue(element));
+    if (isField && !VALUELESS_INPUTS.has(element.type)) entry.addText(fieldText(element));
     return entry;
   }
 
