@@ -51,3 +51,14 @@ fn headers_are_sent_and_a_failure_names_the_address_without_its_key() {
     assert!(impatient.refused("browser_snapshot", json!({})).to_lowercase().contains("timeout"));
     drop(release);
 }
+
+#[test]
+fn attaching_leaves_the_media_that_another_client_emulates() {
+    let (world, other_world, site) = (World::new(), World::new(), Site::new());
+    let theirs = Theirs::start(&world, &site.url("/titled?theirs"));
+    let owner = world.agent(&["--cdp-endpoint", &theirs.endpoint]);
+    owner.call("browser_wait_for", json!({ "text": "theirs" }));
+    owner.call("browser_emulate_media", json!({ "colorScheme": "dark" }));
+    let guest = other_world.agent(&["--cdp-endpoint", &theirs.endpoint]);
+    assert_eq!(guest.evaluate("matchMedia('(prefers-color-scheme: dark)').matches"), true);
+}

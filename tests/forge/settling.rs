@@ -1,12 +1,13 @@
-//! An answer waits for what its action started, and for nothing else.
+//! An answer waits for as long as more can come, and no longer. `tests/upstream/scenarios/waiting.mjs` has more cases.
 //!
 //! The settle window is mostly an hour here, so a wait for the wrong thing ends in the harness giving up, not in a slow
 //! test.
 
-use std::time::Duration;
+use std::{io::Write, net::TcpListener, thread, time::Duration};
 
 use serde_json::json;
-use tiny_http::Response;
+use tiny_http::{Header, Response};
+use tokio_tungstenite::tungstenite;
 
 use crate::support::{Site, World};
 
@@ -15,12 +16,100 @@ const PATIENT: &[&str] = &["--isolated", "--timeout-settle", "3600000", "--timeo
 fn site() -> Site {
     Site::with(|visit| match visit.path.as_str() {
         "/slow" => {
-            std::thread::sleep(Duration::from_millis(300));
+            thread::sleep(Duration::from_millis(300));
             Some(Response::from_string("say('script')"))
         }
         "/empty" => Some(Response::from_string("").with_status_code(204)),
+        "/strict-frame" => Some(
+            Response::from_string("<details><summary>More</summary>Shown</details>")
+                .with_header("Content-Type: text/html".parse::<Header>().unwrap())
+                .with_header("Content-Security-Policy: sandbox".parse::<Header>().unwrap()),
+        ),
+        "/unread" => {
+            Some(Response::from_string("ok").with_header("Cache-Control: no-store".parse::<Header>().unwrap()))
+        }
         _ => None,
     })
+}
+
+/// A socket server that answers each message with each of `replies`, 300 ms apart. Gives its port.
+fn socket_server(replies: &'static [&str]) -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    thread::spawn(move || {
+        let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
+        while socket.read().is_ok_and(|message| message.is_text()) {
+            for reply in replies {
+                thread::sleep(Duration::from_millis(300));
+                socket.send((*reply).into()).unwrap();
+            }
+        }
+    });
+    port
+}
+
+#[test]
+fn a_socket_is_heard_out_until_it_is_quiet() {
+    let (world, site) = (World::new(), site());
+    let agent = world.agent(&["--isolated", "--timeout-settle", "1000"]);
+    agent.open(&site.url(&format!("/socket?{}", socket_server(&["1", "2", "3", "4", "5", "finished"]))));
+    agent.call("browser_wait_for", json!({ "text": "open" }));
+    agent.call("browser_click", json!({ "target": "#send" })).assert_has("finished");
+}
+
+#[test]
+fn an_open_socket_holds_up_no_action_that_sends_nothing() {
+    let (world, site) = (World::new(), site());
+    let (agent, port) = (world.agent(PATIENT), socket_server(&[]));
+    agent.open(&site.url(&format!("/socket?{port}")));
+    agent.call("browser_wait_for", json!({ "text": "open" }));
+    agent.call("browser_click", json!({ "target": "#local" })).assert_has("local only");
+}
+
+#[test]
+fn a_reply_that_a_page_asks_for_as_it_loads_is_in_the_answer() {
+    let site = Site::with(|visit| (visit.path == "/reply").then(|| Response::from_string("replied")));
+    World::new().agent(&["--isolated"]).open(&site.url("/after-load")).assert_has("replied");
+}
+
+#[test]
+fn documents_that_cannot_run_scripts_hold_nothing_up() {
+    let (world, site) = (World::new(), site());
+    let agent = world.agent(PATIENT);
+    let checkbox = agent.open(&site.url("/sandboxed")).reference("checkbox");
+    agent.call("browser_click", json!({ "target": checkbox })).assert_has("[checked]").assert_has("Faded in");
+    agent.open(&site.url("/strict-frame"));
+    // Long enough for the session's state to be read, which such a document refuses.
+    agent.call("browser_wait_for", json!({ "time": 1 }));
+    agent.call("browser_console_messages", json!({})).assert_has("Total messages: 0");
+    agent.call("browser_click", json!({ "target": "summary" })).assert_has("Shown");
+    assert_eq!(agent.evaluate("() => 1 + 1"), 2);
+
+    world.write("off.json", r#"{ "browser": { "contextOptions": { "javaScriptEnabled": false } } }"#);
+    let agent = world.agent(&[PATIENT, &["--config", "off.json"]].concat());
+    let checkbox = agent.open(&site.url("/sandboxed")).reference("checkbox");
+    agent.call("browser_click", json!({ "target": checkbox })).assert_has("[checked]");
+}
+
+#[test]
+fn a_body_that_is_still_arriving_is_waited_for() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/body", listener.local_addr().unwrap());
+    let (world, site) = (World::new(), site());
+    let agent = world.agent(&["--isolated"]);
+    agent.open(&site.url("/titled"));
+    let fetching =
+        agent.begin("browser_evaluate", json!({ "function": format!("() => fetch('{url}').then(() => 1)") }));
+    let (mut stream, _) = listener.accept().unwrap();
+    let head =
+        "HTTP/1.1 200 OK\r\nAccess-Control-Allow-Origin: *\r\nContent-Type: text/plain\r\nContent-Length: 5\r\n\r\n";
+    stream.write_all(head.as_bytes()).unwrap();
+    fetching.answer();
+    let asking = agent.begin("browser_network_request", json!({ "index": 2, "part": "response-body" }));
+    // Only a body that comes after the question shows the fault.
+    thread::sleep(Duration::from_millis(300));
+    stream.write_all(b"whole").unwrap();
+    assert_eq!(asking.answer().section("Result"), "whole");
 }
 
 #[test]
@@ -34,13 +123,13 @@ fn the_answer_shows_what_the_click_led_to() {
         "request",
         "empty",
         "script",
-        "worker",
         "database",
         "transition",
         "observer",
         "channel",
         "hash",
         "late",
+        "unread",
     ] {
         agent.call("browser_click", json!({ "target": format!("#{effect}") })).assert_has(&format!("done {effect}"));
     }
@@ -76,7 +165,7 @@ fn what_moves_under_the_pointer_shows_as_hovered() {
 }
 
 #[test]
-fn clocks_and_polls_that_were_running_hold_nothing_up() {
+fn loops_that_change_nothing_hold_nothing_up() {
     let (world, site) = (World::new(), site());
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/effects?busy"));

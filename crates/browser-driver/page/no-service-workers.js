@@ -1,6 +1,8 @@
 // Runs in every document when service workers are blocked. The warning is the one that clients of upstream match.
-if (navigator.serviceWorker) {
-  Object.assign(navigator.serviceWorker, {
-    register: async () => console.warn('Service Worker registration blocked by Playwright'),
+// The prototype is changed, because a sandboxed frame throws when it is asked for `navigator.serviceWorker`.
+if (window.ServiceWorkerContainer) {
+  const warn = console.warn;
+  Object.assign(ServiceWorkerContainer.prototype, {
+    register: async () => warn('Service Worker registration blocked by Playwright'),
   });
 }

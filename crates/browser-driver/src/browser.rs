@@ -109,7 +109,7 @@ impl Browser {
 
     async fn watch_targets(&self) -> Result<()> {
         // A hidden tab is of the type "other".
-        let kinds = json!([{ "type": "page" }, { "type": "other" }, { "type": "service_worker" }]);
+        let kinds = ["page", "other", "service_worker", "shared_worker"].map(|kind| json!({ "type": kind }));
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": kinds });
         self.root().send("Target.setAutoAttach", attach).await.map(drop)
     }

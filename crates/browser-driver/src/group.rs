@@ -240,7 +240,8 @@ impl PageGroup {
     }
 
     async fn apply_network_rules(&self) {
-        join_all(self.pages().iter().map(Page::apply_network_rules)).await;
+        let pages = self.pages();
+        tokio::join!(self.browser().rule_workers(), join_all(pages.iter().map(Page::apply_network_rules)));
     }
 
     /// Closes every tab that is not borrowed, and the group's own context with all that it stored.

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::{
-    Browser, PageGroup,
+    PageGroup,
     cdp::{CdpSession, Fields},
 };
 
@@ -96,20 +96,22 @@ pub(crate) fn carry_out(session: &CdpSession, event: &Value, verdict: Verdict) {
     }
 }
 
+/// The last authentication challenge of a tab or a worker.
+#[derive(Default)]
+pub(crate) struct Challenges(String);
+
+impl Challenges {
+    /// Notes a challenge, and tells whether it repeats the one before.
+    pub fn repeats(&mut self, event: &Value) -> bool {
+        let challenge = format!("{} {}", event.text("requestId"), event["authChallenge"].text("source"));
+        std::mem::replace(&mut self.0, challenge.clone()) == challenge
+    }
+}
+
 /// Answers a challenge. `again` says that these credentials were turned down before, so they must not loop.
-pub(crate) fn on_auth_required(group: &PageGroup, session: &CdpSession, event: &Value, again: bool) {
-    let (options, challenge) = (group.options(), &event["authChallenge"]);
-    let credentials = if challenge.text("source") == "Proxy" {
-        options
-            .proxy
-            .as_ref()
-            .and_then(|proxy| Some((proxy.username.clone()?, proxy.password.clone().unwrap_or_default())))
-    } else {
-        let meant = |origin: &String| origin.eq_ignore_ascii_case(challenge.text("origin"));
-        let given = options.http_credentials.clone().filter(|given| given.origin.as_ref().is_none_or(meant));
-        given.map(|given| (given.username, given.password))
-    };
-    let response = match credentials.filter(|_| !again) {
+pub(crate) fn on_auth_required(group: Option<&PageGroup>, session: &CdpSession, event: &Value, again: bool) {
+    let credentials = group.filter(|_| !again).and_then(|group| credentials_for(group, &event["authChallenge"]));
+    let response = match credentials {
         Some((username, password)) => {
             json!({ "response": "ProvideCredentials", "username": username, "password": password })
         }
@@ -119,25 +121,13 @@ pub(crate) fn on_auth_required(group: &PageGroup, session: &CdpSession, event: &
         .post("Fetch.continueWithAuth", json!({ "requestId": event["requestId"], "authChallengeResponse": response }));
 }
 
-/// Puts a service worker under its group's rules, or lets it go.
-pub(crate) fn on_service_worker(browser: &Browser, session: &CdpSession, group: Option<&PageGroup>) {
-    let ruled = group.filter(|group| group.interceptor().is_some()).cloned();
-    let keep = ruled.is_some();
-    if let Some(group) = ruled {
-        session.post("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*" }] }));
-        session.listen(move |session, method, event| {
-            if method == "Fetch.requestPaused" {
-                on_paused(&group, session, event);
-            }
-        });
+fn credentials_for(group: &PageGroup, challenge: &Value) -> Option<(String, String)> {
+    let options = group.options();
+    if challenge.text("source") == "Proxy" {
+        let proxy = options.proxy.as_ref()?;
+        return Some((proxy.username.clone()?, proxy.password.clone().unwrap_or_default()));
     }
-    let resumed = session.send("Runtime.runIfWaitingForDebugger", json!({}));
-    if !keep {
-        let (root, id) = (browser.root().clone(), session.id.clone());
-        tokio::spawn(async move {
-            // Resume before detaching, or the worker stays paused for good.
-            let _ = resumed.await;
-            root.post("Target.detachFromTarget", json!({ "sessionId": id }));
-        });
-    }
+    let meant = |origin: &String| origin.eq_ignore_ascii_case(challenge.text("origin"));
+    let given = options.http_credentials.clone().filter(|given| given.origin.as_ref().is_none_or(meant))?;
+    Some((given.username, given.password))
 }

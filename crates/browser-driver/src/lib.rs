@@ -19,6 +19,7 @@ mod proxy;
 mod relay;
 mod scripts;
 mod storage;
+mod workers;
 
 pub use browser::Browser;
 pub use cdp::Endpoint;

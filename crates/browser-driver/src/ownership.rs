@@ -13,7 +13,7 @@ use crate::{
     cdp::{CdpSession, Fields},
     error::within,
     group::Group,
-    intercept,
+    workers::Worker,
 };
 
 #[derive(Default)]
@@ -23,6 +23,7 @@ pub(crate) struct Targets {
     pub pages: HashMap<String, Page>,
     /// Tabs that nobody owns, oldest first: a person's, or one of ours whose creator has yet to hear its id.
     strays: Vec<Attached>,
+    pub workers: Vec<Worker>,
     /// The contexts that we made. Any other is the browser's own.
     contexts: HashSet<String>,
     /// Whether the browser is reached through the extension, which knows whom each tab is kept for.
@@ -113,6 +114,7 @@ impl Browser {
     pub(crate) fn on_detached(&self, session: &CdpSession) {
         let mut targets = self.targets();
         targets.strays.retain(|stray| stray.session.id != session.id);
+        targets.workers.retain(|worker| worker.session.id != session.id);
         let page = targets.pages.extract_if(|_, page| page.session().id == session.id).next();
         if self.pid().is_some()
             && !targets.pages.values().any(Page::is_visible)
@@ -139,9 +141,7 @@ impl Browser {
         let expecting: Vec<Page> = targets.pages.values().filter(|page| page.awaits_popup()).cloned().collect();
         drop(targets);
         match opener {
-            _ if tab.info.text("type") == "service_worker" => {
-                intercept::on_service_worker(self, &tab.session, of_context.as_ref())
-            }
+            _ if tab.info.text("type").ends_with("_worker") => self.on_worker(tab, of_context.as_ref()),
             _ if !tab.is_visible() => self.leave_stray(tab),
             Some(opener) => drop(opener.group().adopt(tab, Some(&opener))),
             None if expecting.is_empty() => self.place(tab, of_context),

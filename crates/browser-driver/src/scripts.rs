@@ -9,11 +9,11 @@ macro_rules! bundle {
 /// The URL under which our main-world code shows in stack traces, so that its lines can be taken out.
 pub(crate) const OWN_SOURCE: &str = "forge-mcp:page";
 
-/// Watches what an action starts. It runs in the main world, before the page's own scripts.
+/// Watches what an action starts, and evaluates. It runs in the main world, before the page's own scripts.
 pub(crate) const ACTIVITY: &str = concat!(bundle!("activity"), "\n//# sourceURL=forge-mcp:page");
 
-/// Runs the caller's JavaScript in the main world.
-pub(crate) const EVALUATE: &str = bundle!("evaluate");
+/// Where that script leaves its functions.
+pub(crate) const TRACKER: &str = "window.__forgeMcp";
 
 /// Lists and calls the tools that a page registers, in the main world.
 pub(crate) const WEBMCP: &str = bundle!("webmcp");

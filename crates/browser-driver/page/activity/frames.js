@@ -1,63 +1,88 @@
 // Whether the page has caught up with its input. Focus, hover, scroll events and observers only do so in a frame.
-import { ledger, native, wrap } from './ledger.js';
+import { bare, harmless, native, unbound, withOwnMethods } from './builtins.js';
+import { intercept } from './hooks.js';
+import { ledger } from './ledger.js';
 
 /** Frames stop in a tab that is not drawn, so a timer stands in for one. */
 export const FRAME_TIMEOUT_MS = 50;
 
-const ANY_CHANGE = { subtree: true, childList: true, attributes: true, characterData: true };
-const { elementFromPoint } = Document.prototype;
-const { matches } = Element.prototype;
-const changes = new MutationObserver(outdateFrame);
+const ANY_CHANGE = bare({ subtree: true, childList: true, attributes: true, characterData: true });
+const elementFromPoint = unbound(Document.prototype.elementFromPoint);
+const matches = unbound(Element.prototype.matches);
+const changes = withOwnMethods(new MutationObserver(harmless(noteChange)));
+const deref = unbound(WeakRef.prototype.deref);
 
 /** Whether a frame has followed the last input, and the document has not changed since. */
 let frameIsCurrent = false;
-/** Changes in a shadow tree are not reported, so with one no frame is known to be current. */
-let hasShadowTrees = false;
+/** @type {Set<WeakRef<ShadowRoot>>} Changes in these are not reported, so with one nothing is known to be unchanged. */
+const shadowRoots = withOwnMethods(new Set());
 /** @type {PointerEvent | undefined} */
 let pointer;
 
-export function outdateFrame() {
+/** Notes a change to the document, or what may have been one. */
+export function noteChange() {
   frameIsCurrent = false;
-  changes.disconnect();
+  ledger.stirs++;
+  if (!ledger.onProgress) changes.disconnect();
+}
+
+/** Changes are reported for as long as somebody waits, and after that up to the next one. */
+export function observeChanges() {
+  changes.observe(document, ANY_CHANGE);
+}
+
+export function hasShadowTrees() {
+  return shadowRoots.size > 0;
+}
+
+/** @param {(root: ShadowRoot) => void} visit */
+export function eachShadowRoot(visit) {
+  shadowRoots.forEach((reference) => {
+    const root = deref(reference);
+    if (root) visit(root);
+    else shadowRoots.delete(reference);
+  });
 }
 
 export function isDrawn() {
-  return frameIsCurrent && !hasShadowTrees;
+  return frameIsCurrent && !hasShadowTrees();
 }
 
-export function nextFrame() {
-  return new native.Promise((resolve) => {
+function noteFrame() {
+  frameIsCurrent = true;
+  observeChanges();
+}
+
+export async function nextFrame() {
+  await new native.Promise((resolve) => {
     native.requestAnimationFrame(resolve);
     native.setTimeout(resolve, FRAME_TIMEOUT_MS);
   });
+  noteFrame();
 }
 
 /** Whether layout has moved something else under the pointer, which the page is told in its next frame. */
 export function hoverLags() {
-  const under = pointer && native.apply(elementFromPoint, document, [pointer.clientX, pointer.clientY]);
-  return !!under && !native.apply(matches, under, [':hover']);
+  const under = pointer && elementFromPoint(document, pointer.clientX, pointer.clientY);
+  return !!under && !matches(under, ':hover');
 }
 
 /** The frame that input brings often comes before the driver asks for one. Noting it spares the wait for a second. */
-function noteNextFrame() {
-  outdateFrame();
-  if (!ledger.watching) return;
-  native.requestAnimationFrame(() => {
-    frameIsCurrent = true;
-    changes.observe(document, ANY_CHANGE);
-  });
+export function onInputEnd() {
+  frameIsCurrent = false;
+  if (ledger.watching) native.requestAnimationFrame(harmless(noteFrame));
 }
 
-export function watchFrames() {
-  /** @type {(types: string[], listener: (event: any) => unknown) => void} */
-  const onInput = (types, listener) => {
-    for (const type of types) addEventListener(type, (event) => event.isTrusted && listener(event), true);
-  };
-  onInput(['keyup', 'pointerup'], noteNextFrame);
-  onInput(['pointerover', 'pointermove'], (event) => (pointer = event));
-  onInput(['pointerout'], () => (pointer = undefined));
-  wrap(Element.prototype, 'attachShadow', (call, args) => {
-    hasShadowTrees = true;
-    return call(args);
+/** @param {PointerEvent} event */
+export function onPointerMove(event) {
+  pointer = event.type === 'pointerout' ? undefined : event;
+}
+
+export function watchShadowTrees() {
+  let sweepAt = 1024;
+  intercept(Element.prototype, 'attachShadow', (_host, _args, root) => {
+    if (shadowRoots.add(new native.WeakRef(root)).size < sweepAt) return;
+    eachShadowRoot(() => {});
+    sweepAt = shadowRoots.size * 2 + 1024;
   });
 }

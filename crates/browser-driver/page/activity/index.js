@@ -1,49 +1,112 @@
 // The tracker that tells the driver when an action is over. It runs in the page's own world, before the page's scripts,
-// because only there can it see the timers and requests that they start.
-import { outdateFrame, watchFrames } from './frames.js';
-import { ledger, native } from './ledger.js';
+// because only there can it see the timers and messages that they start, and take the built-ins as they were.
+import { animationsEnd } from './animations.js';
+import { bare, canRunScripts, harmless, native } from './builtins.js';
+import { evaluate } from './evaluate.js';
+import { noteChange, onInputEnd, onPointerMove, watchShadowTrees } from './frames.js';
+import { keepSourceTexts } from './hooks.js';
+import { forgetReplies, ledger } from './ledger.js';
+import { mail, onWindowMessage, watchMessages } from './messages.js';
 import { muteConsole } from './mute.js';
 import { untilQuiet } from './quiet.js';
-import { watchRequests } from './requests.js';
-import { timersAreCalm, watchTimers } from './timers.js';
+import { bodiesRead, watchOpenEndedCalls, watchReplies } from './replies.js';
+import { expectTimer, timersAreCalm, watchTimers } from './timers.js';
 
 /** A document that nobody asks about stops keeping count after this long. */
 const UNWATCHED_MS = 30_000;
+const FIRST_AND_PASSIVE = bare({ capture: true, passive: true });
 
-const seen = { since: 0, download: false, scroll: false, drag: /** @type {Event | undefined} */ (undefined) };
+const runsScripts = canRunScripts();
+const seen = { download: false, scroll: false, drag: /** @type {Event | undefined} */ (undefined) };
 let unwatch = 0;
+let watchesOpenEndedCalls = false;
 
-function stopWatching() {
-  ledger.watching = false;
-  ledger.pending.clear();
+/**
+ * A page can stop an event before the isolated world's guard sees it, but not before the first listener does.
+ * @param {Event} event
+ */
+function tellGuard(event) {
+  native.dispatch(window, new native.Event(`forge-mcp:${event.type}`));
 }
 
+/** @type {Record<string, (event: any) => unknown>} */
+const ON_TRUSTED_EVENT = {
+  keyup: onInputEnd,
+  pointerup: onInputEnd,
+  pointerdown: tellGuard,
+  pointermove: (event) => (onPointerMove(event), tellGuard(event)),
+  pointerover: onPointerMove,
+  pointerout: onPointerMove,
+  message: onWindowMessage,
+  dragstart: (event) => (seen.drag = event),
+  scroll: () => (seen.scroll = true),
+};
+const EVENT_TYPES = Object.keys(ON_TRUSTED_EVENT);
+const onEvent = harmless((event) => event.isTrusted && ON_TRUSTED_EVENT[event.type](event));
+// The isolated world asks this before it aims, and so needs no round trip through the driver.
+const onCalmQuestion = harmless((event) => timersAreCalm() && event.preventDefault());
+
+/** Listens afresh each time, since `document.open()` removes all listeners. */
 function startWatching() {
+  for (let index = 0; index < EVENT_TYPES.length; index++) {
+    native.listen(window, EVENT_TYPES[index], onEvent, FIRST_AND_PASSIVE);
+  }
+  native.listen(window, 'forge-mcp:calm', onCalmQuestion);
   ledger.watching = true;
   native.clearTimeout(unwatch);
-  unwatch = native.setTimeout(stopWatching, UNWATCHED_MS);
+  unwatch = native.setTimeout(() => (ledger.watching = false), UNWATCHED_MS);
+}
+
+/**
+ * What the driver has to know to go on waiting.
+ * @param {boolean} wasBusy
+ * @param {number} [animatesFor]
+ */
+function report(wasBusy, animatesFor = 0) {
+  const reading = bare(/** @type {Record<string, true>} */ ({}));
+  bodiesRead.forEach((url) => (reading[url] = true));
+  const { sent, listens, heardAt, gotPost } = mail;
+  mail.gotPost = false;
+  const heardAgo = native.min(native.now() - heardAt, UNWATCHED_MS);
+  return bare({ download: seen.download, sent, listens, heardAgo, reading, animatesFor, wasBusy: wasBusy || gotPost });
+}
+
+function takeScroll() {
+  const { scroll } = seen;
+  seen.scroll = false;
+  return scroll;
 }
 
 export const api = Object.freeze({
-  /** Starts a new action. All work that is pending now becomes background. */
-  begin() {
+  /**
+   * Starts a new action. All work that is pending now becomes older work.
+   * @param {{ isPatient: boolean }} action
+   */
+  begin({ isPatient }) {
+    if (!runsScripts) return;
     ledger.action++;
-    ledger.pending.clear();
-    outdateFrame();
-    Object.assign(seen, { since: native.now(), download: false, scroll: false });
+    forgetReplies();
+    bodiesRead.clear();
+    noteChange();
+    seen.download = seen.scroll = mail.sent = false;
     startWatching();
+    if (isPatient && !watchesOpenEndedCalls) watchOpenEndedCalls();
+    watchesOpenEndedCalls ||= isPatient;
   },
 
-  /** @param {import('./quiet.js').Limits} limits */
-  async settle(limits) {
-    await untilQuiet(limits, seen.since, () => {
-      const { scroll } = seen;
-      seen.scroll = false;
-      return scroll;
-    });
-    return { download: seen.download };
+  /**
+   * @param {import('./quiet.js').Limits & { stirred: boolean }} limits `stirred` tells of a response since the last call
+   * @param {import('./animations.js').ListenersOf} [listenersOf]
+   */
+  async settle(limits, listenersOf) {
+    if (limits.stirred) ledger.stirs++;
+    if (canRunScripts()) return report(await untilQuiet(limits, takeScroll, listenersOf));
+    // No timer would fire here, so the driver does the waiting.
+    return report(false, limits.draw ? native.max(0, animationsEnd(native.now() + limits.window) - native.now()) : 0);
   },
 
+  evaluate,
+  expectTimer,
   mute: muteConsole,
 
   /** Whether the page has let a drag start since this was last asked. */
@@ -54,17 +117,10 @@ export const api = Object.freeze({
   },
 });
 
-if (!('__forgeActivity' in window)) {
-  Object.defineProperty(window, '__forgeActivity', { value: api });
-  watchTimers();
-  watchRequests();
-  watchFrames();
-  startWatching();
-  // The isolated world asks this before it aims, and so needs no round trip through the driver.
-  addEventListener('forge-mcp:calm', (event) => timersAreCalm() && event.preventDefault());
-  addEventListener('dragstart', (event) => (seen.drag = event), true);
-  addEventListener('scroll', () => (seen.scroll = true), { capture: true, passive: true });
-  /** @type {any} */ (window).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
-    seen.download ||= event.downloadRequest !== null;
-  });
+// Each listener in a document that cannot run scripts would put an error into its console.
+if (!('__forgeMcp' in window) && Reflect.defineProperty(window, '__forgeMcp', { value: api }) && runsScripts) {
+  const onNavigate = harmless((event) => (seen.download ||= event.downloadRequest !== null));
+  const watchDownloads = () => /** @type {any} */ (window).navigation?.addEventListener('navigate', onNavigate);
+  const parts = [startWatching, watchTimers, watchMessages, watchReplies, watchShadowTrees, watchDownloads, keepSourceTexts];
+  for (const watch of parts) harmless(watch)();
 }

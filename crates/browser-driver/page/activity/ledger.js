@@ -1,63 +1,89 @@
-// The work that the page has pending, and which action caused each piece.
+// The work that the page has pending, and whether an answer waits for it.
 //
 // Actions are numbered. Work is stamped with the number of whatever was running when it began, and passes its stamp on
-// to the work that it starts in turn. So a poll that predates an action keeps its old stamp, and is never waited for.
+// to the work that it starts in turn. The work of the current action is always waited for. Older work is waited for
+// until it has shown itself to be a loop that changes nothing.
+import { bare, native, withOwnMethods } from './builtins.js';
 
 /**
  * @typedef {object} Work
+ * @property {'timer' | 'reply'} kind a reply is anything else that ends by itself, sooner or later
+ * @property {number} at when a timer is due, or when a reply was asked for
+ * @property {unknown} callback what it runs, if that is known
  * @property {number} cause the number of the action that it descends from
- * @property {'timer' | 'request' | 'reply'} kind a reply is anything else that ends by itself, sooner or later
- * @property {number} at when a timer is due, or when other work began
+ * @property {number} stir the count of stirs when the work before it ran
+ * @property {number} idleSteps how many steps its chain has taken since that stir
  */
 
-/** Taken before any script of the page can replace them. */
-export const native = {
-  setTimeout: window.setTimeout.bind(window),
-  clearTimeout: window.clearTimeout.bind(window),
-  requestAnimationFrame: window.requestAnimationFrame.bind(window),
-  queueMicrotask: window.queueMicrotask.bind(window),
-  now: performance.now.bind(performance),
-  apply: Reflect.apply,
-  then: Promise.prototype.then,
-  listen: EventTarget.prototype.addEventListener,
-  Promise,
-  Proxy,
-};
-
+/** After this many steps that changed nothing, a chain of older work is a loop. So is a callback that repeats itself. */
+const LOOP_STEPS = 4;
 /** How many promise steps after a callback still count as that callback. */
 const MICROTASK_DEPTH = 24;
 
 export const ledger = {
   action: 1,
+  /** Counts what may give older work something to do: an action, a response, a change to the document. */
+  stirs: 0,
   /** Whether anybody waits, so that causes are worth following. A new document is the work of the action before it. */
   watching: true,
   /** @type {Set<Work>} */
-  pending: new Set(),
-  /** @type {((work: Work) => void) | undefined} */
-  onEnd: undefined,
-  /** @type {WeakMap<object, number>} the action that last used a request, socket or worker */
-  owners: new WeakMap(),
-  /** @type {{ cause: number } | undefined} */
+  pending: withOwnMethods(new Set()),
+  /** @type {(() => void) | undefined} */
+  onProgress: undefined,
+  /** @type {Work | undefined} older work that is running now */
   running: undefined,
 };
 
-/** The number of the action that the running code descends from. */
-export function currentCause() {
-  if (ledger.running) return ledger.running.cause;
-  const source = window.event?.target;
-  if (source && ledger.owners.has(source)) return ledger.owners.get(source) ?? 0;
-  // What a stream delivers unasked is nobody's action.
-  return source instanceof WebSocket || source instanceof EventSource ? 0 : ledger.action;
+/** @param {Work} work */
+export function isAwaited(work) {
+  return work.cause === ledger.action || work.stir !== ledger.stirs || work.idleSteps < LOOP_STEPS;
 }
 
 /**
- * Makes `cause` the current one until the running task and the promise steps that follow it are over.
- * @param {number} cause
+ * @param {Work['kind']} kind
+ * @param {number} [delay]
+ * @param {unknown} [callback]
+ * @returns {Work}
  */
-export function resume(cause) {
+export function beginWork(kind, delay = 0, callback = undefined) {
+  const work = bare({ kind, at: native.now() + delay, callback, cause: ledger.action, stir: 0, idleSteps: 0 });
+  const { running } = ledger;
+  if (running) {
+    work.cause = running.cause;
+    work.stir = running.stir;
+    work.idleSteps = running.idleSteps + (callback && callback === running.callback ? LOOP_STEPS : 1);
+  }
+  // Some replies never come, so they are only kept while the next action is sure to clear them away.
+  if (kind === 'timer' || ledger.watching) ledger.pending.add(work);
+  return work;
+}
+
+/** @param {Work | undefined} work */
+export function endWork(work) {
+  if (work && ledger.pending.delete(work)) ledger.onProgress?.();
+}
+
+/**
+ * Notes that an interval has fired, and will again.
+ * @param {Work} work
+ * @param {number} delay
+ */
+export function repeatWork(work, delay) {
+  work.at = native.now() + delay;
+  work.stir = ledger.stirs;
+  work.idleSteps = LOOP_STEPS;
+  ledger.onProgress?.();
+}
+
+/**
+ * Makes `work` the parent of what the running task, and the promise steps that follow it, begin.
+ * @param {Work} work
+ */
+export function resume(work) {
   ledger.running = undefined;
-  if (!ledger.watching || cause === ledger.action) return;
-  const running = (ledger.running = { cause });
+  if (!ledger.watching || work.cause === ledger.action) return;
+  const idleSteps = work.stir === ledger.stirs ? work.idleSteps : 0;
+  const running = (ledger.running = { ...work, stir: ledger.stirs, idleSteps });
   let steps = MICROTASK_DEPTH;
   const step = () => {
     if (ledger.running !== running) return;
@@ -67,33 +93,6 @@ export function resume(cause) {
   native.queueMicrotask(step);
 }
 
-/**
- * @param {Work['kind']} kind
- * @param {number} [delay]
- * @returns {Work}
- */
-export function beginWork(kind, delay = 0) {
-  const work = { cause: currentCause(), kind, at: native.now() + delay };
-  if (work.cause === ledger.action && ledger.watching) {
-    ledger.pending.add(work);
-  }
-  return work;
-}
-
-/** @param {Work | undefined} work */
-export function endWork(work) {
-  if (work && ledger.pending.delete(work)) ledger.onEnd?.(work);
-}
-
-/**
- * Routes calls of a built-in method through `handler`. A proxy keeps the method's name, length and source text.
- * @param {any} owner
- * @param {string} name
- * @param {(call: (args: any[]) => any, args: any[], self: any) => any} handler
- */
-export function wrap(owner, name, handler) {
-  if (typeof owner?.[name] !== 'function') return;
-  owner[name] = new native.Proxy(owner[name], {
-    apply: (method, self, args) => handler((passed) => native.apply(method, self, passed), args, self),
-  });
+export function forgetReplies() {
+  ledger.pending.forEach((work) => work.kind === 'reply' && ledger.pending.delete(work));
 }

@@ -1,46 +1,63 @@
 // Timers, animation frames and idle callbacks.
-import { beginWork, endWork, ledger, native, resume, wrap } from './ledger.js';
+import { harmless, native, withOwnMethods } from './builtins.js';
+import { beforeEachCall, intercept } from './hooks.js';
+import { beginWork, endWork, ledger, repeatWork, resume } from './ledger.js';
+/** @import { Work } from './ledger.js' */
 
 /** A script that will run by itself this soon may be moving things. */
 const RESTLESS_MS = 100;
+const OUR_FUNCTIONS = Function.prototype;
 
-/** @typedef {Map<number, import('./ledger.js').Work>} Scheduled */
+/** @typedef {Map<number, Work>} Scheduled by the id that the page was given */
 
-/** @type {Scheduled} */
-const timeouts = new Map();
-/** @type {Scheduled} */
-const animationFrames = new Map();
+/** @returns {Scheduled} */
+const newSchedule = () => withOwnMethods(new Map());
+/** @param {unknown} self */
+const isForThisWindow = (self) => (self ?? window) === window;
 
 /**
  * @param {Scheduled} scheduled
  * @param {string} name
- * @param {(args: any[]) => number} delayOf
  */
-function watchScheduler(scheduled, name, delayOf) {
-  wrap(window, name, (call, args) => {
+function watchScheduler(scheduled, name) {
+  /** @type {{ work: Work, id: number } | undefined} the call that is under way */
+  let entry;
+  /** @type {(self: unknown, args: any[]) => void} */
+  const prepare = (self, args) => {
+    entry = undefined;
     const callback = args[0];
-    if (typeof callback !== 'function') return call(args);
-    const delay = delayOf(args);
-    const work = beginWork('timer', delay);
-    /** @this {unknown} @param {...unknown} passed */
-    args[0] = function (...passed) {
-      resume(work.cause);
-      try {
-        return native.apply(callback, this, passed);
-      } finally {
-        if (name === 'setInterval') {
-          work.at = native.now() + delay;
-          ledger.onEnd?.(work);
-        } else {
-          scheduled.delete(id);
-          endWork(work);
-        }
-      }
+    const delay = typeof args[1] === 'object' ? 0 : native.max(0, args[1] | 0);
+    // Libraries borrow a frame's timers for their own window, to be sure of unpatched ones.
+    if (!isForThisWindow(self)) return /** @type {any} */ (self).__forgeMcp.expectTimer(delay);
+    if (!args.length) return;
+    const own = (entry = { work: beginWork('timer', delay, callback), id: 0 });
+    // The built-in may still refuse the call.
+    ledger.pending.delete(own.work);
+    const finish = () => {
+      scheduled.delete(own.id);
+      endWork(own.work);
     };
-    const id = call(args);
-    scheduled.set(id, work);
-    return id;
-  });
+    if (typeof callback === 'function' && native.inherits(OUR_FUNCTIONS, callback)) {
+      const onRun = () => {
+        resume(own.work);
+        if (name === 'setInterval') repeatWork(own.work, delay);
+        else finish();
+      };
+      args[0] = new native.Proxy(callback, beforeEachCall(onRun));
+    } else {
+      // Source text cannot be wrapped, and another frame's function has to stay that frame's.
+      native.queueMicrotask(() => native.setTimeout(harmless(finish), delay));
+    }
+  };
+  /** @type {(self: unknown, args: unknown[], id: number) => void} */
+  const record = (_self, _args, id) => {
+    if (!entry) return;
+    entry.id = id;
+    scheduled.set(id, entry.work);
+    ledger.pending.add(entry.work);
+    entry = undefined;
+  };
+  intercept(window, name, record, prepare);
 }
 
 /**
@@ -48,29 +65,37 @@ function watchScheduler(scheduled, name, delayOf) {
  * @param {string} name
  */
 function watchCanceller(scheduled, name) {
-  wrap(window, name, (call, args) => {
-    endWork(scheduled.get(args[0]));
-    scheduled.delete(args[0]);
-    return call(args);
+  intercept(window, name, (self, args) => {
+    if (!isForThisWindow(self) || typeof args[0] === 'object') return;
+    endWork(scheduled.get(+args[0]));
+    scheduled.delete(+args[0]);
   });
 }
 
+/**
+ * Counts a timer of this window that was set through another frame's function, and so cannot be followed.
+ * @param {number} delay
+ */
+export function expectTimer(delay) {
+  const work = beginWork('timer', delay);
+  native.queueMicrotask(() => native.setTimeout(harmless(() => endWork(work)), delay));
+}
+
 export function watchTimers() {
-  /** @param {any[]} args */
-  const secondArgument = (args) => (typeof args[1] === 'object' ? 0 : Math.max(0, Number(args[1]) || 0));
-  /** @type {Scheduled} */
-  const idleCallbacks = new Map();
-  for (const name of ['setTimeout', 'setInterval']) watchScheduler(timeouts, name, secondArgument);
+  const timeouts = newSchedule();
+  for (const name of ['setTimeout', 'setInterval']) watchScheduler(timeouts, name);
   for (const name of ['clearTimeout', 'clearInterval']) watchCanceller(timeouts, name);
-  watchScheduler(animationFrames, 'requestAnimationFrame', () => 0);
-  watchCanceller(animationFrames, 'cancelAnimationFrame');
-  watchScheduler(idleCallbacks, 'requestIdleCallback', () => 0);
-  watchCanceller(idleCallbacks, 'cancelIdleCallback');
+  for (const kind of ['AnimationFrame', 'IdleCallback']) {
+    const scheduled = newSchedule();
+    watchScheduler(scheduled, `request${kind}`);
+    watchCanceller(scheduled, `cancel${kind}`);
+  }
 }
 
 /** Whether no script is about to run by itself. */
 export function timersAreCalm() {
   const soon = native.now() + RESTLESS_MS;
-  for (const work of timeouts.values()) if (work.at < soon) return false;
-  return animationFrames.size === 0;
+  let isCalm = true;
+  ledger.pending.forEach((work) => (isCalm &&= work.kind !== 'timer' || work.at >= soon));
+  return isCalm;
 }

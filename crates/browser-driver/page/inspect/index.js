@@ -4,7 +4,7 @@
 import { aimAt, revealElement } from './actions/aim.js';
 import { dropOn, setInputFiles } from './actions/drop.js';
 import { fillField, focusElement, selectOptions, tickState } from './actions/fields.js';
-import { offsetFromFrame } from './actions/frame-offset.js';
+import { frameIsAt, offsetFromFrame } from './actions/frame-offset.js';
 import { releaseGuard } from './actions/guard.js';
 import { readProperty } from './actions/read.js';
 import { MISSING } from './actions/subject.js';
@@ -102,6 +102,7 @@ export const api = {
   release: releaseGuard,
   reveal: revealElement,
   frameOffset: offsetFromFrame,
+  frameIsAt,
   fill: fillField,
   focus: focusElement,
   select: selectOptions,

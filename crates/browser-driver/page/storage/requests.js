@@ -1,4 +1,5 @@
 // Promises over IndexedDB's events.
+import { after } from '../delay.js';
 
 /** How long a database may be held by the page before we give up on it. */
 export const BLOCKED_MS = 1000;
@@ -24,7 +25,7 @@ export function resultOf(request) {
  */
 export function unlessBlocked(promise, ms) {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error('blocked by a page that is using it')), ms);
-    promise.then(resolve, reject).finally(() => clearTimeout(timer));
+    const cancel = after(ms, () => reject(new Error('blocked by a page that is using it')));
+    promise.then(resolve, reject).finally(cancel);
   });
 }

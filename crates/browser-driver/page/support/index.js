@@ -1,6 +1,6 @@
 // Small errands in the isolated world, for calls that do not need the inspecting bundle.
+import { after, nextFrame } from '../delay.js';
 
-/** Frames stop in a tab that is not drawn, so a timer stands in for one. */
 const FRAME_TIMEOUT_MS = 100;
 const FONT_TIMEOUT_MS = 2000;
 
@@ -11,17 +11,14 @@ export const api = {
   /** @param {{ count: number }} request how many frames to wait for */
   async frames({ count }) {
     for (let drawn = 0; drawn < count; drawn++) {
-      await new Promise((resolve) => {
-        requestAnimationFrame(resolve);
-        setTimeout(resolve, FRAME_TIMEOUT_MS);
-      });
+      await nextFrame(FRAME_TIMEOUT_MS);
     }
   },
 
   /** The viewport and the document in CSS pixels, once the fonts are in. */
   async measure() {
     if (document.fonts.status === 'loading') {
-      await Promise.race([document.fonts.ready, new Promise((resolve) => setTimeout(resolve, FONT_TIMEOUT_MS))]);
+      await Promise.race([document.fonts.ready, new Promise((resolve) => after(FONT_TIMEOUT_MS, () => resolve(undefined)))]);
     }
     const zoom = visualViewport?.scale ?? 1;
     const roots = [document.documentElement, document.body].filter(Boolean);

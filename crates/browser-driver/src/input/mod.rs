@@ -22,6 +22,12 @@ pub(crate) struct InputState {
     pub drag: Option<Value>,
 }
 
+impl InputState {
+    pub fn holds_button(&self) -> bool {
+        !self.held.is_empty()
+    }
+}
+
 impl Page {
     /// Sends a gesture's events together. So none is left out when a dialog interrupts the wait for the first.
     async fn dispatch(&self, events: Vec<(&'static str, Value)>) -> Result<()> {

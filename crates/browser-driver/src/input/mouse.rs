@@ -44,11 +44,20 @@ impl Default for Click {
 impl Page {
     /// Moves to a point and clicks there.
     pub async fn mouse_click(&self, x: f64, y: f64, click: &Click) -> Result<()> {
+        self.place(x, y);
+        self.send_click(click, true).await
+    }
+
+    /// Clicks where the mouse has just moved to.
+    pub(crate) async fn click_in_place(&self, click: &Click) -> Result<()> {
+        self.send_click(click, false).await
+    }
+
+    async fn send_click(&self, click: &Click, with_move: bool) -> Result<()> {
         let mut names = click.modifiers.clone();
         names.sort();
         let (mut events, modifiers, release_keys) = hold(&names, Release::InOrder)?;
-        self.place(x, y);
-        events.push(self.mouse_event("mouseMoved", None, json!({ "modifiers": modifiers })));
+        events.extend(with_move.then(|| self.mouse_event("mouseMoved", None, json!({ "modifiers": modifiers }))));
         for count in 1..=click.count {
             let details = json!({ "modifiers": modifiers, "clickCount": count });
             events.push(self.button_event(click.button, true, details.clone()));
@@ -75,8 +84,7 @@ impl Page {
         // Left to the browser, a drag would follow the real mouse.
         self.session().send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
         self.dispatch(vec![moved]).await?;
-        let started = tokio::time::timeout(DRAG_HANDOVER, self.ask_trackers("dragStarted")).await.unwrap_or_default();
-        if started.iter().flatten().any(|started| *started == true) {
+        if tokio::time::timeout(DRAG_HANDOVER, self.has_drag_started()).await.unwrap_or_default() {
             let _ =
                 tokio::time::timeout(DRAG_HANDOVER, self.until(|state| state.input.drag.is_some().then_some(()))).await;
         }

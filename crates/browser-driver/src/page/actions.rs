@@ -9,7 +9,7 @@ use super::{
     Page,
     locate::{Attempts, Target},
 };
-use crate::{Click, Error, Result, error::within};
+use crate::{Click, Error, Result};
 
 /// How the values of a selection are matched to options.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -89,7 +89,7 @@ impl Page {
                     "Cannot uncheck radio button. Radio buttons can only be unchecked by selecting another radio button in the same group.".into(),
                 ));
             }
-            self.gesture(&attempts, Some(&Click::default())).await?;
+            self.click_until_it_arrives(&attempts, &Click::default()).await?;
             let (_, after) = self.when_ready(&attempts, "checked", json!({})).await?;
             if after["checked"] == wanted {
                 Ok(())
@@ -121,23 +121,30 @@ impl Page {
     /// Waits until the first element of the main frame that shows `text` is visible, or is not. It outlasts navigations.
     pub async fn wait_for_text(&self, text: &str, visible: bool, limit: Duration) -> Result<()> {
         let state = if visible { "visible" } else { "hidden" };
-        let doing = format!("waiting for getByText({}).first() to be {state}", Value::from(text));
-        within(limit, &doing, async {
+        let mut last_seen = String::new();
+        let waited = tokio::time::timeout(limit, async {
+            // In short spells, so that a wait that was given up does not go on in the page. The first is only a look.
+            let mut spell_ms = 0;
             loop {
                 let attempt = async {
                     let selector = self.text_selector(text).await?;
-                    // In short spells, so that a wait that was given up does not go on in the page.
-                    self.inspect(self.id(), "until", json!({ "selector": selector, "state": state, "timeout": 1000 }))
-                        .await
+                    let argument = json!({ "selector": selector, "state": state, "timeout": spell_ms });
+                    self.inspect(self.id(), "until", argument).await
                 };
                 match attempt.await {
-                    Ok(Value::Bool(true)) => return Ok(()),
-                    Ok(_) => {}
+                    Ok(Value::String(seen)) => last_seen = seen,
+                    Ok(_) => return Ok(()),
                     Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
                     Err(error) => return Err(error),
                 }
+                spell_ms = 250;
             }
+        });
+        waited.await.unwrap_or_else(|_| {
+            let found =
+                if last_seen.is_empty() { last_seen } else { format!("\n    - locator resolved to {last_seen}") };
+            let log = format!("  - waiting for getByText({}).first() to be {state}{found}", Value::from(text));
+            Err(Error::Timeout { limit, log })
         })
-        .await
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Page, history::History};
 use crate::{
     cdp::{CdpSession, Fields},
-    scripts::{OWN_SOURCE, without_own_frames},
+    scripts::{OWN_SOURCE, TRACKER, without_own_frames},
 };
 
 const MAX_BYTES: usize = 1 << 20;
@@ -124,7 +124,7 @@ impl Console {
         let (now, (since, count)) = (event.number("timestamp"), self.burst);
         self.burst = if now - since > FLOOD_MS { (now, 1) } else { (since, count + 1) };
         if self.burst.1 == FLOOD_ENTRIES {
-            let mute = format!("globalThis.__forgeActivity?.mute({MUTED_MS})");
+            let mute = format!("{TRACKER}?.mute({MUTED_MS})");
             session.post("Runtime.evaluate", json!({ "expression": mute, "contextId": event["executionContextId"] }));
             let line = format!("[forge-mcp] The page floods its console, which is muted for {} s.", MUTED_MS / 1000.0);
             self.push(ConsoleLevel::Error, false, line, event);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{Page, setup::Command};
-use crate::{Media, Result, Size};
+use crate::{ContextOptions, Media, Result, Size};
 
 /// Room for the toolbar and frame of a window, around its page.
 const WINDOW_FRAME: Size = Size { width: 8, height: 140 };
@@ -67,7 +67,9 @@ impl Page {
 
     pub(super) fn emulation_commands(&self, is_tab: bool) -> Vec<Command> {
         let options = self.group().options();
-        let mut commands = vec![media_command(&self.media())];
+        // Chromium keeps one value for all its clients, so an empty one would wipe what the tab's owner has set.
+        let media = self.media();
+        let mut commands = Vec::from_iter((media != Media::default()).then(|| media_command(&media)));
         let mut when = |applies: bool, method, params| {
             if applies {
                 commands.push((method, params));
@@ -88,16 +90,21 @@ impl Page {
             json!({ "timezoneId": options.timezone_id }),
         );
         when(options.geolocation.is_some(), "Emulation.setGeolocationOverride", json!(options.geolocation));
-        let mut agent = json!({ "userAgent": options.user_agent.as_deref().unwrap_or_default() });
-        if let Some(locale) = &options.locale {
-            agent["acceptLanguage"] = locale.as_str().into();
-        }
-        if let Some(text) = &options.user_agent {
-            agent["userAgentMetadata"] = client_hints(text, options.is_mobile);
-        }
-        when(options.user_agent.is_some() || options.locale.is_some(), "Emulation.setUserAgentOverride", agent);
+        commands.extend(user_agent_override(options).map(|agent| ("Emulation.setUserAgentOverride", agent)));
         commands
     }
+}
+
+/// The parameters that set the user agent and its language, if the group has either.
+pub(crate) fn user_agent_override(options: &ContextOptions) -> Option<Value> {
+    let mut agent = json!({ "userAgent": options.user_agent.as_deref().unwrap_or_default() });
+    if let Some(locale) = &options.locale {
+        agent["acceptLanguage"] = locale.as_str().into();
+    }
+    if let Some(text) = &options.user_agent {
+        agent["userAgentMetadata"] = client_hints(text, options.is_mobile);
+    }
+    (options.user_agent.is_some() || options.locale.is_some()).then_some(agent)
 }
 
 fn media_command(media: &Media) -> Command {

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error, Result,
     error::within,
-    scripts::{EVALUATE, main_world_call},
+    scripts::{ACTIVITY, OWN_SOURCE, TRACKER},
 };
 
 /// What the caller's JavaScript gave.
@@ -36,12 +36,17 @@ impl Page {
             let mut arguments = vec![json!({ "value": source })];
             arguments.extend(element.as_ref().map(Handle::as_argument));
             let call = json!({
-                "functionDeclaration": main_world_call(EVALUATE, "run"),
+                "functionDeclaration": format!("(source, element) => {TRACKER}?.evaluate(source, element)\n//# sourceURL={OWN_SOURCE}\n"),
                 "arguments": arguments,
                 "returnByValue": true,
                 "userGesture": true,
             });
-            let result = world.invoke_with(call).await?["value"].take();
+            let mut result = world.invoke_with(call.clone()).await?["value"].take();
+            if result.is_null() {
+                // A document that an attached browser brings back from its cache was loaded without our script.
+                world.session.post("Runtime.evaluate", json!({ "expression": ACTIVITY, "uniqueContextId": world.unique_id }));
+                result = world.invoke_with(call).await?["value"].take();
+            }
             let json = result["json"].as_str().map(str::to_owned);
             Ok(Evaluation { json, was_function: result["wasFunction"] == true })
         })

@@ -31,6 +31,11 @@ impl Page {
             ("Runtime", "executionContextsCleared") => {
                 self.update(|state| state.frames.drop_worlds(|world| world.session.id == session.id));
             }
+            ("Runtime", "exceptionThrown")
+                if self.state().frames.is_our_world(session, &event["exceptionDetails"]["executionContextId"]) =>
+            {
+                tracing::debug!(details = %event["exceptionDetails"], "a script of ours failed");
+            }
             ("Runtime" | "Log", _) => self.state().console.on_event(session, name, event),
             ("Target", "attachedToTarget") => self.on_child_attached(session, event),
             ("Target", "detachedFromTarget") => {
@@ -44,8 +49,8 @@ impl Page {
             ("Fetch", "requestPaused") if self.state().storage.seeding => self.serve_seed(session, event),
             ("Fetch", "requestPaused") => intercept::on_paused(self.group(), session, event),
             ("Fetch", "authRequired") => {
-                let again = self.state().network.challenged(event);
-                intercept::on_auth_required(self.group(), session, event, again);
+                let again = self.state().network.challenges.repeats(event);
+                intercept::on_auth_required(Some(self.group()), session, event, again);
             }
             ("Input", "dragIntercepted") => self.update(|state| state.input.drag = Some(event["data"].clone())),
             _ => {}
@@ -55,6 +60,7 @@ impl Page {
     fn on_child_gone(&self, session: &CdpSession) {
         self.update(|state| {
             state.children.remove(&session.id);
+            state.traffic.leave_session(&session.id);
             state.frames.drop_worlds(|world| world.session.id == session.id);
         });
         session.forget(&Error::DocumentGone);
@@ -69,13 +75,24 @@ impl Page {
             }),
             // A frame that moves to another process stays, and its new session announces it.
             "frameDetached" if event.text("reason") == "swap" => {}
-            "frameDetached" => self.update(|state| state.frames.remove(id)),
+            "frameDetached" => self.update(|state| {
+                state.frames.remove(id);
+                state.traffic.leave_frame(id, "");
+            }),
+            "frameStartedNavigating" => {
+                self.update(|state| {
+                    let Some(frame) = state.frames.get_mut(id) else { return };
+                    frame.navigation = Navigation::Started;
+                    state.effects.navigations += 1;
+                });
+                drop(self.head_for(id, event.text("url")));
+            }
             "javascriptDialogOpening" | "javascriptDialogClosed" | "fileChooserOpened" => {
                 self.on_modal_event(session, name, event)
             }
-            "windowOpen" => self.update(|state| state.effects.expect_popup(event.text("url"))),
+            "windowOpen" => self.update(|state| state.effects.expect_popup(event)),
             "frameRequestedNavigation" if matches!(event.text("disposition"), "newTab" | "newWindow") => {
-                self.update(|state| state.effects.expect_popup(event.text("url")));
+                self.update(|state| state.effects.expect_popup(event));
             }
             _ => self.update(|state| {
                 let Some(frame) = state.frames.get_mut(id) else { return };
@@ -83,13 +100,8 @@ impl Page {
                     "frameRequestedNavigation" if frame.navigation == Navigation::None => {
                         frame.navigation = Navigation::Requested
                     }
-                    "frameStartedNavigating" => {
-                        frame.navigation = Navigation::Started;
-                        state.effects.navigations += 1;
-                    }
                     "navigatedWithinDocument" => {
-                        frame.url = event.text("url").to_owned();
-                        frame.moves += 1;
+                        frame.move_to(event.text("url"));
                         // `pushState` does not end a navigation that is on its way to the network.
                         if event.text("navigationType") != "historyApi" || !state.network.is_loading_document(id) {
                             frame.navigation = Navigation::None;
@@ -116,7 +128,9 @@ impl Page {
         let is_main = frame.text("id") == self.id();
         let seeding = self.update(|state| {
             state.frames.commit(frame, session);
+            state.traffic.leave_frame(frame.text("id"), frame.text("loaderId"));
             if is_main {
+                state.traffic.leave_page(frame.text("loaderId"));
                 state.title.clear();
                 state.console.mark_navigation();
                 state.modals.retain(super::Modal::blocks_scripts);
@@ -135,12 +149,14 @@ impl Page {
             // Every answer reads the main frame, so its world is made while the document loads.
             session.post("Page.createIsolatedWorld", json!({ "frameId": self.id(), "worldName": WORLD_NAME }));
         }
+        drop(self.group().browser().rule_workers());
         if !seeding {
             self.note_origin(frame.text("url"), is_main);
         }
     }
 
     fn on_network_event(&self, session: &CdpSession, name: &str, event: &Value) {
+        self.state().traffic.on_event(session, name, event);
         if !matches!(name, "requestWillBeSent" | "responseReceived" | "loadingFinished" | "loadingFailed") {
             return;
         }

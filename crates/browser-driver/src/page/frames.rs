@@ -12,6 +12,8 @@ use crate::{
 /// The name of the isolated world that our scripts run in.
 pub(super) const WORLD_NAME: &str = "forge";
 pub(super) const BLANK: &str = "about:blank";
+/// Chromium keeps this many entries in a tab's history.
+const MAX_HISTORY: usize = 50;
 
 pub(crate) struct Frames {
     main: String,
@@ -27,10 +29,16 @@ pub(crate) struct Frame {
     /// The session of the process that holds its document.
     pub(crate) session: CdpSession,
     pub url: String,
+    /// Where its latest navigation leads.
+    pub destination: String,
+    /// The addresses that its document had before `url`.
+    pub(super) earlier_urls: Vec<String>,
     /// `f<number>` starts its refs; 0 is left out.
     pub number: u32,
     /// The highest ref that a document gave out under that prefix. The next document goes on from there.
     pub last_ref: u64,
+    /// Whether its document has no origin, whatever its URL, as in a sandbox.
+    pub is_opaque: bool,
     pub(super) loader: String,
     pub(super) navigation: Navigation,
     /// How many documents it has had, and how often its URL changed within one.
@@ -64,6 +72,15 @@ pub(super) struct World {
 impl Frame {
     pub fn is_navigating(&self) -> bool {
         self.navigation == Navigation::Started
+    }
+
+    /// Records a new address of the same document.
+    pub(super) fn move_to(&mut self, url: &str) {
+        if self.earlier_urls.len() == MAX_HISTORY {
+            self.earlier_urls.remove(0);
+        }
+        self.earlier_urls.push(std::mem::replace(&mut self.url, url.to_owned()));
+        self.moves += 1;
     }
 
     pub(super) fn ref_prefix(&self) -> String {
@@ -113,8 +130,11 @@ impl Frames {
                 parent: None,
                 session: session.clone(),
                 url: String::new(),
+                destination: String::new(),
+                earlier_urls: Vec::new(),
                 number: self.next_number - 1,
                 last_ref: 0,
+                is_opaque: false,
                 loader: String::new(),
                 navigation: Navigation::None,
                 commits: 0,
@@ -157,6 +177,8 @@ impl Frames {
         }
         let frame = self.ensure(id, session);
         frame.url = url_of(described);
+        frame.destination.clear();
+        frame.earlier_urls.clear();
         frame.loader = described.text("loaderId").to_owned();
         frame.navigation = Navigation::None;
         frame.commits += 1;
@@ -184,11 +206,13 @@ impl Frames {
     }
 
     pub(super) fn remove_children(&mut self, id: &str) {
-        let children: Vec<String> =
-            self.all().filter(|(_, frame)| frame.parent.as_deref() == Some(id)).map(|(id, _)| id.clone()).collect();
-        for child in children {
+        for child in self.children_of(id) {
             self.remove(&child);
         }
+    }
+
+    pub(super) fn children_of(&self, id: &str) -> Vec<String> {
+        self.all().filter(|(_, frame)| frame.parent.as_deref() == Some(id)).map(|(id, _)| id.clone()).collect()
     }
 
     pub(super) fn add_world(&mut self, context: &Value, session: &CdpSession) {
@@ -199,7 +223,9 @@ impl Frames {
             unique_id: context.text("uniqueId").to_owned(),
         };
         if context["auxData"]["isDefault"] == true {
-            self.ensure(id, session).main_world = Some(world);
+            let frame = self.ensure(id, session);
+            frame.is_opaque = matches!(context.text("origin"), "://" | "null");
+            frame.main_world = Some(world);
         } else if context.text("name") == WORLD_NAME {
             let frame = self.ensure(id, session);
             if frame.isolated_world.as_ref().is_none_or(|known| known.unique_id != world.unique_id) {
@@ -207,6 +233,12 @@ impl Frames {
             }
             frame.isolated_world = Some(world);
         }
+    }
+
+    /// Whether that context of that session is one in which only our scripts run.
+    pub(super) fn is_our_world(&self, session: &CdpSession, context: &Value) -> bool {
+        let mut worlds = self.by_id.values().filter_map(|frame| frame.isolated_world.as_ref());
+        worlds.any(|world| world.session.id == session.id && *context == world.id)
     }
 
     pub(super) fn drop_worlds(&mut self, gone: impl Fn(&World) -> bool) {

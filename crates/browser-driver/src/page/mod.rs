@@ -4,6 +4,7 @@ mod actions;
 mod capture;
 mod chooser;
 mod console;
+mod effects;
 mod emulation;
 mod evaluate;
 mod events;
@@ -20,7 +21,10 @@ mod screencast;
 mod settle;
 mod setup;
 mod shared;
+mod shared_dialogs;
 mod snapshot;
+mod tracker;
+mod traffic;
 mod waits;
 mod webmcp;
 mod world;
@@ -30,6 +34,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 pub use actions::{DroppedFile, Reading, SelectBy};
 pub use capture::{ImageFormat, Screenshot, ScreenshotArea, ScreenshotOptions};
 pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
+pub(crate) use emulation::user_agent_override;
 pub use evaluate::Evaluation;
 pub use locate::Target;
 pub use modal::{Chosen, Modal};
@@ -39,11 +44,14 @@ use parking_lot::{Mutex, MutexGuard};
 pub use screencast::{Picture, Watcher};
 use serde_json::json;
 pub use settle::{Action, Patience};
+pub(crate) use setup::network_conditions;
 pub use snapshot::SnapshotOptions;
 use tokio::sync::Notify;
 pub use webmcp::PageTool;
 
-use self::{console::Console, frames::Frames, network::Network, settle::Effects};
+use self::{
+    console::Console, effects::Effects, frames::Frames, network::Network, tracker::Unconfirmed, traffic::Traffic,
+};
 use crate::{
     Error, Media, PageGroup, Result, Size,
     browser::BROWSER_TIMEOUT,
@@ -78,8 +86,15 @@ pub(crate) struct State {
     children: HashMap<Arc<str>, Child>,
     console: Console,
     network: Network,
+    traffic: Traffic,
+    bypasses_service_workers: bool,
     modals: Vec<Modal>,
+    /// The tab whose dialog stops this one too, and stands among its modals.
+    stopped_by: Option<Page>,
     effects: Effects,
+    unconfirmed: Unconfirmed,
+    /// Whether it failed to answer when that was last checked.
+    is_stuck: bool,
     viewport: Option<Size>,
     media: Media,
     title: String,
@@ -93,6 +108,13 @@ pub(crate) struct State {
     tools: Vec<Arc<PageTool>>,
     pub input: InputState,
     pub storage: TabStorage,
+}
+
+impl State {
+    /// Whether a dialog stops the tab's scripts.
+    fn has_dialog(&self) -> bool {
+        self.modals.iter().any(Modal::blocks_scripts)
+    }
 }
 
 struct Child {
@@ -118,8 +140,13 @@ impl Page {
             children: HashMap::new(),
             console: Console::default(),
             network: Network::default(),
+            traffic: Traffic::default(),
+            bypasses_service_workers: false,
             modals: Vec::new(),
+            stopped_by: None,
             effects: Effects::default(),
+            unconfirmed: Unconfirmed::default(),
+            is_stuck: false,
             viewport: group.options().viewport,
             media: group.options().media.clone(),
             title: String::new(),
@@ -141,8 +168,7 @@ impl Page {
         }));
         group.browser().register(&page);
         if let Some(opener) = opener {
-            page.state().effects.opener = Some(Arc::downgrade(&opener.0));
-            opener.update(|state| state.effects.popup_arrived(&page));
+            page.descend_from(opener, info["canAccessOpener"] == true);
         }
         let set_up = page.set_up(page.session(), true);
         let waiting = page.clone();
@@ -177,7 +203,7 @@ impl Page {
     pub async fn title(&self) -> String {
         let asked = {
             let mut state = self.state();
-            if state.end.is_some() || state.modals.iter().any(Modal::blocks_scripts) {
+            if state.end.is_some() || state.has_dialog() {
                 return String::new();
             }
             !std::mem::replace(&mut state.title_overdue, true)
@@ -238,6 +264,7 @@ impl Page {
             within(navigation_limit, "waiting for navigation to finish", arrived).await?;
             outcome = tokio::time::timeout(limit, answer).await;
         }
+        self.state().is_stuck = outcome.is_err();
         match outcome {
             Err(_) => Err(Error::Unresponsive(limit)),
             Ok(Err(error)) if error.is_fatal() => Err(error),
@@ -293,6 +320,13 @@ impl Page {
         Err(end)
     }
 
+    /// Whether a frame of the tab is on that origin, or on its way there.
+    pub(crate) fn uses(&self, origin: &url::Origin) -> bool {
+        let state = self.state();
+        let mut urls = state.frames.all().flat_map(|(_, frame)| [&frame.url, &frame.destination]);
+        urls.any(|url| crate::workers::origin_of(url) == *origin)
+    }
+
     pub(crate) fn has_frame(&self, id: &str) -> bool {
         self.state().frames.get(id).is_some()
     }
@@ -302,6 +336,7 @@ impl Page {
         let children = self.update(|state| {
             state.end = Some(why.clone());
             state.modals.clear();
+            state.stopped_by = None;
             state.effects.popups.clear();
             std::mem::take(&mut state.children)
         });
@@ -309,6 +344,7 @@ impl Page {
         children.values().for_each(|child| child.session.forget(&why));
         if matches!(why, Error::PageClosed) {
             self.group().remove(self);
+            drop(self.group().browser().rule_workers());
         }
     }
 }

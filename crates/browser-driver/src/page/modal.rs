@@ -69,12 +69,14 @@ impl Page {
 
     /// Answers the open dialog.
     pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<()> {
-        self.update(|state| state.modals.retain(|modal| !modal.blocks_scripts()));
+        let owner = self.dialog_owner();
+        owner.relatives().iter().for_each(Page::forget_shared_dialog);
+        owner.update(|state| state.modals.retain(|modal| !modal.blocks_scripts()));
         let mut params = json!({ "accept": accept });
         if let Some(text) = text {
             params["promptText"] = text.into();
         }
-        self.session().send("Page.handleJavaScriptDialog", params).await.map(drop)
+        owner.session().send("Page.handleJavaScriptDialog", params).await.map(drop)
     }
 
     /// Answers the open file chooser. With `None` it is cancelled. After a failure it is still open.
@@ -106,13 +108,14 @@ impl Page {
     }
 
     pub(super) fn on_modal_event(&self, session: &CdpSession, name: &str, event: &Value) {
+        if name == "javascriptDialogOpening" {
+            let dialog =
+                Modal::Dialog { kind: event.text("type").to_owned(), message: event.text("message").to_owned() };
+            self.forget_shared_dialog();
+            self.update(|state| state.modals.push(dialog.clone()));
+            return self.share_dialog(&dialog);
+        }
         self.update(|state| match (name, event["backendNodeId"].as_i64()) {
-            ("javascriptDialogOpening", _) => {
-                state.modals.push(Modal::Dialog {
-                    kind: event.text("type").to_owned(),
-                    message: event.text("message").to_owned(),
-                });
-            }
             ("javascriptDialogClosed", _) => state.modals.retain(|modal| !modal.blocks_scripts()),
             (_, Some(node)) => {
                 state.modals.retain(Modal::blocks_scripts);

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::time::timeout;
+use url::{Position, Url};
 
 use super::Page;
 use crate::{Error, Result, cdp::Fields, error::within, scripts::Bundle};
 
 /// How long a parsed document gets for its images and the like.
 const LOAD_GRACE: Duration = Duration::from_secs(5);
-/// How long a script may keep the page from being left.
-const LEAVE_GRACE: Duration = Duration::from_secs(1);
+/// How long a script may keep the page from being left, and how long if it has been found stuck before.
+const LEAVE_GRACE: Duration = Duration::from_secs(5);
+const STUCK_GRACE: Duration = Duration::from_secs(1);
 /// How long what follows a failed navigation (an error page, a download) may take to show.
 const AFTERMATH: Duration = Duration::from_secs(3);
 /// How long a download gets to finish, so that the same answer can name its file.
@@ -27,9 +29,10 @@ impl Page {
     }
 
     pub(crate) async fn go_to(&self, url: &str) -> Result<()> {
-        self.free_main_thread().await?;
-        let (before, downloads) = (self.progress(), self.state().effects.downloads);
         let whole = if url.starts_with("localhost:") { format!("http://{url}") } else { url.to_owned() };
+        self.free_main_thread(is_fragment_of(&whole, &self.url())).await?;
+        self.head_for(self.id(), &whole).await;
+        let (before, downloads) = (self.progress(), self.state().effects.downloads);
         let reply = self.session().send("Page.navigate", json!({ "url": whole })).await?;
         match reply.text("errorText") {
             "" if reply["loaderId"].is_null() => self.until_arrived(before).await,
@@ -70,10 +73,12 @@ impl Page {
     /// Goes one entry back in the tab's history. With no entry there, nothing happens.
     pub async fn go_back(&self, limit: Duration) -> Result<()> {
         within(limit, "waiting for navigation until \"commit\"", async {
-            self.free_main_thread().await?;
+            self.stop_navigating();
             let history = self.session().send("Page.getNavigationHistory", json!({})).await?;
             let previous = (history.number("currentIndex") as usize).checked_sub(1);
             let Some(entry) = previous.and_then(|index| history.list("entries").get(index)) else { return Ok(()) };
+            let stays = self.state().frames.main().earlier_urls.iter().any(|url| url == entry.text("url"));
+            self.free_main_thread(stays || entry.text("url") == self.url()).await?;
             let before = self.state().effects.navigations;
             self.session().send("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await?;
             // The entry may belong to any frame, so only the start of the navigation is sure to show.
@@ -85,17 +90,27 @@ impl Page {
         Ok(())
     }
 
-    /// Stops a script that would keep a navigation within the same process from ever committing.
-    async fn free_main_thread(&self) -> Result<()> {
+    fn stop_navigating(&self) {
         if self.is_navigating() {
             self.session().post("Page.stopLoading", json!({}));
         }
-        match self.check_responsive(LEAVE_GRACE, LEAVE_GRACE).await {
+    }
+
+    /// Stops a script that would keep a navigation within the same process from ever committing. If the document
+    /// `stays`, so does the work of its script, and that is waited for.
+    async fn free_main_thread(&self, stays: bool) -> Result<()> {
+        self.stop_navigating();
+        if stays {
+            let answer = self.session().send("Runtime.evaluate", json!({ "expression": "0" })).await;
+            return answer.err().filter(Error::is_fatal).map_or(Ok(()), Err);
+        }
+        let grace = if self.state().is_stuck { STUCK_GRACE } else { LEAVE_GRACE };
+        match self.check_responsive(grace, STUCK_GRACE).await {
             Err(error) if error.is_fatal() => return Err(error),
             Err(_) => {
                 self.session().post("Runtime.terminateExecution", json!({}));
                 // If the page was only slow, this takes the blow that would hit the next page's first script.
-                let _ = self.check_responsive(LEAVE_GRACE, LEAVE_GRACE).await;
+                let _ = self.check_responsive(STUCK_GRACE, STUCK_GRACE).await;
             }
             Ok(()) => {}
         }
@@ -119,4 +134,10 @@ impl Page {
     pub async fn until_loaded(&self) -> Result<()> {
         self.until(|state| (state.frames.main().loaded && !state.frames.main().is_navigating()).then_some(())).await
     }
+}
+
+/// Whether going to `url` only moves within the document at `current`.
+fn is_fragment_of(url: &str, current: &str) -> bool {
+    let (Ok(url), Ok(current)) = (Url::parse(url), Url::parse(current)) else { return false };
+    url.fragment().is_some() && url[..Position::AfterQuery] == current[..Position::AfterQuery]
 }

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{Page, history::History};
+use super::{Page, State, history::History};
 use crate::{
     Error, Result,
     cdp::{CdpSession, Fields},
+    intercept::Challenges,
 };
 
 const MAX_BYTES: usize = 4 << 20;
@@ -85,7 +86,7 @@ pub(super) struct Network {
     document_status: Option<(u16, String)>,
     /// The loader and method of the main frame's latest document request.
     document_method: (String, String),
-    last_challenge: String,
+    pub challenges: Challenges,
     pub was_offline: bool,
 }
 
@@ -108,6 +109,16 @@ impl Page {
         let network = &self.state().network;
         let listed = network.history.since(if all { 0 } else { network.listed_from });
         listed.map(|(number, request)| (number + 1, request.clone())).collect()
+    }
+
+    /// Waits until `request` has ended, and gives it as it then is. The caller sets the deadline.
+    pub async fn until_finished(&self, request: &Request) -> Result<Request> {
+        self.until(|State { network, .. }| {
+            let is_same = |known: &&Request| known.id == request.id && known.started == request.started;
+            let known = network.history.since(0).rev().map(|(_, known)| known).find(is_same).unwrap_or(request);
+            (!known.is_open() || !network.open.contains_key(&request.id)).then(|| known.clone())
+        })
+        .await
     }
 
     /// Starts the list of requests afresh.
@@ -216,17 +227,6 @@ impl Network {
         self.history.end()
     }
 
-    /// Whether a request from `mark` on still loads something that can change the page.
-    ///
-    /// Fetches are left to the page's tracker, which knows what caused them. Streams and media never end.
-    pub fn is_loading_since(&self, mark: usize) -> bool {
-        self.history.since(mark).any(|(_, request)| match request.resource_type.as_str() {
-            "script" | "stylesheet" | "document" => request.is_open(),
-            "image" | "font" => request.is_open() && request.response.is_none(),
-            _ => false,
-        })
-    }
-
     /// Whether every request that can end has.
     pub fn is_idle(&self) -> bool {
         self.history
@@ -245,12 +245,6 @@ impl Network {
 
     pub fn came_from_post(&self, loader: &str) -> bool {
         self.document_method.0 == loader && self.document_method.1 != "GET"
-    }
-
-    /// Notes an authentication challenge, and tells whether it repeats the one before.
-    pub fn challenged(&mut self, event: &Value) -> bool {
-        let challenge = format!("{} {}", event.text("requestId"), event["authChallenge"].text("source"));
-        std::mem::replace(&mut self.last_challenge, challenge.clone()) == challenge
     }
 }
 

@@ -1,25 +1,23 @@
-//! Waits for what an action started, and no longer.
+//! Waits until nothing more can come of an action, and no longer.
 //!
-//! The page's tracker (`page/activity`) knows the timers, fetches and animations that the action caused. Events tell
-//! the rest: navigations, resources, popups and downloads. Each can start more of the other, so they take turns.
+//! The page's tracker knows its timers, messages and animations. Events tell the rest: requests, sockets, navigations,
+//! popups and downloads. Each can start more of the other, so they take turns. docs/waiting.md gives the rules.
 
-use std::{sync::Weak, time::Duration};
+use std::time::Duration;
 
-use futures_util::future::join_all;
-use serde_json::{Value, json};
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::{
-    Page, Shared, State,
-    frames::{BLANK, Navigation, World},
-};
-use crate::{Download, Result};
+use super::{Page, State, frames::Navigation, tracker::Report};
+use crate::Result;
 
-/// The longest wait for a request or a document that an action started.
+/// The longest wait for a request or a document that an action started, and for a socket to fall quiet.
 const REQUEST_LIMIT: Duration = Duration::from_secs(5);
 const NAVIGATION_LIMIT: Duration = Duration::from_secs(10);
-/// Upstream does not wait after some actions, but takes about this long to look. What it would catch, we show.
+/// Upstream takes about this long to look at a page, whether or not it has slept. What it would catch, we show.
 const GLANCE: Duration = Duration::from_millis(40);
+/// Where upstream does not sleep, a request gets this long, and a socket is quiet after that long.
+const BRIEF_REQUEST_LIMIT: Duration = Duration::from_millis(500);
+const BRIEF_SILENCE: Duration = Duration::from_millis(100);
 
 /// How much of an action's aftermath the answer waits for.
 #[derive(Clone, Copy, Debug)]
@@ -32,79 +30,38 @@ pub enum Patience {
     Glance,
 }
 
-/// Effects of a tab that show outside its own document.
-#[derive(Default)]
-pub(super) struct Effects {
-    pub opener: Option<Weak<Shared>>,
-    /// URLs of tabs that the page has asked for and that have not attached yet.
-    announced: Vec<String>,
-    /// Tabs that it has opened since the last action began.
-    pub popups: Vec<Page>,
-    pub navigations: u64,
-    pub downloads: u64,
-    /// Whether a download is expected, and how many are being saved.
-    pub download_due: bool,
-    pub saving: usize,
-    /// The worlds whose tracker has yet to confirm that the last action began, and until when that is waited for.
-    unconfirmed: Vec<String>,
-    confirmed_by: Option<Instant>,
-}
-
-impl Effects {
-    pub fn expect_popup(&mut self, url: &str) {
-        if self.announced.len() < 16 && !self.announced.iter().any(|known| known == url) {
-            self.announced.push(url.to_owned());
-        }
-    }
-
-    pub fn popup_arrived(&mut self, popup: &Page) {
-        let url = (!self.announced.is_empty()).then(|| self.announced.remove(0));
-        if url.is_some_and(|url| url != BLANK) {
-            popup.state().frames.main_mut().navigation = Navigation::Started;
-        }
-        if self.popups.len() < 16 {
-            self.popups.push(popup.clone());
-        }
-    }
-}
-
 /// An action under way.
 pub struct Action {
     page: Page,
-    first_request: usize,
+    began: Instant,
+    /// When a socket or a stream had last delivered something before.
+    last_heard: Option<Instant>,
     /// How many downloads the tab had begun before.
     downloads: u64,
 }
 
 impl Page {
-    /// Marks the start of an action. Whatever the page was doing before is background from here on.
+    /// Marks the start of an action.
     pub async fn begin_action(&self) -> Action {
-        self.slow_down().await;
-        let worlds = self.main_worlds();
-        let (first_request, downloads) = self.update(|State { effects, modals, network, .. }| {
-            (effects.announced, effects.popups, effects.download_due) = (Vec::new(), Vec::new(), false);
-            let can_answer = !modals.iter().any(super::Modal::blocks_scripts);
-            effects.unconfirmed = worlds.iter().filter(|_| can_answer).map(|world| world.unique_id.clone()).collect();
-            effects.confirmed_by = Some(Instant::now() + GLANCE);
-            (network.mark(), effects.downloads)
-        });
-        for world in worlds {
-            let (page, begun) = (self.clone(), ask_tracker(&world, "begin", &Value::Null));
-            tokio::spawn(async move {
-                let _ = begun.await;
-                page.update(|state| state.effects.unconfirmed.retain(|id| *id != world.unique_id));
-            });
-        }
-        Action { page: self.clone(), first_request, downloads }
+        self.begin(true).await
     }
 
-    /// Waits, briefly, until every frame knows that the action has begun.
-    ///
-    /// Our own commands need not, since they keep their order. Input takes another way into the renderer.
-    pub async fn until_begun(&self) {
-        let deadline = self.state().effects.confirmed_by.filter(|deadline| *deadline > Instant::now());
-        if let Some(deadline) = deadline {
-            let _ = timeout_at(deadline, self.until(|state| state.effects.unconfirmed.is_empty().then_some(()))).await;
+    /// The same for one that will be given no more than a [glance](Patience::Glance).
+    pub async fn begin_brief_action(&self) -> Action {
+        self.begin(false).await
+    }
+
+    async fn begin(&self, is_patient: bool) -> Action {
+        self.slow_down().await;
+        self.tell_trackers_to_begin(is_patient);
+        let State { effects, traffic, .. } = &mut *self.state();
+        effects.begin_action();
+        traffic.begin_action();
+        Action {
+            page: self.clone(),
+            began: Instant::now(),
+            last_heard: traffic.last_heard,
+            downloads: effects.downloads,
         }
     }
 
@@ -115,60 +72,65 @@ impl Page {
             tokio::time::sleep(slow_mo).await;
         }
     }
-
-    fn main_worlds(&self) -> Vec<World> {
-        self.state().frames.all().filter_map(|(_, frame)| frame.main_world.clone()).collect()
-    }
-
-    /// Calls a function of the tracker in every frame that has a document.
-    pub(crate) fn ask_trackers(&self, function: &str) -> impl Future<Output = Vec<Result<Value>>> + use<> {
-        join_all(self.main_worlds().iter().map(|world| ask_tracker(world, function, &Value::Null)))
-    }
-
-    pub(crate) fn awaits_popup(&self) -> bool {
-        !self.state().effects.announced.is_empty()
-    }
-
-    pub(crate) fn on_download(&self, download: Download) {
-        let Some(observer) = self.group().observer() else { return };
-        let saved = observer.download_started(download);
-        // A tab that opened only to download closes again, so its opener waits in its place.
-        let opener = self.state().effects.opener.as_ref().and_then(Weak::upgrade).map(Page);
-        let pages: Vec<Page> = opener.into_iter().chain([self.clone()]).collect();
-        for page in &pages {
-            page.update(|State { effects, .. }| {
-                (effects.downloads, effects.saving, effects.download_due) =
-                    (effects.downloads + 1, effects.saving + 1, false);
-            });
-        }
-        tokio::spawn(async move {
-            saved.await;
-            pages.iter().for_each(|page| page.update(|state| state.effects.saving -= 1));
-        });
-    }
-}
-
-fn ask_tracker(world: &World, function: &str, argument: &Value) -> impl Future<Output = Result<Value>> + use<> {
-    let call = format!("argument => window.__forgeActivity?.{function}(argument)");
-    let reply = world.invoke(&call, vec![json!({ "value": argument })], true);
-    async move { Ok(reply.await?["value"].take()) }
 }
 
 /// How long each kind of work may still be waited for.
-#[derive(Clone, Copy)]
 struct Deadlines {
-    /// For timers and replies. A request that begins by then is seen to its end.
+    /// For timers, replies and late requests.
     horizon: Instant,
-    /// For such a request.
+    /// A request that begins by then is early.
+    early_until: Instant,
+    /// For an early request.
     requests: Instant,
-    /// Its end moves the horizon this far ahead.
+    /// The horizon lies this far beyond the answer to one.
     after_request: Duration,
+    /// A socket, stream or worker is quiet after this long, or at the latest then.
+    silence: Duration,
+    quiet_by: Instant,
 }
 
 impl Deadlines {
-    /// Nothing is waited for beyond `horizon`.
-    fn strict(horizon: Instant) -> Self {
-        Self { horizon, requests: horizon, after_request: Duration::ZERO }
+    /// As upstream sleeps: `window` after the action, and again after the requests that began in that time.
+    fn patient(window: Duration) -> Self {
+        let now = Instant::now();
+        let horizon = now + window + GLANCE.min(window);
+        let requests = horizon + REQUEST_LIMIT;
+        Self { horizon, early_until: horizon, requests, after_request: window, silence: window, quiet_by: requests }
+    }
+
+    fn brief() -> Self {
+        let now = Instant::now();
+        let horizon = now + GLANCE;
+        let requests = now + BRIEF_REQUEST_LIMIT;
+        Self {
+            horizon,
+            early_until: horizon,
+            requests,
+            after_request: GLANCE,
+            silence: BRIEF_SILENCE,
+            quiet_by: requests,
+        }
+    }
+
+    /// Moves the horizon on for an early request that was answered then.
+    fn follow_answer(&mut self, answered: Option<Instant>) {
+        if let Some(answered) = answered {
+            self.horizon = self.horizon.max(answered.max(self.early_until) + self.after_request);
+        }
+    }
+
+    /// Upstream does not sleep again after a load. All that a new document does looks like the action's work, its long
+    /// polls too, so requests get only a short time.
+    fn after_load(&self) -> Self {
+        let brief = Self::brief();
+        Self {
+            horizon: brief.horizon.max(self.early_until),
+            early_until: brief.early_until.max(self.early_until),
+            requests: brief.requests.max(self.early_until),
+            quiet_by: brief.quiet_by.max(self.early_until + self.silence),
+            silence: self.silence,
+            ..brief
+        }
     }
 }
 
@@ -176,85 +138,115 @@ impl Action {
     /// Returns as soon as what the action started is over. Nothing that happens to the page meanwhile is an error.
     pub async fn settle(self, patience: Patience) {
         self.page.until_begun().await;
-        let now = Instant::now();
         let (window, overall, deadlines) = match patience {
             Patience::Drawn(window) | Patience::Undrawn(window) => {
-                let deadlines =
-                    Deadlines { horizon: now + window, requests: now + REQUEST_LIMIT, after_request: window };
-                (window.max(GLANCE), window * 2 + NAVIGATION_LIMIT, deadlines)
+                (window.max(GLANCE), window * 2 + NAVIGATION_LIMIT, Deadlines::patient(window))
             }
-            Patience::Glance => (GLANCE, REQUEST_LIMIT, Deadlines::strict(now + GLANCE)),
+            Patience::Glance => (GLANCE, REQUEST_LIMIT, Deadlines::brief()),
         };
         let _ = timeout(overall, async {
             self.take_turns(deadlines, window, matches!(patience, Patience::Drawn(_))).await?;
-            timeout(window, self.popups_and_downloads()).await.unwrap_or(Ok(()))
+            timeout(window, self.page.popups_and_downloads()).await.unwrap_or(Ok(()))
         })
         .await;
     }
 
     async fn take_turns(&self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<()> {
-        let (page, first_horizon) = (self.page.clone(), deadlines.horizon);
-        loop {
-            let commits = page.state().frames.main().commits;
-            self.until_scripts_are_quiet(deadlines, draw).await;
+        let page = &self.page;
+        if self.last_heard.is_some_and(|heard| heard + deadlines.silence > self.began) {
+            // A stream that was running already may never fall quiet.
+            deadlines.quiet_by = deadlines.quiet_by.min(deadlines.horizon + deadlines.silence);
+        }
+        let mut seen_progress = page.state().traffic.progress;
+        let mut commits = page.state().frames.main().commits;
+        for turn in 0.. {
+            let progress = page.update(|state| {
+                state.traffic.early_until = Some(deadlines.early_until);
+                state.traffic.progress
+            });
+            deadlines.follow_answer(page.state().traffic.early_answered);
+            let stirred = std::mem::replace(&mut seen_progress, progress) != progress;
+            let report = page.until_scripts_are_quiet(deadlines.horizon, draw, stirred).await;
+            page.update(|State { effects, .. }| {
+                effects.download_due |= report.expects_download && effects.downloads == self.downloads;
+            });
 
-            // A navigation that was only asked for may never start, as with a `mailto:` link.
-            let started = |state: &mut State| {
-                state.frames.all().all(|(_, frame)| frame.navigation != Navigation::Requested).then_some(())
-            };
-            if timeout(window, page.until(started)).await.is_err() {
-                page.state().frames.forget_requested_navigations();
-            }
-            if page.is_navigating() || page.state().frames.main().commits != commits {
+            if self.has_navigated(commits, window).await {
                 page.until_loaded().await?;
-                // All that a new document does looks like the action's work, its long polls too.
-                deadlines = Deadlines::strict(deadlines.horizon.max(Instant::now() + GLANCE));
+                commits = page.state().frames.main().commits;
+                deadlines = deadlines.after_load();
+                page.state().traffic.early_answered = None;
                 continue;
             }
-
-            let first_request = self.first_request;
-            let idle = |state: &mut State| (!state.network.is_loading_since(first_request)).then_some(());
-            let is_early = Instant::now() < first_horizon;
-            let deadline = if is_early { deadlines.requests } else { deadlines.horizon };
-            if idle(&mut page.state()).is_some() {
-                return Ok(());
+            if self.wait_for_traffic(&mut deadlines, &report, commits).await? {
+                continue;
             }
-            let Ok(finished) = timeout_at(deadline, page.until(idle)).await else { return Ok(()) };
-            finished?;
-            if is_early {
-                deadlines.horizon = deadlines.horizon.max(Instant::now() + deadlines.after_request);
+            // A frame that was quiet when it was asked may have been given work by another one since.
+            let frames_may_talk = report.frames > 1 && (turn == 0 || report.was_busy);
+            let has_news = page.state().traffic.progress != progress;
+            deadlines.follow_answer(page.state().traffic.early_answered);
+            if Instant::now() >= deadlines.horizon || !(frames_may_talk || has_news) {
+                break;
             }
         }
+        Ok(())
     }
 
-    async fn until_scripts_are_quiet(&self, deadlines: Deadlines, draw: bool) {
-        let from_now = |deadline: Instant| deadline.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
-        let limits = json!({
-            "window": from_now(deadlines.horizon),
-            "afterRequest": deadlines.after_request.as_millis(),
-            "requestLimit": from_now(deadlines.requests),
-            "draw": draw,
-        });
-        // A child frame that has not answered since before the action is stuck in something else.
-        let mut worlds = self.page.main_worlds();
-        self.page.update(|State { frames, effects, .. }| {
-            let is_main = |id: &String| frames.main().main_world.as_ref().is_some_and(|main| main.unique_id == *id);
-            worlds.retain(|world| is_main(&world.unique_id) || !effects.unconfirmed.contains(&world.unique_id));
-        });
-        let reports = join_all(worlds.iter().map(|world| ask_tracker(world, "settle", &limits)));
-        let last = deadlines.requests.max(deadlines.horizon) + deadlines.after_request + Duration::from_secs(1);
-        if timeout_at(last, reports).await.unwrap_or_default().iter().flatten().any(|report| report["download"] == true)
-        {
-            self.page.update(|state| state.effects.download_due |= state.effects.downloads == self.downloads);
+    /// Whether the tab has another document than it had after `commits` of them, or is on its way to one.
+    async fn has_navigated(&self, commits: u64, window: Duration) -> bool {
+        let page = &self.page;
+        // A navigation that was only asked for may never start, as with a `mailto:` link.
+        let started = |state: &mut State| {
+            state.frames.all().all(|(_, frame)| frame.navigation != Navigation::Requested).then_some(())
+        };
+        if timeout(window, page.until(started)).await.is_err() {
+            page.state().frames.forget_requested_navigations();
         }
+        page.is_navigating() || page.state().frames.main().commits != commits
     }
 
-    async fn popups_and_downloads(&self) -> Result<()> {
-        let popups = self
-            .page
-            .until(|state| state.effects.announced.is_empty().then(|| std::mem::take(&mut state.effects.popups)))
-            .await?;
-        join_all(popups.iter().map(|popup| popup.unless_modal(popup.until_loaded()))).await;
-        self.page.until(|state| (!state.effects.download_due && state.effects.saving == 0).then_some(())).await
+    /// Waits for one thing that the trackers cannot, and tells whether there was any.
+    async fn wait_for_traffic(&self, deadlines: &mut Deadlines, report: &Report, commits: u64) -> Result<bool> {
+        // An earlier call may have left a request behind. One that has been out for long is a poll.
+        let recently = self.began.checked_sub(REQUEST_LIMIT).unwrap_or(self.began);
+        let awaits_early = |state: &State| state.traffic.awaits_early_request(&report.reading);
+        let awaits_other = |state: &State| state.traffic.awaits_request_since(recently, &report.reading);
+        if self.wait_while(deadlines.requests, commits, awaits_early).await? {
+            return Ok(true);
+        }
+        if let Some(quiet_at) = self.quiet_at(deadlines, report) {
+            deadlines.horizon = deadlines.horizon.max(quiet_at);
+            return self.wait_while(deadlines.horizon, commits, |_| true).await;
+        }
+        let animation_end = deadlines.horizon.min(Instant::now() + report.animates_for);
+        Ok(self.wait_while(deadlines.horizon, commits, awaits_other).await?
+            || self.wait_while(animation_end, commits, |_| true).await?)
+    }
+
+    /// If a result can come in a way whose end nothing shows: when the page will count as quiet.
+    fn quiet_at(&self, deadlines: &Deadlines, report: &Report) -> Option<Instant> {
+        // What a tab posts to its opener or popup cannot be seen.
+        let has_relatives = !self.page.relatives().is_empty();
+        let State { traffic, children, .. } = &*self.page.state();
+        // A call just before this one, such as typing, may have sent it and not waited.
+        let message_sent = traffic.last_message_sent.filter(|sent| *sent + BRIEF_REQUEST_LIMIT > self.began);
+        let has_channel = report.listens || traffic.has_channel() || children.values().any(|child| !child.is_frame);
+        let is_open_ended =
+            has_relatives || report.sent || message_sent.is_some() || traffic.has_requested && has_channel;
+        let last_word = traffic.last_heard.max(report.last_heard).max(message_sent).unwrap_or(self.began);
+        is_open_ended.then(|| deadlines.quiet_by.min(last_word + deadlines.silence))
+    }
+
+    /// Waits while `holds`, up to `deadline` or a navigation. Tells whether it waited at all.
+    async fn wait_while(&self, deadline: Instant, commits: u64, holds: impl Fn(&State) -> bool) -> Result<bool> {
+        if deadline <= Instant::now() || !holds(&self.page.state()) {
+            return Ok(false);
+        }
+        let over = self.page.until(|state| {
+            let main = state.frames.main();
+            (main.is_navigating() || main.commits != commits || !holds(state)).then_some(())
+        });
+        timeout_at(deadline, over).await.unwrap_or(Ok(()))?;
+        Ok(true)
     }
 }

@@ -15,6 +15,15 @@ pub(super) type Command = (&'static str, Value);
 
 const NO_SERVICE_WORKERS: &str = include_str!("../../page/no-service-workers.js");
 
+pub(crate) fn network_conditions(offline: bool) -> Command {
+    let conditions = json!({ "offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
+    ("Network.emulateNetworkConditions", conditions)
+}
+
+fn service_worker_bypass(bypass: bool) -> Command {
+    ("Network.setBypassServiceWorker", json!({ "bypass": bypass }))
+}
+
 impl Page {
     /// Sets up the session of the tab itself or of one of its cross-site frames.
     pub(super) fn set_up(&self, session: &CdpSession, is_tab: bool) -> impl Future<Output = Result<()>> + use<> {
@@ -56,7 +65,7 @@ impl Page {
 
     /// What workers need as well as frames.
     fn common_commands(&self) -> Vec<Command> {
-        // Service workers attach to the browser, which knows their context.
+        // Service workers and shared workers attach to the browser, which knows their context.
         let kinds = json!([{ "type": "iframe" }, { "type": "worker" }]);
         let mut commands = vec![
             ("Network.enable", json!({ "maxPostDataSize": 1 << 20 })),
@@ -74,16 +83,38 @@ impl Page {
 
     fn network_rules(&self) -> Vec<Command> {
         let (group, seeding) = (self.group(), self.state().storage.seeding);
-        let conditions =
-            json!({ "offline": group.is_offline(), "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
         let mut commands = vec![intercept::command(group, seeding)];
         // Left alone otherwise: a page that was never offline needs no throttling machinery.
         let mut state = self.state();
         state.network.was_offline |= group.is_offline();
         if state.network.was_offline {
-            commands.push(("Network.emulateNetworkConditions", conditions));
+            commands.push(network_conditions(group.is_offline()));
         }
+        commands.extend(state.bypasses_service_workers.then(|| service_worker_bypass(true)));
         commands
+    }
+
+    /// Has the tab's requests go past service workers, or through them again.
+    pub(crate) fn bypass_service_workers(&self, bypass: bool) {
+        if std::mem::replace(&mut self.state().bypasses_service_workers, bypass) != bypass {
+            let (method, params) = service_worker_bypass(bypass);
+            self.post_to_child_frames(method, &params);
+            self.session().post(method, params);
+        }
+    }
+
+    /// Notes where a frame is going, so that a worker there has the group's settings when the request comes.
+    pub(super) fn head_for(&self, frame: &str, url: &str) -> impl Future<Output = ()> + use<> {
+        if let Some(frame) = self.state().frames.get_mut(frame) {
+            url.clone_into(&mut frame.destination);
+        }
+        self.group().browser().rule_workers()
+    }
+
+    fn post_to_child_frames(&self, method: &str, params: &Value) {
+        for child in self.state().children.values().filter(|child| child.is_frame) {
+            child.session.post(method, params.clone());
+        }
     }
 
     /// Brings the tab in line with its group's interceptor and offline setting.
@@ -93,9 +124,7 @@ impl Page {
 
     /// Sends commands to the tab and its cross-site frames. A page that is busy gets them when it can.
     pub(super) async fn broadcast(&self, commands: &[Command]) -> Result<()> {
-        for child in self.state().children.values().filter(|child| child.is_frame) {
-            commands.iter().for_each(|(method, params)| child.session.post(method, params.clone()));
-        }
+        commands.iter().for_each(|(method, params)| self.post_to_child_frames(method, params));
         let replies = join_all(commands.iter().map(|(method, params)| self.session().send(method, params.clone())));
         let replies = tokio::time::timeout(std::time::Duration::from_secs(5), replies).await.unwrap_or_default();
         replies.into_iter().try_for_each(|reply| reply.map(drop))

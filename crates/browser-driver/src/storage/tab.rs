@@ -140,11 +140,12 @@ impl Page {
             return None;
         }
         let state = self.state();
-        state
-            .frames
-            .ids()
-            .into_iter()
-            .find(|id| state.frames.get(id).is_some_and(|frame| origin_of(&frame.url).as_deref() == Some(origin)))
+        state.frames.ids().into_iter().find(|id| {
+            state
+                .frames
+                .get(id)
+                .is_some_and(|frame| !frame.is_opaque && origin_of(&frame.url).as_deref() == Some(origin))
+        })
     }
 
     /// Starts or stops answering every request with an empty page.

@@ -138,6 +138,7 @@ impl<'a> Context<'a> {
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
         let begun = match patience {
+            Some(Patience::Glance) => Some((page.begin_brief_action().await, Patience::Glance)),
             Some(patience) => Some((page.begin_action().await, patience)),
             None => {
                 page.slow_down().await;

@@ -95,13 +95,20 @@ pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: S
         (Some(Part::ResponseHeaders), Some(response)) => {
             cx.result_or_file("Response headers", header_lines(&response.headers, ""), name)
         }
-        (Some(Part::ResponseBody), Some(response)) => response_body(cx, &request, response, name).await,
+        (Some(Part::ResponseBody), Some(response)) => response_body(cx, &page, &request, response, name).await,
         _ => Ok(()),
     }
 }
 
-async fn response_body(cx: &mut Context<'_>, request: &Request, response: &Response, name: Option<&str>) -> Result<()> {
-    let body = match tokio::time::timeout(cx.timeouts().action(), request.response_body()).await {
+async fn response_body(
+    cx: &mut Context<'_>,
+    page: &Page,
+    request: &Request,
+    response: &Response,
+    name: Option<&str>,
+) -> Result<()> {
+    let whole = async { page.until_finished(request).await?.response_body().await };
+    let body = match tokio::time::timeout(cx.timeouts().action(), whole).await {
         Ok(Ok(body)) => body,
         _ => {
             cx.session.note(

@@ -1,7 +1,7 @@
 // One attempt at getting an element ready for the pointer or the camera.
-import { OUTSIDE_VIEWPORT, boxOf, pointInView } from './geometry.js';
-import { postGuard, releaseGuard } from './guard.js';
-import { obstruction } from './hit.js';
+import { OUTSIDE_VIEWPORT, boxOf, onScreen, pointInView } from './geometry.js';
+import { postGuard, removeGuard } from './guard.js';
+import { isOpaqueAt, obstruction } from './hit.js';
 import { scrollIntoSight } from './scroll.js';
 import { holdsStill } from './stability.js';
 import { MISSING, clickReceiver, findStrictly, unreadiness } from './subject.js';
@@ -20,7 +20,7 @@ async function unsteadiness(element, enabled) {
 
 /** @param {{ selector: string, enabled?: boolean, attempt?: number, guard?: 'click' | 'hover' | null }} options */
 export async function aimAt({ selector, enabled, attempt, guard }) {
-  releaseGuard();
+  removeGuard();
   const element = findStrictly(selector);
   if (!element) return MISSING;
   const wait = await unsteadiness(element, !!enabled);
@@ -31,8 +31,8 @@ export async function aimAt({ selector, enabled, attempt, guard }) {
   const receiver = clickReceiver(element);
   const obstacle = obstruction(receiver, point);
   if (obstacle) return { wait: obstacle };
-  if (guard) postGuard(receiver, guard);
-  return { point, box: boxOf(element), scrolled };
+  if (guard) postGuard(receiver, guard, isOpaqueAt(receiver, point));
+  return { point, onScreen: onScreen(point), scrolled };
 }
 
 /** @param {{ selector: string }} options */

@@ -1,6 +1,6 @@
 // Maps a point from an iframe's viewport into the viewport of the frame that holds it.
-import { flatParent, lineage } from '../dom/safe.js';
-import { OUTSIDE_VIEWPORT } from './geometry.js';
+import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
+import { OUTSIDE_VIEWPORT, isOnScreen, onScreen } from './geometry.js';
 import { obstruction } from './hit.js';
 /** @import { Point } from './geometry.js' */
 
@@ -57,7 +57,16 @@ export function offsetFromFrame(frame, { point: inner, check }) {
   const point = mapOutOfFrame(frame, inner);
   if (check === false) return { point };
   if (!frame.checkVisibility({ visibilityProperty: true })) return { wait: 'element is not visible' };
-  if (!(point.x >= 0 && point.y >= 0 && point.x < innerWidth && point.y < innerHeight)) return OUTSIDE_VIEWPORT;
+  if (!isOnScreen(point)) return OUTSIDE_VIEWPORT;
   const obstacle = obstruction(frame, point);
-  return obstacle ? { wait: obstacle } : { point };
+  return obstacle ? { wait: obstacle } : { point: onScreen(point) };
+}
+
+/**
+ * Whether the iframe is the topmost thing at a point of the frame that holds it.
+ * @param {HTMLElement} frame
+ * @param {Point} point
+ */
+export function frameIsAt(frame, { x, y }) {
+  return safe(treeOf(frame)).elementFromPoint(x, y) === frame;
 }

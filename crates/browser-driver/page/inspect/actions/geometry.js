@@ -40,15 +40,45 @@ export function sameBox(a, b) {
 }
 
 /**
+ * The part of the viewport that is on the screen. A phone shows less than all of it on a page that overflows sideways.
+ * @returns {Box}
+ */
+export function screenBox() {
+  const view = window === window.top ? visualViewport : null;
+  if (!view) return { x: 0, y: 0, width: innerWidth, height: innerHeight };
+  return { x: view.offsetLeft, y: view.offsetTop, width: view.width, height: view.height };
+}
+
+/**
+ * Input is placed on the screen, and events and boxes in the viewport.
+ * @param {Point} point
+ * @returns {Point}
+ */
+export function onScreen({ x, y }) {
+  const screen = screenBox();
+  return { x: x - screen.x, y: y - screen.y };
+}
+
+/**
+ * Whether all of a box, or a point, is on the screen.
+ * @param {Point & Partial<Box>} box
+ */
+export function isOnScreen({ x, y, width = 0, height = 0 }) {
+  const screen = screenBox();
+  return x >= screen.x && y >= screen.y && x + width <= screen.x + screen.width && y + height <= screen.y + screen.height;
+}
+
+/**
  * The middle of the part in view of the first fragment that has such a part. The middle of the
  * whole box would miss a link that wraps over two lines.
  * @param {Element} element
  * @returns {Point | null}
  */
 export function pointInView(element) {
+  const screen = screenBox();
   for (const rect of measurable(element).getClientRects()) {
-    const [left, right] = [Math.max(rect.left, 0), Math.min(rect.right, innerWidth)];
-    const [top, bottom] = [Math.max(rect.top, 0), Math.min(rect.bottom, innerHeight)];
+    const [left, right] = [Math.max(rect.left, screen.x), Math.min(rect.right, screen.x + screen.width)];
+    const [top, bottom] = [Math.max(rect.top, screen.y), Math.min(rect.bottom, screen.y + screen.height)];
     if (right > left && (right - left) * (bottom - top) > 0.99) return { x: (left + right) / 2, y: (top + bottom) / 2 };
   }
   return null;

@@ -1,48 +1,73 @@
-// The page can change between aiming and the arrival of the input. The guard checks the first real
-// event of the gesture, and keeps the whole gesture from the page if it would land on something else.
+// The page can change between aiming and the arrival of the input. The guard checks the first real event of the
+// gesture, and keeps the whole gesture from the page if it would land on something else. It also notes what has arrived.
 import { obstruction } from './hit.js';
 
 const GUARDED_EVENTS = {
   click: ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'],
   hover: ['mousemove'],
 };
+/** The page's listeners can stop the real events before ours. The tracker's come first, and it passes the word on. */
+const SIGNS = {
+  move: ['pointermove', 'mousemove', 'forge-mcp:pointermove'],
+  press: ['pointerdown', 'mousedown', 'forge-mcp:pointerdown'],
+};
 
 /** A driver that went away must not leave a person unable to click. */
 const GUARD_LIFETIME_MS = 3000;
 
-/** @type {{ lift: () => void, swallowed: string | null } | null} */
+/**
+ * @typedef {object} Guard
+ * @property {'click' | 'hover'} gesture
+ * @property {AbortController} listeners
+ * @property {Set<string>} arrived
+ * @property {string | null} swallowed
+ */
+
+/** @type {Guard | null} */
 let currentGuard = null;
 
-/** Removes the guard, and returns why it swallowed the gesture if it did. */
-export function releaseGuard() {
-  const guard = currentGuard;
+export function removeGuard() {
+  currentGuard?.listeners.abort();
   currentGuard = null;
-  guard?.lift();
-  return guard?.swallowed ?? null;
+}
+
+/**
+ * Tells what became of the input. With the last input of its gesture, the guard goes.
+ * @param {{ input: 'move' | 'press' }} options
+ */
+export function releaseGuard({ input }) {
+  const guard = currentGuard;
+  if (guard?.gesture === 'hover' || input === 'press') removeGuard();
+  return { arrived: !!guard?.arrived.has(input), swallowed: guard?.swallowed };
 }
 
 /**
  * @param {Element} target
  * @param {'click' | 'hover'} gesture
+ * @param {boolean} isOpaque whether input at that point goes where no listener of this document can see it
  */
-export function postGuard(target, gesture) {
-  releaseGuard();
-  const listeners = new AbortController();
-  const timer = setTimeout(() => listeners.abort(), GUARD_LIFETIME_MS);
-  const guard = currentGuard = {
-    swallowed: /** @type {string | null} */ (null),
-    lift() {
-      clearTimeout(timer);
-      listeners.abort();
-    },
-  };
+export function postGuard(target, gesture, isOpaque) {
+  removeGuard();
+  /** @type {Guard} */
+  const guard = currentGuard = { gesture, listeners: new AbortController(), arrived: new Set(), swallowed: null };
+  const options = { capture: true, passive: false, signal: guard.listeners.signal };
+  for (const [input, types] of Object.entries(SIGNS)) {
+    if (isOpaque) guard.arrived.add(input);
+    /** @param {Event} event */
+    const note = event => (event.isTrusted || event.type.startsWith('forge-mcp:')) && guard.arrived.add(input);
+    for (const type of types) addEventListener(type, note, options);
+  }
+  let guardsUntil = performance.now() + GUARD_LIFETIME_MS;
   /** @param {Event} event */
   const check = event => {
-    if (!event.isTrusted || !(event instanceof MouseEvent)) return;
+    if (!event.isTrusted || !(event instanceof MouseEvent) || event.timeStamp > guardsUntil) return;
     guard.swallowed ??= obstruction(target, { x: event.clientX, y: event.clientY });
-    if (!guard.swallowed) return guard.lift();
-    event.preventDefault();
-    event.stopImmediatePropagation();
+    if (guard.swallowed) {
+      event.preventDefault();
+      event.stopImmediatePropagation();
+    } else {
+      guardsUntil = 0;
+    }
   };
-  for (const type of GUARDED_EVENTS[gesture]) addEventListener(type, check, { capture: true, passive: false, signal: listeners.signal });
+  for (const type of GUARDED_EVENTS[gesture]) addEventListener(type, check, options);
 }

@@ -36,3 +36,13 @@ export function obstruction(target, point) {
   const branch = path[path.findIndex(element => shared.has(element)) - 1];
   return `${preview(hit)}${branch && branch !== hit ? ` from ${preview(branch)} subtree` : ''} intercepts pointer events`;
 }
+
+/**
+ * Whether input at the point goes to a frame, a plug-in or the browser's own controls, past this document's listeners.
+ * @param {Element} target
+ * @param {Point} point
+ */
+export function isOpaqueAt(target, point) {
+  const hit = topmostAt(target, point);
+  return !!hit && safe(hit).matches('iframe, frame, embed, object, audio, video');
+}

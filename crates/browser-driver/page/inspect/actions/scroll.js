@@ -1,6 +1,6 @@
 // Brings an element into view at once, through nested scrollers and parent frames.
 import { flatParent, lineage, safe } from '../dom/safe.js';
-import { boxOf, sameBox } from './geometry.js';
+import { boxOf, isOnScreen, sameBox } from './geometry.js';
 
 /** @type {ScrollLogicalPosition[]} Later attempts try each edge, to get out from under sticky bars. */
 const RETRY_ALIGNMENTS = ['end', 'center', 'start'];
@@ -58,7 +58,7 @@ export function scrollIntoSight(element, attempt) {
     const [{ x, y, width, height }] = before;
     const block = y + height <= 0 || y >= innerHeight ? 'center' : 'nearest';
     const inline = x + width <= 0 || x >= innerWidth ? 'center' : 'nearest';
-    const inTopView = window === window.parent && x >= 0 && y >= 0 && x + width <= innerWidth && y + height <= innerHeight;
+    const inTopView = window === window.parent && isOnScreen(before[0]);
     // Scroll padding would move even what is in plain sight.
     const inPlainSight = inTopView && dom.contains(safe(document).elementFromPoint(x + width / 2, y + height / 2));
     if (!inPlainSight) dom.scrollIntoView({ block, inline, behavior: 'instant' });

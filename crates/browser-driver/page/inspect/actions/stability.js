@@ -1,4 +1,5 @@
 // Whether an element is holding still. Watching costs frames, so it is done only where something could move it.
+import { nextFrame } from '../../delay.js';
 import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
 import { boxOf, sameBox } from './geometry.js';
 
@@ -10,19 +11,6 @@ const SHORTEST_WATCH_MS = 15;
 const KEYFRAME_FIELDS = /^(?:offset|computedOffset|easing|composite)$/;
 const PAINT_PROPERTIES = /^(?:opacity|color|visibility|filter|backdropFilter|clipPath|zIndex|(?:background|outline|fill|stroke|mask).*|.*(?:Color|Shadow|Radius))$/;
 const TRANSFORM_PROPERTIES = /^(?:transform.*|translate|rotate|scale|perspective.*|offset.+)$/;
-
-/** @returns {Promise<void>} */
-function nextFrame() {
-  return new Promise(resolve => {
-    const finish = () => {
-      cancelAnimationFrame(frame);
-      clearTimeout(timer);
-      resolve();
-    };
-    const frame = requestAnimationFrame(finish);
-    const timer = setTimeout(finish, FRAME_TIMEOUT_MS);
-  });
-}
 
 /**
  * Whether a running animation could move the element: one of layout anywhere, or of a transform around it.
@@ -41,19 +29,19 @@ function isAnimated(element) {
 
 /** Whether no script is about to run by itself. The tracker, in the page's own world, cancels this event to say so. */
 function scriptsAreCalm() {
-  return !dispatchEvent(new Event('forge-mcp:calm', { cancelable: true }));
+  return matchMedia('(scripting: none)').matches || !dispatchEvent(new Event('forge-mcp:calm', { cancelable: true }));
 }
 
 /** @param {Element} element */
 export async function holdsStill(element) {
   const animated = isAnimated(element);
-  // Input finds a child frame by what was last drawn, so there a frame is always waited for.
+  // A child frame is also moved by its parent's scripts, so there a frame is always waited for.
   if (!animated && window === window.top && scriptsAreCalm()) return true;
   const box = boxOf(element);
   const start = performance.now();
   // An animation that has just been started only gets going with its second frame.
   for (let frames = 0; frames < (animated ? 3 : 1) || performance.now() - start < SHORTEST_WATCH_MS; frames++) {
-    await nextFrame();
+    await nextFrame(FRAME_TIMEOUT_MS);
     if (!sameBox(box, boxOf(element))) return false;
   }
   return true;

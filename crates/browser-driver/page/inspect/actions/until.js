@@ -1,5 +1,7 @@
 // Waits in the page for an element to show or to go.
+import { after } from '../../delay.js';
 import { factsOf, survey } from '../dom/facts.js';
+import { preview } from '../dom/preview.js';
 import { isVisible } from '../dom/visibility.js';
 import { findOne } from '../selectors/find.js';
 
@@ -11,11 +13,13 @@ const REVEALING_EVENTS = ['transitionend', 'animationend', 'toggle', 'load', 're
 
 /**
  * @param {{ selector: string, state: 'visible' | 'hidden', timeout: number }} options
- * @returns {Promise<boolean>} Whether the first match came to be in that state in time.
+ * @returns {Promise<true | string>} True if the first match came to be in that state in time, or else how it is.
  */
 export async function waitUntil({ selector, state, timeout }) {
+  /** @type {Element | null} */
+  let element = null;
   const holds = () => survey(() => {
-    const element = findOne(selector, false);
+    element = findOne(selector, false);
     return (!!element && isVisible(factsOf(element))) === (state === 'visible');
   });
   const deadline = performance.now() + timeout;
@@ -29,16 +33,16 @@ export async function waitUntil({ selector, state, timeout }) {
       const start = performance.now();
       if (holds()) return true;
       const now = performance.now();
-      if (now >= deadline) return false;
+      if (now >= deadline) return element ? `${state === 'visible' ? 'hidden' : 'visible'} ${preview(element)}` : '';
       const rested = Math.min(now + (now - start) * REST_FACTOR, deadline);
       await new Promise(wake => {
-        let timer = setTimeout(wake, Math.min(Math.max(UNOBSERVED_POLL_MS, rested - now), deadline - now));
+        const cancel = after(Math.min(Math.max(UNOBSERVED_POLL_MS, rested - now), deadline - now), () => wake(undefined));
         changed = () => {
           changed = () => {};
-          clearTimeout(timer);
+          cancel();
           // Timers are throttled in a background tab, so none is used where no rest is due.
           if (performance.now() >= rested) wake(undefined);
-          else timer = setTimeout(wake, rested - performance.now());
+          else after(rested - performance.now(), () => wake(undefined));
         };
       });
     }

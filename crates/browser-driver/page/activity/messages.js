@@ -1,0 +1,71 @@
+// Messages to and from workers, ports and other windows. Sockets and requests are watched by the driver, from outside.
+import { harmless, native, withOwnMethods } from './builtins.js';
+import { intercept, notice } from './hooks.js';
+import { beginWork, endWork, resume } from './ledger.js';
+/** @import { Work } from './ledger.js' */
+
+export const mail = {
+  /** Whether the action has sent something to a party that may answer any number of times. */
+  sent: false,
+  /** Whether the document has opened a way for such a party to reach it. */
+  listens: false,
+  /** When one last did. */
+  heardAt: -Infinity,
+  /** Whether a window, this one included, has posted to it since the driver last asked. */
+  gotPost: false,
+};
+
+/** @type {WeakMap<object, () => void>} what a post does, for each port of a channel that was made here */
+const localPosts = withOwnMethods(new WeakMap());
+
+function hear() {
+  mail.heardAt = native.now();
+}
+
+/** @param {EventTarget} party */
+function sendTo(party) {
+  mail.sent = true;
+  native.listen(party, 'message', hear);
+}
+
+/**
+ * Frameworks post to themselves to start a task. If `to` has been handed to a worker or a frame, nothing arrives here,
+ * and the answer waits for as long as it may.
+ * @param {MessagePort} from
+ * @param {MessagePort} to
+ */
+function followPosts(from, to) {
+  let underWay = 0;
+  /** @type {Work | undefined} */
+  let latest;
+  localPosts.set(from, () => {
+    endWork(latest);
+    latest = beginWork('reply');
+    underWay++;
+  });
+  const arrive = () => {
+    // Nobody posted it here, so `from` has been handed on.
+    if (!latest) return hear();
+    resume(latest);
+    if (--underWay > 0) return;
+    endWork(latest);
+    latest = undefined;
+  };
+  native.listen(to, 'message', harmless(arrive));
+}
+
+export function watchMessages() {
+  intercept(window, 'MessageChannel', (_self, _args, { port1, port2 }) => {
+    followPosts(port1, port2);
+    followPosts(port2, port1);
+  });
+  intercept(MessagePort.prototype, 'postMessage', (port) => (localPosts.get(port) ?? sendTo)(port));
+  for (const type of [window.Worker, window.BroadcastChannel, window.ServiceWorker]) {
+    intercept(type?.prototype, 'postMessage', sendTo);
+  }
+  for (const name of ['SharedWorker', 'BroadcastChannel']) notice(window, name, () => (mail.listens = true));
+}
+
+export function onWindowMessage() {
+  mail.gotPost = true;
+}

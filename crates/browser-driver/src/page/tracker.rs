@@ -1,0 +1,128 @@
+//! Talks to the tracker (`page/activity`) in the main world of each frame.
+
+use std::{collections::HashSet, time::Duration};
+
+use futures_util::future::join_all;
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout_at};
+
+use super::{Page, State, frames::World};
+use crate::{Result, cdp::Fields, scripts::TRACKER};
+
+/// How long input is held back for a frame that has not confirmed the start of the action.
+const CONFIRMATION_LIMIT: Duration = Duration::from_millis(40);
+/// How long after its own deadline a busy frame may take to report.
+const REPORT_GRACE: Duration = Duration::from_secs(6);
+
+/// The worlds whose tracker has yet to confirm that the last action began, and until when that is waited for.
+#[derive(Default)]
+pub(super) struct Unconfirmed {
+    worlds: Vec<String>,
+    deadline: Option<Instant>,
+}
+
+/// What the trackers of all frames say once their scripts are quiet.
+#[derive(Default)]
+pub(super) struct Report {
+    pub frames: usize,
+    /// Whether a frame had work to wait for, or got a message from a window.
+    pub was_busy: bool,
+    pub expects_download: bool,
+    /// Whether the action sent something to a party that may answer any number of times.
+    pub sent: bool,
+    /// Whether such a party can reach the page, and when one last did.
+    pub listens: bool,
+    pub last_heard: Option<Instant>,
+    /// The responses whose body the page has asked for.
+    pub reading: HashSet<String>,
+    /// How long a frame that cannot run scripts goes on animating.
+    pub animates_for: Duration,
+}
+
+impl Report {
+    fn add(&mut self, frame: &Value) {
+        let duration = |key: &str| Duration::try_from_secs_f64(frame.number(key) / 1000.0).unwrap_or_default();
+        self.frames += 1;
+        self.was_busy |= frame["wasBusy"] == true;
+        self.expects_download |= frame["download"] == true;
+        self.sent |= frame["sent"] == true;
+        self.listens |= frame["listens"] == true;
+        self.last_heard = self.last_heard.max(Instant::now().checked_sub(duration("heardAgo")));
+        self.reading.extend(frame["reading"].as_object().into_iter().flat_map(|urls| urls.keys().cloned()));
+        self.animates_for = self.animates_for.max(duration("animatesFor"));
+    }
+}
+
+impl Page {
+    /// Tells every frame that an action begins.
+    pub(super) fn tell_trackers_to_begin(&self, is_patient: bool) {
+        let worlds = self.main_worlds();
+        let can_answer = !self.state().has_dialog();
+        self.update(|State { unconfirmed, .. }| {
+            unconfirmed.worlds = worlds.iter().filter(|_| can_answer).map(|world| world.unique_id.clone()).collect();
+            unconfirmed.deadline = Some(Instant::now() + CONFIRMATION_LIMIT);
+        });
+        for world in worlds {
+            let begun = ask_tracker(&world, &format!("begin({})", json!({ "isPatient": is_patient })), false);
+            let page = self.clone();
+            tokio::spawn(async move {
+                // A document that is gone has nothing to confirm.
+                let _ = begun.await;
+                page.update(|state| state.unconfirmed.worlds.retain(|id| *id != world.unique_id));
+            });
+        }
+    }
+
+    /// Waits, briefly, until every frame knows that the action has begun.
+    ///
+    /// Our own commands need not, since they keep their order. Input takes another way into the renderer.
+    pub async fn until_begun(&self) {
+        let deadline = self.state().unconfirmed.deadline.filter(|deadline| *deadline > Instant::now());
+        if let Some(deadline) = deadline {
+            let _ = timeout_at(deadline, self.until(|state| state.unconfirmed.worlds.is_empty().then_some(()))).await;
+        }
+    }
+
+    /// Waits until no frame has a timer or a reply due by `horizon`. `stirred` tells them that a response has come.
+    pub(super) async fn until_scripts_are_quiet(&self, horizon: Instant, draw: bool, stirred: bool) -> Report {
+        let window = horizon.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
+        let limits = json!({ "window": window, "draw": draw, "stirred": stirred });
+        let listeners = if draw { "window.getEventListeners" } else { "undefined" };
+        let call = format!("settle({limits}, {listeners})");
+        // A child frame that has not answered since before the action is stuck in something else.
+        let mut worlds = self.main_worlds();
+        self.update(|State { frames, unconfirmed, .. }| {
+            let is_main = |id: &String| frames.main().main_world.as_ref().is_some_and(|main| main.unique_id == *id);
+            worlds.retain(|world| is_main(&world.unique_id) || !unconfirmed.worlds.contains(&world.unique_id));
+        });
+        let deadline = horizon.max(Instant::now()) + REPORT_GRACE;
+        let answers = join_all(worlds.iter().map(|world| timeout_at(deadline, ask_tracker(world, &call, draw)))).await;
+        let mut report = Report::default();
+        answers.iter().flatten().flatten().filter(|answer| answer.is_object()).for_each(|answer| report.add(answer));
+        report
+    }
+
+    /// Whether the page has let a drag start since this was last asked.
+    pub(crate) async fn has_drag_started(&self) -> bool {
+        let answers = join_all(self.main_worlds().iter().map(|world| ask_tracker(world, "dragStarted()", false))).await;
+        answers.iter().flatten().any(|started| *started == true)
+    }
+
+    fn main_worlds(&self) -> Vec<World> {
+        self.state().frames.all().filter_map(|(_, frame)| frame.main_world.clone()).collect()
+    }
+}
+
+/// `as_console` lends the call the functions of the DevTools console, which alone can list an element's listeners.
+fn ask_tracker(world: &World, call: &str, as_console: bool) -> impl Future<Output = Result<Value>> + use<> {
+    let params = json!({
+        "expression": format!("{TRACKER}?.{call}"),
+        "uniqueContextId": world.unique_id,
+        "includeCommandLineAPI": as_console,
+        "awaitPromise": true,
+        "returnByValue": true,
+        "silent": true,
+    });
+    let reply = world.session.send("Runtime.evaluate", params);
+    async move { Ok(reply.await?["result"]["value"].take()) }
+}

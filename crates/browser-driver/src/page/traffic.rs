@@ -1,0 +1,227 @@
+//! What a tab sends and receives, as far as it tells whether more can come of an action.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use crate::cdp::{CdpSession, Fields};
+
+/// Requests that never end are not kept beyond this many.
+const MAX_OPEN: usize = 4096;
+
+pub(super) struct Traffic {
+    /// By their CDP id.
+    requests: HashMap<String, OpenRequest>,
+    /// The session of each open WebSocket and WebTransport.
+    sockets: HashMap<String, Arc<str>>,
+    /// The loader of a document of the page that a service worker answers for.
+    served_by_worker: String,
+    /// When something was last sent to a party that may answer any number of times.
+    pub last_message_sent: Option<Instant>,
+    /// When a socket or a stream last delivered something.
+    pub last_heard: Option<Instant>,
+    /// Counts the responses and the ends of requests.
+    pub progress: u64,
+    action_began: Instant,
+    /// Whether a request has begun since then.
+    pub has_requested: bool,
+    /// The action's requests that begin until then are seen to their end. While it is under way, all are.
+    pub early_until: Option<Instant>,
+    /// When the last of those was answered.
+    pub early_answered: Option<Instant>,
+}
+
+struct OpenRequest {
+    kind: Kind,
+    began: Instant,
+    session: Arc<str>,
+    frame: String,
+    loader: String,
+    /// The address of its response, once the head of that has come.
+    answered_by: Option<String>,
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+enum Kind {
+    /// It takes effect with its last byte.
+    Whole,
+    /// The same, but only if the page reads its body. Otherwise it may never end.
+    Fetch,
+    /// It takes effect with its head.
+    Head,
+    /// It goes on delivering.
+    Stream,
+    /// The page never hears of its answer.
+    Beacon,
+}
+
+impl Kind {
+    fn of(resource_type: &str) -> Option<Self> {
+        match resource_type {
+            "Document" | "Script" | "Stylesheet" | "XHR" => Some(Self::Whole),
+            "Fetch" => Some(Self::Fetch),
+            "Image" | "Font" | "TextTrack" => Some(Self::Head),
+            "EventSource" | "Media" => Some(Self::Stream),
+            "Ping" => Some(Self::Beacon),
+            _ => None,
+        }
+    }
+}
+
+impl OpenRequest {
+    /// Whether its effect on the page is still to come. `reading` has the responses whose body the page has asked for.
+    fn is_due(&self, reading: &HashSet<String>) -> bool {
+        match (self.kind, &self.answered_by) {
+            (Kind::Beacon, _) => false,
+            (Kind::Whole, _) | (_, None) => true,
+            // A worker's request has no frame, and no tracker sees what a worker reads.
+            (Kind::Fetch, Some(url)) => self.frame.is_empty() || reading.contains(url),
+            (Kind::Head | Kind::Stream, Some(_)) => false,
+        }
+    }
+}
+
+impl Default for Traffic {
+    fn default() -> Self {
+        Self {
+            requests: HashMap::new(),
+            sockets: HashMap::new(),
+            served_by_worker: String::new(),
+            last_message_sent: None,
+            last_heard: None,
+            progress: 0,
+            action_began: Instant::now(),
+            has_requested: false,
+            early_until: None,
+            early_answered: None,
+        }
+    }
+}
+
+impl Traffic {
+    pub fn begin_action(&mut self) {
+        self.action_began = Instant::now();
+        self.has_requested = false;
+        self.early_until = None;
+        self.early_answered = None;
+    }
+
+    /// Takes an event of the `Network` domain.
+    pub fn on_event(&mut self, session: &CdpSession, name: &str, event: &Value) {
+        let id = event["requestId"].as_str().unwrap_or(event.text("transportId"));
+        match name {
+            "requestWillBeSent" => self.begin_request(session, id, event),
+            "responseReceived" => {
+                if event["response"]["fromServiceWorker"] == true {
+                    event.text("loaderId").clone_into(&mut self.served_by_worker);
+                }
+                let Some(request) = self.requests.get_mut(id) else { return };
+                request.answered_by = Some(event["response"].text("url").to_owned());
+                let began = request.began;
+                self.note_answer(began);
+            }
+            "loadingFinished" | "loadingFailed" => {
+                let Some(request) = self.requests.remove(id) else { return };
+                self.note_answer(request.began);
+            }
+            "dataReceived" if self.requests.get(id).is_some_and(|request| request.began < self.action_began) => {
+                self.hear()
+            }
+            "webSocketCreated" | "webTransportCreated" | "webSocketFrameSent" => {
+                if self.sockets.len() < MAX_OPEN {
+                    self.sockets.insert(id.to_owned(), session.id.clone());
+                }
+                if name == "webSocketFrameSent" {
+                    self.last_message_sent = Some(Instant::now());
+                } else {
+                    self.has_requested = true;
+                }
+            }
+            "webSocketClosed" | "webTransportClosed" => drop(self.sockets.remove(id)),
+            "webSocketHandshakeResponseReceived" | "webSocketFrameReceived" | "eventSourceMessageReceived" => {
+                self.hear()
+            }
+            _ => {}
+        }
+    }
+
+    fn begin_request(&mut self, session: &CdpSession, id: &str, event: &Value) {
+        let Some(kind) = Kind::of(event.text("type")) else { return };
+        // A redirect goes on as the request that it was.
+        if self.requests.contains_key(id) || event["request"].text("url").starts_with("data:") {
+            return;
+        }
+        if self.requests.len() >= MAX_OPEN {
+            self.requests.retain(|_, request| request.began >= self.action_began && request.answered_by.is_none());
+        }
+        self.has_requested = true;
+        let request = OpenRequest {
+            kind,
+            began: Instant::now(),
+            session: session.id.clone(),
+            frame: event.text("frameId").to_owned(),
+            loader: event.text("loaderId").to_owned(),
+            answered_by: None,
+        };
+        if self.requests.len() < MAX_OPEN {
+            self.requests.insert(id.to_owned(), request);
+        }
+    }
+
+    fn hear(&mut self) {
+        self.last_heard = Some(Instant::now());
+    }
+
+    fn note_answer(&mut self, began: Instant) {
+        self.progress += 1;
+        if self.is_early(began) {
+            self.early_answered = Some(Instant::now());
+        }
+    }
+
+    fn is_early(&self, began: Instant) -> bool {
+        began >= self.action_began && self.early_until.is_none_or(|limit| began <= limit)
+    }
+
+    /// Forgets what belonged to the tab's last document. Chromium does not always report the end of that.
+    pub fn leave_page(&mut self, new_loader: &str) {
+        self.requests.retain(|_, request| request.loader == new_loader);
+        self.sockets.clear();
+        if self.served_by_worker != new_loader {
+            self.served_by_worker.clear();
+        }
+        self.last_message_sent = None;
+        self.last_heard = None;
+    }
+
+    /// The same for a child frame, which may have no new document.
+    pub fn leave_frame(&mut self, frame: &str, new_loader: &str) {
+        self.requests.retain(|_, request| request.frame != frame || request.loader == new_loader);
+    }
+
+    /// The same for a worker or a cross-site frame that is gone.
+    pub fn leave_session(&mut self, session: &str) {
+        self.requests.retain(|_, request| *request.session != *session);
+        self.sockets.retain(|_, owner| **owner != *session);
+    }
+
+    /// Whether an early request of the action has yet to take effect.
+    pub fn awaits_early_request(&self, reading: &HashSet<String>) -> bool {
+        self.requests.values().any(|request| self.is_early(request.began) && request.is_due(reading))
+    }
+
+    /// Whether any request that began after `since` has.
+    pub fn awaits_request_since(&self, since: Instant, reading: &HashSet<String>) -> bool {
+        self.requests.values().any(|request| request.began >= since && request.is_due(reading))
+    }
+
+    /// Whether a result could come other than as the response to a request of the action.
+    pub fn has_channel(&self) -> bool {
+        let is_channel = |request: &OpenRequest| request.kind == Kind::Stream || request.began < self.action_began;
+        !self.served_by_worker.is_empty() || !self.sockets.is_empty() || self.requests.values().any(is_channel)
+    }
+}

@@ -1,0 +1,149 @@
+//! Puts service workers and shared workers under the settings of the group whose tabs they serve.
+//!
+//! On a shared profile one worker can serve several groups, and its requests do not tell which. If their settings
+//! differ, the worker gets none, and the tabs that have any go past it.
+
+use std::sync::Weak;
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use url::{Origin, Url};
+
+use crate::{
+    Browser, Page, PageGroup,
+    browser::BROWSER_TIMEOUT,
+    cdp::{CdpSession, Fields},
+    group::Group,
+    intercept,
+    ownership::Attached,
+    page::{network_conditions, user_agent_override},
+};
+
+pub(crate) struct Worker {
+    pub session: CdpSession,
+    origin: Origin,
+    is_shared: bool,
+    /// The group whose context it is in. Without one it is on the profile.
+    owner: Option<Weak<Group>>,
+    /// The group whose settings it has.
+    ruler: Weak<Group>,
+    /// The commands that gave it those.
+    applied: Vec<(&'static str, Value)>,
+}
+
+impl Browser {
+    /// Takes charge of a worker that has attached, and lets it run.
+    pub(crate) fn on_worker(&self, Attached { session, info }: Attached, owner: Option<&PageGroup>) {
+        let origin = origin_of(info.text("url"));
+        let owner = owner.map(PageGroup::downgrade);
+        self.targets().workers.push(Worker {
+            session: session.clone(),
+            origin,
+            is_shared: info.text("type") == "shared_worker",
+            owner,
+            ruler: Weak::new(),
+            applied: settings(None),
+        });
+        let browser = self.clone();
+        let challenges = Mutex::default();
+        session.listen(move |session, method, event| browser.on_worker_event(session, method, event, &challenges));
+        drop(self.rule_workers());
+        session.post("Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
+    fn on_worker_event(
+        &self,
+        session: &CdpSession,
+        method: &str,
+        event: &Value,
+        challenges: &Mutex<intercept::Challenges>,
+    ) {
+        let ruler = || {
+            let targets = self.targets();
+            PageGroup::upgrade(&targets.workers.iter().find(|worker| worker.session.id == session.id)?.ruler)
+        };
+        match method {
+            "Fetch.requestPaused" => match ruler() {
+                Some(group) => intercept::on_paused(&group, session, event),
+                None => intercept::carry_out(session, event, intercept::Verdict::Pass),
+            },
+            "Fetch.authRequired" => {
+                intercept::on_auth_required(ruler().as_ref(), session, event, challenges.lock().repeats(event));
+            }
+            // A worker that had stopped starts again, paused as a new one is.
+            "Inspector.targetReloadedAfterCrash" => session.post("Runtime.runIfWaitingForDebugger", json!({})),
+            _ => {}
+        }
+    }
+
+    /// Brings every worker in line with the groups that it serves now. The commands go out at once.
+    pub(crate) fn rule_workers(&self) -> impl Future<Output = ()> + use<> {
+        let mut replies = Vec::new();
+        let mut workers = std::mem::take(&mut self.targets().workers);
+        let mut tabs: Vec<Page> = Vec::new();
+        if workers.iter().any(|worker| worker.owner.is_none()) {
+            tabs.extend(self.targets().pages.values().filter(|page| page.group().context_id().is_none()).cloned());
+        }
+        let mut bypassing = Vec::new();
+        for worker in &mut workers {
+            let served: Vec<&Page> =
+                tabs.iter().filter(|tab| worker.owner.is_none() && tab.uses(&worker.origin)).collect();
+            match (&worker.owner, &served[..]) {
+                (Some(owner), _) => worker.ruler = owner.clone(),
+                (None, []) => {}
+                (None, [first, others @ ..]) if others.iter().all(|tab| agree(first.group(), tab.group())) => {
+                    worker.ruler = first.group().downgrade();
+                }
+                (None, _) => {
+                    worker.ruler = Weak::new();
+                    bypassing.extend(served.into_iter().filter(|tab| settings(Some(tab.group())) != settings(None)));
+                }
+            }
+            let mut wanted = settings(PageGroup::upgrade(&worker.ruler).as_ref());
+            if worker.is_shared && wanted[0].0 == "Fetch.disable" {
+                // Chromium cannot start to intercept for a shared worker that is already running.
+                wanted[0] = ("Fetch.enable", json!({}));
+            }
+            let changed: Vec<_> = wanted.iter().filter(|command| !worker.applied.contains(command)).collect();
+            if !changed.is_empty() {
+                worker.session.post("Network.enable", json!({ "maxTotalBufferSize": 1, "maxResourceBufferSize": 1 }));
+            }
+            replies.extend(changed.into_iter().map(|(method, params)| worker.session.send(method, params.clone())));
+            worker.applied = wanted;
+        }
+        self.targets().workers.append(&mut workers);
+        tabs.iter().for_each(|tab| tab.bypass_service_workers(bypassing.contains(&tab)));
+        async move {
+            // A worker that is busy or has stopped gets them when it next runs.
+            let _ = tokio::time::timeout(BROWSER_TIMEOUT / 30, join_all(replies)).await;
+        }
+    }
+}
+
+pub(crate) fn origin_of(url: &str) -> Origin {
+    Url::parse(url).map_or_else(|_| Origin::new_opaque(), |url| url.origin())
+}
+
+/// Whether one worker can follow the settings of both groups.
+fn agree(one: &PageGroup, other: &PageGroup) -> bool {
+    let is_same = one.downgrade().ptr_eq(&other.downgrade());
+    let intercepts = one.interceptor().is_some() || other.interceptor().is_some();
+    is_same
+        || !intercepts
+            && one.options().http_credentials == other.options().http_credentials
+            && settings(Some(one)) == settings(Some(other))
+}
+
+/// The commands that give a worker a group's settings, or take all settings away.
+fn settings(group: Option<&PageGroup>) -> Vec<(&'static str, Value)> {
+    let options = group.map(PageGroup::options);
+    let headers = options.map_or(json!({}), |options| json!(options.extra_headers));
+    let agent = options.and_then(user_agent_override).unwrap_or(json!({ "userAgent": "" }));
+    vec![
+        group.map_or(("Fetch.disable", json!({})), |group| intercept::command(group, false)),
+        network_conditions(group.is_some_and(PageGroup::is_offline)),
+        ("Network.setExtraHTTPHeaders", json!({ "headers": headers })),
+        ("Network.setUserAgentOverride", agent),
+    ]
+}
