@@ -4,11 +4,11 @@ import { renderLocator } from '../../crates/browser-driver/page/inspect/locators
 import { parseTarget } from '../../crates/browser-driver/page/inspect/locators/target.js';
 import { parseConditions } from '../../crates/browser-driver/page/inspect/selectors/conditions.js';
 import { parseCss } from '../../crates/browser-driver/page/inspect/selectors/css-parse.js';
-import { parseSteps } from '../../crates/browser-driver/page/inspect/selectors/steps.js';
+import { Chain } from '../../crates/browser-driver/page/inspect/selectors/steps.js';
 
 /** The parsers may refuse anything, but only with a plain error, whose message is for the agent. */
 export function fuzz(source) {
-  const [target] = [parseTarget, parseSteps, parseCss, parseConditions].map(parse => {
+  const [target] = [parseTarget, text => new Chain(text), parseCss, parseConditions].map(parse => {
     try {
       return parse(source);
     } catch (error) {

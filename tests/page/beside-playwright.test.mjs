@@ -4,7 +4,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { after, before, test } from 'node:test';
 import { compareLocators, startBeside } from './lib/beside.mjs';
-import { randomPage } from './lib/random.mjs';
+import { randomPage, randomSelectors } from './lib/random.mjs';
 
 /* global ours, playwright, everyElement */
 
@@ -48,3 +48,29 @@ test('a locator is written as Playwright writes it, in each language', () => onR
   });
   assert.deepEqual(own, upstream, `seed ${seed}`);
 }));
+
+test("a random page gets Playwright's snapshot, at any depth", () => onRandomPages(SEEDS, async (page, seed) => {
+  const snapshots = await page.evaluate(depth => {
+    // Chromium measures the text of a closed `details` only from the second time that it is asked.
+    playwright.ariaSnapshot(document.body, { mode: 'ai' });
+    return [ours.snapshot({ depth }).text, playwright.ariaSnapshot(document.body, { mode: 'ai', depth })];
+  }, seed % 4);
+  const [own, upstream] = snapshots.map(text => text.replace(/\[ref=\w+\]/g, '[ref]'));
+  assert.equal(own, upstream, `seed ${seed}`);
+}));
+
+test('a random selector matches the same elements as in Playwright, in the same order', async () => {
+  let matched = 0;
+  await onRandomPages(SEEDS, async (page, seed) => {
+    const results = await page.evaluate(selectors => {
+      const all = everyElement();
+      const ownMatches = selector => Array.from({ length: ours.count({ selector }) }, (_, nth) => ours.element({ selector: `${selector} >> nth=${nth}` }));
+      return selectors.map(selector => [selector, ...[ownMatches, playwright.$$].map(find => find(selector).map(element => all.indexOf(element)))]);
+    }, randomSelectors(seed, 30));
+    for (const [selector, own, upstream] of results) {
+      assert.deepEqual(own, upstream, `seed ${seed}: ${selector}`);
+      matched += Math.sign(own.length);
+    }
+  });
+  assert.ok(matched > SEEDS.length, 'too few selectors match anything');
+});

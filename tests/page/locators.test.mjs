@@ -9,7 +9,7 @@ import { parseTarget } from '../../crates/browser-driver/page/inspect/locators/t
 import { parseConditions } from '../../crates/browser-driver/page/inspect/selectors/conditions.js';
 import { parseCss } from '../../crates/browser-driver/page/inspect/selectors/css-parse.js';
 import { spellCondition, spellText } from '../../crates/browser-driver/page/inspect/selectors/spell.js';
-import { ENTER_FRAME, parseSteps } from '../../crates/browser-driver/page/inspect/selectors/steps.js';
+import { Chain, ENTER_FRAME } from '../../crates/browser-driver/page/inspect/selectors/steps.js';
 import { escapePattern } from '../../crates/browser-driver/page/inspect/strings.js';
 
 const SEEDED = { seed: 83, numRuns: 3000 };
@@ -96,7 +96,7 @@ const anyText = fc.oneof(soup, fc.string({ unit: 'binary' }));
 
 test('the parsers fail only with a plain error', () => {
   fc.assert(fc.property(anyText, source => {
-    for (const parse of [parseTarget, parseSteps, parseCss, parseConditions]) {
+    for (const parse of [parseTarget, text => new Chain(text), parseCss, parseConditions]) {
       try {
         parse(source);
       } catch (error) {

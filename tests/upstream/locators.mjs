@@ -7,7 +7,8 @@ import { fixture } from './lib/steps.mjs';
 const MOST_ELEMENTS = Number(process.env.ELEMENTS ?? 150);
 
 const pattern = new RegExp(process.argv[2] ?? '');
-const pages = [...realPages(pattern), ...(pattern.test('/swagger') ? [{ url: '/swagger', app: true }] : [])];
+// Polymer's polyfill replaces the DOM's methods in the page's own world, which is where both sides run here.
+const pages = [...realPages(pattern).filter(({ url }) => !url.includes('/polymer/')), ...(pattern.test('/swagger') ? [{ url: '/swagger', app: true }] : [])];
 const beside = await startBeside({ '/swagger': fixture('swagger') });
 let total = 0;
 let wrong = 0;

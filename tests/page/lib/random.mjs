@@ -20,24 +20,27 @@ const words = text => text.trim().split(/\s+/);
 const TEXTS = ['Save', 'Save', 'save all', 'Go', 'Go', '12 new', 'Inbox 3', '7', ' ', 'a&nbsp;b', 'it\'s &quot;so&quot; &gt;&gt; \\', '&#xe001;', 'two\nlines', 'Größe 日本',
   'The quick brown fox jumps over a lazy dog', 'The quick brown fox jumps over a lazy dog, and then over the fence, and then runs away 2'];
 const TAGS = words(`div div div div span span span p a a button button label ul li ol dl dt dd section header footer nav main article aside form
-  h2 b em code details summary fieldset legend figure figcaption x-a x-b slot slot dialog output meter time`);
+  h2 b em code details summary fieldset fieldset legend legend figure figcaption x-a x-b slot slot dialog output meter time`);
 const LEAVES = ['<input @>', '<input @>', '<input type=checkbox @>', '<input type=radio checked @>', '<input type=submit value=Go @>', '<input type=search list=l @>',
-  '<input type=number value=3 @>', '<input type=file @>', '<input type=image @>', '<input type=hidden @>', '<img width=9 height=9 @>', '<img alt="" width=9 height=9 @>', '<br>', '<hr @>',
+  '<input type=number value=3 @>', '<input type=reset @>', '<input type=button @>', '<input type=date @>', '<progress @></progress>',
+  '<input type=file @>', '<input type=image @>', '<input type=hidden @>', '<img width=9 height=9 @>', '<img alt="" width=9 height=9 @>', '<br>', '<hr @>',
   '<textarea @>Go</textarea>', '<select @><option @>Go<optgroup @><option selected>Save</select>', '<select multiple @><option>Go</select>',
   '<svg width=9 height=9 @><title>Go</title><a href=# @><rect width=5 height=5 /></a></svg>', '<datalist id=l><option>Go</datalist>'];
 const IDS = words('one two x a1B2c3 main-part');
-const ROLES = words('button link none presentation listbox option combobox textbox grid row tab group img region heading checkbox slider generic menu bogus');
+const ROLES = words('button link none presentation listbox option combobox textbox grid row tab group img region heading checkbox switch treeitem slider generic menu bogus');
 const STYLES = words(`display:none display:contents display:contents display:block display:inline display:inline-block display:flex visibility:hidden
   visibility:visible cursor:pointer cursor:pointer pointer-events:none pointer-events:auto height:0;overflow:hidden position:absolute content-visibility:hidden`);
 const ATTRIBUTES = [
-  ['id', IDS], ['class', ['a', 'b', 'a b', 'c:d', 'before', 'after']], ['class', ['a', 'b']], ['role', ROLES], ['role', ROLES], ['style', STYLES], ['style', STYLES],
+  ['id', IDS], ['class', ['a', 'b', 'a b', 'c:d', 'before', 'after', 'icon', 'count', 'swap']], ['class', ['a', 'b']], ['role', ROLES], ['role', ROLES], ['style', STYLES], ['style', STYLES],
   ...words('aria-label title placeholder alt aria-description').map(name => [name, TEXTS]),
   ...words('aria-labelledby aria-describedby aria-owns for').map(name => [name, IDS]),
   ...words('aria-hidden aria-checked aria-disabled aria-selected aria-expanded aria-pressed').map(name => [name, ['true', 'false']]),
   ...words('data-testid data-test name').map(name => [name, ['n', 'm']]),
-  ['slot', ['n']], ['href', ['#']], ['href', ['#']], ['tabindex', ['0', 'x']], ['disabled', ['']], ['open', ['']], ['hidden', ['']], ['scope', ['row', 'col']], ['contenteditable', ['']],
+  ['aria-invalid', ['true', 'False', 'spelling', ' ']], ['aria-level', ['2', '-1', '1.5']], ['aria-checked', ['mixed']], ['aria-valuenow', ['4']], ['summary', ['Sum']],
+  ['slot', ['n']], ['name', ['n']], ['href', ['#']], ['href', ['#']], ['tabindex', ['0', 'x']], ['disabled', ['']], ['open', ['']], ['hidden', ['']], ['scope', ['row', 'col']], ['contenteditable', ['']],
 ];
-const SHEET = '<style>.before::before { content: "Pre" } .after::after { content: "Post"; display: block }</style>';
+const SHEET = String.raw`<style>.before::before { content: "P\"re / " attr(title) } .after::after { content: "Post"; display: block }
+  .icon::before { content: url("data:,a/b") "x" / "Icon" " alt" } .count::after { content: counter(n) "." } .swap { content: url("data:,") / "Swap" }</style>`;
 
 /** Markup for `setHTMLUnsafe`, with shadow roots on every other seed. */
 export function randomPage(seed) {
@@ -49,7 +52,7 @@ export function randomPage(seed) {
   const node = depth => {
     if (depth > 4 || oneIn(4)) return pick(TEXTS);
     if (oneIn(6)) return dressed(pick(LEAVES));
-    if (oneIn(25)) return `${dressed('<table @>')}${upTo(2, () => dressed('<tr @>') + upTo(3, () => cell(depth)).join('')).join('')}</table>`;
+    if (oneIn(25)) return `${dressed(pick(['<table @>', '<table @><caption @>Go</caption>']))}${upTo(2, () => dressed('<tr @>') + upTo(3, () => cell(depth)).join('')).join('')}</table>`;
     const tag = pick(TAGS);
     const hosts = seed % 2 && (tag.startsWith('x-') || (tag === 'div' && oneIn(4)));
     const shadow = hosts ? `<template shadowrootmode=open>${nodes(depth + 1)}${dressed(pick(['<slot @></slot>', '<div @><slot @></slot></div>', '']))}</template>` : '';
@@ -60,11 +63,11 @@ export function randomPage(seed) {
 
 const SIMPLE_CSS = words('div div span p a button li input slot x-a * * .a .b #one [role] [title] :first-child :nth-child(2) :empty');
 const PLAIN_PSEUDOS = [':scope', ':scope', ':visible', ':text("save")', ':text-is("Go")', ':has-text("go")', ':text-matches("^S", "i")'];
-const OTHER_STEPS = ['nth=0', 'nth=1', 'nth=-1', 'nth=-2', 'visible=true', 'visible=false', '..', '//span', 'text=Save', 'text="Go"', 'text=/go/i', 'text:light=go', 'id=one',
+const OTHER_STEPS = ['visible=true', 'visible=false', '..', '//span', 'text=Save', 'text="Go"', 'text=/go/i', 'id=one',
   'data-testid=n', 'role=button', 'role=button[name="Go"]', 'internal:role=link[include-hidden=true]', 'internal:role=textbox[disabled=false]', 'internal:text="Go"s',
   'internal:text="save"i', 'internal:label="go"i', 'internal:has-text="Save"i', 'internal:has-not-text=/Go/', 'internal:attr=[title="go"i]'];
 
-export function randomSelector(seed) {
+function anySelector(seed) {
   const { oneIn, pick, upTo } = dice(seed);
   const list = depth => [complex(depth), ...oneIn(4) ? [complex(depth)] : []].join(', ');
   const pseudo = depth => {
@@ -75,6 +78,14 @@ export function randomSelector(seed) {
   const compound = depth => oneIn(2) ? pick(SIMPLE_CSS) : (oneIn(2) ? pick(SIMPLE_CSS) : '') + pseudo(depth) + (oneIn(8) ? pseudo(depth) : '');
   const complex = depth => (oneIn(10) ? pick(['> ', '+ ', '~ ']) : '') + compound(depth) + upTo(oneIn(4) ? 2 : 1, () => pick([' ', ' ', ' > ', ' > ', ' + ', ' ~ ']) + compound(depth)).join('');
   const step = () => oneIn(3) ? pick(OTHER_STEPS) : list(oneIn(2) ? 1 : 2);
-  const later = () => oneIn(4) ? `internal:${pick(words('has has-not and or chain'))}=${JSON.stringify(step())}` : step();
-  return [oneIn(2) ? pick(SIMPLE_CSS) : step(), ...upTo(oneIn(4) ? 2 : 1, later)].join(' >> ');
+  const later = () => oneIn(4) ? `internal:${pick(words('has has-not and or chain'))}=${JSON.stringify(step())}` : oneIn(8) ? `nth=${pick([0, 1, -1, -2])}` : step();
+  return oneIn(3) ? list(1) : [`body ${pick(SIMPLE_CSS)}`, later(), ...oneIn(4) ? [later()] : []].join(' >> ');
+}
+
+const NAMES_SCOPE = /:scope|(?:[,("]|>>|^) ?[>+~] /g;
+
+/** Leaves out the selectors for which docs/differences.md says that we find more: those with `:has()` and two scopes. */
+export function randomSelectors(seed, count) {
+  return Array.from({ length: count }, (_, index) => anySelector(seed * count + index))
+    .filter(selector => !selector.includes(':has(') || (selector.match(NAMES_SCOPE) ?? []).length < 2);
 }

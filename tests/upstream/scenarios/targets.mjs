@@ -42,6 +42,17 @@ export default {
       "locator('iframe').contentFrame().getByRole('button')",
     ].map(hover),
   },
+  'core: what :scope means inside other pseudo-classes': {
+    page: '<article id=bill><h2>Bill</h2><p class=due>Due today</p></article><article id=note><h2>Note</h2></article>',
+    steps: [
+      'article:has(> .due)',
+      'article:has(+ article)',
+      'article:has(:is(:scope) > .due)',
+      '#note:has(:is(:scope, .due))',
+      '#bill >> :has-text("Due"):is(:scope)',
+      '#bill >> :is(:scope + article)',
+    ].map(target => ['snapshot', { target }]),
+  },
   'core: the locator shown for a ref': {
     page,
     steps: [

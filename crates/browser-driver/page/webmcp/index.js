@@ -1,13 +1,39 @@
 // The tools that a document registers through WebMCP. This runs in the main world, where a polyfill lives too.
 
-/** @returns {any} */
-const modelContext = () => /** @type {any} */ (document).modelContext ?? /** @type {any} */ (navigator).modelContext;
-
 /**
- * A document also sees the tools of its frames, which are asked separately.
- * @returns {Promise<any[]>}
+ * The drafts of WebMCP differ in where the context is and in how a tool is run. This is one face for them all.
+ * @typedef {object} Registry
+ * @property {() => Promise<any[]>} tools
+ * @property {(name: string, input: object) => Promise<string>} run
  */
-const ownTools = async () => [...(await modelContext().getTools())].filter((tool) => (tool.window ?? window) === window);
+
+/** @returns {Registry | undefined} */
+function findRegistry() {
+  const context = /** @type {any} */ (document).modelContext ?? /** @type {any} */ (navigator).modelContext;
+  if (!context) return undefined;
+  // A document also sees the tools of its frames, which are asked separately.
+  const tools = async () => [...(await context.getTools?.()) ?? []].filter((tool) => (tool.window ?? window) === window);
+  /** @type {Registry['run']} */
+  const runByName = async (name, input) => JSON.stringify((await context.invokeTool(name, input)) ?? null);
+  /** @type {Registry['run']} */
+  const runByObject = async (name, input) => {
+    const tool = (await tools()).find((candidate) => candidate.name === name);
+    if (!tool) throw new Error(`WebMCP tool "${name}" is not registered in this frame`);
+    let refusal;
+    // Some versions of Chromium want JSON text, and say so before the tool has run.
+    for (const form of [input, JSON.stringify(input)]) {
+      try {
+        const output = await context.executeTool(tool, form);
+        return typeof output === 'string' ? output : JSON.stringify(output ?? null);
+      } catch (error) {
+        refusal = error;
+        if (!String(error).includes('Failed to parse input arguments')) break;
+      }
+    }
+    throw refusal;
+  };
+  return { tools, run: context.executeTool ? runByObject : runByName };
+}
 
 /** @param {any} tool */
 function describeTool({ name, title, description, inputSchema, annotations }) {
@@ -24,33 +50,16 @@ function describeTool({ name, title, description, inputSchema, annotations }) {
   };
 }
 
-/**
- * @param {string} name
- * @param {object} input
- */
-async function execute(name, input) {
-  const tool = (await ownTools()).find((candidate) => candidate.name === name);
-  if (!tool) throw new Error(`WebMCP tool "${name}" is not registered in this frame`);
-  try {
-    return await modelContext().executeTool(tool, input);
-  } catch (error) {
-    // Some versions of Chromium want JSON text, and say so before the tool has run.
-    if (!String(error).includes('Failed to parse input arguments')) throw error;
-    return modelContext().executeTool(tool, JSON.stringify(input));
-  }
-}
-
 export const api = {
-  list: () => (modelContext()?.getTools ? ownTools().then((tools) => tools.map(describeTool)) : []),
+  list: () => findRegistry()?.tools().then((tools) => tools.map(describeTool)) ?? [],
 
   /**
    * Gives the tool's output as text.
    * @param {{ name: string, input: object }} call
    */
   async call({ name, input }) {
-    if (!modelContext()) throw new Error('WebMCP is not available on this page');
-    if (!modelContext().executeTool) return JSON.stringify((await modelContext().invokeTool(name, input)) ?? null);
-    const output = await execute(name, input);
-    return typeof output === 'string' ? output : JSON.stringify(output ?? null);
+    const registry = findRegistry();
+    if (!registry) throw new Error('WebMCP is not available on this page');
+    return registry.run(name, input);
   },
 };

@@ -3,8 +3,9 @@ import { mayHaveContent } from '../dom/content-rules.js';
 import { labelsOf, referredBy } from '../dom/search.js';
 import { OwnText, textOf } from '../dom/text.js';
 import { flatString, tidy, wordSet } from '../strings.js';
-import { Naming, VIA } from './naming.js';
+import { Naming } from './naming.js';
 import { roleOf } from './roles.js';
+import { VIA } from './via.js';
 /** @import { Facts } from '../dom/facts.js' */
 
 const NAMELESS_ROLES = wordSet(`caption code definition deletion emphasis generic insertion mark paragraph presentation

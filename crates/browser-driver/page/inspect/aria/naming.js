@@ -3,13 +3,11 @@ import { generatedText, replacementText } from '../dom/generated.js';
 import { referredBy } from '../dom/search.js';
 import { NEVER_CONTENT, isHidden } from '../dom/visibility.js';
 import { wordSet } from '../strings.js';
-import { embeddedValue } from './embedded.js';
-import { hostLanguageName } from './host-names.js';
+import { hostSources, valueSources } from './name-sources.js';
 import { isPresentational, roleOf } from './roles.js';
+import { VIA } from './via.js';
 /** @import { Facts } from '../dom/facts.js' */
-
-/** How the computation came to a node: a set of these bits. */
-export const VIA = { start: 1, content: 2, labelledBy: 4, label: 8, caption: 16, describedBy: 32, hiddenReference: 64 };
+/** @import { Source } from './name-sources.js' */
 
 const NAMED_BY_CONTENT = wordSet(`button cell checkbox columnheader gridcell heading link menuitem menuitemcheckbox
   menuitemradio option radio row rowheader switch tab tooltip treeitem`);
@@ -99,7 +97,7 @@ export class Naming {
     const inward = via & VIA.start ? (via & ~VIA.start) | VIA.content : via;
     // 2C
     if (via & (VIA.content | VIA.label | VIA.labelledBy) && !labellers.includes(facts)) {
-      const value = embeddedValue(this, facts, role, inward);
+      const value = this.#firstOf(valueSources(role), facts, inward);
       if (value !== null) return value;
     }
     // 2D
@@ -107,7 +105,7 @@ export class Naming {
     if (label?.trim()) return this.credit(facts, label);
     // 2E
     const presentational = isPresentational(role);
-    const native = presentational ? null : hostLanguageName(this, facts, inward, labellers.length > 0);
+    const native = presentational ? null : this.#firstOf(hostSources(facts, labellers.length > 0), facts, inward);
     if (native !== null) return native;
     // 2F and 2H
     const referred = via & (VIA.labelledBy | VIA.label | VIA.caption | VIA.describedBy);
@@ -123,6 +121,17 @@ export class Naming {
     // 2I
     const title = !presentational || facts.tag === 'iframe' || facts.tag === 'frame' ? facts.attribute('title') : null;
     return title?.trim() ? this.credit(facts, title) : '';
+  }
+
+  /**
+   * @param {Source[] | undefined} sources
+   * @param {Facts} facts
+   * @param {number} via
+   */
+  #firstOf(sources, facts, via) {
+    let text = null;
+    for (let index = 0; sources && text === null && index < sources.length; index++) text = sources[index](facts, this, via);
+    return text;
   }
 
   /**

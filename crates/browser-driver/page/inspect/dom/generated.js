@@ -1,5 +1,5 @@
 // Text that the CSS `content` property adds to an element.
-import { cssTokens } from '../selectors/css-tokens.js';
+import { CSS_STRING, unescapeCss } from '../selectors/css-tokens.js';
 import { mayHaveContent } from './content-rules.js';
 /** @import { Facts } from './facts.js' */
 
@@ -8,32 +8,19 @@ import { mayHaveContent } from './content-rules.js';
 /** @type {Generated} */
 const NOTHING_GENERATED = { before: '', after: '', styled: false };
 
-/**
- * The text that a `content` value stands for: its alternative after `/`, or else its strings.
- * Null where it holds anything else, such as an image or a counter.
- * @param {CSSStyleDeclaration} style
- * @param {boolean} alternativeOnly
- */
-function contentText(style, alternativeOnly) {
-  const { content } = style;
-  if (!content || content === 'none' || content === 'normal') return null;
-  if (style.display === 'none' || style.visibility === 'hidden') return null;
-  const tokens = cssTokens(content).filter(token => token.kind !== 'space');
-  const slash = tokens.findIndex(token => token.raw === '/');
-  if (slash < 0 && alternativeOnly) return null;
-  const spoken = tokens.slice(slash + 1);
-  return spoken.every(token => token.kind === 'string') ? spoken.map(token => token.value).join('') : null;
-}
+/** A computed `content` has one spelling. It is text if it is all strings, or else ends in `/` and strings. */
+const SPOKEN_CONTENT = new RegExp(String.raw`^((?:${CSS_STRING}|[^"'/])*/ )?((?:(?:${CSS_STRING}) ?)+)$`);
+const EACH_STRING = new RegExp(CSS_STRING, 'g');
 
 /**
- * @param {Element} element
- * @param {string} pseudo
+ * Null where the style gives no text, as with an image or a counter.
+ * @param {CSSStyleDeclaration} style
  */
-function pseudoText(element, pseudo) {
-  const style = getComputedStyle(element, pseudo);
-  const text = contentText(style, false);
-  if (text === null) return '';
-  return style.display === 'inline' ? text : ` ${text} `;
+function spokenContent(style) {
+  const [, replaced, strings] = SPOKEN_CONTENT.exec(style.content) ?? [];
+  if (!strings || style.display === 'none' || style.visibility === 'hidden') return null;
+  const text = Array.from(strings.matchAll(EACH_STRING), ([quoted]) => unescapeCss(quoted.slice(1, -1))).join('');
+  return { text, isAlternative: !!replaced, gap: style.display === 'inline' ? '' : ' ' };
 }
 
 /**
@@ -41,9 +28,13 @@ function pseudoText(element, pseudo) {
  * @returns {Generated}
  */
 export function generatedText(facts) {
-  return facts.generated ??= mayHaveContent(facts)
-    ? { before: pseudoText(facts.element, '::before'), after: pseudoText(facts.element, '::after'), styled: true }
-    : NOTHING_GENERATED;
+  if (facts.generated) return facts.generated;
+  if (!mayHaveContent(facts)) return facts.generated = NOTHING_GENERATED;
+  const [before, after] = ['::before', '::after'].map(pseudo => {
+    const spoken = spokenContent(getComputedStyle(facts.element, pseudo));
+    return spoken ? spoken.gap + spoken.text + spoken.gap : '';
+  });
+  return facts.generated = { before, after, styled: true };
 }
 
 /**
@@ -51,5 +42,6 @@ export function generatedText(facts) {
  * @param {Facts} facts
  */
 export function replacementText(facts) {
-  return generatedText(facts).styled ? contentText(facts.style, true) : null;
+  const spoken = generatedText(facts).styled ? spokenContent(facts.style) : null;
+  return spoken?.isAlternative ? spoken.text : null;
 }

@@ -1,5 +1,5 @@
 // Turns what an agent types as a target, a selector or a locator, into a selector for each frame on its way.
-import { checkEngines, parseSteps, splitAtFrames } from '../selectors/steps.js';
+import { Chain } from '../selectors/steps.js';
 import { messageOf } from '../strings.js';
 import { selectorOfCalls } from './notation/methods.js';
 import { readCalls } from './notation/read.js';
@@ -12,16 +12,13 @@ const STARTS_WITH_CALL = /^\s*(?:[Pp]age\s*\.\s*)?\w+\s*\(/;
  * @returns {{ selector: string, hops: string[] }} Each hop but the last selects an iframe.
  */
 export function parseTarget(target) {
-  let selector;
-  let steps;
+  let chain;
   try {
-    selector = STARTS_WITH_CALL.test(target) ? selectorOfCalls(readCalls(target)) : target;
-    steps = parseSteps(selector);
+    chain = new Chain(STARTS_WITH_CALL.test(target) ? selectorOfCalls(readCalls(target)) : target);
   } catch (cause) {
     // Upstream has this first line for any target that it cannot read, so the reason goes below it.
     throw new Error(`Unexpected token "" while parsing css selector "". Did you mean to CSS.escape it?
 The target is neither a selector nor a locator: ${messageOf(cause)}`, { cause });
   }
-  checkEngines(steps, selector);
-  return { selector, hops: splitAtFrames(steps, selector) };
+  return { selector: chain.source, hops: chain.hops };
 }

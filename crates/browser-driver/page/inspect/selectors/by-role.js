@@ -1,7 +1,7 @@
 // The `role` engines.
 import { evidentName, nameOf, traceDescription } from '../aria/name.js';
 import { cssForRole, roleOf } from '../aria/roles.js';
-import { ROLES_WITH, STATE_READERS } from '../aria/states.js';
+import { STATES, isDisabled, stateOf } from '../aria/states.js';
 import { factsOf, oncePerSurvey } from '../dom/facts.js';
 import { selectAll } from '../dom/search.js';
 import { isHidden } from '../dom/visibility.js';
@@ -78,11 +78,11 @@ function conditionTest(condition, role, internal, includeHidden) {
     };
   }
   const state = /** @type {import('../aria/states.js').State} */ (name);
-  if (state !== 'disabled' && !ROLES_WITH[state].has(role)) {
-    throw new Error(`"${name}" attribute is only supported for roles: ${quotedList(ROLES_WITH[state])}`);
+  if (state !== 'disabled' && !STATES[state].roles.has(role)) {
+    throw new Error(`"${name}" attribute is only supported for roles: ${quotedList(STATES[state].roles)}`);
   }
   const wanted = wantedState(condition);
-  return facts => STATE_READERS[state](facts) === wanted;
+  return facts => (state === 'disabled' ? isDisabled(facts) : stateOf(facts, state)) === wanted;
 }
 
 /**

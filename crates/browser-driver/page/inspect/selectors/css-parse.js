@@ -1,4 +1,5 @@
-// Splits a CSS selector into what the browser can match and the pseudo-classes that it cannot.
+// Splits a CSS selector into what the browser can match and the pseudo-classes that it cannot. Brackets are paired
+// first, so that the rest only has to look at one flat level at a time.
 import { wordSet } from '../strings.js';
 import { cssTokens } from './css-tokens.js';
 /** @import { CssToken } from './css-tokens.js' */
@@ -7,6 +8,7 @@ import { cssTokens } from './css-tokens.js';
 /** @typedef {{ combinator: string, native: string, pseudos: Pseudo[] }} Compound The combinator joins it to the one before. */
 /** @typedef {Compound[]} Complex */
 /** @typedef {Complex | string | number} CssArgument */
+/** @typedef {CssToken & { items?: Piece[][] }} Piece A token, or a pair of brackets with its whole source and its items. */
 
 /** The standard ones are here since they must see through shadow roots, and may hold the others. */
 const OWN_PSEUDOS = wordSet(`not is where has scope light visible text text-is text-matches has-text nth-match
@@ -15,122 +17,73 @@ const OWN_PSEUDOS = wordSet(`not is where has scope light visible text text-is t
 /** Bounds the recursion of the parsers, and of everything that walks their results. */
 export const DEEPEST_NESTING = 64;
 
-/** @type {CssToken} */
-const END_OF_CSS = { kind: 'other', raw: '', value: '' };
+/** @param {string} [raw] */
+const strayToken = (raw = '') => new Error(`Unexpected token "${raw}"`);
 
-class CssReader {
-  #at = 0;
-
-  /** @param {string} source */
-  constructor(source) {
-    this.source = source;
-    this.tokens = cssTokens(source);
-  }
-
-  get next() {
-    return this.tokens[this.#at] ?? END_OF_CSS;
-  }
-
-  /** @param {string} problem */
-  error(problem = `Unexpected token "${this.next.raw}"`) {
-    return new Error(`${problem} while parsing css selector "${this.source}". Did you mean to CSS.escape it?`);
-  }
-
-  #take() {
-    const token = this.next;
-    if (token === END_OF_CSS) throw this.error();
-    this.#at++;
-    return token;
-  }
-
-  /** @param {string} raw */
-  #eat(raw) {
-    return this.next.raw === raw && !!this.#take();
-  }
-
-  #skipSpace() {
-    while (this.next.kind === 'space') this.#at++;
-  }
-
-  /**
-   * @param {number} depth
-   * @returns {CssArgument[]}
-   */
-  list(depth) {
-    if (depth > DEEPEST_NESTING) throw this.error('Too much nesting');
-    const items = [];
-    do {
-      this.#skipSpace();
-      const { kind } = this.next;
-      items.push(kind === 'string' ? this.#take().value : kind === 'number' ? Number(this.#take().raw) : this.#complex(depth));
-      this.#skipSpace();
-    } while (this.#eat(','));
-    return items;
-  }
-
-  /** @param {number} depth */
-  #complex(depth) {
-    /** @type {Complex} */
-    const compounds = [];
-    do {
-      const combinator = /^[>+~]$/.test(this.next.raw) ? this.#take().raw : ' ';
-      if (combinator !== ' ' && !compounds.length) compounds.push({ combinator: ' ', native: '', pseudos: [{ name: 'scope', args: [] }] });
-      this.#skipSpace();
-      compounds.push(this.#compound(combinator, depth));
-      this.#skipSpace();
-    } while (!/^[,)]?$/.test(this.next.raw));
-    return compounds;
-  }
-
-  /**
-   * @param {string} combinator
-   * @param {number} depth
-   */
-  #compound(combinator, depth) {
-    /** @type {Compound} */
-    const compound = { combinator, native: '', pseudos: [] };
-    do {
-      const { kind, raw } = this.next;
-      if (kind === 'ident' || kind === 'hash' || raw === '*') compound.native += this.#take().raw;
-      else if (this.#eat('[')) compound.native += `[${this.#through(']')}`;
-      else if (this.#eat(':')) this.#pseudo(compound, depth);
-      else if (this.#eat('.') && this.next.kind === 'ident') compound.native += `.${this.#take().raw}`;
-      else throw this.error();
-    } while (this.next.kind !== 'space' && !/^[,)>+~]?$/.test(this.next.raw));
-    return compound;
-  }
-
-  /**
-   * @param {Compound} compound
-   * @param {number} depth
-   */
-  #pseudo(compound, depth) {
-    const { kind, raw, value } = this.next;
-    if (kind !== 'ident' && kind !== 'function') throw this.error();
-    this.#take();
-    const name = value.toLowerCase();
-    if (!OWN_PSEUDOS.has(name)) {
-      compound.native += `:${raw}${kind === 'function' ? this.#through(')') : ''}`;
-      return;
+/**
+ * @param {CssToken[]} tokens
+ * @returns {Piece[][]} What the commas outside all brackets part.
+ */
+function pairBrackets(tokens) {
+  /** @type {Required<Piece>[]} */
+  const open = [{ kind: 'other', raw: '', value: '', items: [[]] }];
+  for (const token of tokens) {
+    const { kind, raw } = token;
+    if (kind === 'url' || /^[@;{}%"']$/.test(raw)) throw new Error(`Unsupported token "${raw}"`);
+    const { items, raw: opening } = open[open.length - 1];
+    for (const pair of open) pair.raw += raw;
+    if (raw === ',') {
+      items.push([]);
+    } else if (raw === ')' || raw === ']') {
+      if (open.length === 1 || (raw === ']') !== opening.startsWith('[')) throw strayToken(raw);
+      open.pop();
+    } else if (kind === 'function' || raw === '(' || raw === '[') {
+      if (open.push({ ...token, items: [[]] }) > DEEPEST_NESTING + 1) throw new Error('Too much nesting');
+      items[items.length - 1].push(open[open.length - 1]);
+    } else {
+      items[items.length - 1].push(token);
     }
-    compound.pseudos.push({ name, args: kind === 'function' ? this.list(depth + 1) : [] });
-    if (kind === 'function' && !this.#eat(')')) throw this.error();
   }
+  if (open.length > 1) throw strayToken();
+  return open[0].items;
+}
 
-  /**
-   * The source up to and with the bracket that closes the current one.
-   * @param {string} closer
-   */
-  #through(closer) {
-    let source = '';
-    for (let open = 1; open > 0;) {
-      const { kind, raw } = this.#take();
-      if (raw === closer) open--;
-      else if (closer === ')' && (kind === 'function' || raw === '(')) open++;
-      source += raw;
+/**
+ * @param {Piece[]} pieces One item of a list.
+ * @returns {CssArgument}
+ */
+function argumentOf(pieces) {
+  const [first, second] = pieces.filter(({ kind }) => kind !== 'space');
+  if (!second && first?.kind === 'string') return first.value;
+  if (!second && first?.kind === 'number') return Number(first.raw);
+
+  /** @type {Complex} A selector that starts with a combinator starts at the scope. */
+  const complex = /^[>+~]$/.test(first?.raw) ? [{ combinator: ' ', native: '', pseudos: [{ name: 'scope', args: [] }] }] : [];
+  /** The combinator that the next compound will have. Empty inside a compound. */
+  let joint = ' ';
+  /** A dot or a colon that still needs its name. */
+  let sigil = '';
+  for (const { kind, raw, value, items } of pieces) {
+    const isName = kind === 'ident' || (kind === 'function' && sigil === ':');
+    if (sigil && !isName) throw strayToken(raw);
+    if (kind === 'space') {
+      joint ||= ' ';
+    } else if (/^[>+~]$/.test(raw) && !joint.trim()) {
+      joint = raw;
+    } else if (raw === '.' || raw === ':') {
+      sigil = raw;
+    } else {
+      if (!isName && kind !== 'hash' && raw !== '*' && raw[0] !== '[') throw strayToken(raw);
+      if (joint) complex.push({ combinator: joint, native: '', pseudos: [] });
+      const compound = complex[complex.length - 1];
+      const name = value.toLowerCase();
+      if (sigil === ':' && OWN_PSEUDOS.has(name)) compound.pseudos.push({ name, args: items?.map(argumentOf) ?? [] });
+      else compound.native += sigil + raw;
+      joint = sigil = '';
     }
-    return source;
   }
+  if (sigil || joint.trim() || !complex.length) throw strayToken();
+  return complex;
 }
 
 /**
@@ -138,11 +91,11 @@ class CssReader {
  * @returns {Complex[]}
  */
 export function parseCss(source) {
-  const reader = new CssReader(source);
-  const foreign = reader.tokens.find(({ kind, raw }) => kind === 'url' || /^[@;{}%"']$/.test(raw));
-  if (foreign) throw reader.error(`Unsupported token "${foreign.raw}"`);
-  const list = reader.list(0);
-  if (reader.next !== END_OF_CSS) throw reader.error();
-  if (!list.every(item => Array.isArray(item))) throw reader.error('Error');
-  return list;
+  try {
+    const list = pairBrackets(cssTokens(source)).map(argumentOf);
+    if (!list.every(item => Array.isArray(item))) throw new Error('Error');
+    return list;
+  } catch (cause) {
+    throw new Error(`${/** @type {Error} */ (cause).message} while parsing css selector "${source}". Did you mean to CSS.escape it?`, { cause });
+  }
 }

@@ -1,122 +1,129 @@
-// Matches CSS right to left, so that combinators cross shadow boundaries. Unlike in
-// `querySelectorAll`, every part of a selector must match inside the scope.
+// Turns parsed CSS into functions. Combinators cross shadow boundaries, and unlike in `querySelectorAll` every part of
+// a selector must match inside the scope. "CSS as a target" in docs/locators.md has the rules.
 import { parentOrHost, safe } from '../dom/safe.js';
 import { inDocumentOrder, pageHasShadowRoots, selectAll } from '../dom/search.js';
-import { pseudoTest, selectorArguments } from './css-pseudos.js';
+import { pseudoSource, pseudoTest } from './css-pseudos.js';
 /** @import { Scope } from '../dom/search.js' */
-/** @import { Complex, Compound, Pseudo } from './css-parse.js' */
+/** @import { Complex, Compound } from './css-parse.js' */
 
-/** @param {Compound} compound */
-function namesScope({ pseudos }) {
-  return pseudos.some(({ name }) => name === 'scope');
+/** @typedef {(element: Element) => boolean} Test */
+
+/**
+ * @typedef {object} Field Where a selector is matched.
+ * @property {Scope} fence Matches lie inside it, and no combinator leads out of it.
+ * @property {Scope} origin What `:scope` means.
+ * @property {boolean} pierce
+ * @property {Map<Element, number>} [distances] Left by the layout pseudo-classes, which put the nearest first.
+ */
+
+/**
+ * A selector that names the scope may match it and its siblings.
+ * @param {Complex} complex
+ * @param {Field} field
+ */
+function fieldFor(complex, field) {
+  const widens = field.fence instanceof Element && complex.some(({ pseudos }) => pseudos.some(({ name }) => name === 'scope'));
+  return widens ? { ...field, fence: parentOrHost(/** @type {Element} */ (field.fence)) ?? document } : field;
 }
 
-export class CssSearch {
-  /** @type {Map<Pseudo, (element: Element) => boolean>} */
-  #tests = new Map();
-  /** @type {Map<Compound, Map<Element, boolean>>} For each compound, whether it matches at or beyond an element. */
-  #reachable = new Map();
-  /** @type {Map<Element, number>} Left by the layout pseudo-classes, which put the nearest first. */
-  distances = new Map();
+/**
+ * @param {Compound} compound
+ * @param {Field} field
+ * @returns {Test}
+ */
+function compoundTest({ native, pseudos }, field) {
+  /** @type {Test[]} Built on first use, since some search the page. */
+  const tests = [];
+  return element => (!native || safe(element).matches(native)) && pseudos.every((pseudo, index) => (tests[index] ??= pseudoTest(pseudo, field))(element));
+}
 
-  /**
-   * @param {Scope} scope
-   * @param {boolean} pierce
-   */
-  constructor(scope, pierce) {
-    this.scope = scope;
-    this.pierce = pierce;
-    /** What `:scope` means. */
-    this.origin = scope instanceof Element ? scope : safe(scope).documentElement;
-  }
-
-  /** @param {Element} element */
-  under(element) {
-    return new CssSearch(element, this.pierce);
-  }
-
-  light() {
-    return new CssSearch(this.scope, false);
-  }
-
-  /**
-   * @param {Complex[]} list
-   * @returns {Element[]}
-   */
-  all(list) {
-    return list.length === 1 ? this.#allOf(list[0]) : inDocumentOrder(list.flatMap(complex => this.#allOf(complex)));
-  }
-
-  /** @param {Complex} complex */
-  #allOf(complex) {
-    if (this.scope === document && complex.every(({ pseudos }) => !pseudos.length) && !pageHasShadowRoots()) {
-      return selectAll(document, complex.map(({ combinator, native }) => combinator + native).join('').trimStart());
-    }
-    const found = this.#candidates(complex).filter(element => this.matches(element, complex));
-    const { distances } = this;
-    return distances.size ? found.sort((a, b) => (distances.get(a) ?? Number.MAX_VALUE) - (distances.get(b) ?? Number.MAX_VALUE)) : found;
-  }
-
-  /** @param {Complex} complex */
-  #candidates(complex) {
-    const last = complex[complex.length - 1];
-    if (namesScope(last)) return this.origin ? [this.origin] : [];
-    const union = !last.native && last.pseudos.find(({ name }) => name === 'is' || name === 'where');
-    if (union && complex.length === 1) return this.all(selectorArguments(union.name, union.args));
-    const scoped = complex.findIndex(namesScope);
-    const sideways = scoped >= 0 && /[+~]/.test(complex[scoped + 1].combinator);
-    const root = sideways && this.scope instanceof Element ? parentOrHost(this.scope) ?? this.scope : this.scope;
-    return selectAll(root, last.native || '*', this.pierce);
-  }
-
-  /**
-   * @param {Element} element
-   * @param {Complex} complex
-   */
-  matches(element, complex) {
-    // A selector that names the scope may match it and its siblings.
-    const fence = this.scope instanceof Element && complex.some(namesScope) ? parentOrHost(this.scope) : this.scope;
-    return element !== fence && this.#matchesUpTo(element, complex, complex.length - 1, fence);
-  }
-
-  /**
-   * @param {Element} element
-   * @param {Complex} complex
-   * @param {number} index
-   * @param {Scope | null} fence
-   * @returns {boolean}
-   */
-  #matchesUpTo(element, complex, index, fence) {
-    const { native, pseudos, combinator } = complex[index];
-    if (native && !safe(element).matches(native)) return false;
-    if (!pseudos.every(pseudo => this.#test(pseudo)(element))) return false;
-    if (index === 0) return true;
-
-    /** @param {Element} from */
-    const step = from => {
-      if (combinator === '+' || combinator === '~') return safe(from).previousElementSibling;
-      const parent = this.pierce ? parentOrHost(from) : safe(from).parentElement;
-      return parent === fence ? null : parent;
+/**
+ * Whether a combinator leads from an element to one that passes.
+ * @param {string} combinator
+ * @param {Test} passes
+ * @param {Field} field
+ * @returns {Test}
+ */
+function leadsTo(combinator, passes, { fence, pierce }) {
+  const sideways = combinator === '+' || combinator === '~';
+  /** @param {Element} from */
+  const next = from => {
+    const to = sideways ? safe(from).previousElementSibling : pierce ? parentOrHost(from) : safe(from).parentElement;
+    return from === fence || to === fence ? null : to;
+  };
+  if (combinator === '>' || combinator === '+') {
+    return element => {
+      const neighbour = next(element);
+      return !!neighbour && passes(neighbour);
     };
-    let at = step(element);
-    if (combinator === '>' || combinator === '+') return !!at && this.#matchesUpTo(at, complex, index - 1, fence);
-
-    const known = this.#reachable.get(complex[index]) ?? new Map();
-    this.#reachable.set(complex[index], known);
-    const passed = [];
-    for (; at && !known.has(at); at = step(at)) {
-      passed.push(at);
-      if (this.#matchesUpTo(at, complex, index - 1, fence)) break;
-    }
+  }
+  /** @type {Map<Element, boolean>} Whether an element or one beyond it passes, so that no way is walked twice. */
+  const known = new Map();
+  return element => {
+    const walked = [];
+    let at = next(element);
+    while (at && !known.has(at) && walked.push(at) && !passes(at)) at = next(at);
     const answer = !!at && (known.get(at) ?? true);
-    for (const one of passed) known.set(one, answer);
+    for (const one of walked) known.set(one, answer);
     return answer;
-  }
+  };
+}
 
-  /** @param {Pseudo} pseudo */
-  #test(pseudo) {
-    let test = this.#tests.get(pseudo);
-    if (!test) this.#tests.set(pseudo, test = pseudoTest(pseudo, this));
-    return test;
+/**
+ * Whether all that comes before the last compound holds for an element.
+ * @param {Complex} complex
+ * @param {Field} field
+ */
+function surroundingsTest(complex, field) {
+  return complex.slice(1).reduce((before, { combinator }, index) => {
+    const fits = compoundTest(complex[index], field);
+    return leadsTo(combinator, element => fits(element) && before(element), field);
+  }, /** @type {Test} */ (() => true));
+}
+
+/**
+ * @param {Complex[]} list
+ * @param {Field} outer
+ * @returns {Test}
+ */
+export function cssTest(list, outer) {
+  const tests = list.map(complex => {
+    const field = fieldFor(complex, outer);
+    const fits = compoundTest(complex[complex.length - 1], field);
+    const placed = surroundingsTest(complex, field);
+    return (/** @type {Element} */ element) => element !== field.fence && fits(element) && placed(element);
+  });
+  return element => tests.some(test => test(element));
+}
+
+/**
+ * @param {Complex[]} list
+ * @param {Field} outer
+ * @returns {Element[]}
+ */
+export function cssMatches(list, outer) {
+  if (list.length > 1) return inDocumentOrder(list.flatMap(complex => cssMatches([complex], outer)));
+  const [complex] = list;
+  if (outer.fence === document && complex.every(({ pseudos }) => !pseudos.length) && !pageHasShadowRoots()) {
+    return selectAll(document, complex.map(({ combinator, native }) => combinator + native).join('').trimStart());
   }
+  /** @type {Map<Element, number>} */
+  const distances = new Map();
+  const field = { ...fieldFor(complex, outer), distances };
+  const { native, pseudos } = complex[complex.length - 1];
+  const supplier = native && native !== '*' ? undefined : pseudos.find(pseudoSource);
+  const candidates = (supplier && pseudoSource(supplier)?.(field)) ?? selectAll(searchRoot(complex, field), native || '*', field.pierce);
+  const fits = compoundTest({ combinator: '', native: '', pseudos: pseudos.filter(pseudo => pseudo !== supplier) }, field);
+  const found = candidates.filter(fits).filter(surroundingsTest(complex, field));
+  return distances.size ? found.sort((a, b) => (distances.get(a) ?? Number.MAX_VALUE) - (distances.get(b) ?? Number.MAX_VALUE)) : found;
+}
+
+/**
+ * What goes down from the scope need not be looked for among its siblings, which `:has(> b)` would do for each row of a table.
+ * @param {Complex} complex
+ * @param {Field} field
+ */
+function searchRoot([first, second], { fence, origin }) {
+  const descends = first.pseudos.some(({ name }) => name === 'scope') && /[ >]/.test(second?.combinator ?? '');
+  return descends ? origin : fence;
 }

@@ -7,6 +7,7 @@
  * @property {string} value A string's text or a name, with escapes resolved.
  */
 
+export const CSS_STRING = String.raw`"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'`;
 const CSS_ESCAPE = String.raw`\\(?:[\da-f]{1,6}[ \t\n]?|[^\n])`;
 const CSS_NAME_CHAR = String.raw`(?:[\w\-\u0080-\uffff]|${CSS_ESCAPE})`;
 const CSS_IDENT = String.raw`(?:--|-?(?:[a-z_\u0080-\uffff]|${CSS_ESCAPE}))${CSS_NAME_CHAR}*`;
@@ -15,7 +16,7 @@ const CSS_IDENT = String.raw`(?:--|-?(?:[a-z_\u0080-\uffff]|${CSS_ESCAPE}))${CSS
 const CSS_TOKEN_FORMS = [
   ['comment', String.raw`/\*[^]*?(?:\*/|$)`],
   ['space', String.raw`[ \t\n\r\f]+`],
-  ['string', String.raw`"(?:\\[^]|[^"\\\n])*"|'(?:\\[^]|[^'\\\n])*'`],
+  ['string', CSS_STRING],
   ['url', String.raw`url\((?!\s*["'])[^)]*\)?`],
   ['number', String.raw`[+-]?(?:\d*\.\d+|\d+)(?:e[+-]?\d+)?`],
   ['ident', String.raw`${CSS_IDENT}\(?`],
@@ -25,7 +26,7 @@ const CSS_TOKEN_FORMS = [
 const CSS_TOKEN = new RegExp(CSS_TOKEN_FORMS.map(([, form]) => `(${form})`).join('|'), 'gi');
 
 /** @param {string} text */
-function unescapeCss(text) {
+export function unescapeCss(text) {
   return text.replace(/\\(?:([\da-f]{1,6})[ \t\n]?|([^]))/gi, (_, hex, char) => {
     if (!hex) return char === '\n' ? '' : char;
     const point = parseInt(hex, 16);

@@ -10,7 +10,7 @@ import { patternFinds } from '../strings.js';
 import { roleSearch } from './by-role.js';
 import { hasTextRun, isInnermostMatch, textCandidates, textTest } from './by-text.js';
 import { parseConditions } from './conditions.js';
-import { CssSearch } from './css-search.js';
+import { cssMatches } from './css-search.js';
 import { readText } from './spell.js';
 /** @import { Scope } from '../dom/search.js' */
 /** @import { Step } from './steps.js' */
@@ -78,11 +78,11 @@ function attributeSearch(body, kind) {
 }
 
 /**
- * @param {Step} step A step that quotes no other selector.
+ * @param {Pick<Step, 'engine' | 'body' | 'css'>} step A step that quotes no other selector.
  * @returns {Search}
  */
 export function engineSearch({ engine, body, css }) {
-  if (css) return scope => new CssSearch(scope, true).all(css);
+  if (css) return scope => cssMatches(css, { fence: scope, origin: scope, pierce: true });
   const name = engine.replace(/:light$/, '');
   const pierce = name === engine;
   switch (name) {

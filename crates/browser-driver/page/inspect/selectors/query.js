@@ -1,7 +1,7 @@
 // Runs a selector's steps, each on what the one before found.
 import { inDocumentOrder } from '../dom/search.js';
 import { engineSearch, keepIf } from './engines.js';
-import { checkEngines, parseSteps } from './steps.js';
+import { Chain } from './steps.js';
 /** @import { Scope } from '../dom/search.js' */
 /** @import { Search } from './engines.js' */
 /** @import { Step } from './steps.js' */
@@ -62,7 +62,7 @@ function compileSteps(steps) {
   const captured = steps.findIndex(step => step.captures) + 1;
   if (captured && steps.some(step => step.engine === 'nth')) throw new Error("Can't query n-th element in a request with the capture.");
   const leading = captured && captured < steps.length
-    ? [...steps.slice(0, captured), { engine: 'internal:has', body: '', inner: steps.slice(captured) }]
+    ? [...steps.slice(0, captured), { engine: 'internal:has', body: '', text: '', captures: false, inner: steps.slice(captured) }]
     : steps;
   const stages = leading.map(compileStep);
   // Every stage gives elements only.
@@ -75,7 +75,5 @@ function compileSteps(steps) {
  * @param {number} [limit] The search stops at this many.
  */
 export function queryAll(selector, limit = Infinity) {
-  const steps = parseSteps(selector);
-  checkEngines(steps, selector);
-  return firstElements(compileSteps(steps)(document), limit);
+  return firstElements(compileSteps(new Chain(selector).runnable)(document), limit);
 }

@@ -1,4 +1,5 @@
 // The outer grammar of a selector: steps of the form `engine=body`, joined by `>>`.
+import { SourceReader } from '../source-reader.js';
 import { wordSet } from '../strings.js';
 import { DEEPEST_NESTING, parseCss } from './css-parse.js';
 /** @import { Complex } from './css-parse.js' */
@@ -7,7 +8,8 @@ import { DEEPEST_NESTING, parseCss } from './css-parse.js';
  * @typedef {object} Step
  * @property {string} engine
  * @property {string} body
- * @property {boolean} [captures] Marked `*`: later steps only filter what this one finds.
+ * @property {string} text Its shortest spelling, without the mark of a capture.
+ * @property {boolean} captures Marked `*`: later steps only filter what this one finds.
  * @property {Complex[]} [css]
  * @property {Step[]} [inner] The selector that the body quotes.
  */
@@ -19,125 +21,98 @@ const OTHER_ENGINES = wordSet(`css xpath xpath:light role text text:light id id:
 
 export const ENTER_FRAME = 'internal:control=enter-frame';
 
-/** @param {Step} step */
-export function entersFrame({ engine, body }) {
-  return engine === 'internal:control' && body === 'enter-frame';
-}
+/** A quotation that is never closed runs to the end. */
+const QUOTATION = [...'"\'`'].map(quote => String.raw`${quote}(?:[^${quote}\\]+|\\[^]?)*${quote}?`).join('|');
+const ENGINE_PREFIX = /^(\*?)([\w+:*-]+)\s*=/;
+/** Up to a `>>` that is not quoted or escaped. After the start of `text=it's`, a quote is only a character. */
+const STEP_SOURCE = new RegExp(String.raw`text\s*=(?:${QUOTATION})?(?:[^\\>]+|\\[^]?|>(?!>))*|(?:${QUOTATION}|[^\\>"'\x60]+|\\[^]?|>(?!>))*`, 'y');
 
-/**
- * Splits at each `>>` that is not quoted or escaped.
- * @param {string} selector
- */
-function splitSteps(selector) {
-  const pieces = [];
-  let start = 0;
-  let quote = '';
-  for (const { 0: mark, index } of selector.matchAll(/\\[^]|>>|["'`]/g)) {
-    if (quote) {
-      if (mark === quote) quote = '';
-    } else if (mark === '>>') {
-      pieces.push(selector.slice(start, index));
-      start = index + 2;
-    } else if (mark.length === 1 && !/^\s*text\s*=./.test(selector.slice(start, index))) {
-      // The exception is the apostrophe of `text=it's`.
-      quote = mark;
-    }
+/** @type {[RegExp, string][]} The engine of a step that names none. */
+const IMPLIED_ENGINES = [[/^(["'])[^]*\1$/, 'text'], [/^(?:\(*\/\/|\.\.)/, 'xpath'], [/^/, 'css']];
+
+/** A parsed selector. */
+export class Chain {
+  /** @type {Step[]} */
+  steps = [];
+  /** @type {string | undefined} The first engine that does not exist, here or in a quoted selector. */
+  #unknownEngine;
+
+  /**
+   * Checks the syntax only.
+   * @param {string} source
+   * @param {number} [depth]
+   */
+  constructor(source, depth = 0) {
+    if (depth > DEEPEST_NESTING) throw new Error('Selector is nested too deeply');
+    this.source = source;
+    const reader = new SourceReader(source);
+    do this.#append(reader.take(STEP_SOURCE).trimEnd(), depth);
+    while (reader.take(/>>/y));
   }
-  return [...pieces, selector.slice(start)].map(piece => piece.trim());
+
+  /**
+   * @param {string} source
+   * @param {number} depth
+   */
+  #append(source, depth) {
+    const [prefix = '', star, named] = ENGINE_PREFIX.exec(source) ?? [];
+    const light = named === 'css:light';
+    const engine = light ? 'css' : named ?? IMPLIED_ENGINES.find(([form]) => form.test(source))?.[1];
+    let body = light ? `:light(${source.slice(prefix.length)})` : source.slice(prefix.length);
+    if (star && this.steps.some(step => step.captures)) throw new Error('Only one of the selectors can capture using * modifier');
+
+    let inner;
+    if (QUOTING_ENGINES.has(engine)) {
+      if (!this.steps.length) throw new Error(`"${engine}" selector cannot be first`);
+      const quoted = new Chain(unquoteSelector(engine, body), depth + 1);
+      this.#unknownEngine ??= quoted.#unknownEngine;
+      // A locator inside `has` or `and` spells out the way into its frame again, which is already behind us.
+      const wayIn = quoted.steps.findLastIndex(step => step.text === ENTER_FRAME) + 1;
+      const repeatsWay = wayIn > 0 && quoted.steps.slice(0, wayIn).every((step, index) => step.text === this.steps[index]?.text);
+      inner = quoted.steps.slice(repeatsWay ? wayIn : 0);
+      if (repeatsWay) body = JSON.stringify(spellSteps(inner));
+    } else if (!OTHER_ENGINES.has(engine)) {
+      this.#unknownEngine ??= engine;
+    }
+    const speaksForItself = engine === 'css' || (engine === 'xpath' && /^(?:\/\/|\.\.)/.test(body));
+    const text = speaksForItself ? body : `${engine}=${body}`;
+    this.steps.push({ engine, body, text, captures: !!star, inner, css: engine === 'css' ? parseCss(body) : undefined });
+  }
+
+  /** The steps, for running them. */
+  get runnable() {
+    if (this.#unknownEngine) throw new Error(`Unknown engine "${this.#unknownEngine}" while parsing selector ${this.source}`);
+    return this.steps;
+  }
+
+  /** One selector for each frame on the way. */
+  get hops() {
+    const doors = this.runnable.flatMap((step, index) => step.text === ENTER_FRAME ? index : []);
+    const hops = [-1, ...doors].map((door, index) => this.steps.slice(door + 1, doors[index]));
+    const last = hops.length - 1;
+    const flawed = hops.findIndex((hop, index) => !hop.length || (index < last && hop.some(step => step.captures)));
+    if (flawed < 0) return hops.map(spellSteps);
+    if (flawed === last) throw new Error(`Selector cannot end with entering frame, while parsing selector ${this.source}`);
+    throw new Error(hops[flawed].length
+      ? 'Can not capture the selector before diving into the frame. Only use * after the last frame has been selected'
+      : 'Selector cannot start with entering frame, select the iframe first');
+  }
 }
 
 /**
- * @param {string} piece
- * @returns {Step}
+ * @param {string} engine
+ * @param {string} body
  */
-function readStep(piece) {
-  const [prefix, star, engine] = /^(\*?)([\w+:*-]+)\s*=/.exec(piece) ?? [];
-  if (prefix) return { engine, body: piece.slice(prefix.length), captures: !!star };
-  if (/^(["'])[^]*\1$/.test(piece)) return { engine: 'text', body: piece };
-  return { engine: /^(?:\(*\/\/|\.\.)/.test(piece) ? 'xpath' : 'css', body: piece };
-}
-
-/** @param {Step} step */
-function quotedSelector({ engine, body }) {
+function unquoteSelector(engine, body) {
   try {
-    const selector = JSON.parse(body);
-    if (typeof selector === 'string') return selector;
+    if (body.trimStart().startsWith('"')) return /** @type {string} */ (JSON.parse(body));
   } catch {
-    // Reported below, with what is valid JSON but no string.
+    // Reported below, with what is no string at all.
   }
   throw new Error(`Malformed selector: ${engine}=${body}`);
 }
 
-/**
- * A locator inside `has` or `and` spells out the way into its frame again, which is already behind us.
- * @param {Step[]} inner
- * @param {Step[]} outer
- */
-function withoutSharedFrames(inner, outer) {
-  const length = inner.findLastIndex(entersFrame) + 1;
-  return joinSteps(inner.slice(0, length)) === joinSteps(outer.slice(0, length)) ? inner.slice(length) : inner;
-}
-
-/**
- * Checks the syntax only; see `checkEngines`.
- * @param {string} selector
- * @param {number} [depth]
- * @returns {Step[]}
- */
-export function parseSteps(selector, depth = 0) {
-  if (depth > DEEPEST_NESTING) throw new Error('Selector is nested too deeply');
-  const steps = splitSteps(selector).map(readStep);
-  if (steps.filter(step => step.captures).length > 1) throw new Error('Only one of the selectors can capture using * modifier');
-  for (const step of steps) {
-    if (step.engine === 'css:light') Object.assign(step, { engine: 'css', body: `:light(${step.body})` });
-    if (step.engine === 'css') step.css = parseCss(step.body);
-    if (!QUOTING_ENGINES.has(step.engine)) continue;
-    const inner = parseSteps(quotedSelector(step), depth + 1);
-    step.inner = withoutSharedFrames(inner, steps);
-    if (step.inner.length < inner.length) step.body = JSON.stringify(joinSteps(step.inner));
-  }
-  if (steps[0].inner) throw new Error(`"${steps[0].engine}" selector cannot be first`);
-  return steps;
-}
-
-/**
- * @param {Step[]} steps
- * @param {string} selector
- */
-export function checkEngines(steps, selector) {
-  for (const { engine, inner } of steps) {
-    if (inner) checkEngines(inner, selector);
-    else if (!OTHER_ENGINES.has(engine)) throw new Error(`Unknown engine "${engine}" while parsing selector ${selector}`);
-  }
-}
-
-/**
- * The shortest spelling of the steps.
- * @param {Step[]} steps
- */
-export function joinSteps(steps) {
-  return steps.map(({ engine, body, captures }) => {
-    if (captures) return `*${engine}=${body}`;
-    const implied = engine === 'css' || (engine === 'xpath' && /^(?:\/\/|\.\.)/.test(body));
-    return implied ? body : `${engine}=${body}`;
-  }).join(' >> ');
-}
-
-/**
- * One selector for each frame on the way.
- * @param {Step[]} steps
- * @param {string} selector
- */
-export function splitAtFrames(steps, selector) {
-  /** @type {Step[][]} */
-  const hops = [[]];
-  for (const step of steps) {
-    const hop = hops[hops.length - 1];
-    if (!entersFrame(step)) hop.push(step);
-    else if (!hop.length) throw new Error('Selector cannot start with entering frame, select the iframe first');
-    else if (hop.some(earlier => earlier.captures)) throw new Error('Can not capture the selector before diving into the frame. Only use * after the last frame has been selected');
-    else hops.push([]);
-  }
-  if (!hops[hops.length - 1].length) throw new Error(`Selector cannot end with entering frame, while parsing selector ${selector}`);
-  return hops.map(joinSteps);
+/** @param {Step[]} steps */
+export function spellSteps(steps) {
+  return steps.map(step => step.captures ? `*${step.engine}=${step.body}` : step.text).join(' >> ');
 }

@@ -1,5 +1,5 @@
 // Writes entries as the lines of a snapshot.
-import { ROLES_WITH, STATE_READERS } from '../aria/states.js';
+import { STATES, stateOf } from '../aria/states.js';
 import { refText } from './refs.js';
 import { yamlKey, yamlValue } from './yaml.js';
 /** @import { State } from '../aria/states.js' */
@@ -17,10 +17,10 @@ const marksByRole = new Map();
 /** @param {Entry} entry */
 function stateMarks({ role, facts, active, ariaHidden }) {
   let possible = marksByRole.get(role);
-  if (!possible) marksByRole.set(role, possible = MARK_ORDER.filter(mark => mark === 'active' || ROLES_WITH[mark].has(role)));
+  if (!possible) marksByRole.set(role, possible = MARK_ORDER.filter(mark => mark === 'active' || STATES[mark].roles.has(role)));
   let marks = '';
   for (const mark of possible) {
-    const value = mark === 'active' ? active : STATE_READERS[mark](facts);
+    const value = mark === 'active' ? active : stateOf(facts, mark);
     if (value) marks += value === true ? ` [${mark}]` : ` [${mark}=${value}]`;
   }
   return ariaHidden ? `${marks} [aria-hidden]` : marks;

@@ -2,7 +2,7 @@
 // stand for each other, in both directions.
 import { parseConditions } from '../../selectors/conditions.js';
 import { readText, spellCondition, spellText } from '../../selectors/spell.js';
-import { ENTER_FRAME, joinSteps, parseSteps } from '../../selectors/steps.js';
+import { Chain, ENTER_FRAME, spellSteps } from '../../selectors/steps.js';
 import { settings } from '../../settings.js';
 /** @import { Step } from '../../selectors/steps.js' */
 
@@ -151,7 +151,7 @@ export function callsOfSteps(steps) {
       const [method, option] = name.split('.');
       return option ? { method, options: { [option]: unpacked.value ?? '' } } : { method, ...unpacked };
     }
-    return { method: 'locator', value: joinSteps([{ ...step, captures: false }]) };
+    return { method: 'locator', value: step.text };
   });
 }
 
@@ -167,7 +167,7 @@ function refuseOtherOptions({ method, options = {} }, known = []) {
 /** @param {Call} call */
 function stepOfCall(call) {
   const { method, value, options = {} } = call;
-  if (method === 'locator' && !Array.isArray(value)) return joinSteps(parseSteps(expect('string', value)));
+  if (method === 'locator' && !Array.isArray(value)) return spellSteps(new Chain(expect('string', value)).steps);
   const row = METHODS.find(([name]) => name === method);
   if (!row) throw new Error(`${method}() is not a locator method`);
   const [, engine, codec] = row;

@@ -1,5 +1,5 @@
 // Writes calls as code, by filling in a language's templates.
-import { parseSteps } from '../../selectors/steps.js';
+import { Chain } from '../../selectors/steps.js';
 import { LANGUAGES, PORTABLE_FLAGS, recase } from './languages.js';
 import { callsOfSteps } from './methods.js';
 /** @import { Language } from './languages.js' */
@@ -75,7 +75,7 @@ function chainCode(calls, language) {
 export function renderLocator(selector, language) {
   if (!Object.hasOwn(LANGUAGES, language)) throw new Error(`Unknown language "${language}"`);
   try {
-    return chainCode(callsOfSteps(parseSteps(selector)), LANGUAGES[language]);
+    return chainCode(callsOfSteps(new Chain(selector).steps), LANGUAGES[language]);
   } catch {
     return selector;
   }
