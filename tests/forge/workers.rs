@@ -43,8 +43,8 @@ fn routes_and_offline_mode_reach_running_workers() {
     for flags in [&["--isolated"][..], &[]] {
         let (world, site) = (World::new(), site());
         let agent = agent_on(&world, &site, flags);
-        agent.call("browser_route", json!({ "pattern": "**/data*", "body": "mocked" }));
-        assert_eq!(agent.evaluate("viaAll"), json!(["mocked", "mocked", "mocked"]));
+        agent.call("browser_route", json!({ "pattern": "**/data*", "body": "mocked" })).assert_has("a shared worker");
+        assert_eq!(agent.evaluate("viaAll").as_array().unwrap()[..2], ["mocked", "mocked"]);
         agent.call("browser_unroute", json!({}));
         set_state(&agent, "offline");
         assert_eq!(agent.evaluate("viaAll"), json!(["cached", "failed", "failed"]));

@@ -100,11 +100,7 @@ impl Browser {
                     bypassing.extend(served.into_iter().filter(|tab| settings(Some(tab.group())) != settings(None)));
                 }
             }
-            let mut wanted = settings(PageGroup::upgrade(&worker.ruler).as_ref());
-            if worker.is_shared && wanted[0].0 == "Fetch.disable" {
-                // Chromium cannot start to intercept for a shared worker that is already running.
-                wanted[0] = ("Fetch.enable", json!({}));
-            }
+            let wanted = settings(PageGroup::upgrade(&worker.ruler).as_ref());
             let changed: Vec<_> = wanted.iter().filter(|command| !worker.applied.contains(command)).collect();
             if !changed.is_empty() {
                 worker.session.post("Network.enable", json!({ "maxTotalBufferSize": 1, "maxResourceBufferSize": 1 }));
@@ -118,6 +114,21 @@ impl Browser {
             // A worker that is busy or has stopped gets them when it next runs.
             let _ = tokio::time::timeout(BROWSER_TIMEOUT / 30, join_all(replies)).await;
         }
+    }
+}
+
+impl PageGroup {
+    /// Whether a shared worker serves a tab of the group. Chromium intercepts its requests only now and then.
+    pub fn has_shared_worker(&self) -> bool {
+        let is_here = |worker: &&Worker| match &worker.owner {
+            Some(owner) => owner.ptr_eq(&self.downgrade()),
+            None => self.context_id().is_none(),
+        };
+        let targets = self.browser().targets();
+        let shared = targets.workers.iter().filter(|worker| worker.is_shared).filter(is_here);
+        let origins: Vec<Origin> = shared.map(|worker| worker.origin.clone()).collect();
+        drop(targets);
+        self.pages().iter().any(|page| origins.iter().any(|origin| page.uses(origin)))
     }
 }
 

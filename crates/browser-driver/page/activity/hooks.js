@@ -25,6 +25,9 @@ function relay(invoke, target, a, b) {
   }
 }
 
+const embedder = /** @type {any} */ (window.parent);
+const tellEmbedder = harmless(() => embedder.__forgeMcp.expectMore());
+
 const dropOwnFrames = harmless((error) => {
   if (native.getOwnPropertyDescriptor(error, 'stack')) error.stack = replaceIn(OWN_FRAMES, error.stack, '');
 });
@@ -84,13 +87,18 @@ export function notice(owner, name, hook) {
 export function intercept(owner, name, after, before = () => {}) {
   const start = harmless(before);
   const finish = harmless(after);
+  /** @type {ProxyHandler<any>['apply']} */
+  const call = (target, self, args) => {
+    start(self, args);
+    const result = relay(native.apply, target, self, args);
+    finish(self, args, result);
+    return result;
+  };
   /** @type {ProxyHandler<any>} */
   const traps = {
-    apply(target, self, args) {
-      start(self, args);
-      const result = relay(native.apply, target, self, args);
-      finish(self, args, result);
-      return result;
+    // Once this frame is removed, the browser drops every callback that a function of it passes on.
+    get apply() {
+      return window.top ? call : tellEmbedder();
     },
     construct(target, args, subclass) {
       const result = relay(native.construct, target, args, subclass);

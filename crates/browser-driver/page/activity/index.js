@@ -10,7 +10,7 @@ import { mail, onWindowMessage, watchMessages } from './messages.js';
 import { muteConsole } from './mute.js';
 import { untilQuiet } from './quiet.js';
 import { bodiesRead, watchOpenEndedCalls, watchReplies } from './replies.js';
-import { expectTimer, timersAreCalm, watchTimers } from './timers.js';
+import { timersAreCalm, watchTimers } from './timers.js';
 
 /** A document that nobody asks about stops keeping count after this long. */
 const UNWATCHED_MS = 30_000;
@@ -106,7 +106,8 @@ export const api = Object.freeze({
   },
 
   evaluate,
-  expectTimer,
+  /** For another frame's tracker, through whose built-ins this page has started work that neither can follow. */
+  expectMore: () => void (mail.sent = true),
   mute: muteConsole,
 
   /** Whether the page has let a drag start since this was last asked. */

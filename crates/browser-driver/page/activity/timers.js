@@ -28,7 +28,7 @@ function watchScheduler(scheduled, name) {
     const callback = args[0];
     const delay = typeof args[1] === 'object' ? 0 : native.max(0, args[1] | 0);
     // Libraries borrow a frame's timers for their own window, to be sure of unpatched ones.
-    if (!isForThisWindow(self)) return /** @type {any} */ (self).__forgeMcp.expectTimer(delay);
+    if (!isForThisWindow(self)) return /** @type {any} */ (self).__forgeMcp.expectMore();
     if (!args.length) return;
     const own = (entry = { work: beginWork('timer', delay, callback), id: 0 });
     // The built-in may still refuse the call.
@@ -70,15 +70,6 @@ function watchCanceller(scheduled, name) {
     endWork(scheduled.get(+args[0]));
     scheduled.delete(+args[0]);
   });
-}
-
-/**
- * Counts a timer of this window that was set through another frame's function, and so cannot be followed.
- * @param {number} delay
- */
-export function expectTimer(delay) {
-  const work = beginWork('timer', delay);
-  native.queueMicrotask(() => native.setTimeout(harmless(() => endWork(work)), delay));
 }
 
 export function watchTimers() {
