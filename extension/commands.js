@@ -24,7 +24,7 @@ const BEYOND = {
 
 /** @type {Record<string, (params: any) => unknown>} */
 const BROWSER = {
-  'Browser.getVersion': () => ({ product: /\w*Chrome\/\S+/.exec(navigator.userAgent)?.[0], userAgent: navigator.userAgent }),
+  'Browser.getVersion': () => ({ product: /\w*Chrome\/\S+/.exec(navigator.userAgent)?.[0] }),
   'Relay.hold': ({ targetId, holder }) => tabs.hold(target(targetId), holder),
   'Target.activateTarget': async ({ targetId }) => {
     const { tabId, holder } = target(targetId);
@@ -71,7 +71,6 @@ export function answer({ id, method, params, sessionId }) {
   const { session, tabId } = tab;
   // Every new tab is told to run, wanted or not, and ours never wait.
   if (!session.attached && method === 'Runtime.runIfWaitingForDebugger') return succeed({});
-  if (method === 'Page.bringToFront' && tab.holder?.background) return succeed({});
   if (method === 'Page.navigate' && CLOSED_PAGES.test(params.url)) {
     return fail(cannot("open the browser's own pages, or an extension's"));
   }

@@ -81,14 +81,22 @@ fn flags_name_and_colour_the_group_or_do_without_one_and_keep_tabs_behind() {
     let group = until("the group", || Some(person.whole_group_of(&of_named)).filter(|it| it["title"] == "Invoices"));
     assert_eq!((&group["color"], person.group_of(&of_quiet)), (&json!("pink"), Value::Null));
 
+    // A hand-off brings its tab to the front before it reports that it waits.
     for agent in [&named, &quiet] {
-        agent.call("browser_run_code_unsafe", json!({ "code": "page => page.bringToFront()" }));
+        let asking = agent.begin("browser_hand_off", json!({ "reason": "Sign in", "tab": agent.page_id() }));
+        let waits = |message: &Value| message["params"]["progressToken"] == "browser_hand_off";
+        until("the hand-off", || agent.unasked().into_iter().find(waits));
+        agent.send_line(
+            json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": asking.id } }),
+        );
     }
     let is_active =
         |url| person.in_popup(&format!("chrome.tabs.query({{ url: {} }})", json!(url)))[0]["active"].clone();
     assert_eq!([&of_named, &of_quiet].map(is_active), [true, false]);
     let refusal = named.refused("browser_tabs", json!({ "action": "new", "isolatedContext": "guest" }));
     assert!(refusal.contains("cannot make an isolated context"), "{refusal}");
+    let refusal = named.refused("browser_run_code_unsafe", json!({ "code": "page => 1" }));
+    assert!(refusal.contains("cannot run Playwright code"), "{refusal}");
 }
 
 #[test]

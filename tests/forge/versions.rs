@@ -117,10 +117,16 @@ fn a_number_written_as_text_is_no_address() {
 #[test]
 fn a_password_shows_as_the_name_of_its_secret_or_else_as_a_mask() {
     let (world, site) = (World::new(), Site::new());
-    world.write(".env", "KEY=tulip-field");
+    world.write(".env", "KEY=tulip-field\nSPACED='tulip  field'\nQUOTED='\"tulip\\field'");
     let agent = world.agent(&["--isolated", "--secrets", ".env"]);
     agent.open(&site.url("/password"));
-    for (typed, shown) in [("KEY", "<secret>KEY</secret>"), ("tulip-fields", "********"), ("other", "********")] {
+    for (typed, shown) in [
+        ("KEY", "<secret>KEY</secret>"),
+        ("SPACED", "<secret>SPACED</secret>"),
+        ("QUOTED", "<secret>QUOTED</secret>"),
+        ("tulip-fields", "********"),
+        ("other", "********"),
+    ] {
         agent.call("browser_type", json!({ "target": "input", "text": typed }));
         let snapshot = agent.call("browser_snapshot", json!({}));
         assert!(snapshot.text.contains(shown) && !snapshot.text.contains("tulip"), "{}", snapshot.text);

@@ -158,7 +158,7 @@ export default {
       ['fill_form', { fields: [] }],
       ['mouse_click_xy', { x: 900, y: 600, clickCount: 1.5 }],
       ['mouse_click_xy', { x: 900, y: 600, delay: -1 }],
-      ['route', { pattern: '{a' }],
+      ...['{a', 'a}', '{{a}}'].map(pattern => ['route', { pattern }]),
       ['route', { pattern: '**/a', headers: ['nonsense'] }],
       ['cookie_set', { name: '', value: '' }],
       ['cookie_set', { name: 'a;b', value: 'c' }],
@@ -242,8 +242,8 @@ export default {
   'core: a secret in a password field shows by its name': {
     page: `<input type=password aria-label=Typed id=typed><input type=password aria-label=Filled value=tulip-field>
       <iframe src="$OTHER/inner"></iframe>`,
-    pages: { '/inner': '<input type=password aria-label=Inner value=river-stone>' },
-    files: { '.env': 'FIRST=tulip-field\nSECOND=river-stone' },
+    pages: { '/inner': '<input type=password aria-label=Inner value=12345>' },
+    files: { '.env': 'FIRST=tulip-field\nSECOND=12345' },
     flags: ['--secrets', '.env'],
     steps: [type('#typed', 'SECOND'), snapshot, ['find', { text: 'Typed' }], click('#typed')],
   },

@@ -23,7 +23,7 @@ pub struct SnapshotOptions {
     pub depth: Option<i64>,
     /// Whether each element shows its box.
     pub boxes: bool,
-    /// By name. A password field that holds one of these shows that name, where any other shows a mask.
+    /// By name. A password field that holds one of these is not masked, and is left to the caller to redact.
     pub secrets: BTreeMap<String, String>,
 }
 
@@ -77,8 +77,7 @@ impl Page {
             }
             // A frame is told only of the secrets that it holds already.
             let held = options.secrets.iter().filter(|(_, value)| own.list("passwords").iter().any(|it| it == *value));
-            let labels: Vec<Value> =
-                held.map(|(name, value)| json!([value, format!("<secret>{name}</secret>")])).collect();
+            let labels: Vec<Value> = held.map(|(name, value)| json!([value, stand_in(name, value)])).collect();
             if !labels.is_empty() {
                 argument["passwordLabels"] = labels.into();
                 own = self.inspect(frame, "snapshot", argument).await?;
@@ -116,6 +115,13 @@ impl Page {
         (frames.first_number, frames.next_number) = (first, first);
         frames.renumber_main();
     }
+}
+
+/// What a snapshot holds for a secret in a password field. The secret itself gets the quotes that it has upstream, and
+/// its name later. But one whose white space or odd characters the snapshot would tidy could no longer be recognized.
+fn stand_in(name: &str, secret: &str) -> String {
+    let is_plain = secret.split(' ').all(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_graphic()));
+    if is_plain { secret.to_owned() } else { format!("<secret>{name}</secret>") }
 }
 
 /// Puts each `(line, level, text)` under its line.

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::Runner;
-use crate::{error::Result, session::Live};
+use crate::{Error, error::Result, session::Live};
 
 const WHAT_IS_LOST: &str = "The routes, listeners and scripts that Playwright code set up are gone, and so is any \
     trace or recording in progress.";
@@ -90,6 +90,10 @@ impl Live {
 
     /// The runner that sees `page`, started if need be.
     pub async fn runner(&self, page: &Page) -> Result<Arc<Runner>> {
+        if self.config.relay.is_some() {
+            // Playwright needs a CDP session of its own on each tab, and an extension gets only one.
+            return Err(Error::refused("The relay cannot run Playwright code: it works in the person's own browser."));
+        }
         let slot = self.runner_slot(page);
         let _starting = slot.starting.lock().await;
         if let Some(runner) = slot.running() {

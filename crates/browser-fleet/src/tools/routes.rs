@@ -102,6 +102,8 @@ fn origin_glob(origin: &str) -> String {
 
 /// Playwright's URL globs: `*` stays within a path segment, `**` does not, and `{a,b}` is either.
 pub(crate) fn glob(pattern: &str) -> Result<Regex> {
+    let invalid =
+        |cause: &str| Error::Refused(format!("Invalid glob pattern {}: {cause}", serde_json::Value::from(pattern)));
     let (mut source, mut rest, mut in_braces) = (String::from("^"), pattern, false);
     while let Some(c) = rest.chars().next() {
         let stars = rest.len() - rest.trim_start_matches('*').len();
@@ -111,6 +113,8 @@ pub(crate) fn glob(pattern: &str) -> Result<Regex> {
                 (if source.ends_with('/') { "(?:.+/)?" } else { ".*/" }.into(), stars + 1)
             }
             '*' => (".*".into(), stars),
+            '{' if in_braces => return Err(invalid("nested '{' is not supported")),
+            '}' if !in_braces => return Err(invalid("unmatched '}'")),
             '{' | '}' => {
                 in_braces = c == '{';
                 (if in_braces { "(?:" } else { ")" }.into(), 1)
@@ -125,12 +129,13 @@ pub(crate) fn glob(pattern: &str) -> Result<Regex> {
         source += &piece;
         rest = &rest[taken..];
     }
+    if in_braces {
+        return Err(invalid("unmatched '{'"));
+    }
     // A bare origin is requested with a slash.
     let is_bare_origin = pattern.split_once("://").is_some_and(|(_, rest)| !rest.contains('/'));
-    Regex::new(&format!("{source}{}$", if is_bare_origin { "/?" } else { "" })).map_err(|_| {
-        let stray = if pattern.matches('{').count() < pattern.matches('}').count() { '}' } else { '{' };
-        Error::Refused(format!("Invalid glob pattern {}: unmatched '{stray}'", serde_json::Value::from(pattern)))
-    })
+    Regex::new(&format!("{source}{}$", if is_bare_origin { "/?" } else { "" }))
+        .map_err(|error| invalid(&error.to_string()))
 }
 
 async fn change<T>(cx: &Context<'_>, change: impl FnOnce(&mut Routes) -> T) -> T {

@@ -1,4 +1,4 @@
-// What a snapshot shows of a password: a mask, or the name of the secret that it is.
+// What a snapshot shows of a password: a mask, or what the driver gives for one that is a secret.
 import { isPassword, shownValue } from '../dom/preview.js';
 
 /** @type {Map<string, string>} */
