@@ -19,7 +19,8 @@ const USAGE = `usage: tests/apps/run walk [OPTIONS] [PATTERN]
 const RECORDS = path.join(TARGET, 'walk-differences');
 
 const options = readOptions(USAGE, { seed: 1, walks: 1, steps: 25, flags: '' });
-const flags = wordsOf(options.flags);
+// Many steps aim at something that is covered, and would each take the default 5 s.
+const flags = ['--timeout-action', '3000', ...wordsOf(options.flags)];
 const names = NAMES.filter(name => options.pattern.test(name));
 if (!names.length) options.refuse(`No application matches ${options.pattern}.`);
 
@@ -27,10 +28,12 @@ if (!names.length) options.refuse(`No application matches ${options.pattern}.`);
 async function walk(app, seed) {
   const random = choices(`${app.name} ${seed}`);
   const draw = (index, view, earlier) => index <= options.steps && drawStep(random, app.origin, view, earlier);
-  const upstream = await record('upstream', flags, app, draw);
+  const upstream = await record('upstream', flags, app, { nextStep: draw });
   const replay = index => upstream.steps[index]?.step;
-  const forge = await record('forge', flags, app, replay);
-  const again = differencesOf(upstream, forge).length ? await record('upstream', flags, app, replay) : upstream;
+  const forge = await record('forge', flags, app, { nextStep: replay, model: upstream });
+  // A slower second pass through upstream tells what it always does from what it happened to do.
+  const repeat = () => record('upstream', flags, app, { nextStep: replay, restMs: 1200 });
+  const again = differencesOf(upstream, forge).length ? await repeat() : upstream;
   const found = differencesOf(upstream, forge, again);
 
   const compared = Math.min(forge.steps.length, again.steps.length) - 1;

@@ -8,9 +8,9 @@ import { User } from '../lib/user.mjs';
 import { elementsOf } from './elements.mjs';
 import { UPLOAD } from './steps.mjs';
 
-/** A page is at rest when two snapshots this far apart are the same. */
-const REST_MS = 400;
 const MOST_LOOKS = 12;
+/** An action that times out scrolls anew for each try, so where it leaves the page depends on the machine's speed. */
+const SCROLL_HOME = `() => document.querySelectorAll('*').forEach(each => each.scrollTo({ top: 0, left: 0, behavior: 'instant' }))`;
 
 /** Hides clock times, ages, random ids, and ref numbers, which count every element that any snapshot has met. */
 const mask = text =>
@@ -22,15 +22,23 @@ const mask = text =>
 
 const textOf = answer => mask(normalize({ ...answer, images: [] }, { app: true }));
 
-async function viewAtRest(call) {
-  let answer = await call('browser_snapshot');
-  for (let looks = 1, last; looks < MOST_LOOKS && textOf(answer) !== last; looks++) {
-    last = textOf(answer);
-    await sleep(REST_MS);
-    answer = await call('browser_snapshot');
-  }
+async function look(call, app) {
+  const answer = await call('browser_snapshot');
   const snapshot = /```yaml\n([^]*)\n```/.exec(answer.text)?.[1] ?? '';
-  return { text: answer.text, page: textOf(answer), elements: elementsOf(snapshot, mask) };
+  const state = JSON.stringify(await app.state(), null, 1);
+  return { text: answer.text, elements: elementsOf(snapshot, mask), page: textOf(answer), state };
+}
+
+/** Looks until the page and the state are as `expected`, or, with nothing expected, the same twice running. */
+async function viewAtRest(call, app, { restMs, expected }) {
+  let view = await look(call, app);
+  for (let looks = 1, goal = expected; looks < MOST_LOOKS; looks++) {
+    if (view.page === goal?.page && view.state === goal.state) break;
+    goal = expected ?? view;
+    await sleep(restMs);
+    view = await look(call, app);
+  }
+  return view;
 }
 
 /** The arguments with a ref for each element's id, or nothing if the page lacks one of them. */
@@ -47,9 +55,10 @@ function withRefs(args, elements) {
 
 /**
  * `nextStep(index, view, earlier)` gives each step, and nothing at the end. The record is `{ steps, events }`, with
- * `{ step, answer, page, state }` in `steps`. Its first entry is the opened application.
+ * `{ step, answer, page, state }` in `steps`. Its first entry is the opened application. `restMs` is the
+ * pause between looks at the page, and `model` a record whose pages are waited for.
  */
-export function record(server, flags, app, nextStep) {
+export function record(server, flags, app, { nextStep, restMs = 400, model }) {
   return withAgent(server, flags, async agent => {
     await app.reset();
     fs.writeFileSync(path.join(agent.workspace, UPLOAD), 'Uploaded by the walk.\n');
@@ -63,8 +72,11 @@ export function record(server, flags, app, nextStep) {
     const steps = [];
     const views = [];
     const note = async (step, answer) => {
-      views.push(await viewAtRest(call));
-      steps.push({ step, answer, page: views.at(-1).page, state: JSON.stringify(await app.state(), null, 1) });
+      const timedOut = answer.startsWith('error: TimeoutError');
+      if (timedOut) await call('browser_evaluate', { function: SCROLL_HOME });
+      const view = await viewAtRest(call, app, { restMs, expected: model?.steps[steps.length] });
+      views.push({ ...view, timedOut });
+      steps.push({ step, answer, page: view.page, state: view.state });
     };
 
     await note(['open', {}], '');

@@ -23,10 +23,12 @@ export const UPLOAD = 'upload.txt';
 
 const staysOn = (origin, url = '') => URL.canParse(url, origin) && new URL(url, origin).origin === origin;
 
-/** `view` is `{ text, elements }` of the page now, and `earlier` that of the step before. */
+/** `view` is `{ text, elements, timedOut }` of the page now, and `earlier` that of the step before. */
 export function drawStep(random, origin, view, earlier) {
   if (view.text.includes('[File chooser]')) return ['file_upload', { paths: [UPLOAD] }];
   if (view.text.includes('browser_handle_dialog')) return ['handle_dialog', { accept: random.below(3) > 0 }];
+  // An open menu or dialog covers the rest of the page.
+  if (view.timedOut && random.below(2)) return ['press_key', { key: 'Escape' }];
   const tabs = view.text.match(/^- \d+: /gm)?.length ?? 1;
   if (tabs > 1 && !random.below(3))
     return [
