@@ -1,4 +1,4 @@
-//! The files that configure a server: upstream's JSON, INI and dotenv files, `config.toml`, and a project's pool file.
+//! The files that configure a server: upstream's JSON and INI files, `config.toml`, and a project's pool file.
 
 use std::path::{Path, PathBuf};
 
@@ -8,11 +8,12 @@ use browser_fleet::{
     read_text,
 };
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
     flags::{self, Kind},
     set,
+    tidy::tidy,
 };
 
 const FORMAT_VERSION: u64 = 1;
@@ -23,22 +24,8 @@ pub fn configuration(path: &Path) -> Result<Value> {
     let text = read_text(path)?;
     let is_json = path.extension().is_none_or(|extension| extension != "ini") && text.trim_start().starts_with('{');
     let mut layer = if is_json { serde_json::from_str(&text)? } else { ini(&text)? };
-    // Editors add this to get completion.
-    layer.as_object_mut().map(|keys: &mut Map<_, _>| keys.shift_remove("$schema"));
-    make_whole(&mut layer);
+    tidy(&mut layer);
     Ok(layer)
-}
-
-/// To upstream, and to the programs that write such files, `800.0` is `800`.
-fn make_whole(value: &mut Value) {
-    match value {
-        Value::Object(keys) => keys.values_mut().for_each(make_whole),
-        Value::Number(number) if number.is_f64() => {
-            let whole = number.as_f64().filter(|number| number.fract() == 0.0 && number.abs() < 1e15);
-            *number = whole.map_or(number.clone(), |whole| (whole as i64).into());
-        }
-        _ => {}
-    }
 }
 
 /// The lines that are not blank or comments, with their numbers.
@@ -102,10 +89,14 @@ fn ini_value(written: &str) -> (String, bool) {
 
 /// How to read a key that no flag sets, where JSON's rules would not do.
 fn kind_without_flag(key: &str) -> Option<Kind> {
-    match key.strip_prefix("browser.contextOptions.")? {
-        "screen" => Some(Kind::Size),
-        "acceptDownloads" | "bypassCSP" | "hasTouch" | "isMobile" | "javaScriptEnabled" | "offline" => {
-            Some(Kind::Switch(true))
+    let (section, key) = key.strip_prefix("browser.")?.split_once('.')?;
+    match (section, key) {
+        ("contextOptions", "screen" | "recordVideo.size") => Some(Kind::Size),
+        ("contextOptions", "acceptDownloads" | "bypassCSP" | "hasTouch" | "isMobile" | "javaScriptEnabled")
+        | ("contextOptions", "offline" | "strictSelectors")
+        | ("launchOptions", "handleSIGHUP" | "handleSIGINT" | "handleSIGTERM") => Some(Kind::Switch(true)),
+        ("contextOptions", "recordVideo.dir") | ("launchOptions", "artifactsDir" | "downloadsPath" | "tracesDir") => {
+            Some(Kind::Text)
         }
         _ => None,
     }
@@ -130,29 +121,6 @@ fn unquote(text: &str) -> Option<(String, &str)> {
 
 fn before_comment<'a>(text: &'a str, marks: &[char]) -> &'a str {
     text.split(marks).next().unwrap_or_default().trim()
-}
-
-/// `NAME=value` lines. Values are taken as they stand: a `$` in a password is not a variable.
-pub fn dotenv(path: &Path) -> Result<Value> {
-    let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
-    let (mut secrets, mut rest) = (Map::new(), text.trim_start());
-    while !rest.is_empty() {
-        let line = rest.lines().next().unwrap_or_default();
-        if !line.starts_with('#') {
-            // The line itself is not shown, since it may be a secret.
-            let number = text[..text.len() - rest.len()].matches('\n').count() + 1;
-            let separator = line.find(['=', ':']).with_context(|| format!("line {number} is not NAME=value"))?;
-            let name = line[..separator].trim_start_matches("export ").trim();
-            ensure!(!name.is_empty() && !name.contains(char::is_whitespace), "line {number} is not NAME=value");
-            let written = rest[separator + 1..].trim_start_matches([' ', '\t']);
-            let (value, after) =
-                unquote(written).unwrap_or_else(|| (before_comment(written, &['#', '\n']).to_owned(), written));
-            secrets.insert(name.to_owned(), value.into());
-            rest = after;
-        }
-        rest = rest.split_once('\n').map_or("", |(_, next)| next.trim_start());
-    }
-    Ok(secrets.into())
 }
 
 /// `config.toml`.
@@ -261,19 +229,5 @@ mod tests {
         let secrets = json!({ "A": "x;y#z\\n", "B": "a\\new \"b\"", "C": "C:\\Users\\new" });
         let context = json!({ "hasTouch": true, "permissions": ["camera", "microphone"] });
         assert_eq!(ini(text).unwrap(), json!({ "secrets": secrets, "browser": { "contextOptions": context } }));
-    }
-
-    #[test]
-    fn dotenv_values_are_taken_as_they_stand() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(
-            &file,
-            "\u{feff}# note\r\nexport A = pa$$word # why\r\nB='x # y'\r\nC=\"two\r\nlines\"\r\nD=\r\nE=it's",
-        )
-        .unwrap();
-        assert_eq!(
-            dotenv(file.path()).unwrap(),
-            json!({ "A": "pa$$word", "B": "x # y", "C": "two\nlines", "D": "", "E": "it's" })
-        );
     }
 }

@@ -9,7 +9,7 @@ use forge_mcp::Capability;
 use forge_primitives::Upstream;
 use serde_json::{Value, json};
 
-use super::{files, flags, set, variable};
+use super::{dotenv, files, flags, proxy, set, variable};
 
 const DEVICES: &str = include_str!("../../specs/playwright-devices.json");
 const CHANNELS: [&str; 8] =
@@ -71,7 +71,8 @@ pub fn merged(matches: &ArgMatches, workspace: &Path, upstream: Upstream) -> Res
         }
     }
     resolve_paths(&mut all, &[&PATHS[..], &SCRIPT_PATHS].concat(), workspace);
-    let config = typed(&all)?;
+    let mut config = typed(&all)?;
+    proxy::normalize_all(&mut config.browser)?;
     if let Some(path) = file {
         all["configFile"] = json!(path);
     }
@@ -179,7 +180,7 @@ fn expand_shorthands(mut layer: Value, workspace: &Path) -> Result<Value> {
         set(&mut expanded, "browser.contextOptions.serviceWorkers", "block".into());
     }
     if let Some(path) = short["secrets"].as_str().map(|path| files::expand(path.as_ref(), workspace)) {
-        expanded["secrets"] = files::dotenv(&path).with_context(|| format!("--secrets {}", path.display()))?;
+        expanded["secrets"] = dotenv::read(&path).with_context(|| format!("--secrets {}", path.display()))?;
     }
     if short["vision"] == true {
         layer["capabilities"] =

@@ -1,12 +1,16 @@
 //! From flags, variables and files to the settings that a server runs with. A wrong one stops start-up here.
 
+mod dotenv;
 mod extensions;
 mod files;
 pub mod flags;
 mod layers;
 pub mod playwright;
+mod proxy;
 pub mod relay;
 mod remote;
+mod tidy;
+mod trust;
 
 use std::path::PathBuf;
 
@@ -95,6 +99,7 @@ impl Invocation {
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         Ok(Settings {
             node: playwright::node_settings(&config, home, &workspace)?,
+            trust: trust::from_variables(&workspace),
             config,
             written,
             upstream,

@@ -1,6 +1,9 @@
 //! Where Playwright is found, what its processes are started with, and which engine a configuration needs.
 
-use std::{env, path::Path};
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, bail, ensure};
 use browser_fleet::config::{Config, Engine, NodeSettings, SnapshotMode};
@@ -40,10 +43,22 @@ pub fn node_settings(config: &Config, home: &Home, workspace: &Path) -> Result<N
     let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     Ok(NodeSettings {
         module_folders: [installed].into_iter().chain(others.map(|folder| workspace.join(folder))).collect(),
+        downloads: downloads(workspace),
         environment: variables.filter(|(name, _)| is_passed_on(name)).collect(),
         child_command,
         child_arguments,
     })
+}
+
+/// Where Playwright keeps the browsers that it downloads.
+fn downloads(workspace: &Path) -> PathBuf {
+    let home = env::home_dir().unwrap_or_default();
+    let cache = if cfg!(target_os = "macos") {
+        home.join("Library/Caches")
+    } else {
+        variable("XDG_CACHE_HOME").map_or_else(|| home.join(".cache"), PathBuf::from)
+    };
+    variable("PLAYWRIGHT_BROWSERS_PATH").map_or_else(|| cache.join("ms-playwright"), |folder| workspace.join(folder))
 }
 
 fn check_engine(config: &Config) -> Result<()> {

@@ -135,28 +135,31 @@ fn an_instance_has_a_child_of_its_own_until_it_is_idle() {
 }
 
 #[test]
-fn keys_that_only_playwright_honours_need_its_engine() {
+fn keys_that_only_playwright_honours_imply_its_engine() {
     let (world, site) = (World::new(), Site::new());
+    let certificates = json!([{ "origin": "https://localhost:1", "noCertificate": true }]);
     let keys = [
         ("launchOptions", "artifactsDir", json!("a")),
         ("launchOptions", "downloadsPath", json!("d")),
-        ("launchOptions", "firefoxUserPrefs", json!({ "a": 1 })),
-        ("contextOptions", "clientCertificates", json!([])),
-        ("contextOptions", "recordVideo", json!({ "dir": "v" })),
+        ("contextOptions", "clientCertificates", certificates),
+        ("contextOptions", "recordVideo", json!({ "dir": "videos" })),
         ("contextOptions", "recordHar", json!({ "path": "all.har" })),
     ];
-    let refusal = |flags: &[&str]| String::from_utf8(world.run(flags).stderr).unwrap();
     for (section, key, value) in keys {
         world.write("config.json", json!({ "browser": { section: { key: value } } }).to_string());
-        let refusal = refusal(&["--config", "config.json"]);
+        let refusal = world.refusal(&["--config", "config.json", "--engine", "native"]);
         assert!(refusal.contains(&format!("{section}.{key}")) && refusal.contains("--engine playwright"), "{refusal}");
-    }
-    assert!(refusal(&["--engine", "native", "--browser", "firefox"]).contains("--engine playwright"));
 
-    let agent = on_child(&world, &["--config", "config.json", "--isolated"]);
-    agent.open(&site.url("/titled?recorded"));
-    agent.call("browser_close", json!({}));
+        let agent = world.agent(&["--config", "config.json"]);
+        agent.open(&site.url("/titled?recorded"));
+        assert_eq!(world.status()["sessions"][0]["engine"], "playwright", "{key}");
+        agent.call("browser_close", json!({})).assert_has("await page.close()");
+    }
+    assert!(world.refusal(&["--engine", "native", "--browser", "firefox"]).contains("--engine playwright"));
     assert!(fs::read_to_string(world.workspace.join("all.har")).unwrap().contains("/titled?recorded"));
+    let videos = fs::read_dir(world.workspace.join("videos")).unwrap().map(|file| fs::read(file.unwrap().path()));
+    let starts: Vec<Vec<u8>> = videos.map(|video| video.unwrap()[..4].to_vec()).collect();
+    assert_eq!(starts, [b"\x1a\x45\xdf\xa3"], "one WebM file");
     let shown =
         world.output(&["call", "browser_navigate", &format!("url={}", site.url("/me")), "--engine", "playwright"]);
     assert!(shown.contains("heading \"Account\""), "{shown}");

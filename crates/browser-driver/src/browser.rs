@@ -57,21 +57,23 @@ impl Browser {
         };
         connection.close();
         let ending = browser.ended().await;
-        Err(if matches!(error, Error::Disconnected) {
-            Error::Launch(ending.map(|ending| ending.account).unwrap_or_default())
-        } else {
-            error
+        Err(match (error, ending) {
+            (Error::Disconnected, Some(ending)) => ending.failed_launch(options),
+            (Error::Timeout { limit, .. }, Some(ending)) => ending.late_launch(limit),
+            (error, _) => error,
         })
     }
 
     /// Attaches to a running browser.
     pub async fn connect(endpoint: &Endpoint) -> Result<Self> {
-        Self::attach(&endpoint.connect().await?, endpoint.is_local()).await
+        let (connection, is_local) = endpoint.connect().await?;
+        Self::attach(&connection, is_local).await
     }
 
     /// Attaches to a browser that does not see our files, whatever its address: it may be in a container here.
     pub async fn connect_remote(endpoint: &Endpoint) -> Result<Self> {
-        Self::attach(&endpoint.connect().await?, false).await
+        let (connection, _) = endpoint.connect().await?;
+        Self::attach(&connection, false).await
     }
 
     /// Takes over a connection to a browser that is not ours. `is_local` says that it sees our files.
@@ -159,7 +161,7 @@ impl Browser {
             let _ = tokio::time::timeout(Duration::from_secs(3), self.closed()).await;
         }
         self.root().connection.close();
-        self.ended().await.is_none_or(|ending| ending.success)
+        self.ended().await.is_none_or(|ending| ending.status.success())
     }
 
     async fn ended(&self) -> Option<Ending> {

@@ -9,16 +9,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Clone, Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "the messages say it")]
 pub enum Error {
-    #[error("{0}")]
-    NotInstalled(String),
-    #[error("The browser did not start: {0}")]
-    Launch(String),
-    #[error("The profile {} is in use by {holder}. Close that browser, or use --isolated or another profile.", .profile.display())]
+    #[error(transparent)]
+    Start(#[from] crate::StartError),
+    #[error(
+        "Browser is already in use for {}, use --isolated to run multiple instances of the same browser\n\
+        That profile is in use by {holder}. Close that browser, or use another profile.",
+        .profile.display()
+    )]
     ProfileLocked { profile: PathBuf, holder: String },
-    #[error("Could not attach to the browser at {endpoint}: {cause}")]
-    Connect { endpoint: String, cause: String },
-    #[error("The Selenium Grid at {hub} gave no browser: {cause}")]
-    Grid { hub: String, cause: String },
     #[error("The extension \"{id}\" could not be loaded from {}: {cause}. Mend it, or take it out of config.toml.", .folder.display())]
     Extension { id: String, folder: PathBuf, cause: String },
     #[error("The browser has exited.")]

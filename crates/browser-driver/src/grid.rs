@@ -2,14 +2,15 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
+use http::{Method, StatusCode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use tokio::{sync::oneshot, task::spawn_blocking};
+use tokio::{sync::oneshot, time::timeout};
 use url::Url;
 
 use crate::{
-    Browser, Endpoint, Error, LaunchOptions, Result,
-    cdp::{Fields, http_json, is_loopback},
+    Browser, Endpoint, LaunchOptions, StartError, Trust,
+    cdp::{Address, Dialer, Fields, fetch, quote},
     launch::portable_switches,
 };
 
@@ -29,6 +30,8 @@ const RETRY_PAUSE: Duration = Duration::from_millis(500);
 pub struct GridSession {
     url: String,
     headers: BTreeMap<String, String>,
+    #[serde(default)]
+    trust: Trust,
 }
 
 impl GridSession {
@@ -37,53 +40,71 @@ impl GridSession {
         hub: &Endpoint,
         capabilities: &Map<String, Value>,
         options: &LaunchOptions,
-    ) -> Result<(Self, Endpoint)> {
+    ) -> Result<(Self, Endpoint), StartError> {
         let request = json!({ "capabilities": { "alwaysMatch": with_switches(capabilities, options) } });
-        let (asked, (deliver, created)) = (hub.clone(), oneshot::channel());
-        spawn_blocking(move || {
-            let mut outcome = Self::request(&asked, &request);
-            while outcome.as_ref().is_err_and(|cause| cause.contains(NODE_ROUTE)) && !deliver.is_closed() {
-                std::thread::sleep(RETRY_PAUSE);
-                outcome = Self::request(&asked, &request);
+        let (deliver, created) = oneshot::channel();
+        let asked = hub.clone();
+        tokio::spawn(timeout(QUEUE_LIMIT.max(hub.timeout), async move {
+            let dialer = Dialer::new(&asked.trust);
+            let mut outcome = Self::request(&dialer, &asked, &request).await;
+            while outcome.as_ref().is_err_and(|cause| cause.to_string().contains(NODE_ROUTE)) && !deliver.is_closed() {
+                tokio::time::sleep(RETRY_PAUSE).await;
+                outcome = Self::request(&dialer, &asked, &request).await;
             }
             // The Grid may find room after we have stopped waiting.
             if let Err(Ok((session, _))) = deliver.send(outcome) {
-                session.send("DELETE", "");
+                session.delete().await;
             }
-        });
-        let created = tokio::time::timeout(hub.timeout, created).await.ok().and_then(Result::ok);
-        let waited = || Err(format!("its nodes were full or down for {} s", hub.timeout.as_secs_f64()));
-        created.unwrap_or_else(waited).map_err(|cause| Error::Grid { hub: hub.origin(), cause })
+        }));
+        timeout(hub.timeout, created).await.ok().and_then(Result::ok).unwrap_or_else(|| {
+            let log = format!("  - the Selenium Grid at {} gave no browser: its nodes were full or down", hub.origin());
+            Err(StartError::Timeout { limit: hub.timeout, log })
+        })
     }
 
-    fn request(hub: &Endpoint, request: &Value) -> Result<(Self, Endpoint), String> {
-        let sessions = format!("{}/session", hub.url.trim_end_matches('/'));
-        let (status, answer) = http_json("POST", &sessions, &hub.headers, Some(request), QUEUE_LIMIT)
-            .map_err(|error| error.to_string())?;
+    async fn request(dialer: &Dialer, hub: &Endpoint, request: &Value) -> Result<(Self, Endpoint), StartError> {
+        let sessions = hub.address()?.below("/session");
+        let refused =
+            |cause: &str| StartError::Connect(format!("Error connecting to Selenium at {}: {cause}", sessions.shown()));
+        let unreached =
+            |cause| StartError::Connect(format!("{cause}\nThe Selenium Grid at {} gave no browser.", hub.origin()));
+        let (response, _) = fetch(dialer, Method::POST, &sessions, Some(request)).await.map_err(unreached)?;
+        let answer: Value = serde_json::from_slice(response.body()).unwrap_or_default();
         let value = &answer["value"];
         if value.text("sessionId").is_empty() {
-            let said = value.text("message").lines().next().unwrap_or("it does not answer as a Grid does");
-            return Err(format!("{} (HTTP {status})", said.trim()));
+            let said = value["message"].as_str().map_or_else(|| quote(response.body()), str::to_owned);
+            let first_line = said.lines().next().unwrap_or("it does not answer as a Grid does");
+            return Err(refused(&format!(
+                "{}\nThe Grid gave no browser (HTTP {}).",
+                first_line.trim(),
+                response.status().as_u16()
+            )));
         }
-        let session = Self { url: format!("{sessions}/{}", value.text("sessionId")), headers: hub.headers.clone() };
-        let Ok(mut socket) = Url::parse(value["capabilities"].text("se:cdp")) else {
-            session.send("DELETE", "");
-            return Err("its session has no se:cdp address. It takes Grid 4, and Chrome, Chromium or Edge".into());
+        let own = sessions.below(&format!("/{}", value.text("sessionId")));
+        let session = Self { url: own.url.into(), headers: own.headers, trust: hub.trust.clone() };
+        let endpoint = Url::parse(value["capabilities"].text("se:cdp")).ok().and_then(|url| {
+            let mut socket = Address::new(url, sessions.headers.clone());
+            // A node that calls itself localhost is on the hub's machine.
+            if socket.is_loopback() {
+                socket.url.set_host(sessions.url.host_str()).ok()?;
+            }
+            Endpoint::at(socket.url.as_str(), socket.headers, &hub.trust, hub.timeout).ok()
+        });
+        let Some(endpoint) = endpoint else {
+            session.delete().await;
+            return Err(refused("its session has no se:cdp address. It takes Grid 4, and Chrome, Chromium or Edge"));
         };
-        // A node that calls itself localhost is on the hub's machine.
-        if is_loopback(&socket) {
-            let _ = socket.set_host(Url::parse(&hub.url).ok().as_ref().and_then(Url::host_str));
-        }
-        Ok((session, Endpoint { url: socket.into(), ..hub.clone() }))
+        Ok((session, endpoint))
     }
 
     /// Keeps the Grid from timing the session out for as long as `browser` is open, and lets go once the Grid has lost it.
     pub async fn keep_alive(self, browser: Browser) {
+        let dialer = Dialer::new(&self.trust);
         let mut misses = 0;
-        while tokio::time::timeout(KEEP_ALIVE, browser.closed()).await.is_err() {
-            misses = match self.command("GET", "/timeouts").await {
-                Some(200) => 0,
-                Some(404) => MISSES,
+        while timeout(KEEP_ALIVE, browser.closed()).await.is_err() {
+            misses = match self.command(&dialer, Method::GET, "/timeouts").await {
+                Some(StatusCode::OK) => 0,
+                Some(StatusCode::NOT_FOUND) => MISSES,
                 _ => misses + 1,
             };
             if misses >= MISSES {
@@ -94,16 +115,13 @@ impl GridSession {
 
     /// Ends the session. Tells whether the Grid answered, after which asking again is of no use.
     pub async fn delete(&self) -> bool {
-        self.command("DELETE", "").await.is_some()
+        self.command(&Dialer::new(&self.trust), Method::DELETE, "").await.is_some()
     }
 
-    async fn command(&self, method: &'static str, path: &'static str) -> Option<u16> {
-        let session = self.clone();
-        spawn_blocking(move || session.send(method, path)).await.ok()?
-    }
-
-    fn send(&self, method: &str, path: &str) -> Option<u16> {
-        Some(http_json(method, &format!("{}{path}", self.url), &self.headers, None, COMMAND_LIMIT).ok()?.0)
+    async fn command(&self, dialer: &Dialer, method: Method, path: &str) -> Option<StatusCode> {
+        let address = Address::new(self.url.parse().ok()?, self.headers.clone()).below(path);
+        let (response, _) = timeout(COMMAND_LIMIT, fetch(dialer, method, &address, None)).await.ok()?.ok()?;
+        Some(response.status())
     }
 }
 

@@ -41,8 +41,18 @@ export function keep(page) {
   context.on('close', () => socket.destroy());
   new Peer(socket, line => socket.write(line), {
     capture: ({ whole }) => capture(context, whole),
+    isMarked: () => isMarked(context),
     restore: state => restore(context, state),
   });
+}
+
+/**
+ * Whether the child made this context, and did not find it in a browser that it connected to.
+ * @param {Context} context
+ */
+function isMarked(context) {
+  const mark = process.env.FORGE_CONTEXT_MARK;
+  return Boolean(mark && Reflect.get(context, '_options')?.baseURL?.endsWith(mark));
 }
 
 /**

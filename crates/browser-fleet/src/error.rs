@@ -32,6 +32,12 @@ pub enum Error {
     Cancelled,
 }
 
+impl From<browser_driver::StartError> for Error {
+    fn from(error: browser_driver::StartError) -> Self {
+        Self::Browser(error.into())
+    }
+}
+
 impl Error {
     pub(crate) fn refused(text: impl Into<String>) -> Self {
         Self::Refused(text.into())
@@ -64,6 +70,7 @@ impl Error {
         use browser_driver::Error as Driver;
         match self {
             Self::Reported(text) => text.clone(),
+            Self::Browser(Driver::Start(error)) => format!("{}{error}", error.heading()),
             Self::Browser(Driver::Timeout { .. }) => format!("TimeoutError: browserBackend.callTool: {self}"),
             Self::Browser(
                 Driver::Script(_)

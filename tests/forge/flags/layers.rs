@@ -41,7 +41,7 @@ fn files_read_the_same_however_an_editor_saved_them() {
     let state = json!({ "cookies": [], "origins": [{ "origin": site.url(""), "localStorage": [{ "name": "user", "value": "zoë" }] }] });
     let files = [
         ("state.json", format!("{state:#}")),
-        ("secrets.env", " NAME = zoë \n".to_owned()),
+        ("secrets.env", "[prod]\nsource ./common\n NAME = zoë \n".to_owned()),
         ("forge.json", format!(" {:#} ", json!({ "browser": { "contextOptions": { "storageState": "state.json" } } }))),
         ("forge.ini", " [browser.contextOptions] \n storageState = state.json \n".to_owned()),
     ];
@@ -92,6 +92,7 @@ fn a_wrong_flag_stops_start_up_with_the_cause() {
         ("--mobile --device=iPhone", &["Cannot use --mobile together with --device"]),
         ("--isolated --user-data-dir=a", &["not supported in isolated mode"]),
         ("--proxy-bypass=a", &["needs --proxy-server"]),
+        ("--proxy-server=ftp://a", &["--proxy-server", "socks5"]),
         ("--cdp-header=a=b", &["--cdp-header", "Name: value"]),
         ("--output-dir=/", &["system directory"]),
         ("--without-tools=browser_fly", &["browser_fly"]),
@@ -137,7 +138,6 @@ fn a_wrong_file_stops_start_up_with_the_file_key_and_cause() {
             "[browser.contextOptions.geolocation]\nlatitude = 91\nlongitude = 0",
             &["latitude", "91"],
         ),
-        ("--secrets", "a.env", "A=1\nno name", &["line 2"]),
         ("--storage-state", "a.json", r#"{"cookies": [{"name": 1}]}"#, &["cookies[0].name"]),
         ("--headless", "../home/config.toml", "desk = 2", &["desk", "unknown field"]),
         ("--headless", ".claude/playwright-pool.json", r#"{"desks": 2}"#, &["desks"]),

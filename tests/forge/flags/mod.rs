@@ -2,9 +2,12 @@
 
 mod answers;
 mod browser;
+mod endpoints;
+mod launch;
 mod layers;
 mod network;
 mod pages;
+mod program;
 
 use serde_json::{Value, json};
 

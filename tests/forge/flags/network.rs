@@ -55,6 +55,27 @@ fn requests_go_through_the_proxy_unless_they_bypass_it() {
 }
 
 #[test]
+fn a_proxys_address_may_have_a_login_and_a_path() {
+    let world = World::new();
+    let proxy = Site::with(|visit| {
+        let challenge = "Proxy-Authenticate: Basic realm=\"office\"".parse::<tiny_http::Header>().unwrap();
+        Some(match visit.header("proxy-authorization") {
+            "Basic YWRhOnBAc3M=" => Reply::from_string("From the proxy"),
+            _ => Reply::from_string("Who?").with_status_code(407).with_header(challenge),
+        })
+    });
+    let site = Site::new();
+    let address = proxy.url("/").replace("//", "//ada:p%40ss@");
+    let flag = format!("--proxy-server={address}");
+    let check = |agent: &crate::support::Agent| {
+        agent.open(&site.url("/titled")).assert_has("From the proxy");
+    };
+    from_every_source(&world, &[(&flag, "browser.contextOptions.proxy.server", json!(address))], check);
+    check(&world.agent(&[&flag]));
+    check(&world.agent(&[&flag, "--isolated", "--engine=playwright"]));
+}
+
+#[test]
 fn headers_and_credentials_are_sent_and_offline_sends_nothing() {
     let world = World::new();
     let site = Site::with(|visit| {
@@ -75,6 +96,12 @@ fn headers_and_credentials_are_sent_and_offline_sends_nothing() {
     with_browser(&world, json!({ "contextOptions": options })).open(&site.url("/titled?in")).assert_has("Title: in");
     let visit = site.visits("/titled").pop().unwrap();
     assert_eq!([visit.header("x-shop"), visit.header("authorization")], ["7", "Basic YTpi"]);
+
+    let login = |name, origin| json!({ "username": name, "password": "b", "origin": origin });
+    for logins in [json!([login("c", site.url(""))]), json!([login("a", site.other("")), login("c", site.url(""))])] {
+        with_browser(&world, json!({ "contextOptions": { "httpCredentials": logins } })).open(&site.url("/titled"));
+        assert_eq!(site.visits("/titled").pop().unwrap().header("authorization"), "Basic Yzpi");
+    }
 }
 
 #[test]

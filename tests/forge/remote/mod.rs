@@ -149,7 +149,7 @@ fn a_grid_that_refuses_is_quoted_and_a_wrong_setting_stops_start_up() {
     world.configure(format!("[remote]\nwhen = 'always'\ngrid = '{}'", hub.url("/hunter2")));
     let refusal = world.agent(&["--isolated"]).refused("browser_snapshot", json!({}));
     assert!(
-        refusal.contains("gave no browser: No nodes support it (HTTP 500)") && !refusal.contains("hunter2"),
+        refusal.contains(": No nodes support it\nThe Grid gave no browser (HTTP 500)") && !refusal.contains("hunter2"),
         "{refusal}"
     );
 

@@ -1,36 +1,78 @@
 //! The few plain HTTP requests that come before a DevTools connection.
 
-use std::{collections::BTreeMap, time::Duration};
-
+use http::{
+    Method, Request, Response,
+    header::{CONTENT_TYPE, HOST},
+};
+use http_body_util::{BodyExt, Limited};
+use hyper::{body::Bytes, client::conn::http1};
+use hyper_util::rt::TokioIo;
 use serde_json::Value;
-use url::{Host, Url};
+use url::Position;
 
-/// Sends one request and blocks until its answer. Gives the status, and the body if that is JSON.
-pub(crate) fn http_json(
-    method: &str,
-    url: &str,
-    headers: &BTreeMap<String, String>,
+use super::{Address, Dialer};
+
+const MAX_BODY_BYTES: usize = 10 << 20;
+const QUOTED_CHARS: usize = 500;
+
+/// Sends a request, follows its redirects, and gives the answer with the address that it came from. It has no deadline.
+pub(crate) async fn fetch(
+    dialer: &Dialer,
+    method: Method,
+    address: &Address,
     body: Option<&Value>,
-    limit: Duration,
-) -> Result<(u16, Value), ureq::Error> {
-    let settings = ureq::Agent::config_builder().timeout_global(Some(limit)).proxy(None).http_status_as_error(false);
-    let (client, request) = (settings.build().new_agent(), http::Request::builder().method(method).uri(url));
-    let request = headers.iter().fold(request, |request, (name, value)| request.header(name, value));
-    let mut response = match body {
-        Some(body) => {
-            client.run(request.header("Content-Type", "application/json; charset=utf-8").body(body.to_string())?)?
+) -> Result<(Response<Bytes>, Address), String> {
+    let mut address = address.clone();
+    loop {
+        let response = exchange(dialer, request(&method, &address, body)?, &address).await?;
+        match address.redirected(&response)? {
+            Some(next) => address = next,
+            None => return Ok((response, address)),
         }
-        None => client.run(request.body(())?)?,
-    };
-    Ok((response.status().as_u16(), serde_json::from_str(&response.body_mut().read_to_string()?).unwrap_or_default()))
+    }
 }
 
-/// Whether the URL is of this machine, as far as its text tells.
-pub(crate) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
+/// The start of a body, for a message.
+pub(crate) fn quote(body: &[u8]) -> String {
+    String::from_utf8_lossy(body).trim().chars().take(QUOTED_CHARS).collect()
+}
+
+fn request(method: &Method, address: &Address, body: Option<&Value>) -> Result<Request<String>, String> {
+    let url = &address.url;
+    let mut request = Request::builder()
+        .method(method)
+        .uri(&url[Position::BeforePath..Position::AfterQuery])
+        .header(HOST, &url[Position::BeforeHost..Position::AfterPort]);
+    if body.is_some() {
+        request = request.header(CONTENT_TYPE, "application/json; charset=utf-8");
+    }
+    let mut request =
+        request.body(body.map(Value::to_string).unwrap_or_default()).map_err(|error| error.to_string())?;
+    address.add_headers(request.headers_mut())?;
+    Ok(request)
+}
+
+async fn exchange(dialer: &Dialer, request: Request<String>, address: &Address) -> Result<Response<Bytes>, String> {
+    let describe = |error: hyper::Error| {
+        let first_line = if error.is_parse() { "Parse Error: Expected HTTP/" } else { "socket hang up" };
+        format!("{first_line}\n{}: {error}", address.shown())
+    };
+    let stream = TokioIo::new(dialer.dial(&address.url).await?);
+    let (mut sender, connection) =
+        http1::Builder::new().title_case_headers(true).handshake(stream).await.map_err(describe)?;
+    let answer = async {
+        let (head, body) = sender.send_request(request).await.map_err(describe)?.into_parts();
+        let body = Limited::new(body, MAX_BODY_BYTES).collect().await;
+        let body = body.map_err(|error| format!("The answer of {} could not be read: {error}", address.shown()))?;
+        Ok(Response::from_parts(head, body.to_bytes()))
+    };
+    let carry = async {
+        // The answer reports a connection that fails.
+        let _ = connection.await;
+        std::future::pending().await
+    };
+    tokio::select! {
+        answer = answer => answer,
+        never = carry => never,
     }
 }

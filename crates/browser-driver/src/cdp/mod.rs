@@ -1,15 +1,23 @@
 //! A small CDP client: commands, replies and events over any transport of whole messages.
 
+mod address;
+mod channel;
 mod connection;
+mod dial;
+mod endpoint;
 mod framing;
 mod http;
 pub(crate) mod pipe;
 mod socket;
+mod trust;
 
+pub(crate) use address::Address;
 pub(crate) use connection::{CdpSession, Connection};
-pub(crate) use http::{http_json, is_loopback};
+pub(crate) use dial::{Dialer, error_code};
+pub use endpoint::Endpoint;
+pub(crate) use http::{fetch, quote};
 use serde_json::Value;
-pub use socket::Endpoint;
+pub use trust::Trust;
 
 /// Reads CDP's loosely typed JSON without ceremony: a missing field is empty or zero.
 pub(crate) trait Fields {

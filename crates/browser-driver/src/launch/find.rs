@@ -1,8 +1,11 @@
 //! Where browsers are installed.
 
-use std::path::PathBuf;
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use crate::{Error, Result};
+use crate::StartError;
 
 const HEADLESS_SHELLS: &[&str] = &["chromium-headless-shell", "chrome-headless-shell"];
 
@@ -19,13 +22,19 @@ const CHANNELS: &[(&str, &[&str])] = &[
     ("msedge-canary", &["Microsoft Edge Canary.app"]),
 ];
 
-const HOW_TO_INSTALL: &str = "Install one (Debian and Ubuntu: `sudo apt install chromium`; Fedora: `sudo dnf install \
-    chromium`; macOS: `brew install --cask google-chrome`), or name yours with --executable-path.";
+/// Where the executable is in one of Playwright's downloads of Chromium, by platform and age.
+const IN_A_DOWNLOAD: &[&str] = &[
+    "chrome-linux64/chrome",
+    "chrome-linux/chrome",
+    "chrome-mac-arm64/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
+    "chrome-mac-x64/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
+    "chrome-mac/Chromium.app/Contents/MacOS/Chromium",
+];
 
 /// The executable of `channel`, or with none named of the first of Chrome, Chromium and Edge that is installed.
 ///
 /// `path` is the caller's `PATH`. With `prefer_shell`, the lighter headless shell wins where it is installed.
-pub fn find_browser(channel: Option<&str>, path: &str, prefer_shell: bool) -> Result<PathBuf> {
+pub fn find_browser(channel: Option<&str>, path: &str, prefer_shell: bool) -> Result<PathBuf, StartError> {
     let channels: &[&str] = match channel {
         // Chrome is upstream's default and stands in many configurations whose machine has only Chromium.
         None | Some("chrome") => &["chrome", "chromium", "msedge"],
@@ -35,20 +44,47 @@ pub fn find_browser(channel: Option<&str>, path: &str, prefer_shell: bool) -> Re
     let shells =
         if prefer_shell && matches!(channel, None | Some("chromium-headless-shell")) { HEADLESS_SHELLS } else { &[] };
     let places = channels.iter().flat_map(|wanted| CHANNELS.iter().filter(move |(name, _)| name == wanted));
-    shells.iter().chain(places.flat_map(|(_, places)| *places)).find_map(|place| locate(place, path)).ok_or_else(|| {
-        Error::NotInstalled(match channel {
-            Some(channel) => format!("Browser \"{channel}\" is not installed. {HOW_TO_INSTALL}"),
-            None => format!("No Chrome, Chromium or Edge is installed. {HOW_TO_INSTALL}"),
-        })
-    })
+    let found = shells.iter().chain(places.flat_map(|(_, places)| *places)).find_map(|place| locate(place, path));
+    found.ok_or_else(|| missing(channel.unwrap_or("chrome")))
+}
+
+/// The newest Chromium that Playwright has downloaded into `folder`, if that may serve for `channel`.
+pub fn find_download(channel: Option<&str>, folder: &Path) -> Option<PathBuf> {
+    if !matches!(channel, None | Some("chrome" | "chromium" | "chrome-for-testing" | "chromium-headless-shell")) {
+        return None;
+    }
+    let downloads = fs::read_dir(folder).ok()?.flatten().filter_map(|entry| {
+        let revision: u32 = entry.file_name().to_str()?.strip_prefix("chromium-")?.parse().ok()?;
+        let executable = IN_A_DOWNLOAD.iter().map(|inner| entry.path().join(inner)).find(|path| path.is_file())?;
+        Some((revision, executable))
+    });
+    downloads.max().map(|(_, executable)| executable)
 }
 
 fn locate(place: &str, path: &str) -> Option<PathBuf> {
-    let place = match place.strip_suffix(".app") {
+    which::which_in(spelled_out(place), Some(path), "/").ok()
+}
+
+fn spelled_out(place: &str) -> String {
+    match place.strip_suffix(".app") {
         Some(name) => format!("/Applications/{place}/Contents/MacOS/{name}"),
         None => place.to_owned(),
-    };
-    which::which_in(place, Some(path), "/").ok()
+    }
+}
+
+fn missing(channel: &str) -> StartError {
+    match channel {
+        "chromium" | "chrome-for-testing" => return StartError::NoChromium("chrome-for-testing".into()),
+        "chromium-headless-shell" => return StartError::NoChromium(channel.into()),
+        _ => {}
+    }
+    let is_usual =
+        |place: &&&str| if cfg!(target_os = "macos") { place.ends_with(".app") } else { place.starts_with('/') };
+    let mut places = CHANNELS.iter().filter(|(name, _)| *name == channel).flat_map(|(_, places)| *places);
+    match places.find(is_usual) {
+        Some(place) => StartError::NoChannel { channel: channel.into(), place: spelled_out(place).into() },
+        None => StartError::UnsupportedChannel(channel.into()),
+    }
 }
 
 #[cfg(test)]
@@ -56,11 +92,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_missing_browser_comes_with_how_to_install_one() {
-        let error = find_browser(Some("msedge-canary"), "", false).unwrap_err().to_string();
-        assert!(
-            error.starts_with("Browser \"msedge-canary\" is not installed") && error.contains("apt install"),
-            "{error}"
-        );
+    fn the_newest_whole_download_serves_for_chromium_but_not_for_edge() {
+        let folder = tempfile::tempdir().unwrap();
+        let downloads =
+            ["chromium-999/chrome-linux/chrome", "chromium-1200/chrome-linux64/chrome", "chromium-1300/part"];
+        for path in downloads.map(|path| folder.path().join(path)) {
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, "").unwrap();
+        }
+        assert_eq!(find_download(Some("chromium"), folder.path()), Some(folder.path().join(downloads[1])));
+        assert_eq!(find_download(Some("msedge"), folder.path()), None);
     }
 }

@@ -1,16 +1,19 @@
 //! Finds a browser and starts it.
 
+mod ending;
 mod find;
 mod lock;
+mod output;
 mod process;
 mod scratch;
 mod switches;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-pub use find::find_browser;
+pub(crate) use ending::Ending;
+pub use find::{find_browser, find_download};
 pub use lock::profile_holder;
-pub(crate) use process::{Ending, Process};
+pub(crate) use process::Process;
 pub use scratch::clear_scratch;
 pub(crate) use switches::portable_switches;
 
@@ -21,6 +24,8 @@ use crate::Proxy;
 pub struct LaunchOptions {
     /// The program to run.
     pub executable: PathBuf,
+    /// The channel that messages call it by.
+    pub channel: String,
     /// Whether it shows no window.
     pub headless: bool,
     /// Whether Chromium's sandbox is on.

@@ -4,24 +4,31 @@ use std::{
     fs::{self, File},
     io,
     os::{fd::OwnedFd, unix::net::UnixStream},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
 
 use command_fds::{CommandFdExt, FdMapping};
 use rustix::process::{Pid, Signal, kill_process_group};
-use tokio::{io::AsyncReadExt, process::Command, sync::watch};
+use tokio::{process::Command, sync::watch};
 
-use super::{LaunchOptions, lock::until_released, profile_holder, switches::switches};
+use super::{
+    Ending, LaunchOptions,
+    lock::until_released,
+    output::Output,
+    profile_holder,
+    switches::{check_switches, switches},
+};
 use crate::{
-    Error, Result,
-    cdp::{Connection, pipe},
+    Error, Result, StartError,
+    cdp::{Connection, error_code, pipe},
 };
 
 /// How long a browser gets to write out its profile once its pipe has closed.
 pub(super) const EXIT_GRACE: Duration = Duration::from_secs(5);
-const KEPT_STDERR_BYTES: usize = 2000;
+/// For the rest of its output once it has exited. A process that left its group may keep the streams open.
+const LAST_OUTPUT_LIMIT: Duration = Duration::from_millis(100);
 
 pub(crate) struct Process {
     pub pid: u32,
@@ -31,36 +38,32 @@ pub(crate) struct Process {
     ending: watch::Receiver<Option<Ending>>,
 }
 
-#[derive(Clone)]
-pub(crate) struct Ending {
-    pub success: bool,
-    /// The exit status and the last output.
-    pub account: String,
-}
-
 impl Process {
     pub async fn start(options: &LaunchOptions) -> Result<(Self, Connection)> {
+        check_switches(&options.args)?;
         if let Some(profile) = &options.user_data_dir
             && let Some(holder) = until_released(profile).await
         {
             return Err(Error::ProfileLocked { profile: profile.clone(), holder });
         }
-        let executable = options.executable.display();
-        if !options.executable.exists() {
-            return Err(Error::NotInstalled(format!(
-                "Failed to launch chromium because executable doesn't exist at {executable}"
-            )));
+        let executable = options.executable.clone();
+        if !executable.exists() {
+            return Err(StartError::NoExecutable(executable).into());
         }
-        Self::spawn(options).map_err(|error| Error::Launch(format!("{executable}: {error}")))
+        Self::spawn(options).map_err(|error| StartError::Spawn { executable, cause: error_code(&error) }.into())
     }
 
     fn spawn(options: &LaunchOptions) -> io::Result<(Self, Connection)> {
-        fs::create_dir_all(&options.scratch_root)?;
+        let in_folder = |folder: &Path| {
+            let folder = folder.display().to_string();
+            move |error: io::Error| io::Error::other(format!("{}\nCould not write to {folder}.", error_code(&error)))
+        };
+        fs::create_dir_all(&options.scratch_root).map_err(in_folder(&options.scratch_root))?;
         let scratch = tempfile::Builder::new().prefix("browser-").tempdir_in(&options.scratch_root)?;
         let profile = options.user_data_dir.clone().unwrap_or_else(|| scratch.path().join("profile"));
-        fs::create_dir_all(&profile)?;
+        fs::create_dir_all(&profile).map_err(in_folder(&profile))?;
         // Marks the folder as set up, which spares first-run work that `--no-first-run` still does.
-        File::create(profile.join("First Run"))?;
+        File::create(profile.join("First Run")).map_err(in_folder(&profile))?;
 
         let (ours, theirs) = UnixStream::pair()?;
         let theirs = OwnedFd::from(theirs);
@@ -70,7 +73,7 @@ impl Process {
         ];
         let mut command = Command::new(&options.executable);
         command.args(switches(options, &profile)).env_clear().envs(&options.env).process_group(0);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.fd_mappings(pipes).map_err(io::Error::other)?.spawn()?;
         // Our copies of the browser's end must go, or its exit would not close the pipe.
         drop(command);
@@ -80,14 +83,13 @@ impl Process {
         let (ended, ending) = watch::channel(None);
         let process = Self { pid: child.id().unwrap_or_default(), downloads: scratch.path().join("downloads"), ending };
         let group = Pid::from_raw(process.pid.cast_signed());
-        let mut stderr = child.stderr.take().expect("stderr is piped");
+        let pid = process.pid;
+        let mut output = Output::of(&mut child);
+        let mut log = vec![format!("<launching> {}", options.executable.display()), format!("<launched> pid={pid}")];
         let (watched, temporary) = (connection.clone(), options.user_data_dir.is_none());
         tokio::spawn(async move {
-            let mut output = Vec::new();
             let drain = async {
-                while stderr.read_buf(&mut output).await.is_ok_and(|count| count > 0) {
-                    output.drain(..output.len().saturating_sub(KEPT_STDERR_BYTES));
-                }
+                output.read().await;
                 std::future::pending().await
             };
             let overdue = async {
@@ -111,8 +113,10 @@ impl Process {
                 drop(scratch);
             })
             .await;
-            let account = format!("{status}\n{}", String::from_utf8_lossy(&output).trim());
-            ended.send_replace(Some(Ending { success: status.success(), account }));
+            // What has been read by the deadline is kept.
+            let _ = tokio::time::timeout(LAST_OUTPUT_LIMIT, output.read()).await;
+            log.extend(output.lines(pid));
+            ended.send_replace(Some(Ending { status, log }));
         });
         Ok((process, connection))
     }

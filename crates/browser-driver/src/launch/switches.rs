@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::LaunchOptions;
+use crate::StartError;
 
 const DEFAULTS: &[&str] = &[
     // No traffic, prompts or helpers of the browser's own.
@@ -94,6 +95,19 @@ const DISABLED_FEATURES: &[&str] = &[
     "HttpsUpgrades",
     "PaintHolding",
 ];
+
+/// Refuses those of the user's switches that would undo ours, or open a page that is nobody's.
+pub(super) fn check_switches(args: &[String]) -> Result<(), StartError> {
+    let refusal = if args.iter().any(|arg| arg.starts_with("--user-data-dir")) {
+        "Pass userDataDir parameter to 'browserType.launchPersistentContext(userDataDir, options)' instead of \
+        specifying '--user-data-dir' argument\nMove it from launchOptions.args to browser.userDataDir."
+    } else if args.iter().any(|arg| !arg.starts_with('-')) {
+        "Arguments can not specify page to be opened\nEach of launchOptions.args is one switch, such as --lang=de."
+    } else {
+        return Ok(());
+    };
+    Err(StartError::Switch(refusal))
+}
 
 /// The command line of a browser that we start.
 pub(super) fn switches(options: &LaunchOptions, profile: &Path) -> Vec<String> {

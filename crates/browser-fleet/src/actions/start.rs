@@ -136,13 +136,5 @@ fn video_of(options: &RunOptions, caller: &Caller) -> Result<Option<Video>> {
 }
 
 fn is_failure_to_reach_a_browser(error: &Error) -> bool {
-    matches!(
-        error,
-        Error::Browser(
-            DriverError::Launch(_)
-                | DriverError::NotInstalled(_)
-                | DriverError::Connect { .. }
-                | DriverError::Timeout { .. }
-        )
-    )
+    matches!(error, Error::Browser(DriverError::Start(_) | DriverError::Timeout { .. }))
 }

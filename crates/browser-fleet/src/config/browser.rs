@@ -7,7 +7,7 @@ use std::{
 };
 
 use browser_driver::{
-    ContextOptions, Credentials, Endpoint, Geolocation, LaunchOptions, Media, Proxy, Size, find_browser,
+    ContextOptions, Credentials, Endpoint, Geolocation, LaunchOptions, Media, Proxy, Size, find_browser, find_download,
 };
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -41,6 +41,22 @@ pub enum IgnoredArgs {
     Some(Vec<String>),
 }
 
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(untagged, expecting = "an object with username, password and perhaps origin and send, or a list of those")]
+pub enum Logins {
+    One(Credentials),
+    Many(Vec<Credentials>),
+}
+
+impl Logins {
+    pub fn all(&self) -> &[Credentials] {
+        match self {
+            Self::One(login) => std::slice::from_ref(login),
+            Self::Many(logins) => logins,
+        }
+    }
+}
+
 sections! {
     pub struct BrowserConfig {
         pub browser_name: BrowserName,
@@ -68,6 +84,7 @@ sections! {
         pub headless: Option<bool>,
         pub chromium_sandbox: Option<bool>,
         pub args: Vec<String>,
+        pub cdp_port: Option<u16>,
         pub ignore_default_args: Option<IgnoredArgs>,
         pub env: Option<BTreeMap<String, Value>>,
         pub proxy: Option<Proxy>,
@@ -102,7 +119,7 @@ sections! {
         pub permissions: Vec<String>,
         #[serde(rename = "extraHTTPHeaders")]
         pub extra_http_headers: BTreeMap<String, String>,
-        pub http_credentials: Option<Credentials>,
+        pub http_credentials: Option<Logins>,
         pub proxy: Option<Proxy>,
         #[serde(deserialize_with = "nullable", skip_serializing_if = "Option::is_none")]
         pub color_scheme: Nullable<String>,
@@ -148,20 +165,25 @@ impl BrowserConfig {
 
     /// Where the browser of a session on `profile`, or on none, comes from.
     pub(crate) fn source(&self, settings: &Settings, profile: Option<&Path>, scratch_root: &Path) -> Result<Source> {
-        Ok(match self.cdp_endpoint.clone().filter(|_| profile.is_none()) {
-            Some(url) => Source::Endpoint(Endpoint::new(&url, self.cdp_headers.clone(), self.connect_timeout())),
-            None => Source::Launch(Box::new(self.launch(settings, profile, scratch_root)?)),
-        })
+        let Some(address) = self.cdp_endpoint.as_deref().filter(|_| profile.is_none()) else {
+            return Ok(Source::Launch(Box::new(self.launch(settings, profile, scratch_root)?)));
+        };
+        let timeout = self.connect_timeout();
+        let endpoint = match Endpoint::of_channel(address, &settings.environment, self.cdp_headers.clone(), timeout) {
+            Some(endpoint) => endpoint,
+            None => Endpoint::at(address, self.cdp_headers.clone(), &settings.trust, timeout)?,
+        };
+        Ok(Source::Endpoint(endpoint))
     }
 
     /// Where the browser of an isolated session on another machine comes from.
-    pub(crate) fn remote_source(&self, remote: &Remote) -> Source {
+    pub(crate) fn remote_source(&self, remote: &Remote, settings: &Settings) -> Source {
         let mut remote = remote.clone();
         if self.launch_options.channel.as_deref().is_some_and(|channel| channel.starts_with("msedge")) {
             remote.capabilities.entry("browserName").or_insert("MicrosoftEdge".into());
         }
         let (launch, connect_timeout) = (self.portable_launch(), self.connect_timeout());
-        Source::Remote(Box::new(RemoteSource { remote, launch, connect_timeout }))
+        Source::Remote(Box::new(RemoteSource { remote, launch, connect_timeout, trust: settings.trust.clone() }))
     }
 
     fn connect_timeout(&self) -> Duration {
@@ -171,11 +193,12 @@ impl BrowserConfig {
     /// The launch options that mean the same on any machine.
     fn portable_launch(&self) -> LaunchOptions {
         let launch = &self.launch_options;
+        let debugging_port = launch.cdp_port.map(|port| format!("--remote-debugging-port={port}"));
         LaunchOptions {
             headless: self.is_headless(),
             // Chromium does not start as root with its sandbox on.
             sandbox: launch.chromium_sandbox.unwrap_or(!rustix::process::geteuid().is_root()),
-            args: launch.args.clone(),
+            args: launch.args.iter().cloned().chain(debugging_port).collect(),
             ignored_args: match &launch.ignore_default_args {
                 Some(IgnoredArgs::Some(args)) => args.clone(),
                 _ => Vec::new(),
@@ -193,7 +216,9 @@ impl BrowserConfig {
             Some(path) => path.clone(),
             None => {
                 let path = settings.environment.get("PATH").map_or("", String::as_str);
-                find_browser(launch.channel.as_deref(), path, headless && profile.is_none())?
+                let channel = launch.channel.as_deref();
+                find_browser(channel, path, headless && profile.is_none())
+                    .or_else(|missing| find_download(channel, &settings.node.downloads).ok_or(missing))?
             }
         };
         let as_text = |(name, value): (&String, &Value)| {
@@ -201,6 +226,7 @@ impl BrowserConfig {
         };
         Ok(LaunchOptions {
             executable,
+            channel: launch.channel.clone().unwrap_or_else(|| "chrome".into()),
             user_data_dir: profile.map(Path::to_owned),
             // An isolated session's proxy belongs to its context, so that sessions with different ones share a host.
             proxy: profile.and(self.proxy()),
@@ -236,7 +262,7 @@ impl BrowserConfig {
             geolocation: context.geolocation,
             permissions: context.permissions,
             extra_headers: context.extra_http_headers,
-            http_credentials: context.http_credentials,
+            http_credentials: context.http_credentials.and_then(|logins| logins.all().first().cloned()),
             proxy: self.proxy(),
             media: Media {
                 media: None,

@@ -8,7 +8,7 @@ mod remote;
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig};
-use browser_driver::ConsoleLevel;
+use browser_driver::{ConsoleLevel, Trust};
 use forge_primitives::{ProfileName, Upstream};
 pub use playwright::{Engine, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
 pub use remote::{Remote, RemoteEndpoint, When};
@@ -28,6 +28,9 @@ pub struct Settings {
     pub workspace: PathBuf,
     /// The variables that a browser is started with.
     pub environment: BTreeMap<String, String>,
+    /// Whose certificates its endpoints and Grids may show.
+    #[serde(default)]
+    pub trust: Trust,
     pub node: NodeSettings,
     pub profile: ProfileName,
     /// The folder of the named profiles.

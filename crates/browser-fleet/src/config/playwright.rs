@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{BrowserConfig, BrowserName, choices};
+use super::{BrowserConfig, BrowserName, browser::Logins, choices};
 
 /// The version of `@playwright/mcp` that forge-mcp stands in for.
 pub const PLAYWRIGHT_MCP_VERSION: &str = "0.0.83";
@@ -20,6 +20,9 @@ choices! {
 pub struct NodeSettings {
     /// The `node_modules` folders to look in, in order.
     pub module_folders: Vec<PathBuf>,
+    /// The folder that Playwright downloads browsers into.
+    #[serde(default)]
+    pub downloads: PathBuf,
     /// The variables that Node gets besides a browser's.
     pub environment: BTreeMap<String, String>,
     /// The program to run in place of `@playwright/mcp`.
@@ -30,9 +33,7 @@ pub struct NodeSettings {
 impl BrowserConfig {
     /// The engine of the sessions that these settings create.
     pub fn engine(&self) -> Engine {
-        let implied = self.browser_name != BrowserName::Chromium
-            || self.remote_endpoint.is_some()
-            || !self.remote_headers.is_empty();
+        let implied = self.key_beyond_native().is_some();
         self.engine.unwrap_or(if implied { Engine::Playwright } else { Engine::Native })
     }
 
@@ -45,8 +46,11 @@ impl BrowserConfig {
             ("browser.remoteHeaders", !self.remote_headers.is_empty()),
             ("browser.launchOptions.artifactsDir", launch.artifacts_dir.is_some()),
             ("browser.launchOptions.downloadsPath", launch.downloads_path.is_some()),
-            ("browser.launchOptions.firefoxUserPrefs", launch.firefox_user_prefs.is_some()),
-            ("browser.contextOptions.clientCertificates", context.client_certificates.is_some()),
+            ("browser.contextOptions.clientCertificates", context.client_certificates.iter().flatten().count() > 0),
+            (
+                "browser.contextOptions.httpCredentials",
+                context.http_credentials.iter().flat_map(Logins::all).count() > 1,
+            ),
             ("browser.contextOptions.recordHar", context.record_har.is_some()),
             ("browser.contextOptions.recordVideo", context.record_video.is_some()),
         ];

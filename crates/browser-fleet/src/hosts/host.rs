@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use browser_driver::{Browser, Endpoint, LaunchOptions};
+use browser_driver::{Browser, Endpoint, LaunchOptions, StartError};
 
 use super::{
     profile::ProfileKeeper,
@@ -66,9 +66,7 @@ impl Host {
             Source::Launch(options) => {
                 let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| options.env.contains_key(*name));
                 if !options.headless && cfg!(target_os = "linux") && !has_display {
-                    return Err(Error::refused(
-                        "A browser with a window needs a display, and none is set. Use --headless, or set DISPLAY.",
-                    ));
+                    return Err(StartError::NoDisplay.into());
                 }
                 Browser::launch(options).await?
             }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use browser_driver::{Browser, Endpoint, GridSession, LaunchOptions};
+use browser_driver::{Browser, Endpoint, GridSession, LaunchOptions, Trust};
 use forge_primitives::random_id;
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
@@ -28,6 +28,7 @@ pub(crate) struct RemoteSource {
     /// What a Grid is asked to start.
     pub launch: LaunchOptions,
     pub connect_timeout: Duration,
+    pub trust: Trust,
 }
 
 /// A browser on another machine.
@@ -50,8 +51,9 @@ impl RemoteSource {
     pub(super) async fn rent(&self, number: usize, tickets: &Path) -> Result<(Browser, Rental)> {
         let Remote { grid, capabilities, headers, .. } = &self.remote;
         let Some(hub) = grid else { return self.connect_in_turn(number).await };
-        let hub = Endpoint::new(hub, headers.clone(), self.launch.timeout);
-        let (session, endpoint) = GridSession::create(&hub, capabilities, &self.launch).await?;
+        let hub = Endpoint::at(hub, headers.clone(), &self.trust, self.launch.timeout)?;
+        let (session, mut endpoint) = GridSession::create(&hub, capabilities, &self.launch).await?;
+        endpoint.timeout = self.connect_timeout;
         let path = tickets.join(random_id()).with_extension("json");
         let ticket = Ticket { version: FORMAT_VERSION, session: session.clone() };
         let bytes = serde_json::to_vec(&ticket).expect("a ticket serializes");
@@ -59,7 +61,7 @@ impl RemoteSource {
         if let Err(error) = off_thread(move || write_private(&path, &bytes)).await {
             tracing::warn!(%error, "if this daemon dies, a Grid session will stay until it times out");
         }
-        match Browser::connect_remote(&Endpoint { timeout: self.connect_timeout, ..endpoint }).await {
+        match Browser::connect_remote(&endpoint).await {
             Ok(browser) => {
                 tokio::spawn(session.keep_alive(browser.clone()));
                 Ok((browser, rental))
@@ -75,10 +77,11 @@ impl RemoteSource {
     async fn connect_in_turn(&self, number: usize) -> Result<(Browser, Rental)> {
         let (endpoints, mut failures) = (&self.remote.endpoints, Vec::new());
         for listed in endpoints.iter().cycle().skip(number).take(endpoints.len()) {
-            let endpoint = Endpoint::new(listed.url(), listed.headers(&self.remote.headers), self.connect_timeout);
+            let endpoint =
+                Endpoint::at(listed.url(), listed.headers(&self.remote.headers), &self.trust, self.connect_timeout)?;
             match Browser::connect_remote(&endpoint).await {
                 Ok(browser) => return Ok((browser, Rental { address: endpoint.origin(), ticket: None })),
-                Err(error) => failures.push(error.to_string()),
+                Err(error) => failures.push(format!("{}: {error}", endpoint.origin())),
             }
         }
         Err(Error::Refused(format!("No remote endpoint gave a browser.\n{}", failures.join("\n"))))

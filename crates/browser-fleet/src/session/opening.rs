@@ -104,8 +104,10 @@ impl Session {
             Ok(_) => Event::Opened,
             Err(Error::Browser(DriverError::ProfileLocked { .. })) => Event::FoundLocked,
             Err(error) => {
-                self.state().failures +=
-                    u32::from(error.is_crash() || matches!(error, Error::Browser(DriverError::Launch(_))));
+                self.state().failures += u32::from(
+                    error.is_crash()
+                        || matches!(error, Error::Browser(DriverError::Start(cause)) if cause.is_failed_launch()),
+                );
                 if self.state().failures >= MAX_FAILURES { Event::GaveUp } else { Event::Failed }
             }
         });

@@ -38,7 +38,7 @@ impl Session {
         let mut seat = fleet.take_desk(self, caller, places).await?;
         if let Some(remote) = caller.settings.remote.as_ref().filter(|_| seat.place == Place::Remote) {
             caller.progress.report("Waiting for a remote browser");
-            match self.join(fleet, &config.remote_source(remote)).await {
+            match self.join(fleet, &config.remote_source(remote, &caller.settings)).await {
                 Ok((lease, host)) => return Ok((seat, lease, host)),
                 Err(error) if !places.contains(&Place::Local) => return Err(error),
                 Err(error) => self.note(format!("This session takes a local desk. {error}")),

@@ -161,7 +161,8 @@ impl Registry {
         }
         if !browser.isolated {
             let named = || settings.profile_root.join(settings.profile.as_str());
-            record.attached = browser.cdp_endpoint.as_ref().map(|url| hex::encode(Sha256::digest(url)));
+            let address = browser.remote_endpoint.as_ref().map(ToString::to_string).or(browser.cdp_endpoint.clone());
+            record.attached = address.map(|address| hex::encode(Sha256::digest(address)));
             if caller.config().extension {
                 record.attached = Some(crate::relay::RELAY.to_owned());
             }

@@ -5,13 +5,15 @@ use std::sync::Arc;
 use forge_primitives::{Arguments, BrowserAnswer, BrowserPart, is_repeatable};
 use serde_json::{Value, json};
 
-use super::Child;
+use super::{Child, launch::Storage};
 use crate::{
     Error, Fleet,
     caller::Caller,
+    config::Language,
     error::Result,
     playwright::{Failure, call_limit},
     read_text,
+    reply::code::fence,
     session::{Kind, Landing, Session},
     tools::{self, check_url},
     turn::interruptible,
@@ -97,7 +99,7 @@ impl Session {
             self.reset();
         }
         let child = self.open_child(fleet, caller, Landing::Blank).await?;
-        if child.read(false).await.forge.tabs.list.len() > 1 {
+        if child.storage == Storage::Attached || child.read(false).await.forge.tabs.list.len() > 1 {
             return interruptible(self, caller, child.answer(caller, "browser_tabs", json!({ "action": "close" })))
                 .await;
         }
@@ -111,7 +113,11 @@ impl Session {
                 self.write_state(saved).await?;
             }
         }
-        Ok(BrowserAnswer::text("### Result\nNo open tabs. Navigate to a URL to create one."))
+        let code = match caller.config().codegen {
+            Language::None => String::new(),
+            language => format!("\n### Ran Playwright code\n```{}\nawait page.close()\n```", fence(language)),
+        };
+        Ok(BrowserAnswer::text(format!("### Result\nNo open tabs. Navigate to a URL to create one.{code}")))
     }
 }
 

@@ -86,13 +86,14 @@ impl Child {
             tools_are_stale,
         };
         if let Err(failure) = child.greet().await {
+            let failed = "Error: The browser did not start: the @playwright/mcp child";
             let cause = match failure {
                 Failure::Thrown(text) => text,
-                Failure::Gone => format!("the @playwright/mcp child exited. {}", child.process.last_words().await),
-                Failure::TimedOut(limit) => format!("the @playwright/mcp child was silent for {} s", limit.as_secs()),
+                Failure::Gone => format!("{failed} exited. {}", child.process.last_words().await),
+                Failure::TimedOut(limit) => format!("{failed} was silent for {} s", limit.as_secs()),
             };
             child.process.end(CLOSE_LIMIT / 3).await;
-            return Err(browser_driver::Error::Launch(cause).into());
+            return Err(browser_driver::StartError::Quoted(cause).into());
         }
         if child.storage != Storage::Attached
             && let Ok(Ok((stream, _))) = tokio::time::timeout(KEEPER_LIMIT, listener.accept()).await
@@ -101,7 +102,17 @@ impl Child {
             keeper.serve(reader, writer, |_, _| {});
             child.keeper = Some(keeper);
         }
+        if child.storage == Storage::Served {
+            child.storage = if child.made_its_context().await { Storage::Memory } else { Storage::Attached };
+            // Somebody else's login and tabs are neither written down nor replaced.
+            child.keeper.take_if(|_| child.storage == Storage::Attached).iter().for_each(Peer::close);
+        }
         Ok(child)
+    }
+
+    async fn made_its_context(&self) -> bool {
+        let Some(keeper) = &self.keeper else { return false };
+        keeper.request("isMarked", json!({}), CLOSE_LIMIT).await.is_ok_and(|is_marked| is_marked == true)
     }
 
     async fn greet(&self) -> Result<(), Failure> {
@@ -114,9 +125,7 @@ impl Child {
             let listed = self.call("browser_tabs", json!({ "action": "list" }), limit).await?;
             if listed["isError"] == true {
                 let text = listed["content"][0]["text"].as_str().unwrap_or_default();
-                return Err(Failure::Thrown(
-                    text.trim_start_matches("### Error\n").trim_start_matches("Error: ").into(),
-                ));
+                return Err(Failure::Thrown(text.trim_start_matches("### Error\n").trim_end().into()));
             }
         }
         Ok(())

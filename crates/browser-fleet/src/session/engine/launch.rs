@@ -1,11 +1,17 @@
 //! The command and the configuration file that a child is started with.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs,
+    os::unix::fs::symlink,
+    path::{Path, PathBuf},
+};
 
+use forge_primitives::random_id;
 use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::{
+    Error, Settings,
     caller::Caller,
     config::{BrowserConfig, BrowserName, SnapshotMode},
     error::Result,
@@ -21,6 +27,9 @@ pub(super) enum Storage {
     Profile(PathBuf),
     /// In a browser that was running already, and is somebody else's.
     Attached,
+    /// In a Playwright server's browser. Once the child runs it is [`Self::Attached`] if that had a context already,
+    /// and [`Self::Memory`] if the child had to make one.
+    Served,
 }
 
 pub(super) fn command(
@@ -37,9 +46,46 @@ pub(super) fn command(
     // A file, since secrets and passwords are in it.
     let file = workshop.join("config.json");
     let keeper = (*storage != Storage::Attached).then(|| workshop.join("keeper.cjs"));
-    write_private(&file, configuration(caller, config, storage, keeper.as_deref())?.to_string().as_bytes())?;
+    let mut configuration = configuration(caller, config, storage, keeper.as_deref())?;
+    if *storage == Storage::Served {
+        command.env("FORGE_CONTEXT_MARK", mark_new_context(&mut configuration["browser"]["contextOptions"]));
+    }
+    write_private(&file, configuration.to_string().as_bytes())?;
+    if node.child_command.is_none() && config.browser_name == BrowserName::Chromium {
+        lend_ffmpeg(&mut command, &caller.settings, workshop)?;
+    }
     command.args(&node.child_arguments).arg("--config").arg(file);
     Ok(command)
+}
+
+/// Gives the base URL a fragment that no other context has. A fragment changes no URL that is resolved against it.
+fn mark_new_context(options: &mut Value) -> String {
+    let mark = format!("#{}", random_id());
+    options["baseURL"] = format!("{}{mark}", options["baseURL"].as_str().unwrap_or("about:blank")).into();
+    mark
+}
+
+/// Playwright looks for ffmpeg only among its own downloads, so the child gets a folder of those with the system's.
+fn lend_ffmpeg(command: &mut Command, settings: &Settings, workshop: &Workshop) -> Result<()> {
+    let revision = || {
+        let list = fs::read(find_package(settings, "playwright-core").ok()?.join("browsers.json")).ok()?;
+        let list: Value = serde_json::from_slice(&list).ok()?;
+        let ffmpeg = list["browsers"].as_array()?.iter().find(|download| download["name"] == "ffmpeg")?;
+        ffmpeg["revision"].as_str().map(str::to_owned)
+    };
+    let program = which::which_in("ffmpeg", settings.environment.get("PATH"), &settings.workspace).ok();
+    // Without one, Playwright says how to get its own when a video needs it.
+    let Some((program, revision)) = program.zip(revision()) else { return Ok(()) };
+    let name = format!("ffmpeg-{revision}");
+    if settings.node.downloads.join(&name).is_dir() {
+        return Ok(());
+    }
+    let downloads = workshop.join("downloads");
+    let folder = downloads.join(name);
+    let link = folder.join(if cfg!(target_os = "macos") { "ffmpeg-mac" } else { "ffmpeg-linux" });
+    fs::create_dir_all(&folder).and_then(|()| symlink(program, &link)).map_err(Error::file("write", &link))?;
+    command.env("PLAYWRIGHT_BROWSERS_PATH", downloads);
+    Ok(())
 }
 
 /// The caller's configuration as it was written, with what the session and the fleet decide laid over it.
@@ -72,6 +118,12 @@ fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, kee
     }
     browser["initPage"] =
         json!(keeper.into_iter().chain(config.init_page.iter().map(PathBuf::as_path)).collect::<Vec<_>>());
+
+    // Playwright would drop a login that is written into a proxy's address.
+    let proxies = [("launchOptions", &config.launch_options.proxy), ("contextOptions", &config.context_options.proxy)];
+    for (section, proxy) in proxies.into_iter().filter(|(_, proxy)| proxy.is_some()) {
+        browser[section]["proxy"] = without_nulls(json!(proxy));
+    }
 
     let (launch, ours) = (&mut browser["launchOptions"], &config.launch_options);
     launch["headless"] = config.is_headless().into();

@@ -134,6 +134,9 @@ impl Session {
         record: &Record,
     ) -> Result<Place> {
         let unclaimed = |storage, copy| Ok(Place { storage, claim: None, copy });
+        if record.attached.is_some() && config.remote_endpoint.is_some() {
+            return unclaimed(Storage::Served, None);
+        }
         if record.attached.is_some() || record.kind == Kind::Default && caller.config().extension && !config.isolated {
             return unclaimed(Storage::Attached, None);
         }
