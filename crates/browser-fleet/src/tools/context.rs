@@ -19,7 +19,7 @@ use crate::{
 
 /// However short the action timeout, a page gets this long before it is said to hang.
 const LEAST_RESPONSE_TIME: Duration = Duration::from_secs(5);
-const KINDS_OF_TARGET: &str = "Use a ref from the page snapshot (e.g. \"e12\"), a CSS selector, or a locator \
+const KINDS_OF_TARGET: &str = "Use a ref from the page snapshot (e.g. \"e5\"), a CSS selector, or a locator \
     (e.g. \"getByRole('button', { name: 'Submit' })\").";
 
 pub(crate) struct Context<'a> {

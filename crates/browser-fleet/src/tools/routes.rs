@@ -12,6 +12,8 @@ use crate::{Error, error::Result, reply::code::quote, session::Live};
 
 const MAX_ROUTES: usize = 1000;
 const SHOWN_BODY_CHARS: usize = 50;
+const SHARED_WORKER_NOTE: &str =
+    "A tab of this session uses a shared worker. The browser may send that worker's requests past the routes.";
 
 arguments! {
     Add {
@@ -194,6 +196,10 @@ pub(super) async fn add(
         summary: summary.into_iter().flatten().collect(),
     };
     change(cx, |routes| routes.list.push(Arc::new(route))).await;
+    if cx.live.group.has_shared_worker() || cx.live.isolated_contexts().iter().any(|own| own.group.has_shared_worker())
+    {
+        cx.session.note(SHARED_WORKER_NOTE.into());
+    }
     cx.result(format!("Route added for pattern: {pattern}"));
     cx.code(format!("await page.context().route({}, async route => {{ /* route handler */ }});", quote(&pattern)));
     Ok(())
