@@ -20,7 +20,10 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let names = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).chain(["ref"]);
     let values = text.split('\n').map(|line| serde_json::from_str(line).unwrap_or_else(|_| line.into()));
     match arguments::conform(names.map(str::to_owned).zip(values).collect(), schema).arguments {
-        Ok(once) => assert_eq!(arguments::conform(once.clone(), schema).arguments, Ok(once)),
+        Ok(once) => {
+            let twice = arguments::conform(once.clone(), schema);
+            assert_eq!((twice.arguments, twice.unknown), (Ok(once), Vec::new()));
+        }
         Err(faults) => assert!(!faults.is_empty()),
     }
 });
