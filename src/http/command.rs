@@ -42,6 +42,9 @@ pub struct Create {
     /// Let it reach files outside its workspace, on a server with --allow-unrestricted-file-access
     #[arg(long)]
     allow_outside_files: bool,
+    /// Let it use the machine's profiles and your own browser, and not only its project's profiles
+    #[arg(long)]
+    allow_all_profiles: bool,
 }
 
 impl TokenCommand {
@@ -72,6 +75,7 @@ impl Create {
         grants.run_code = self.allow_run_code;
         grants.name_executable = self.allow_executable;
         grants.outside_files = self.allow_outside_files;
+        grants.all_profiles = self.allow_all_profiles;
         let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
         Ok(Terms {
             project: given(&own.project).unwrap_or_else(|| workspace.display().to_string()),
@@ -109,6 +113,7 @@ fn describe(Terms { project, slot, role, workspace, grants, created_at }: Terms)
         (grants.run_code, ", may run code"),
         (grants.name_executable, ", may name an executable"),
         (grants.outside_files, ", may reach outside files"),
+        (grants.all_profiles, ", may use all profiles"),
     ];
     let grants: String = grants.iter().filter(|(given, _)| *given).map(|(_, words)| *words).collect();
     format!("{created_at:.0}  {slot}, {role} of {project}, in {}{grants}", workspace.display())

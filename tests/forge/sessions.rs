@@ -114,12 +114,12 @@ fn closing_skips_the_queue_and_ends_the_running_call() {
 fn a_live_foreign_lock_is_named_and_a_stale_one_clears_itself() {
     let (world, site) = (World::new(), Site::new());
     let agent = world.agent(SESSIONS);
-    agent.create("shop", "persistent");
+    let profile = std::path::PathBuf::from(agent.create("shop", "persistent")["profile"].as_str().unwrap());
     agent.call("create_session", json!({ "name": "easy", "profile": "shop", "profileMode": "fallback-isolated" }));
     let mut holder = std::process::Command::new("sleep").arg("600").spawn().unwrap();
-    fs::create_dir_all(world.home.join("profiles/shop")).unwrap();
+    fs::create_dir_all(&profile).unwrap();
     let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    symlink(format!("{host}-{}", holder.id()), world.home.join("profiles/shop/SingletonLock")).unwrap();
+    symlink(format!("{host}-{}", holder.id()), profile.join("SingletonLock")).unwrap();
 
     let refusal = agent.refused("browser_snapshot", json!({ "sessionId": "shop" }));
     let fallen_back = agent.call("browser_snapshot", json!({ "sessionId": "easy" }));

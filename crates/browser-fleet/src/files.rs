@@ -20,6 +20,8 @@ pub(crate) struct Files {
     pub workspace: PathBuf,
     pub output: PathBuf,
     pub unrestricted: bool,
+    /// Folders with the logins of other projects, which stay closed even where they lie in the workspace.
+    logins: Vec<PathBuf>,
     shows_absolute: bool,
 }
 
@@ -34,7 +36,11 @@ impl Files {
             if writable { workspace.clone() } else { temporary() }.join(OUTPUT_FOLDER)
         });
         let unrestricted = config.allow_unrestricted_file_access && grants.outside_files;
-        Self { workspace, output, unrestricted, shows_absolute: config.file_paths == FilePaths::Absolute }
+        let logins =
+            [Some(&settings.profile_root), settings.fleet.state_dir.as_ref(), config.browser.user_data_dir.as_ref()];
+        let is_closed = |folder: &&PathBuf| !grants.all_profiles && !unrestricted && !workspace.starts_with(folder);
+        let logins = logins.into_iter().flatten().filter(is_closed).cloned().collect();
+        Self { workspace, output, unrestricted, logins, shows_absolute: config.file_paths == FilePaths::Absolute }
     }
 
     /// The path that the caller means by `name`, if it lies in the workspace or output folder with links resolved.
@@ -46,6 +52,12 @@ impl Files {
             let (path, output, workspace) = (path.display(), self.output.display(), self.workspace.display());
             return Err(Error::Refused(format!(
                 "File access denied: {path} is outside allowed roots. Allowed roots: {output}, {workspace}"
+            )));
+        }
+        if self.logins.iter().any(holds) {
+            return Err(Error::Refused(format!(
+                "File access denied: {} is among the server's profiles and states.",
+                path.display()
             )));
         }
         // Opening a named pipe or a device could wait for ever.

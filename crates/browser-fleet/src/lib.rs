@@ -19,6 +19,7 @@ mod housekeeping;
 mod json;
 mod manage;
 mod playwright;
+mod reach;
 mod relay;
 mod reply;
 mod session;

@@ -1,6 +1,6 @@
 //! The tools of the `sessions` and `instances` families. Their results are JSON text.
 
-use std::{fs, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use forge_primitives::{
     BrowserAnswer, ProfileMode, ProfileName, ProfileSource, Role, SessionName, SessionOptions, SessionRequest,
@@ -15,6 +15,7 @@ use crate::{
     desks::{Desks, Place},
     error::Result,
     json::extend,
+    reach::{self, Profiles},
     session::{DEFAULT, Kind, Landing, Record, Session, Status},
     store::{Saved, Tabs},
 };
@@ -51,7 +52,8 @@ impl Fleet {
                 outcome("sessionId", &session)
             }
             SessionRequest::Close(close) => {
-                let session = controlled(find(close.session_id)?, caller)?;
+                let session =
+                    controlled(self.sessions().look_up(&SessionRoute::Session(close.session_id), caller)?, caller)?;
                 if close.discard == Some(true) {
                     session.discard(self).await?
                 } else {
@@ -66,7 +68,7 @@ impl Fleet {
             }
             SessionRequest::Cleanup(cleanup) => self.cleanup(cleanup.idle_seconds, caller).await?,
             SessionRequest::PoolStatus(_) => self.pool_status(caller),
-            SessionRequest::ListProfiles(list) => local_profiles(list.root, caller)?,
+            SessionRequest::ListProfiles(list) => local_profiles(list.root, &self.sessions().profiles(caller), caller)?,
             SessionRequest::CreateInstance(create) => {
                 let name = create
                     .instance_id
@@ -114,9 +116,13 @@ impl Fleet {
             record.browser_name = crate::config::BrowserName::Chromium;
         }
         record.profile_mode = options.profile_mode.unwrap_or_default();
+        let mut note = None;
         if record.profile_mode != ProfileMode::Isolated {
+            let profiles = self.sessions().profiles(caller);
+            let is_named = options.profile.is_some();
             let profile = options.profile.unwrap_or_else(|| name.into());
-            let folder = caller.settings.profile_root.join(profile.as_str());
+            let folder = if is_named { profiles.named(&profile) } else { profiles.implied(&profile) };
+            note = profiles.note_on(&folder, &profile);
             record.owns_profile = !folder.exists() && profile != ProfileName::default();
             record.seed_pending = source.is_some();
             record.profile = Some(folder);
@@ -148,6 +154,9 @@ impl Fleet {
         let session = self.register(record, seed).await?;
         let mut result = json!({ "sessionId": session.id });
         extend(&mut result, json!(session.status()));
+        if let Some(note) = note {
+            result["notes"] = json!([note]);
+        }
         Ok(result)
     }
 
@@ -249,18 +258,11 @@ fn instance(session: &Session) -> Value {
     json!({ "instanceId": name, "status": status.status, "tabs": status.tabs })
 }
 
-fn local_profiles(root: Option<std::path::PathBuf>, caller: &Caller) -> Result<Value> {
-    let folder = match &root {
-        Some(root) if caller.slot.grants.outside_files => caller.files.workspace.join(root),
-        Some(root) => caller.files.resolve(root)?,
-        None if !caller.settings.profile_root.exists() => return Ok(json!([])),
-        None => caller.settings.profile_root.clone(),
+fn local_profiles(root: Option<std::path::PathBuf>, known: &Profiles, caller: &Caller) -> Result<Value> {
+    let profiles = match &root {
+        Some(root) if caller.slot.grants.outside_files => reach::folders_in(&caller.files.workspace.join(root))?,
+        Some(root) => reach::folders_in(&caller.files.resolve(root)?)?,
+        None => known.list()?,
     };
-    let entries = fs::read_dir(&folder).map_err(Error::file("list", &folder))?.flatten();
-    let mut profiles: Vec<_> = entries
-        .filter(|entry| entry.path().is_dir())
-        .map(|entry| (entry.file_name().display().to_string(), entry.path().display().to_string()))
-        .collect();
-    profiles.sort();
-    Ok(profiles.iter().map(|(name, path)| json!({ "name": name, "path": path })).collect())
+    Ok(profiles.iter().map(|(name, path)| json!({ "name": name, "path": path.display().to_string() })).collect())
 }

@@ -79,7 +79,7 @@ arguments! {
         /// "persistent" (the default) uses a profile on disk, which sessions can share. "isolated" is a private
         /// context, and much lighter. "fallback-isolated" uses the profile unless another program holds it.
         pub profile_mode: Option<ProfileMode>,
-        /// The persistent profile to use. Defaults to the session's name.
+        /// The persistent profile to use. Defaults to this project's own, named as the session.
         pub profile: Option<ProfileName>,
         /// Which browser to start. Defaults to the server's.
         pub browser_type: Option<BrowserType>,

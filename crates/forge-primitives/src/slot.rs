@@ -53,11 +53,14 @@ pub struct Grants {
     pub name_executable: bool,
     /// Reach files outside the workspace, where the server's options allow that.
     pub outside_files: bool,
+    /// Use the machine's profiles and attached browsers, and not only its project's profiles and states.
+    #[serde(default)]
+    pub all_profiles: bool,
 }
 
 impl Grants {
     /// The grants of a caller that runs as the user.
-    pub const ALL: Self = Self { run_code: true, name_executable: true, outside_files: true };
+    pub const ALL: Self = Self { run_code: true, name_executable: true, outside_files: true, all_profiles: true };
 }
 
 /// The identity of a caller. It comes from flags or a token, never from tool arguments.

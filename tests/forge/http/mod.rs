@@ -2,6 +2,7 @@
 
 mod access;
 mod client;
+mod logins;
 mod sessions;
 mod tokens;
 

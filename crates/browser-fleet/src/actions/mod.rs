@@ -42,6 +42,7 @@ impl Fleet {
             }
             ActionRequest::Action(run) => {
                 let session = self.find_run(&run.session_id, caller)?;
+                session.record().check_reach(caller)?;
                 let timeout_ms = run.timeout_ms.or(session.record().run.and_then(|run| run.timeout_ms));
                 let outcome =
                     self.run_steps(&session, &step::check(None, run.actions, timeout_ms, caller)?, 0, caller).await?;

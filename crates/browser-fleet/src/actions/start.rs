@@ -13,6 +13,7 @@ use crate::{
     caller::Caller,
     config::Engine,
     error::Result,
+    reach,
     relay::RELAY,
     session::{Kind, Landing, Record, Session},
     video::Plan,
@@ -47,6 +48,10 @@ impl Fleet {
     ) -> Result<Arc<Session>> {
         caller.check_may_name_executable(options.executable_path.as_deref())?;
         let requested = options.transport.unwrap_or_default();
+        if requested == RunTransport::Relay {
+            reach::check_may_attach(caller)?;
+        }
+        let prefers_relay = prefers_relay && !reach::is_confined(caller);
         let launches =
             options.browser_profile.is_some() || options.executable_path.is_some() || options.headless == Some(true);
         let transports: &[RunTransport] = match requested {
@@ -91,7 +96,7 @@ impl Fleet {
     fn record_for(&self, options: &RunOptions, transport: RunTransport, info: RunInfo, caller: &Caller) -> Record {
         let mut record =
             Record::new(Kind::Run, &format!("run-{}", &random_id()[..8]), &caller.slot, caller.settings.process_id);
-        record.profile = options.browser_profile.as_ref().map(|name| caller.settings.profile_root.join(name.as_str()));
+        record.profile = options.browser_profile.as_ref().map(|name| self.sessions().profiles(caller).named(name));
         record.attached = (transport == RunTransport::Relay).then(|| RELAY.to_owned());
         if record.profile.is_some() || record.attached.is_some() {
             record.profile_mode = ProfileMode::Persistent;

@@ -231,7 +231,8 @@ impl BrowserConfig {
             // An isolated session's proxy belongs to its context, so that sessions with different ones share a host.
             proxy: profile.and(self.proxy()),
             extensions: profile
-                .and_then(|folder| settings.extensions.get(folder.strip_prefix(&settings.profile_root).ok()?.to_str()?))
+                .and_then(|folder| folder.strip_prefix(&settings.profile_root).ok()?.file_name()?.to_str())
+                .and_then(|name| settings.extensions.get(name))
                 .cloned()
                 .unwrap_or_default(),
             env: launch

@@ -7,7 +7,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::{
+    caller::Caller,
     config::{BrowserConfig, BrowserName, Engine},
+    error::Result,
+    reach,
     store::FORMAT_VERSION,
 };
 
@@ -97,6 +100,16 @@ impl Record {
     /// Whether it works in no profile, neither ours nor an attached browser's.
     pub fn is_isolated(&self) -> bool {
         self.profile.is_none() && self.attached.is_none()
+    }
+
+    /// Refuses a caller of its project who may not use its login. A named session is there for the whole project.
+    pub fn check_reach(&self, caller: &Caller) -> Result<()> {
+        if self.kind != Kind::Named && !self.is_isolated() && self.creator != caller.slot.name {
+            reach::check_may_borrow(caller, self.profile.as_deref())?;
+        }
+        let is_in_pool = |file: &&PathBuf| self.creator.is_empty() || file.starts_with(&caller.files.workspace);
+        let file = self.state_file.as_ref().filter(|file| !file.ends_with(format!("{}.json", self.id)));
+        file.filter(is_in_pool).map_or(Ok(()), |file| reach::check_pool_state(caller, file))
     }
 
     /// The caller's browser settings, with what the session was created with laid over them.

@@ -1,19 +1,25 @@
 //! Every session that the fleet knows, and how callers name them.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use forge_primitives::{ProfileMode, SessionName, SessionRoute};
+use forge_primitives::{ProfileMode, SessionRoute};
 use parking_lot::Mutex;
 use rustix::process::{Pid, test_kill_process};
 use sha2::{Digest, Sha256};
 
 use super::{Kind, Record, Session, Status};
-use crate::{Error, caller::Caller, error::Result, store};
+use crate::{
+    Error,
+    caller::Caller,
+    error::Result,
+    reach::{self, DefaultProfile, Profiles},
+    store,
+};
 
 const MAX_SESSIONS: usize = 10_000;
 /// What stands for the caller's default session wherever one can be named.
@@ -120,20 +126,34 @@ impl Registry {
 
     /// Where a new session of this caller keeps its state.
     pub fn state_file(&self, record: &Record, caller: &Caller) -> PathBuf {
-        let settings = &caller.settings;
-        match &settings.project.state_dir {
-            Some(folder) if record.kind == Kind::Named => folder.join(format!("{}.json", record.name)),
-            _ => settings
-                .fleet
-                .state_dir
-                .clone()
-                .unwrap_or_else(|| self.folder.join(STATE_FOLDER))
-                .join(format!("{}.json", record.id)),
-        }
+        let is_free = |file: &PathBuf| file.symlink_metadata().is_err() && !self.state_files().contains(file);
+        let pool = reach::pool_folder(caller).filter(|_| record.kind == Kind::Named);
+        pool.map(|folder| folder.join(format!("{}.json", record.name))).filter(is_free).unwrap_or_else(|| {
+            let folder = caller.settings.fleet.state_dir.clone().unwrap_or_else(|| self.folder.join(STATE_FOLDER));
+            folder.join(format!("{}.json", record.id))
+        })
     }
 
-    /// The session that a call is for.
+    /// The state files that sessions have. No two sessions share one.
+    fn state_files(&self) -> HashSet<PathBuf> {
+        self.index.lock().by_id.values().filter_map(|session| session.state().record.state_file.clone()).collect()
+    }
+
+    /// The profiles that this caller can name.
+    pub fn profiles<'a>(&self, caller: &'a Caller) -> Profiles<'a> {
+        let owners = self.select(|record| record.owns_profile && record.project == caller.slot.project);
+        Profiles::new(caller, owners.iter().filter_map(|session| session.record().profile).collect())
+    }
+
+    /// The session that a call is for, if the caller may use its login.
     pub fn resolve(&self, route: &SessionRoute, caller: &Caller) -> Result<Arc<Session>> {
+        let session = self.look_up(route, caller)?;
+        session.record().check_reach(caller)?;
+        Ok(session)
+    }
+
+    /// The session that a route names in the caller's project.
+    pub fn look_up(&self, route: &SessionRoute, caller: &Caller) -> Result<Arc<Session>> {
         match route {
             SessionRoute::Session(name) if name != DEFAULT => self.by_name(name, caller),
             SessionRoute::Instance(name) if name != DEFAULT => {
@@ -159,19 +179,29 @@ impl Registry {
             record.creator = format!("{SHARED_SLOT}-{}", settings.process_id);
             (record.name, record.ends_with) = (record.creator.clone(), Some(settings.process_id));
         }
+        let mut earlier = None;
         if !browser.isolated {
-            let named = || settings.profile_root.join(settings.profile.as_str());
             let address = browser.remote_endpoint.as_ref().map(ToString::to_string).or(browser.cdp_endpoint.clone());
             record.attached = address.map(|address| hex::encode(Sha256::digest(address)));
             if caller.config().extension {
                 record.attached = Some(crate::relay::RELAY.to_owned());
             }
-            record.profile = record.attached.is_none().then(|| browser.user_data_dir.clone().unwrap_or_else(named));
+            if record.attached.is_none() {
+                let profile = DefaultProfile::of(caller);
+                earlier = profile
+                    .earlier
+                    .map(|folder| Key::Default(record.project.clone(), record.creator.clone(), Some(folder), None));
+                record.profile = Some(profile.folder);
+            }
             record.profile_mode = ProfileMode::Persistent;
             record.state_file = Some(self.state_file(&record, caller));
         }
-        if let Some(session) = self.index.lock().by_key.get(&key_of(&record)) {
-            return Ok(session.clone());
+        let find = |key: Key| self.index.lock().by_key.get(&key).cloned();
+        if let Some(session) = find(key_of(&record)).or_else(|| find(earlier?)) {
+            return Ok(session);
+        }
+        if record.attached.is_some() {
+            reach::check_may_attach(caller)?;
         }
         let lost = caller.lost_daemons() > 0 && record.state_file.is_none();
         let session = self.insert(record, Status::Idle)?;
@@ -196,17 +226,11 @@ impl Registry {
 
     /// Makes a session of each `<name>.json` in the project's state folder that has none. Tells whether there was any.
     pub fn adopt_pool_states(&self, caller: &Caller) -> bool {
-        let files = caller
-            .settings
-            .project
-            .state_dir
-            .iter()
-            .flat_map(fs::read_dir)
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
+        let Some(folder) = reach::pool_folder(caller) else { return false };
+        let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let taken = self.state_files();
         let adopt = |path: &Path| {
-            let name: SessionName = path.file_name()?.to_str()?.strip_suffix(".json")?.parse().ok()?;
+            let name = reach::pool_state_name(caller, path).filter(|_| !taken.contains(path))?;
             let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, 0);
             record.follow_engine(&caller.config().browser);
             // Nobody here created it, so only a lead may discard it.
