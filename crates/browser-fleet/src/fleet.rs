@@ -14,8 +14,8 @@ use crate::{
     error::Result,
     handoff::HandOffs,
     hosts::Hosts,
+    hosts::relay::{RELAY, Relay},
     housekeeping::keep_house,
-    relay::{RELAY, Relay},
     session::{Registry, Session},
 };
 
@@ -80,7 +80,7 @@ impl Fleet {
                 let session = session()?;
                 let mut answer =
                     session.history.track(&name, self.run_tool(&session, caller, &name, arguments)).await?;
-                crate::reply::fit(&mut answer, caller);
+                crate::answer::fit(&mut answer, caller);
                 Ok(answer)
             }
             BrowserRequest::HandOff { reason, tab } => {

@@ -15,9 +15,9 @@ use serde_json::Value;
 use super::{Engine, Remote, Settings, choices, deadline, sections};
 use crate::{
     error::Result,
+    hosts::relay::RelayChoice,
     hosts::{RemoteSource, Source},
     read_text,
-    relay::RelayChoice,
 };
 
 const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };

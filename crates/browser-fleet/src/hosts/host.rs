@@ -9,7 +9,7 @@ use super::{
     remote::{RemoteSource, Rental},
     spare::Spare,
 };
-use crate::{Error, error::Result, relay::RelayedProfile};
+use crate::{Error, error::Result, hosts::relay::RelayedProfile};
 
 /// Isolated sessions share a process up to this number, which bounds what one crash interrupts.
 const SESSIONS_PER_POOL_HOST: usize = 32;

@@ -2,6 +2,7 @@
 
 mod host;
 mod profile;
+pub(crate) mod relay;
 mod remote;
 mod spare;
 
@@ -114,7 +115,7 @@ fn key(source: &Source, index: usize) -> Key {
 impl Hosts {
     /// Grid sessions are noted in the folder `tickets`. Those that are there already get deleted, as does all in `scratch`.
     pub fn new(tickets: PathBuf, scratch: &Path) -> Self {
-        crate::store::clear_unfinished(&tickets);
+        crate::fs::clear_unfinished(&tickets);
         let clearing = join(remote::redeem_leftovers(&tickets), browser_driver::clear_scratch(scratch));
         let leftovers = Mutex::new(Some(tokio::spawn(clearing.map(drop))));
         Self { berths: Mutex::default(), tickets, leftovers }

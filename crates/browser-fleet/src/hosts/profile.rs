@@ -39,7 +39,7 @@ impl ProfileKeeper {
         browser: &Browser,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
-        crate::store::clear_unfinished(folder);
+        crate::fs::clear_unfinished(folder);
         let file = folder.join(FILE_NAME);
         let saved = match Saved::load(file.clone()).await {
             Err(error @ Error::Damaged { .. }) => {

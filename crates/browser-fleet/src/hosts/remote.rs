@@ -15,7 +15,8 @@ use crate::{
     Error,
     config::Remote,
     error::Result,
-    store::{self, FORMAT_VERSION, off_thread},
+    fs::off_thread,
+    store::{self, FORMAT_VERSION},
     write_private,
 };
 

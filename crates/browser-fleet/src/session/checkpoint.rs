@@ -149,7 +149,7 @@ impl Session {
         if let Some(saved) = self.state_of_child().await? {
             return Ok(saved);
         }
-        if self.record().attached.as_deref() == Some(crate::relay::RELAY) {
+        if self.record().attached.as_deref() == Some(crate::hosts::relay::RELAY) {
             return Err(crate::Error::refused("The relay cannot save or fork a session: its login is the person's."));
         }
         if let Some(live) = self.live() {

@@ -5,11 +5,7 @@ use std::{fs, time::Duration};
 use browser_driver::Capture;
 
 use super::{Live, Session, status::Event};
-use crate::{
-    Error, Fleet,
-    error::Result,
-    store::{Tabs, off_thread},
-};
+use crate::{Error, Fleet, error::Result, fs::off_thread, store::Tabs};
 
 /// A page that keeps the last capture waiting for longer is closed with its state as last known.
 const LAST_CAPTURE_LIMIT: Duration = Duration::from_secs(10);

@@ -10,7 +10,7 @@ use browser_driver::{Download, GroupObserver, Page};
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
 
-use crate::{Error, caller::Caller, error::Result, files::Files, store::off_thread};
+use crate::{Error, caller::Caller, caller::Files, error::Result, fs::off_thread};
 
 const MAX_EVENTS: usize = 100;
 const MAX_NAME_CHARS: usize = 60;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use browser_driver::{Page, PageGroup, StorageState};
 
 use super::{Live, Session, Tab, restoring::initial_state};
-use crate::{Error, error::Result, playwright::RunnerSlot};
+use crate::{Error, error::Result, node::RunnerSlot};
 
 const MAX_CONTEXTS: usize = 16;
 const MAX_NAME_CHARS: usize = 100;
@@ -41,6 +41,12 @@ impl Live {
     pub fn groups(&self) -> Vec<PageGroup> {
         let isolated = self.isolated_contexts().into_iter().map(|context| context.group);
         [self.group.clone()].into_iter().chain(isolated).collect()
+    }
+
+    pub async fn apply_network_rules(&self, routes: crate::network::Routes) {
+        let caller = self.caller.lock().clone();
+        let isolated = self.isolated_contexts().into_iter().map(|context| (Some(context.name), context.group));
+        routes.apply(&caller, [(None, self.group.clone())].into_iter().chain(isolated).collect()).await;
     }
 
     /// The pages of all groups.
@@ -88,7 +94,7 @@ impl Session {
         let context = IsolatedContext { name: name.to_owned(), runner: live.runner.for_group(&group), group };
         live.isolated.lock().push(context.clone());
         let routes = self.state().routes.clone();
-        routes.apply(live).await;
+        live.apply_network_rules(routes).await;
         let seeding = async {
             let refused = context.group.put_cookies(&login.cookies).await?;
             self.note_missing(

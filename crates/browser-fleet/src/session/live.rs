@@ -14,13 +14,13 @@ use super::{
 };
 use crate::{
     Error,
+    answer::TabLog,
     caller::Caller,
     config::BrowserConfig,
     desks::Seat,
     error::Result,
     hosts::{Berth, Host, Lease},
-    playwright::RunnerSlot,
-    reply::TabLog,
+    node::RunnerSlot,
     store::Tabs,
 };
 

@@ -4,6 +4,7 @@ mod checkpoint;
 mod closing;
 mod downloads;
 mod engine;
+mod history;
 mod isolated;
 mod live;
 mod opening;
@@ -29,17 +30,10 @@ pub use status::Status;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use self::status::Event;
+use self::{history::History, status::Event};
 use crate::{
-    Error,
-    config::Engine,
-    error::Result,
-    history::History,
-    hosts::Member,
-    store::{Saved, off_thread},
-    tools::Routes,
-    video::Recorder,
-    write_private,
+    Error, config::Engine, error::Result, fs::off_thread, hosts::Member, network::Routes, store::Saved,
+    video::Recorder, write_private,
 };
 
 pub(crate) struct Session {

@@ -14,8 +14,8 @@ use crate::{
     caller::Caller,
     config::{BrowserConfig, Config},
     error::Result,
-    playwright::RunnerSlot,
-    relay::{RELAY, RelayChoice},
+    hosts::relay::{RELAY, RelayChoice},
+    node::RunnerSlot,
 };
 
 /// After this many crashes or failed launches with no successful call between them, a session is broken.

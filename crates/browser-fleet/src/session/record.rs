@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     caller::Caller,
+    caller::reach,
     config::{BrowserConfig, BrowserName, Engine},
     error::Result,
-    reach,
     store::FORMAT_VERSION,
 };
 
@@ -62,7 +62,7 @@ pub(crate) struct Record {
     pub fell_back: bool,
     /// Set while it is live. Found set in a file, it means that the daemon died.
     pub live: bool,
-    pub run: Option<crate::actions::RunInfo>,
+    pub run: Option<crate::families::actions::RunInfo>,
     pub created_at: Timestamp,
     pub last_used_at: Timestamp,
 }

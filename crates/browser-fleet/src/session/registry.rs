@@ -16,8 +16,8 @@ use super::{Kind, Record, Session, Status};
 use crate::{
     Error,
     caller::Caller,
+    caller::reach::{self, DefaultProfile, Profiles},
     error::Result,
-    reach::{self, DefaultProfile, Profiles},
     store,
 };
 
@@ -65,8 +65,8 @@ impl Registry {
     /// Reads the records in `folder`, and clears away those whose process has ended.
     pub fn load(folder: PathBuf) -> Self {
         let registry = Self { folder, index: Mutex::default() };
-        store::clear_unfinished(&registry.folder);
-        store::clear_unfinished(&registry.folder.join(STATE_FOLDER));
+        crate::fs::clear_unfinished(&registry.folder);
+        crate::fs::clear_unfinished(&registry.folder.join(STATE_FOLDER));
         for path in store::json_files(&registry.folder) {
             match store::load::<Record>(&path, "/version") {
                 Ok(Some(record)) if record.ends_with.is_some_and(has_ended) => {
@@ -184,7 +184,7 @@ impl Registry {
             let address = browser.remote_endpoint.as_ref().map(ToString::to_string).or(browser.cdp_endpoint.clone());
             record.attached = address.map(|address| hex::encode(Sha256::digest(address)));
             if caller.config().extension {
-                record.attached = Some(crate::relay::RELAY.to_owned());
+                record.attached = Some(crate::hosts::relay::RELAY.to_owned());
             }
             if record.attached.is_none() {
                 let profile = DefaultProfile::of(caller);

@@ -9,12 +9,12 @@ use serde_json::Value;
 use super::{Kind, Landing, Live, Record, Session, status::Event};
 use crate::{
     Error,
+    caller::Files,
+    caller::check_url,
     config::BrowserConfig,
     error::Result,
-    files::Files,
     read_storage_state,
     store::{Saved, Tabs},
-    tools::check_url,
 };
 
 const RELOAD_LIMIT: Duration = Duration::from_secs(15);
@@ -30,7 +30,7 @@ impl Session {
         landing: Landing,
     ) -> Result<()> {
         let routes = self.state().routes.clone();
-        routes.apply(live).await;
+        live.apply_network_rules(routes).await;
         let has_own_login = match (live.is_on_profile(), &record.profile) {
             (true, _) | (false, Some(_)) if record.seed_pending => true,
             (true, _) => false,

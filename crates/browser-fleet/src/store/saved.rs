@@ -5,8 +5,12 @@ use std::path::{Path, PathBuf};
 use browser_driver::{Cookie, OriginState, StorageState};
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT_VERSION, Tabs, load, off_thread, read_json, write_private};
-use crate::{Error, error::Result};
+use super::{FORMAT_VERSION, Tabs, load, read_json};
+use crate::{
+    Error,
+    error::Result,
+    fs::{off_thread, write_private},
+};
 
 const VERSION_POINTER: &str = "/forge/version";
 /// A state is in the memory of the shared daemon several times over while it is read or written.

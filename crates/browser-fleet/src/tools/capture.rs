@@ -6,7 +6,7 @@ use browser_driver::{ImageFormat, ScreenshotArea, ScreenshotOptions};
 use serde_json::json;
 
 use super::{Context, ToFile, arguments};
-use crate::{Error, config::ImageResponses, error::Result, reply::code::literal};
+use crate::{Error, answer::code::literal, config::ImageResponses, error::Result};
 
 /// Models refuse, or shrink to mush, an image that is longer than this on a side.
 const MAX_INLINE_SIDE: u32 = 2000;

@@ -5,15 +5,13 @@ use std::time::Duration;
 use browser_driver::{Modal, Page, Patience, Target};
 use forge_primitives::Upstream;
 
+use super::reply::{Reply, Snapshot};
 use crate::{
     Error, Fleet,
+    answer::code::{Step, Text, locator_language},
     caller::Caller,
     config::Timeouts,
     error::Result,
-    reply::{
-        Reply, Snapshot,
-        code::{Step, Text, locator_language},
-    },
     session::{Live, Session, Tab},
 };
 

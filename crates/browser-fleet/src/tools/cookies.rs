@@ -5,7 +5,9 @@ use forge_primitives::{Arguments, Upstream};
 use serde_json::{Value, json};
 
 use super::{Context, Nothing, ToFile, arguments};
-use crate::{Error, errno, error::Result, json::without_nulls, read_storage_state, reply::code::quote, write_private};
+use crate::{
+    Error, answer::code::quote, error::Result, fs::errno, json::without_nulls, read_storage_state, write_private,
+};
 
 arguments! {
     List { domain: Option<String>, path: Option<String> }

@@ -8,7 +8,7 @@ use forge_primitives::Upstream;
 use serde_json::json;
 
 use super::{Context, arguments};
-use crate::{Error, errno, error::Result, reply::code::literal, store::off_thread};
+use crate::{Error, answer::code::literal, error::Result, fs::errno, fs::off_thread};
 
 /// Files that are dropped, or that go to a remote browser, travel inside one message.
 const MAX_SENT_BYTES: u64 = 50 << 20;

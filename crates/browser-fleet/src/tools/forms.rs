@@ -5,8 +5,8 @@ use serde::Deserialize;
 
 use super::{Context, arguments};
 use crate::{
+    answer::code::{Step, quote},
     error::Result,
-    reply::code::{Step, quote},
 };
 
 #[derive(Clone, Copy, Deserialize)]

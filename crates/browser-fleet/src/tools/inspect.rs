@@ -3,11 +3,11 @@
 use browser_driver::{ConsoleCounts, ConsoleLevel, SnapshotOptions};
 use forge_primitives::Upstream;
 
-use super::{Context, Nothing, arguments, whole};
+use super::{Context, Nothing, arguments, reply::Snapshot, whole};
 use crate::{
     Error,
+    answer::{code::quote, console_line},
     error::Result,
-    reply::{Snapshot, code::quote, console_line},
 };
 
 /// How the failure of a target that matches several elements begins.

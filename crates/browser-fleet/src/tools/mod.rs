@@ -14,6 +14,7 @@ mod network;
 mod pattern;
 mod playwright;
 mod pointer;
+mod reply;
 mod routes;
 mod tabs;
 mod verify;
@@ -27,14 +28,16 @@ pub(crate) use context::Context;
 pub(crate) use cookies::deletion_code;
 use forge_primitives::{Arguments, BrowserAnswer};
 use futures_util::future::BoxFuture;
-pub(crate) use navigation::{check_url, refuse_number};
-
-pub(crate) use routes::{Routes, glob};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 pub(crate) use wait::WaitFor;
 
-use crate::{Error, caller::Caller, error::Result, session::Landing};
+use crate::{
+    Error,
+    caller::{Caller, check_url},
+    error::Result,
+    session::Landing,
+};
 
 type Handler = for<'a> fn(&'a mut Context<'_>, Arguments) -> BoxFuture<'a, Result<()>>;
 

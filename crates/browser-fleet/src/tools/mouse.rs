@@ -6,7 +6,7 @@ use browser_driver::{Button, Click};
 use serde_json::{Value, json};
 
 use super::{Context, arguments, whole};
-use crate::{Error, error::Result, reply::code::literal};
+use crate::{Error, answer::code::literal, error::Result};
 
 arguments! {
     Point { x: f64, y: f64 }

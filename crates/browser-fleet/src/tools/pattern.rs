@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fancy_regex::{CompileError, Regex, RegexBuilder};
 
-use crate::{Error, error::Result, store::off_thread};
+use crate::{Error, error::Result, fs::off_thread};
 
 /// Only look-around and back-references backtrack, and they get this many steps a line.
 const BACKTRACK_LIMIT: usize = 200_000;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Context, Nothing, arguments};
 use crate::{
-    Error, caller::Caller, config::Language, errno, error::Result, playwright::Runner, read_text, reply::code::fence,
+    Error, answer::code::fence, caller::Caller, config::Language, error::Result, fs::errno, node::Runner, read_text,
 };
 
 /// How long a snippet has to answer a dialog or file chooser itself, before the agent is asked to.
@@ -100,7 +100,7 @@ pub(super) async fn stop_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()>
     runner.call("stopTracing", json!({}), cx.caller).await?;
     if cx.caller.redacts() {
         let (folder, name, caller) = (folder.clone(), name.clone(), cx.caller.clone());
-        crate::store::off_thread(move || redact_trace(&folder, &name, &caller)).await?;
+        crate::fs::off_thread(move || redact_trace(&folder, &name, &caller)).await?;
     }
     cx.result("Trace recording stopped.");
     cx.link_trace("Trace", &folder, &name);
@@ -225,12 +225,5 @@ impl Context<'_> {
             self.reply.error = (!errors.is_empty()).then(|| errors.join("\n\n"));
         }
         self.live.runner_slots().iter().filter_map(|slot| slot.take_loss()).for_each(|loss| self.session.note(loss));
-    }
-}
-
-impl Caller {
-    pub fn check_may_run_code(&self) -> Result<()> {
-        let refusal = "Your token may not run Playwright code. browser_evaluate runs JavaScript in the page.";
-        self.slot.grants.run_code.then_some(()).ok_or_else(|| Error::refused(refusal))
     }
 }

@@ -3,7 +3,7 @@
 use browser_driver::{Button, Click};
 
 use super::{Context, OnElement, arguments};
-use crate::{Error, error::Result, reply::code::Step};
+use crate::{Error, answer::code::Step, error::Result};
 
 arguments! {
     ClickElement { target: String, double_click: Option<bool>, button: Option<Button>, modifiers: Option<Vec<String>> }

@@ -5,11 +5,11 @@ use forge_primitives::Arguments;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, Nothing, arguments, whole};
+use super::{Context, Nothing, arguments, reply::headers, whole};
 use crate::{
     Error,
+    answer::{code::literal, tab_rows},
     error::Result,
-    reply::{code::literal, headers, tab_rows},
     session::{Tab, isolated_name},
 };
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::{Context, OnElement, arguments, forms::Control};
 use crate::{
     Error,
+    answer::code::{Step, locator_language},
     error::Result,
-    reply::code::{Step, locator_language},
 };
 
 arguments! {

@@ -1,7 +1,7 @@
 //! The current page's localStorage, or with `LOCAL` false its sessionStorage.
 
 use super::{Context, Nothing, arguments};
-use crate::{error::Result, reply::code::quote};
+use crate::{answer::code::quote, error::Result};
 
 arguments! {
     Key { key: String }

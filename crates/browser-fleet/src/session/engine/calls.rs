@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 use super::{Child, launch::Storage};
 use crate::{
     Error, Fleet,
+    answer::code::fence,
     caller::Caller,
+    caller::check_url,
     config::Language,
     error::Result,
-    playwright::{Failure, call_limit},
+    families::browser::interruptible,
+    node::{Failure, call_limit},
     read_text,
-    reply::code::fence,
     session::{Kind, Landing, Session},
-    tools::{self, check_url},
-    turn::interruptible,
+    tools,
 };
 
 const SNAPSHOT_LINK: &str = "### Snapshot\n- [Snapshot](";

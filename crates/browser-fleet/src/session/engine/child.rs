@@ -21,7 +21,7 @@ use crate::{
     config::{BrowserConfig, deadline},
     desks::Seat,
     error::Result,
-    playwright::{Failure, Peer, Process, Workshop},
+    node::{Failure, Peer, Process, Workshop},
     store::Saved,
 };
 

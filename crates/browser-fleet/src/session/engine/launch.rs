@@ -16,7 +16,7 @@ use crate::{
     config::{BrowserConfig, BrowserName, SnapshotMode},
     error::Result,
     json::{remove, without_nulls},
-    playwright::{Process, Workshop, find_package},
+    node::{Process, Workshop, find_package},
     write_private,
 };
 

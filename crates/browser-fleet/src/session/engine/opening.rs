@@ -19,7 +19,7 @@ use crate::{
     config::{BrowserConfig, BrowserName},
     error::Result,
     hosts::{PROFILE_STATE_FILE, ProfileKeeper},
-    playwright::Failure,
+    node::Failure,
     session::{
         Kind, Landing, Record, Session, Status,
         restoring::{back_from, initial_state, url_to_reload},

@@ -1,24 +1,17 @@
 //! The one builder that every tool fills, and that words the answer in upstream's sections.
 
-mod changes;
-pub(crate) mod code;
-mod cut;
-mod tab_log;
-
 use std::{path::PathBuf, sync::Arc};
 
 use browser_driver::{Modal, Page, SnapshotOptions};
-pub use cut::LEAST_ANSWER_CHARS;
-pub(crate) use cut::fit;
 use forge_primitives::{BrowserAnswer, BrowserPart};
 use futures_util::future::join_all;
-pub(crate) use tab_log::{Header, TabLog, console_line, tab_rows};
 
+use super::{Context, webmcp};
 use crate::{
+    answer::{Header, changes, code, link_to, tab_rows},
     config::{ImageResponses, Language, SnapshotMode},
     error::Result,
     session::Tab,
-    tools::{Context, webmcp},
 };
 
 /// What a tool has to say.
@@ -220,15 +213,6 @@ impl Context<'_> {
     }
 }
 
-/// The block that stands for a saved file.
-pub(crate) fn link_to(path: &std::path::Path) -> Option<BrowserPart> {
-    Some(BrowserPart::Link {
-        uri: url::Url::from_file_path(path).ok()?.into(),
-        name: path.file_name()?.display().to_string(),
-        mime_type: mime_guess::from_path(path).first_or_octet_stream().to_string(),
-    })
-}
-
 /// Each tab's header, and whether it differs from the one that an answer last showed.
 ///
 /// A page that has `just_read` its snapshot need not be asked for its title.
@@ -238,7 +222,7 @@ pub(crate) async fn headers(tabs: &[Tab], current: usize, just_read: Option<&Pag
             Some(page) => page.last_title(),
             None => tab.page.unless_modal(tab.page.title()).await.unwrap_or_default(),
         };
-        let header = Header::of(tab, title, index == current);
+        let header = Header::of(&tab.page, tab.isolated_context.clone(), title, index == current);
         let changed = tab.log.lock().show(&header);
         (header, changed)
     }))

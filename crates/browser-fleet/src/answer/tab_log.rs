@@ -5,7 +5,7 @@ use std::{fs::File, io::Write, path::PathBuf, sync::Arc, time::SystemTime};
 use browser_driver::{ConsoleCounts, ConsoleMessage, Page};
 use forge_primitives::Upstream;
 
-use crate::{Error, caller::Caller, error::Result, session::Tab};
+use crate::{Error, caller::Caller, error::Result};
 
 /// The facts about a tab that head an answer.
 #[derive(Clone, PartialEq)]
@@ -21,12 +21,12 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub fn of(Tab { page, isolated_context, .. }: &Tab, title: String, is_current: bool) -> Self {
+    pub fn of(page: &Page, isolated_context: Option<String>, title: String, is_current: bool) -> Self {
         let is_crashed = matches!(page.failure(), Some(browser_driver::Error::PageCrashed));
         Self {
             title,
             url: page.url(),
-            isolated_context: isolated_context.clone(),
+            isolated_context,
             is_current,
             is_crashed,
             status: page.document_status(),

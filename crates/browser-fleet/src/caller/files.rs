@@ -9,7 +9,7 @@ use std::{
 use forge_primitives::Grants;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Error, Settings, config::FilePaths, errno, error::Result};
+use crate::{Error, Settings, config::FilePaths, error::Result, fs::errno};
 
 const OUTPUT_FOLDER: &str = ".playwright-mcp";
 const MAX_LINK_HOPS: usize = 40;

@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use forge_primitives::{Action, ActionType, LoadState};
 use serde::Serialize;
 
-use crate::{Error, caller::Caller, config::deadline, error::Result, tools::check_url};
+use crate::{Error, caller::Caller, caller::check_url, config::deadline, error::Result};
 
 const MAX_ACTIONS: usize = 200;
 const MAX_WAIT_MS: u64 = 300_000;

@@ -20,11 +20,11 @@ use crate::{
     Error, Fleet,
     caller::Caller,
     error::Result,
+    families::browser::interruptible,
+    families::sessions::{controlled, may_control},
     json::{extend, remove},
-    manage::{controlled, may_control},
     session::{Kind, Landing, Session},
     tools::Context,
-    turn::interruptible,
 };
 
 impl Fleet {

@@ -1,5 +1,10 @@
 //! Who makes a call, and with which settings.
 
+mod address;
+mod files;
+pub(crate) mod reach;
+mod url_params;
+
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
@@ -9,7 +14,11 @@ use std::{
 use forge_primitives::{Progress, SessionSlot, Upstream};
 use tokio_util::sync::CancellationToken;
 
-use crate::{Error, Settings, config::Config, error::Result, files::Files, url_params};
+pub(crate) use self::{
+    address::{check_url, refuse_number},
+    files::Files,
+};
+use crate::{Error, Settings, config::Config, error::Result};
 
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -36,6 +45,11 @@ impl Caller {
     pub fn check_may_name_executable(&self, named: Option<&Path>) -> Result<()> {
         let is_allowed = named.is_none() || self.slot.grants.name_executable;
         is_allowed.then_some(()).ok_or_else(|| Error::refused("Your token may not name an executable."))
+    }
+
+    pub fn check_may_run_code(&self) -> Result<()> {
+        let refusal = "Your token may not run Playwright code. browser_evaluate runs JavaScript in the page.";
+        self.slot.grants.run_code.then_some(()).ok_or_else(|| Error::refused(refusal))
     }
 
     pub fn lost_daemons(&self) -> u32 {

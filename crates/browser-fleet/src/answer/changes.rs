@@ -8,14 +8,14 @@ use std::{
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-pub(super) const LEGEND: &str =
+pub(crate) const LEGEND: &str =
     "Changes since your last snapshot: + added, - removed (… with its children), ~ changed. Other refs still hold.";
 /// After this long the search for the shortest diff settles for a longer one.
 const SEARCH_LIMIT: Duration = Duration::from_millis(200);
 const WITH_CHILDREN: &str = " …";
 
 /// The changes from `old` to `new`, unless `new` itself is shorter.
-pub(super) fn between(old: &str, new: &str) -> Option<String> {
+pub(crate) fn between(old: &str, new: &str) -> Option<String> {
     let mut writer = Writer { old: old.split('\n').collect(), new: new.split('\n').collect(), ..Writer::default() };
     let deadline = Some(Instant::now() + SEARCH_LIMIT);
     for edit in

@@ -7,7 +7,7 @@ use tokio::sync::SemaphorePermit;
 
 use crate::{
     Error, Fleet,
-    caller::Caller,
+    caller::{Caller, check_url, refuse_number},
     error::Result,
     handoff::own_page,
     session::{Kind, Landing, Session},
@@ -50,7 +50,7 @@ impl Fleet {
         arguments: Arguments,
     ) -> Result<BrowserAnswer> {
         if matches!(name, "browser_navigate" | "browser_tabs") {
-            arguments.get("url").and_then(|url| url.as_str()).map(tools::refuse_number).transpose()?;
+            arguments.get("url").and_then(|url| url.as_str()).map(refuse_number).transpose()?;
         }
         let _turn = self.take_turn(session, caller).await?;
         session.follow_callers_engine(caller).await?;
@@ -126,7 +126,7 @@ impl Fleet {
         if session.uses_child() {
             return session.resume_child(self, caller, url).await;
         }
-        let url = url.map(|url| tools::check_url(&url, &caller.files)).transpose()?;
+        let url = url.map(|url| check_url(&url, &caller.files)).transpose()?;
         let live = session.open(self, caller, if url.is_some() { Landing::Blank } else { Landing::AsBefore }).await?;
         let outcome = match url {
             Some(url) => interruptible(session, caller, Context::new(self, session, &live, caller).go_to(&url)).await,

@@ -11,10 +11,10 @@ use super::child;
 use crate::{
     Error, Fleet,
     caller::Caller,
+    caller::reach,
     config::Engine,
     error::Result,
-    reach,
-    relay::RELAY,
+    hosts::relay::RELAY,
     session::{Kind, Landing, Record, Session},
     video::Plan,
 };

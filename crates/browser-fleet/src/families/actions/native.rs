@@ -7,11 +7,7 @@ use forge_primitives::LoadState;
 use serde_json::{Value, json};
 
 use super::step::{Kind, Step};
-use crate::{
-    caller::Caller,
-    error::Result,
-    tools::{format_of, glob},
-};
+use crate::{caller::Caller, error::Result, network::glob, tools::format_of};
 
 /// Gives what the step adds to its result. No action answers a dialog, so each is dismissed and listed there.
 pub(super) async fn run(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {

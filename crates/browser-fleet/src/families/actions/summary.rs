@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use forge_primitives::{BrowserAnswer, BrowserPart};
 use serde_json::{Value, json};
 
-use crate::{caller::Caller, reply::link_to, session::Session};
+use crate::{answer::link_to, caller::Caller, session::Session};
 
 /// What happened in one call.
 #[derive(Default)]

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::step::{Kind, Step};
 use crate::{Error, Fleet, caller::Caller, error::Result, session::Session};
 
-const RUN_ACTION: &str = include_str!("../../node/run-action.js");
+const RUN_ACTION: &str = include_str!("../../../node/run-action.js");
 const MAX_INTERRUPTIONS: usize = 50;
 
 /// Gives what the step adds to its result.

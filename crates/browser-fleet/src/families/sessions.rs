@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use crate::{
     Error, Fleet,
     caller::Caller,
+    caller::reach::{self, Profiles},
     desks::{Desks, Place},
     error::Result,
     json::extend,
-    reach::{self, Profiles},
     session::{DEFAULT, Kind, Landing, Record, Session, Status},
     store::{Saved, Tabs},
 };

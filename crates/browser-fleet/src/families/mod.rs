@@ -1,0 +1,5 @@
+//! What each family of tools does with the fleet's sessions.
+
+pub(crate) mod actions;
+pub(crate) mod browser;
+pub(crate) mod sessions;

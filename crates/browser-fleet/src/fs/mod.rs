@@ -1,0 +1,47 @@
+//! File operations that every layer needs.
+
+pub(crate) mod errno;
+mod text;
+
+use std::{
+    fs::{self, DirBuilder},
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+pub use text::read_text;
+
+use crate::{Error, error::Result};
+
+const WRITING: &str = ".writing-";
+
+/// Replaces `path` with `bytes`, readable by the user alone. After a failure the old file is still there, whole.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+        let mut file = tempfile::Builder::new().prefix(WRITING).tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_data()?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(Error::file("write", path))
+}
+
+/// What a folder holds, if it can be read.
+pub(crate) fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// Deletes what a killed process had half written in a folder that no other is writing to.
+pub(crate) fn clear_unfinished(folder: &Path) {
+    let is_unfinished =
+        |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(WRITING));
+    files_in(folder).filter(is_unfinished).for_each(|path| drop(fs::remove_file(path)));
+}
+
+/// Runs file work off the thread that serves calls.
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Refused(format!("File work failed: {error}")))?
+}
