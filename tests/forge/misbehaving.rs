@@ -12,8 +12,12 @@ use crate::support::{Agent, Site, World, everywhere, until};
 
 /// Lets `trouble` loose in one session. Another, in the same browser and on the same site, must notice nothing.
 fn beside_a_neighbour(trouble: impl FnOnce(&Agent, &World)) {
+    beside_a_neighbour_with(&[], trouble);
+}
+
+fn beside_a_neighbour_with(flags: &[&str], trouble: impl FnOnce(&Agent, &World)) {
     let (world, site) = (World::new(), Site::new());
-    let [unruly, neighbour] = [(); 2].map(|()| world.agent(&["--isolated"]));
+    let [unruly, neighbour] = [(); 2].map(|()| world.agent(&[&["--isolated"], flags].concat()));
     site.sign_in(&neighbour, "default", "ada");
     neighbour.evaluate("window.mark = 'same document'");
     let hosts = world.hosts();
@@ -64,11 +68,21 @@ fn dialogs_without_end() {
 
 #[test]
 fn ten_thousand_levels_of_nesting() {
-    beside_a_neighbour(|unruly, _| {
+    // The browser takes seconds to lay this out, and longer on a busy machine.
+    beside_a_neighbour_with(&["--timeout-action=60000"], |unruly, _| {
         let answer = press(unruly, "nest");
         // Chromium's own layout may overflow its stack.
         assert!(answer.contains("heading \"Deepest\"") || answer.contains("The page crashed"), "{answer}");
         unruly.call("browser_snapshot", json!({})).assert_has("button \"Nest\"");
+    });
+}
+
+#[test]
+fn a_click_handler_without_end() {
+    beside_a_neighbour(|unruly, _| {
+        let answer = press(unruly, "loop");
+        assert!(answer.contains("Timeout 5000ms exceeded") && answer.contains("the click was sent"), "{answer}");
+        unruly.call("browser_close", json!({}));
     });
 }
 

@@ -158,7 +158,7 @@ fn a_snippet_that_fails_or_hangs_costs_only_its_runner() {
     assert_eq!(agent.refused(RUN, code("throw new Error('no')")), "### Error\nError: no");
     assert!(agent.refused(RUN, json!({ "code": "async page => {" })).contains("SyntaxError"));
     assert!(agent.refused(RUN, json!({ "code": "42" })).contains("has to be a function"));
-    assert!(agent.refused(RUN, json!({})).contains("either code or filename"));
+    assert!(agent.refused(RUN, json!({})).contains(r#"At least one of "code" or "filename""#));
     assert!(agent.refused(RUN, json!({ "filename": "../outside.js" })).contains("File access denied"));
     assert!(
         agent.refused(RUN, code("Promise.reject(new Error('stray')); await new Promise(() => {})")).contains("stray")

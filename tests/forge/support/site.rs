@@ -44,7 +44,12 @@ impl Site {
         let (handler, visits, other) = (Arc::new(handler), site.visits.clone(), site.other(""));
         thread::spawn(move || {
             for mut request in server.incoming_requests() {
-                let body = std::io::read_to_string(request.as_reader()).unwrap_or_default();
+                // A request for a socket has no body, and its reader never ends.
+                let body = if request.headers().iter().any(|header| header.field.equiv("Upgrade")) {
+                    String::new()
+                } else {
+                    std::io::read_to_string(request.as_reader()).unwrap_or_default()
+                };
                 let (path, query) = request.url().split_once('?').unwrap_or((request.url(), ""));
                 let headers = request
                     .headers()

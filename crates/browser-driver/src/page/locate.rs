@@ -11,6 +11,7 @@ use crate::{Error, Result, cdp::Fields};
 const ENTER_FRAME: &str = " >> internal:control=enter-frame >> ";
 /// Pauses between attempts: short at first, for what is almost ready.
 const RETRY_PAUSES_MS: [u64; 6] = [0, 10, 20, 50, 50, 100];
+const CLICK_UNANSWERED: &str = "the click was sent, and the page is still busy. Take a snapshot before you repeat it";
 
 /// An element as the caller named it. It is looked up again for each attempt, as a Playwright locator is.
 #[derive(Clone, Debug)]
@@ -51,7 +52,15 @@ fn frame_number(text: &str) -> Option<u32> {
 /// Why an element was not ready, attempt by attempt. It becomes the call log of a timeout.
 pub(super) struct Attempts<'a> {
     target: &'a Target,
-    log: Mutex<(usize, Vec<String>)>,
+    log: Mutex<Log>,
+}
+
+#[derive(Default)]
+struct Log {
+    count: usize,
+    reasons: Vec<String>,
+    /// Whether the current attempt has sent its click.
+    has_clicked: bool,
 }
 
 impl<'a> Attempts<'a> {
@@ -60,13 +69,19 @@ impl<'a> Attempts<'a> {
     }
 
     pub fn count(&self) -> usize {
-        self.log.lock().0
+        self.log.lock().count
+    }
+
+    /// Notes that a click goes out, so that a timeout does not read as if none had.
+    pub fn clicking(&self) {
+        self.log.lock().has_clicked = true;
     }
 
     /// Notes a failed attempt, and pauses before the next.
     pub async fn failed(&self, reason: &str) {
         let pause = {
-            let (count, reasons) = &mut *self.log.lock();
+            let Log { count, reasons, has_clicked } = &mut *self.log.lock();
+            *has_clicked = false;
             if reason != "missing" && reasons.len() < 8 && !reasons.iter().any(|known| known == reason) {
                 reasons.push(reason.to_owned());
             }
@@ -78,7 +93,9 @@ impl<'a> Attempts<'a> {
 
     pub async fn within<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
-            let reasons: String = self.log.lock().1.iter().map(|reason| format!("\n    - {reason}")).collect();
+            let log = self.log.lock();
+            let reasons = log.reasons.iter().map(String::as_str).chain(log.has_clicked.then_some(CLICK_UNANSWERED));
+            let reasons: String = reasons.map(|reason| format!("\n    - {reason}")).collect();
             Err(Error::Timeout { limit, log: format!("  - waiting for {}{reasons}", self.target.locator) })
         })
     }

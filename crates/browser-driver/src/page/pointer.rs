@@ -67,10 +67,12 @@ impl Page {
             let has_frames = self.state().frames.all().nth(1).is_some();
             let aim = if has_frames {
                 let aim = self.move_onto(attempts, true, "click").await?;
+                attempts.clicking();
                 self.click_in_place(click).await?;
                 aim
             } else {
                 let aim = self.aim(attempts, true, Some("click")).await?;
+                attempts.clicking();
                 self.mouse_click(aim.x, aim.y, click).await?;
                 aim
             };
