@@ -1,10 +1,15 @@
 //! The command line. Upstream's flags are in `options::flags`; here are ours, and the subcommands.
 
+use anyhow::{Context, Result};
+use browser_backend::{
+    daemon::Detach,
+    home::Home,
+    options::{self, Choices, flags},
+};
+use browser_fleet::Settings;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use forge_mcp::Family;
-use forge_primitives::{ProfileName, Role, Upstream};
-
-use crate::options::flags;
+use forge_mcp::{Family, McpServerBuilder};
+use forge_primitives::{ProfileName, Role, SessionSlot, Upstream};
 
 /// A parsed command line.
 pub struct Invocation {
@@ -24,6 +29,37 @@ impl Invocation {
 
     pub fn definition() -> clap::Command {
         Cli::command().next_help_heading("Options of Playwright MCP").args(flags::arguments())
+    }
+
+    /// What the fleet needs to know of this process.
+    pub fn settings(&self, home: &Home) -> Result<Settings> {
+        let choices = Choices {
+            matches: &self.matches,
+            workspace: std::env::current_dir().context("the working folder is gone")?,
+            upstream: self.own.upstream.unwrap_or_default(),
+            profile: self.own.profile.clone(),
+            profile_is_for_session: matches!(self.command, Some(Command::Session(_))),
+        };
+        choices.settings(home)
+    }
+
+    /// Who this process calls as. `name` and `role` apply unless the flags give others.
+    pub fn slot(&self, settings: &Settings, name: Option<&str>, role: Role) -> SessionSlot {
+        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
+        let project = given(&self.own.project).unwrap_or_else(|| settings.workspace.display().to_string());
+        let role = self.own.role.unwrap_or(role);
+        match given(&self.own.slot).or(name.map(str::to_owned)) {
+            Some(name) => SessionSlot::named(project, name, role),
+            None => SessionSlot::generated(project, role),
+        }
+    }
+
+    /// A builder with the tools that were asked for.
+    pub fn server(&self, settings: &Settings) -> Result<McpServerBuilder> {
+        let builder = options::configure(McpServerBuilder::new(), settings)?;
+        let builder = builder.portable_schemas(self.own.schemas == Schemas::Portable);
+        let builder = self.own.families.iter().copied().fold(builder, McpServerBuilder::family);
+        Ok(self.own.without_tools.iter().fold(builder, |builder, name| builder.without_tool(name.trim())))
     }
 }
 
@@ -131,12 +167,6 @@ pub enum Command {
     /// Let agents work in your own browser
     #[command(subcommand)]
     Extension(crate::commands::ExtensionCommand),
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Detach {
-    Parent,
-    Child,
 }
 
 #[derive(Subcommand)]

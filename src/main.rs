@@ -1,16 +1,13 @@
-//! The `forge-mcp` binary: command line, configuration and daemon. Only it reads the environment and working folder.
+//! The `forge-mcp` binary: its command line, its commands, and the tokens of its HTTP server.
 
 mod cli;
 mod commands;
-mod daemon;
-mod facade;
-mod home;
 mod http;
 mod logging;
-mod options;
-mod transcribe;
 
 use std::process::ExitCode;
+
+use browser_backend::{daemon, facade, home, options, transcribe};
 
 fn main() -> ExitCode {
     let invocation = cli::Invocation::parse();

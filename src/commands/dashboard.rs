@@ -11,8 +11,7 @@ use serde_json::Value;
 
 use super::say;
 use crate::{
-    cli::Detach,
-    daemon::{self, link::ask, wire::Greeting},
+    daemon::{self, Detach, link::ask, wire::Greeting},
     home::Home,
     options::variable,
 };

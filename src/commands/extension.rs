@@ -6,8 +6,8 @@ use clap::Subcommand;
 
 use super::say;
 use crate::{
-    cli::{Detach, Invocation},
-    daemon,
+    cli::Invocation,
+    daemon::{self, Detach},
     home::Home,
     options::{flags, relay::PAIRING_FILE},
 };

@@ -2,7 +2,7 @@
 #![no_main]
 
 #[expect(dead_code, reason = "only reading and writing are fuzzed")]
-#[path = "../../src/daemon/wire.rs"]
+#[path = "../../crates/browser-backend/src/daemon/wire.rs"]
 mod wire;
 
 use futures_util::FutureExt;

@@ -10,7 +10,7 @@ use forge_primitives::{BrowserAnswer, BrowserCall, Progress, SessionSlot};
 use tempfile::TempDir;
 
 use crate::{
-    daemon::{self, Listener, link::Link},
+    daemon::{self, Listener, lease::Lease, link::Link},
     home::Home,
 };
 
@@ -26,6 +26,7 @@ pub struct Standalone {
     settings: Arc<Settings>,
     /// For `handoff answer`, where the sandbox allows a socket.
     listener: Option<Listener>,
+    _lease: Option<Lease>,
     _lock: File,
     _temporary: Option<TempDir>,
 }
@@ -53,10 +54,10 @@ impl Backend {
             () = daemon::termination() => Ok(T::default()),
         };
         if let Self::Standalone(standalone) = self {
-            standalone.fleet.release_process(standalone.settings.process_id).await;
+            standalone.fleet.release_client(&standalone.settings.client_id).await;
             match &standalone.listener {
                 Some(listener) => listener.stop().await,
-                None => standalone.fleet.stop().await,
+                None => drop(standalone.fleet.stop().await),
             }
         }
         outcome
@@ -82,12 +83,13 @@ impl Standalone {
                 (first_free(&Home::at(temporary.path().to_owned()))?, Some(temporary))
             }
         };
+        let lease = Lease::take(&own, &settings.client_id).ok();
         let fleet = daemon::open_fleet(&own);
         fleet.use_relay(home.join(crate::options::relay::PAIRING_FILE));
         let listener = Listener::bind(&own, fleet.clone())
             .inspect_err(|error| tracing::warn!("{error:#}, so hand-offs cannot be answered"))
             .ok();
-        Ok(Self { fleet, settings: Arc::new(settings), listener, _lock: lock, _temporary: temporary })
+        Ok(Self { fleet, settings: Arc::new(settings), listener, _lease: lease, _lock: lock, _temporary: temporary })
     }
 }
 

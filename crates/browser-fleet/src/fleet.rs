@@ -1,6 +1,6 @@
 //! The fleet's front door.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, Progress, SessionSlot};
 use futures_util::future::join_all;
@@ -146,9 +146,20 @@ impl Fleet {
         .await;
     }
 
-    /// Ends the sessions that last only as long as this process.
-    pub async fn release_process(&self, process_id: u32) {
-        self.discard_all(self.sessions().select(|record| record.ends_with == Some(process_id))).await;
+    /// Ends the sessions that last only as long as this client.
+    pub async fn release_client(&self, client_id: &str) {
+        self.discard_all(self.sessions().select(|record| record.ends_with.as_deref() == Some(client_id))).await;
+    }
+
+    /// The ids of the clients that sessions end with, and how long ago each last used one of those.
+    pub fn clients(&self) -> HashMap<String, Duration> {
+        let mut clients = HashMap::new();
+        for record in self.sessions().select(|record| record.ends_with.is_some()).iter().map(|it| it.record()) {
+            let silence = jiff::Timestamp::now().duration_since(record.last_used_at).unsigned_abs();
+            let least = clients.entry(record.ends_with.unwrap_or_default()).or_insert(silence);
+            *least = silence.min(*least);
+        }
+        clients
     }
 
     async fn discard_all(&self, sessions: Vec<Arc<Session>>) {
@@ -158,18 +169,22 @@ impl Fleet {
     }
 
     /// Saves every session and ends every host. No session opens afterwards.
-    pub async fn stop(&self) {
+    ///
+    /// Gives one sentence for each session whose state could not be saved.
+    pub async fn stop(&self) -> Vec<String> {
         self.0.stopping.cancel();
         let seated = self.desks().seated();
-        for outcome in
+        let outcomes =
             join_all(seated.iter().map(|session| session.put_away(Some("The forge-mcp daemon was stopped".into()))))
-                .await
-        {
-            outcome.unwrap_or_else(|error| tracing::warn!(%error, "a session was not saved"));
-        }
+                .await;
+        let failures = seated.iter().zip(outcomes).filter_map(|(session, outcome)| Some((session, outcome.err()?)));
+        let unsaved: Vec<_> =
+            failures.map(|(session, error)| format!("{} was not saved: {error}", session.label())).collect();
+        unsaved.iter().for_each(|sentence| tracing::warn!("{sentence}"));
         self.hosts().stop_all().await;
         // A killed browser's helpers may have written into its folder as that was deleted, or outlasted our wait.
         browser_driver::clear_scratch(&self.0.scratch).await;
+        unsaved
     }
 
     /// Whether no browser runs and nothing would be lost if the fleet ended.

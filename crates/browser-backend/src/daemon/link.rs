@@ -22,8 +22,12 @@ use tokio::{
     sync::{mpsc, oneshot},
 };
 
-use super::wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome};
-use crate::{cli::Detach, facade::load_of, home::Home};
+use super::{
+    Detach,
+    lease::Lease,
+    wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome},
+};
+use crate::{facade::load_of, home::Home};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
 /// A daemon that lost the election to one that was ending has to be started again.
@@ -73,6 +77,7 @@ pub async fn ask(home: &Home, greeting: &Greeting) -> Result<Option<Value>> {
 /// The facade that forwards calls to the daemon.
 pub struct Link {
     home: Home,
+    lease: Mutex<Option<Lease>>,
     /// Held while connecting, so that calls wait in the order in which they came.
     current: tokio::sync::Mutex<(Settings, Option<Arc<Connection>>)>,
 }
@@ -105,7 +110,7 @@ impl Drop for Pending<'_> {
 impl Link {
     /// Nothing connects or starts before the first call.
     pub fn new(home: Home, settings: Settings) -> Self {
-        Self { home, current: (settings, None).into() }
+        Self { home, lease: Mutex::default(), current: (settings, None).into() }
     }
 
     async fn connection(&self) -> Result<Arc<Connection>> {
@@ -117,7 +122,12 @@ impl Link {
         }
         match current {
             Some(connection) => Ok(connection.clone()),
-            None => Ok(current.insert(Connection::open(self.connect(&Greeting::for_calls(settings)?).await?)).clone()),
+            None => {
+                let halves = self.connect(&Greeting::for_calls(settings)?).await?;
+                let mut lease = self.lease.lock();
+                *lease = lease.take().or_else(|| Lease::take(&self.home, &settings.client_id).ok());
+                Ok(current.insert(Connection::open(halves)).clone())
+            }
         }
     }
 

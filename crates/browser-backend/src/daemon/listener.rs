@@ -1,14 +1,6 @@
 //! The daemon's side of the socket.
 
-use std::{
-    collections::HashMap,
-    fs,
-    os::unix::fs::PermissionsExt,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
-};
+use std::{collections::HashMap, fs, os::unix::fs::PermissionsExt, sync::Arc};
 
 use anyhow::{Context, Result};
 use browser_fleet::{Fleet, Settings};
@@ -23,7 +15,10 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use super::wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome};
+use super::{
+    clients::Clients,
+    wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome},
+};
 use crate::home::Home;
 
 /// Serves a fleet on its home's socket.
@@ -31,7 +26,7 @@ use crate::home::Home;
 pub struct Listener {
     home: Home,
     fleet: Fleet,
-    clients: Arc<AtomicUsize>,
+    clients: Clients,
     stopping: CancellationToken,
 }
 
@@ -44,7 +39,9 @@ impl Listener {
             .with_socket(|path| UnixListener::bind(path))
             .with_context(|| format!("cannot listen on {}", path.display()))?;
         fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
-        let listener = Self { home: home.clone(), fleet, clients: Arc::default(), stopping: CancellationToken::new() };
+        let clients = Clients::new(home.clone(), fleet.clone());
+        tokio::spawn(clients.clone().keep_sweeping());
+        let listener = Self { home: home.clone(), fleet, clients, stopping: CancellationToken::new() };
         let accepting = listener.clone();
         tokio::spawn(async move {
             loop {
@@ -59,7 +56,7 @@ impl Listener {
     }
 
     pub fn has_clients(&self) -> bool {
-        self.clients.load(Ordering::Relaxed) > 0
+        self.clients.count() > 0
     }
 
     /// Waits until a client asks for a stop.
@@ -123,7 +120,7 @@ impl Listener {
 
     async fn status(&self) -> Value {
         let mut status = json!({ "running": true, "pid": std::process::id(), "version": env!("CARGO_PKG_VERSION"), "home": self.home.folder() });
-        status["clients"] = self.clients.load(Ordering::Relaxed).into();
+        status["clients"] = self.clients.count().into();
         if let (Some(all), Value::Object(fleet)) = (status.as_object_mut(), json!(self.fleet.measured_status().await)) {
             all.extend(fleet);
         }
@@ -137,7 +134,7 @@ impl Listener {
         settings: Arc<Settings>,
     ) -> std::io::Result<()> {
         wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;
-        self.clients.fetch_add(1, Ordering::Relaxed);
+        self.clients.connect(&settings.client_id);
         let outbox = wire::outbox(writer);
         let mut running: HashMap<u64, AbortHandle> = HashMap::new();
         while let Ok(message) = inbox.next().await {
@@ -157,8 +154,7 @@ impl Listener {
             }
         }
         running.values().for_each(AbortHandle::abort);
-        self.fleet.release_process(settings.process_id).await;
-        self.clients.fetch_sub(1, Ordering::Relaxed);
+        self.clients.disconnect(&settings.client_id).await;
         Ok(())
     }
 }

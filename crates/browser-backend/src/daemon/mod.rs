@@ -1,5 +1,7 @@
 //! The daemon: one fleet per home folder, which servers reach through a socket there.
 
+mod clients;
+pub(crate) mod lease;
 pub mod link;
 mod listener;
 mod log;
@@ -12,11 +14,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use browser_fleet::Fleet;
-pub use listener::Listener;
+pub(crate) use listener::Listener;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
-    cli::Detach,
     home::Home,
     options::{relay::PAIRING_FILE, variable},
 };
@@ -24,6 +25,15 @@ use crate::{
 const IDLE_EXIT: Duration = Duration::from_secs(30);
 /// All that a daemon keeps of the environment of whoever started it.
 const KEPT_VARIABLES: [&str; 4] = ["FORGE_LOG", "HOME", "PSMCP_LOG_LEVEL", "TMPDIR"];
+
+/// A step of the double fork that leaves the starting process behind.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Detach {
+    /// Starts the child, and ends.
+    Parent,
+    /// Is the daemon.
+    Child,
+}
 
 /// Starts this program as the next step towards a daemon that is nobody's child.
 pub fn spawn(home: &Home, step: Detach) -> Result<std::process::Child> {

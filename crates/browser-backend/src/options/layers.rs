@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{dotenv, files, flags, proxy, set, variable};
 
-const DEVICES: &str = include_str!("../../specs/playwright-devices.json");
+const DEVICES: &str = include_str!("../../../../specs/playwright-devices.json");
 const CHANNELS: [&str; 8] =
     ["chrome", "chrome-beta", "chrome-canary", "chrome-dev", "msedge", "msedge-beta", "msedge-canary", "msedge-dev"];
 

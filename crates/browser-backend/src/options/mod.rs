@@ -16,15 +16,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use browser_fleet::{LEAST_ANSWER_CHARS, Settings, config::Config, read_storage_state, read_text};
+use clap::ArgMatches;
 use forge_mcp::{Capability, McpServerBuilder};
-use forge_primitives::{Role, SessionSlot};
+use forge_primitives::{ProfileName, Upstream, random_id};
 use serde_json::{Value, json};
 
 use self::files::HomeFile;
-use crate::{
-    cli::{Invocation, Schemas},
-    home::Home,
-};
+use crate::home::Home;
 
 /// A browser gets these variables of its caller's, and those that start with one of the prefixes. Tokens and keys that
 /// an agent's process has stay out of a browser that others share.
@@ -70,18 +68,30 @@ fn set(layer: &mut Value, key: &str, value: Value) {
     }) = value;
 }
 
-impl Invocation {
-    /// What the fleet needs to know of this process.
-    pub fn settings(&self, home: &Home) -> Result<Settings> {
-        let workspace = std::env::current_dir().context("the working folder is gone")?;
-        let upstream = self.own.upstream.unwrap_or_default();
-        let (config, written) = layers::merged(&self.matches, &workspace, upstream)?;
+/// What a command line or an embedder has chosen. Variables and files supply the rest.
+pub struct Choices<'a> {
+    /// Parsed with [`flags::arguments`].
+    pub matches: &'a ArgMatches,
+    /// Where relative paths start.
+    pub workspace: PathBuf,
+    /// The version of upstream to stand in for.
+    pub upstream: Upstream,
+    /// The profile that was asked for by name.
+    pub profile: Option<ProfileName>,
+    /// Whether that profile is for a session that is being created, so that the other flags cannot conflict with it.
+    pub profile_is_for_session: bool,
+}
+
+impl Choices<'_> {
+    /// What the fleet needs to know of this client.
+    pub fn settings(self, home: &Home) -> Result<Settings> {
+        let Self { matches, workspace, upstream, profile, profile_is_for_session } = self;
+        let (config, written) = layers::merged(matches, &workspace, upstream)?;
         check(&config)?;
-        relay::check(&config, self.own.profile.is_some(), home)?;
-        let is_session_command = matches!(self.command, Some(crate::cli::Command::Session(_)));
+        relay::check(&config, profile.is_some(), home)?;
         ensure!(
-            self.own.profile.is_none()
-                || is_session_command
+            profile.is_none()
+                || profile_is_for_session
                 || !config.browser.isolated && config.browser.user_data_dir.is_none(),
             "--profile cannot be used with --isolated or --user-data-dir"
         );
@@ -104,7 +114,7 @@ impl Invocation {
             written,
             upstream,
             environment: variables.filter(|(name, value)| is_passed_on(name) && !value.is_empty()).collect(),
-            profile: self.own.profile.clone().unwrap_or_default(),
+            profile: profile.unwrap_or_default(),
             profile_root: chosen_root("FORGE_PROFILE_ROOT")
                 .or(configured_root)
                 .or(chosen_root("PSMCP_PROFILE_ROOT"))
@@ -114,34 +124,18 @@ impl Invocation {
             remote: remote::with_variables(home_file.remote)?,
             project: files::pool(&workspace)?,
             workspace,
-            process_id: std::process::id(),
+            client_id: random_id(),
             ..Settings::default()
         })
     }
+}
 
-    /// Who this process calls as, given what it is when the flags do not say.
-    pub fn slot(&self, settings: &Settings, name: Option<&str>, role: Role) -> SessionSlot {
-        let given = |text: &Option<String>| text.clone().filter(|text| !text.trim().is_empty());
-        let project = given(&self.own.project).unwrap_or_else(|| settings.workspace.display().to_string());
-        let role = self.own.role.unwrap_or(role);
-        match given(&self.own.slot).or(name.map(str::to_owned)) {
-            Some(name) => SessionSlot::named(project, name, role),
-            None => SessionSlot::generated(project, role),
-        }
+/// Sets up the `browser` family of a builder as the settings ask.
+pub fn configure(mut builder: McpServerBuilder, settings: &Settings) -> Result<McpServerBuilder> {
+    for name in &settings.config.capabilities {
+        builder = builder.capability(name.parse::<Capability>().context("capabilities")?);
     }
-
-    /// A builder with the tools that were asked for.
-    pub fn server(&self, settings: &Settings) -> Result<McpServerBuilder> {
-        let mut builder = McpServerBuilder::new()
-            .upstream(settings.upstream)
-            .ignore_roots(settings.config.ignore_roots)
-            .portable_schemas(self.own.schemas == Schemas::Portable);
-        for name in &settings.config.capabilities {
-            builder = builder.capability(name.parse::<Capability>().context("capabilities")?);
-        }
-        let builder = self.own.families.iter().copied().fold(builder, McpServerBuilder::family);
-        Ok(self.own.without_tools.iter().fold(builder, |builder, name| builder.without_tool(name.trim())))
-    }
+    Ok(builder.upstream(settings.upstream).ignore_roots(settings.config.ignore_roots))
 }
 
 fn check(config: &Config) -> Result<()> {

@@ -81,8 +81,8 @@ pub(crate) fn console_line(message: &ConsoleMessage, caller: &Caller) -> String 
     counts_from_one.then(from_one).flatten().unwrap_or_else(|| message.line.clone())
 }
 
-/// A slot, and the process that it calls from where that matters.
-type Reader = (String, Option<u32>);
+/// A slot, and the id of the client that it calls from where that matters.
+type Reader = (String, Option<String>);
 
 pub(crate) struct TabLog {
     /// With `--snapshot-mode diff`: the last whole snapshot and who knows it, and who has been told how changes read.

@@ -45,7 +45,8 @@ pub struct Settings {
     pub project: Limits,
     /// Whether an action's snapshot stands in its answer, for a reader at a shell.
     pub inline_snapshots: bool,
-    pub process_id: u32,
+    /// Random, and the same for as long as the client lives. Empty for a client that has the fleet to itself.
+    pub client_id: String,
     /// How many daemons each of this process's slots has lost, by slot name.
     pub lost_daemons: BTreeMap<String, u32>,
 }

@@ -73,7 +73,7 @@ impl Fleet {
                 let name = create
                     .instance_id
                     .map_or_else(|| format!("instance-{}", &random_id()[..8]), |name| name.to_string());
-                let mut record = Record::new(Kind::Instance, &name, &caller.slot, caller.settings.process_id);
+                let mut record = Record::new(Kind::Instance, &name, &caller.slot, &caller.settings.client_id);
                 record.follow_engine(&caller.config().browser);
                 record.state_file = Some(self.sessions().state_file(&record, caller));
                 instance(&*self.register(record, None).await?)
@@ -110,7 +110,7 @@ impl Fleet {
     ) -> Result<Value> {
         caller.check_may_name_executable(options.executable_path.as_deref())?;
         self.sessions().adopt_pool_states(caller);
-        let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, 0);
+        let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, "");
         record.follow_engine(&caller.config().browser);
         if options.browser_type.is_some() {
             record.browser_name = crate::config::BrowserName::Chromium;

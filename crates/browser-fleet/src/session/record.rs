@@ -38,8 +38,12 @@ pub(crate) struct Record {
     pub project: String,
     /// The slot that created it.
     pub creator: String,
-    /// The process that it ends with, if its slot was generated.
-    pub ends_with: Option<u32>,
+    /// The id of the client that it ends with, if its slot was generated.
+    #[serde(rename = "endsWithClient")]
+    pub ends_with: Option<String>,
+    /// The same in the records of earlier releases, which named a client by its process id.
+    #[serde(rename = "endsWith")]
+    pub ends_with_process: Option<u32>,
     pub profile_mode: ProfileMode,
     /// The profile's folder, unless it is isolated.
     pub profile: Option<PathBuf>,
@@ -69,7 +73,7 @@ pub(crate) struct Record {
 
 impl Record {
     /// An isolated session that is kept in memory only.
-    pub fn new(kind: Kind, name: &str, creator: &SessionSlot, process_id: u32) -> Self {
+    pub fn new(kind: Kind, name: &str, creator: &SessionSlot, client_id: &str) -> Self {
         Self {
             version: FORMAT_VERSION,
             id: random_id(),
@@ -77,7 +81,8 @@ impl Record {
             name: name.to_owned(),
             project: creator.project.clone(),
             creator: creator.name.clone(),
-            ends_with: (creator.generated && kind != Kind::Named).then_some(process_id),
+            ends_with: (creator.generated && kind != Kind::Named).then(|| client_id.to_owned()),
+            ends_with_process: None,
             profile_mode: ProfileMode::Isolated,
             profile: None,
             attached: None,

@@ -62,14 +62,14 @@ fn key_of(record: &Record) -> Key {
 }
 
 impl Registry {
-    /// Reads the records in `folder`, and clears away those whose process has ended.
+    /// Reads the records in `folder`, and clears away those that no client can come back to.
     pub fn load(folder: PathBuf) -> Self {
         let registry = Self { folder, index: Mutex::default() };
         crate::fs::clear_unfinished(&registry.folder);
         crate::fs::clear_unfinished(&registry.folder.join(STATE_FOLDER));
         for path in store::json_files(&registry.folder) {
             match store::load::<Record>(&path, "/version") {
-                Ok(Some(record)) if record.ends_with.is_some_and(has_ended) => {
+                Ok(Some(record)) if is_orphaned(&record) => {
                     record.state_file.iter().chain([&path]).for_each(|file| drop(fs::remove_file(file)));
                 }
                 Ok(Some(record)) => drop(registry.insert(record, Status::Closed)),
@@ -173,11 +173,11 @@ impl Registry {
 
     fn default_of(&self, caller: &Caller) -> Result<Arc<Session>> {
         let (settings, browser) = (&caller.settings, &caller.config().browser);
-        let mut record = Record::new(Kind::Default, &caller.slot.name, &caller.slot, settings.process_id);
+        let mut record = Record::new(Kind::Default, &caller.slot.name, &caller.slot, &settings.client_id);
         record.follow_engine(browser);
         if caller.config().shared_browser_context {
-            record.creator = format!("{SHARED_SLOT}-{}", settings.process_id);
-            (record.name, record.ends_with) = (record.creator.clone(), Some(settings.process_id));
+            record.creator = format!("{SHARED_SLOT}-{:.10}", settings.client_id);
+            (record.name, record.ends_with) = (record.creator.clone(), Some(settings.client_id.clone()));
         }
         let mut earlier = None;
         if !browser.isolated {
@@ -231,7 +231,7 @@ impl Registry {
         let taken = self.state_files();
         let adopt = |path: &Path| {
             let name = reach::pool_state_name(caller, path).filter(|_| !taken.contains(path))?;
-            let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, 0);
+            let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, "");
             record.follow_engine(&caller.config().browser);
             // Nobody here created it, so only a lead may discard it.
             (record.creator, record.state_file) = (String::new(), Some(path.to_owned()));
@@ -255,6 +255,11 @@ impl Registry {
         let name: String = name.chars().take(80).collect();
         Error::Refused(format!("There is no {what} \"{name}\". Known {what}s: {}.{unreadable}", names.join(", ")))
     }
+}
+
+/// Whether a stored record's client is known to have gone. For a client with an id, the fleet's owner finds that out.
+fn is_orphaned(record: &Record) -> bool {
+    record.ends_with.as_deref() == Some("") || record.ends_with_process.is_some_and(has_ended)
 }
 
 fn has_ended(process: u32) -> bool {

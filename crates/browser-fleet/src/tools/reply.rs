@@ -170,8 +170,8 @@ impl Context<'_> {
     async fn remember(&self, tab: &Tab, snapshot: &str, is_asked: bool) -> Option<String> {
         let (slot, new) = (&self.caller.slot.name, Arc::<str>::from(snapshot));
         // A shell's slot goes on from process to process. Any other new process has seen nothing.
-        let process = (!self.caller.settings.inline_snapshots).then_some(self.caller.settings.process_id);
-        let reader = (slot.clone(), process);
+        let client = (!self.caller.settings.inline_snapshots).then(|| self.caller.settings.client_id.clone());
+        let reader = (slot.clone(), client);
         let old = tab.log.lock().seen.replace((reader.clone(), new.clone()));
         let (_, old) = old.filter(|(seen_by, _)| *seen_by == reader && !is_asked)?;
         let changes = tokio::task::spawn_blocking(move || changes::between(&old, &new)).await.ok()??;

@@ -95,7 +95,7 @@ impl Fleet {
 
     fn record_for(&self, options: &RunOptions, transport: RunTransport, info: RunInfo, caller: &Caller) -> Record {
         let mut record =
-            Record::new(Kind::Run, &format!("run-{}", &random_id()[..8]), &caller.slot, caller.settings.process_id);
+            Record::new(Kind::Run, &format!("run-{}", &random_id()[..8]), &caller.slot, &caller.settings.client_id);
         record.profile = options.browser_profile.as_ref().map(|name| self.sessions().profiles(caller).named(name));
         record.attached = (transport == RunTransport::Relay).then(|| RELAY.to_owned());
         if record.profile.is_some() || record.attached.is_some() {
