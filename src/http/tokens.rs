@@ -103,12 +103,26 @@ impl TokenStore {
 
 impl Tokens for TokenStore {
     fn holder(&self, token: &str) -> Option<TokenHolder> {
-        let id = id_of(token).filter(|id| self.file(id).exists())?;
-        let Stored { sha256, terms, .. } =
-            self.read(id).inspect_err(|error| tracing::warn!("a token was refused: {error:#}")).ok()?;
+        self.try_holder(token).ok()?
+    }
+
+    fn try_holder(&self, token: &str) -> io::Result<Option<TokenHolder>> {
+        let Some(id) = id_of(token) else { return Ok(None) };
+        // This needs no file descriptor, so a revocation is seen even when there is none to spare.
+        if !self.file(id).try_exists()? {
+            return Ok(None);
+        }
+        let Stored { sha256, terms, .. } = match self.read(id) {
+            Ok(stored) => stored,
+            Err(error) => {
+                tracing::warn!("a token was not checked: {error:#}");
+                let failure = error.downcast::<io::Error>().ok();
+                return failure.filter(|failure| failure.kind() != io::ErrorKind::NotFound).map_or(Ok(None), Err);
+            }
+        };
         let mut slot = SessionSlot::named(terms.project, terms.slot, terms.role);
         (slot.grants, slot.remote) = (terms.grants, true);
-        bool::from(hash(token).as_bytes().ct_eq(sha256.as_bytes()))
-            .then_some(TokenHolder { slot, workspace: terms.workspace })
+        let is_right = bool::from(hash(token).as_bytes().ct_eq(sha256.as_bytes()));
+        Ok(is_right.then_some(TokenHolder { slot, workspace: terms.workspace }))
     }
 }

@@ -24,7 +24,9 @@ fn calls_over_a_limit_are_refused() {
         assert!(refusal.contains(limit), "{tool}: {refusal}");
     }
     agent.send_line(json!({ "jsonrpc": "2.0", "id": 0, "method": "ping", "params": { "pad": "x".repeat(16 << 20) } }));
-    until("the refusal", || agent.unasked().into_iter().find(|it| it.to_string().contains("at most 16 MiB")));
+    let refusal =
+        until("the refusal", || agent.unasked().into_iter().find(|it| it.to_string().contains("at most 16 MiB")));
+    assert_eq!(refusal["id"], 0);
     assert_eq!(agent.evaluate("1 + 1"), 2);
 }
 

@@ -1,4 +1,4 @@
-//! Whom a handler serves, and for how long.
+//! The client that a handler serves, and the pings that tell whether it is still there.
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 

@@ -1,4 +1,4 @@
-//! The one door from MCP to the browsers.
+//! The interface between the MCP server and the browsers.
 
 use std::collections::BTreeMap;
 

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-use crate::{McpServer, ToolCall, client::Client, prompts, server::key_of};
+use crate::{McpServer, ToolCall, client::Client, order::Ticket, prompts, server::key_of};
 
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -120,7 +120,11 @@ impl ServerHandler for Handler {
                 workspace: self.workspace(&context).await,
                 progress: crate::progress::to_client(&context, ended.clone()),
             };
-            self.server.run(&request.name, call).await
+            let running = self.server.run(&request.name, call);
+            match context.extensions.get::<Arc<Ticket>>() {
+                Some(ticket) => ticket.run(running).await,
+                None => running.await,
+            }
         };
         let answer = context
             .ct
@@ -143,7 +147,7 @@ impl ServerHandler for Handler {
         let (mut changed_lists, ours) = (self.server.changed_lists(), key_of(&self.client.slot));
         let listening = async {
             loop {
-                // Having fallen behind, we may have missed ours.
+                // A receiver that has fallen behind may have missed a change for this slot.
                 if changed_lists.recv().await.ok().is_none_or(|slot| slot == ours) {
                     let _ = subscription.sink().notify_tool_list_changed().await;
                 }

@@ -1,4 +1,5 @@
-//! The MCP server of forge-mcp. It knows nothing of browsers: its families hand each call to a [`BrowserFacade`].
+//! The MCP server of forge-mcp. A server is built from [`ToolFamily`]s. The built-in ones hand each call to a
+//! [`BrowserFacade`], which the crate `forge-browser` provides.
 //!
 //! ```no_run
 //! # async fn serve() -> Result<(), Box<dyn std::error::Error>> {
@@ -17,6 +18,7 @@ mod families;
 mod handler;
 mod ignored;
 mod metrics;
+mod order;
 mod progress;
 mod prompts;
 mod resources;
@@ -32,5 +34,5 @@ pub use forge_primitives::{
     SessionSlot, Update, Upstream,
 };
 pub use server::{BuildError, McpServer, McpServerBuilder};
-pub use tool::{Tool, ToolCall, ToolSpec};
+pub use tool::{Tool, ToolCall, ToolFamily, ToolSpec};
 pub use transport::http::{HttpOptions, HttpServer, TokenHolder, Tokens};

@@ -14,7 +14,7 @@ use serde_json::Value;
 use tokio::sync::broadcast;
 
 use crate::{
-    BrowserFacade, Capability, Family, Tool, ToolCall, ToolSpec,
+    BrowserFacade, Capability, Family, Tool, ToolCall, ToolFamily, ToolSpec,
     arguments::{Conformed, conform},
     capture,
     facade::NoHost,
@@ -42,8 +42,7 @@ pub enum BuildError {
     InvalidSpec(String, String),
 }
 
-/// Collects the tools of an [`McpServer`]. The `browser` family is always among them.
-#[derive(Default)]
+/// Collects the tools of an [`McpServer`].
 pub struct McpServerBuilder {
     facade: Option<Arc<dyn BrowserFacade>>,
     families: Vec<Family>,
@@ -55,10 +54,35 @@ pub struct McpServerBuilder {
     ignores_roots: bool,
 }
 
+impl Default for McpServerBuilder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl McpServerBuilder {
     /// A server with the `browser` family and no fleet.
     pub fn new() -> Self {
-        Self::default()
+        Self::empty().attach(Family::Browser)
+    }
+
+    /// A server with no tools at all.
+    pub fn empty() -> Self {
+        Self {
+            facade: None,
+            families: Vec::new(),
+            capabilities: Vec::new(),
+            tools: Vec::new(),
+            hidden: Vec::new(),
+            portable: false,
+            upstream: Upstream::default(),
+            ignores_roots: false,
+        }
+    }
+
+    /// Adds a family, built in or your own.
+    pub fn attach(self, family: impl ToolFamily) -> Self {
+        family.attach(self)
     }
 
     /// Sets where browser calls go. Without it, each gets the no-host refusal.
@@ -165,7 +189,11 @@ impl Entry {
         Ok(Self { tool, spec, listed, is_built_in: false, widened_schema: OnceLock::new() })
     }
 
-    /// What a call's arguments are held against, which can be more than is listed.
+    fn is_built_in_or_offered(&self) -> bool {
+        self.is_built_in || self.spec.input_schema.is_null()
+    }
+
+    /// The schema that a call's arguments are checked against. It can have more arguments than the listed one.
     fn accepted_schema(&self) -> &Value {
         if self.is_built_in {
             self.widened_schema.get_or_init(|| capture::with_newer_arguments(&self.spec))
@@ -258,7 +286,10 @@ impl McpServer {
         for (argument, family) in [("sessionId", "sessions"), ("instanceId", "instances")] {
             let is_given =
                 call.arguments.get(argument).and_then(Value::as_str).is_some_and(|id| !matches!(id, "" | "default"));
-            if is_given && name.starts_with("browser_") && entry.spec.input_schema["properties"].get(argument).is_none()
+            if is_given
+                && entry.is_built_in_or_offered()
+                && name.starts_with("browser_")
+                && entry.spec.input_schema["properties"].get(argument).is_none()
             {
                 return BrowserAnswer::error(format!("Error: {name} takes {argument} only with --families {family}."));
             }

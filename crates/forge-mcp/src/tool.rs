@@ -1,4 +1,4 @@
-//! What a tool is.
+//! Tools, and families of them.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,14 @@ use forge_primitives::{Arguments, BrowserAnswer, Progress, SessionSlot};
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
+
+use crate::McpServerBuilder;
+
+/// A set of tools that belong together. The built-in [`Family`](crate::Family) values are such sets too.
+pub trait ToolFamily {
+    /// Adds the family's tools to a builder.
+    fn attach(self, builder: McpServerBuilder) -> McpServerBuilder;
+}
 
 /// One tool of a server.
 #[async_trait]

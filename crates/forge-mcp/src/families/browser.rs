@@ -36,7 +36,7 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability]) -> Vec<(Tool
             "browser_snapshot" => spec.description += ABOUT_REFS,
             _ => {}
         }
-        (spec, as_it_is as Translate)
+        (spec, unchanged as Translate)
     });
     let ours: [(ToolSpec, Translate); 2] = [
         (ToolSpec::new::<NoArguments>("browser_end_host", "End the browser host", END_HOST), end_host),
@@ -45,7 +45,7 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability]) -> Vec<(Tool
     upstreams.chain(ours).collect()
 }
 
-pub(super) fn as_it_is(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
+pub(super) fn unchanged(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
     Ok(BrowserRequest::Tool { name: name.to_owned(), arguments: std::mem::take(&mut call.arguments) })
 }
 

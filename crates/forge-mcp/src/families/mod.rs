@@ -11,18 +11,18 @@ use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, SessionRoute,
 use serde::{Deserialize, de::value::StrDeserializer};
 use serde_json::json;
 
-use crate::{BrowserFacade, Tool, ToolCall, ToolSpec};
+use crate::{BrowserFacade, McpServerBuilder, Tool, ToolCall, ToolFamily, ToolSpec};
 
-/// A set of tools beside `browser`, which is always on.
+/// The built-in families, whose tools forward to the server's [`BrowserFacade`].
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Family {
-    /// Upstream's tools. Naming it changes nothing.
+    /// Upstream's tools. [`McpServerBuilder::new`] starts with them.
     Browser,
     /// Named sessions that can be forked, saved and resumed.
     Sessions,
-    /// Isolated sessions under a second vocabulary.
+    /// Isolated sessions, which its tools call instances.
     Instances,
     /// Lists of steps in one call.
     Actions,
@@ -49,6 +49,12 @@ pub enum Capability {
 impl Family {
     /// Every family.
     pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances, Self::Actions];
+}
+
+impl ToolFamily for Family {
+    fn attach(self, builder: McpServerBuilder) -> McpServerBuilder {
+        builder.family(self)
+    }
 }
 
 impl Capability {
@@ -105,7 +111,7 @@ macro_rules! typed_tools {
 }
 use typed_tools;
 
-/// A tool that forwards.
+/// A tool that forwards its calls to the facade.
 pub(crate) struct Forwarded {
     spec: ToolSpec,
     translate: Translate,
@@ -117,7 +123,7 @@ pub(crate) struct Forwarded {
 impl Forwarded {
     /// A tool that a page or a host offers, which takes its arguments as they come.
     pub fn offered(spec: ToolSpec, facade: Arc<dyn BrowserFacade>) -> Self {
-        Self { spec, translate: browser::as_it_is, is_routed: false, facade }
+        Self { spec, translate: browser::unchanged, is_routed: false, facade }
     }
 }
 
@@ -152,14 +158,15 @@ fn take_route(call: &mut ToolCall) -> Result<SessionRoute, BrowserAnswer> {
     }
 }
 
-/// The tools of `browser` and of `families`.
+/// The tools of `families`.
 pub(crate) fn tools(
     version: Upstream,
     families: &[Family],
     capabilities: &[Capability],
     facade: &Arc<dyn BrowserFacade>,
 ) -> Vec<Box<dyn Tool>> {
-    let mut routed = browser::tools(version, capabilities);
+    let mut routed =
+        if families.contains(&Family::Browser) { browser::tools(version, capabilities) } else { Vec::new() };
     let mut managing = Vec::new();
     for family in families {
         let (argument, description, tools) = match family {

@@ -2,53 +2,52 @@
 
 use std::{io, sync::Arc};
 
-use futures_util::StreamExt;
 use rmcp::{
     RoleServer,
     service::{RxJsonRpcMessage, TxJsonRpcMessage},
     transport::Transport,
 };
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::{
-    io::{AsyncRead, AsyncWrite, AsyncWriteExt},
+    io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader},
     sync::Mutex,
 };
-use tokio_util::{
-    bytes::{Bytes, BytesMut},
-    codec::{AnyDelimiterCodec, Decoder, FramedRead},
-};
 
-use super::MAX_MESSAGE_BYTES;
+use super::bounded::{BoundedMessage, INVALID_REQUEST, error_response};
+use crate::order::CallOrder;
 
 const PARSE_ERROR: i32 = -32700;
-const INVALID_REQUEST: i32 = -32600;
 
 pub(super) struct Lines<R, W> {
-    input: FramedRead<R, BoundedLines>,
+    input: BufReader<R>,
+    /// The line so far. It is kept here because rmcp drops a read whenever there is something to send.
+    line: Option<BoundedMessage>,
+    order: CallOrder,
     output: Arc<Mutex<W>>,
 }
 
-/// Gives `None` for a line that is too long. As an error, that would end the stream.
-struct BoundedLines(AnyDelimiterCodec);
-
-impl Decoder for BoundedLines {
-    type Item = Option<Bytes>;
-    type Error = io::Error;
-
-    fn decode(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Self::Item>> {
-        Ok(self.0.decode(buffer).map_or(Some(None), |line| line.map(Some)))
-    }
-
-    fn decode_eof(&mut self, buffer: &mut BytesMut) -> io::Result<Option<Self::Item>> {
-        Ok(self.0.decode_eof(buffer).map_or(Some(None), |line| line.map(Some)))
-    }
-}
-
-impl<R: AsyncRead, W: AsyncWrite + Send + Unpin + 'static> Lines<R, W> {
+impl<R: AsyncRead + Unpin, W> Lines<R, W> {
     pub fn new(input: R, output: W) -> Self {
-        let codec = BoundedLines(AnyDelimiterCodec::new_with_max_length(b"\n".to_vec(), Vec::new(), MAX_MESSAGE_BYTES));
-        Self { input: FramedRead::new(input, codec), output: Arc::new(Mutex::new(output)) }
+        let input = BufReader::with_capacity(64 << 10, input);
+        Self { input, line: None, order: CallOrder::default(), output: Arc::new(Mutex::new(output)) }
+    }
+
+    /// Gives `None` at the end of the input.
+    async fn next_line(&mut self) -> Option<BoundedMessage> {
+        loop {
+            let buffered = self.input.fill_buf().await.ok()?;
+            let end = buffered.iter().position(|byte| *byte == b'\n');
+            if buffered.is_empty() {
+                return self.line.take();
+            }
+            let length = end.unwrap_or(buffered.len());
+            self.line.get_or_insert_default().push(&buffered[..length]);
+            self.input.consume(length + usize::from(end.is_some()));
+            if end.is_some() {
+                return self.line.take();
+            }
+        }
     }
 }
 
@@ -67,13 +66,12 @@ fn write<W: AsyncWrite + Send + Unpin, M: Serialize>(
 }
 
 /// The message on a line, or the error response that it gets, if it is one that can have a response.
-fn parse(line: Option<&[u8]>) -> Result<RxJsonRpcMessage<RoleServer>, Option<Value>> {
-    let refusal = |id: &Value, code, message: String| {
-        Some(json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }))
+fn parse(line: BoundedMessage) -> Result<RxJsonRpcMessage<RoleServer>, Option<Value>> {
+    let refusal = |id: &Value, code, message| Some(error_response(id, code, message));
+    let line = match &line {
+        BoundedMessage::Whole(bytes) => bytes.as_slice(),
+        BoundedMessage::TooLarge(outline) => return Err(Some(outline.refusal())),
     };
-    let line = line.ok_or_else(|| {
-        refusal(&Value::Null, INVALID_REQUEST, format!("A message is at most {} MiB.", MAX_MESSAGE_BYTES >> 20))
-    })?;
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
     serde_json::from_slice(line).map_err(|error| match serde_json::from_slice::<Value>(line) {
         _ if line.is_empty() => None,
@@ -98,8 +96,8 @@ impl<R: AsyncRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Transp
 
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
         loop {
-            match parse(self.input.next().await?.ok()?.as_deref()) {
-                Ok(message) => return Some(message),
+            match parse(self.next_line().await?) {
+                Ok(message) => return Some(self.order.stamp(message)),
                 // A task of its own, since this future is dropped whenever there is something to send.
                 Err(refusal) => drop(refusal.map(|refusal| tokio::spawn(write(&self.output, &refusal)))),
             }

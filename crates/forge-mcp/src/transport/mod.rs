@@ -1,5 +1,6 @@
 //! The ways in which a client reaches a server.
 
+mod bounded;
 pub(crate) mod http;
 mod lines;
 mod stdio;

@@ -61,10 +61,12 @@ async fn a_malformed_line_is_told_why_and_the_session_goes_on() {
     let (server, _) = with_fake(McpServerBuilder::new());
     let mut client = Client::start(&server, worker()).await;
     let too_long = "x".repeat(17 << 20);
+    let id_last = json!({ "method": "ping", "params": { "id": 1, "pad": too_long }, "id": "last" }).to_string();
     for (line, id, code, cause) in [
         ("{ not JSON", json!(null), -32700, "not JSON"),
         (r#"{"id": 70}"#, json!(70), -32600, "not a JSON-RPC request"),
         (&too_long, json!(null), -32600, "at most 16 MiB"),
+        (&id_last, json!("last"), -32600, "at most 16 MiB"),
     ] {
         client.send(format!("\r\n{line}")).await;
         let response = client.next().await;

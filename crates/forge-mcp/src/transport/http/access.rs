@@ -36,7 +36,9 @@ impl Gate {
             let bearer = credentials.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
             let token =
                 bearer.ok_or_else(|| unauthorized("Send the token as \"Authorization: Bearer TOKEN\"."))?.1.trim();
-            let holder = self.tokens.as_ref().and_then(|tokens| tokens.holder(token));
+            let holder = self.tokens.as_ref().map_or(Ok(None), |tokens| tokens.try_holder(token)).map_err(|error| {
+                (StatusCode::SERVICE_UNAVAILABLE, format!("The token cannot be checked just now: {error}. Try again."))
+            })?;
             let holder = holder.ok_or_else(|| unauthorized("The token is wrong, or has been revoked."))?;
             return Ok(Caller::Token { token: token.to_owned(), holder });
         }

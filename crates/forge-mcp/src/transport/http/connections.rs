@@ -155,7 +155,7 @@ impl Connections {
         let may_stay = |connection: Arc<Connection>| match (&connection.token, &self.tokens) {
             // A call goes on when its client drops the response, so a silent connection may have one too.
             (Some(token), Some(tokens)) => {
-                !client.is_calling() && connection.silence().is_some() || tokens.holder(token).is_some()
+                !client.is_calling() && connection.silence().is_some() || !matches!(tokens.try_holder(token), Ok(None))
             }
             _ => connection.silence().is_none_or(|silence| silence < SILENCE_LIMIT),
         };

@@ -22,16 +22,20 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use forge_primitives::SessionSlot;
-use futures_util::{FutureExt, future::join_all};
+use futures_util::{FutureExt, StreamExt, future::join_all};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{net::TcpListener, task::JoinSet};
 
 use self::{access::Gate, connections::Connections, peer::Peer};
+use super::bounded::BoundedMessage;
 use crate::McpServer;
 
 /// Also how long an idle TCP connection stays open. Clients give theirs up sooner, so none finds it closed mid-request.
 const HEAD_LIMIT: Duration = Duration::from_secs(120);
+
+/// How much of a message that is too large is read to find its id.
+const MAX_SKIPPED_BYTES: usize = 1 << 30;
 
 /// Says who holds a bearer token.
 pub trait Tokens: Send + Sync + 'static {
@@ -39,6 +43,13 @@ pub trait Tokens: Send + Sync + 'static {
     ///
     /// It is asked for every request, and several times a second while one is open.
     fn holder(&self, token: &str) -> Option<TokenHolder>;
+
+    /// The same for a store that can fail, and what the server calls.
+    ///
+    /// After an error a new request gets 503, and open ones go on.
+    fn try_holder(&self, token: &str) -> io::Result<Option<TokenHolder>> {
+        Ok(self.holder(token))
+    }
 }
 
 /// The caller that a token stands for.
@@ -135,7 +146,7 @@ async fn accept(listener: &TcpListener, service: &Arc<Service>) {
     let mut open = JoinSet::new();
     loop {
         let Ok((stream, _)) = listener.accept().await else {
-            // Out of file descriptors, most likely. Some will come back.
+            // The process is most likely out of file descriptors, so wait for some to be closed.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
@@ -174,6 +185,27 @@ fn authority(address: SocketAddr) -> String {
     match address.ip().to_string().as_str() {
         "0.0.0.0" | "127.0.0.1" | "::" | "::1" => format!("localhost:{}", address.port()),
         _ => address.to_string(),
+    }
+}
+
+/// The body of a request, or the response that refuses it.
+async fn read_message(body: Body) -> Result<Vec<u8>, Box<Response>> {
+    let mut pieces = body.into_data_stream();
+    let mut message = BoundedMessage::default();
+    let mut length = 0;
+    while length < MAX_SKIPPED_BYTES
+        && let Some(piece) = pieces.next().await
+    {
+        let cut_off = |error| (StatusCode::BAD_REQUEST, format!("The body was cut off: {error}")).into_response();
+        let piece = piece.map_err(|error| Box::new(cut_off(error)))?;
+        length += piece.len();
+        message.push(&piece);
+    }
+    match message {
+        BoundedMessage::Whole(bytes) => Ok(bytes),
+        BoundedMessage::TooLarge(outline) => {
+            Err(Box::new((StatusCode::PAYLOAD_TOO_LARGE, axum::Json(outline.refusal())).into_response()))
+        }
     }
 }
 

@@ -3,7 +3,6 @@
 use std::{convert::Infallible, io};
 
 use axum::{
-    body::to_bytes,
     extract::Request,
     http::{Method, StatusCode},
     response::{
@@ -24,8 +23,9 @@ use super::{
     Refusal, Service,
     access::Caller,
     connections::{Channel, Key},
+    read_message,
 };
-use crate::{handler::Handler, transport::MAX_MESSAGE_BYTES};
+use crate::{handler::Handler, order::CallOrder};
 
 const QUEUED_MESSAGES: usize = 64;
 
@@ -34,6 +34,7 @@ pub(super) type Inbox = mpsc::Sender<RxJsonRpcMessage<RoleServer>>;
 
 struct Pipes {
     input: mpsc::Receiver<RxJsonRpcMessage<RoleServer>>,
+    order: CallOrder,
     output: mpsc::Sender<Event>,
 }
 
@@ -49,7 +50,8 @@ impl Transport<RoleServer> for Pipes {
     }
 
     async fn receive(&mut self) -> Option<RxJsonRpcMessage<RoleServer>> {
-        self.input.recv().await
+        let message = self.input.recv().await?;
+        Some(self.order.stamp(message))
     }
 
     async fn close(&mut self) -> io::Result<()> {
@@ -73,7 +75,7 @@ impl Service {
         let connection =
             self.connections.keep(Key::Session(id), self.connections.open(caller, |_| Channel::Sse(inbox)))?;
         let (handler, ended) = (Handler::new(self.server.clone(), connection.client.clone()), &connection.client.ended);
-        let serving = handler.serve_with_ct(Pipes { input, output }, ended.child_token());
+        let serving = handler.serve_with_ct(Pipes { input, order: CallOrder::default(), output }, ended.child_token());
         tokio::spawn(async move { serving.await.ok()?.waiting().await.ok() });
         // The session is over when its stream is.
         let end_on_drop = ended.clone().drop_guard();
@@ -93,9 +95,10 @@ impl Service {
         let Channel::Sse(inbox) = &connection.channel else {
             return Err(bad("That session uses Streamable HTTP, at /mcp.".into()));
         };
-        let too_large =
-            |_| (StatusCode::PAYLOAD_TOO_LARGE, format!("A message is at most {} MiB.", MAX_MESSAGE_BYTES >> 20));
-        let body = to_bytes(request.into_body(), MAX_MESSAGE_BYTES).await.map_err(too_large)?;
+        let body = match read_message(request.into_body()).await {
+            Ok(body) => body,
+            Err(refusal) => return Ok(*refusal),
+        };
         let message = serde_json::from_slice(&body)
             .map_err(|error| bad(format!("The body is not a JSON-RPC message: {error}")))?;
         inbox.send(message).await.map_err(|_| (StatusCode::NOT_FOUND, "Session not found".to_owned()))?;

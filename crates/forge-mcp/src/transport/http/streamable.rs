@@ -20,6 +20,7 @@ use super::{
     access::Caller,
     connections::{Channel, Connection, Key},
     peer::Peer,
+    read_message,
 };
 use crate::{client::Client, handler::Handler, transport::MAX_MESSAGE_BYTES};
 
@@ -47,6 +48,11 @@ impl Service {
         };
         let Channel::Streamable(service) = &connection.channel else {
             return Err((StatusCode::BAD_REQUEST, "That session uses the SSE transport, at /sse.".to_owned()));
+        };
+        let (head, body) = request.into_parts();
+        let request = match read_message(body).await {
+            Ok(message) => Request::from_parts(head, Body::from(message)),
+            Err(refusal) => return Ok(*refusal),
         };
         let response = service.handle(request).await.map(Body::new);
         if let Some(id) = response.headers().get(SESSION_ID).and_then(|id| id.to_str().ok()) {

@@ -1,0 +1,49 @@
+//! Requests that the server cannot take, and a token store that it cannot read.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{Server, create_token};
+use crate::support::World;
+
+#[test]
+fn a_message_that_is_too_large_is_refused_by_its_id_on_both_transports() {
+    let world = World::new();
+    let server = Server::new(&world, &[]);
+    let session = server.session(None);
+    let older = server.client(None);
+    let mut stream = older.get("/sse");
+    let endpoint = stream.event().unwrap();
+    for (client, path) in [(&session, "/mcp"), (&older, endpoint.as_str())] {
+        let message = json!({ "method": "ping", "params": { "pad": "x".repeat(17 << 20) }, "id": "last" });
+        let mut reply = client.post(path, message);
+        let refusal = reply.message();
+        assert_eq!((reply.status, &refusal["id"]), (413, &json!("last")));
+        assert_eq!(refusal["error"]["message"], "A message is at most 16 MiB.");
+    }
+    assert_eq!(session.request("ping", json!({}))["result"], json!({}));
+}
+
+#[test]
+fn a_token_that_cannot_be_read_is_not_called_wrong_and_its_calls_go_on() {
+    let world = World::new();
+    let token = create_token(&world, &[]);
+    let server = Server::new(&world, &["--isolated"]);
+    let holder = server.session(Some(&token));
+    holder.open("about:blank");
+    let mut waiting = holder.begin("tools/call", json!({ "name": "browser_wait_for", "arguments": { "time": 2 } }));
+    let tokens = world.home.join("tokens");
+    let aside = world.home.join("aside");
+    let file = fs::read_dir(&tokens).unwrap().next().unwrap().unwrap().path();
+    let stored = fs::read(&file).unwrap();
+    // A link to a folder exists and cannot be read, and it replaces the file in one step.
+    std::os::unix::fs::symlink(&tokens, &aside).unwrap();
+    fs::rename(&aside, &file).unwrap();
+    let (status, text) = holder.begin("ping", json!({})).whole();
+    assert!(status == 503 && text.contains("cannot be checked"), "{status} {text}");
+    assert!(waiting.message().to_string().contains("Waited"));
+    fs::write(&aside, stored).unwrap();
+    fs::rename(&aside, &file).unwrap();
+    assert_eq!(holder.request("ping", json!({}))["result"], json!({}));
+}
