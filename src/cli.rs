@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use browser_backend::{
     daemon::Detach,
     home::Home,
-    options::{self, Choices, flags},
+    options::{BrowserFamily, Choices, flags},
 };
 use browser_fleet::Settings;
 use clap::{ArgMatches, Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
@@ -56,7 +56,7 @@ impl Invocation {
 
     /// A builder with the tools that were asked for.
     pub fn server(&self, settings: &Settings) -> Result<McpServerBuilder> {
-        let builder = options::configure(McpServerBuilder::new(), settings)?;
+        let builder = McpServerBuilder::empty().attach(BrowserFamily::of(settings)?);
         let builder = builder.portable_schemas(self.own.schemas == Schemas::Portable);
         let builder = self.own.families.iter().copied().fold(builder, McpServerBuilder::family);
         Ok(self.own.without_tools.iter().fold(builder, |builder, name| builder.without_tool(name.trim())))

@@ -7,7 +7,7 @@ mod logging;
 
 use std::process::ExitCode;
 
-use browser_backend::{daemon, facade, home, options, transcribe};
+use browser_backend::{daemon, facade, home, options};
 
 fn main() -> ExitCode {
     let invocation = cli::Invocation::parse();

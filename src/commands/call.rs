@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::say;
 use crate::{
     cli::{Invocation, SessionCommand},
+    daemon::Program,
     facade::Backend,
     home::Home,
 };
@@ -52,16 +53,19 @@ async fn run(invocation: &Invocation, home: &Home, role: Role, tool: &str, argum
     let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, Some(SLOT), role));
     let builder = Capability::ALL.iter().fold(builder, |builder, capability| builder.capability(*capability));
     let builder = Family::ALL.iter().fold(builder, |builder, family| builder.family(*family));
-    let backend = Backend::new(home, settings.clone(), invocation.own.standalone)?;
-    let server = builder.facade(crate::transcribe::around(backend.facade(), &settings)).build()?;
+    let backend = Backend::new(home, settings, invocation.own.standalone, Program::This)?;
+    let server = builder.facade(backend.facade()).build()?;
     let progress = Progress::new(|update| eprintln!("{}", update.message.replace(char::is_control, " ")));
-    let answer = backend.run(async { Ok(Some(server.call(slot, tool, arguments, progress).await)) }).await?;
-    let answer = answer.context("interrupted")?;
-    for part in answer.parts {
-        // An image is also a file, which the text names.
-        if let BrowserPart::Text(text) = part {
-            say(text);
+    // The answer is printed before the backend closes, since that can fail too.
+    let calling = async {
+        let answer = server.call(slot, tool, arguments, progress).await;
+        for part in answer.parts {
+            // An image is also a file, which the text names.
+            if let BrowserPart::Text(text) = part {
+                say(text);
+            }
         }
-    }
-    Ok(if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        Ok(Some(if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS }))
+    };
+    backend.run(calling).await?.context("interrupted")
 }

@@ -19,7 +19,7 @@ use tracing::level_filters::LevelFilter;
 
 use crate::{
     cli::{Command, Invocation, SetupCommand},
-    daemon,
+    daemon::{self, Program},
     facade::Backend,
     home::Home,
     http, logging,
@@ -59,8 +59,8 @@ async fn serve_mcp(invocation: &Invocation, home: &Home) -> Result<()> {
     let settings = invocation.settings(home)?;
     let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, None, Role::Worker));
     let http = http::options(invocation, &settings, home)?;
-    let backend = Backend::new(home, settings.clone(), invocation.own.standalone)?;
-    let server = builder.facade(crate::transcribe::around(backend.facade(), &settings)).build()?;
+    let backend = Backend::new(home, settings, invocation.own.standalone, Program::This)?;
+    let server = builder.facade(backend.facade()).build()?;
     match http {
         Some(options) => backend.run(http::serve(&server, options)).await,
         None => backend.run(async { Ok(server.serve_stdio(slot).await?) }).await,

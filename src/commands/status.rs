@@ -6,7 +6,11 @@ use serde_json::json;
 
 use super::say;
 use crate::{
-    daemon::{link::ask, wire::Greeting},
+    daemon::{
+        ensure_saved,
+        link::{self, ask},
+        wire::Greeting,
+    },
     home::Home,
 };
 
@@ -75,6 +79,7 @@ fn mebibytes(bytes: Option<u64>) -> String {
 }
 
 pub async fn stop(home: &Home) -> Result<()> {
-    say(if ask(home, &Greeting::Stop).await?.is_some() { "The daemon has stopped." } else { NO_DAEMON });
-    Ok(())
+    let unsaved = link::stop(home).await?;
+    say(if unsaved.is_some() { "The daemon has stopped." } else { NO_DAEMON });
+    ensure_saved(&unsaved.unwrap_or_default())
 }

@@ -7,60 +7,78 @@ use async_trait::async_trait;
 use browser_fleet::{Fleet, FleetStatus, Settings};
 use forge_mcp::{BrowserFacade, FleetLoad};
 use forge_primitives::{BrowserAnswer, BrowserCall, Progress, SessionSlot};
+use parking_lot::Mutex;
 use tempfile::TempDir;
 
 use crate::{
-    daemon::{self, Listener, lease::Lease, link::Link},
+    daemon::{self, Listener, Program, lease::Lease, link::Link},
     home::Home,
 };
 
 /// The browsers behind a server.
-pub enum Backend {
+pub struct Backend {
+    facade: Arc<dyn BrowserFacade>,
+    route: Route,
+}
+
+enum Route {
     Daemon(Arc<Link>),
     Standalone(Arc<Standalone>),
 }
 
 /// A fleet in this process, in the first standalone home that no other process is using.
-pub struct Standalone {
+struct Standalone {
     fleet: Fleet,
     settings: Arc<Settings>,
     /// For `handoff answer`, where the sandbox allows a socket.
     listener: Option<Listener>,
-    _lease: Option<Lease>,
-    _lock: File,
+    /// Released on closing, since an embedder may keep the facade for longer.
+    locks: Mutex<Option<(File, Option<Lease>)>>,
     _temporary: Option<TempDir>,
 }
 
 impl Backend {
-    pub fn new(home: &Home, settings: Settings, standalone: bool) -> Result<Self> {
-        if standalone {
-            Ok(Self::Standalone(Arc::new(Standalone::open(home, settings)?)))
+    /// `program` is started when a daemon is needed and none is running.
+    pub fn new(home: &Home, settings: Settings, standalone: bool, program: Program) -> Result<Self> {
+        let (inner, route): (Arc<dyn BrowserFacade>, _) = if standalone {
+            let standalone = Arc::new(Standalone::open(home, settings.clone())?);
+            (standalone.clone(), Route::Standalone(standalone))
         } else {
-            Ok(Self::Daemon(Arc::new(Link::new(home.clone(), settings))))
-        }
+            let link = Arc::new(Link::new(home.clone(), settings.clone(), program));
+            (link.clone(), Route::Daemon(link))
+        };
+        Ok(Self { facade: crate::transcribe::around(inner, &settings), route })
     }
 
     pub fn facade(&self) -> Arc<dyn BrowserFacade> {
-        match self {
-            Self::Daemon(link) => link.clone(),
-            Self::Standalone(standalone) => standalone.clone(),
-        }
+        self.facade.clone()
     }
 
-    /// Runs `work`, and then ends what this process started, also if it is told to end first.
+    /// Runs `work` until it ends or this process is told to end, and then closes the backend.
     pub async fn run<T: Default>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let outcome = tokio::select! {
             outcome = work => outcome,
             () = daemon::termination() => Ok(T::default()),
         };
-        if let Self::Standalone(standalone) = self {
-            standalone.fleet.release_client(&standalone.settings.client_id).await;
-            match &standalone.listener {
-                Some(listener) => listener.stop().await,
-                None => drop(standalone.fleet.stop().await),
+        self.close().await.and(outcome)
+    }
+
+    /// Ends what this client started. The error names the sessions whose state could not be saved.
+    pub async fn close(&self) -> Result<()> {
+        let standalone = match &self.route {
+            Route::Standalone(standalone) => standalone,
+            Route::Daemon(link) => {
+                link.give_up_lease();
+                return Ok(());
             }
-        }
-        outcome
+        };
+        standalone.fleet.release_client(&standalone.settings.client_id).await;
+        let unsaved = match &standalone.listener {
+            Some(listener) => listener.stop().await,
+            None => standalone.fleet.stop().await,
+        };
+        standalone.locks.lock().take();
+        daemon::ensure_saved(&unsaved)
     }
 }
 
@@ -89,7 +107,13 @@ impl Standalone {
         let listener = Listener::bind(&own, fleet.clone())
             .inspect_err(|error| tracing::warn!("{error:#}, so hand-offs cannot be answered"))
             .ok();
-        Ok(Self { fleet, settings: Arc::new(settings), listener, _lease: lease, _lock: lock, _temporary: temporary })
+        Ok(Self {
+            fleet,
+            settings: Arc::new(settings),
+            listener,
+            locks: Mutex::new(Some((lock, lease))),
+            _temporary: temporary,
+        })
     }
 }
 

@@ -2,14 +2,19 @@
 
 use std::{
     fs::{self, DirBuilder, File, TryLockError},
-    os::unix::fs::DirBuilderExt,
+    io,
+    os::{fd::AsRawFd, unix::fs::DirBuilderExt},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
+use tokio::net::{UnixListener, UnixStream};
 
 use crate::options::variable;
+
+/// Whoever holds the lock on this file runs the folder's fleet.
+pub(crate) const LOCK_FILE: &str = "daemon.lock";
 
 /// The folder of one fleet: the daemon's, or a standalone server's below it.
 #[derive(Clone)]
@@ -51,7 +56,7 @@ impl Home {
     /// Takes the lock that makes this process the only fleet here, unless another has it. It lasts as long as the file.
     pub fn try_lock(&self) -> Result<Option<File>> {
         self.create()?;
-        let path = self.join("daemon.lock");
+        let path = self.join(LOCK_FILE);
         let file = File::options()
             .create(true)
             .append(true)
@@ -76,14 +81,25 @@ impl Home {
         [self.clone()].into_iter().chain(below).collect()
     }
 
-    /// Calls `open` with a path of the socket that is short enough for the system, however long the folder's is.
-    pub fn with_socket<T>(&self, open: impl FnOnce(&Path) -> std::io::Result<T>) -> std::io::Result<T> {
+    /// Connects to the socket. Unlike a blocking connect, this fails if a frozen daemon has let the backlog fill.
+    pub(crate) async fn connect(&self) -> io::Result<UnixStream> {
+        let (path, _folder) = self.socket_path()?;
+        UnixStream::connect(path).await
+    }
+
+    pub(crate) fn listen(&self) -> io::Result<UnixListener> {
+        let (path, _folder) = self.socket_path()?;
+        UnixListener::bind(path)
+    }
+
+    /// A path of the socket that is short enough for the system. It is valid while the folder that comes with it is open.
+    fn socket_path(&self) -> io::Result<(PathBuf, Option<File>)> {
         const LONGEST: usize = 100;
         let path = self.join("daemon.sock");
         if path.as_os_str().len() <= LONGEST || !cfg!(target_os = "linux") {
-            return open(&path);
+            return Ok((path, None));
         }
         let folder = File::open(&self.0)?;
-        open(Path::new(&format!("/proc/self/fd/{}/daemon.sock", std::os::fd::AsRawFd::as_raw_fd(&folder))))
+        Ok((format!("/proc/self/fd/{}/daemon.sock", folder.as_raw_fd()).into(), Some(folder)))
     }
 }

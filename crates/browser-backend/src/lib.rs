@@ -1,7 +1,7 @@
 //! What lies between an MCP server and a fleet: the settings, the home folder, the daemon and the link to it.
 //!
 //! The binary and `forge-browser` are both built on it. This crate is internal to forge-mcp.
-#![allow(missing_docs)]
+#![expect(missing_docs, reason = "the crate is internal, and its items are documented where a name is not enough")]
 
 pub mod daemon;
 pub mod facade;

@@ -4,7 +4,7 @@ use std::{collections::VecDeque, sync::Arc};
 
 use async_trait::async_trait;
 use browser_fleet::{Error, Settings, Transcript};
-use forge_mcp::BrowserFacade;
+use forge_mcp::{BrowserFacade, FleetLoad, SessionSlot};
 use forge_primitives::{Arguments, BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, Progress, SessionRoute};
 use parking_lot::Mutex;
 
@@ -64,5 +64,13 @@ impl BrowserFacade for Transcribing {
             answer.parts.push(BrowserPart::Text(format!("### Notes\n- This call is missing from session.md. {error}")));
         }
         answer
+    }
+
+    async fn release(&self, slot: &SessionSlot) {
+        self.inner.release(slot).await;
+    }
+
+    async fn load(&self) -> Option<FleetLoad> {
+        self.inner.load().await
     }
 }

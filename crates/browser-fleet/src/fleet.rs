@@ -173,10 +173,19 @@ impl Fleet {
     /// Gives one sentence for each session whose state could not be saved.
     pub async fn stop(&self) -> Vec<String> {
         self.0.stopping.cancel();
-        let seated = self.desks().seated();
-        let outcomes =
+        let mut seated = self.desks().seated();
+        let mut outcomes =
             join_all(seated.iter().map(|session| session.put_away(Some("The forge-mcp daemon was stopped".into()))))
                 .await;
+        // A session that was closed earlier may have its state in memory only.
+        for session in self.sessions().select(|record| seated.iter().all(|it| it.id != record.id)) {
+            if session.has_unsaved_state()
+                && let Ok(Some(state)) = session.read_state().await
+            {
+                outcomes.push(session.write_state(state).await.and(session.write_record().await));
+                seated.push(session);
+            }
+        }
         let failures = seated.iter().zip(outcomes).filter_map(|(session, outcome)| Some((session, outcome.err()?)));
         let unsaved: Vec<_> =
             failures.map(|(session, error)| format!("{} was not saved: {error}", session.label())).collect();

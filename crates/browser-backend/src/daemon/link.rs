@@ -1,89 +1,133 @@
 //! A client's side of the socket. It starts the daemon when there is none, and again after one has died.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     io,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use async_trait::async_trait;
 use browser_fleet::{Error, Settings};
 use forge_mcp::{BrowserFacade, FleetLoad};
-use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, Progress, SessionSlot, is_repeatable};
+use forge_primitives::{BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, Progress, SessionSlot, is_repeatable};
 use parking_lot::Mutex;
+use rustix::process::Pid;
 use serde_json::Value;
 use tokio::{
-    net::{
-        UnixStream,
-        unix::{OwnedReadHalf, OwnedWriteHalf},
-    },
-    sync::{mpsc, oneshot},
+    net::unix::{OwnedReadHalf, OwnedWriteHalf},
+    sync::oneshot,
 };
 
 use super::{
-    Detach,
+    Detach, Program,
     lease::Lease,
-    wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome},
+    watchdog::{Frozen, guard},
+    wire::{self, FromDaemon, Greeting, Inbox, Outbox, Stopped, ToDaemon, Unreadable, Welcome},
 };
 use crate::{facade::load_of, home::Home};
 
 const START_LIMIT: Duration = Duration::from_secs(30);
-/// A daemon that lost the election to one that was ending has to be started again.
+/// A new daemon exits if one that is ending still holds the lock, and then has to be started again.
 const RESPAWN_AFTER: Duration = Duration::from_millis(400);
-const GREETING_LIMIT: Duration = Duration::from_secs(15);
+/// For a daemon that shows life and still does not answer. The watchdog deals with a frozen one sooner.
+const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+/// So many daemons in a row retire only if the program that we start is of another version.
+const MAX_RETIREMENTS: usize = 3;
 
-type Halves = (Inbox<OwnedReadHalf>, OwnedWriteHalf);
+/// A connection whose greeting has been answered.
+struct Greeted {
+    welcome: Welcome,
+    inbox: Inbox<OwnedReadHalf>,
+    writer: OwnedWriteHalf,
+    /// The daemon's process, unless it is in a container that we cannot see into.
+    peer: Option<Pid>,
+}
 
 /// Greets the daemon of `home`, if one listens.
-async fn greet(home: &Home, greeting: &Greeting) -> Result<Option<(Welcome, Halves)>> {
-    let exchange = async {
-        let stream = home.with_socket(|path| std::os::unix::net::UnixStream::connect(path))?;
-        stream.set_nonblocking(true)?;
-        let (reader, mut writer) = UnixStream::from_std(stream)?.into_split();
-        let mut inbox = Inbox::new(reader);
-        wire::send(&mut writer, greeting).await?;
-        io::Result::Ok((inbox.next().await?, (inbox, writer)))
-    };
-    use io::ErrorKind::{BrokenPipe, ConnectionRefused, ConnectionReset, NotFound, UnexpectedEof};
-    match tokio::time::timeout(GREETING_LIMIT, exchange).await.context("the daemon does not answer")? {
-        Ok(greeted) => Ok(Some(greeted)),
-        Err(error)
-            if matches!(error.kind(), NotFound | ConnectionRefused | ConnectionReset | BrokenPipe | UnexpectedEof) =>
-        {
-            Ok(None)
+async fn greet(home: &Home, greeting: &Greeting, notes: &mut Vec<String>) -> Result<Option<Greeted>> {
+    use io::ErrorKind::{BrokenPipe, ConnectionRefused, ConnectionReset, NotFound, UnexpectedEof, WouldBlock};
+    let greeted = match home.connect().await {
+        Ok(stream) => {
+            let peer = stream.peer_cred().ok().and_then(|peer| Pid::from_raw(peer.pid()?));
+            let (reader, mut writer) = stream.into_split();
+            let mut inbox = Inbox::new(reader);
+            let exchange = async {
+                wire::send(&mut writer, greeting).await?;
+                Ok(Greeted { welcome: inbox.next().await?, inbox, writer, peer })
+            };
+            let answered = guard(home, peer, notes, tokio::time::timeout(ANSWER_LIMIT, exchange)).await?;
+            answered.context("the daemon is running, and does not answer")?
         }
-        Err(error) => Err(error).with_context(|| {
+        Err(error) => Err(error),
+    };
+    match greeted.map_err(|error| (error.kind(), error)) {
+        Ok(greeted) => Ok(Some(greeted)),
+        Err((NotFound | ConnectionRefused | ConnectionReset | BrokenPipe | UnexpectedEof, _)) => Ok(None),
+        Err((WouldBlock, _)) => bail!("the daemon in {} accepts no connections; end it", home.folder().display()),
+        Err((_, error)) => Err(error).with_context(|| {
             format!("cannot reach the daemon in {}; in a sandbox, use --standalone", home.folder().display())
         }),
     }
 }
 
-/// Asks one thing of the daemon, and waits until it hangs up. Gives `None` if there is no daemon.
+/// Asks one thing of the daemon. Gives `None` if there is no daemon.
 pub async fn ask(home: &Home, greeting: &Greeting) -> Result<Option<Value>> {
-    match greet(home, greeting).await? {
-        Some((Welcome::Accepted(answer), (mut inbox, _writer))) => {
-            let _ = tokio::time::timeout(START_LIMIT * 2, inbox.next::<Value>())
-                .await
-                .context("the daemon is still stopping")?;
-            Ok(Some(answer))
-        }
-        Some((Welcome::Refused(why), _)) => bail!(why),
-        Some((Welcome::Retiring, _)) | None => Ok(None),
+    let mut notes = Vec::new();
+    let greeted = greet(home, greeting, &mut notes).await;
+    notes.iter().for_each(|note| tracing::warn!("{note}"));
+    match greeted?.map(|greeted| greeted.welcome) {
+        Some(Welcome::Accepted(answer)) => Ok(Some(answer)),
+        Some(Welcome::Refused(why)) => bail!(why),
+        Some(Welcome::Retiring) | None => Ok(None),
     }
+}
+
+/// Stops the daemon and waits until it has ended. Gives a sentence for each unsaved session, or `None` with no daemon.
+pub async fn stop(home: &Home) -> Result<Option<Vec<String>>> {
+    const UNSAVED: &str = "sessions keep only what they had saved before";
+    let mut notes = Vec::new();
+    let stopping = async {
+        let Some(mut greeted) = greet(home, &Greeting::Stop, &mut notes).await? else { return Ok(None) };
+        let reports = match &greeted.welcome {
+            Welcome::Accepted(terms) => terms["reports"] == true,
+            Welcome::Refused(why) => bail!(why.clone()),
+            Welcome::Retiring => return Ok(None),
+        };
+        let ending = async {
+            let stopped = greeted.inbox.next::<Stopped>().await;
+            // The connection closes as the daemon's process ends.
+            let _ = greeted.inbox.next::<Value>().await;
+            stopped
+        };
+        let ended = guard(home, greeted.peer, &mut notes, tokio::time::timeout(ANSWER_LIMIT, ending)).await?;
+        match ended.context("the daemon is still stopping")? {
+            Ok(stopped) => Ok(Some(stopped.unsaved)),
+            Err(_) if reports => bail!("the daemon died while it was stopping, and {UNSAVED}"),
+            Err(_) => Ok(Some(Vec::new())),
+        }
+    };
+    let outcome = stopping.await;
+    notes.iter().for_each(|note| tracing::warn!("{note}"));
+    outcome.map_err(|error| match error.downcast_ref() {
+        Some(Frozen::Ended) => anyhow!("{error}, and {UNSAVED}"),
+        _ => error,
+    })
 }
 
 /// The facade that forwards calls to the daemon.
 pub struct Link {
     home: Home,
+    program: Program,
     lease: Mutex<Option<Lease>>,
     /// Held while connecting, so that calls wait in the order in which they came.
     current: tokio::sync::Mutex<(Settings, Option<Arc<Connection>>)>,
 }
 
 struct Connection {
-    outbox: mpsc::UnboundedSender<ToDaemon>,
+    outbox: Outbox,
+    peer: Option<Pid>,
     state: Mutex<Calls>,
 }
 
@@ -102,49 +146,78 @@ struct Pending<'a>(&'a Connection, u64);
 impl Drop for Pending<'_> {
     fn drop(&mut self) {
         if self.0.state.lock().pending.remove(&self.1).is_some() {
-            let _ = self.0.outbox.send(ToDaemon::Cancel { id: self.1 });
+            let _ = self.0.outbox.send(&ToDaemon::Cancel { id: self.1 });
         }
     }
 }
 
 impl Link {
     /// Nothing connects or starts before the first call.
-    pub fn new(home: Home, settings: Settings) -> Self {
-        Self { home, lease: Mutex::default(), current: (settings, None).into() }
+    pub fn new(home: Home, settings: Settings, program: Program) -> Self {
+        Self { home, program, lease: Mutex::default(), current: (settings, None).into() }
     }
 
-    async fn connection(&self) -> Result<Arc<Connection>> {
+    /// Lets the daemon end the sessions that last only as long as this client.
+    pub fn give_up_lease(&self) {
+        self.lease.lock().take();
+        // An embedder may keep the facade after its runtime has ended, and the connection must not stay open with it.
+        if let Ok(mut current) = self.current.try_lock() {
+            current.1 = None;
+        }
+    }
+
+    async fn connection(&self, notes: &mut Vec<String>) -> Result<Arc<Connection>> {
         let (settings, current) = &mut *self.current.lock().await;
         if let Some(lost) = current.take_if(|connection| connection.state.lock().closed) {
             for slot in &lost.state.lock().slots {
                 *settings.lost_daemons.entry(slot.clone()).or_default() += 1;
             }
         }
-        match current {
-            Some(connection) => Ok(connection.clone()),
-            None => {
-                let halves = self.connect(&Greeting::for_calls(settings)?).await?;
-                let mut lease = self.lease.lock();
-                *lease = lease.take().or_else(|| Lease::take(&self.home, &settings.client_id).ok());
-                Ok(current.insert(Connection::open(halves)).clone())
-            }
+        if let Some(connection) = current {
+            return Ok(connection.clone());
         }
+        let greeting = Greeting::for_calls(settings)?;
+        let greeted = match self.connect(&greeting, notes).await {
+            Err(error) if matches!(error.downcast_ref(), Some(Frozen::Ended)) => {
+                notes.push(format!("{error}."));
+                self.connect(&greeting, notes).await?
+            }
+            greeted => greeted?,
+        };
+        let mut lease = self.lease.lock();
+        // Without a lease, the daemon goes by the connection alone.
+        *lease = lease.take().or_else(|| Lease::take(&self.home, &settings.client_id).ok());
+        Ok(current.insert(Connection::open(greeted)).clone())
     }
 
-    async fn connect(&self, greeting: &Greeting) -> Result<Halves> {
-        let (started, mut spawned) = (Instant::now(), None::<Instant>);
+    async fn connect(&self, greeting: &Greeting, notes: &mut Vec<String>) -> Result<Greeted> {
+        let started = Instant::now();
+        let mut spawned = None::<Instant>;
+        let mut retired = HashSet::new();
         while started.elapsed() < START_LIMIT {
-            match greet(&self.home, greeting).await? {
-                Some((Welcome::Accepted(_), halves)) => return Ok(halves),
-                Some((Welcome::Refused(why), _)) => bail!(why),
+            match greet(&self.home, greeting, notes).await? {
+                Some(greeted) => match greeted.welcome {
+                    Welcome::Accepted(_) => return Ok(greeted),
+                    Welcome::Refused(why) => bail!(why),
+                    Welcome::Retiring => retired.extend(greeted.peer),
+                },
                 None if spawned.is_none_or(|at| at.elapsed() > RESPAWN_AFTER) => {
-                    let mut parent =
-                        super::spawn(&self.home, Detach::Parent).context("in a sandbox, use --standalone")?;
+                    let spawning = super::spawn_program(&self.program.path(), &self.home, Detach::Parent);
+                    let mut parent = spawning.context(match self.program {
+                        Program::This => "in a sandbox, use --standalone",
+                        Program::At(_) => "the shared fleet needs the forge-mcp binary",
+                    })?;
                     tokio::task::spawn_blocking(move || parent.wait());
                     spawned = Some(Instant::now());
                 }
-                Some((Welcome::Retiring, _)) | None => {}
+                None => {}
             }
+            ensure!(
+                retired.len() < MAX_RETIREMENTS,
+                "{} is of another version than this server ({})",
+                self.program.path().display(),
+                wire::version()
+            );
             tokio::time::sleep((started.elapsed() / 10).max(Duration::from_millis(1))).await;
         }
         bail!(
@@ -152,14 +225,40 @@ impl Link {
             self.home.join(super::log::NAME).display()
         )
     }
+
+    /// Sends a call, and once more if it changes nothing and the daemon is lost meanwhile.
+    async fn deliver(&self, call: BrowserCall, progress: Progress, notes: &mut Vec<String>) -> Result<BrowserAnswer> {
+        let mut may_repeat = matches!(&call.request, BrowserRequest::Tool { name, .. } if is_repeatable(name));
+        loop {
+            let connection = self.connection(notes).await?;
+            let answering = connection.call(call.clone(), progress.clone());
+            let frozen = match guard(&self.home, connection.peer, notes, answering).await {
+                Ok(Some(answer)) => return Ok(answer),
+                Ok(None) => None,
+                Err(frozen @ Frozen::Ended) => {
+                    connection.state.lock().closed = true;
+                    Some(frozen.to_string())
+                }
+                Err(frozen) => bail!("{frozen}. If it wakes first, this call may still run."),
+            };
+            if !std::mem::take(&mut may_repeat) {
+                bail!(Error::Interrupted(frozen.unwrap_or_else(|| "The forge-mcp daemon ended".into())));
+            }
+            notes.extend(frozen.map(|cause| cause + "."));
+        }
+    }
 }
 
 impl Connection {
-    fn open((mut inbox, writer): Halves) -> Arc<Self> {
-        let connection = Arc::new(Self { outbox: wire::outbox(writer), state: Mutex::default() });
+    fn open(Greeted { mut inbox, writer, peer, .. }: Greeted) -> Arc<Self> {
+        let connection = Arc::new(Self { outbox: Outbox::new(writer), peer, state: Mutex::default() });
         let reading = connection.clone();
         tokio::spawn(async move {
-            while let Ok(message) = inbox.next().await {
+            while let Ok(message) = inbox.next_of_call().await {
+                let message = message.unwrap_or_else(|Unreadable { id, cause }| {
+                    let text = format!("Error: The call ran, but its answer cannot be read: {cause}");
+                    FromDaemon::Answer { id, answer: BrowserAnswer::error(text) }
+                });
                 let pending = &mut reading.state.lock().pending;
                 match message {
                     FromDaemon::Progress { id, update } => {
@@ -190,7 +289,9 @@ impl Connection {
             state.slots.insert(call.slot.name.clone());
             Pending(self, id)
         };
-        self.outbox.send(ToDaemon::Call { id: pending.1, call: Box::new(call) }).ok()?;
+        if let Err(error) = self.outbox.send(&ToDaemon::Call { id: pending.1, call: Box::new(call) }) {
+            return Some(BrowserAnswer::error(format!("Error: The call was not sent: {error}.")));
+        }
         answer.await.ok()
     }
 }
@@ -198,17 +299,13 @@ impl Connection {
 #[async_trait]
 impl BrowserFacade for Link {
     async fn call(&self, call: BrowserCall, progress: Progress) -> BrowserAnswer {
-        let repeatable = matches!(&call.request, BrowserRequest::Tool { name, .. } if is_repeatable(name));
-        for _ in 0..if repeatable { 2 } else { 1 } {
-            let connection = match self.connection().await {
-                Ok(connection) => connection,
-                Err(error) => return BrowserAnswer::error(format!("Error: {error:#}")),
-            };
-            if let Some(answer) = connection.call(call.clone(), progress.clone()).await {
-                return answer;
-            }
+        let mut notes = Vec::new();
+        let outcome = self.deliver(call, progress, &mut notes).await;
+        let mut answer = outcome.unwrap_or_else(|error| BrowserAnswer::error(format!("Error: {error:#}")));
+        if !notes.is_empty() {
+            answer.parts.push(BrowserPart::Text(format!("### Notes\n- {}", notes.join("\n- "))));
         }
-        BrowserAnswer::error(format!("Error: {}", Error::Interrupted("The forge-mcp daemon ended".into())))
+        answer
     }
 
     async fn release(&self, slot: &SessionSlot) {
@@ -217,7 +314,7 @@ impl BrowserFacade for Link {
         if let Some(connection) = current
             && (connection.state.lock().slots.remove(&slot.name) || lost_one)
         {
-            let _ = connection.outbox.send(ToDaemon::Release { slot: slot.clone() });
+            let _ = connection.outbox.send(&ToDaemon::Release { slot: slot.clone() });
         }
     }
 

@@ -1,14 +1,15 @@
 //! The daemon's side of the socket.
 
-use std::{collections::HashMap, fs, os::unix::fs::PermissionsExt, sync::Arc};
+use std::{collections::HashMap, fs, os::unix::fs::PermissionsExt, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use browser_fleet::{Fleet, Settings};
-use forge_primitives::Progress;
+use forge_primitives::{BrowserAnswer, Progress};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::{
     net::{
-        UnixListener, UnixStream,
+        UnixStream,
         unix::{OwnedReadHalf, OwnedWriteHalf},
     },
     task::AbortHandle,
@@ -17,9 +18,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     clients::Clients,
-    wire::{self, FromDaemon, Greeting, Inbox, ToDaemon, Welcome},
+    wire::{self, FromDaemon, Greeting, Inbox, Outbox, Stopped, ToDaemon, Unreadable, Welcome},
 };
 use crate::home::Home;
+
+const REPORT_LIMIT: Duration = Duration::from_secs(5);
 
 /// Serves a fleet on its home's socket.
 #[derive(Clone)]
@@ -28,6 +31,8 @@ pub struct Listener {
     fleet: Fleet,
     clients: Clients,
     stopping: CancellationToken,
+    /// The clients that have asked for a stop, and wait to hear how it went.
+    stoppers: Arc<Mutex<Vec<OwnedWriteHalf>>>,
 }
 
 impl Listener {
@@ -35,20 +40,19 @@ impl Listener {
     pub fn bind(home: &Home, fleet: Fleet) -> Result<Self> {
         let path = home.join("daemon.sock");
         let _ = fs::remove_file(&path);
-        let socket = home
-            .with_socket(|path| UnixListener::bind(path))
-            .with_context(|| format!("cannot listen on {}", path.display()))?;
+        let socket = home.listen().with_context(|| format!("cannot listen on {}", path.display()))?;
         fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
         let clients = Clients::new(home.clone(), fleet.clone());
         tokio::spawn(clients.clone().keep_sweeping());
-        let listener = Self { home: home.clone(), fleet, clients, stopping: CancellationToken::new() };
+        let listener =
+            Self { home: home.clone(), fleet, clients, stopping: CancellationToken::new(), stoppers: Arc::default() };
         let accepting = listener.clone();
         tokio::spawn(async move {
             loop {
                 match socket.accept().await {
                     Ok((stream, _)) => drop(tokio::spawn(accepting.clone().serve(stream))),
-                    // Out of file descriptors, most likely. Some will come back.
-                    Err(_) => tokio::time::sleep(std::time::Duration::from_millis(100)).await,
+                    // The process is most likely out of file descriptors, so wait for some to be closed.
+                    Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
                 }
             }
         });
@@ -64,11 +68,18 @@ impl Listener {
         self.stopping.cancelled().await;
     }
 
-    /// Takes no more clients, and stops the fleet.
-    pub async fn stop(&self) {
+    /// Takes no more clients, and stops the fleet. Gives a sentence for each session that could not be saved.
+    pub async fn stop(&self) -> Vec<String> {
         self.stopping.cancel();
-        self.fleet.stop().await;
+        let stopped = Stopped { unsaved: self.fleet.stop().await };
         let _ = fs::remove_file(self.home.join("daemon.sock"));
+        let stoppers = std::mem::take(&mut *self.stoppers.lock());
+        for mut writer in stoppers {
+            // A client that has gone needs no report.
+            let _ = tokio::time::timeout(REPORT_LIMIT, wire::send(&mut writer, &stopped)).await;
+            writer.forget();
+        }
+        stopped.unsaved
     }
 
     async fn serve(self, stream: UnixStream) -> std::io::Result<()> {
@@ -82,11 +93,12 @@ impl Listener {
             Ok(Greeting::Calls { wire, settings }) if wire == wire::version() => match serde_json::from_value(settings)
             {
                 Ok(settings) => return self.serve_calls(inbox, writer, Arc::new(settings)).await,
-                Err(error) => self.make_way(&format!("another build ({error})")),
+                Err(error) => self.retire_unless_busy(&format!("another build ({error})")),
             },
             Ok(Greeting::Calls { wire, .. }) => {
-                self.make_way(&format!("version {}, and this is {wire}", wire::version()))
+                self.retire_unless_busy(&format!("version {}, and this is {wire}", wire::version()))
             }
+            Ok(Greeting::Ping) => Welcome::Accepted(Value::Null),
             Ok(Greeting::Status) => Welcome::Accepted(self.status().await),
             Ok(Greeting::AnswerHandOff { id, ending }) => match self.fleet.answer_hand_off(&id, ending) {
                 Ok(()) => Welcome::Accepted(Value::Null),
@@ -97,7 +109,8 @@ impl Listener {
                 Err(error) => Welcome::Refused(error.to_string()),
             },
             Ok(Greeting::Stop) => {
-                wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;
+                wire::send(&mut writer, &Welcome::Accepted(json!({ "reports": true }))).await?;
+                self.stoppers.lock().push(writer);
                 self.stopping.cancel();
                 // The connection closes as this process ends, which is how the client knows.
                 return std::future::pending().await;
@@ -108,7 +121,7 @@ impl Listener {
     }
 
     /// Ends this daemon for a client of another version, unless somebody would lose work by that.
-    fn make_way(&self, what_it_is: &str) -> Welcome {
+    fn retire_unless_busy(&self, what_it_is: &str) -> Welcome {
         if self.fleet.is_busy() {
             return Welcome::Refused(format!(
                 "The running daemon is of {what_it_is}. It has live sessions, so it was left alone. Run `forge-mcp stop` when they are done, or use --standalone."
@@ -135,16 +148,25 @@ impl Listener {
     ) -> std::io::Result<()> {
         wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;
         self.clients.connect(&settings.client_id);
-        let outbox = wire::outbox(writer);
+        let outbox = Outbox::new(writer);
         let mut running: HashMap<u64, AbortHandle> = HashMap::new();
-        while let Ok(message) = inbox.next().await {
+        while let Ok(message) = inbox.next_of_call().await {
+            let message = match message {
+                Ok(message) => message,
+                Err(Unreadable { id, cause }) => {
+                    outbox
+                        .answer(id, BrowserAnswer::error(format!("Error: The daemon cannot read this call: {cause}")));
+                    continue;
+                }
+            };
             let (fleet, outbox, settings) = (self.fleet.clone(), outbox.clone(), settings.clone());
             match message {
                 ToDaemon::Call { id, call } => {
                     let reports = outbox.clone();
-                    let progress = Progress::new(move |update| drop(reports.send(FromDaemon::Progress { id, update })));
+                    let progress =
+                        Progress::new(move |update| drop(reports.send(&FromDaemon::Progress { id, update })));
                     let task = tokio::spawn(async move {
-                        outbox.send(FromDaemon::Answer { id, answer: fleet.call(settings, *call, progress).await })
+                        outbox.answer(id, fleet.call(settings, *call, progress).await);
                     });
                     running.retain(|_, task| !task.is_finished());
                     running.insert(id, task.abort_handle());

@@ -5,14 +5,16 @@ pub(crate) mod lease;
 pub mod link;
 mod listener;
 mod log;
+mod watchdog;
 pub mod wire;
 
 use std::{
+    path::{Path, PathBuf},
     process::{Command, Stdio},
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use browser_fleet::Fleet;
 pub(crate) use listener::Listener;
 use tokio::signal::unix::{SignalKind, signal};
@@ -35,19 +37,46 @@ pub enum Detach {
     Child,
 }
 
-/// Starts this program as the next step towards a daemon that is nobody's child.
+/// The `forge-mcp` binary that becomes the daemon.
+pub enum Program {
+    /// The one that is running.
+    This,
+    /// The one at this path, for an embedder.
+    At(PathBuf),
+}
+
+impl Program {
+    fn path(&self) -> PathBuf {
+        match self {
+            // After an upgrade the path leads to nothing, or to another version.
+            Self::This => {
+                std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into())
+            }
+            Self::At(path) => path.clone(),
+        }
+    }
+}
+
+/// Starts this program as one step of detaching a daemon.
 pub fn spawn(home: &Home, step: Detach) -> Result<std::process::Child> {
+    spawn_program(&Program::This.path(), home, step)
+}
+
+fn spawn_program(program: &Path, home: &Home, step: Detach) -> Result<std::process::Child> {
     home.create()?;
     let log = log::open(home)?;
-    // After an upgrade the path leads to nothing, or to another version.
-    let program = std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into());
     let mut command = Command::new(program);
     command.args(["serve", "--detach", if step == Detach::Parent { "parent" } else { "child" }]).current_dir("/");
     command
         .env_clear()
         .env("FORGE_HOME", home.folder())
         .envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, variable(name)?))));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn().context("cannot start the daemon")
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(log)
+        .spawn()
+        .with_context(|| format!("cannot start {} as the daemon", program.display()))
 }
 
 /// Opens the fleet of a home whose lock this process holds.
@@ -64,10 +93,11 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
         // Out of the client's process group and away from its terminal.
         rustix::process::setsid()?;
     }
-    let Some(_lock) = home.try_lock()? else {
+    let Some(lock) = home.try_lock()? else {
         return detach.map(drop).with_context(|| format!("a daemon is already running in {}", home.folder().display()));
     };
-    // Caught, a limit on file size fails the one write instead of ending everyone's sessions.
+    watchdog::start_heartbeat(lock.try_clone()?);
+    // With this signal caught, a limit on file size fails one write instead of ending every session.
     let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
     let fleet = open_fleet(home);
     fleet.use_relay(home.join(PAIRING_FILE));
@@ -92,8 +122,14 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
         () = idle => {}
         () = termination() => {}
     }
-    listener.stop().await;
+    let unsaved = listener.stop().await;
     tracing::info!("daemon stopped");
+    ensure_saved(&unsaved)
+}
+
+/// Fails if a fleet has stopped with sessions unsaved. `unsaved` has a sentence for each.
+pub fn ensure_saved(unsaved: &[String]) -> Result<()> {
+    ensure!(unsaved.is_empty(), "changes since these sessions were last saved are lost:\n{}", unsaved.join("\n"));
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use tokio::{
 
 /// Raised when a message after the greeting changes within one version of the program.
 const REVISION: u32 = 2;
-const MAX_MESSAGE_BYTES: u64 = 512 << 20;
+const MAX_MESSAGE_BYTES: usize = 512 << 20;
 
 /// Two processes talk only if this is the same for both.
 pub fn version() -> String {
@@ -32,6 +32,9 @@ pub enum Greeting {
         settings: Value,
     },
     Status,
+    /// Asks only for a sign of life.
+    Ping,
+    /// The welcome is followed by a [`Stopped`], except from the first release.
     Stop,
     /// Asks for the link to the dashboard.
     Dashboard,
@@ -79,6 +82,19 @@ pub enum FromDaemon {
     Answer { id: u64, answer: BrowserAnswer },
 }
 
+/// The last message to a client that asked for a stop.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Stopped {
+    /// A sentence for each session whose state could not be saved.
+    pub unsaved: Vec<String>,
+}
+
+/// A call or an answer that arrived whole and cannot be read, such as one that is nested too deeply.
+pub struct Unreadable {
+    pub id: u64,
+    pub cause: serde_json::Error,
+}
+
 /// The receiving half of a connection.
 pub struct Inbox<R>(BufReader<R>);
 
@@ -89,34 +105,83 @@ impl<R: AsyncRead + Unpin> Inbox<R> {
 
     /// The next message. The end of the stream is an error too. A read that is given up loses its message.
     pub async fn next<T: DeserializeOwned>(&mut self) -> io::Result<T> {
+        Ok(serde_json::from_slice(&self.line().await?)?)
+    }
+
+    /// Like [`next`](Self::next), but a call or an answer that cannot be read fails alone, and the connection goes on.
+    pub async fn next_of_call<T: DeserializeOwned>(&mut self) -> io::Result<Result<T, Unreadable>> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        enum IdOnly {
+            Call { id: u64 },
+            Answer { id: u64 },
+        }
+        let line = self.line().await?;
+        match serde_json::from_slice(&line) {
+            Ok(message) => Ok(Ok(message)),
+            Err(cause) => {
+                let (IdOnly::Call { id } | IdOnly::Answer { id }) = serde_json::from_slice(&line)?;
+                Ok(Err(Unreadable { id, cause }))
+            }
+        }
+    }
+
+    async fn line(&mut self) -> io::Result<Vec<u8>> {
         let mut line = Vec::new();
-        (&mut self.0).take(MAX_MESSAGE_BYTES).read_until(b'\n', &mut line).await?;
+        (&mut self.0).take(MAX_MESSAGE_BYTES as u64).read_until(b'\n', &mut line).await?;
         if line.last() != Some(&b'\n') {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
-        Ok(serde_json::from_slice(&line)?)
+        Ok(line)
     }
 }
 
-pub async fn send(stream: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {
+/// A message as a line. One that the other side would not take is an error here, where its call is known.
+fn encode(message: &impl Serialize, limit: usize) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
-    stream.write_all(&line).await
+    if line.len() > limit {
+        return Err(io::Error::other(format!("a message to or from the daemon is at most {} MiB", limit >> 20)));
+    }
+    Ok(line)
 }
 
-/// The sending half of a connection. Messages go out in order, until the last sender is dropped.
-pub fn outbox<T: Serialize + Send + Sync + 'static>(
-    mut stream: impl AsyncWrite + Send + Unpin + 'static,
-) -> mpsc::UnboundedSender<T> {
-    let (sender, mut messages) = mpsc::unbounded_channel();
-    tokio::spawn(async move {
-        while let Some(message) = messages.recv().await {
-            if send(&mut stream, &message).await.is_err() {
-                break;
-            }
+pub async fn send(stream: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {
+    stream.write_all(&encode(message, MAX_MESSAGE_BYTES)?).await
+}
+
+/// The sending half of a connection. Messages go out in order, until the last clone is dropped.
+#[derive(Clone)]
+pub struct Outbox {
+    lines: mpsc::UnboundedSender<Vec<u8>>,
+    limit: usize,
+}
+
+impl Outbox {
+    pub fn new(mut stream: impl AsyncWrite + Send + Unpin + 'static) -> Self {
+        let (lines, mut queued) = mpsc::unbounded_channel::<Vec<u8>>();
+        tokio::spawn(async move {
+            while let Some(line) = queued.recv().await
+                && stream.write_all(&line).await.is_ok()
+            {}
+        });
+        Self { lines, limit: MAX_MESSAGE_BYTES }
+    }
+
+    /// Fails only for a message that cannot be encoded. A broken connection shows on the receiving half.
+    pub fn send(&self, message: &impl Serialize) -> io::Result<()> {
+        let _ = self.lines.send(encode(message, self.limit)?);
+        Ok(())
+    }
+
+    /// Sends an answer, or the error that says why it cannot be sent.
+    pub fn answer(&self, id: u64, answer: BrowserAnswer) {
+        if let Err(error) = self.send(&FromDaemon::Answer { id, answer }) {
+            let text = format!("Error: The call ran, but its answer was not sent: {error}. Ask for less.");
+            // This one is short, so it cannot fail.
+            let _ = self.send(&FromDaemon::Answer { id, answer: BrowserAnswer::error(text) });
         }
-    });
-    sender
+    }
 }
 
 #[cfg(test)]
@@ -127,6 +192,21 @@ mod tests {
 
     fn run<T>(work: impl Future<Output = T>) -> T {
         tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(work)
+    }
+
+    #[tokio::test]
+    async fn a_message_that_is_too_large_fails_alone() {
+        let (near, far) = tokio::io::duplex(1 << 16);
+        let outbox = Outbox { limit: 1 << 20, ..Outbox::new(near) };
+        let large = "x".repeat(1 << 20);
+        assert!(outbox.send(&large).unwrap_err().to_string().contains("at most 1 MiB"));
+        outbox.answer(7, BrowserAnswer::text(large));
+        outbox.answer(8, BrowserAnswer::text("small"));
+        let mut inbox = Inbox::new(far);
+        let refusal = inbox.next::<Value>().await.unwrap()["answer"].take();
+        assert_eq!(refusal["id"], 7);
+        assert!(refusal.to_string().contains("at most 1 MiB"), "{refusal}");
+        assert_eq!(inbox.next::<Value>().await.unwrap()["answer"]["id"], 8);
     }
 
     proptest! {

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use browser_fleet::{LEAST_ANSWER_CHARS, Settings, config::Config, read_storage_state, read_text};
 use clap::ArgMatches;
-use forge_mcp::{Capability, McpServerBuilder};
+use forge_mcp::{Capability, Family, McpServerBuilder, ToolFamily};
 use forge_primitives::{ProfileName, Upstream, random_id};
 use serde_json::{Value, json};
 
@@ -130,12 +130,27 @@ impl Choices<'_> {
     }
 }
 
-/// Sets up the `browser` family of a builder as the settings ask.
-pub fn configure(mut builder: McpServerBuilder, settings: &Settings) -> Result<McpServerBuilder> {
-    for name in &settings.config.capabilities {
-        builder = builder.capability(name.parse::<Capability>().context("capabilities")?);
+/// The `browser` family, as some settings shape it.
+#[derive(Clone)]
+pub struct BrowserFamily {
+    capabilities: Vec<Capability>,
+    upstream: Upstream,
+    ignore_roots: bool,
+}
+
+impl BrowserFamily {
+    pub fn of(settings: &Settings) -> Result<Self> {
+        let capabilities = settings.config.capabilities.iter().map(|name| name.parse().context("capabilities"));
+        let capabilities = capabilities.collect::<Result<_>>()?;
+        Ok(Self { capabilities, upstream: settings.upstream, ignore_roots: settings.config.ignore_roots })
     }
-    Ok(builder.upstream(settings.upstream).ignore_roots(settings.config.ignore_roots))
+}
+
+impl ToolFamily for BrowserFamily {
+    fn attach(self, builder: McpServerBuilder) -> McpServerBuilder {
+        let builder = builder.attach(Family::Browser).upstream(self.upstream).ignore_roots(self.ignore_roots);
+        self.capabilities.into_iter().fold(builder, McpServerBuilder::capability)
+    }
 }
 
 fn check(config: &Config) -> Result<()> {

@@ -242,7 +242,7 @@ impl Session {
     }
 
     /// Its state while it is not live.
-    async fn read_state(&self) -> Result<Option<Saved>> {
+    pub async fn read_state(&self) -> Result<Option<Saved>> {
         let (unwritten, file) = {
             let state = self.state();
             (state.unwritten.clone(), state.record.state_file.clone())

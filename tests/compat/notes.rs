@@ -1,6 +1,6 @@
-//! Adds a family of its own, a notepad for each agent, to the server that has the `browser` family.
+//! The example of the first release, unchanged. Programs were written after it, so it has to keep compiling.
 //!
-//! `cargo run --example notes` serves both on stdio, with a fleet in this process and a scratch profile.
+//! New programs should follow `examples/team-notes`.
 
 use std::{collections::HashMap, sync::Arc};
 
