@@ -30,7 +30,7 @@ enum Route {
 struct Standalone {
     fleet: Fleet,
     settings: Arc<Settings>,
-    /// For `handoff answer`, where the sandbox allows a socket.
+    /// Lets `handoff answer` and `dashboard` reach this fleet. There is none if the sandbox forbids sockets.
     listener: Option<Listener>,
     /// Released on closing, since an embedder may keep the facade for longer.
     locks: Mutex<Option<(File, Option<Lease>)>>,

@@ -21,7 +21,7 @@ pub(crate) const LOCK_FILE: &str = "daemon.lock";
 pub struct Home(PathBuf);
 
 impl Home {
-    /// The user's home for forge-mcp. Nothing is created yet.
+    /// `FORGE_HOME`, or the platform's folder for our data. Nothing is created yet.
     pub fn locate() -> Result<Self> {
         let folder = match variable("FORGE_HOME") {
             Some(folder) => std::path::absolute(folder)?,
@@ -53,7 +53,7 @@ impl Home {
             .with_context(|| format!("cannot create {}", self.0.display()))
     }
 
-    /// Takes the lock that makes this process the only fleet here, unless another has it. It lasts as long as the file.
+    /// Takes the lock that makes this process the only fleet here, unless another has it. Closing the file unlocks it.
     pub fn try_lock(&self) -> Result<Option<File>> {
         self.create()?;
         let path = self.join(LOCK_FILE);

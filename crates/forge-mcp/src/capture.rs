@@ -16,7 +16,7 @@ const CAPTURES: [(Upstream, &str); 2] = [
 
 static NEWEST: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| tools(CAPTURES[CAPTURES.len() - 1].0, |_| true));
 
-/// The tools of a version whose capability is `wanted`. The others are not parsed, which start-up would feel.
+/// The tools of a version whose capability is `wanted`. The others are not parsed, to keep start-up short.
 pub(crate) fn tools(version: Upstream, wanted: impl Fn(Capability) -> bool) -> Vec<ToolSpec> {
     #[derive(Deserialize)]
     struct Capture<'a> {

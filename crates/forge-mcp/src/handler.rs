@@ -45,7 +45,11 @@ impl Handler {
         if self.client.workspace.is_some() || self.server.ignores_roots() {
             return self.client.workspace.clone();
         }
-        context.client_capabilities()?.roots.as_ref().filter(|_| can_be_asked(context) && !self.client.slot.remote)?;
+        context
+            .client_capabilities()?
+            .roots
+            .as_ref()
+            .filter(|_| accepts_requests(context) && !self.client.slot.remote)?;
         let root = self.root.lock().clone();
         let ask = || async {
             let roots = tokio::time::timeout(ROOTS_TIMEOUT, context.peer.list_roots()).await.ok()?.ok()?.roots;
@@ -56,7 +60,7 @@ impl Handler {
 }
 
 /// From the stateless revision on, a server cannot send its client requests.
-pub(crate) fn can_be_asked(context: &RequestContext<RoleServer>) -> bool {
+pub(crate) fn accepts_requests(context: &RequestContext<RoleServer>) -> bool {
     context.protocol_version().is_none_or(|version| version.as_str() < ProtocolVersion::V_2026_07_28.as_str())
 }
 
@@ -105,8 +109,8 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let _calling = self.client.calls.clone();
-        // Before its first call a client has nothing that would need clearing away.
-        if self.client.ping_timeout.is_some() && can_be_asked(&context) {
+        // Pings start with the first call, since until then a dead client leaves no session behind.
+        if self.client.ping_timeout.is_some() && accepts_requests(&context) {
             let (client, peer) = (self.client.clone(), context.peer.clone());
             self.pinging.call_once(|| drop(tokio::spawn(async move { client.keep_pinging(peer).await })));
         }
@@ -132,8 +136,8 @@ impl ServerHandler for Handler {
             .await
             .flatten()
             .unwrap_or_else(|| BrowserAnswer::error("Error: The call was cancelled."));
-        // A stateless client hears of it only on a subscription.
-        if answer.offered_tools.is_some() && can_be_asked(&context) {
+        // A stateless client is told of a changed tool list only through its subscription.
+        if answer.offered_tools.is_some() && accepts_requests(&context) {
             let _ = context.peer.notify_tool_list_changed().await;
         }
         Ok(result_of(answer).into())

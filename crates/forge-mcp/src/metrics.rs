@@ -31,7 +31,7 @@ impl Metrics {
         }
     }
 
-    /// Without a `load` the fleet's gauges are left out, which tells "unknown" from zero.
+    /// Without a `load` the fleet's gauges are left out, so that "unknown" is not shown as zero.
     pub fn render(&self, load: Option<FleetLoad>) -> String {
         let (mut counts, mut durations) = (Vec::new(), Vec::new());
         for (tool, calls) in self.0.lock().iter() {

@@ -1,4 +1,4 @@
-//! Brings a waiting call's updates to the client: as progress, and a link for its person as an elicitation too.
+//! Sends a waiting call's updates to the client as progress. A link for a person is also sent as an elicitation.
 
 use std::sync::{
     Once,
@@ -14,12 +14,12 @@ use rmcp::{
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use crate::handler::{can_be_asked, model};
+use crate::handler::{accepts_requests, model};
 
 /// The sink for the updates of one call. `ended` fires when the call is over.
 pub(crate) fn to_client(context: &RequestContext<RoleServer>, ended: CancellationToken) -> Progress {
     let (peer, token, count) = (context.peer.clone(), context.meta.get_progress_token(), AtomicU32::new(1));
-    let elicitation = context.client_capabilities().filter(|_| can_be_asked(context)).and_then(|it| it.elicitation);
+    let elicitation = context.client_capabilities().filter(|_| accepts_requests(context)).and_then(|it| it.elicitation);
     let asked = Once::new();
     Progress::new(move |Update { message, link, .. }| {
         if let Some((link, elicitation)) = link.zip(elicitation.as_ref()) {

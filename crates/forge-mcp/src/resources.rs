@@ -27,7 +27,7 @@ struct Linked {
     uri: String,
     name: String,
     mime_type: String,
-    /// Where the link led when it was given, so that a symbolic link put there later leads nowhere.
+    /// The resolved path at the time of the answer. A symbolic link that replaces the file later is refused.
     real_path: PathBuf,
 }
 

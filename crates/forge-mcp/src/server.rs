@@ -234,7 +234,7 @@ struct Shared {
     ignores_roots: bool,
     /// The tools that each slot's page or host offers just now.
     offered: Mutex<HashMap<SlotKey, Vec<Arc<Entry>>>>,
-    /// Names each slot whose list of tools changes.
+    /// Broadcasts the key of each slot whose list of tools has changed.
     changed_lists: broadcast::Sender<SlotKey>,
     resources: Resources,
     metrics: Metrics,
@@ -247,7 +247,7 @@ pub(crate) fn key_of(slot: &SessionSlot) -> SlotKey {
     (slot.project.clone(), slot.name.clone())
 }
 
-/// Counts a call and leaves its one tracing event, however it ends. Argument values are never in it.
+/// Counts and logs a call when it is dropped, so that a cancelled call is too. Argument values are never logged.
 struct CallEvent<'a> {
     server: &'a Shared,
     tool: &'a str,
@@ -260,7 +260,7 @@ impl Drop for CallEvent<'_> {
     fn drop(&mut self) {
         let milliseconds = self.started.elapsed().as_millis() as u64;
         tracing::info!(tool = self.tool, slot = self.slot.name, outcome = self.outcome, milliseconds, "call");
-        // Callers and pages can make up names without end.
+        // Callers and pages can invent any number of names, so only the server's own become metric labels.
         let is_own = self.server.entries.iter().any(|entry| entry.spec.name == self.tool);
         self.server.metrics.count(if is_own { self.tool } else { "other" }, self.outcome, self.started.elapsed());
     }

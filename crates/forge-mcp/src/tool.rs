@@ -106,7 +106,7 @@ fn drop_nulls(schema: &mut Value) {
 pub struct ToolCall {
     /// The caller.
     pub slot: SessionSlot,
-    /// Held against the tool's schema, with defaults filled in and unknown ones left out.
+    /// Checked against the tool's schema, with defaults filled in and unknown ones left out.
     pub arguments: Arguments,
     /// The client's first root, if it has roots.
     pub workspace: Option<PathBuf>,

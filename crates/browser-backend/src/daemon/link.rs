@@ -135,7 +135,7 @@ struct Connection {
 struct Calls {
     last_id: u64,
     pending: HashMap<u64, (oneshot::Sender<BrowserAnswer>, Progress)>,
-    /// The slots that have called, and so have something to lose.
+    /// The slots that have called on this connection. They are told if the daemon is lost.
     slots: BTreeSet<String>,
     closed: bool,
 }

@@ -120,7 +120,7 @@ impl Listener {
         wire::send(&mut writer, &welcome).await
     }
 
-    /// Ends this daemon for a client of another version, unless somebody would lose work by that.
+    /// Ends this daemon for a client of another version, unless it has live sessions.
     fn retire_unless_busy(&self, what_it_is: &str) -> Welcome {
         if self.fleet.is_busy() {
             return Welcome::Refused(format!(

@@ -25,7 +25,7 @@ use crate::{
 };
 
 const IDLE_EXIT: Duration = Duration::from_secs(30);
-/// All that a daemon keeps of the environment of whoever started it.
+/// The only variables that a daemon inherits from the process that starts it.
 const KEPT_VARIABLES: [&str; 4] = ["FORGE_LOG", "HOME", "PSMCP_LOG_LEVEL", "TMPDIR"];
 
 /// A step of the double fork that leaves the starting process behind.
@@ -90,7 +90,7 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
         return spawn(home, Detach::Child).map(drop);
     }
     if detach.is_some() {
-        // Out of the client's process group and away from its terminal.
+        // Leave the client's process group and terminal, so that their signals do not reach the daemon.
         rustix::process::setsid()?;
     }
     let Some(lock) = home.try_lock()? else {
@@ -106,7 +106,7 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
     tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");
     let idle = async {
         let mut since = Instant::now();
-        // Without its home folder, nobody can reach it or stop it.
+        // Exit if the socket has been deleted, since nobody could reach or stop this daemon any more.
         while since.elapsed() < IDLE_EXIT && home.join("daemon.sock").exists() {
             if detach.is_some() {
                 log::rotate(home).unwrap_or_else(|error| tracing::warn!("the log was not rotated: {error:#}"));

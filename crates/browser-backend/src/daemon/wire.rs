@@ -103,7 +103,7 @@ impl<R: AsyncRead + Unpin> Inbox<R> {
         Self(BufReader::with_capacity(64 << 10, stream))
     }
 
-    /// The next message. The end of the stream is an error too. A read that is given up loses its message.
+    /// The next message. The end of the stream is an error too. Dropping the future loses the part that was read.
     pub async fn next<T: DeserializeOwned>(&mut self) -> io::Result<T> {
         Ok(serde_json::from_slice(&self.line().await?)?)
     }

@@ -98,7 +98,7 @@ impl<R: AsyncRead + Send + Unpin, W: AsyncWrite + Send + Unpin + 'static> Transp
         loop {
             match parse(self.next_line().await?) {
                 Ok(message) => return Some(self.order.stamp(message)),
-                // A task of its own, since this future is dropped whenever there is something to send.
+                // The write gets its own task, since rmcp drops this future whenever there is something to send.
                 Err(refusal) => drop(refusal.map(|refusal| tokio::spawn(write(&self.output, &refusal)))),
             }
         }

@@ -1,4 +1,4 @@
-//! Who gets in. Every request but `/healthz` passes here first.
+//! Authorizes callers. Every request but `/healthz` passes here first.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ pub(super) struct Gate {
     pub tokenless_project: Option<String>,
 }
 
-/// Somebody who was let in.
+/// An authorized caller.
 pub(super) enum Caller {
     Token { token: String, holder: TokenHolder },
     Local { project: String },
@@ -45,7 +45,7 @@ impl Gate {
         let needs_token =
             |why| unauthorized(&format!("{why} needs a bearer token. `forge-mcp token create` makes one."));
         let project = self.tokenless_project.clone().ok_or_else(|| needs_token("This server"))?;
-        // Browsers and proxies may well run as this user, but they speak for others.
+        // Browsers and proxies may well run as this user, but they make requests on behalf of others.
         if header("origin").is_some() {
             return Err(needs_token("A web page"));
         }

@@ -1,4 +1,4 @@
-//! What lasts from one request to the next, and when it ends.
+//! The clients' connections, which outlast single requests, and the rules for ending them.
 
 use std::{
     collections::HashMap,
@@ -17,7 +17,7 @@ use crate::{McpServer, client::Client};
 
 const MAX_CONNECTIONS: usize = 1024;
 const WATCH_INTERVAL: Duration = Duration::from_millis(200);
-/// For a tokenless client that has no stream open, and so cannot be pinged.
+/// How long a tokenless client is kept that has no stream open, and so cannot be pinged.
 const SILENCE_LIMIT: Duration = Duration::from_secs(3600);
 
 /// What a later request finds its connection by.
@@ -66,7 +66,7 @@ impl Drop for Connection {
 
 impl Connection {
     /// Keeps the connection for as long as the body is being sent, and cuts the body off when the connection ends.
-    pub fn carry(self: Arc<Self>, response: Response) -> Response {
+    pub fn attach_response(self: Arc<Self>, response: Response) -> Response {
         self.activity.lock().open_responses += 1;
         let (ended, open) = (self.client.ended.clone().cancelled_owned(), Open(self));
         let until_ended = async move {
@@ -121,7 +121,7 @@ impl Connections {
         let mut kept = self.kept.lock();
         kept.retain(|_, connection| !connection.client.ended.is_cancelled());
         if kept.len() >= MAX_CONNECTIONS && !kept.contains_key(&key) {
-            // A token's client loses nothing but its session id, so those make way first.
+            // A token's client loses nothing but its session id, so those are ended first.
             let silent = kept.values().filter_map(|kept| Some(((kept.token.is_some(), kept.silence()?), kept)));
             let full =
                 || (StatusCode::SERVICE_UNAVAILABLE, format!("{MAX_CONNECTIONS} clients are connected already."));
@@ -140,7 +140,7 @@ impl Connections {
         Ok(connection)
     }
 
-    /// To anybody but the caller who opened it, a connection does not exist.
+    /// Finds a connection that this caller opened. Another caller's is reported as not found.
     pub fn find(&self, key: &Key, caller: &Caller) -> Result<Arc<Connection>, Refusal> {
         let bytes = |token: Option<&str>| token.unwrap_or_default().as_bytes().to_vec();
         let is_theirs = |kept: &Connection| bool::from(bytes(kept.token.as_deref()).ct_eq(&bytes(caller.token())));

@@ -31,7 +31,7 @@ use self::{access::Gate, connections::Connections, peer::Peer};
 use super::bounded::BoundedMessage;
 use crate::McpServer;
 
-/// Also how long an idle TCP connection stays open. Clients give theirs up sooner, so none finds it closed mid-request.
+/// How long a request's head may take, and so how long an idle TCP connection stays open. Clients close theirs sooner.
 const HEAD_LIMIT: Duration = Duration::from_secs(120);
 
 /// How much of a message that is too large is read to find its id.
@@ -81,7 +81,7 @@ pub struct HttpOptions {
 }
 
 impl HttpOptions {
-    /// Options that let nobody in yet.
+    /// Options that refuse every caller, until `tokens` or `tokenless_project` is set.
     pub fn new(port: u16) -> Self {
         let (host, ping_timeout) = ("localhost".to_owned(), Some(Duration::from_secs(5)));
         Self { host, port, allowed_hosts: None, tokens: None, tokenless_project: None, ping_timeout }
@@ -139,7 +139,7 @@ impl HttpServer {
     }
 }
 
-/// axum's own loop would wait for ever for a request's head, and anybody can open a connection.
+/// Accepts connections. axum's own loop has no limit on the wait for a request's head, which anybody could abuse.
 async fn accept(listener: &TcpListener, service: &Arc<Service>) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEAD_LIMIT);

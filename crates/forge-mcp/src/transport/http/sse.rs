@@ -84,7 +84,7 @@ impl Service {
             events.poll_recv(context)
         });
         let stream = stream::iter([endpoint]).chain(messages).map(Ok::<_, Infallible>);
-        Ok(connection.carry(Sse::new(stream).keep_alive(KeepAlive::default()).into_response()))
+        Ok(connection.attach_response(Sse::new(stream).keep_alive(KeepAlive::default()).into_response()))
     }
 
     async fn take_message(&self, caller: &Caller, request: Request) -> Result<Response, Refusal> {

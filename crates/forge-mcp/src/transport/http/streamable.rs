@@ -63,7 +63,7 @@ impl Service {
             Method::DELETE if response.status().is_success() => connection.client.ended.cancel(),
             _ => {}
         }
-        Ok(connection.carry(response))
+        Ok(connection.attach_response(response))
     }
 
     /// The stateless revision has no session, and clients open and close TCP connections as they please. What stays the
