@@ -23,6 +23,7 @@ before(async () => {
   browser = await chromium.launch({ executablePath: BROWSER });
   site = await serve({
     ...Object.fromEntries(fs.readdirSync(SOURCE).map(name => [`/${name}`, script(new URL(name, SOURCE))])),
+    '/delay.js': script(new URL('../delay.js', SOURCE)),
     '/app.mjs': script(new URL('storage/app.mjs', import.meta.url)),
     '/': `<script type=module>import { api } from '/index.js'; import * as app from '/app.mjs'; Object.assign(window, { api, app })</script>`,
     '/sandboxed': '<iframe sandbox=allow-scripts src="/"></iframe>',

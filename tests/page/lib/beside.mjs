@@ -8,7 +8,7 @@ import { serve } from '../../upstream/lib/site.mjs';
 process.env.PWDEBUG = 'console';
 const { chromium } = await import('playwright-core');
 
-const INSPECT = new URL('../../../crates/browser-driver/page/inspect/', import.meta.url);
+const SCRIPTS = new URL('../../../crates/browser-driver/page/', import.meta.url);
 
 /** The modules of a folder, as pages of a site. */
 export function modulesAt(prefix, folder) {
@@ -19,7 +19,7 @@ export function modulesAt(prefix, folder) {
 
 /** `pages` are as `serve` takes them. An opened page has the globals `ours`, `playwright` and `everyElement`. */
 export async function startBeside(pages = {}) {
-  const site = await serve({ ...modulesAt('/inspect', INSPECT), ...pages });
+  const site = await serve({ ...modulesAt('', SCRIPTS), ...pages });
   const browser = await chromium.launch({ executablePath: BROWSER });
   const page = await browser.newPage();
   return {
