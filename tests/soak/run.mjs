@@ -21,6 +21,10 @@ const RULES = {
   foreign: "answers from another session's page",
   repeat: 'POSTs repeated',
   lost: 'logins lost that were a second old, and not reported',
+  logout: 'logouts undone that were answered',
+  address: 'tabs on another address after a fault',
+  input: 'forms sent without their input, and reported as done',
+  refusal: 'refusals that hid the page, or came twice',
   unanswered: 'calls not answered',
   left: 'processes, locks, sockets and temporary files left',
 };
@@ -98,7 +102,8 @@ console.log(
   `Seed ${settings.seed}: ${settings.agents} agents, ${counts.calls} calls, ${Math.round((performance.now() - started) / 1000)} s.`,
   `Killed: ${VICTIMS.map(victim => `${counts[victim]} ${victim}s`).join(', ')}.`,
   `\n${counts.orders} POSTs, ${counts.loginChecks} logins checked, ${counts.recoveries} recoveries.`,
-  `Logins lost: ${counts.youngLogins} under a second old, ${counts.reportedLosses} reported to an --isolated caller.`,
+  `${counts.logoutChecks} logouts, ${counts.addressChecks} addresses and ${counts.saves} forms checked, ${counts.refusals} calls refused for lost input.`,
+  `\nLogins lost: ${counts.youngLogins} under a second old, ${counts.reportedLosses} reported to an --isolated caller.`,
   `\nErrors: ${counts.errorsAtFaults} at a fault, ${counts.otherErrors} at other times.\n`,
 );
 const rows = Object.entries(RULES).map(([name, label]) => {
