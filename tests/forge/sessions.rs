@@ -148,3 +148,34 @@ fn instances_are_isolated_sessions_under_other_words() {
     agent.call("browser_instance_close", route.clone());
     assert!(agent.refused("browser_snapshot", route).contains("no instance \"a\""));
 }
+
+#[test]
+fn a_lock_under_another_host_name_stands_for_as_long_as_its_browser_runs() {
+    let (world, site) = (World::new(), Site::new());
+    let profile = world.workspace.join("profile");
+    let flags = ["--user-data-dir", profile.to_str().unwrap()];
+    let holder = world.agent(&[&flags[..], &["--standalone"]].concat());
+    holder.open(&site.url("/me"));
+    let lock = profile.join("SingletonLock");
+    let claim_from = |claim: &str| {
+        let _ = fs::remove_file(&lock);
+        symlink(claim, &lock).unwrap();
+    };
+    claim_from("elsewhere-1");
+    // A browser in another container has its socket there.
+    fs::remove_file(profile.join("SingletonSocket")).unwrap();
+
+    let agent = world.agent(&flags);
+    let refusal = agent.refused("browser_snapshot", json!({}));
+    assert!(refusal.contains("process 1 on elsewhere"), "{refusal}");
+    assert_eq!(fs::read_link(&lock).unwrap().to_str(), Some("elsewhere-1"));
+    drop(holder);
+
+    // A browser that has only just started has a socket, and no database yet.
+    let socket = std::os::unix::net::UnixListener::bind(world.workspace.join("socket")).unwrap();
+    claim_from("elsewhere-1");
+    symlink(world.workspace.join("socket"), profile.join("SingletonSocket")).unwrap();
+    assert!(browser_driver::profile_holder(&profile).is_some());
+    drop(socket);
+    agent.open(&site.url("/me"));
+}

@@ -1,6 +1,6 @@
 //! Who gets in. A secret is not enough: an agent learns its hand-off's link, and must not answer in the person's place.
 
-use std::{fs, net::SocketAddr, path::PathBuf, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use axum::{
     extract::{ConnectInfo, Request, State},
@@ -108,31 +108,17 @@ pub(super) async fn admit_socket(fleet: &Fleet, site: &Site, headers: &HeaderMap
     verdict
 }
 
-/// Refuses a connection of another user's, or of one of these browsers. Without Linux's `/proc` neither can be told.
+/// Refuses a connection of another user's, or of one of these browsers. Only Linux tells either.
 fn check_peer(peer_port: u16, own_port: u16, browsers: &[u32]) -> Result<(), Refusal> {
-    let (from, to) = (format!(":{peer_port:04X}"), format!(":{own_port:04X}"));
-    let table = ["/proc/net/tcp", "/proc/net/tcp6"].map(|path| fs::read_to_string(path).unwrap_or_default()).concat();
-    let found = table.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-        // A socket that has been closed has no inode.
-        [_, local, remote, _, _, _, _, user, _, inode, ..]
-            if local.ends_with(&from) && remote.ends_with(&to) && inode != "0" =>
-        {
-            Some((user, inode))
-        }
-        _ => None,
-    });
-    let Some((user, inode)) = found else { return Ok(()) };
+    let mut sockets = forge_system::tcp_sockets();
+    let Some(socket) = sockets.find(|it| it.local.port() == peer_port && it.remote.port() == own_port) else {
+        return Ok(());
+    };
     // Root is whoever forwards a port into a container, and could read the secret anyway.
-    if user != "0" && user != rustix::process::geteuid().as_raw().to_string() {
+    if socket.user != 0 && socket.user != rustix::process::geteuid().as_raw() {
         return Err(WRONG_USER);
     }
-    let socket = PathBuf::from(format!("socket:[{inode}]"));
-    let entries = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     // Each browser leads a process group, which its network service is in.
-    let group = |process: &PathBuf| {
-        fs::read_to_string(process.join("stat")).ok()?.rsplit_once(')')?.1.split_whitespace().nth(2)?.parse().ok()
-    };
-    let processes = entries("/proc".into()).filter(|process| group(process).is_some_and(|id| browsers.contains(&id)));
-    let mut open_files = processes.flat_map(|process| entries(process.join("fd")));
-    if open_files.any(|file| fs::read_link(file).is_ok_and(|target| target == socket)) { Err(IN_FLEET) } else { Ok(()) }
+    let mut processes = forge_system::processes().filter(|process| browsers.contains(&process.group));
+    if processes.any(|process| forge_system::holds_socket(process.id, socket.inode)) { Err(IN_FLEET) } else { Ok(()) }
 }
