@@ -136,6 +136,7 @@ export function relayEvent(source, method, params = {}) {
   if (!session?.attached || isOwnEvent(tabId, method)) return;
   if (method === 'Target.attachedToTarget') session.children.add(params.sessionId);
   if (method === 'Target.detachedFromTarget') session.children.delete(params.sessionId);
-  if (method.startsWith('Page.download')) send({ method: method.replace('Page', 'Browser'), params });
+  const isDownload = method === 'Page.downloadWillBegin' || method === 'Page.downloadProgress';
+  if (isDownload) send({ method: method.replace('Page', 'Browser'), params });
   else send({ method, params, sessionId: source.sessionId ?? session.id });
 }

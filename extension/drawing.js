@@ -40,5 +40,6 @@ export function sendToTab(tabId, method, params) {
  * @param {string} method
  */
 export function isOwnEvent(tabId, method) {
-  return method.startsWith('Page.screencast') && !watched.has(tabId);
+  const isScreencast = method === 'Page.screencastFrame' || method === 'Page.screencastVisibilityChanged';
+  return isScreencast && !watched.has(tabId);
 }

@@ -22,6 +22,7 @@ mod misbehaving;
 mod page_tools;
 mod person;
 mod playwright;
+mod protocol;
 mod reference;
 mod relay;
 mod remote;

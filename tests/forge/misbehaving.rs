@@ -120,3 +120,59 @@ fn a_download_larger_than_the_disk() {
         });
     });
 }
+
+#[test]
+fn a_flood_of_address_changes() {
+    beside_a_neighbour(|unruly, _| {
+        press(unruly, "push");
+        let last = until("the loop's end", || {
+            let answer = unruly.begin("browser_evaluate", json!({ "function": "location.search" })).answer();
+            (!answer.is_error).then(|| answer.json())
+        });
+        assert_ne!(last, "?page=49999", "every change reached the browser");
+    });
+}
+
+#[test]
+fn the_browsers_own_pages_open_only_where_they_are_harmless() {
+    beside_a_neighbour(|unruly, world| {
+        let fatal = [
+            "chrome://settings",
+            "chrome:history",
+            "chrome://help",
+            "view-source:chrome://password-manager",
+            "chrome://quit",
+            "chrome://inducebrowsercrashforrealz",
+            "chrome://crash/browser/heap-overflow",
+        ];
+        let refused = |agent: &Agent, tool, arguments| {
+            let refusal = agent.refused(tool, arguments);
+            assert!(refusal.contains("cannot be opened"), "{tool}: {refusal}");
+        };
+        for url in fatal {
+            refused(unruly, "browser_navigate", json!({ "url": url }));
+        }
+        let url = fatal[0];
+        let other = world.agent(&["--isolated", "--families", "sessions,actions"]);
+        refused(&other, "browser_tabs", json!({ "action": "new", "url": url }));
+        refused(&other, "resume_session", json!({ "sessionId": "default", "url": url }));
+        refused(&other, "browser_control", json!({ "url": url }));
+        refused(&other, "browser_run_code_unsafe", json!({ "code": format!("page => page.goto('{url}')") }));
+
+        unruly.open("chrome://version").assert_has("Page Title: About Version");
+        unruly.open("chrome://chrome-urls");
+        unruly.call("browser_click", json!({ "target": "a:text-is('chrome://settings')" }));
+    });
+}
+
+#[test]
+fn a_fork_does_not_take_a_profiles_own_page_into_the_pool() {
+    let world = World::new();
+    let agent = world.agent(&["--families", "sessions"]);
+    agent.open("chrome://settings").assert_has("Page Title: Settings");
+    assert!(agent.refused("browser_navigate", json!({ "url": "chrome://quit" })).contains("cannot be opened"));
+    agent.call("fork_session", json!({ "sourceSessionId": "default", "name": "copy", "profileMode": "isolated" }));
+    agent
+        .call("browser_snapshot", json!({ "sessionId": "copy" }))
+        .assert_has("cannot be opened in an isolated session");
+}

@@ -142,7 +142,7 @@ impl Browser {
         }
     }
 
-    /// Whether the browser has exited or been let go.
+    /// Whether the browser has exited or been disconnected.
     pub fn is_closed(&self) -> bool {
         self.root().connection.is_closed()
     }
@@ -152,7 +152,7 @@ impl Browser {
         self.root().connection.closed().await;
     }
 
-    /// Ends a browser of ours and waits until it is gone. One that is not ours is only let go.
+    /// Ends a browser of ours and waits until it is gone. One that is not ours is only disconnected.
     ///
     /// Tells whether it ended in good order, with its profile written out.
     pub async fn close(&self) -> bool {
@@ -176,7 +176,7 @@ impl Browser {
         within(BROWSER_TIMEOUT, method, self.root().send(method, params))
     }
 
-    /// Whether a path here means the same to it.
+    /// Whether the browser shares this process's file system.
     pub fn sees_our_files(&self) -> bool {
         self.staging_folder().is_some()
     }
@@ -194,7 +194,7 @@ impl Browser {
         self.0.targets.lock()
     }
 
-    pub(crate) fn stray_attached(&self) -> &Notify {
+    pub(crate) fn unowned_attached(&self) -> &Notify {
         &self.0.attached
     }
 

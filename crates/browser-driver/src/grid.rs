@@ -17,8 +17,8 @@ use crate::{
 /// A Grid ends a session that has had no WebDriver command for its timeout, which is 10 s at the least.
 const KEEP_ALIVE: Duration = Duration::from_secs(4);
 const COMMAND_LIMIT: Duration = Duration::from_secs(10);
-/// A machine that vanishes closes no socket, so this many missed answers in a row mean that it has.
-const MISSES: u32 = 3;
+/// A machine that vanishes closes no socket, so the browser counts as lost after this many missed answers in a row.
+const MAX_MISSED_ANSWERS: u32 = 3;
 /// Longer than a Grid keeps a request in its queue by default.
 const QUEUE_LIMIT: Duration = Duration::from_secs(360);
 /// A hub goes on choosing a dead node until its next health check. It has no code for that, but names the route that failed.
@@ -104,10 +104,10 @@ impl GridSession {
         while timeout(KEEP_ALIVE, browser.closed()).await.is_err() {
             misses = match self.command(&dialer, Method::GET, "/timeouts").await {
                 Some(StatusCode::OK) => 0,
-                Some(StatusCode::NOT_FOUND) => MISSES,
+                Some(StatusCode::NOT_FOUND) => MAX_MISSED_ANSWERS,
                 _ => misses + 1,
             };
-            if misses >= MISSES {
+            if misses >= MAX_MISSED_ANSWERS {
                 browser.close().await;
             }
         }

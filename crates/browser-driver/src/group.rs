@@ -113,6 +113,11 @@ impl PageGroup {
         self.0.context_id.as_deref()
     }
 
+    /// Refuses an address that, in a tab of this group, could end the browser.
+    pub(crate) fn check_address(&self, address: &str) -> Result<()> {
+        crate::internal_pages::check(address, self.context_id().is_some())
+    }
+
     /// The tabs, oldest first. Those that crashed or lost their browser stay listed until they are closed.
     pub fn pages(&self) -> Vec<Page> {
         self.0.state.lock().pages.clone()
@@ -133,7 +138,7 @@ impl PageGroup {
             tokio::spawn(async move { group.adopt(group.create_window().await?, None).ok_or(Error::PageClosed) });
         let page = opening.await.map_err(|_| Error::Disconnected)??;
         within(BROWSER_TIMEOUT, "opening a tab", page.ready()).await?;
-        self.undo_purge().await?;
+        self.restore_purged_cookies().await?;
         Ok(page)
     }
 
@@ -151,7 +156,7 @@ impl PageGroup {
             page.close().await;
             return None;
         }
-        self.enlist(&page);
+        self.add_page(&page);
         if self.interceptor().is_some() || self.is_offline() != self.options().offline {
             page.apply_network_rules().await;
         }
@@ -162,7 +167,7 @@ impl PageGroup {
         self.create_target(json!({ "newWindow": true, "background": self.options().has_windows })).await
     }
 
-    /// A tab for the driver's own errands, which neither the owner nor a person sees.
+    /// A tab for the driver's own work, which neither the owner nor a person sees.
     pub(crate) async fn hidden_page(&self) -> Result<Page> {
         let tab = match self.create_target(json!({ "hidden": true, "background": true })).await {
             Err(Error::Protocol { .. }) if !self.browser().targets().is_relayed => {
@@ -183,8 +188,8 @@ impl PageGroup {
         .await;
         self.0.state.lock().creating -= 1;
         if self.context_id().is_some() {
-            for stray in self.browser().take_strays(self.context_id(), |_| true) {
-                self.adopt(stray, None);
+            for unowned in self.browser().take_unowned(self.context_id(), |_| true) {
+                self.adopt(unowned, None);
             }
         }
         tab
@@ -194,12 +199,12 @@ impl PageGroup {
     pub async fn borrow_tabs(&self, wanted: impl Fn(&str) -> bool) -> Vec<Page> {
         let pages: Vec<Page> = self
             .browser()
-            .take_strays(self.context_id(), wanted)
+            .take_unowned(self.context_id(), wanted)
             .into_iter()
             .map(|tab| Page::attach(self, tab, None))
             .collect();
         self.0.state.lock().borrowed.extend(pages.iter().map(|page| page.id().to_owned()));
-        pages.iter().for_each(|page| self.enlist(page));
+        pages.iter().for_each(|page| self.add_page(page));
         // A tab that is asleep or busy answers later.
         let _ = tokio::time::timeout(BROWSER_TIMEOUT / 6, join_all(pages.iter().map(Page::ready))).await;
         pages
@@ -216,11 +221,11 @@ impl PageGroup {
         }
         drop(state);
         let page = Page::attach(self, tab, opener);
-        self.enlist(&page);
+        self.add_page(&page);
         Some(page)
     }
 
-    fn enlist(&self, page: &Page) {
+    fn add_page(&self, page: &Page) {
         self.0.state.lock().pages.push(page.clone());
         if let Some(observer) = self.observer() {
             observer.page_opened(page);
@@ -241,7 +246,7 @@ impl PageGroup {
 
     async fn apply_network_rules(&self) {
         let pages = self.pages();
-        tokio::join!(self.browser().rule_workers(), join_all(pages.iter().map(Page::apply_network_rules)));
+        tokio::join!(self.browser().sync_workers(), join_all(pages.iter().map(Page::apply_network_rules)));
     }
 
     /// Closes every tab that is not borrowed, and the group's own context with all that it stored.
@@ -257,10 +262,10 @@ impl PageGroup {
         } else {
             self.save_session_cookies().await;
             let borrowed = std::mem::take(&mut self.0.state.lock().borrowed);
-            let (lent, own): (Vec<_>, Vec<_>) =
+            let (borrowed_pages, own): (Vec<_>, Vec<_>) =
                 pages.iter().partition(|page| borrowed.iter().any(|id| id == page.id()));
             join_all(own.into_iter().map(Page::close)).await;
-            for page in lent {
+            for page in borrowed_pages {
                 // Detaching undoes all that we set in the tab. Attached afresh, it can be borrowed again.
                 let _ =
                     self.browser().command("Target.detachFromTarget", json!({ "sessionId": page.session().id })).await;
@@ -272,7 +277,7 @@ impl PageGroup {
         }
     }
 
-    /// Where its downloads wait. Those of an attached browser's own profile stay its person's.
+    /// Where its downloads are staged. On an attached browser's own profile they go to that browser's usual folder.
     pub(crate) fn staging_folder(&self) -> Option<&std::path::Path> {
         self.browser().staging_folder().filter(|_| self.browser().pid().is_some() || self.context_id().is_some())
     }

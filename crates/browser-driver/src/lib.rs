@@ -11,6 +11,7 @@ mod grid;
 mod group;
 mod input;
 mod intercept;
+mod internal_pages;
 mod launch;
 mod options;
 mod ownership;

@@ -1,4 +1,4 @@
-//! Which group a tab that has attached belongs to. Without evidence it has no owner: that is never guessed.
+//! Decides which group a newly attached tab belongs to. An owner is never guessed: without evidence the tab has none.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -21,8 +21,8 @@ pub(crate) struct Targets {
     groups: Vec<Weak<Group>>,
     /// Owned tabs, by target id.
     pub pages: HashMap<String, Page>,
-    /// Tabs that nobody owns, oldest first: a person's, or one of ours whose creator has yet to hear its id.
-    strays: Vec<Attached>,
+    /// Unowned tabs, oldest first: a person's, or one of ours whose `Target.createTarget` has not been answered yet.
+    unowned: Vec<Attached>,
     pub workers: Vec<Worker>,
     /// The contexts that we made. Any other is the browser's own.
     contexts: HashSet<String>,
@@ -32,8 +32,8 @@ pub(crate) struct Targets {
 }
 
 impl Targets {
-    pub fn strays(&self) -> impl Iterator<Item = &Attached> {
-        self.strays.iter()
+    pub fn unowned(&self) -> impl Iterator<Item = &Attached> {
+        self.unowned.iter()
     }
 
     pub fn set_holder(&mut self, group: &PageGroup, holder: Holder) {
@@ -75,9 +75,9 @@ impl Browser {
     pub(crate) async fn claim(&self, target: &str) -> Result<Attached> {
         within(BROWSER_TIMEOUT, "opening a tab", async {
             loop {
-                let attached = self.stray_attached().notified();
-                if let Some(stray) = self.targets().strays.extract_if(.., |stray| stray.id() == target).next() {
-                    return Ok(stray);
+                let attached = self.unowned_attached().notified();
+                if let Some(other) = self.targets().unowned.extract_if(.., |other| other.id() == target).next() {
+                    return Ok(other);
                 }
                 tokio::select! {
                     () = attached => {}
@@ -89,17 +89,17 @@ impl Browser {
     }
 
     /// Takes the unowned tabs of a context of ours, or of the browser's own, whose id is `wanted`.
-    pub(crate) fn take_strays(&self, context: Option<&str>, wanted: impl Fn(&str) -> bool) -> Vec<Attached> {
-        let Targets { strays, contexts, groups, is_relayed, .. } = &mut *self.targets();
-        // A tab that a group is creating there looks like anybody's until its creator hears the id.
+    pub(crate) fn take_unowned(&self, context: Option<&str>, wanted: impl Fn(&str) -> bool) -> Vec<Attached> {
+        let Targets { unowned, contexts, groups, is_relayed, .. } = &mut *self.targets();
+        // A tab that a group is creating cannot be told from a person's until `Target.createTarget` returns its id.
         // The extension marks such a tab as held.
         let is_creating = |group: PageGroup| group.context_id() == context && group.is_creating();
         if !*is_relayed && groups.iter().filter_map(PageGroup::upgrade).any(is_creating) {
             return Vec::new();
         }
         let in_context =
-            |stray: &Attached| contexts.get(stray.info.text("browserContextId")).map(String::as_str) == context;
-        strays.extract_if(.., |stray| stray.is_visible() && in_context(stray) && wanted(stray.id())).collect()
+            |other: &Attached| contexts.get(other.info.text("browserContextId")).map(String::as_str) == context;
+        unowned.extract_if(.., |other| other.is_visible() && in_context(other) && wanted(other.id())).collect()
     }
 
     pub(crate) fn register(&self, page: &Page) {
@@ -113,12 +113,12 @@ impl Browser {
 
     pub(crate) fn on_detached(&self, session: &CdpSession) {
         let mut targets = self.targets();
-        targets.strays.retain(|stray| stray.session.id != session.id);
+        targets.unowned.retain(|other| other.session.id != session.id);
         targets.workers.retain(|worker| worker.session.id != session.id);
         let page = targets.pages.extract_if(|_, page| page.session().id == session.id).next();
         if self.pid().is_some()
             && !targets.pages.values().any(Page::is_visible)
-            && !targets.strays.iter().any(Attached::is_visible)
+            && !targets.unowned.iter().any(Attached::is_visible)
         {
             self.jar().expect_purge();
         }
@@ -131,7 +131,7 @@ impl Browser {
 
     pub(crate) fn on_attached(&self, tab: Attached) {
         let targets = self.targets();
-        if targets.pages.contains_key(tab.id()) || targets.strays.iter().any(|stray| stray.id() == tab.id()) {
+        if targets.pages.contains_key(tab.id()) || targets.unowned.iter().any(|other| other.id() == tab.id()) {
             // A second session on a known tab belongs to whoever asked for it.
             return;
         }
@@ -142,7 +142,7 @@ impl Browser {
         drop(targets);
         match opener {
             _ if tab.info.text("type").ends_with("_worker") => self.on_worker(tab, of_context.as_ref()),
-            _ if !tab.is_visible() => self.leave_stray(tab),
+            _ if !tab.is_visible() => self.leave_unowned(tab),
             Some(opener) => drop(opener.group().adopt(tab, Some(&opener))),
             None if expecting.is_empty() => self.place(tab, of_context),
             None => drop(tokio::spawn(self.clone().trace_opener(tab, expecting, of_context))),
@@ -173,13 +173,13 @@ impl Browser {
     fn place(&self, tab: Attached, of_context: Option<PageGroup>) {
         match of_context.filter(|group| !group.is_creating()) {
             Some(group) => drop(group.adopt(tab, None)),
-            None => self.leave_stray(tab),
+            None => self.leave_unowned(tab),
         }
     }
 
-    fn leave_stray(&self, tab: Attached) {
+    fn leave_unowned(&self, tab: Attached) {
         tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
-        self.targets().strays.push(tab);
-        self.stray_attached().notify_waiters();
+        self.targets().unowned.push(tab);
+        self.unowned_attached().notify_waiters();
     }
 }

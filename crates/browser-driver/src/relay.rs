@@ -18,7 +18,7 @@ pub struct RelayLine {
 /// Whom the extension keeps a group's tabs for.
 #[derive(Clone, serde::Serialize)]
 pub struct Holder {
-    /// The same when the owner comes back over another connection.
+    /// Identifies the owner, also when it comes back over another connection.
     pub id: String,
     /// What the person sees on the tab group.
     pub title: String,
@@ -52,7 +52,7 @@ impl Browser {
         Ok(browser)
     }
 
-    /// Tells the extension whose a tab is.
+    /// Tells the extension who owns a tab.
     pub(crate) fn announce_holder(&self, page: &Page) {
         let holder = self.targets().holder_of(page.group());
         if let Some(holder) = holder {
@@ -71,7 +71,7 @@ impl PageGroup {
     pub fn offered_tabs(&self) -> Option<HashSet<String>> {
         let targets = self.browser().targets();
         let holder = targets.holder_of(self)?;
-        let offered = targets.strays().filter(|tab| tab.info["heldBy"].as_str().is_none_or(|id| id == holder.id));
+        let offered = targets.unowned().filter(|tab| tab.info["heldBy"].as_str().is_none_or(|id| id == holder.id));
         Some(offered.map(|tab| tab.id().to_owned()).collect())
     }
 }

@@ -18,7 +18,7 @@ pub enum StartError {
     UnsupportedChannel(String),
     #[error("Browser \"{0}\" is not installed.\n{HOW_TO_INSTALL}")]
     NoChromium(String),
-    /// One of the user's switches would take the browser out of our hands.
+    /// One of the user's switches conflicts with how the driver controls the browser.
     #[error("{0}")]
     Switch(&'static str),
     #[error(
@@ -44,7 +44,7 @@ pub enum StartError {
     Answer(String),
     #[error("{0}")]
     Connect(String),
-    /// The words of another program that was to start the browser.
+    /// The error message of another program that was to start the browser.
     #[error("{0}")]
     Quoted(String),
 }

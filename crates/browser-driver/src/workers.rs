@@ -1,7 +1,7 @@
 //! Puts service workers and shared workers under the settings of the group whose tabs they serve.
 //!
 //! On a shared profile one worker can serve several groups, and its requests do not tell which. If their settings
-//! differ, the worker gets none, and the tabs that have any go past it.
+//! differ, the worker gets none, and the tabs that have settings bypass it.
 
 use std::sync::Weak;
 
@@ -28,7 +28,7 @@ pub(crate) struct Worker {
     owner: Option<Weak<Group>>,
     /// The group whose settings it has.
     ruler: Weak<Group>,
-    /// The commands that gave it those.
+    /// The commands that applied that group's settings.
     applied: Vec<(&'static str, Value)>,
 }
 
@@ -48,7 +48,7 @@ impl Browser {
         let browser = self.clone();
         let challenges = Mutex::default();
         session.listen(move |session, method, event| browser.on_worker_event(session, method, event, &challenges));
-        drop(self.rule_workers());
+        drop(self.sync_workers());
         session.post("Runtime.runIfWaitingForDebugger", json!({}));
     }
 
@@ -77,8 +77,8 @@ impl Browser {
         }
     }
 
-    /// Brings every worker in line with the groups that it serves now. The commands go out at once.
-    pub(crate) fn rule_workers(&self) -> impl Future<Output = ()> + use<> {
+    /// Gives every worker the settings of the groups that it serves now. The commands go out at once.
+    pub(crate) fn sync_workers(&self) -> impl Future<Output = ()> + use<> {
         let mut replies = Vec::new();
         let mut workers = std::mem::take(&mut self.targets().workers);
         let mut tabs: Vec<Page> = Vec::new();

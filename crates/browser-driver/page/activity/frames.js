@@ -22,7 +22,7 @@ let pointer;
 /** Notes a change to the document, or what may have been one. */
 export function noteChange() {
   frameIsCurrent = false;
-  ledger.stirs++;
+  ledger.triggers++;
   if (!ledger.onProgress) changes.disconnect();
 }
 

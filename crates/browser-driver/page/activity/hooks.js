@@ -1,4 +1,4 @@
-// Hears of the page's calls to built-ins, in ways that leave their behaviour, source text and stack traces alone.
+// Observes the page's calls to built-ins, in ways that leave their behaviour, source text and stack traces alone.
 import { bare, harmless, native, unbound, withOwnMethods } from './builtins.js';
 
 /** The driver gives the script this address. */
@@ -10,7 +10,7 @@ const replaceIn = unbound(RegExp.prototype[Symbol.replace]);
 const originals = withOwnMethods(new WeakMap());
 
 /**
- * Calls a built-in for the page. What that throws does not show that we were between them.
+ * Calls a built-in for the page. The stack of an error that it throws shows none of our frames.
  * @param {(target: any, a: any, b: any) => any} invoke
  * @param {Function} target
  * @param {unknown} a

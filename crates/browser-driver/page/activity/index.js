@@ -95,11 +95,12 @@ export const api = Object.freeze({
   },
 
   /**
-   * @param {import('./quiet.js').Limits & { stirred: boolean }} limits `stirred` tells of a response since the last call
+   * @param {import('./quiet.js').Limits & { hasResponse: boolean }} limits
+   *   `hasResponse` tells of a response since the last call
    * @param {import('./animations.js').ListenersOf} [listenersOf]
    */
   async settle(limits, listenersOf) {
-    if (limits.stirred) ledger.stirs++;
+    if (limits.hasResponse) ledger.triggers++;
     if (canRunScripts()) return report(await untilQuiet(limits, takeScroll, listenersOf));
     // No timer would fire here, so the driver does the waiting.
     return report(false, limits.draw ? native.max(0, animationsEnd(native.now() + limits.window) - native.now()) : 0);

@@ -11,8 +11,8 @@ import { bare, native, withOwnMethods } from './builtins.js';
  * @property {number} at when a timer is due, or when a reply was asked for
  * @property {unknown} callback what it runs, if that is known
  * @property {number} cause the number of the action that it descends from
- * @property {number} stir the count of stirs when the work before it ran
- * @property {number} idleSteps how many steps its chain has taken since that stir
+ * @property {number} triggersSeen the count of triggers when the work before it ran
+ * @property {number} idleSteps how many steps its chain has taken since that trigger
  */
 
 /** After this many steps that changed nothing, a chain of older work is a loop. So is a callback that repeats itself. */
@@ -23,7 +23,7 @@ const MICROTASK_DEPTH = 24;
 export const ledger = {
   action: 1,
   /** Counts what may give older work something to do: an action, a response, a change to the document. */
-  stirs: 0,
+  triggers: 0,
   /** Whether anybody waits, so that causes are worth following. A new document is the work of the action before it. */
   watching: true,
   /** @type {Set<Work>} */
@@ -36,7 +36,7 @@ export const ledger = {
 
 /** @param {Work} work */
 export function isAwaited(work) {
-  return work.cause === ledger.action || work.stir !== ledger.stirs || work.idleSteps < LOOP_STEPS;
+  return work.cause === ledger.action || work.triggersSeen !== ledger.triggers || work.idleSteps < LOOP_STEPS;
 }
 
 /**
@@ -46,11 +46,11 @@ export function isAwaited(work) {
  * @returns {Work}
  */
 export function beginWork(kind, delay = 0, callback = undefined) {
-  const work = bare({ kind, at: native.now() + delay, callback, cause: ledger.action, stir: 0, idleSteps: 0 });
+  const work = bare({ kind, at: native.now() + delay, callback, cause: ledger.action, triggersSeen: 0, idleSteps: 0 });
   const { running } = ledger;
   if (running) {
     work.cause = running.cause;
-    work.stir = running.stir;
+    work.triggersSeen = running.triggersSeen;
     work.idleSteps = running.idleSteps + (callback && callback === running.callback ? LOOP_STEPS : 1);
   }
   // Some replies never come, so they are only kept while the next action is sure to clear them away.
@@ -70,7 +70,7 @@ export function endWork(work) {
  */
 export function repeatWork(work, delay) {
   work.at = native.now() + delay;
-  work.stir = ledger.stirs;
+  work.triggersSeen = ledger.triggers;
   work.idleSteps = LOOP_STEPS;
   ledger.onProgress?.();
 }
@@ -82,8 +82,8 @@ export function repeatWork(work, delay) {
 export function resume(work) {
   ledger.running = undefined;
   if (!ledger.watching || work.cause === ledger.action) return;
-  const idleSteps = work.stir === ledger.stirs ? work.idleSteps : 0;
-  const running = (ledger.running = { ...work, stir: ledger.stirs, idleSteps });
+  const idleSteps = work.triggersSeen === ledger.triggers ? work.idleSteps : 0;
+  const running = (ledger.running = { ...work, triggersSeen: ledger.triggers, idleSteps });
   let steps = MICROTASK_DEPTH;
   const step = () => {
     if (ledger.running !== running) return;

@@ -5,11 +5,11 @@ import { beginWork, endWork, resume } from './ledger.js';
 /** @import { Work } from './ledger.js' */
 
 export const mail = {
-  /** Whether the action has sent something to a party that may answer any number of times. */
+  /** Whether the action has posted to a worker or port, which may answer any number of times. */
   sent: false,
-  /** Whether the document has opened a way for such a party to reach it. */
+  /** Whether the document has opened a channel over which a worker or port can post to it. */
   listens: false,
-  /** When one last did. */
+  /** When the last such message came. */
   heardAt: -Infinity,
   /** Whether a window, this one included, has posted to it since the driver last asked. */
   gotPost: false,
@@ -18,14 +18,14 @@ export const mail = {
 /** @type {WeakMap<object, () => void>} what a post does, for each port of a channel that was made here */
 const localPosts = withOwnMethods(new WeakMap());
 
-function hear() {
+function noteMessage() {
   mail.heardAt = native.now();
 }
 
 /** @param {EventTarget} party */
 function sendTo(party) {
   mail.sent = true;
-  native.listen(party, 'message', hear);
+  native.listen(party, 'message', noteMessage);
 }
 
 /**
@@ -44,8 +44,8 @@ function followPosts(from, to) {
     underWay++;
   });
   const arrive = () => {
-    // Nobody posted it here, so `from` has been handed on.
-    if (!latest) return hear();
+    // This document did not post the message, so the port `from` has been transferred elsewhere.
+    if (!latest) return noteMessage();
     resume(latest);
     if (--underWay > 0) return;
     endWork(latest);

@@ -55,7 +55,8 @@ export async function untilQuiet(limits, scrolled, listenersOf) {
     while (ledger.action === action) {
       await queuedTasks();
       if (hasShadowTrees()) noteChange();
-      // What the input sets moving only starts with a frame, so the time until then is not held against it.
+      // Animations that the input starts begin with the next frame, so the time until then does not count against the
+      // limit.
       const lost = hasWaited ? 0 : native.min(native.now() - start, limits.window);
       let until = workDeadline(horizon);
       if (until <= native.now() && limits.draw) until = animationsEnd(horizon + lost, listenersOf);
@@ -69,7 +70,7 @@ export async function untilQuiet(limits, scrolled, listenersOf) {
       } else if (!limits.draw || ((drawn || (!hasWaited && isDrawn())) && !lags())) {
         break;
       } else {
-        // What catches up in a frame may start more work.
+        // Events that are delivered in a frame may start more work.
         await nextFrame();
         drawn = true;
       }

@@ -6,7 +6,7 @@ import { mail } from './messages.js';
 
 const MAX_BODIES = 256;
 
-/** Nothing shows when these have answered for the last time, so a call is waited for as long as upstream would. */
+/** No event marks the last answer of these APIs, so a call to one is waited for as long as upstream would wait. */
 const OPEN_ENDED = Object.entries({
   AbortSignal: 'timeout',
   BaseAudioContext: 'decodeAudioData',

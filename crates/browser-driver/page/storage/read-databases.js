@@ -51,7 +51,7 @@ async function readDatabase(name, skipped) {
 }
 
 /**
- * Reads all stores in one transaction, so that they agree, and lets go before the slow work of encoding.
+ * Reads all stores in one transaction, so that they agree, and closes the database before the slow work of encoding.
  * @param {string} name
  */
 async function readRaw(name) {
@@ -72,10 +72,10 @@ async function readRaw(name) {
     const names = [...database.objectStoreNames];
     if (!names.length) return { version: database.version, stores: [] };
     const reading = (transaction = database.transaction(names, 'readonly'));
-    // Only the wait for a turn is limited: a large database may take longer than that to read.
+    // Only the wait for the transaction to start is limited: a large database may take longer than that to read.
     const turn = resultOf(reading.objectStore(names[0]).getKey(-Infinity));
     const contents = Promise.all(names.map(store => readStore(reading.objectStore(store))));
-    // Closing before the transaction is over would leave the connection open, and deaf to a version change.
+    // Closing before the transaction is over would leave the connection open, with no `versionchange` events.
     const over = new Promise(resolve => (reading.oncomplete = reading.onabort = resolve));
     const [stores] = await Promise.all([contents, unlessBlocked(turn, BLOCKED_MS), over]);
     return { version: database.version, stores };

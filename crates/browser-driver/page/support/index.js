@@ -1,4 +1,4 @@
-// Small errands in the isolated world, for calls that do not need the inspecting bundle.
+// Small helpers in the isolated world, for calls that do not need the inspecting bundle.
 import { after, nextFrame } from '../delay.js';
 
 const FRAME_TIMEOUT_MS = 100;

@@ -16,7 +16,7 @@ const PLAIN_PATHS: [&str; 6] = ["/", "/devtools/browser", "/json/version/", "/se
 
 #[derive(Clone)]
 pub(crate) struct Address {
-    /// It holds no login.
+    /// The URL, without a name or password.
     pub url: Url,
     pub headers: BTreeMap<String, String>,
     redirects: u32,
@@ -36,14 +36,14 @@ impl Address {
         Self { url, headers, redirects: 0 }
     }
 
-    /// The same with `path` after its own.
+    /// This address with `path` appended to its path.
     pub fn below(&self, path: &str) -> Self {
         let mut below = self.clone();
         below.url.set_path(&format!("{}{path}", self.url.path().trim_end_matches('/')));
         below
     }
 
-    /// For messages. Services put their keys in the query and in the path.
+    /// The address as messages show it, without the query and path, where services put their keys.
     pub fn shown(&self) -> String {
         let path = PLAIN_PATHS.into_iter().find(|path| *path == self.url.path()).unwrap_or("/…");
         format!("{}{path}", self.url.origin().ascii_serialization())

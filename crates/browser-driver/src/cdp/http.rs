@@ -67,7 +67,7 @@ async fn exchange(dialer: &Dialer, request: Request<String>, address: &Address) 
         Ok(Response::from_parts(head, body.to_bytes()))
     };
     let carry = async {
-        // The answer reports a connection that fails.
+        // A connection's error is dropped here, because the request fails with it too.
         let _ = connection.await;
         std::future::pending().await
     };

@@ -19,7 +19,7 @@ pub(crate) use http::{fetch, quote};
 use serde_json::Value;
 pub use trust::Trust;
 
-/// Reads CDP's loosely typed JSON without ceremony: a missing field is empty or zero.
+/// Reads CDP's loosely typed JSON: a missing field is empty or zero.
 pub(crate) trait Fields {
     fn text(&self, key: &str) -> &str;
     fn number(&self, key: &str) -> f64;

@@ -32,7 +32,7 @@ pub(crate) fn connect(stream: UnixStream) -> Connection {
             while let Ok(count @ 1..) = reader.read(&mut buffer).await {
                 framer.feed(&mut buffer[..count], |message| served.receive(message));
                 if count == READ_BYTES {
-                    // A page that floods the pipe must leave turns for everyone else.
+                    // Yield, so that a page which floods the pipe does not starve other sessions.
                     tokio::task::yield_now().await;
                 }
             }

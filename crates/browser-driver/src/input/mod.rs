@@ -29,12 +29,12 @@ impl InputState {
 }
 
 impl Page {
-    /// Sends a gesture's events together. So none is left out when a dialog interrupts the wait for the first.
+    /// Sends a gesture's events together, so that none is left out when a dialog interrupts the wait for the first.
     async fn dispatch(&self, events: Vec<(&'static str, Value)>) -> Result<()> {
         self.until_begun().await;
         let replies = join_all(events.into_iter().map(|(method, params)| self.session().send(method, params))).await;
         match replies.into_iter().find_map(Result::err) {
-            // A button that closes its window has done its job.
+            // Input that closes its own window has succeeded, though the page is gone.
             None | Some(Error::PageClosed) => Ok(()),
             Some(error) => Err(error),
         }

@@ -81,7 +81,7 @@ impl Page {
         if !self.state().input.held.contains(&Button::Left) {
             return self.dispatch(vec![moved]).await;
         }
-        // Left to the browser, a drag would follow the real mouse.
+        // Drags are intercepted, because the browser's own drag would follow the real mouse.
         self.session().send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
         self.dispatch(vec![moved]).await?;
         if tokio::time::timeout(DRAG_HANDOVER, self.has_drag_started()).await.unwrap_or_default() {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::LaunchOptions;
 use crate::StartError;
 
+/// `--disable-ipc-flooding-protection` is left out on purpose: with it, one page's `pushState` loop stalls every tab.
 const DEFAULTS: &[&str] = &[
     // No traffic, prompts or helpers of the browser's own.
     "--disable-background-networking",
@@ -25,10 +26,9 @@ const DEFAULTS: &[&str] = &[
     "--no-service-autorun",
     "--password-store=basic",
     "--use-mock-keychain",
-    // Every tab is somebody's foreground.
+    // Any tab may be the one that an agent works in, so none is throttled as a background tab.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
-    "--disable-ipc-flooding-protection",
     "--disable-renderer-backgrounding",
     // Pages behave as they do under upstream.
     "--allow-pre-commit-input",
@@ -96,7 +96,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "PaintHolding",
 ];
 
-/// Refuses those of the user's switches that would undo ours, or open a page that is nobody's.
+/// Refuses those of the user's switches that would undo ours, or open a page that no session owns.
 pub(super) fn check_switches(args: &[String]) -> Result<(), StartError> {
     let refusal = if args.iter().any(|arg| arg.starts_with("--user-data-dir")) {
         "Pass userDataDir parameter to 'browserType.launchPersistentContext(userDataDir, options)' instead of \

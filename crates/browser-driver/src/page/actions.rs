@@ -123,7 +123,8 @@ impl Page {
         let state = if visible { "visible" } else { "hidden" };
         let mut last_seen = String::new();
         let waited = tokio::time::timeout(limit, async {
-            // In short spells, so that a wait that was given up does not go on in the page. The first is only a look.
+            // Wait in short rounds, so that a cancelled wait does not go on in the page. The first round checks without
+            // waiting.
             let mut spell_ms = 0;
             loop {
                 let attempt = async {

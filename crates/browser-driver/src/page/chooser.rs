@@ -12,7 +12,7 @@ impl Page {
         let Some(Modal::FileChooser { session, node, .. }) = chooser else { return Ok(false) };
         let session = self.session().connection.session(&session);
         let input = session.send("DOM.describeNode", json!({ "backendNodeId": node })).await?;
-        // Names and values take turns in that list.
+        // CDP lists attributes as alternating names and values.
         Ok(input["node"].list("attributes").iter().step_by(2).any(|name| name == "webkitdirectory"))
     }
 }

@@ -87,23 +87,23 @@ impl Console {
         self.counts = ConsoleCounts::default();
     }
 
-    pub fn on_event(&mut self, session: &CdpSession, name: &str, event: &Value) {
-        match name {
+    pub fn on_event(&mut self, session: &CdpSession, method: &str, event: &Value) {
+        match method {
             // Context 0 marks the replay of entries whose document is gone.
-            "consoleAPICalled" if event["executionContextId"] != 0 => {
+            "Runtime.consoleAPICalled" if event["executionContextId"] != 0 => {
                 let text = event.list("args").iter().map(preview).collect::<Vec<_>>().join(" ");
                 // Playwright's `setContent` signals to itself through the console.
                 if !text.starts_with("--playwright--set--content--") {
                     self.log(event.text("type"), &text, caller(event), event);
                 }
-                self.stem_flood(session, event);
+                self.mute_if_flooding(session, event);
                 if self.history.end().is_multiple_of(64) {
                     // Chromium keeps every logged object alive for us until we let go.
                     session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));
                 }
             }
             // A worker's entries also come from its own session.
-            "entryAdded" if event["entry"].text("source") != "worker" => {
+            "Log.entryAdded" if event["entry"].text("source") != "worker" => {
                 let entry = &event["entry"];
                 self.log(
                     entry.text("level"),
@@ -112,7 +112,7 @@ impl Console {
                     entry,
                 );
             }
-            "exceptionThrown" => {
+            "Runtime.exceptionThrown" => {
                 self.counts.errors += 1;
                 self.push(ConsoleLevel::Error, true, uncaught(&event["exceptionDetails"]), event);
             }
@@ -120,7 +120,7 @@ impl Console {
         }
     }
 
-    fn stem_flood(&mut self, session: &CdpSession, event: &Value) {
+    fn mute_if_flooding(&mut self, session: &CdpSession, event: &Value) {
         let (now, (since, count)) = (event.number("timestamp"), self.burst);
         self.burst = if now - since > FLOOD_MS { (now, 1) } else { (since, count + 1) };
         if self.burst.1 == FLOOD_ENTRIES {

@@ -22,7 +22,7 @@ impl Page {
         Ok(())
     }
 
-    /// Sizes the window so that a person sees the whole viewport. Headless, nobody looks.
+    /// Sizes the window so that a person sees the whole viewport. A headless window is left as it is.
     async fn fit_window(&self, size: Size) {
         let browser = self.group().browser();
         if self.group().options().has_windows

@@ -14,46 +14,45 @@ use crate::{
 
 impl Page {
     pub(super) fn on_event(&self, session: &CdpSession, method: &str, event: &Value) {
-        let Some((domain, name)) = method.split_once('.') else { return };
-        match (domain, name) {
-            ("Page", "screencastFrame") => self.on_picture(event),
-            ("Page", _) => self.on_page_event(session, name, event),
-            ("Network", _) => self.on_network_event(session, name, event),
-            ("DOMStorage" | "Storage", _) => self.on_storage_event(name, event),
-            ("Runtime", "executionContextCreated") => {
+        match method {
+            "Page.screencastFrame" => self.on_picture(event),
+            "Runtime.executionContextCreated" => {
                 self.update(|state| state.frames.add_world(&event["context"], session))
             }
-            ("Runtime", "executionContextDestroyed") => {
+            "Runtime.executionContextDestroyed" => {
                 self.update(|state| {
                     state.frames.drop_worlds(|world| world.unique_id == event.text("executionContextUniqueId"))
                 });
             }
-            ("Runtime", "executionContextsCleared") => {
+            "Runtime.executionContextsCleared" => {
                 self.update(|state| state.frames.drop_worlds(|world| world.session.id == session.id));
             }
-            ("Runtime", "exceptionThrown")
+            "Runtime.exceptionThrown"
                 if self.state().frames.is_our_world(session, &event["exceptionDetails"]["executionContextId"]) =>
             {
                 tracing::debug!(details = %event["exceptionDetails"], "a script of ours failed");
             }
-            ("Runtime" | "Log", _) => self.state().console.on_event(session, name, event),
-            ("Target", "attachedToTarget") => self.on_child_attached(session, event),
-            ("Target", "detachedFromTarget") => {
-                self.on_child_gone(&session.connection.session(event.text("sessionId")))
-            }
-            ("Inspector", "targetCrashed") if session.id == self.session().id => self.end(Error::PageCrashed),
-            ("Inspector", "targetCrashed") => {
+            "Target.attachedToTarget" => self.on_child_attached(session, event),
+            "Target.detachedFromTarget" => self.on_child_gone(&session.connection.session(event.text("sessionId"))),
+            "Inspector.targetCrashed" if session.id == self.session().id => self.end(Error::PageCrashed),
+            "Inspector.targetCrashed" => {
                 self.update(|state| state.frames.drop_worlds(|world| world.session.id == session.id));
                 session.fail_pending(&Error::DocumentGone);
             }
-            ("Fetch", "requestPaused") if self.state().storage.seeding => self.serve_seed(session, event),
-            ("Fetch", "requestPaused") => intercept::on_paused(self.group(), session, event),
-            ("Fetch", "authRequired") => {
+            "Fetch.requestPaused" if self.state().storage.seeding => self.serve_seed(session, event),
+            "Fetch.requestPaused" => intercept::on_paused(self.group(), session, event),
+            "Fetch.authRequired" => {
                 let again = self.state().network.challenges.repeats(event);
                 intercept::on_auth_required(Some(self.group()), session, event, again);
             }
-            ("Input", "dragIntercepted") => self.update(|state| state.input.drag = Some(event["data"].clone())),
-            _ => {}
+            "Input.dragIntercepted" => self.update(|state| state.input.drag = Some(event["data"].clone())),
+            _ => match method.split('.').next().unwrap_or_default() {
+                "Page" => self.on_page_event(session, method, event),
+                "Network" => self.on_network_event(session, method, event),
+                "DOMStorage" | "Storage" => self.on_storage_event(method, event),
+                "Runtime" | "Log" => self.state().console.on_event(session, method, event),
+                _ => {}
+            },
         }
     }
 
@@ -66,54 +65,54 @@ impl Page {
         session.forget(&Error::DocumentGone);
     }
 
-    fn on_page_event(&self, session: &CdpSession, name: &str, event: &Value) {
+    fn on_page_event(&self, session: &CdpSession, method: &str, event: &Value) {
         let id = event.text("frameId");
-        match name {
-            "frameNavigated" => self.on_commit(session, &event["frame"]),
-            "frameAttached" => self.update(|state| {
+        match method {
+            "Page.frameNavigated" => self.on_commit(session, &event["frame"]),
+            "Page.frameAttached" => self.update(|state| {
                 state.frames.ensure(id, session).parent = Some(event.text("parentFrameId").to_owned());
             }),
             // A frame that moves to another process stays, and its new session announces it.
-            "frameDetached" if event.text("reason") == "swap" => {}
-            "frameDetached" => self.update(|state| {
+            "Page.frameDetached" if event.text("reason") == "swap" => {}
+            "Page.frameDetached" => self.update(|state| {
                 state.frames.remove(id);
                 state.traffic.leave_frame(id, "");
             }),
-            "frameStartedNavigating" => {
+            "Page.frameStartedNavigating" => {
                 self.update(|state| {
                     let Some(frame) = state.frames.get_mut(id) else { return };
                     frame.navigation = Navigation::Started;
                     state.effects.navigations += 1;
                 });
-                drop(self.head_for(id, event.text("url")));
+                drop(self.prepare_workers_for(id, event.text("url")));
             }
-            "javascriptDialogOpening" | "javascriptDialogClosed" | "fileChooserOpened" => {
-                self.on_modal_event(session, name, event)
+            "Page.javascriptDialogOpening" | "Page.javascriptDialogClosed" | "Page.fileChooserOpened" => {
+                self.on_modal_event(session, method, event)
             }
-            "windowOpen" => self.update(|state| state.effects.expect_popup(event)),
-            "frameRequestedNavigation" if matches!(event.text("disposition"), "newTab" | "newWindow") => {
+            "Page.windowOpen" => self.update(|state| state.effects.expect_popup(event)),
+            "Page.frameRequestedNavigation" if matches!(event.text("disposition"), "newTab" | "newWindow") => {
                 self.update(|state| state.effects.expect_popup(event));
             }
             _ => self.update(|state| {
                 let Some(frame) = state.frames.get_mut(id) else { return };
-                match name {
-                    "frameRequestedNavigation" if frame.navigation == Navigation::None => {
+                match method {
+                    "Page.frameRequestedNavigation" if frame.navigation == Navigation::None => {
                         frame.navigation = Navigation::Requested
                     }
-                    "navigatedWithinDocument" => {
+                    "Page.navigatedWithinDocument" => {
                         frame.move_to(event.text("url"));
                         // `pushState` does not end a navigation that is on its way to the network.
                         if event.text("navigationType") != "historyApi" || !state.network.is_loading_document(id) {
                             frame.navigation = Navigation::None;
                         }
                     }
-                    "frameStoppedLoading" => {
+                    "Page.frameStoppedLoading" => {
                         (frame.parsed, frame.loaded) = (true, true);
                         if frame.navigation == Navigation::Started {
                             frame.navigation = Navigation::None;
                         }
                     }
-                    "lifecycleEvent" if event.text("loaderId") == frame.loader => match event.text("name") {
+                    "Page.lifecycleEvent" if event.text("loaderId") == frame.loader => match event.text("name") {
                         "DOMContentLoaded" => frame.parsed = true,
                         "load" => (frame.parsed, frame.loaded) = (true, true),
                         _ => {}
@@ -149,22 +148,28 @@ impl Page {
             // Every answer reads the main frame, so its world is made while the document loads.
             session.post("Page.createIsolatedWorld", json!({ "frameId": self.id(), "worldName": WORLD_NAME }));
         }
-        drop(self.group().browser().rule_workers());
+        drop(self.group().browser().sync_workers());
         if !seeding {
             self.note_origin(frame.text("url"), is_main);
         }
     }
 
-    fn on_network_event(&self, session: &CdpSession, name: &str, event: &Value) {
-        self.state().traffic.on_event(session, name, event);
-        if !matches!(name, "requestWillBeSent" | "responseReceived" | "loadingFinished" | "loadingFailed") {
+    fn on_network_event(&self, session: &CdpSession, method: &str, event: &Value) {
+        self.state().traffic.on_event(session, method, event);
+        if !matches!(
+            method,
+            "Network.requestWillBeSent"
+                | "Network.responseReceived"
+                | "Network.loadingFinished"
+                | "Network.loadingFailed"
+        ) {
             return;
         }
         self.update(|state| {
             if state.storage.seeding {
                 return;
             }
-            if let Some(aborted) = state.network.on_event(session, self.id(), name, event) {
+            if let Some(aborted) = state.network.on_event(session, self.id(), method, event) {
                 state.effects.download_due |= aborted.may_be_download;
                 // No commit will come, and no stop either while the old document is still loading.
                 if !state.network.is_loading_document(&aborted.frame)

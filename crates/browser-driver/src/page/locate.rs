@@ -128,7 +128,7 @@ impl Page {
     async fn describe(&self, frame: &str, selector: String, language: &str) -> Result<Option<Target>> {
         if frame != self.id() {
             let Some(generated) = self.normalize(frame, &selector).await? else { return Ok(None) };
-            return self.word(vec![selector], &generated, language).await.map(Some);
+            return self.make_target(vec![selector], &generated, language).await.map(Some);
         }
         let wording = self.inspect(frame, "describe", json!({ "selector": selector, "language": language })).await?;
         Ok(wording.is_object().then(|| Target::new(vec![selector], &wording)))
@@ -182,7 +182,7 @@ impl Page {
             match self.normalize(&frame, selector).await {
                 Ok(Some(found)) => {
                     return self
-                        .word(found.split(ENTER_FRAME).map(str::to_owned).collect(), &found, language)
+                        .make_target(found.split(ENTER_FRAME).map(str::to_owned).collect(), &found, language)
                         .await
                         .map(Some);
                 }
@@ -214,7 +214,7 @@ impl Page {
         Ok(Some(generated))
     }
 
-    async fn word(&self, hops: Vec<String>, selector: &str, language: &str) -> Result<Target> {
+    async fn make_target(&self, hops: Vec<String>, selector: &str, language: &str) -> Result<Target> {
         let wording = self.inspect(self.id(), "word", json!({ "selector": selector, "language": language })).await?;
         Ok(Target::new(hops, &wording))
     }

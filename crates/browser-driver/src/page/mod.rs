@@ -344,7 +344,7 @@ impl Page {
         children.values().for_each(|child| child.session.forget(&why));
         if matches!(why, Error::PageClosed) {
             self.group().remove(self);
-            drop(self.group().browser().rule_workers());
+            drop(self.group().browser().sync_workers());
         }
     }
 }

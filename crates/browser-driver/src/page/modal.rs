@@ -107,16 +107,16 @@ impl Page {
         self.inspect_element(frame, "setFiles", &input, json!(files)).await.map(drop)
     }
 
-    pub(super) fn on_modal_event(&self, session: &CdpSession, name: &str, event: &Value) {
-        if name == "javascriptDialogOpening" {
+    pub(super) fn on_modal_event(&self, session: &CdpSession, method: &str, event: &Value) {
+        if method == "Page.javascriptDialogOpening" {
             let dialog =
                 Modal::Dialog { kind: event.text("type").to_owned(), message: event.text("message").to_owned() };
             self.forget_shared_dialog();
             self.update(|state| state.modals.push(dialog.clone()));
             return self.share_dialog(&dialog);
         }
-        self.update(|state| match (name, event["backendNodeId"].as_i64()) {
-            ("javascriptDialogClosed", _) => state.modals.retain(|modal| !modal.blocks_scripts()),
+        self.update(|state| match (method, event["backendNodeId"].as_i64()) {
+            ("Page.javascriptDialogClosed", _) => state.modals.retain(|modal| !modal.blocks_scripts()),
             (_, Some(node)) => {
                 state.modals.retain(Modal::blocks_scripts);
                 let multiple = event.text("mode") == "selectMultiple";

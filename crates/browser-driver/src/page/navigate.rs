@@ -15,7 +15,7 @@ const LOAD_GRACE: Duration = Duration::from_secs(5);
 const LEAVE_GRACE: Duration = Duration::from_secs(5);
 const STUCK_GRACE: Duration = Duration::from_secs(1);
 /// How long what follows a failed navigation (an error page, a download) may take to show.
-const AFTERMATH: Duration = Duration::from_secs(3);
+const FAILURE_GRACE: Duration = Duration::from_secs(3);
 /// How long a download gets to finish, so that the same answer can name its file.
 const DOWNLOAD_GRACE: Duration = Duration::from_millis(500);
 
@@ -30,8 +30,9 @@ impl Page {
 
     pub(crate) async fn go_to(&self, url: &str) -> Result<()> {
         let whole = if url.starts_with("localhost:") { format!("http://{url}") } else { url.to_owned() };
+        self.group().check_address(&whole)?;
         self.free_main_thread(is_fragment_of(&whole, &self.url())).await?;
-        self.head_for(self.id(), &whole).await;
+        self.prepare_workers_for(self.id(), &whole).await;
         let (before, downloads) = (self.progress(), self.state().effects.downloads);
         let reply = self.session().send("Page.navigate", json!({ "url": whole })).await?;
         match reply.text("errorText") {
@@ -42,15 +43,15 @@ impl Page {
                     .await
             }
             _ if reply["isDownload"] == true => {
-                let _ =
-                    timeout(AFTERMATH, self.until(|state| (state.effects.downloads > downloads).then_some(()))).await;
+                let _ = timeout(FAILURE_GRACE, self.until(|state| (state.effects.downloads > downloads).then_some(())))
+                    .await;
                 let _ = timeout(DOWNLOAD_GRACE, self.until(|state| (state.effects.saving == 0).then_some(()))).await;
                 Ok(())
             }
             reason => {
                 if reason != "net::ERR_ABORTED" {
                     // The error page is still to come, and would cut the next navigation short.
-                    let _ = timeout(AFTERMATH, self.until_arrived(before)).await;
+                    let _ = timeout(FAILURE_GRACE, self.until_arrived(before)).await;
                 }
                 Err(Error::Navigation { reason: reason.to_owned(), url: url.to_owned() })
             }
@@ -109,7 +110,8 @@ impl Page {
             Err(error) if error.is_fatal() => return Err(error),
             Err(_) => {
                 self.session().post("Runtime.terminateExecution", json!({}));
-                // If the page was only slow, this takes the blow that would hit the next page's first script.
+                // If no script was running, the termination stays pending. This evaluation uses it up, or it would stop
+                // the next page's first script.
                 let _ = self.check_responsive(STUCK_GRACE, STUCK_GRACE).await;
             }
             Ok(()) => {}

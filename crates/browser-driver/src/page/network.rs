@@ -136,9 +136,9 @@ impl Page {
 }
 
 impl Network {
-    pub fn on_event(&mut self, session: &CdpSession, main_frame: &str, name: &str, event: &Value) -> Option<Aborted> {
+    pub fn on_event(&mut self, session: &CdpSession, main_frame: &str, method: &str, event: &Value) -> Option<Aborted> {
         let id = event.text("requestId");
-        if name == "requestWillBeSent" {
+        if method == "Network.requestWillBeSent" {
             if event["redirectResponse"].is_object() {
                 self.respond(id, &event["redirectResponse"]);
                 self.finish(id, event);
@@ -146,7 +146,7 @@ impl Network {
             self.begin(session, main_frame, event);
             return None;
         }
-        if name == "responseReceived" {
+        if method == "Network.responseReceived" {
             let response = &event["response"];
             self.respond(id, response);
             if event.text("type") == "Document" && event.text("frameId") == main_frame && self.open.contains_key(id) {
@@ -155,7 +155,7 @@ impl Network {
             return None;
         }
         let request = self.finish(id, event)?;
-        if name == "loadingFailed" {
+        if method == "Network.loadingFailed" {
             let reason =
                 [event.text("errorText"), event.text("blockedReason")].into_iter().find(|text| !text.is_empty());
             request.failure = Some(reason.unwrap_or_default().to_owned());

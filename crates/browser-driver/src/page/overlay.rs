@@ -79,7 +79,7 @@ impl Page {
 
     /// Hides the target's highlight, or with `None` all of them.
     pub async fn hide_highlight(&self, target: Option<&Target>) {
-        self.undraw("removeHighlight", json!({ "locator": target.map(|target| &target.locator) })).await;
+        self.call_in_drawn_frames("removeHighlight", json!({ "locator": target.map(|target| &target.locator) })).await;
     }
 
     /// Draws these marks, numbered, in place of any earlier ones.
@@ -103,7 +103,7 @@ impl Page {
     /// Stops showing actions, and takes the pointer away.
     pub async fn hide_actions(&self) {
         self.state().overlay.actions = None;
-        self.unless_modal(self.undraw("hidePointer", Value::Null)).await;
+        self.unless_modal(self.call_in_drawn_frames("hidePointer", Value::Null)).await;
     }
 
     /// Whether actions are shown.
@@ -147,7 +147,7 @@ impl Page {
     }
 
     /// Calls `function` in each frame that has been drawn on. One that fails has gone, and its overlay with it.
-    async fn undraw(&self, function: &str, argument: Value) {
+    async fn call_in_drawn_frames(&self, function: &str, argument: Value) {
         let frames: Vec<_> = {
             let state = self.state();
             state

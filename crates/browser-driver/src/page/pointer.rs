@@ -62,8 +62,8 @@ impl Page {
     /// Presses again only if the guard has kept the press from the page.
     pub(super) async fn click_until_it_arrives(&self, attempts: &Attempts<'_>, click: &Click) -> Result<()> {
         loop {
-            // The browser routes input to frames by what it last drew, which can lag behind a scroll. A move that goes
-            // astray does no harm, so with frames one goes ahead, and the press follows when that has arrived.
+            // The browser routes input to frames by what it last drew, which can lag behind a scroll. A misrouted
+            // move does no harm, so with frames a move is sent first, and the press only once that has arrived.
             let has_frames = self.state().frames.all().nth(1).is_some();
             let aim = if has_frames {
                 let aim = self.move_onto(attempts, true, "click").await?;
@@ -95,7 +95,7 @@ impl Page {
             let aim = self.aim(attempts, enabled, Some(gesture)).await?;
             self.mouse_move(aim.x, aim.y).await?;
             match self.delivery(&aim, "move").await {
-                // A document that came meanwhile has not been aimed at.
+                // If the frame has navigated meanwhile, the point was computed for a document that is gone.
                 Delivery::Arrived if gesture == "click" && self.commits_of(&aim.frame) != aim.commits => {
                     attempts.failed("missing").await
                 }
@@ -115,11 +115,11 @@ impl Page {
         });
         let verdict = tokio::select! {
             biased;
-            // Commands wait while a frame navigates, and a navigation is proof enough.
+            // Commands block while a frame navigates, so a navigation is taken as proof that the input arrived.
             _ = left => return Delivery::Arrived,
             verdict = self.inspect(&aim.frame, "release", json!({ "input": input })) => verdict,
         };
-        // So is the end of the document or the tab.
+        // The end of the document or the tab also proves that the input arrived.
         let Ok(verdict) = verdict else { return Delivery::Arrived };
         match verdict["swallowed"].as_str() {
             Some(reason) => Delivery::Swallowed(reason.to_owned()),
@@ -150,7 +150,8 @@ impl Page {
             let commits = self.commits_of(&frame);
             let has_moved = answer["scrolled"] == true || frame != self.id();
             if has_moved && guard.is_none() && self.state().children.values().any(|child| child.is_frame) {
-                // No guard will tell whether the browser has drawn the frames where they now are.
+                // The guard cannot confirm this input, so wait until the browser has drawn the frames where they now
+                // are.
                 let _ = self.call(Bundle::Support, self.id(), "frames", json!({ "count": 2 })).await;
             }
             match self.in_page(&frame, answer["onScreen"].take(), true).await {

@@ -49,7 +49,7 @@ impl Page {
         cast.wanted.push(size);
         self.adjust(cast);
         let mut pictures = cast.latest.subscribe();
-        // A page that stands still sends nothing, so a latecomer starts with the last picture.
+        // A page that stands still sends nothing, so a new watcher starts with the last picture.
         pictures.mark_changed();
         Watcher { page: self.clone(), size, pictures }
     }

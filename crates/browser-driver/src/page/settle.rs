@@ -1,7 +1,8 @@
 //! Waits until nothing more can come of an action, and no longer.
 //!
 //! The page's tracker knows its timers, messages and animations. Events tell the rest: requests, sockets, navigations,
-//! popups and downloads. Each can start more of the other, so they take turns. docs/waiting.md gives the rules.
+//! popups and downloads. Each can start more of the other, so the two are waited for alternately. docs/waiting.md gives
+//! the rules.
 
 use std::time::Duration;
 
@@ -13,13 +14,14 @@ use crate::Result;
 /// The longest wait for a request or a document that an action started, and for a socket to fall quiet.
 const REQUEST_LIMIT: Duration = Duration::from_secs(5);
 const NAVIGATION_LIMIT: Duration = Duration::from_secs(10);
-/// Upstream takes about this long to look at a page, whether or not it has slept. What it would catch, we show.
+/// Upstream takes about this long to snapshot a page, even without its sleep. Changes due within this time are waited
+/// for, so that our answer shows them too.
 const GLANCE: Duration = Duration::from_millis(40);
 /// Where upstream does not sleep, a request gets this long, and a socket is quiet after that long.
 const BRIEF_REQUEST_LIMIT: Duration = Duration::from_millis(500);
 const BRIEF_SILENCE: Duration = Duration::from_millis(100);
 
-/// How much of an action's aftermath the answer waits for.
+/// How much of the work that an action starts is waited for before the answer.
 #[derive(Clone, Copy, Debug)]
 pub enum Patience {
     /// Timers due within this time, whole requests and navigations, and the frame that draws the result.
@@ -82,7 +84,7 @@ struct Deadlines {
     early_until: Instant,
     /// For an early request.
     requests: Instant,
-    /// The horizon lies this far beyond the answer to one.
+    /// A response to an early request extends `horizon` by this much.
     after_request: Duration,
     /// A socket, stream or worker is quiet after this long, or at the latest then.
     silence: Duration,
@@ -112,7 +114,7 @@ impl Deadlines {
         }
     }
 
-    /// Moves the horizon on for an early request that was answered then.
+    /// Extends `horizon` for an early request that was answered at that time.
     fn follow_answer(&mut self, answered: Option<Instant>) {
         if let Some(answered) = answered {
             self.horizon = self.horizon.max(answered.max(self.early_until) + self.after_request);
@@ -145,13 +147,13 @@ impl Action {
             Patience::Glance => (GLANCE, REQUEST_LIMIT, Deadlines::brief()),
         };
         let _ = timeout(overall, async {
-            self.take_turns(deadlines, window, matches!(patience, Patience::Drawn(_))).await?;
+            self.wait_until_quiet(deadlines, window, matches!(patience, Patience::Drawn(_))).await?;
             timeout(window, self.page.popups_and_downloads()).await.unwrap_or(Ok(()))
         })
         .await;
     }
 
-    async fn take_turns(&self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<()> {
+    async fn wait_until_quiet(&self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<()> {
         let page = &self.page;
         if self.last_heard.is_some_and(|heard| heard + deadlines.silence > self.began) {
             // A stream that was running already may never fall quiet.
@@ -165,8 +167,8 @@ impl Action {
                 state.traffic.progress
             });
             deadlines.follow_answer(page.state().traffic.early_answered);
-            let stirred = std::mem::replace(&mut seen_progress, progress) != progress;
-            let report = page.until_scripts_are_quiet(deadlines.horizon, draw, stirred).await;
+            let has_response = std::mem::replace(&mut seen_progress, progress) != progress;
+            let report = page.until_scripts_are_quiet(deadlines.horizon, draw, has_response).await;
             page.update(|State { effects, .. }| {
                 effects.download_due |= report.expects_download && effects.downloads == self.downloads;
             });
@@ -223,7 +225,7 @@ impl Action {
             || self.wait_while(animation_end, commits, |_| true).await?)
     }
 
-    /// If a result can come in a way whose end nothing shows: when the page will count as quiet.
+    /// When the page will count as quiet, if results can come over a channel that has no end, such as a socket.
     fn quiet_at(&self, deadlines: &Deadlines, report: &Report) -> Option<Instant> {
         // What a tab posts to its opener or popup cannot be seen.
         let has_relatives = !self.page.relatives().is_empty();

@@ -84,7 +84,7 @@ impl Page {
     fn network_rules(&self) -> Vec<Command> {
         let (group, seeding) = (self.group(), self.state().storage.seeding);
         let mut commands = vec![intercept::command(group, seeding)];
-        // Left alone otherwise: a page that was never offline needs no throttling machinery.
+        // Nothing is sent otherwise, since a page that was never offline needs no network throttling.
         let mut state = self.state();
         state.network.was_offline |= group.is_offline();
         if state.network.was_offline {
@@ -94,7 +94,7 @@ impl Page {
         commands
     }
 
-    /// Has the tab's requests go past service workers, or through them again.
+    /// Makes the tab's requests bypass service workers, or use them again.
     pub(crate) fn bypass_service_workers(&self, bypass: bool) {
         if std::mem::replace(&mut self.state().bypasses_service_workers, bypass) != bypass {
             let (method, params) = service_worker_bypass(bypass);
@@ -104,11 +104,11 @@ impl Page {
     }
 
     /// Notes where a frame is going, so that a worker there has the group's settings when the request comes.
-    pub(super) fn head_for(&self, frame: &str, url: &str) -> impl Future<Output = ()> + use<> {
+    pub(super) fn prepare_workers_for(&self, frame: &str, url: &str) -> impl Future<Output = ()> + use<> {
         if let Some(frame) = self.state().frames.get_mut(frame) {
             url.clone_into(&mut frame.destination);
         }
-        self.group().browser().rule_workers()
+        self.group().browser().sync_workers()
     }
 
     fn post_to_child_frames(&self, method: &str, params: &Value) {

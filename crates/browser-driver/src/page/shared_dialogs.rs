@@ -6,18 +6,18 @@ use serde_json::json;
 
 use super::{Modal, Page};
 
-/// A relative that has not answered for this long since a dialog opened is taken to be stopped by it.
+/// An opener or popup that has not answered for this long since a dialog opened is taken to be stopped by it.
 const STOPPED_AFTER: Duration = Duration::from_millis(250);
 
 impl Page {
-    /// Lends this tab's new dialog to each relative for as long as that does not answer.
+    /// Shows this tab's new dialog in each opener or popup for as long as that tab does not answer.
     pub(super) fn share_dialog(&self, dialog: &Modal) {
         for relative in self.relatives().into_iter().filter(|page| !page.is_navigating()) {
-            tokio::spawn(relative.stand_still_for(self.clone(), dialog.clone()));
+            tokio::spawn(relative.show_dialog_of(self.clone(), dialog.clone()));
         }
     }
 
-    async fn stand_still_for(self, owner: Page, dialog: Modal) {
+    async fn show_dialog_of(self, owner: Page, dialog: Modal) {
         let answered = self.session().send("Runtime.evaluate", json!({ "expression": "0" }));
         let closed = owner.until(|state| (!state.modals.contains(&dialog)).then_some(()));
         let mut is_free = std::pin::pin!(async {

@@ -83,10 +83,11 @@ impl Page {
         }
     }
 
-    /// Waits until no frame has a timer or a reply due by `horizon`. `stirred` tells them that a response has come.
-    pub(super) async fn until_scripts_are_quiet(&self, horizon: Instant, draw: bool, stirred: bool) -> Report {
+    /// Waits until no frame has a timer or a reply due by `horizon`. `has_response` tells them that a response has
+    /// come.
+    pub(super) async fn until_scripts_are_quiet(&self, horizon: Instant, draw: bool, has_response: bool) -> Report {
         let window = horizon.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
-        let limits = json!({ "window": window, "draw": draw, "stirred": stirred });
+        let limits = json!({ "window": window, "draw": draw, "hasResponse": has_response });
         let listeners = if draw { "window.getEventListeners" } else { "undefined" };
         let call = format!("settle({limits}, {listeners})");
         // A child frame that has not answered since before the action is stuck in something else.
@@ -113,7 +114,7 @@ impl Page {
     }
 }
 
-/// `as_console` lends the call the functions of the DevTools console, which alone can list an element's listeners.
+/// `as_console` gives the call the functions of the DevTools console, which alone can list an element's listeners.
 fn ask_tracker(world: &World, call: &str, as_console: bool) -> impl Future<Output = Result<Value>> + use<> {
     let params = json!({
         "expression": format!("{TRACKER}?.{call}"),

@@ -47,15 +47,15 @@ struct OpenRequest {
 
 #[derive(Clone, Copy, Eq, PartialEq)]
 enum Kind {
-    /// It takes effect with its last byte.
+    /// The page can use the response once its last byte has come.
     Whole,
     /// The same, but only if the page reads its body. Otherwise it may never end.
     Fetch,
-    /// It takes effect with its head.
+    /// The page can use the response once its headers have come.
     Head,
-    /// It goes on delivering.
+    /// A stream, which keeps delivering data.
     Stream,
-    /// The page never hears of its answer.
+    /// The page never sees the response.
     Beacon,
 }
 
@@ -78,7 +78,7 @@ impl OpenRequest {
         match (self.kind, &self.answered_by) {
             (Kind::Beacon, _) => false,
             (Kind::Whole, _) | (_, None) => true,
-            // A worker's request has no frame, and no tracker sees what a worker reads.
+            // A worker's request has no frame, and no tracker can see whether the worker reads its body.
             (Kind::Fetch, Some(url)) => self.frame.is_empty() || reading.contains(url),
             (Kind::Head | Kind::Stream, Some(_)) => false,
         }
@@ -111,11 +111,11 @@ impl Traffic {
     }
 
     /// Takes an event of the `Network` domain.
-    pub fn on_event(&mut self, session: &CdpSession, name: &str, event: &Value) {
+    pub fn on_event(&mut self, session: &CdpSession, method: &str, event: &Value) {
         let id = event["requestId"].as_str().unwrap_or(event.text("transportId"));
-        match name {
-            "requestWillBeSent" => self.begin_request(session, id, event),
-            "responseReceived" => {
+        match method {
+            "Network.requestWillBeSent" => self.begin_request(session, id, event),
+            "Network.responseReceived" => {
                 if event["response"]["fromServiceWorker"] == true {
                     event.text("loaderId").clone_into(&mut self.served_by_worker);
                 }
@@ -124,34 +124,36 @@ impl Traffic {
                 let began = request.began;
                 self.note_answer(began);
             }
-            "loadingFinished" | "loadingFailed" => {
+            "Network.loadingFinished" | "Network.loadingFailed" => {
                 let Some(request) = self.requests.remove(id) else { return };
                 self.note_answer(request.began);
             }
-            "dataReceived" if self.requests.get(id).is_some_and(|request| request.began < self.action_began) => {
-                self.hear()
+            "Network.dataReceived"
+                if self.requests.get(id).is_some_and(|request| request.began < self.action_began) =>
+            {
+                self.note_delivery()
             }
-            "webSocketCreated" | "webTransportCreated" | "webSocketFrameSent" => {
+            "Network.webSocketCreated" | "Network.webTransportCreated" | "Network.webSocketFrameSent" => {
                 if self.sockets.len() < MAX_OPEN {
                     self.sockets.insert(id.to_owned(), session.id.clone());
                 }
-                if name == "webSocketFrameSent" {
+                if method == "Network.webSocketFrameSent" {
                     self.last_message_sent = Some(Instant::now());
                 } else {
                     self.has_requested = true;
                 }
             }
-            "webSocketClosed" | "webTransportClosed" => drop(self.sockets.remove(id)),
-            "webSocketHandshakeResponseReceived" | "webSocketFrameReceived" | "eventSourceMessageReceived" => {
-                self.hear()
-            }
+            "Network.webSocketClosed" | "Network.webTransportClosed" => drop(self.sockets.remove(id)),
+            "Network.webSocketHandshakeResponseReceived"
+            | "Network.webSocketFrameReceived"
+            | "Network.eventSourceMessageReceived" => self.note_delivery(),
             _ => {}
         }
     }
 
     fn begin_request(&mut self, session: &CdpSession, id: &str, event: &Value) {
         let Some(kind) = Kind::of(event.text("type")) else { return };
-        // A redirect goes on as the request that it was.
+        // A redirect reuses the request's id, so the first entry is kept.
         if self.requests.contains_key(id) || event["request"].text("url").starts_with("data:") {
             return;
         }
@@ -172,7 +174,7 @@ impl Traffic {
         }
     }
 
-    fn hear(&mut self) {
+    fn note_delivery(&mut self) {
         self.last_heard = Some(Instant::now());
     }
 

@@ -11,7 +11,7 @@ use super::{
 use crate::{Result, error::within};
 
 /// The network is idle when nothing has been under way for this long, as in Playwright.
-const IDLE_SPELL: Duration = Duration::from_millis(500);
+const IDLE_TIME: Duration = Duration::from_millis(500);
 
 impl Page {
     /// Waits until the main frame's URL `matches`. `pattern` is for the call log.
@@ -35,7 +35,7 @@ impl Page {
                 });
                 let mark = mark.await?;
                 let next_request = self.until(|state| (state.network.mark() != mark).then_some(()));
-                if !idle || tokio::time::timeout(IDLE_SPELL, next_request).await.is_err() {
+                if !idle || tokio::time::timeout(IDLE_TIME, next_request).await.is_err() {
                     return Ok(());
                 }
             }

@@ -1,4 +1,5 @@
-//! The tools that a page registers through WebMCP. All that is said of them is the page's own word.
+//! The tools that a page registers through WebMCP. Their names, descriptions and schemas come from the page, and are
+//! not trusted.
 
 use std::{sync::Arc, time::Duration};
 

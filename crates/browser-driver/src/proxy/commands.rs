@@ -23,11 +23,11 @@ const CONTEXT_COMMANDS: [&str; 7] = [
     "Storage.setCookies",
 ];
 
-/// Commands that succeed without effect, because the owner has settled these things.
-const SETTLED: [&str; 4] =
+/// Commands that are answered with success and not sent, because the group's owner controls these settings.
+const IGNORED_COMMANDS: [&str; 4] =
     ["Browser.setDownloadBehavior", "Browser.setWindowBounds", "Page.setDownloadBehavior", "Page.setFontFamilies"];
 
-/// The answer that a command is owed.
+/// The pending reply to one of the client's commands.
 #[derive(Clone)]
 struct Answer {
     proxy: CdpProxy,
@@ -73,7 +73,7 @@ impl CdpProxy {
             (state.sessions.get(session).cloned(), is_browser)
         };
         match route {
-            _ if SETTLED.contains(&method) => answer.give(Ok(json!({}))),
+            _ if IGNORED_COMMANDS.contains(&method) => answer.give(Ok(json!({}))),
             Some(route) => self.on_tab(route, method, params, answer),
             None if is_browser => self.on_browser(method, params, answer),
             None => answer.give(Err(Error::PageClosed)),
@@ -102,6 +102,10 @@ impl CdpProxy {
             }
             // Chromium draws it with the viewport of the session that asks, and leaves that one in force.
             "Page.captureScreenshot" if is_tab => answer.from(page.session(), method, &params),
+            "Page.navigate" => match self.0.group.check_address(params.text("url")) {
+                Ok(()) => answer.from(&session, method, &params),
+                Err(refusal) => answer.give(Err(refusal)),
+            },
             "Page.setInterceptFileChooserDialog" if params["enabled"] != true => answer.give(Ok(json!({}))),
             "DOM.setFileInputFiles" => {
                 page.forget_file_chooser();
@@ -122,7 +126,7 @@ impl CdpProxy {
         let target = params.text("targetId").to_owned();
         match (method, self.page_with(&target)) {
             ("Browser.getVersion", _) => answer.from(root, method, &params),
-            // `show_tabs` does that.
+            // The client is attached to tabs by `show_tabs`, so nothing is sent.
             ("Target.setAutoAttach", _) => answer.give(Ok(json!({}))),
             ("Target.getTargetInfo", _) if target.is_empty() => answer.from(root, method, &json!({})),
             ("Target.getTargets", _) => answer.after(async move {
@@ -131,6 +135,7 @@ impl CdpProxy {
                 Ok(json!({ "targetInfos": all.list("targetInfos").iter().filter(is_own).collect::<Vec<_>>() }))
             }),
             ("Target.createTarget", _) => answer.after(async move {
+                proxy.0.group.check_address(params.text("url"))?;
                 let page = proxy.0.group.new_page().await?;
                 proxy.show(&page).await?;
                 if !matches!(params.text("url"), "" | "about:blank") {

@@ -129,7 +129,7 @@ impl CdpProxy {
     /// Passes the events of a session on, until it detaches.
     fn relay(&self, route: Route, told_on: &str) {
         let (session, page) = (route.session.clone(), route.page.clone());
-        let farewell = Farewell { proxy: Arc::downgrade(&self.0), session: session.id.clone(), on: told_on.into() };
+        let notice = DetachNotice { proxy: Arc::downgrade(&self.0), session: session.id.clone(), on: told_on.into() };
         {
             let mut state = self.0.state.lock();
             if state.closed {
@@ -138,7 +138,7 @@ impl CdpProxy {
             state.sessions.insert(session.id.to_string(), route);
         }
         session.listen(move |session, method, params| {
-            if let Some(proxy) = farewell.proxy() {
+            if let Some(proxy) = notice.proxy() {
                 proxy.on_event(&page, session, method, params);
             }
         });
@@ -175,19 +175,19 @@ impl CdpProxy {
 }
 
 /// Tells the client that a session has ended, which the connection shows by dropping that session's handler.
-struct Farewell {
+struct DetachNotice {
     proxy: Weak<Shared>,
     session: Arc<str>,
     on: String,
 }
 
-impl Farewell {
+impl DetachNotice {
     fn proxy(&self) -> Option<CdpProxy> {
         self.proxy.upgrade().map(CdpProxy)
     }
 }
 
-impl Drop for Farewell {
+impl Drop for DetachNotice {
     fn drop(&mut self) {
         let Some(proxy) = self.proxy() else { return };
         let (route, children) = {
@@ -205,7 +205,7 @@ impl Drop for Farewell {
     }
 }
 
-/// Stands between the group and its owner.
+/// Observes the group for the client, and passes every event on to the group's owner.
 struct Listener(CdpProxy);
 
 impl Listener {

@@ -63,7 +63,7 @@ impl PageGroup {
     }
 
     /// Puts purged session cookies back, once the profile has a window again.
-    pub(crate) async fn undo_purge(&self) -> Result<()> {
+    pub(crate) async fn restore_purged_cookies(&self) -> Result<()> {
         if self.jar().contents().purged {
             self.put_cookies(&self.read_cookies().await?.1).await?;
             self.jar().contents().purged = false;
@@ -106,11 +106,11 @@ impl PageGroup {
         self.browser().command("Storage.clearCookies", self.in_context(json!({}))).await.map(drop)
     }
 
-    /// Deletes the cookies for which `is_doomed` holds.
-    pub async fn delete_cookies(&self, is_doomed: impl Fn(&Cookie) -> bool) -> Result<()> {
-        self.jar().contents().cookies.retain(|cookie| !is_doomed(cookie));
+    /// Deletes the cookies for which `should_delete` holds.
+    pub async fn delete_cookies(&self, should_delete: impl Fn(&Cookie) -> bool) -> Result<()> {
+        self.jar().contents().cookies.retain(|cookie| !should_delete(cookie));
         self.jar().contents().revision += 1;
-        let doomed = self.cookies().await?.into_iter().filter(is_doomed);
+        let doomed = self.cookies().await?.into_iter().filter(should_delete);
         self.add_cookies(&doomed.map(|cookie| Cookie { expires: 1.0, ..cookie }).collect::<Vec<_>>()).await
     }
 }

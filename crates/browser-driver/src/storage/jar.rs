@@ -36,7 +36,7 @@ pub(super) struct Origin {
     pub databases: Vec<Value>,
     /// What its databases hold that cannot be carried.
     pub skipped: Vec<String>,
-    /// Counts the changes that events have told of, so that a reading which they overtook is not kept.
+    /// Counts the changes that events have reported, so that a reading which began before one is discarded.
     pub local_changes: u64,
     pub local_changed: Option<Instant>,
     /// Whether `local` has ever been read or written whole. On a profile it otherwise lacks what was there before.
@@ -103,7 +103,7 @@ impl Jar {
         StorageState { cookies: contents.cookies.clone(), origins: origins.collect() }
     }
 
-    /// Takes note of what a profile held on disk when it was last read. Anything read since counts for more.
+    /// Takes note of what a profile held on disk when it was last read. Anything read since takes precedence.
     pub fn remember(&self, known: impl IntoIterator<Item = OriginState>) {
         let mut contents = self.contents();
         for OriginState { origin: name, local_storage, indexed_db } in known {

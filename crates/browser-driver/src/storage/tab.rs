@@ -1,4 +1,4 @@
-//! A tab's part in storage: it reports changes, and it can stand on an origin without asking the site for anything.
+//! A tab's part in storage: it reports changes, and it can load an empty page of an origin with no request to the site.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -94,9 +94,9 @@ impl Page {
         storage.revision += 1;
     }
 
-    pub(crate) fn on_storage_event(&self, name: &str, event: &Value) {
+    pub(crate) fn on_storage_event(&self, method: &str, event: &Value) {
         let jar = self.group().jar();
-        if name.starts_with("indexedDB") {
+        if matches!(method, "Storage.indexedDBContentUpdated" | "Storage.indexedDBListUpdated") {
             if let Some(origin) = origin_of(event.text("origin")) {
                 jar.change(&origin, |origin| {
                     origin.database_changes += 1;
@@ -108,10 +108,10 @@ impl Page {
         }
         let id = &event["storageId"];
         let Some(origin) = origin_of(id.text("securityOrigin")) else { return };
-        let apply = |area: &mut Area| match name {
-            "domStorageItemsCleared" => area.clear(),
-            "domStorageItemRemoved" => drop(area.remove(event.text("key"))),
-            _ => {
+        let apply = |area: &mut Area| match method {
+            "DOMStorage.domStorageItemsCleared" => area.clear(),
+            "DOMStorage.domStorageItemRemoved" => drop(area.remove(event.text("key"))),
+            "DOMStorage.domStorageItemAdded" | "DOMStorage.domStorageItemUpdated" => {
                 let item = Item {
                     name: event.text("key").to_owned(),
                     value: event.text("newValue").to_owned(),
@@ -119,6 +119,7 @@ impl Page {
                 };
                 area.insert(item.name.clone(), item);
             }
+            _ => {}
         };
         if id["isLocalStorage"] == true {
             jar.change(&origin, |origin| {

@@ -19,7 +19,8 @@ const ORIGIN_LIMIT: Duration = Duration::from_secs(30);
 /// A live page that takes longer to answer at all is passed over, or for an exact capture read through a hidden tab.
 const PATIENCE: Duration = Duration::from_secs(5);
 const EXACT_PATIENCE: Duration = Duration::from_millis(500);
-/// Databases of this size that keep changing must not keep their page busy. They rest for as long as a reading took.
+/// Databases of this size that keep changing must not keep their page busy. They are not read again for as long as the
+/// last reading took.
 const LARGE_DATABASE_BYTES: f64 = 1024.0 * 1024.0;
 const LONGEST_REST: Duration = Duration::from_secs(10);
 /// Larger databases are caches, not logins, and would not fit through the pipe.
@@ -40,7 +41,7 @@ pub enum Capture {
 struct Due {
     local: bool,
     databases: bool,
-    /// Whether the mirror will not do, so that a hidden tab goes there if no frame is on the origin.
+    /// Whether the copy mirrored from events is not enough, so that a hidden tab is used if no frame is on the origin.
     even_if_left: bool,
     uses_databases: bool,
     local_changes: u64,
@@ -64,7 +65,7 @@ impl Due {
         }
     }
 
-    /// Keeps the parts of a reading that nothing has overtaken. Tells whether that made a difference.
+    /// Keeps the parts of a reading that no later event has outdated. Tells whether that made a difference.
     fn record(&self, origin: &mut Origin, mut read: Value, is_live: bool) -> bool {
         let mut changed = false;
         if let Ok(items) = serde_json::from_value::<Vec<Item>>(read["localStorage"].take())
@@ -104,7 +105,7 @@ impl PageGroup {
                 outcome = within(ORIGIN_LIMIT, "reading storage", self.capture_origin(&name, depth, &mut hidden)).await;
             }
             match outcome {
-                // The next capture finds the page where it has gone.
+                // The page has navigated, and the next capture reads it at its new address.
                 Err(Error::DocumentGone) if depth != Capture::Exact => {}
                 Err(Error::Disconnected) => return Err(Error::Disconnected),
                 Err(error) => self.jar().change(&name, |origin| {
@@ -128,7 +129,7 @@ impl PageGroup {
         if let Some((_, page)) = &live
             && page.check_responsive(patience, EXACT_PATIENCE).await.is_err()
         {
-            // Its renderer may be the one that a hidden tab would get, and its events have kept the mirror.
+            // A hidden tab might share this unresponsive renderer, and events have kept the mirrored copy current.
             if depth != Capture::Exact {
                 return Ok(());
             }
@@ -201,7 +202,7 @@ impl PageGroup {
     }
 }
 
-/// Closes with its handle, however the errand ends.
+/// A hidden tab that is closed when this is dropped.
 struct HiddenTab(Page);
 
 impl Drop for HiddenTab {
@@ -217,7 +218,7 @@ impl Page {
         if origins.is_empty() && session.is_empty() {
             return Ok(());
         }
-        // Before anything can fail, so that a tab which dies meanwhile is still saved with it.
+        // Record sessionStorage before anything can fail, so that a tab which dies meanwhile is still saved with it.
         for (origin, items) in session.iter().filter_map(|(given, items)| Some((origin_of(given)?, items))) {
             self.mirror_session_storage(&origin, items.clone());
         }

@@ -1,4 +1,4 @@
-// One attempt at getting an element ready for the pointer or the camera.
+// One attempt at getting an element ready for the pointer or a screenshot.
 import { OUTSIDE_VIEWPORT, boxOf, onScreen, pointInView } from './geometry.js';
 import { postGuard, removeGuard } from './guard.js';
 import { isOpaqueAt, obstruction } from './hit.js';

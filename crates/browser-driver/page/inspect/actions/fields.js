@@ -73,7 +73,7 @@ export function focusElement({ selector }) {
   if (!element) return MISSING;
   const previous = /** @type {HTMLElement | null} */ (safe(treeOf(element)).activeElement);
   const hadFocus = previous === element && safe(document).hasFocus();
-  // An editable region inside another takes the focus only once the outer one has let go.
+  // An editable region inside another takes the focus only once the outer one has been blurred.
   if (!hadFocus && previous && isRichText(element)) safe(previous).blur();
   safe(element).focus();
   // Keys go to the start of an input that was not focused. Some types have no caret to set.

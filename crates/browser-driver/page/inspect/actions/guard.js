@@ -6,7 +6,9 @@ const GUARDED_EVENTS = {
   click: ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'],
   hover: ['mousemove'],
 };
-/** The page's listeners can stop the real events before ours. The tracker's come first, and it passes the word on. */
+/**
+ * The page's listeners can stop the real events before ours. The tracker's listeners run first, and it forwards them.
+ */
 const SIGNS = {
   move: ['pointermove', 'mousemove', 'forge-mcp:pointermove'],
   press: ['pointerdown', 'mousedown', 'forge-mcp:pointerdown'],
@@ -32,7 +34,7 @@ export function removeGuard() {
 }
 
 /**
- * Tells what became of the input. With the last input of its gesture, the guard goes.
+ * Tells what became of the input. The guard is removed after the last input of its gesture.
  * @param {{ input: 'move' | 'press' }} options
  */
 export function releaseGuard({ input }) {

@@ -54,7 +54,7 @@ export function scrollIntoSight(element, attempt) {
   } else if (reachesTop && around.every(scroller => getComputedStyle(scroller).scrollBehavior !== 'smooth')) {
     dom.scrollIntoViewIfNeeded(true);
   } else {
-    // `scrollIntoViewIfNeeded` would glide, so this comes as near to it as an instant scroll can.
+    // `scrollIntoViewIfNeeded` would scroll smoothly, so this imitates it with an instant scroll.
     const [{ x, y, width, height }] = before;
     const block = y + height <= 0 || y >= innerHeight ? 'center' : 'nearest';
     const inline = x + width <= 0 || x >= innerWidth ? 'center' : 'nearest';

@@ -7,7 +7,7 @@ import { findOne } from '../selectors/find.js';
 
 /** For what no observer reports: changes in shadow trees, to style sheets, or to layout alone. */
 const UNOBSERVED_POLL_MS = 100;
-/** After a look, the page gets this many times as long to itself. */
+/** After each check, polling pauses for this many times as long as the check took. */
 const REST_FACTOR = 4;
 const REVEALING_EVENTS = ['transitionend', 'animationend', 'toggle', 'load', 'resize'];
 
@@ -40,7 +40,7 @@ export async function waitUntil({ selector, state, timeout }) {
         changed = () => {
           changed = () => {};
           cancel();
-          // Timers are throttled in a background tab, so none is used where no rest is due.
+          // Timers are throttled in a background tab, so none is used where no pause is due.
           if (performance.now() >= rested) wake(undefined);
           else after(rested - performance.now(), () => wake(undefined));
         };

@@ -159,7 +159,7 @@ export class Naming {
 }
 
 /**
- * Whether the element parts the words on either side of it.
+ * Whether the element separates the words on either side of it.
  * @param {Facts} facts
  */
 export function breaksText(facts) {

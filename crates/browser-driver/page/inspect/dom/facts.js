@@ -138,7 +138,7 @@ export class Facts {
         children.push(node instanceof Text ? node.data : factsOf(node));
       }
     } else if (!dom.firstElementChild) {
-      // Spares the browser a wrapper for each text node.
+      // This avoids creating a JavaScript wrapper for each text node.
       const text = dom.textContent;
       if (text) return [text];
     } else {
@@ -161,7 +161,7 @@ export class Facts {
 let inheritedQuestions = 0;
 
 /**
- * Makes a question that the nearest ancestor-or-self with an opinion answers; with none, the answer
+ * Makes a predicate that the nearest ancestor-or-self with a definite value decides; with none, the answer
  * is no. Answers are kept along the way, so asking it of every element takes linear time.
  * @param {(facts: Facts) => boolean | undefined} opinion
  * @returns {(facts: Facts) => boolean}

@@ -66,7 +66,8 @@ export class Chain {
       if (!this.steps.length) throw new Error(`"${engine}" selector cannot be first`);
       const quoted = new Chain(unquoteSelector(engine, body), depth + 1);
       this.#unknownEngine ??= quoted.#unknownEngine;
-      // A locator inside `has` or `and` spells out the way into its frame again, which is already behind us.
+      // A locator inside `has` or `and` spells out the way into its frame again, though that frame has been entered
+      // already.
       const wayIn = quoted.steps.findLastIndex(step => step.text === ENTER_FRAME) + 1;
       const repeatsWay = wayIn > 0 && quoted.steps.slice(0, wayIn).every((step, index) => step.text === this.steps[index]?.text);
       inner = quoted.steps.slice(repeatsWay ? wayIn : 0);
@@ -107,7 +108,7 @@ function unquoteSelector(engine, body) {
   try {
     if (body.trimStart().startsWith('"')) return /** @type {string} */ (JSON.parse(body));
   } catch {
-    // Reported below, with what is no string at all.
+    // The error is reported below, together with a value that is not a string.
   }
   throw new Error(`Malformed selector: ${engine}=${body}`);
 }

@@ -82,7 +82,7 @@ export class Entry {
 }
 
 /**
- * Drops a name that only repeats what the entries inside already tell. A name that stays tells
+ * Drops a name that only repeats the text of the entries inside. A name that stays marks as shown
  * its sources, for the entries further out.
  * @param {Entry} entry
  * @param {number} clock

@@ -58,7 +58,7 @@ function withoutPayload(url) {
 }
 
 /**
- * Parts words at the edge of a block. Style is not read where a gap would change nothing.
+ * Separates words at the edge of a block. Style is not read where a gap would change nothing.
  * @param {Visit} visit
  */
 function markEdge({ facts, into }) {
