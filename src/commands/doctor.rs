@@ -81,7 +81,8 @@ async fn try_launch(settings: &Settings, options: &LaunchOptions) -> Result<Stri
         )
     })?;
     let tried = async {
-        let page = PageGroup::isolated(&browser, settings.config.browser.context(settings)?).await?.new_page().await?;
+        let page =
+            PageGroup::isolated(&browser, settings.config.browser.context(settings).await?).await?.new_page().await?;
         page.navigate("data:text/html,<h1>Well</h1>", settings.config.timeouts.navigation()).await?;
         anyhow::ensure!(
             page.snapshot(&SnapshotOptions::default()).await?.contains("Well"),

@@ -101,6 +101,8 @@ pub struct ContextOptions {
     /// Sources that run in every document before its own scripts.
     pub init_scripts: Vec<String>,
     pub test_id_attribute: String,
+    /// Whether a page's text may hold secrets. Locators then avoid quoting a part of one, which nobody could recognize.
+    pub has_secrets: bool,
     /// Whether a person can see the windows.
     pub has_windows: bool,
     /// A pause before each action.

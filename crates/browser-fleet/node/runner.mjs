@@ -48,11 +48,11 @@ const peer = new Peer(process.stdin, write, {
   cdp: message => setImmediate(() => transport.onmessage?.(message)),
   connect,
   prepare: async view => void (await tabs.current(view)),
-  /** @param {View & { code: string }} call */
+  /** @param {View & { code: string, limit: number }} call */
   async run(call) {
     const page = await tabs.current(call);
     refs.begin(page);
-    return devtools.untilPaused(snippets.run(call.code, page));
+    return devtools.untilPaused(snippets.run(call.code, page, call.limit));
   },
   resume: how => devtools.resume(how),
   /** @param {View & { folder: string, name: string }} call */

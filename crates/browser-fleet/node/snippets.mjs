@@ -25,9 +25,10 @@ export class Snippets {
   /**
    * @param {string} code The source of a function.
    * @param {import('playwright-core').Page} page
-   * @returns {Promise<{ json?: string }>}
+   * @param {number} limit Of a longer result only the length is given.
+   * @returns {Promise<{ json?: string, length?: number }>}
    */
-  async run(code, page) {
+  async run(code, page, limit) {
     const scope = Object.fromEntries(GLOBALS.map(name => [name, Reflect.get(globalThis, name)]));
     // Files tend to end in a semicolon or a comment.
     const snippet = vm.runInNewContext(`(${code.replace(/;\s*$/, '')}\n)`, { ...scope, page }, 'snippet');
@@ -40,7 +41,8 @@ export class Snippets {
         own = this.#fail = reject;
         Promise.resolve(snippet(page)).then(resolve, reject);
       });
-      return { json: JSON.stringify(value) };
+      const json = JSON.stringify(value);
+      return json?.length > limit ? { length: json.length } : { json };
     } finally {
       if (this.#fail === own) this.#fail = undefined;
     }

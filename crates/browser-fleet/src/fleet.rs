@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Error, Settings,
+    answer::Answer,
     caller::Caller,
     dashboard::Dashboard,
     desks::{Desks, Place},
@@ -63,10 +64,10 @@ impl Fleet {
         let fleet = self.clone();
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
         let running = tokio::spawn(async move {
-            fleet
-                .dispatch(call, &caller)
-                .await
-                .unwrap_or_else(|error| BrowserAnswer::error(caller.redact(error.for_agent())))
+            match fleet.dispatch(call, &caller).await {
+                Ok(answer) => answer,
+                Err(error) => Answer::error(error.for_agent()).finish(&caller).await,
+            }
         });
         running.await.unwrap_or_else(|error| {
             BrowserAnswer::error(format!("Error: forge-mcp has a bug, and the call failed: {error}"))
@@ -78,14 +79,14 @@ impl Fleet {
         match call.request.clone() {
             BrowserRequest::Tool { name, arguments } => {
                 let session = session()?;
-                let mut answer =
-                    session.history.track(&name, self.run_tool(&session, caller, &name, arguments)).await?;
-                crate::answer::fit(&mut answer, caller);
-                Ok(answer)
+                let answer = session.history.track(&name, self.run_tool(&session, caller, &name, arguments)).await?;
+                Ok(answer.finish(caller).await)
             }
             BrowserRequest::HandOff { reason, tab } => {
                 let session = session()?;
-                session.history.track("browser_hand_off", self.run_hand_off(&session, caller, reason, tab)).await
+                let answer =
+                    session.history.track("browser_hand_off", self.run_hand_off(&session, caller, reason, tab));
+                Ok(answer.await?.finish(caller).await)
             }
             BrowserRequest::EndHost => self.end_host(&*session()?, caller).await,
             BrowserRequest::Actions(request) => self.act(request, caller).await,

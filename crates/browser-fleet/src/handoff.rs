@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use browser_driver::{Mark, Page};
-use forge_primitives::{BrowserAnswer, HandOffEnding, PageId, random_id};
+use forge_primitives::{HandOffEnding, PageId, random_id};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use tokio::sync::oneshot;
 
-use crate::{Error, Fleet, caller::Caller, error::Result, session::Session};
+use crate::{Error, Fleet, answer::Answer, caller::Caller, error::Result, session::Session};
 
 /// Clients give a call up when it has been silent for a minute or less.
 const REMINDER: Duration = Duration::from_secs(5);
@@ -96,20 +96,19 @@ impl Fleet {
         caller: &Caller,
         reason: String,
         tab: PageId,
-    ) -> Result<BrowserAnswer> {
+    ) -> Result<Answer> {
         let page = own_page(session, &tab)?;
         Ok(match self.ask_person(session, caller, &page, reason, false).await?.ending {
             HandOffEnding::Done => {
-                BrowserAnswer::text("### Result\nThe person is done. Take a snapshot to see the page as they left it.")
+                Answer::result("The person is done. Take a snapshot to see the page as they left it.")
             }
             HandOffEnding::NotNow => {
-                BrowserAnswer::error("The person answered \"not now\". Go on without it, or ask again later.")
+                Answer::error("The person answered \"not now\". Go on without it, or ask again later.")
             }
-            HandOffEnding::Feedback(words) => BrowserAnswer::error(format!(
-                "The person answered in words: {}",
-                serde_json::Value::from(caller.redact(words))
-            )),
-            _ => BrowserAnswer::error("The hand-off was abandoned: its tab closed before the person answered."),
+            HandOffEnding::Feedback(words) => {
+                Answer::error(format!("The person answered in words: {}", serde_json::Value::from(words)))
+            }
+            _ => Answer::error("The hand-off was abandoned: its tab closed before the person answered."),
         })
     }
 

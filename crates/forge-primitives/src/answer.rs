@@ -39,6 +39,10 @@ pub struct BrowserAnswer {
     /// Definitions of the tools that the caller's page or host offers just now, where the call looked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offered_tools: Option<Vec<Value>>,
+    /// The keys and texts that `--save-session` writes for this answer. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transcript_fields: Vec<(String, String)>,
 }
 
 impl BrowserAnswer {

@@ -94,7 +94,10 @@ fn files_are_reached_outside_the_workspace_when_allowed_and_old_output_is_delete
         ("--output-max-size=1000", "outputMaxSize", json!(1000)),
     ];
     from_every_source(&world, &settings, |agent| {
-        let old = world.write(".playwright-mcp/old.txt", [b'x'; 2000]);
+        agent
+            .call("browser_evaluate", json!({ "function": "'x'.repeat(2000)", "filename": ".playwright-mcp/old.txt" }));
+        let old = world.workspace.join(".playwright-mcp/old.txt");
+        assert!(old.exists());
         agent.open(&url).assert_has("Outside");
         assert!(!old.exists());
         agent.call("browser_snapshot", json!({ "filename": "../outside.md" }));

@@ -231,6 +231,12 @@ fn resolve_paths_in_file(layer: &mut Value, file: &Path) -> Result<()> {
 
 fn resolve_paths(layer: &mut Value, pointers: &[&str], base: &Path) {
     for pointer in pointers {
+        // An empty path is an unset one. Resolved, it would be the whole of `base`.
+        if let Some((section, key)) = pointer.rsplit_once('/')
+            && let Some(Value::Object(keys)) = layer.pointer_mut(section)
+        {
+            keys.retain(|name, path| name != key || path != "");
+        }
         let paths = match layer.pointer_mut(pointer) {
             Some(Value::Array(paths)) => &mut paths[..],
             Some(path) => std::slice::from_mut(path),

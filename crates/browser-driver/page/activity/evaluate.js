@@ -89,13 +89,20 @@ function asJson(result) {
 
 /**
  * @param {string} source a function or an expression
- * @param {Element} [element]
- * @returns {Promise<{ json: string | undefined, wasFunction: boolean }>}
+ * @param {Element | undefined} element
+ * @param {number} limit Of a longer result, or a longer text that is thrown, only the length is given.
+ * @returns {Promise<{ json?: string, length?: number, wasFunction?: boolean }>}
  */
-export async function evaluate(source, element) {
-  // Indirect, so that the source sees the page's globals and none of our names. A trailing comment needs the break.
-  const value = runGlobally(`(${source}\n)`);
-  const wasFunction = typeof value === 'function';
-  const result = await (wasFunction ? (element ? value(element) : value()) : value);
-  return bare({ json: asJson(result), wasFunction });
+export async function evaluate(source, element, limit) {
+  try {
+    // Indirect, so that the source sees the page's globals and none of our names. A trailing comment needs the break.
+    const value = runGlobally(`(${source}\n)`);
+    const wasFunction = typeof value === 'function';
+    const json = asJson(await (wasFunction ? (element ? value(element) : value()) : value));
+    return bare(json && json.length > limit ? { length: json.length } : { json, wasFunction });
+  } catch (thrown) {
+    const length = attempt((error) => (typeof error === 'string' ? error : error.message).length, thrown);
+    if (length > limit) return bare({ length });
+    throw thrown;
+  }
 }

@@ -52,10 +52,11 @@ function hasMatch(selector) {
 }
 
 export const api = {
-  /** @param {{ refPrefix?: string, firstRef?: number, testIdAttribute?: string }} options */
-  configure({ refPrefix, firstRef, testIdAttribute }) {
+  /** @param {{ refPrefix?: string, firstRef?: number, testIdAttribute?: string, hasSecrets?: boolean }} options */
+  configure({ refPrefix, firstRef, testIdAttribute, hasSecrets }) {
     settings.refPrefix = refPrefix ?? '';
     settings.testIdAttribute = testIdAttribute || 'data-testid';
+    settings.hasSecrets = !!hasSecrets;
     startRefsAt(firstRef ?? 1);
   },
 

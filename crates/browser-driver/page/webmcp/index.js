@@ -54,12 +54,13 @@ export const api = {
   list: () => findRegistry()?.tools().then((tools) => tools.map(describeTool)) ?? [],
 
   /**
-   * Gives the tool's output as text.
-   * @param {{ name: string, input: object }} call
+   * Gives the tool's output as text, or only its length if that is over `limit`.
+   * @param {{ name: string, input: object, limit: number }} call
    */
-  async call({ name, input }) {
+  async call({ name, input, limit }) {
     const registry = findRegistry();
     if (!registry) throw new Error('WebMCP is not available on this page');
-    return registry.run(name, input);
+    const output = await registry.run(name, input);
+    return output?.length > limit ? output.length : output;
   },
 };

@@ -9,11 +9,19 @@ use serde_json::{Value, json};
 use super::{
     Page,
     locate::{Attempts, Target},
+    stitch::{self, JPEG_QUALITY, stitch},
 };
 use crate::{Error, Result, cdp::Fields, error::within, scripts::Bundle};
 
-/// More than this would take the browser, which everyone shares, a gigabyte to draw.
 const MAX_PIXELS: f64 = 250e6;
+/// A browser serves no other tab while it encodes an image. So a larger one is taken in strips, and encoded here.
+const MAX_PIXELS_AT_ONCE: f64 = 8e6;
+const STRIP_PIXELS: f64 = 4e6;
+/// A strip's height in CSS pixels is a multiple of this, which is whole in device pixels at every usual ratio.
+const STRIP_UNIT: f64 = 40.0;
+const MAX_PDF_BYTES: usize = 256 << 20;
+/// All tabs of a browser share one pipe, so a PDF crosses it in pieces of this size.
+const PDF_CHUNK_BYTES: usize = 512 << 10;
 /// Up to this area a PNG is packed quickly and not tightly. It then stays under the 5 MB that models accept.
 const QUICK_PNG_PIXELS: f64 = 1e6;
 
@@ -37,6 +45,14 @@ impl ImageFormat {
             Self::Webp => "webp",
         }
     }
+
+    fn longest_side(self) -> f64 {
+        match self {
+            Self::Png => f64::INFINITY,
+            Self::Jpeg => 65_500.0,
+            Self::Webp => 16_383.0,
+        }
+    }
 }
 
 /// What a screenshot shows.
@@ -57,25 +73,19 @@ pub struct ScreenshotOptions<'a> {
     pub format: ImageFormat,
     /// Whether it has a pixel per device pixel, not per CSS pixel.
     pub device_pixels: bool,
-    /// If it is longer than this on a side, a reduced copy is taken as well.
+    /// Asks for an inline copy as well, which is reduced if it would be longer than this on a side.
     pub reduce_to: Option<u32>,
 }
 
-/// An encoded image, in base64.
+/// An encoded image.
 #[derive(Clone, Debug)]
 pub struct Screenshot {
     /// At full size.
-    pub full: String,
-    /// The reduced copy, if one was needed.
-    pub reduced: Option<String>,
-}
-
-impl Screenshot {
-    /// The bytes of the image at full size.
-    pub fn bytes(&self) -> Result<Vec<u8>> {
-        let damaged = |error| Error::Refused(format!("The browser sent a damaged image: {error}"));
-        BASE64_STANDARD.decode(&self.full).map_err(damaged)
-    }
+    pub bytes: Vec<u8>,
+    /// The inline copy in base64, if one was asked for.
+    pub inline: Option<String>,
+    /// Whether the inline copy is smaller than the image.
+    pub is_reduced: bool,
 }
 
 /// A rectangle of the document, in CSS pixels.
@@ -85,6 +95,21 @@ pub(super) struct Clip {
     pub y: f64,
     pub width: f64,
     pub height: f64,
+}
+
+impl Clip {
+    /// Its horizontal strips from the top, given how many pixels of the image a CSS pixel is long.
+    fn strips(self, density: f64) -> impl Iterator<Item = Self> {
+        let units = STRIP_PIXELS / (self.width * density * density) / STRIP_UNIT;
+        let step = units.floor().max(1.0) * STRIP_UNIT;
+        // The last strip takes the remainder too, which alone might be less than a pixel.
+        let count = (self.height / step).round().max(1.0) as usize;
+        (0..count).map(move |index| {
+            let top = index as f64 * step;
+            let height = if index + 1 == count { self.height - top } else { step };
+            Self { y: self.y + top, height, ..self }
+        })
+    }
 }
 
 impl Page {
@@ -120,40 +145,59 @@ impl Page {
                 MAX_PIXELS / 1e6
             )));
         }
+        let format = options.format;
+        if width.max(height) > format.longest_side() {
+            return Err(Error::Refused(format!(
+                "A screenshot of {width}x{height} is over the limit of {} px a side for {}. Take it as png.",
+                format.longest_side(),
+                format.name()
+            )));
+        }
         let beyond = clip.width > viewport.width || clip.height > viewport.height;
-        // Encoding takes time in step with the area, which a fixed deadline would not allow for.
+        // Drawing takes time in step with the area, which a fixed deadline would not allow for.
         let limit = limit + Duration::from_secs_f64(width * height / 2e6);
-        // A clip makes the browser set the page up anew, so one that would change nothing is left out.
-        let is_as_drawn = matches!(options.area, ScreenshotArea::Viewport)
-            && (zoom, ratio) == (1.0, 1.0)
-            && self.viewport().is_some()
-            && !self.group().options().has_windows;
-        let capture = |scale: f64| async move {
-            let mut params = json!({ "format": options.format.name(), "captureBeyondViewport": beyond });
-            if !is_as_drawn || scale != 1.0 {
-                params["clip"] =
-                    json!({ "x": clip.x, "y": clip.y, "width": clip.width, "height": clip.height, "scale": scale });
+        let capture = async |clip: Option<Clip>, scale: f64, format: ImageFormat, is_quick: bool| {
+            let mut params = json!({ "format": format.name(), "captureBeyondViewport": beyond });
+            if let Some(Clip { x, y, width, height }) = clip {
+                params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": scale });
             }
-            match options.format {
-                ImageFormat::Png => params["optimizeForSpeed"] = (width * height <= QUICK_PNG_PIXELS).into(),
-                ImageFormat::Jpeg => params["quality"] = 90.into(),
+            match format {
+                ImageFormat::Png => params["optimizeForSpeed"] = is_quick.into(),
+                ImageFormat::Jpeg => params["quality"] = JPEG_QUALITY.into(),
                 ImageFormat::Webp => params["quality"] = 100.into(),
             }
             let taken = self.session().send("Page.captureScreenshot", params);
             match within(limit, "taking page screenshot", taken).await?["data"].take() {
                 Value::String(data) if !data.is_empty() => Ok(data),
-                _ => Err(Error::Refused(format!(
-                    "The browser could not encode {width}x{height} as {}.",
-                    options.format.name()
-                ))),
+                _ => {
+                    Err(Error::Refused(format!("The browser could not encode {width}x{height} as {}.", format.name())))
+                }
             }
         };
-        let full = capture(scale).await?;
-        let reduced = match options.reduce_to.map(|most| f64::from(most) / width.max(height)) {
-            Some(factor) if factor < 1.0 => Some(capture(scale * factor).await?),
-            _ => None,
+        let (bytes, base64) = if width * height > MAX_PIXELS_AT_ONCE {
+            let mut strips = Vec::new();
+            for strip in clip.strips(scale * ratio) {
+                let data = capture(Some(strip), scale, ImageFormat::Png, true).await?;
+                strips.push(encoding(move || Ok(BASE64_STANDARD.decode(data)?)).await?);
+            }
+            (encoding(move || stitch(&strips, format)).await?, None)
+        } else {
+            // A clip makes the browser set the page up anew, so one that would change nothing is left out.
+            let is_as_drawn = matches!(options.area, ScreenshotArea::Viewport)
+                && (zoom, ratio) == (1.0, 1.0)
+                && self.viewport().is_some()
+                && !self.group().options().has_windows;
+            let is_quick = width * height <= QUICK_PNG_PIXELS;
+            let data = capture((!is_as_drawn).then_some(clip), scale, format, is_quick).await?;
+            encoding(move || Ok((BASE64_STANDARD.decode(&data)?, Some(data)))).await?
         };
-        Ok(Screenshot { full, reduced })
+        let factor = options.reduce_to.map(|most| (f64::from(most) / width.max(height)).min(1.0));
+        let inline = match (factor, base64) {
+            (None, _) => None,
+            (Some(1.0), Some(base64)) => Some(base64),
+            (Some(factor), _) => Some(capture(Some(clip), scale * factor, format, false).await?),
+        };
+        Ok(Screenshot { bytes, inline, is_reduced: factor.is_some_and(|factor| factor < 1.0) })
     }
 
     /// Scrolls the target into view, and gives its box in the page's viewport.
@@ -186,21 +230,34 @@ impl Page {
                 "marginLeft": 0,
                 "marginRight": 0,
             });
-            let stream = json!({ "handle": self.session().send("Page.printToPDF", params).await?["stream"] });
-            let mut bytes = Vec::new();
-            loop {
-                let chunk = self.session().send("IO.read", stream.clone()).await?;
-                if chunk["base64Encoded"] == true {
-                    bytes.extend(BASE64_STANDARD.decode(chunk.text("data")).unwrap_or_default());
-                } else {
-                    bytes.extend(chunk.text("data").as_bytes());
-                }
-                if chunk["eof"] == true {
-                    self.session().post("IO.close", stream);
-                    return Ok(bytes);
-                }
-            }
+            let handle = self.session().send("Page.printToPDF", params).await?["stream"].take();
+            let bytes = self.read_pdf(&handle).await;
+            self.session().post("IO.close", json!({ "handle": handle }));
+            bytes
         })
         .await
     }
+
+    async fn read_pdf(&self, handle: &Value) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        while bytes.len() <= MAX_PDF_BYTES {
+            let chunk = self.session().send("IO.read", json!({ "handle": handle, "size": PDF_CHUNK_BYTES })).await?;
+            if chunk["base64Encoded"] == true {
+                let damaged = |error| Error::Refused(format!("The browser sent a damaged PDF: {error}"));
+                BASE64_STANDARD.decode_vec(chunk.text("data"), &mut bytes).map_err(damaged)?;
+            } else {
+                bytes.extend(chunk.text("data").as_bytes());
+            }
+            if chunk["eof"] == true {
+                return Ok(bytes);
+            }
+        }
+        Err(Error::Refused(format!("The PDF is over the limit of {} MiB.", MAX_PDF_BYTES >> 20)))
+    }
+}
+
+/// Decodes or encodes an image on the blocking pool.
+async fn encoding<T: Send + 'static>(work: impl FnOnce() -> stitch::Result<T> + Send + 'static) -> Result<T> {
+    let outcome = tokio::task::spawn_blocking(work).await.unwrap_or_else(|panic| Err(panic.into()));
+    outcome.map_err(|error| Error::Refused(format!("The screenshot could not be encoded: {error}")))
 }

@@ -12,9 +12,25 @@ use super::{
 };
 use crate::{
     Error, Result,
+    cdp::Fields,
     error::within,
     scripts::{ACTIVITY, OWN_SOURCE, TRACKER},
 };
+
+/// The largest result of a caller's code or a page's tool. The page holds a result to it before that crosses the pipe,
+/// which all tabs of a browser share.
+pub const MAX_RESULT_BYTES: usize = 16 << 20;
+
+/// Refuses a result that is known to have `bytes` or more.
+pub fn check_result_size(bytes: usize) -> Result<()> {
+    if bytes <= MAX_RESULT_BYTES {
+        return Ok(());
+    }
+    Err(Error::Refused(format!(
+        "The code ran, but its result is too large: the limit is {} MiB. Return less, or a part at a time.",
+        MAX_RESULT_BYTES >> 20
+    )))
+}
 
 /// What the caller's JavaScript gave.
 #[derive(Clone, Debug)]
@@ -36,7 +52,7 @@ impl Page {
             let mut arguments = vec![json!({ "value": source })];
             arguments.extend(element.as_ref().map(Handle::as_argument));
             let call = json!({
-                "functionDeclaration": format!("(source, element) => {TRACKER}?.evaluate(source, element)\n//# sourceURL={OWN_SOURCE}\n"),
+                "functionDeclaration": format!("(source, element) => {TRACKER}?.evaluate(source, element, {MAX_RESULT_BYTES})\n//# sourceURL={OWN_SOURCE}\n"),
                 "arguments": arguments,
                 "returnByValue": true,
                 "userGesture": true,
@@ -48,6 +64,7 @@ impl Page {
                 result = world.invoke_with(call).await?["value"].take();
             }
             let json = result["json"].as_str().map(str::to_owned);
+            check_result_size(json.as_ref().map_or(result.number("length") as usize, String::len))?;
             Ok(Evaluation { json, was_function: result["wasFunction"] == true })
         })
         .await

@@ -77,7 +77,7 @@ impl Page {
             }
             // A frame is told only of the secrets that it holds already.
             let held = options.secrets.iter().filter(|(_, value)| own.list("passwords").iter().any(|it| it == *value));
-            let labels: Vec<Value> = held.map(|(name, value)| json!([value, stand_in(name, value)])).collect();
+            let labels: Vec<Value> = held.map(|(name, value)| json!([value, password_label(name, value)])).collect();
             if !labels.is_empty() {
                 argument["passwordLabels"] = labels.into();
                 own = self.inspect(frame, "snapshot", argument).await?;
@@ -117,9 +117,9 @@ impl Page {
     }
 }
 
-/// What a snapshot holds for a secret in a password field. The secret itself gets the quotes that it has upstream, and
-/// its name later. But one whose white space or odd characters the snapshot would tidy could no longer be recognized.
-fn stand_in(name: &str, secret: &str) -> String {
+/// What a snapshot holds for a secret in a password field. A plain secret stands as it is, so that it is quoted as
+/// upstream quotes it, and is redacted later. Any other is replaced here, since the snapshot would alter it.
+fn password_label(name: &str, secret: &str) -> String {
     let is_plain = secret.split(' ').all(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_graphic()));
     if is_plain { secret.to_owned() } else { format!("<secret>{name}</secret>") }
 }

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Page;
+use super::{MAX_RESULT_BYTES, Page, check_result_size};
 use crate::{
     Error, Result,
     error::within,
@@ -81,10 +81,12 @@ impl Page {
     /// Calls a tool, and gives its output as text.
     pub async fn call_tool(&self, tool: &PageTool, input: Value, limit: Duration) -> Result<String> {
         let world = self.world_of(tool).ok_or(Error::DocumentGone)?;
-        let argument = json!({ "value": { "name": tool.name, "input": input } });
+        let argument = json!({ "value": { "name": tool.name, "input": input, "limit": MAX_RESULT_BYTES } });
         let call = world.invoke(&main_world_call(WEBMCP, "call"), vec![argument], true);
         let output = within(limit, "waiting for the page's tool to return", call).await?;
-        Ok(output["value"].as_str().unwrap_or("null").to_owned())
+        let text = output["value"].as_str().unwrap_or("null");
+        check_result_size(output["value"].as_u64().map_or(text.len(), |length| length as usize))?;
+        Ok(text.to_owned())
     }
 
     fn world_of(&self, tool: &PageTool) -> Option<super::frames::World> {

@@ -123,6 +123,7 @@ impl Page {
                     "refPrefix": frame.ref_prefix(),
                     "firstRef": frame.last_ref + 1,
                     "testIdAttribute": self.group().options().test_id_attribute,
+                    "hasSecrets": self.group().options().has_secrets,
                 });
                 drop(world.invoke(&caller(bundle, "configure"), vec![json!({ "value": settings })], true));
             }

@@ -1,84 +1,46 @@
 //! Fits an answer into `--max-answer-chars`. The longest sections are cut, each at a line, and the rest is saved.
 
-use forge_primitives::{BrowserAnswer, BrowserPart};
+use std::path::PathBuf;
 
 use super::{
+    Section, Title,
     changes::{indent_of, ref_of},
-    link_to,
+    sections::{add_note, render},
 };
 use crate::caller::Caller;
 
 /// With less, the note about the cut would leave no room for the answer.
 pub const LEAST_ANSWER_CHARS: usize = 1000;
-const NOTES: &str = "### Notes";
-/// A page's text can hold any line, so only these start a section, and each at most once.
-const HEADINGS: [&str; 10] = [
-    "### Error",
-    "### Result",
-    "### Ran Playwright code",
-    "### Open tabs",
-    "### Page",
-    "### Modal state",
-    "### Snapshot",
-    "### Events",
-    "### Page ids",
-    NOTES,
-];
-const FENCE: &str = "```";
-
-struct Section<'a> {
-    heading: &'a str,
-    /// From its heading to the next.
-    text: &'a str,
-}
 
 /// An answer that was too long.
 struct Cut {
-    kept: String,
+    kept: Vec<Section<String>>,
     rest: String,
-    /// What is missing, by section.
-    losses: Vec<String>,
 }
 
-/// Cuts the answer's text if the caller has set a limit and it is over that.
-pub(crate) fn fit(answer: &mut BrowserAnswer, caller: &Caller) {
-    let (Some(limit), Some(BrowserPart::Text(text))) = (caller.config().answer_limit(), answer.parts.first_mut())
-    else {
-        return;
-    };
-    if length(text) <= limit {
-        return;
-    }
-    let file = caller.files.create_stamped("rest", "md", jiff::Timestamp::now()).map(|(path, _)| path);
-    let place = match &file {
-        Ok(path) => format!("The rest is in {}.", caller.files.show(path)),
-        Err(error) => format!("The rest was not saved. {error}."),
-    };
-    let (mut cut, mut note) = cut_with_note(text, limit, &place);
-    if let Ok(path) = &file
-        && let Err(error) = std::fs::write(path, &cut.rest)
-    {
-        (cut, note) = cut_with_note(text, limit, &format!("The rest was not saved: {error}."));
-    }
-    *text = cut.kept + &note;
-    answer.parts.extend(file.ok().filter(|_| caller.slot.remote).as_deref().and_then(link_to));
+/// Cuts redacted sections if the caller has set a limit and they are over it. Gives the file that holds the rest.
+pub(super) fn fit(sections: &mut Vec<Section<String>>, caller: &Caller) -> Option<PathBuf> {
+    let limit = caller.config().answer_limit().filter(|limit| length(&render(sections)) > *limit)?;
+    let saved = caller.files.create_stamped("rest", "md", jiff::Timestamp::now()).and_then(|(path, _)| {
+        let cut = cut_with_note(sections, limit, &format!("The rest is in {}.", caller.files.show(&path)));
+        std::fs::write(&path, &cut.rest).map_err(crate::Error::file("write", &path))?;
+        caller.files.record(std::slice::from_ref(&path));
+        Ok((cut, Some(path)))
+    });
+    let (cut, file) = saved
+        .unwrap_or_else(|error| (cut_with_note(sections, limit, &format!("The rest was not saved. {error}.")), None));
+    *sections = cut.kept;
+    file
 }
 
 /// The note takes room too, and its length depends on the cut.
-fn cut_with_note(text: &str, limit: usize, place: &str) -> (Cut, String) {
-    let sections = sections(text);
-    let has_notes = sections.last().is_some_and(|section| section.heading == NOTES);
+fn cut_with_note(sections: &[Section<String>], limit: usize, place: &str) -> Cut {
     let mut room = limit;
     loop {
-        let cut = cut_to(&sections, room);
-        let heading = if has_notes { String::new() } else { format!("\n{NOTES}") };
-        let mut note = format!("{heading}\n- Cut to fit --max-answer-chars: {}. {place}", cut.losses.join("; "));
-        if cut.losses.iter().any(|loss| loss.ends_with("Snapshot") || loss.contains("Snapshot,")) {
-            note += " Its refs work. browser_find searches the whole page, and browser_snapshot with target or depth shows a part.";
-        }
-        match (length(&cut.kept) + length(&note)).saturating_sub(limit) {
+        let cut = cut_to(sections, room, place);
+        match length(&render(&cut.kept)).saturating_sub(limit) {
             excess if excess > 0 && room > 0 => room = room.saturating_sub(excess),
-            _ => return (cut, note),
+            _ => return cut,
         }
     }
 }
@@ -87,87 +49,89 @@ fn length(text: &str) -> usize {
     text.chars().count()
 }
 
-fn sections(text: &str) -> Vec<Section<'_>> {
-    let (mut starts, mut at) = (vec![("", 0)], 0);
-    for line in text.split('\n') {
-        if HEADINGS.contains(&line) && starts.iter().all(|(heading, _)| *heading != line) {
-            starts.push((line, at));
+/// The most characters that one body may have: short ones stay whole, and the long ones share what is left evenly.
+fn share(sections: &[Section<String>], mut room: usize) -> usize {
+    let mut lengths: Vec<usize> = sections.iter().map(|section| length(&section.body)).collect();
+    lengths.sort();
+    for (index, length) in lengths.iter().enumerate() {
+        let share = room / (lengths.len() - index);
+        if *length > share {
+            return share;
         }
-        at += line.len() + 1;
+        room -= length;
     }
-    let ends = starts.iter().skip(1).map(|(_, start)| start.saturating_sub(1)).chain([text.len()]);
-    let all = starts.iter().zip(ends).map(|(&(heading, start), end)| Section { heading, text: &text[start..end] });
-    all.filter(|section| !section.text.is_empty()).collect()
+    usize::MAX
 }
 
-/// Short sections stay whole, and the long ones share what is left of `room` evenly.
-fn cut_to(sections: &[Section<'_>], mut room: usize) -> Cut {
-    let mut lengths: Vec<usize> = sections.iter().map(|section| length(section.text)).collect();
-    lengths.sort();
-    let mut share = 0;
-    for (index, length) in lengths.iter().enumerate() {
-        share = room / (lengths.len() - index);
-        room -= share.min(*length);
-        if *length > share {
-            break;
-        }
-    }
-    let (mut kept, mut rest, mut losses) = (Vec::new(), Vec::new(), Vec::new());
+fn cut_to(sections: &[Section<String>], room: usize, place: &str) -> Cut {
+    let most = share(sections, room);
+    let mut kept = Vec::new();
+    let mut rest = Vec::new();
+    let mut losses = Vec::new();
+    let mut advice = "";
     for section in sections {
-        let (head, tail) = section.split(share);
+        let is_snapshot = section.title == Title::Snapshot;
+        let (head, tail) = split(&section.body, most, is_snapshot);
+        kept.push(Section {
+            body: head.to_owned(),
+            fence: section.fence.clone(),
+            linked: section.linked.clone(),
+            ..*section
+        });
         if tail.is_empty() {
-            kept.push(head.to_owned());
             continue;
         }
-        let is_fenced = head.lines().nth(1).is_some_and(|line| line.starts_with(FENCE));
-        kept.push(if is_fenced { format!("{head}\n{FENCE}") } else { head.to_owned() });
-        let tail = tail.strip_suffix("\n```").filter(|_| is_fenced).unwrap_or(tail);
-        rest.push(format!("{}\n{tail}", section.heading));
-        let name = section.heading.strip_prefix("### ").unwrap_or("the text");
-        let first_ref = tail.lines().find_map(ref_of).filter(|_| name == "Snapshot");
+        rest.push(Section::new(section.title, tail.to_owned()));
+        let first_ref = tail.lines().find_map(ref_of).filter(|_| is_snapshot);
         let from = first_ref.map(|name| format!(", from ref {name} on")).unwrap_or_default();
-        losses.push(format!("the last {} characters of {name}{from}", length(tail)));
+        losses.push(format!("the last {} characters of {}{from}", length(tail), section.title.name()));
+        if is_snapshot {
+            advice = " Its refs work. browser_find searches the whole page, and browser_snapshot with target or depth shows a part.";
+        }
     }
-    Cut { kept: kept.join("\n"), rest: rest.join("\n"), losses }
+    add_note(&mut kept, &format!("Cut to fit --max-answer-chars: {}. {place}{advice}", losses.join("; ")));
+    Cut { kept, rest: render(&rest) }
 }
 
-impl Section<'_> {
-    /// Splits within the first `most` characters: before a node or line, or inside a line that is most of them.
-    fn split(&self, most: usize) -> (&str, &str) {
-        let Some((end, _)) = self.text.char_indices().nth(most.max(self.heading.len())) else { return (self.text, "") };
-        // A node's properties, such as a link's URL, stay with it.
-        let starts_node = |at: &usize| {
-            let line = self.text[at + 1..].trim_start_matches(['+', '~']);
-            !line[indent_of(line)..].starts_with("- /")
-        };
-        let breaks = self.text.as_bytes()[..=end].iter().enumerate().rev().filter(|(_, byte)| **byte == b'\n');
-        match breaks.map(|(at, _)| at).find(starts_node).filter(|at| self.heading == "### Snapshot" || *at > end / 2) {
-            Some(at) => (&self.text[..at], &self.text[at + 1..]),
-            None => self.text.split_at(end),
-        }
+/// Splits within the first `most` characters: before a node or line, or inside a line that is most of them.
+fn split(body: &str, most: usize, is_snapshot: bool) -> (&str, &str) {
+    let Some((end, _)) = body.char_indices().nth(most) else { return (body, "") };
+    // A node's properties, such as a link's URL, stay with it.
+    let starts_node = |at: &usize| {
+        let line = body[at + 1..].trim_start_matches(['+', '~']);
+        !line[indent_of(line)..].starts_with("- /")
+    };
+    let breaks = body.as_bytes()[..=end].iter().enumerate().rev().filter(|(_, byte)| **byte == b'\n');
+    match breaks.map(|(at, _)| at).find(starts_node) {
+        Some(at) if is_snapshot || at > end / 2 => (&body[..at], &body[at + 1..]),
+        None if is_snapshot => ("", body),
+        _ => body.split_at(end),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
+    use proptest::{prelude::*, sample::subsequence, test_runner::RngSeed};
 
     use super::*;
 
+    const PLACE: &str = "The rest is in rest.md.";
+
     #[test]
     fn a_snapshot_is_cut_before_a_node_and_short_sections_stay() {
-        let links: String = (1..100).map(|n| format!("- link \"Page {n}\" [ref=e{n}]:\n  - /url: /{n}\n")).collect();
-        let text = format!("### Page\n- Page URL: /\n### Snapshot\n```yaml\n{links}```\n### Events\n- Downloaded");
+        let links: Vec<_> = (1..100).map(|n| format!("- link \"Page {n}\" [ref=e{n}]:\n  - /url: /{n}")).collect();
+        let sections = [
+            Section::fenced(Title::Snapshot, "yaml", links.join("\n")),
+            Section::new(Title::Events, "- Downloaded".to_owned()),
+        ];
         for limit in 1000..1050 {
-            let (Cut { kept, rest, .. }, note) = cut_with_note(&text, limit, "The rest is in rest.md.");
-            let (shown, after) = kept.split_once("\n```\n").unwrap();
-            assert_eq!(after, "### Events\n- Downloaded");
+            let Cut { kept, rest } = cut_with_note(&sections, limit, PLACE);
+            let [snapshot, events, notes] = &kept[..] else { panic!("{kept:?}") };
+            assert_eq!(events.body, "- Downloaded");
             let missing = rest.strip_prefix("### Snapshot\n").filter(|it| it.starts_with("- link")).unwrap();
-            assert!(text.starts_with(&format!("{shown}\n{missing}\n```")));
-            assert!(
-                note.contains(&format!("of Snapshot, from ref {} on. The rest", ref_of(missing).unwrap())),
-                "{note}"
-            );
+            assert_eq!(format!("{}\n{missing}", snapshot.body), sections[0].body);
+            let expected = format!("of Snapshot, from ref {} on. The rest", ref_of(missing).unwrap());
+            assert!(notes.body.contains(&expected), "{}", notes.body);
         }
     }
 
@@ -175,12 +139,17 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn any_answer_fits(lines in vec(prop_oneof![prop::sample::select(&HEADINGS[..]).prop_map(str::to_owned), "(```|- /|é| ){0,300}"], 0..40), limit in LEAST_ANSWER_CHARS..3000) {
-            let text = lines.join("\n");
-            let (cut, note) = cut_with_note(&text, limit, "The rest is in rest.md.");
-            prop_assert!(length(&cut.kept) + length(&note) <= limit);
+        fn any_answer_fits(
+            titles in subsequence(vec![Title::Error, Title::Result, Title::Code, Title::OpenTabs, Title::Page, Title::ModalState, Title::Snapshot, Title::Events, Title::PageIds, Title::Notes], 1..=10),
+            bodies in prop::collection::vec("(```|- /|é| |\n|### Page){0,500}", 10),
+            limit in LEAST_ANSWER_CHARS..3000,
+        ) {
+            let sections: Vec<_> = titles.into_iter().zip(bodies).map(|(title, body)| Section::new(title, body)).collect();
+            let cut = cut_with_note(&sections, limit, PLACE);
+            let kept = render(&cut.kept);
+            prop_assert!(length(&kept) <= limit);
             let letters = |text: &str| text.matches('é').count();
-            prop_assert_eq!(letters(&cut.kept) + letters(&cut.rest), letters(&text));
+            prop_assert_eq!(letters(&kept) + letters(&cut.rest), letters(&render(&sections)));
         }
     }
 }

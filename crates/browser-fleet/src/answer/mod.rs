@@ -1,16 +1,29 @@
-//! The parts that answers are made of: code, changes, cuts, and what has been told of each tab.
+//! Answers and their parts: sections, code, changes, cuts, and what has been told of each tab.
 
 pub(crate) mod changes;
 pub(crate) mod code;
 mod cut;
+mod from_child;
+mod sections;
 mod tab_log;
 mod transcript;
 
 pub use cut::LEAST_ANSWER_CHARS;
-pub(crate) use cut::fit;
 use forge_primitives::BrowserPart;
+pub(crate) use from_child::ChildCall;
+pub(crate) use sections::{Answer, Line, Section, Title};
 pub(crate) use tab_log::{Header, TabLog, console_line, tab_rows};
 pub use transcript::Transcript;
+
+use crate::caller::Redactor;
+
+/// A storage state is saved whole, since it would not sign in otherwise. This says so if it holds secrets.
+pub(crate) fn note_on_secrets_in_state(state: &str, redactor: &Redactor) -> Option<String> {
+    let names = redactor.names_in(state).join(", ");
+    (!names.is_empty()).then(|| {
+        format!("The saved state holds secrets in the clear, since it could not sign in without them: {names}. Do not read or share the file.")
+    })
+}
 
 /// The block that stands for a saved file.
 pub(crate) fn link_to(path: &std::path::Path) -> Option<BrowserPart> {

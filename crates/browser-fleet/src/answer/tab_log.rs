@@ -5,6 +5,7 @@ use std::{fs::File, io::Write, path::PathBuf, sync::Arc, time::SystemTime};
 use browser_driver::{ConsoleCounts, ConsoleMessage, Page};
 use forge_primitives::Upstream;
 
+use super::Line;
 use crate::{Error, caller::Caller, error::Result};
 
 /// The facts about a tab that head an answer.
@@ -36,19 +37,20 @@ impl Header {
     }
 
     /// The `Page` section.
-    pub fn lines(&self) -> Vec<String> {
+    pub fn lines(&self) -> Vec<Line> {
         let ConsoleCounts { errors, warnings, .. } = self.console;
         let status = self.status.as_ref().filter(|(code, _)| !(200..300).contains(code));
         [
-            Some(format!("- Page URL: {}", self.url)),
-            (!self.title.is_empty()).then(|| format!("- Page Title: {}", self.title)),
-            self.isolated_context.as_ref().map(|name| format!("- Isolated context: {name}")),
-            self.is_crashed.then(|| "- Page status: crashed".to_owned()),
-            status.map(|(code, text)| format!("- HTTP status: {code} {text}").trim_end().to_owned()),
+            Some(Line::labelled("- Page URL: ", &self.url)),
+            (!self.title.is_empty()).then(|| Line::labelled("- Page Title: ", &self.title)),
+            self.isolated_context.as_ref().map(|name| Line::labelled("- Isolated context: ", name)),
+            self.is_crashed.then(|| Line::own("- Page status: crashed")),
+            status.map(|(code, text)| Line::labelled(format!("- HTTP status: {code}"), format!(" {text}").trim_end())),
             (self.tools > 0).then(|| {
-                format!("- {} webmcp tool{} available on the page", self.tools, if self.tools == 1 { "" } else { "s" })
+                let plural = if self.tools == 1 { "" } else { "s" };
+                Line::own(format!("- {} webmcp tool{plural} available on the page", self.tools))
             }),
-            (errors + warnings > 0).then(|| format!("- Console: {errors} errors, {warnings} warnings")),
+            (errors + warnings > 0).then(|| Line::own(format!("- Console: {errors} errors, {warnings} warnings"))),
         ]
         .into_iter()
         .flatten()
@@ -57,16 +59,16 @@ impl Header {
 }
 
 /// The list of tabs, a row each.
-pub(crate) fn tab_rows(headers: &[(Header, bool)]) -> Vec<String> {
+pub(crate) fn tab_rows(headers: &[(Header, bool)]) -> Vec<Line> {
     if headers.is_empty() {
-        return vec!["No open tabs. Navigate to a URL to create one.".to_owned()];
+        return vec![Line::own("No open tabs. Navigate to a URL to create one.")];
     }
     let row = |(index, (tab, _)): (usize, &(Header, bool))| {
         let (current, crashed) =
             (if tab.is_current { " (current)" } else { "" }, if tab.is_crashed { " [crashed]" } else { "" });
         let context =
             tab.isolated_context.as_ref().map(|name| format!(" [isolatedContext: {name}]")).unwrap_or_default();
-        format!("- {index}:{current} [{}]({}){crashed}{context}", tab.title, tab.url)
+        Line::labelled(format!("- {index}:{current} "), format!("[{}]({}){crashed}{context}", tab.title, tab.url))
     };
     headers.iter().enumerate().map(row).collect()
 }
@@ -93,9 +95,7 @@ pub(crate) struct TabLog {
     shown: Option<Header>,
     /// The number of the first console entry that no answer has linked to.
     console_cursor: usize,
-    /// When the console log began, and its file with the number of lines in it.
-    console_start: SystemTime,
-    console_file: Option<(PathBuf, usize)>,
+    pub console_file: ConsoleFile,
 }
 
 impl Default for TabLog {
@@ -106,14 +106,13 @@ impl Default for TabLog {
             listed_all_requests: false,
             shown: None,
             console_cursor: 0,
-            console_start: SystemTime::now(),
-            console_file: None,
+            console_file: ConsoleFile::new(),
         }
     }
 }
 
 impl TabLog {
-    /// Records that `header` is being shown, and tells whether it is news.
+    /// Records that `header` is being shown, and tells whether it differs from the last one shown.
     pub fn show(&mut self, header: &Header) -> bool {
         self.shown.replace(header.clone()).as_ref() != Some(header)
     }
@@ -121,37 +120,51 @@ impl TabLog {
     /// Starts a new console log, for the page that is about to be opened.
     pub fn restart_console(&mut self, page: &Page) {
         page.console_messages_from(&mut self.console_cursor);
-        (self.console_start, self.console_file) = (SystemTime::now(), None);
+        self.console_file = ConsoleFile::new();
     }
 
-    /// Appends the new console entries to the log file, and gives the line that points to them.
-    pub fn write_console(&mut self, page: &Page, caller: &Caller) -> Result<Option<(String, PathBuf)>> {
-        let messages = page.console_messages_from(&mut self.console_cursor);
-        let entries = messages.iter().filter(|message| message.level <= caller.config().console.level).map(|message| {
-            format!(
-                "[{:8}ms] {}\n",
-                message.at.duration_since(self.console_start).unwrap_or_default().as_millis(),
-                console_line(message, caller)
-            )
-        });
-        let text = caller.redact(entries.collect());
-        if text.is_empty() {
-            return Ok(None);
-        }
-        let (path, before) = match self.console_file.take().filter(|(path, _)| path.is_file()) {
-            Some(file) => file,
+    /// The console entries that no answer has linked to, down to the caller's level.
+    pub fn take_console(&mut self, page: &Page, caller: &Caller) -> Vec<ConsoleMessage> {
+        let mut messages = page.console_messages_from(&mut self.console_cursor);
+        messages.retain(|message| message.level <= caller.config().console.level);
+        messages
+    }
+}
+
+/// The file that holds the console entries of one page.
+#[derive(Clone)]
+pub(crate) struct ConsoleFile {
+    start: SystemTime,
+    /// It is created with its first entry.
+    pub path: Option<PathBuf>,
+    lines: usize,
+}
+
+impl ConsoleFile {
+    fn new() -> Self {
+        Self { start: SystemTime::now(), path: None, lines: 0 }
+    }
+
+    /// Appends entries, and gives the line that points to them. This blocks.
+    pub fn append(&mut self, messages: &[ConsoleMessage], caller: &Caller) -> Result<Line> {
+        let entry = |message: &ConsoleMessage| {
+            let milliseconds = message.at.duration_since(self.start).unwrap_or_default().as_millis();
+            format!("[{milliseconds:8}ms] {}\n", caller.redact(console_line(message, caller)))
+        };
+        let text: String = messages.iter().map(entry).collect();
+        let path = match self.path.take().filter(|path| path.is_file()) {
+            Some(path) => path,
             None => {
-                (caller.files.create_stamped("console", "log", self.console_start.try_into().unwrap_or_default())?.0, 0)
+                self.lines = 0;
+                caller.files.create_stamped("console", "log", self.start.try_into().unwrap_or_default())?.0
             }
         };
-        File::options()
-            .append(true)
-            .open(&path)
-            .and_then(|mut file| file.write_all(text.as_bytes()))
-            .map_err(Error::file("write", &path))?;
-        let (first, last) = (before + 1, before + text.matches('\n').count());
-        self.console_file = Some((path.clone(), last));
-        let range = if first == last { format!("L{first}") } else { format!("L{first}-L{last}") };
-        Ok(Some((format!("- New console entries: {}#{range}", caller.files.show_bare(&path)), path)))
+        let path = self.path.insert(path);
+        let file = File::options().append(true).open(&path);
+        file.and_then(|mut file| file.write_all(text.as_bytes())).map_err(Error::file("write", &*path))?;
+        let first = self.lines + 1;
+        self.lines += text.matches('\n').count();
+        let range = if first == self.lines { format!("L{first}") } else { format!("L{first}-L{}", self.lines) };
+        Ok(Line::own(format!("- New console entries: {}#{range}", caller.files.show_bare(path))))
     }
 }

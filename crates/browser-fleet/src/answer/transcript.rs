@@ -11,20 +11,32 @@ use forge_primitives::{Arguments, BrowserAnswer, BrowserCall, BrowserPart, Progr
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
+use super::{Section, Title};
 use crate::{Error, Settings, caller::Caller, error::Result};
 
-/// The key under which each section of an answer is written, in order. A snapshot has two.
-const KEYS: [(&str, &str); 9] = [
-    ("Result", "result"),
-    ("Error", "error"),
-    ("Ran Playwright code", "code"),
-    ("Open tabs", "tabs"),
-    ("Page", "page"),
-    ("Snapshot", "snapshot"),
-    ("Events", "events"),
-    ("Modal state", "modalState"),
-    ("Notes", "notes"),
+/// The key under which each section of an answer is written, in order.
+const KEYS: [(Title, &str); 9] = [
+    (Title::Result, "result"),
+    (Title::Error, "error"),
+    (Title::Code, "code"),
+    (Title::OpenTabs, "tabs"),
+    (Title::Page, "page"),
+    (Title::Snapshot, "snapshot"),
+    (Title::Events, "events"),
+    (Title::ModalState, "modalState"),
+    (Title::Notes, "notes"),
 ];
+
+/// What a transcript holds of redacted sections. It has the content of a linked snapshot, so this blocks.
+pub(super) fn fields(sections: Vec<Section<String>>) -> Vec<(String, String)> {
+    let field = |(title, key): (Title, &str)| {
+        let section = sections.iter().find(|section| section.title == title)?;
+        let key = if title == Title::Snapshot && section.fence.is_some() { "inlineSnapshot" } else { key };
+        let linked = section.linked.as_ref().and_then(|path| fs::read_to_string(path).ok());
+        Some((key.to_owned(), linked.unwrap_or_else(|| section.body.trim().to_owned())))
+    };
+    KEYS.into_iter().filter_map(field).collect()
+}
 
 /// One caller's `session.md`, in a folder of its own in the output folder.
 pub struct Transcript {
@@ -54,58 +66,38 @@ impl Transcript {
         &self.folder
     }
 
-    /// Appends a call, with its secrets redacted.
+    /// Appends a call, with its secrets redacted. This blocks.
     pub fn add(&self, tool: &str, arguments: Arguments, answer: &BrowserAnswer) -> Result<()> {
-        let (arguments, result) = (self.caller.redact(format!("{:#}", Value::from(arguments))), self.result(answer));
-        let entry =
-            format!("\n### Tool call: {tool}\n- Args\n```json\n{arguments}\n```\n- Result\n```json\n{result:#}\n```\n");
+        let arguments = self.caller.redactor.redact_json(arguments.into());
+        let result = result(answer);
+        let entry = format!(
+            "\n### Tool call: {tool}\n- Args\n```json\n{arguments:#}\n```\n- Result\n```json\n{result:#}\n```\n"
+        );
         let path = self.folder.join("session.md");
         let file =
             fs::create_dir_all(&self.folder).and_then(|()| File::options().create(true).append(true).open(&path));
-        file.and_then(|mut file| file.write_all(entry.as_bytes())).map_err(Error::file("write", path))
-    }
-
-    /// An answer by its sections. It is redacted already, and so is the snapshot that it links to.
-    fn result(&self, answer: &BrowserAnswer) -> Value {
-        let text = match answer.parts.first() {
-            Some(BrowserPart::Text(text)) => format!("\n{text}"),
-            _ => String::new(),
-        };
-        let sections: Vec<_> = text.split("\n### ").filter_map(|section| section.split_once('\n')).collect();
-        let mut result = Map::new();
-        for (title, key) in KEYS {
-            let Some((_, body)) = sections.iter().rfind(|(found, _)| *found == title) else { continue };
-            let (key, body) = match (key, unfenced(body)) {
-                ("code", Some(code)) => (key, code.to_owned()),
-                ("snapshot", Some(inline)) => ("inlineSnapshot", inline.to_owned()),
-                ("snapshot", None) => (key, self.linked_snapshot(body).unwrap_or_else(|| (*body).to_owned())),
-                _ => (key, body.trim().to_owned()),
-            };
-            result.insert(key.into(), body.into());
-        }
-        if answer.is_error {
-            result.insert("isError".into(), true.into());
-        }
-        let images = answer.parts.iter().filter_map(|part| match part {
-            BrowserPart::Image { data, mime_type } => {
-                Some(json!({ "type": "image", "data": data, "mimeType": mime_type }))
-            }
-            _ => None,
-        });
-        let images: Vec<_> = images.collect();
-        if !images.is_empty() {
-            result.insert("attachments".into(), images.into());
-        }
-        result.into()
-    }
-
-    fn linked_snapshot(&self, link: &str) -> Option<String> {
-        // A page can put such a link into an answer, so it is held to the caller's folders.
-        let path = self.caller.files.resolve(link.strip_prefix("- [Snapshot](")?.strip_suffix(')')?).ok()?;
-        fs::read_to_string(path).ok().map(|text| self.caller.redact(text))
+        file.and_then(|mut file| file.write_all(entry.as_bytes())).map_err(Error::file("write", &path))?;
+        self.caller.files.record(&[path]);
+        Ok(())
     }
 }
 
-fn unfenced(body: &str) -> Option<&str> {
-    Some(body.strip_prefix("```")?.split_once('\n')?.1.strip_suffix("```")?.trim_end_matches('\n'))
+fn result(answer: &BrowserAnswer) -> Value {
+    let mut result: Map<_, _> = answer.transcript_fields.iter().map(|(key, text)| (key.clone(), json!(text))).collect();
+    // An answer that did not come from the fleet, such as that for a lost daemon, is one text.
+    if let Some(BrowserPart::Text(text)) = answer.parts.first().filter(|_| result.is_empty()) {
+        result.insert(if answer.is_error { "error" } else { "result" }.into(), json!(text));
+    }
+    if answer.is_error {
+        result.insert("isError".into(), true.into());
+    }
+    let images = answer.parts.iter().filter_map(|part| match part {
+        BrowserPart::Image { data, mime_type } => Some(json!({ "type": "image", "data": data, "mimeType": mime_type })),
+        _ => None,
+    });
+    let images: Vec<_> = images.collect();
+    if !images.is_empty() {
+        result.insert("attachments".into(), images.into());
+    }
+    result.into()
 }

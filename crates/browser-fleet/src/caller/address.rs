@@ -5,8 +5,18 @@ use url::Url;
 use super::Files;
 use crate::{Error, error::Result};
 
-/// A browser would read `123` as the host 0.0.0.123. Some clients send every argument as text, numbers too.
-pub(crate) fn refuse_number(address: &str) -> Result<()> {
+/// A browser handles a tab's address on the thread that all its tabs share, and a long one holds them up.
+const MAX_ADDRESS_BYTES: usize = 512 << 10;
+
+/// Refuses what no engine should be given as an address.
+pub(crate) fn check_address(address: &str) -> Result<()> {
+    if address.len() > MAX_ADDRESS_BYTES {
+        return Err(Error::Argument(format!(
+            "url: it is too long. The limit is {} KiB, for a data: address too. Serve the page over HTTP.",
+            MAX_ADDRESS_BYTES >> 10
+        )));
+    }
+    // A browser would read `123` as the host 0.0.0.123. Some clients send every argument as text, numbers too.
     if address.trim().parse::<f64>().is_ok_and(f64::is_finite) {
         return Err(Error::Argument(format!("url: {} is a number, not an address", address.trim())));
     }
@@ -15,7 +25,7 @@ pub(crate) fn refuse_number(address: &str) -> Result<()> {
 
 /// The URL that the caller means, with a scheme, unless it is one that they may not open.
 pub(crate) fn check_url(given: &str, files: &Files) -> Result<String> {
-    refuse_number(given)?;
+    check_address(given)?;
     // `shop.example:3000` parses, as a URL with that name for its scheme. The driver completes `localhost:3000`.
     let is_host_and_port = |url: &Url| {
         url.cannot_be_a_base() && url.path().split(['/', '?']).next().is_some_and(|port| port.parse::<u16>().is_ok())

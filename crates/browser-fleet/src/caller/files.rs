@@ -1,18 +1,30 @@
-//! The files that a caller may name, and where answers put theirs.
+//! The files that a caller may name, and where answers put theirs. What touches the disk belongs on the blocking pool.
 
 use std::{
     fs::{self, File},
     io::{self, Write},
     path::{Component, Path, PathBuf},
+    sync::LazyLock,
+    time::SystemTime,
 };
 
+use fancy_regex::Regex;
 use forge_primitives::Grants;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::{Error, Settings, config::FilePaths, error::Result, fs::errno};
+use super::{Redactor, ledger::Ledger};
+use crate::{
+    Error, Settings,
+    config::FilePaths,
+    error::Result,
+    fs::{errno, files_in},
+};
 
 const OUTPUT_FOLDER: &str = ".playwright-mcp";
 const MAX_LINK_HOPS: usize = 40;
+/// The expression for a name that [`Files::create_stamped`] gives, as upstream does.
+pub(super) const STAMPED_NAME: &str =
+    r"[a-z-]+-[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}-[0-9]{2}-[0-9]{2}-[0-9]{3}Z\.[a-z0-9]+";
 
 /// One caller's view of the file system.
 #[derive(Clone, Debug)]
@@ -23,6 +35,8 @@ pub(crate) struct Files {
     /// Folders with the logins of other projects, which stay closed even where they lie in the workspace.
     logins: Vec<PathBuf>,
     shows_absolute: bool,
+    /// `--output-max-size`.
+    size_limit: Option<u64>,
 }
 
 impl Files {
@@ -40,7 +54,9 @@ impl Files {
             [Some(&settings.profile_root), settings.fleet.state_dir.as_ref(), config.browser.user_data_dir.as_ref()];
         let is_closed = |folder: &&PathBuf| !grants.all_profiles && !unrestricted && !workspace.starts_with(folder);
         let logins = logins.into_iter().flatten().filter(is_closed).cloned().collect();
-        Self { workspace, output, unrestricted, logins, shows_absolute: config.file_paths == FilePaths::Absolute }
+        let shows_absolute = config.file_paths == FilePaths::Absolute;
+        let size_limit = config.output_max_size.filter(|limit| *limit > 0);
+        Self { workspace, output, unrestricted, logins, shows_absolute, size_limit }
     }
 
     /// The path that the caller means by `name`, if it lies in the workspace or output folder with links resolved.
@@ -72,16 +88,22 @@ impl Files {
         let (path, mut file) = match name.filter(|name| !name.is_empty()) {
             Some(name) => {
                 let path = self.resolve(name)?;
-                if let Some(folder) = path.parent() {
-                    fs::create_dir_all(folder).map_err(errno::failed("mkdir", folder))?;
-                }
-                let file = File::create(&path).map_err(errno::failed("open", &path))?;
+                let file = Self::open_named(&path, File::options().write(true).create(true).truncate(true))?;
                 (path, file)
             }
             None => self.create_stamped(prefix, extension, Timestamp::now())?,
         };
         file.write_all(bytes).map_err(Error::file("write", &path))?;
+        self.record(std::slice::from_ref(&path));
         Ok(path)
+    }
+
+    /// Opens a resolved path for writing, and makes its folder first.
+    pub fn open_named(path: &Path, options: &fs::OpenOptions) -> Result<File> {
+        if let Some(folder) = path.parent() {
+            fs::create_dir_all(folder).map_err(errno::failed("mkdir", folder))?;
+        }
+        options.open(path).map_err(errno::failed("open", path))
     }
 
     /// Agents that share a folder can want a name in the same millisecond. The later one takes the next.
@@ -121,26 +143,49 @@ impl Files {
         up.chain(path.components().skip(shared)).collect::<PathBuf>().display().to_string()
     }
 
-    /// Deletes the oldest files of the output folder until it holds at most `limit` bytes, sparing `keep`.
-    pub fn trim_output(&self, limit: u64, keep: &[PathBuf]) {
-        let (mut files, mut folders) = (Vec::new(), vec![self.output.clone()]);
-        while let Some(folder) = folders.pop() {
-            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-                match entry.metadata() {
-                    Ok(kind) if kind.is_dir() => folders.push(entry.path()),
-                    Ok(kind) if kind.is_file() => files.push((kind.modified().ok(), kind.len(), entry.path())),
-                    _ => {}
-                }
-            }
-        }
-        files.sort();
-        let mut total: u64 = files.iter().map(|(_, size, _)| size).sum();
-        for (_, size, path) in files {
-            if total > limit && !keep.contains(&path) && fs::remove_file(path).is_ok() {
-                total -= size;
-            }
-        }
+    pub fn has_size_limit(&self) -> bool {
+        self.size_limit.is_some()
     }
+
+    /// Notes that we wrote these files, so that trimming may delete them for as long as nobody changes them.
+    pub fn record(&self, written: &[PathBuf]) {
+        // A file that is not recorded only stays, and the next trimming reports the same failure.
+        let _ = self.update_ledger(written, |_, _| {});
+    }
+
+    /// Records the files that an answer names, and deletes our oldest others until all fit `--output-max-size`.
+    pub fn trim_output(&self, named: &[PathBuf]) -> Result<()> {
+        self.update_ledger(named, |ledger, limit| ledger.trim(limit, named))
+    }
+
+    fn update_ledger(&self, written: &[PathBuf], then: impl FnOnce(&mut Ledger<'_>, u64)) -> Result<()> {
+        let Some(limit) = self.size_limit.filter(|_| self.output.is_dir()) else { return Ok(()) };
+        let real = |path| real_path(path, MAX_LINK_HOPS).map_err(errno::failed("realpath", path));
+        // There a file with a name of its own, such as a download or a saved report, is part of the user's work.
+        let holds_workspace = real(&self.workspace)?.starts_with(real(&self.output)?);
+        let mut ledger = Ledger::open(&self.output)?;
+        written.iter().filter(|path| !holds_workspace || is_stamped(path)).for_each(|path| ledger.add(path));
+        then(&mut ledger, limit);
+        ledger.save()
+    }
+
+    /// Redacts a trace that has been stopped, and records the resources that it has written since it `started`.
+    pub fn finish_trace(&self, trace: &Path, started: SystemTime, redactor: &Redactor) -> Result<()> {
+        let is_new = |path: &PathBuf| path.metadata().and_then(|it| it.modified()).is_ok_and(|time| time >= started);
+        let resources: Vec<_> = files_in(&trace.with_file_name("resources")).filter(is_new).collect();
+        if redactor.is_active() {
+            redactor.redact_trace(trace)?;
+        }
+        self.record(&resources);
+        Ok(())
+    }
+}
+
+/// Whether a file has a name that was made up for it from the time.
+pub(crate) fn is_stamped(path: &Path) -> bool {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&format!("^{STAMPED_NAME}$")).expect("the expression is valid"));
+    path.file_name().and_then(|name| name.to_str()).is_some_and(|name| NAME.is_match(name).unwrap_or_default())
 }
 
 /// Removes `.` and `..` without asking the file system.

@@ -1,8 +1,12 @@
 //! Who makes a call, and with which settings.
 
 mod address;
+mod escapes;
 mod files;
+mod ledger;
 pub(crate) mod reach;
+mod redactor;
+mod secret;
 mod url_params;
 
 use std::{
@@ -15,10 +19,11 @@ use forge_primitives::{Progress, SessionSlot, Upstream};
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::{
-    address::{check_url, refuse_number},
-    files::Files,
+    address::{check_address, check_url},
+    files::{Files, is_stamped},
+    redactor::{Redactor, Syntax, rewrite_text},
 };
-use crate::{Error, Settings, config::Config, error::Result};
+use crate::{Error, Settings, config::Config, error::Result, fs::off_thread};
 
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -27,6 +32,7 @@ pub(crate) struct Caller {
     pub slot: SessionSlot,
     pub settings: Arc<Settings>,
     pub files: Files,
+    pub redactor: Arc<Redactor>,
     pub progress: Progress,
     /// Fires when nobody waits for the answer any more.
     pub cancelled: CancellationToken,
@@ -35,7 +41,8 @@ pub(crate) struct Caller {
 impl Caller {
     pub fn new(slot: SessionSlot, settings: Arc<Settings>, workspace: Option<PathBuf>, progress: Progress) -> Self {
         let files = Files::new(&settings, workspace, slot.grants);
-        Self { slot, settings, files, progress, cancelled: CancellationToken::new() }
+        let redactor = Arc::new(Redactor::new(&settings.config));
+        Self { slot, settings, files, redactor, progress, cancelled: CancellationToken::new() }
     }
 
     pub fn config(&self) -> &Config {
@@ -56,7 +63,7 @@ impl Caller {
         self.settings.lost_daemons.get(&self.slot.name).copied().unwrap_or_default()
     }
 
-    /// How long a session may go unused before it is put away. A window that a person may be using stays by default.
+    /// How long a session may go unused before it is saved and closed. A window that a person may be using stays by default.
     pub fn idle_timeout(&self, headless: bool) -> Option<Duration> {
         let seconds = self.settings.project.idle_timeout_seconds.or(self.settings.fleet.idle_timeout_seconds);
         let chosen = self.config().timeouts.idle.map(Duration::from_millis).or(seconds.map(Duration::from_secs));
@@ -68,26 +75,31 @@ impl Caller {
         self.settings.upstream >= version
     }
 
-    /// Whether [`redact`](Self::redact) has anything to look for.
-    pub fn redacts(&self) -> bool {
-        !self.config().secrets.is_empty() || !self.config().redact_url_params.is_empty()
+    /// Hides secrets in a short text.
+    pub fn redact(&self, text: String) -> String {
+        self.redactor.redact(text, Syntax::Prose)
     }
 
-    /// Replaces each secret's value with its name, and hides the values of the URL parameters that are to be hidden.
-    pub fn redact(&self, mut text: String) -> String {
-        let mut secrets: Vec<_> = self.config().secrets.iter().filter(|(_, value)| !value.is_empty()).collect();
-        // The longest first, or a secret that contains another would show in part.
-        secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
-        for (name, value) in secrets {
-            let quoted = serde_json::Value::from(value.as_str()).to_string();
-            let in_form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
-            // As it is, and as JSON, a submitted form and a URL write it.
-            for form in [value, &quoted[1..quoted.len() - 1], &in_form, &in_form.replace('+', "%20")] {
-                if text.contains(form) {
-                    text = text.replace(form, &format!("<secret>{name}</secret>"));
-                }
-            }
+    /// Hides secrets in a text of any length, on the blocking pool.
+    pub async fn redact_long(&self, text: String, syntax: Syntax) -> Result<String> {
+        if !self.redactor.is_active() {
+            return Ok(text);
         }
-        url_params::redact(text, &self.config().redact_url_params)
+        self.off_thread(move |caller| Ok(caller.redactor.redact(text, syntax))).await
+    }
+
+    /// Works with the caller's files or secrets on the blocking pool, so that other calls go on meanwhile.
+    pub async fn off_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let caller = self.clone();
+        off_thread(move || work(&caller)).await
+    }
+
+    /// [`Files::resolve`] on the blocking pool.
+    pub async fn resolve(&self, name: &str) -> Result<PathBuf> {
+        let name = name.to_owned();
+        self.off_thread(move |caller| caller.files.resolve(name)).await
     }
 }

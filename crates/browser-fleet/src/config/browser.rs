@@ -245,7 +245,9 @@ impl BrowserConfig {
     }
 
     /// The settings of a session's pages.
-    pub fn context(&self, settings: &Settings) -> Result<ContextOptions> {
+    pub async fn context(&self, settings: &Settings) -> Result<ContextOptions> {
+        let scripts = self.init_script.clone();
+        let init_scripts = crate::fs::off_thread(move || scripts.iter().map(|path| read_text(path)).collect()).await?;
         let context = self.context_options.clone();
         // Somebody else's tabs keep their size and colours, unless the configuration says otherwise.
         let has_defaults = !self.is_attached() || self.isolated;
@@ -278,8 +280,9 @@ impl BrowserConfig {
             disable_javascript: context.java_script_enabled == Some(false),
             block_service_workers: context.service_workers == ServiceWorkers::Block,
             refuse_downloads: context.accept_downloads == Some(false),
-            init_scripts: self.init_script.iter().map(|path| read_text(path)).collect::<Result<_>>()?,
+            init_scripts,
             test_id_attribute: settings.config.test_id_attribute.clone().unwrap_or_else(|| "data-testid".to_owned()),
+            has_secrets: !settings.config.secrets.is_empty(),
             has_windows: !self.is_headless() || !has_defaults,
             slow_mo: Duration::from_millis(self.launch_options.slow_mo),
         })

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use forge_primitives::{Arguments, BrowserAnswer, BrowserPart, PageId, is_repeatable};
+use forge_primitives::{Arguments, PageId, is_repeatable};
 use tokio::sync::SemaphorePermit;
 
 use crate::{
     Error, Fleet,
-    caller::{Caller, check_url, refuse_number},
+    answer::Answer,
+    caller::{Caller, check_address, check_url},
     error::Result,
     handoff::own_page,
     session::{Kind, Landing, Session},
@@ -48,9 +49,9 @@ impl Fleet {
         caller: &Caller,
         name: &str,
         arguments: Arguments,
-    ) -> Result<BrowserAnswer> {
+    ) -> Result<Answer> {
         if matches!(name, "browser_navigate" | "browser_tabs") {
-            arguments.get("url").and_then(|url| url.as_str()).map(refuse_number).transpose()?;
+            arguments.get("url").and_then(|url| url.as_str()).map(check_address).transpose()?;
         }
         let _turn = self.take_turn(session, caller).await?;
         session.follow_callers_engine(caller).await?;
@@ -83,7 +84,7 @@ impl Fleet {
         caller: &Caller,
         tool: &Tool,
         arguments: Arguments,
-    ) -> Result<BrowserAnswer> {
+    ) -> Result<Answer> {
         let live = session.open(self, caller, tool.landing(&arguments, caller)).await?;
         let answer = tool.run(Context::new(self, session, &live, caller), arguments);
         let answer = interruptible(session, caller, answer).await;
@@ -102,7 +103,7 @@ impl Fleet {
         caller: &Caller,
         reason: String,
         tab: PageId,
-    ) -> Result<BrowserAnswer> {
+    ) -> Result<Answer> {
         if session.uses_child() {
             return Err(Error::refused(
                 "A hand-off needs the native engine, and this session is on the playwright engine.",
@@ -152,23 +153,15 @@ pub(crate) async fn interruptible<T>(
 }
 
 /// Words a failure, and adds what the session has to tell.
-fn conclude(session: &Session, caller: &Caller, outcome: Result<BrowserAnswer>) -> BrowserAnswer {
+fn conclude(session: &Session, caller: &Caller, outcome: Result<Answer>) -> Answer {
     session.touch(outcome.is_ok());
     let cancelled = caller.cancelled.is_cancelled();
-    let mut answer =
-        outcome.unwrap_or_else(|error| BrowserAnswer::error(caller.redact(error.once_concluded().for_agent())));
+    let mut answer = outcome.unwrap_or_else(|error| Answer::error(error.once_concluded().for_agent()));
     if let Some(live) = session.live().filter(|_| cancelled) {
         // The next changes must not build on a snapshot that nobody has read.
         live.tabs().0.iter().for_each(|tab| tab.log.lock().seen = None);
     }
     // Nobody reads the answer to a cancelled call, so its notes wait for the next.
-    let notes = if cancelled { Vec::new() } else { session.take_notes() };
-    if !notes.is_empty() {
-        let section = caller.redact(format!("### Notes\n- {}", notes.join("\n- ")));
-        match answer.parts.first_mut() {
-            Some(BrowserPart::Text(text)) => *text += &format!("{}{section}", if text.is_empty() { "" } else { "\n" }),
-            _ => answer.parts.push(BrowserPart::Text(section)),
-        }
-    }
+    answer.add_notes(if cancelled { Vec::new() } else { session.take_notes() });
     answer
 }

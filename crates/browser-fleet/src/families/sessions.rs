@@ -23,7 +23,7 @@ use crate::{
 impl Fleet {
     pub(crate) async fn manage(&self, request: SessionRequest, caller: &Caller) -> Result<BrowserAnswer> {
         let find = |name: String| self.sessions().resolve(&SessionRoute::Session(name), caller);
-        let result = match request {
+        let mut result = match request {
             SessionRequest::Create(create) => {
                 let source = match create.profile_source {
                     Some(ProfileSource::Session { session_id }) => Some(find(session_id)?),
@@ -96,7 +96,8 @@ impl Fleet {
             }
             _ => return Err(Error::refused("This daemon does not know that request.")),
         };
-        Ok(BrowserAnswer::text(caller.redact(format!("{result:#}"))))
+        caller.redactor.redact_strings(&mut result);
+        Ok(BrowserAnswer::text(format!("{result:#}")))
     }
 
     /// Creates a named session, with a copy of the login of `source`. A fork also opens on the source's current page.

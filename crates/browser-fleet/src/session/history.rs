@@ -2,12 +2,11 @@
 
 use std::{collections::VecDeque, time::Instant};
 
-use forge_primitives::BrowserAnswer;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::{answer::Answer, error::Result};
 
 const MAX_CALLS: usize = 20;
 /// A page chooses the names of its own tools.
@@ -37,7 +36,7 @@ enum Outcome {
 
 impl History {
     /// Runs a call, and notes its start and its end.
-    pub async fn track(&self, tool: &str, call: impl Future<Output = Result<BrowserAnswer>>) -> Result<BrowserAnswer> {
+    pub async fn track(&self, tool: &str, call: impl Future<Output = Result<Answer>>) -> Result<Answer> {
         let (id, started) = (self.begin(tool), Instant::now());
         let answer = call.await;
         if let Some(entry) = self.0.lock().iter_mut().find(|entry| entry.id == id) {

@@ -68,7 +68,7 @@ impl Session {
             None => {
                 check_name(name)?;
                 self.make_room(live).await?;
-                self.open_context(live, name, &initial_state(&live.config)?).await?
+                self.open_context(live, name, &initial_state(&live.config).await?).await?
             }
         };
         live.new_tab_in(&context.group).await

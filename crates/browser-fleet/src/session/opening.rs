@@ -123,7 +123,7 @@ impl Session {
     ) -> Result<Arc<Live>> {
         let (record, settings) = (self.record(), &caller.settings);
         let saved = self.read_state().await?;
-        let options = config.context(settings)?;
+        let options = config.context(settings).await?;
         let (seat, lease, host) = self.find_host(fleet, caller, config).await?;
         let group = if host.profile.is_some() || record.attached.is_some() {
             PageGroup::on_profile(&host.browser, options).await?

@@ -44,7 +44,7 @@ impl Session {
             }
             saved => {
                 let contexts = saved.map(|saved| saved.forge.tabs.contexts).unwrap_or_default();
-                Saved::new(initial_state(&live.config)?, Tabs { contexts, ..Tabs::default() })
+                Saved::new(initial_state(&live.config).await?, Tabs { contexts, ..Tabs::default() })
             }
         };
         let mut missing = std::mem::take(&mut saved.forge.not_carried);
@@ -171,13 +171,14 @@ async fn reload(live: &Live, page: &Page, tab: &TabState) -> Result<Option<Strin
 }
 
 /// What `--storage-state` gives a session that has no state of its own yet.
-pub(super) fn initial_state(config: &BrowserConfig) -> Result<StorageState> {
-    match &config.context_options.storage_state {
-        None => Ok(StorageState::default()),
-        Some(Value::String(path)) => read_storage_state(path.as_ref()),
-        Some(inline) => serde_json::from_value(inline.clone())
+pub(super) async fn initial_state(config: &BrowserConfig) -> Result<StorageState> {
+    let Some(given) = config.context_options.storage_state.clone() else { return Ok(StorageState::default()) };
+    crate::fs::off_thread(move || match given {
+        Value::String(path) => read_storage_state(path.as_ref()),
+        inline => serde_json::from_value(inline)
             .map_err(|error| Error::Refused(format!("storageState is not valid: {error}"))),
-    }
+    })
+    .await
 }
 
 /// The note for a session that is open again with `saved` in place.

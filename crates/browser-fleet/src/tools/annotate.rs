@@ -4,7 +4,7 @@ use browser_driver::{ImageFormat, Mark, Page, ScreenshotArea, ScreenshotOptions,
 use forge_primitives::HandOffEnding;
 
 use super::{Context, Nothing};
-use crate::{Error, error::Result, handoff::Verdict};
+use crate::{Error, caller::Syntax, error::Result, handoff::Verdict};
 
 const REASON: &str = "Mark up this page";
 
@@ -30,7 +30,7 @@ pub(super) async fn annotate(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     for Mark { x, y, width, height, text } in &marks {
         cx.result(format!("  {{ x: {x}, y: {y}, width: {width}, height: {height} }}: {text}"));
     }
-    if let Err(error) = captured.and_then(|(image, snapshot)| save(cx, &image, snapshot)) {
+    if let Err(error) = async { save(cx, captured?).await }.await {
         cx.session.note(format!("The annotated page was not saved. {error}"));
     }
     Ok(())
@@ -43,15 +43,15 @@ async fn capture(cx: &Context<'_>, page: &Page, marks: &[Mark]) -> Result<(Vec<u
     let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
     let shot = page.screenshot(options, cx.timeouts().action()).await;
     page.show_marks(&[]).await?;
-    Ok((shot?.bytes()?, page.snapshot(&SnapshotOptions::default()).await?))
+    Ok((shot?.bytes, page.snapshot(&SnapshotOptions::default()).await?))
 }
 
-fn save(cx: &mut Context<'_>, image: &[u8], snapshot: String) -> Result<()> {
-    let snapshot = cx.caller.redact(snapshot);
+async fn save(cx: &mut Context<'_>, (image, snapshot): (Vec<u8>, String)) -> Result<()> {
+    let snapshot = cx.caller.redact_long(snapshot, Syntax::Snapshot).await?;
     for (title, extension, bytes) in
-        [("Annotation image", "png", image), ("Annotation snapshot", "yaml", snapshot.as_bytes())]
+        [("Annotation image", "png", image), ("Annotation snapshot", "yaml", snapshot.into())]
     {
-        let (_, link) = cx.save(title, None, ("annotations", extension), bytes)?;
+        let (_, link) = cx.save(title, None, ("annotations", extension), bytes).await?;
         cx.result(link);
     }
     Ok(())

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{Context, ToFile, arguments};
 use crate::{Error, answer::code::literal, config::ImageResponses, error::Result};
 
-/// Models refuse, or shrink to mush, an image that is longer than this on a side.
+/// Models refuse an image that is longer than this on a side, or shrink it until it is illegible.
 const MAX_INLINE_SIDE: u32 = 2000;
 
 arguments! {
@@ -56,9 +56,8 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
         return Err(Error::Reported("Error: No screenshot was taken, because of the modal state.".into()));
     };
 
-    let bytes = shot.bytes()?;
     let template = (if target.is_some() { "element" } else { "page" }, format.name());
-    let (path, link) = cx.save(&format!("Screenshot of {label}"), filename.as_deref(), template, &bytes)?;
+    let (path, link) = cx.save(&format!("Screenshot of {label}"), filename.as_deref(), template, shot.bytes).await?;
     let shown = cx.caller.files.show(&path);
     let mut settings = json!({ "path": shown, "scale": scale, "type": format.name() });
     if format == ImageFormat::Jpeg {
@@ -71,17 +70,17 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
     cx.code(format!("// Screenshot {label} and save it as {shown}").replace(['\n', '\r'], " "));
     let subject = target.as_ref().map(|target| format!(".{}", target.locator)).unwrap_or_default();
     cx.code(format!("await page{subject}.screenshot({});", literal(&settings, false)));
-    if shot.reduced.is_some() {
+    if shot.is_reduced {
         cx.session
             .note(format!("The inline image is reduced to {MAX_INLINE_SIDE} px a side. {shown} has the full size."));
     }
-    cx.reply.images.extend(inline.then(|| (format!("image/{}", format.name()), shot.reduced.unwrap_or(shot.full))));
+    cx.reply.images.extend(shot.inline.map(|data| (format!("image/{}", format.name()), data)));
     Ok(())
 }
 
 pub(super) async fn pdf(cx: &mut Context<'_>, ToFile { filename }: ToFile) -> Result<()> {
     let bytes = cx.page().await?.pdf(cx.timeouts().navigation()).await?;
-    let (path, link) = cx.save("Page as pdf", filename.as_deref(), ("page", "pdf"), &bytes)?;
+    let (path, link) = cx.save("Page as pdf", filename.as_deref(), ("page", "pdf"), bytes).await?;
     cx.result(link);
     cx.code(format!("await page.pdf({});", literal(&json!({ "path": cx.caller.files.show(&path) }), false)));
     Ok(())

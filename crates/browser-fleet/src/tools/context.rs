@@ -1,4 +1,4 @@
-//! What a running tool has to hand, and the steps that all tools share.
+//! What a running tool works with, and the steps that all tools share.
 
 use std::time::Duration;
 
@@ -8,7 +8,10 @@ use forge_primitives::Upstream;
 use super::reply::{Reply, Snapshot};
 use crate::{
     Error, Fleet,
-    answer::code::{Step, Text, locator_language},
+    answer::{
+        Line,
+        code::{Step, Text, locator_language},
+    },
     caller::Caller,
     config::Timeouts,
     error::Result,
@@ -120,7 +123,7 @@ impl<'a> Context<'a> {
         self.act_with(page, Some(patience), action).await
     }
 
-    /// The same for an action that upstream does not wait after. Only an answer that shows the page takes a glance.
+    /// The same for an action that upstream does not wait after. It waits briefly, and only if the answer shows the page.
     pub async fn act_briefly<T>(
         &self,
         page: &Page,
@@ -171,7 +174,7 @@ impl<'a> Context<'a> {
         self.reply.code.push(line.into());
     }
 
-    pub fn result(&mut self, text: impl Into<String>) {
+    pub fn result(&mut self, text: impl Into<Line>) {
         self.reply.results.push(text.into());
     }
 

@@ -1,12 +1,20 @@
 //! Cookies, and the storage state that holds them with localStorage.
 
+use std::fs::File;
+
 use browser_driver::{Capture, Cookie, OriginState};
 use forge_primitives::{Arguments, Upstream};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Context, Nothing, ToFile, arguments};
 use crate::{
-    Error, answer::code::quote, error::Result, fs::errno, json::without_nulls, read_storage_state, write_private,
+    Error,
+    answer::{code::quote, note_on_secrets_in_state},
+    caller::Files,
+    error::Result,
+    fs::{errno, off_thread},
+    json::without_nulls,
+    read_storage_state, write_private,
 };
 
 arguments! {
@@ -139,18 +147,18 @@ pub(crate) fn deletion_code(arguments: Arguments) -> Result<String> {
 
 pub(super) async fn delete(cx: &mut Context<'_>, given: Delete) -> Result<()> {
     let fits = |wanted: &Option<String>, actual: &str| wanted.as_ref().is_none_or(|it| it.is_empty() || it == actual);
-    let is_doomed = |cookie: &Cookie| {
+    let is_chosen = |cookie: &Cookie| {
         cookie.name == given.name && fits(&given.domain, &cookie.domain) && fits(&given.path, &cookie.path)
     };
     let group = cx.live.current_group();
     let mut namesakes = group.cookies().await?;
     namesakes.retain(|cookie| cookie.name == given.name);
-    if let Some(Cookie { domain, path, .. }) = namesakes.first().filter(|_| !namesakes.iter().any(is_doomed)) {
+    if let Some(Cookie { domain, path, .. }) = namesakes.first().filter(|_| !namesakes.iter().any(is_chosen)) {
         cx.session.note(format!(
             "Nothing was deleted: domain and path have to match exactly. A cookie of that name has the domain {domain} and the path {path}."
         ));
     } else {
-        group.delete_cookies(is_doomed).await?;
+        group.delete_cookies(is_chosen).await?;
         note_if_shared(cx);
     }
     cx.code(given.code());
@@ -170,17 +178,29 @@ pub(super) async fn save_state(cx: &mut Context<'_>, ToFile { filename }: ToFile
     for cookie in &mut state.cookies {
         cookie.same_site.get_or_insert_with(|| DEFAULT_SAME_SITE.to_owned());
     }
-    // Saved empty first, so that the login is never in a file that others can read.
-    let (path, link) = cx.save("Storage state", filename.as_deref(), ("storage-state", "json"), b"")?;
-    write_private(&path, cx.caller.redact(format!("{:#}", json!(state))).as_bytes())?;
+    let saved = cx.caller.off_thread(move |caller| {
+        let path = match filename.filter(|name| !name.is_empty()) {
+            Some(name) => caller.files.resolve(name)?,
+            None => caller.files.create_stamped("storage-state", "json", jiff::Timestamp::now())?.0,
+        };
+        // Opening it first gives upstream's errors, and keeps an earlier state until the new one is whole.
+        Files::open_named(&path, File::options().create(true).append(true))?;
+        let text = format!("{:#}", json!(state));
+        write_private(&path, text.as_bytes())?;
+        Ok((path, note_on_secrets_in_state(&text, &caller.redactor)))
+    });
+    let (path, note) = saved.await?;
+    note.into_iter().for_each(|note| cx.session.note(note));
+    let link = cx.link("Storage state", path.clone());
     cx.result(link);
     cx.code(format!("await page.context().storageState({{ path: {} }});", quote(&cx.caller.files.show(&path))));
     Ok(())
 }
 
 pub(super) async fn restore_state(cx: &mut Context<'_>, FromFile { filename }: FromFile) -> Result<()> {
-    let path = cx.caller.files.resolve(&filename)?;
-    let state = read_storage_state(&path).map_err(|error| {
+    let path = cx.caller.resolve(&filename).await?;
+    let file = path.clone();
+    let state = off_thread(move || read_storage_state(&file)).await.map_err(|error| {
         let class = if matches!(error, Error::Damaged { .. }) { "SyntaxError" } else { "Error" };
         Error::Reported(format!(
             "{class}: Error reading storage state from {}:\n{}",
@@ -197,11 +217,11 @@ pub(super) async fn restore_state(cx: &mut Context<'_>, FromFile { filename }: F
         .into_iter()
         .filter(|old| !state.origins.iter().any(|new| new.origin == old.origin));
     let emptied = held.map(|old| OriginState { origin: old.origin, ..OriginState::default() });
-    let replaced = |origin: OriginState| OriginState {
-        indexed_db: origin.indexed_db.clone().or(Some(Vec::<Value>::new())),
-        ..origin
-    };
-    let origins: Vec<OriginState> = emptied.chain(state.origins.iter().cloned()).map(replaced).collect();
+    let mut origins: Vec<OriginState> = emptied.collect();
+    origins.extend(state.origins);
+    for origin in &mut origins {
+        origin.indexed_db.get_or_insert_default();
+    }
     group.clear_cookies().await?;
     for name in group.put_cookies(&state.cookies).await? {
         cx.session.note(format!("Not restored: the cookie \"{name}\", which the browser refused."));

@@ -20,8 +20,8 @@ arguments! {
     DropOn { target: String, paths: Option<Vec<String>>, data: Option<BTreeMap<String, String>> }
 }
 
-fn resolve_all(cx: &Context<'_>, names: &[String]) -> Result<Vec<PathBuf>> {
-    names.iter().map(|name| cx.caller.files.resolve(name)).collect()
+async fn resolve_all(cx: &Context<'_>, names: Vec<String>) -> Result<Vec<PathBuf>> {
+    cx.caller.off_thread(move |caller| names.iter().map(|name| caller.files.resolve(name)).collect()).await
 }
 
 fn count_folders(paths: &[PathBuf]) -> Result<usize> {
@@ -44,17 +44,21 @@ fn check_choice(paths: &[PathBuf], wants_folder: bool) -> Result<()> {
 
 pub(super) async fn upload(cx: &mut Context<'_>, Upload { paths }: Upload) -> Result<()> {
     let page = cx.page_with_modal(false).await?;
-    let paths = paths.map(|names| resolve_all(cx, &names)).transpose()?;
+    let paths = match paths {
+        Some(names) => Some(resolve_all(cx, names).await?),
+        None => None,
+    };
     cx.show_page();
     match &paths {
         Some(paths) => cx.code(format!("await fileChooser.setFiles({})", json!(paths))),
         None if cx.caller.follows(Upstream::V0_0_86) => {}
         None => cx.code("await fileChooser.setFiles(undefined)"),
     }
-    if let Some(paths) = &paths {
-        // An input that is gone, or whose page stands still, fails when it is given the files.
+    if let Some(paths) = paths.clone() {
+        // An input that is gone, or whose page does not respond, fails when it is given the files.
         let wants_folder = tokio::time::timeout(cx.timeouts().action(), page.chooser_wants_folder()).await;
-        check_choice(paths, matches!(wants_folder, Ok(Ok(true))))
+        off_thread(move || check_choice(&paths, matches!(wants_folder, Ok(Ok(true)))))
+            .await
             .map_err(|error| Error::Reported(error.to_string()))?;
     }
     // The browser passes over an empty list of paths, where an empty list of contents clears the input.
@@ -71,12 +75,13 @@ pub(super) async fn upload(cx: &mut Context<'_>, Upload { paths }: Upload) -> Re
 
 pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data }: DropOn) -> Result<()> {
     let page = cx.page().await?;
-    let paths = resolve_all(cx, &paths.unwrap_or_default())?;
+    let paths = resolve_all(cx, paths.unwrap_or_default()).await?;
     if paths.is_empty() && data.is_none() {
         return Err(Error::refused("At least one of \"paths\" or \"data\" must be provided."));
     }
     let target = cx.target(&page, &target).await?;
-    if count_folders(&paths)? > 0 {
+    let checked = paths.clone();
+    if off_thread(move || count_folders(&checked)).await? > 0 {
         return Err(Error::refused("Dropping a directory is not supported — pass individual files."));
     }
     let mut payload = data.as_ref().map_or_else(|| json!({}), |data| json!({ "data": data }));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use browser_driver::SnapshotOptions;
 
 use super::{Context, arguments, pattern::Pattern};
-use crate::{Error, error::Result};
+use crate::{Error, answer::Line, caller::Syntax, error::Result, fs::off_thread};
 
 /// How many lines show before and after a match.
 const MARGIN: usize = 3;
@@ -36,24 +36,33 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
     }
     let options = SnapshotOptions { secrets: cx.caller.config().secrets.clone(), ..SnapshotOptions::default() };
     let snapshot = page.unless_modal(page.snapshot(&options)).await.transpose()?.unwrap_or_default();
-    // Searching the redacted text, or the count of matches would spell a secret out.
-    let snapshot = cx.caller.redact(snapshot);
-    let lines: Vec<&str> = snapshot.split('\n').collect();
+    // The redacted text is searched, since the count of matches could spell a secret out.
+    let snapshot = cx.caller.redact_long(snapshot, Syntax::Snapshot).await?;
+    let lines: Vec<String> = off_thread(move || Ok(snapshot.split('\n').map(str::to_owned).collect())).await?;
     let matches = match pattern {
-        Some(pattern) => pattern.matching(lines.iter().map(ToString::to_string).collect()).await?,
-        None => (0..lines.len()).filter(|index| lines[*index].to_lowercase().contains(&needle)).collect(),
+        Some(pattern) => Some(pattern.matching(lines.clone()).await?),
+        None => None,
     };
+    let query = cx.caller.redact(query);
+    let report = off_thread(move || {
+        let has_needle = |index: &usize| lines[*index].to_lowercase().contains(&needle);
+        let matches = matches.unwrap_or_else(|| (0..lines.len()).filter(has_needle).collect());
+        Ok(report(&query, &lines, &matches, max_results))
+    });
+    cx.result_or_file("Find results", vec![Line::own(report.await?)], filename.as_deref()).await
+}
+
+fn report(query: &str, lines: &[String], matches: &[usize], max_results: Option<f64>) -> String {
     let shown = max_results.map_or(matches.len(), |most| matches.len().min(most as usize));
-    let report = match matches.len() {
+    match matches.len() {
         0 => format!("No matches found for {query}."),
         count => format!(
             "Found {count} match{} for {query}{}:\n\n{}",
             if count == 1 { "" } else { "es" },
             if shown < count { format!(" (showing first {shown})") } else { String::new() },
-            excerpts(&lines, &matches[..shown]).join("\n\n----\n\n")
+            excerpts(lines, &matches[..shown]).join("\n\n----\n\n")
         ),
-    };
-    cx.result_or_file("Find results", report, filename.as_deref())
+    }
 }
 
 /// The expression as JavaScript prints it.
@@ -71,7 +80,7 @@ fn as_literal(source: &str, flags: &str) -> String {
 }
 
 /// Each run of matches with its margins, under the lines that it is nested in.
-fn excerpts(lines: &[&str], matches: &[usize]) -> Vec<String> {
+fn excerpts(lines: &[String], matches: &[usize]) -> Vec<String> {
     let indent = |index: usize| lines[index].len() - lines[index].trim_start().len();
     let (mut parents, mut open) = (Vec::with_capacity(lines.len()), Vec::<usize>::new());
     for index in 0..lines.len() {
@@ -93,7 +102,7 @@ fn excerpts(lines: &[&str], matches: &[usize]) -> Vec<String> {
             if pair[1] > pair[0] + 1 && !pair.iter().any(|index| on_a_path.contains(index)) {
                 text += &format!("\n{}...", " ".repeat(indent(pair[1])));
             }
-            text.extend(["\n", lines[pair[1]]]);
+            text.extend(["\n", &lines[pair[1]]]);
         }
         text
     })

@@ -6,7 +6,7 @@ use forge_primitives::Upstream;
 use super::{Context, Nothing, arguments, reply::Snapshot, whole};
 use crate::{
     Error,
-    answer::{code::quote, console_line},
+    answer::{Line, code::quote, console_line},
     error::Result,
 };
 
@@ -57,7 +57,9 @@ pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, 
     let page = cx.page().await?;
     let target = cx.optional_target(&page, target).await?;
     // The function may change things, so a file that cannot be written has to show before it runs.
-    filename.iter().try_for_each(|name| cx.caller.files.resolve(name).map(drop)).map_err(bare)?;
+    if let Some(name) = &filename {
+        cx.caller.resolve(name).await.map_err(bare)?;
+    }
     let evaluation = match cx.act(&page, page.evaluate(&function, target.as_ref(), cx.timeouts().navigation())).await {
         Ok(Some(evaluation)) => evaluation,
         Ok(None) => return Ok(()),
@@ -70,12 +72,8 @@ pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, 
     let subject = target.map(|target| format!(".{}", target.locator)).unwrap_or_default();
     let source = if evaluation.was_function { function } else { format!("() => ({function})") };
     cx.code(format!("await page{subject}.evaluate({});", quote(&source)));
-    cx.result_or_file(
-        "Evaluation result",
-        evaluation.json.unwrap_or_else(|| "undefined".to_owned()),
-        filename.as_deref(),
-    )
-    .map_err(bare)
+    let result = evaluation.json.map_or(Line::own("undefined"), Line::from);
+    cx.result_or_file("Evaluation result", vec![result], filename.as_deref()).await.map_err(bare)
 }
 
 pub(super) async fn console_messages(
@@ -102,11 +100,13 @@ pub(super) async fn console_messages(
             .then(|| format!("Returning {} messages for level {}", messages.len(), serde_json::json!(level))),
     );
     lines.push(String::new());
-    lines.extend(messages.iter().map(|message| console_line(message, cx.caller)));
-    cx.result_or_file("Console", lines.join("\n"), filename.as_deref())
+    let entries = messages.iter().map(|message| console_line(message, cx.caller).into());
+    cx.result_or_file("Console", lines.into_iter().map(Line::own).chain(entries).collect(), filename.as_deref()).await
 }
 
 pub(super) async fn get_config(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    cx.result(format!("{:#}", cx.caller.settings.written));
+    let mut config = cx.caller.settings.written.clone();
+    cx.caller.redactor.redact_strings(&mut config);
+    cx.result(Line::own(format!("{config:#}")));
     Ok(())
 }

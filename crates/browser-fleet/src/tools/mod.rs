@@ -26,7 +26,7 @@ pub(crate) mod webmcp;
 pub(crate) use capture::format_of;
 pub(crate) use context::Context;
 pub(crate) use cookies::deletion_code;
-use forge_primitives::{Arguments, BrowserAnswer};
+use forge_primitives::Arguments;
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -34,6 +34,7 @@ pub(crate) use wait::WaitFor;
 
 use crate::{
     Error,
+    answer::Answer,
     caller::{Caller, check_url},
     error::Result,
     session::Landing,
@@ -184,7 +185,7 @@ impl Tool {
         }
     }
 
-    pub async fn run(&self, mut cx: Context<'_>, arguments: Arguments) -> Result<BrowserAnswer> {
+    pub async fn run(&self, mut cx: Context<'_>, arguments: Arguments) -> Result<Answer> {
         cx.tool = self.name;
         if self.reveals_tabs(&arguments) {
             cx.live.open_first_tab().await?;
@@ -194,7 +195,7 @@ impl Tool {
             Err(Error::Reported(text)) => cx.reply.error = Some(text),
             outcome => outcome?,
         }
-        cx.hear_runner().await;
+        cx.report_runners().await;
         cx.answer().await
     }
 }

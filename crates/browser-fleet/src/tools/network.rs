@@ -5,7 +5,7 @@ use forge_primitives::Upstream;
 use serde::Deserialize;
 
 use super::{Context, arguments, pattern::Pattern};
-use crate::{Error, error::Result};
+use crate::{Error, answer::Line, caller::Syntax, error::Result};
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -52,27 +52,24 @@ pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, all, fil
     let (mut shown, hidden): (Vec<_>, Vec<_>) =
         requests.iter().partition(|(_, request)| r#static || !is_static(request));
     if let Some(pattern) = pattern {
-        let matching =
-            pattern.matching(shown.iter().map(|(_, request)| cx.caller.redact(request.url.clone())).collect()).await?;
+        let urls: Vec<_> = shown.iter().map(|(_, request)| request.url.clone()).collect();
+        let urls = cx.caller.off_thread(|caller| Ok(urls.into_iter().map(|url| caller.redact(url)).collect())).await?;
+        let matching = pattern.matching(urls).await?;
         shown = matching.into_iter().map(|index| shown[index]).collect();
     }
     let row = |(number, request): &&(usize, Request)| {
-        format!(
-            "{number}. [{}] {}{}",
-            request.method,
-            request.url,
-            outcome(request).map(|outcome| format!(" => {outcome}")).unwrap_or_default()
-        )
+        let outcome = outcome(request).map(|outcome| format!(" => {outcome}")).unwrap_or_default();
+        Line::labelled(format!("{number}. "), format!("[{}] {}{outcome}", request.method, request.url))
     };
-    let mut lines: Vec<String> = shown.iter().map(row).collect();
+    let mut lines: Vec<Line> = shown.iter().map(row).collect();
     if !hidden.is_empty() {
         let (plural, pronoun) = if hidden.len() == 1 { ("", "it") } else { ("s", "them") };
-        lines.push(format!(
+        lines.push(Line::own(format!(
             "\nNote: {} static request{plural} not shown, run with \"static\" option to see {pronoun}.",
             hidden.len()
-        ));
+        )));
     }
-    cx.result_or_file("Network", lines.join("\n"), filename.as_deref())
+    cx.result_or_file("Network", lines, filename.as_deref()).await
 }
 
 pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: Show) -> Result<()> {
@@ -84,20 +81,15 @@ pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: S
         )));
     };
     let name = filename.as_deref();
-    match (part, &request.response) {
-        (None, _) => cx.result_or_file("Request", details(index, &request), name),
-        (Some(Part::RequestHeaders), _) => {
-            cx.result_or_file("Request headers", header_lines(&request.headers, ""), name)
-        }
-        (Some(Part::RequestBody), _) if request.has_body => {
-            cx.result_or_file("Request body", request.body().await?, name)
-        }
-        (Some(Part::ResponseHeaders), Some(response)) => {
-            cx.result_or_file("Response headers", header_lines(&response.headers, ""), name)
-        }
-        (Some(Part::ResponseBody), Some(response)) => response_body(cx, &page, &request, response, name).await,
-        _ => Ok(()),
-    }
+    let (title, text) = match (part, &request.response) {
+        (None, _) => ("Request", details(index, &request)),
+        (Some(Part::RequestHeaders), _) => ("Request headers", header_lines(&request.headers, "")),
+        (Some(Part::RequestBody), _) if request.has_body => ("Request body", request.body().await?),
+        (Some(Part::ResponseHeaders), Some(response)) => ("Response headers", header_lines(&response.headers, "")),
+        (Some(Part::ResponseBody), Some(response)) => return response_body(cx, &page, &request, response, name).await,
+        _ => return Ok(()),
+    };
+    cx.result_or_file(title, vec![text.into()], name).await
 }
 
 async fn response_body(
@@ -126,15 +118,23 @@ async fn response_body(
         || kind == "application" && (textual.contains(&format) || format.starts_with("xml"))
         || mime.starts_with("image/svg")
     {
-        return cx.result_or_file("Response body", String::from_utf8_lossy(&body).into_owned(), name);
+        return cx
+            .result_or_file("Response body", vec![String::from_utf8_lossy(&body).into_owned().into()], name)
+            .await;
     }
     if !body.is_empty() {
         let extension = match format.replace(|c: char| !c.is_ascii_alphanumeric(), "") {
             plain if plain.is_empty() || plain.len() > 64 => "bin".to_owned(),
             plain => plain.replace("jpeg", "jpg"),
         };
-        let (path, _) = cx.save("Response body", name, ("response", &extension), &body)?;
-        cx.result(cx.caller.files.show(&path));
+        // A body of another type can still be text.
+        let body = match String::from_utf8(body) {
+            Ok(text) if !text.contains('\0') => cx.caller.redact_long(text, Syntax::Prose).await?.into_bytes(),
+            Ok(text) => text.into_bytes(),
+            Err(binary) => binary.into_bytes(),
+        };
+        let (path, _) = cx.save("Response body", name, ("response", &extension), body).await?;
+        cx.result(Line::own(cx.caller.files.show(&path)));
     }
     Ok(())
 }

@@ -1,13 +1,24 @@
 //! The tools that need real Playwright: snippets, its debugger, tracing and the recorder.
 
-use std::{path::Path, pin::Pin, sync::Arc, time::Duration};
+use std::{
+    path::Path,
+    pin::Pin,
+    sync::Arc,
+    time::{Duration, SystemTime},
+};
 
-use browser_driver::{Page, Patience};
+use browser_driver::{MAX_RESULT_BYTES, Page, Patience, check_result_size};
 use serde_json::{Value, json};
 
 use super::{Context, Nothing, arguments};
 use crate::{
-    Error, answer::code::fence, caller::Caller, config::Language, error::Result, fs::errno, node::Runner, read_text,
+    Error,
+    answer::{Line, code::fence},
+    config::Language,
+    error::Result,
+    fs::{errno, off_thread},
+    node::Runner,
+    read_text,
 };
 
 /// How long a snippet has to answer a dialog or file chooser itself, before the agent is asked to.
@@ -31,7 +42,9 @@ impl Drop for StopOnCancel<'_> {
 pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: RunCode) -> Result<()> {
     cx.caller.check_may_run_code()?;
     let code = match filename.filter(|name| !name.is_empty()) {
-        Some(name) => read_text(&cx.caller.files.resolve(name)?).map_err(errno::unread)?,
+        Some(name) => {
+            cx.caller.off_thread(|caller| read_text(&caller.files.resolve(name)?).map_err(errno::unread)).await?
+        }
         None => code
             .filter(|code| !code.is_empty())
             .ok_or_else(|| Error::refused("At least one of \"code\" or \"filename\" must be provided."))?,
@@ -40,11 +53,18 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
     let runner = cx.live.runner(&page).await?;
     let begun = page.begin_action().await;
     page.until_begun().await;
-    let running = runner.on_page(cx.live, &page, "run", json!({ "code": code }), cx.caller);
+    let running = runner.on_page(cx.live, &page, "run", json!({ "code": code, "limit": MAX_RESULT_BYTES }), cx.caller);
     cx.follow_snippet(&runner, &page, Box::pin(running)).await?;
     page.unless_modal(begun.settle(Patience::Undrawn(cx.timeouts().settle()))).await;
     cx.code(format!("await ({code})(page);"));
     Ok(())
+}
+
+/// What a snippet returned, as JSON. Of a result that is too large the runner sends only the length.
+fn result_of(outcome: &Value) -> Result<Option<String>> {
+    let json = outcome["json"].as_str();
+    check_result_size(json.map_or(outcome["length"].as_u64().unwrap_or_default() as usize, str::len))?;
+    Ok(json.map(str::to_owned))
 }
 
 pub(super) async fn resume(cx: &mut Context<'_>, Resume { step, location }: Resume) -> Result<()> {
@@ -73,11 +93,16 @@ pub(super) async fn start_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()
     }
     let (files, chosen) = (&cx.caller.files, &cx.live.config.launch_options.traces_dir);
     let folder = chosen.as_ref().map_or_else(|| files.output.join("traces"), |folder| files.workspace.join(folder));
-    let name = claim_trace_name(&folder)?;
+    let claimed = folder.clone();
+    let name = off_thread(move || claim_trace_name(&claimed)).await?;
     let started = runner.on_page(cx.live, &page, "startTracing", json!({ "folder": folder, "name": name }), cx.caller);
-    started.await.inspect_err(|_| drop(std::fs::remove_file(folder.join(format!("{name}.trace")))))?;
+    if let Err(error) = started.await {
+        // The empty file only held the name, so it does no harm if it stays.
+        let _ = tokio::fs::remove_file(folder.join(format!("{name}.trace"))).await;
+        return Err(error);
+    }
     cx.result("Trace recording started");
-    cx.link_trace("Action log", &folder, &name);
+    cx.link_trace("Action log", &folder, &name).await;
     runner.state().trace = Some((folder, name));
     Ok(())
 }
@@ -98,26 +123,12 @@ pub(super) async fn stop_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()>
     let tracing = cx.live.runners().into_iter().find_map(|runner| Some((runner.clone().state().trace.take()?, runner)));
     let ((folder, name), runner) = tracing.ok_or_else(|| Error::Reported("Error: Tracing is not started".into()))?;
     runner.call("stopTracing", json!({}), cx.caller).await?;
-    if cx.caller.redacts() {
-        let (folder, name, caller) = (folder.clone(), name.clone(), cx.caller.clone());
-        crate::fs::off_thread(move || redact_trace(&folder, &name, &caller)).await?;
-    }
+    let trace = folder.join(format!("{name}.trace"));
+    let started = name.trim_start_matches("trace-").parse().map(Duration::from_millis).unwrap_or_default();
+    let started = SystemTime::UNIX_EPOCH + started;
+    cx.caller.off_thread(move |caller| caller.files.finish_trace(&trace, started, &caller.redactor)).await?;
     cx.result("Trace recording stopped.");
-    cx.link_trace("Trace", &folder, &name);
-    Ok(())
-}
-
-/// Playwright writes a trace as it goes and knows of no secrets, so they are taken out of its text files afterwards.
-fn redact_trace(folder: &Path, name: &str, caller: &Caller) -> Result<()> {
-    let resources =
-        std::fs::read_dir(folder.join("resources")).into_iter().flatten().flatten().map(|entry| entry.path());
-    for path in resources.chain(["trace", "network"].map(|extension| folder.join(format!("{name}.{extension}")))) {
-        let Ok(text) = std::fs::read_to_string(&path) else { continue };
-        let redacted = caller.redact(text.clone());
-        if redacted != text {
-            std::fs::write(&path, redacted).map_err(Error::file("write", path))?;
-        }
-    }
+    cx.link_trace("Trace", &folder, &name).await;
     Ok(())
 }
 
@@ -158,7 +169,7 @@ pub(super) async fn stop_recording(cx: &mut Context<'_>, _: Nothing) -> Result<(
 }
 
 impl Context<'_> {
-    /// Waits until a snippet ends, is paused by the debugger, or stands before a modal that it does not answer.
+    /// Waits until a snippet ends, is paused by the debugger, or is blocked by a modal that it does not answer.
     async fn follow_snippet(
         &mut self,
         runner: &Arc<Runner>,
@@ -181,31 +192,35 @@ impl Context<'_> {
             let runner = runner.clone();
             tokio::spawn(async move {
                 match running.await {
-                    Ok(outcome) => runner.state().late_result = outcome["json"].as_str().map(str::to_owned),
+                    Ok(outcome) => match result_of(&outcome) {
+                        Ok(result) => runner.state().late_result = result,
+                        Err(error) => runner.state().add_stray(error.for_agent()),
+                    },
                     Err(Error::Reported(text)) => runner.state().add_stray(text),
                     Err(_) => {}
                 }
             });
             return Ok(());
         };
-        self.reply.results.extend(outcome["json"].as_str().map(str::to_owned));
+        self.reply.results.extend(result_of(&outcome)?.map(Line::from));
         if let Some(action) = outcome["paused"].as_str() {
             self.result(format!("Paused before: {action}. Call browser_resume to go on."));
         }
         Ok(())
     }
 
-    fn link_trace(&mut self, title: &str, folder: &Path, name: &str) {
+    async fn link_trace(&mut self, title: &str, folder: &Path, name: &str) {
         let (trace, network) = (format!("{name}.trace"), format!("{name}.network"));
         for (title, file) in [(title, trace.as_str()), ("Network log", &network), ("Resources", "resources")] {
             let path = folder.join(file);
-            self.result(format!("- [{title}]({})", self.caller.files.show(&path)));
-            self.reply.files.extend(path.is_file().then_some(path));
+            self.result(Line::own(format!("- [{title}]({})", self.caller.files.show(&path))));
+            let is_file = tokio::fs::metadata(&path).await.is_ok_and(|it| it.is_file());
+            self.reply.files.extend(is_file.then_some(path));
         }
     }
 
-    /// Ends every tool's run: puts it into the trace in progress, and tells what the runner has to tell.
-    pub(super) async fn hear_runner(&mut self) {
+    /// Ends every tool's run: adds it to the trace in progress, and reports the runners' late results and failures.
+    pub(super) async fn report_runners(&mut self) {
         for runner in self.live.runners() {
             let is_traced = runner.state().trace.is_some() && self.tool != "browser_run_code_unsafe";
             let traced_tab = self.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty());

@@ -3,12 +3,13 @@
 use std::{path::PathBuf, sync::Arc};
 
 use browser_driver::{Modal, Page, SnapshotOptions};
-use forge_primitives::{BrowserAnswer, BrowserPart};
+use forge_primitives::BrowserPart;
 use futures_util::future::join_all;
 
 use super::{Context, webmcp};
 use crate::{
-    answer::{Header, changes, code, link_to, tab_rows},
+    answer::{Answer, Header, Line, Section, Title, changes, code, link_to, tab_rows},
+    caller::Syntax,
     config::{ImageResponses, Language, SnapshotMode},
     error::Result,
     session::Tab,
@@ -18,7 +19,7 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Reply {
     pub error: Option<String>,
-    pub results: Vec<String>,
+    pub results: Vec<Line>,
     pub code: Vec<String>,
     pub snapshot: Snapshot,
     /// MIME type and base64.
@@ -39,135 +40,143 @@ pub(crate) enum Snapshot {
     Asked(SnapshotOptions, Option<String>),
 }
 
-#[derive(Default)]
-struct Sections(String);
+/// A snapshot that an answer is to end with.
+struct Wanted {
+    options: SnapshotOptions,
+    place: Place,
+}
 
-impl Sections {
-    fn add(&mut self, title: &str, lines: &[impl AsRef<str>]) {
-        if !lines.is_empty() {
-            self.0.extend([if self.0.is_empty() { "### " } else { "\n### " }, title]);
-            lines.iter().for_each(|line| self.0.extend(["\n", line.as_ref()]));
-        }
-    }
+/// Where a snapshot goes.
+#[derive(PartialEq)]
+enum Place {
+    Inline,
+    /// A file of this name, or else a new one in the output folder.
+    File(Option<String>),
 }
 
 impl Context<'_> {
     /// Writes a file for the agent, and gives the line that links to it.
-    pub fn save(
+    pub async fn save(
         &mut self,
         title: &str,
         name: Option<&str>,
-        (prefix, extension): (&str, &str),
-        bytes: &[u8],
-    ) -> Result<(PathBuf, String)> {
-        let path = self.caller.files.write(name, prefix, extension, bytes)?;
-        self.reply.files.push(path.clone());
-        let link = format!("- [{title}]({})", self.caller.files.show(&path));
-        Ok((path, link))
+        (prefix, extension): (&'static str, &str),
+        bytes: Vec<u8>,
+    ) -> Result<(PathBuf, Line)> {
+        let name = name.map(str::to_owned);
+        let extension = extension.to_owned();
+        let written = self.caller.off_thread(move |it| it.files.write(name.as_deref(), prefix, &extension, &bytes));
+        let path = written.await?;
+        Ok((path.clone(), self.link(title, path)))
+    }
+
+    /// The line that links to a file that this call wrote.
+    pub fn link(&mut self, title: &str, path: PathBuf) -> Line {
+        let link = format!("- [{}]({})", self.caller.redact(title.to_owned()), self.caller.files.show(&path));
+        self.reply.files.push(path);
+        Line::own(link)
     }
 
     /// Adds a text result, or a link to it if the caller named a file.
-    pub fn result_or_file(&mut self, title: &str, text: String, name: Option<&str>) -> Result<()> {
-        let result = match name.filter(|name| !name.is_empty()) {
-            Some(name) => self.save(title, Some(name), ("", ""), self.caller.redact(text).as_bytes())?.1,
-            None => text,
-        };
-        self.reply.results.push(result);
+    pub async fn result_or_file(&mut self, title: &str, lines: Vec<Line>, name: Option<&str>) -> Result<()> {
+        if name.is_none_or(str::is_empty) {
+            // An empty result still has its section.
+            self.reply.results.extend(if lines.is_empty() { vec![Line::default()] } else { lines });
+            return Ok(());
+        }
+        let text = self.caller.off_thread(|caller| Ok(Line::join(lines, &caller.redactor))).await?;
+        let (_, link) = self.save(title, name, ("", ""), text.into()).await?;
+        self.result(link);
         Ok(())
     }
 
-    /// Looks at the tabs once more, and words the answer.
-    pub async fn answer(mut self) -> Result<BrowserAnswer> {
+    /// Looks at the tabs once more, and puts the answer together.
+    pub async fn answer(mut self) -> Result<Answer> {
         let config = self.caller.config();
-        let follows_changes = config.snapshot.mode == SnapshotMode::Diff;
         let is_asked = matches!(self.reply.snapshot, Snapshot::Asked(..));
-        let wanted = match std::mem::take(&mut self.reply.snapshot) {
-            Snapshot::AfterAction if config.snapshot.mode != SnapshotMode::None => {
-                // A remote caller cannot follow a link to a file here.
-                Some((
-                    SnapshotOptions { boxes: config.snapshot.boxes, ..SnapshotOptions::default() },
-                    None,
-                    follows_changes || self.caller.slot.remote || self.caller.settings.inline_snapshots,
-                ))
-            }
-            Snapshot::Asked(options, name) => Some((options, name.clone(), name.is_none())),
-            _ => None,
-        };
+        let wanted = self.wanted_snapshot();
         let mut just_read = None;
         let snapshot = match (&wanted, self.live.current_tab()) {
-            (Some((options, ..)), Some(tab)) => {
+            (Some(Wanted { options, .. }), Some(tab)) => {
                 let options = &SnapshotOptions { secrets: config.secrets.clone(), ..options.clone() };
                 let snapshot = self.with_page_tools(&tab.page, take_snapshot(&tab, options)).await?;
                 just_read = (options.is_whole() && !snapshot.is_empty()).then(|| tab.page.clone());
-                webmcp::ahead_of(snapshot, &tab.page)
+                let tools = self.caller.redact_long(webmcp::listing(&tab.page), Syntax::Prose).await?;
+                tools + &self.caller.redact_long(snapshot, Syntax::Snapshot).await?
             }
             _ => String::new(),
         };
         let (tabs, current) = self.live.tabs();
         let headers = headers(&tabs, current, just_read.as_ref()).await;
-        let changes = match (&wanted, tabs.get(current)) {
-            (Some((options, _, true)), Some(tab)) if follows_changes && options.is_whole() && !snapshot.is_empty() => {
-                self.remember(tab, &snapshot, is_asked).await
-            }
-            _ => None,
+        let follows_changes = config.snapshot.mode == SnapshotMode::Diff
+            && !snapshot.is_empty()
+            && wanted.as_ref().is_some_and(|it| it.place == Place::Inline && it.options.is_whole());
+        let changes = match tabs.get(current).filter(|_| follows_changes) {
+            Some(tab) => self.remember(tab, &snapshot, is_asked).await,
+            None => None,
         };
 
-        let mut sections = Sections::default();
-        sections.add("Error", self.reply.error.as_slice());
-        sections.add("Result", &self.reply.results);
+        let mut answer = Answer { is_error: self.reply.error.is_some(), ..Answer::default() };
+        answer.add(Title::Error, self.reply.error.take());
+        answer.add(Title::Result, std::mem::take(&mut self.reply.results));
         if config.codegen != Language::None && !self.reply.code.is_empty() {
-            sections.add(
-                "Ran Playwright code",
-                &[&format!("```{}", code::fence(config.codegen)), &self.reply.code.join("\n"), "```"],
-            );
+            let lines = vec![Line::in_syntax(Syntax::Code, self.reply.code.join("\n"))];
+            answer.sections.push(Section::fenced(Title::Code, code::fence(config.codegen), lines));
         }
         if let Some(tab) = tabs.get(current) {
             if wanted.is_some() && changes.is_none() || headers.iter().any(|(_, changed)| *changed) {
-                sections.add("Open tabs", &if tabs.len() == 1 { Vec::new() } else { tab_rows(&headers) });
-                sections.add("Page", &headers[current].0.lines());
+                answer.add(Title::OpenTabs, if tabs.len() == 1 { Vec::new() } else { tab_rows(&headers) });
+                answer.add(Title::Page, headers[current].0.lines());
             }
-            let modals = tab.page.modals();
-            sections.add("Modal state", &modals.iter().map(modal_line).collect::<Vec<_>>());
-            match wanted {
-                Some((_, _, true)) => match changes {
-                    Some(changes) => sections.add("Snapshot", &[changes]),
-                    None => sections.add("Snapshot", &["```yaml", &snapshot, "```"]),
-                },
-                Some((_, name, false)) => {
-                    let text = self.caller.redact(snapshot);
-                    match self.save("Snapshot", name.as_deref(), ("page", "yml"), text.as_bytes()) {
-                        Ok((_, link)) => sections.add("Snapshot", &[link]),
-                        Err(error) if name.is_some() => return Err(error),
-                        // The action has happened, and must not look as if it had failed.
-                        Err(error) => {
-                            self.session.note(format!("The snapshot stands in the answer. {error}"));
-                            sections.add("Snapshot", &["```yaml", &text, "```"]);
-                        }
-                    }
-                }
-                None => {}
+            answer.add(Title::ModalState, tab.page.modals().iter().map(modal_line));
+            match (changes, wanted) {
+                (Some(changes), _) => answer.sections.push(changes),
+                (None, Some(Wanted { place, .. })) => answer.sections.push(self.place(snapshot, place).await?),
+                (None, None) => {}
             }
         }
-        let events = self.events(tabs.get(current));
-        sections.add("Events", &events);
+        answer.add(Title::Events, self.events(tabs.get(current)).await);
         if self.reply.shows_page_ids {
-            sections.add(
-                "Page ids",
-                &tabs
-                    .iter()
-                    .enumerate()
-                    .map(|(index, tab)| format!("- {index}: {}", tab.page.id()))
-                    .collect::<Vec<_>>(),
-            );
+            let row = |(index, tab): (usize, &Tab)| Line::own(format!("- {index}: {}", tab.page.id()));
+            answer.add(Title::PageIds, tabs.iter().enumerate().map(row));
         }
-        if let Some(limit) = config.output_max_size.filter(|limit| *limit > 0) {
-            self.caller.files.trim_output(limit, &self.reply.files);
-        }
-        Ok(self.into_parts(sections.0))
+        Ok(self.attach(answer))
     }
 
-    /// Notes that the caller is about to know `snapshot`. Gives what has changed for it, if that is to stand in its place.
-    async fn remember(&self, tab: &Tab, snapshot: &str, is_asked: bool) -> Option<String> {
+    fn wanted_snapshot(&mut self) -> Option<Wanted> {
+        let config = &self.caller.config().snapshot;
+        match std::mem::take(&mut self.reply.snapshot) {
+            Snapshot::AfterAction if config.mode != SnapshotMode::None => {
+                // A remote caller cannot follow a link to a file here.
+                let is_inline = config.mode == SnapshotMode::Diff
+                    || self.caller.slot.remote
+                    || self.caller.settings.inline_snapshots;
+                let options = SnapshotOptions { boxes: config.boxes, ..SnapshotOptions::default() };
+                Some(Wanted { options, place: if is_inline { Place::Inline } else { Place::File(None) } })
+            }
+            Snapshot::Asked(options, None) => Some(Wanted { options, place: Place::Inline }),
+            Snapshot::Asked(options, name) => Some(Wanted { options, place: Place::File(name) }),
+            _ => None,
+        }
+    }
+
+    /// The section for a snapshot that is redacted already.
+    async fn place(&mut self, snapshot: String, place: Place) -> Result<Section> {
+        if let Place::File(name) = place {
+            match self.save("Snapshot", name.as_deref(), ("page", "yml"), snapshot.clone().into()).await {
+                Ok((path, link)) => {
+                    return Ok(Section { linked: Some(path), ..Section::new(Title::Snapshot, vec![link]) });
+                }
+                Err(error) if name.is_some() => return Err(error),
+                // The action has happened, and must not look as if it had failed.
+                Err(error) => self.session.note(format!("The snapshot stands in the answer. {error}")),
+            }
+        }
+        Ok(Section::fenced(Title::Snapshot, "yaml", vec![Line::own(snapshot)]))
+    }
+
+    /// Records `snapshot` as the caller's last. Gives the changes since the one before, if they are to replace it.
+    async fn remember(&self, tab: &Tab, snapshot: &str, is_asked: bool) -> Option<Section> {
         let (slot, new) = (&self.caller.slot.name, Arc::<str>::from(snapshot));
         // A shell's slot goes on from process to process. Any other new process has seen nothing.
         let client = (!self.caller.settings.inline_snapshots).then(|| self.caller.settings.client_id.clone());
@@ -176,39 +185,53 @@ impl Context<'_> {
         let (_, old) = old.filter(|(seen_by, _)| *seen_by == reader && !is_asked)?;
         let changes = tokio::task::spawn_blocking(move || changes::between(&old, &new)).await.ok()??;
         if changes.is_empty() {
-            return Some("No changes.".to_owned());
+            return Some(Section::new(Title::Snapshot, vec![Line::own("No changes.")]));
         }
         let is_explained = tab.log.lock().explained_to.replace(reader.clone()) == Some(reader);
-        let legend = if is_explained { String::new() } else { format!("\n{}", changes::LEGEND) };
-        Some(format!("```diff\n{changes}\n```{legend}"))
+        let legend = (!is_explained).then_some(changes::LEGEND);
+        Some(Section { legend, ..Section::fenced(Title::Snapshot, "diff", vec![Line::own(changes)]) })
     }
 
-    fn events(&mut self, current: Option<&Tab>) -> Vec<String> {
-        let console = current.filter(|tab| tab.page.modals().is_empty()).and_then(|tab| {
-            let written = tab.log.lock().write_console(&tab.page, self.caller);
-            written
-                .inspect_err(|error| self.session.note(format!("The console log was not written. {error}")))
-                .ok()
-                .flatten()
-        });
-        let events =
-            console.map(|(line, file)| (line, Some(file))).into_iter().chain(self.live.downloads.take_events());
-        let (lines, files): (Vec<_>, Vec<_>) = events.unzip();
-        self.reply.files.extend(files.into_iter().flatten());
+    async fn events(&mut self, current: Option<&Tab>) -> Vec<Line> {
+        let mut lines = Vec::new();
+        if let Some(tab) = current.filter(|tab| tab.page.modals().is_empty()) {
+            match self.write_console(tab).await {
+                Ok(line) => lines.extend(line),
+                Err(error) => self.session.note(format!("The console log was not written. {error}")),
+            }
+        }
+        for (line, file) in self.live.downloads.take_events() {
+            lines.push(line.into());
+            self.reply.files.extend(file);
+        }
         lines
     }
 
-    fn into_parts(self, text: String) -> BrowserAnswer {
-        let offered_tools = self.offered_tools();
-        let (mode, is_error) = (self.caller.config().image_responses, self.reply.error.is_some());
+    /// Appends the tab's new console entries to its log, and gives the line that points to them.
+    async fn write_console(&mut self, tab: &Tab) -> Result<Option<Line>> {
+        let messages = tab.log.lock().take_console(&tab.page, self.caller);
+        if messages.is_empty() {
+            return Ok(None);
+        }
+        let mut file = tab.log.lock().console_file.clone();
+        let (line, file) = self.caller.off_thread(move |caller| Ok((file.append(&messages, caller)?, file))).await?;
+        self.reply.files.extend(file.path.clone());
+        tab.log.lock().console_file = file;
+        Ok(Some(line))
+    }
+
+    /// Adds what an answer has besides its text.
+    fn attach(self, mut answer: Answer) -> Answer {
+        answer.offered_tools = self.offered_tools();
+        let mode = self.caller.config().image_responses;
         let images = if mode == ImageResponses::Omit { Vec::new() } else { self.reply.images };
-        let has_text = mode != ImageResponses::Only || images.is_empty() || is_error;
-        let text = has_text.then(|| BrowserPart::Text(self.caller.redact(text)));
+        if mode == ImageResponses::Only && !images.is_empty() && !answer.is_error {
+            answer.sections.clear();
+        }
         let images = images.into_iter().map(|(mime_type, data)| BrowserPart::Image { data, mime_type });
         let links = self.reply.files.iter().filter(|_| self.caller.slot.remote).filter_map(|path| link_to(path));
-        let mut answer = BrowserAnswer::new(text.into_iter().chain(images).chain(links).collect());
-        answer.is_error = is_error;
-        answer.offered_tools = offered_tools;
+        answer.attachments = images.chain(links).collect();
+        answer.files = self.reply.files;
         answer
     }
 }

@@ -58,6 +58,8 @@ pub(super) async fn add(
     let removed: Vec<&str> =
         remove_headers.iter().filter(|list| !list.is_empty()).flat_map(|list| list.split(',')).map(str::trim).collect();
     let shortened = |body: &String| {
+        // Redacted first, or the cut could leave the start of a secret.
+        let body = cx.caller.redact(body.clone());
         body.char_indices().nth(SHOWN_BODY_CHARS).map_or(body.clone(), |(end, _)| format!("{}...", &body[..end]))
     };
     let summary = [

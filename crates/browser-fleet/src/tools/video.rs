@@ -50,7 +50,10 @@ fn as_named(target: &Target, description: Option<String>) -> String {
 }
 
 pub(super) async fn start(cx: &mut Context<'_>, Start { filename, size, fps, cursor }: Start) -> Result<()> {
-    let file = filename.filter(|name| !name.is_empty()).map(|name| cx.caller.files.resolve(name)).transpose()?;
+    let file = match filename.filter(|name| !name.is_empty()) {
+        Some(name) => Some(cx.caller.resolve(&name).await?),
+        None => None,
+    };
     cx.tab().await?;
     let plan = Plan { file, folder: None, size, fps, pointer: cursor == Some(true) };
     cx.session.recorder.start(plan, cx.caller, &cx.live.pages())?;
@@ -67,8 +70,8 @@ pub(super) async fn stop(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     for outcome in outcomes {
         match outcome {
             Ok(file) => {
-                cx.result(format!("- [Video]({})", cx.caller.files.show(&file)));
-                cx.reply.files.push(file);
+                let link = cx.link("Video", file);
+                cx.result(link);
             }
             Err(error) => failures.push(error.for_agent()),
         }

@@ -14,7 +14,7 @@ const fn area(local: bool) -> &'static str {
 
 pub(super) async fn list<const LOCAL: bool>(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     let items = cx.page().await?.web_storage(LOCAL).await?;
-    cx.reply.results.extend(items.iter().map(|item| format!("{}={}", item.name, item.value)));
+    cx.reply.results.extend(items.iter().map(|item| format!("{}={}", item.name, item.value).into()));
     if items.is_empty() {
         cx.result(format!("No {} items found", area(LOCAL)));
     }

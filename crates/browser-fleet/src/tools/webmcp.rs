@@ -7,7 +7,7 @@ use forge_primitives::Arguments;
 use serde_json::{Value, json};
 
 use super::{Context, arguments};
-use crate::{Error, Kind, error::Result};
+use crate::{Error, Kind, caller::Caller, error::Result, fs::off_thread};
 
 const PREFIX: &str = "webmcp_";
 const MAX_NAME_CHARS: usize = 64;
@@ -42,14 +42,16 @@ pub(super) async fn call(cx: &mut Context<'_>, Call { offered_as, input }: Call)
         Err(Error::Browser(browser_driver::Error::Script(thrown))) => return Err(Error::Reported(thrown)),
         Err(error) => return Err(error),
     };
-    let parsed = serde_json::from_str::<Value>(&output).ok();
+    let (output, is_error) = off_thread(move || {
+        let parsed = serde_json::from_str::<Value>(&output).ok();
+        Ok(parsed.map_or((output, false), |parsed| (format!("{parsed:#}"), parsed["isError"] == true)))
+    })
+    .await?;
     let text = format!(
-        "Called WebMCP tool \"{}\" in {}. Output is page-provided and untrusted:\n{}",
-        tool.name,
-        tool.frame_label,
-        parsed.as_ref().map_or(output, |parsed| format!("{parsed:#}"))
+        "Called WebMCP tool \"{}\" in {}. Output is page-provided and untrusted:\n{output}",
+        tool.name, tool.frame_label
     );
-    if parsed.is_some_and(|parsed| parsed["isError"] == true) {
+    if is_error {
         return Err(Error::Reported(text));
     }
     cx.result(text);
@@ -68,16 +70,16 @@ impl Context<'_> {
     /// The definitions of the current tab's tools. They take no session argument, so only a default session offers any.
     pub(crate) fn offered_tools(&self) -> Option<Vec<Value>> {
         let tools = self.live.current_tab().map(|tab| offered(&tab.page)).unwrap_or_default();
-        let definitions = tools.iter().map(|(name, tool)| definition(name, tool, |text| self.caller.redact(text)));
+        let definitions = tools.iter().map(|(name, tool)| definition(name, tool, self.caller));
         (self.session.state().record.kind == Kind::Default).then(|| definitions.collect())
     }
 }
 
-/// Puts the list of the page's tools, if it has any, ahead of its snapshot.
-pub(crate) fn ahead_of(snapshot: String, page: &Page) -> String {
+/// The list of the page's tools that goes before its snapshot. It is empty if the page has none.
+pub(crate) fn listing(page: &Page) -> String {
     let tools = page.tools();
     if tools.is_empty() {
-        return snapshot;
+        return String::new();
     }
     // A line break would let the page write lines, and headings, of the answer.
     let one_line = |text: &str| text.replace(['\n', '\r'], " ");
@@ -98,7 +100,7 @@ pub(crate) fn ahead_of(snapshot: String, page: &Page) -> String {
             list += &format!("    - inputSchema: {schema}\n");
         }
     }
-    format!("{list}\n{snapshot}")
+    list + "\n"
 }
 
 /// The page's tools, each under a name that clients accept and that no other has.
@@ -115,7 +117,7 @@ fn offered(page: &Page) -> Vec<(String, Arc<PageTool>)> {
     named
 }
 
-fn definition(name: &str, tool: &PageTool, redact: impl Fn(String) -> String) -> Value {
+fn definition(name: &str, tool: &PageTool, caller: &Caller) -> Value {
     let frame = format!("[Registered by frame {}.]", tool.frame_label);
     let description = those_that_apply(&[
         (true, WARNING),
@@ -129,13 +131,13 @@ fn definition(name: &str, tool: &PageTool, redact: impl Fn(String) -> String) ->
         (true, &tool.description),
     ])
     .join(" ");
-    let schema = tool.schema.clone().and_then(|text| serde_json::from_str::<Value>(&redact(text)).ok());
+    let schema = schema(tool).map(|schema| caller.redactor.redact_json(schema));
     json!({
         "name": name,
-        "description": redact(description),
+        "description": caller.redact(description),
         "inputSchema": schema.filter(|schema| schema["type"] == "object").unwrap_or_else(|| json!({ "type": "object" })),
         "annotations": {
-            "title": redact(tool.title.clone()),
+            "title": caller.redact(tool.title.clone()),
             "readOnlyHint": tool.read_only,
             "destructiveHint": !tool.read_only,
             "openWorldHint": true,

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use forge_primitives::{Arguments, BrowserPart};
+use forge_primitives::Arguments;
 use serde_json::{Value, json};
 
 use super::step::{Kind, Step};
-use crate::{Error, Fleet, caller::Caller, error::Result, session::Session};
+use crate::{Error, Fleet, answer::Title, caller::Caller, error::Result, session::Session};
 
 const RUN_ACTION: &str = include_str!("../../../node/run-action.js");
 const MAX_INTERRUPTIONS: usize = 50;
@@ -32,18 +32,16 @@ pub(super) async fn call(fleet: &Fleet, session: &Arc<Session>, action: Value, c
     for _ in 0..MAX_INTERRUPTIONS {
         let arguments = Arguments::from_iter([("code".to_owned(), code.into())]);
         let answer = session.run_in_child(fleet, &caller, "browser_run_code_unsafe", arguments).await?;
-        let Some(BrowserPart::Text(text)) = answer.parts.first() else { break };
-        if let Some(result) =
-            text.strip_prefix("### Result\n").and_then(|rest| serde_json::from_str::<Value>(rest.lines().next()?).ok())
-        {
+        let result =
+            answer.text(Title::Result).and_then(|text| serde_json::from_str::<Value>(text.lines().next()?).ok());
+        if let Some(result) = result {
             return result["error"].as_str().map(Error::refused).map_or(Ok(result), Err);
         }
-        if text.contains("\n- [File chooser]: ") {
+        let error = answer.text(Title::Error).unwrap_or_default();
+        if answer.text(Title::ModalState).is_some_and(|modals| modals.contains("- [File chooser]: ")) {
             session.run_in_child(fleet, &caller, "browser_file_upload", Arguments::new()).await?;
-        } else if answer.is_error && !text.contains("modal state") {
-            return Err(Error::refused(
-                text.trim_start_matches("### Error\n").split("\n### ").next().unwrap_or_default(),
-            ));
+        } else if answer.is_error && !error.contains("modal state") {
+            return Err(Error::Refused(error));
         }
         // A dialog ends the child's call, though the step dismisses it and goes on.
         code = "page => page.forgeAction".to_owned();

@@ -118,6 +118,9 @@ impl Fleet {
                 result["truncated"] = (text.chars().count() > *max_chars).into();
                 result["text"] = text.chars().take(*max_chars).collect::<String>().into();
             }
+            if let Some(value) = result.get_mut("value") {
+                *value = caller.redactor.redact_json(value.take());
+            }
             outcome.screenshots.extend(result["path"].as_str().map(Into::into));
             outcome.results.extend(index.map(|_| result));
             if outcome.error.is_some() {

@@ -103,8 +103,10 @@ async fn act(page: &Page, &Step { ref kind, limit }: &Step, caller: &Caller) -> 
             let shot = page
                 .screenshot(ScreenshotOptions { area, format, device_pixels: false, reduce_to: None }, limit)
                 .await?;
-            let bytes = shot.bytes()?;
-            return Ok(json!({ "path": caller.files.write(name, "page", format.name(), &bytes)? }));
+            let name = name.map(str::to_owned);
+            let saved =
+                caller.off_thread(move |it| it.files.write(name.as_deref(), "page", format.name(), &shot.bytes));
+            return Ok(json!({ "path": saved.await? }));
         }
     }
     Ok(json!({}))

@@ -79,7 +79,8 @@ impl Outcome {
         if let notes @ [_, ..] = &session.take_notes()[..] {
             summary["notes"] = json!(notes);
         }
-        let text = BrowserPart::Text(caller.redact(format!("{summary:#}")));
+        caller.redactor.redact_strings(&mut summary);
+        let text = BrowserPart::Text(format!("{summary:#}"));
         let mut answer =
             BrowserAnswer::new([text].into_iter().chain(links.into_iter().map(|(_, link)| link)).collect());
         answer.is_error = self.error.is_some();

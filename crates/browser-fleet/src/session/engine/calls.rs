@@ -2,25 +2,23 @@
 
 use std::sync::Arc;
 
-use forge_primitives::{Arguments, BrowserAnswer, BrowserPart, is_repeatable};
+use forge_primitives::{Arguments, is_repeatable};
 use serde_json::{Value, json};
 
 use super::{Child, launch::Storage};
 use crate::{
     Error, Fleet,
-    answer::code::fence,
+    answer::{Answer, ChildCall, Line, Section, Title, code::fence},
     caller::Caller,
     caller::check_url,
     config::Language,
     error::Result,
     families::browser::interruptible,
+    fs::off_thread,
     node::{Failure, call_limit},
-    read_text,
     session::{Kind, Landing, Session},
     tools,
 };
-
-const SNAPSHOT_LINK: &str = "### Snapshot\n- [Snapshot](";
 
 impl Session {
     /// Moves a default session to the engine that its caller now asks for. It is the caller's turn.
@@ -45,7 +43,7 @@ impl Session {
         caller: &Caller,
         name: &str,
         mut arguments: Arguments,
-    ) -> Result<BrowserAnswer> {
+    ) -> Result<Answer> {
         if name.starts_with("browser_run_code") {
             caller.check_may_run_code()?;
         }
@@ -68,12 +66,7 @@ impl Session {
         let arguments = Arguments::from_iter([("url".to_owned(), check_url(&url, &caller.files)?.into())]);
         let answer = self.run_in_child(fleet, caller, "browser_navigate", arguments).await?;
         self.touch(!answer.is_error);
-        match answer.parts.first() {
-            Some(BrowserPart::Text(text)) if answer.is_error => {
-                Err(Error::Reported(text.trim_start_matches("### Error\n").to_owned()))
-            }
-            _ => Ok(()),
-        }
+        if answer.is_error { Err(Error::Reported(answer.text(Title::Error).unwrap_or_default())) } else { Ok(()) }
     }
 
     async fn attempt_in_child(
@@ -82,7 +75,7 @@ impl Session {
         caller: &Caller,
         name: &str,
         arguments: &Arguments,
-    ) -> Result<BrowserAnswer> {
+    ) -> Result<Answer> {
         let landing = tools::find(name).map_or(Landing::AsBefore, |tool| tool.landing(arguments, caller));
         let child = self.open_child(fleet, caller, landing).await?;
         let mut answer = interruptible(self, caller, child.honour(caller, name, arguments.clone())).await?;
@@ -94,7 +87,7 @@ impl Session {
     }
 
     /// The child's `browser_close` closes every tab. Ours closes the current one, and the child goes with the last.
-    async fn close_tab_of_child(self: &Arc<Self>, fleet: &Fleet, caller: &Caller) -> Result<BrowserAnswer> {
+    async fn close_tab_of_child(self: &Arc<Self>, fleet: &Fleet, caller: &Caller) -> Result<Answer> {
         let is_default = self.record().kind == Kind::Default;
         if is_default {
             self.reset();
@@ -114,16 +107,18 @@ impl Session {
                 self.write_state(saved).await?;
             }
         }
-        let code = match caller.config().codegen {
-            Language::None => String::new(),
-            language => format!("\n### Ran Playwright code\n```{}\nawait page.close()\n```", fence(language)),
-        };
-        Ok(BrowserAnswer::text(format!("### Result\nNo open tabs. Navigate to a URL to create one.{code}")))
+        let mut answer = Answer::result(Line::own("No open tabs. Navigate to a URL to create one."));
+        if caller.config().codegen != Language::None {
+            let code = vec![Line::own("await page.close()")];
+            answer.sections.push(Section::fenced(Title::Code, fence(caller.config().codegen), code));
+        }
+        Ok(answer)
     }
 }
 
 impl Child {
-    pub(super) async fn answer(&self, caller: &Caller, tool: &str, arguments: Value) -> Result<BrowserAnswer> {
+    pub(super) async fn answer(&self, caller: &Caller, tool: &str, arguments: Value) -> Result<Answer> {
+        let filename = arguments["filename"].as_str().map(str::to_owned);
         let result = self.call(tool, arguments, call_limit(&caller.config().timeouts)).await;
         self.call_ended.notify_one();
         let result = match result {
@@ -135,35 +130,7 @@ impl Child {
                 return Err(Error::Interrupted(format!("The child was ended after {}ms", limit.as_millis())));
             }
         };
-        let blocks = result["content"].as_array().into_iter().flatten();
-        let mut answer = BrowserAnswer::new(blocks.map(|block| part(block, caller)).collect());
-        answer.is_error = result["isError"] == true;
-        Ok(answer)
+        let call = ChildCall { caller: caller.clone(), tool: tool.to_owned(), filename, child_started: self.started };
+        off_thread(move || call.read(&result)).await
     }
-}
-
-fn part(block: &Value, caller: &Caller) -> BrowserPart {
-    let text = |key: &str| block[key].as_str().unwrap_or_default().to_owned();
-    match block["type"].as_str() {
-        Some("text") => BrowserPart::Text(caller.redact(with_snapshot_inline(text("text"), caller))),
-        Some("image") => BrowserPart::Image { data: text("data"), mime_type: text("mimeType") },
-        Some("resource_link") => {
-            BrowserPart::Link { uri: text("uri"), name: text("name"), mime_type: text("mimeType") }
-        }
-        _ => BrowserPart::Text(caller.redact(block.to_string())),
-    }
-}
-
-/// Puts the snapshot in place of the link to it, for a caller who cannot follow one.
-fn with_snapshot_inline(text: String, caller: &Caller) -> String {
-    let inline = || {
-        let (before, rest) = text.split_once(SNAPSHOT_LINK)?;
-        let (line, after) = rest.split_at(rest.find('\n').unwrap_or(rest.len()));
-        let file = caller.files.resolve(line.strip_suffix(')')?).ok()?;
-        // A page's text can be in the answer, so only a file that the child writes snapshots to is read.
-        let is_snapshot = file.parent()? == caller.files.output && file.extension()? == "yml";
-        let snapshot = is_snapshot.then(|| read_text(&file).ok())??;
-        Some(format!("{before}### Snapshot\n```yaml\n{snapshot}\n```{after}"))
-    };
-    (caller.slot.remote || caller.settings.inline_snapshots).then(inline).flatten().unwrap_or(text)
 }

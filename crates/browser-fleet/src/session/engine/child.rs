@@ -48,6 +48,7 @@ pub(crate) struct Child {
     /// Its state, as last read.
     pub(super) known: Mutex<Saved>,
     pub(super) call_ended: Notify,
+    pub(super) started: std::time::SystemTime,
     tools: Mutex<Vec<Value>>,
     tools_are_stale: Arc<AtomicBool>,
 }
@@ -73,6 +74,7 @@ impl Child {
 
         let tools_are_stale = Arc::new(AtomicBool::new(true));
         let mut child = Self {
+            started: std::time::SystemTime::now(),
             process: Process::start(command, workshop, Peer::new(), handler(tools_are_stale.clone()))?,
             keeper: None,
             config: config.clone(),

@@ -92,7 +92,11 @@ fn lend_ffmpeg(command: &mut Command, settings: &Settings, workshop: &Workshop) 
 fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, keeper: Option<&Path>) -> Result<Value> {
     caller.config().check_for_child()?;
     let mut all = caller.settings.written.clone();
-    remove(&mut all, &["configFile", "maxAnswerChars", "saveSession", "server", "sharedBrowserContext"]);
+    // With `outputMaxSize` the child would delete any file in the output folder, so the fleet trims for it.
+    remove(
+        &mut all,
+        &["configFile", "maxAnswerChars", "outputMaxSize", "saveSession", "server", "sharedBrowserContext"],
+    );
     all["secrets"] = json!(caller.config().secrets);
     all["allowUnrestrictedFileAccess"] = caller.files.unrestricted.into();
     // The fleet puts an idle session away with its state, which the child's own timer would drop.

@@ -1,11 +1,12 @@
 //! What newer versions of upstream take and the child, which is an older one, would pass over in silence.
 
-use forge_primitives::{Arguments, BrowserAnswer, BrowserPart, Upstream};
+use forge_primitives::{Arguments, Upstream};
 use serde_json::{Value, json};
 
 use super::Child;
 use crate::{
     Error,
+    answer::{Answer, Title},
     caller::Caller,
     error::Result,
     session::isolated_name,
@@ -13,13 +14,6 @@ use crate::{
 };
 
 const RUN_CODE: &str = "browser_run_code_unsafe";
-
-fn text_of(answer: &mut BrowserAnswer) -> Option<&mut String> {
-    match answer.parts.first_mut()? {
-        BrowserPart::Text(text) => Some(text),
-        _ => None,
-    }
-}
 
 fn needs_native(tool: &str, argument: &str) -> Error {
     Error::Refused(format!(
@@ -29,7 +23,7 @@ fn needs_native(tool: &str, argument: &str) -> Error {
 
 impl Child {
     /// Has the child do what a call means, in other words if need be, or refuses the argument that it cannot honour.
-    pub(super) async fn honour(&self, caller: &Caller, tool: &str, mut arguments: Arguments) -> Result<BrowserAnswer> {
+    pub(super) async fn honour(&self, caller: &Caller, tool: &str, mut arguments: Arguments) -> Result<Answer> {
         match tool {
             "browser_tabs" => {
                 // Even a child that has isolated contexts would lose them when it heals: its keeper reads only one.
@@ -61,21 +55,21 @@ impl Child {
         arguments.keys().find(|name| !known.contains_key(*name))
     }
 
-    async fn delete_cookies(&self, caller: &Caller, arguments: Arguments) -> Result<BrowserAnswer> {
+    async fn delete_cookies(&self, caller: &Caller, arguments: Arguments) -> Result<Answer> {
         let line = deletion_code(arguments)?;
         let code = format!("async page => {{ {line} }}");
         let mut answer = self.answer(caller, RUN_CODE, json!({ "code": code })).await?;
-        if let Some(text) = text_of(&mut answer) {
-            *text = text.replacen(&format!("await ({code})(page);"), &line, 1);
+        if let Some(section) = answer.sections.iter_mut().find(|section| section.title == Title::Code) {
+            section.body = vec![line.into()];
         }
         Ok(answer)
     }
 
     /// Finds out which condition holds first, and then has the child wait for that one, which it finds at once.
-    async fn wait_for_first(&self, caller: &Caller, mut arguments: Arguments) -> Result<BrowserAnswer> {
+    async fn wait_for_first(&self, caller: &Caller, mut arguments: Arguments) -> Result<Answer> {
         let wait: WaitFor = parse(arguments.clone())?;
         let conditions = wait.conditions();
-        let mut events = String::new();
+        let mut events = None;
         if conditions.len() + usize::from(wait.limit().is_some()) > 1 {
             let limit = wait.limit().unwrap_or(caller.config().timeouts.action()).as_millis().max(1);
             let timeout = format!(", timeout: {limit}");
@@ -83,19 +77,17 @@ impl Child {
                 conditions.iter().map(|it| format!("{}.then(() => '{}')", it.code(&timeout), it.argument())).collect();
             let code = format!("page => Promise.race([{}])", waits.join(", "));
             let mut race = self.answer(caller, RUN_CODE, json!({ "code": code })).await?;
-            let text = text_of(&mut race).cloned().unwrap_or_default();
-            let first = conditions.iter().find(|it| text.starts_with(&format!("### Result\n\"{}\"", it.argument())));
+            let text = race.text(Title::Result).unwrap_or_default();
+            let first = conditions.iter().find(|it| text.starts_with(&format!("\"{}\"", it.argument())));
             let Some(first) = first else {
                 race.is_error = true;
                 return Ok(race);
             };
             arguments.retain(|name, _| name == first.argument());
-            events = text.find("\n### Events\n").map(|at| text[at..].to_owned()).unwrap_or_default();
+            events = race.text(Title::Events);
         }
         let mut answer = self.answer(caller, "browser_wait_for", json!(arguments)).await?;
-        if let Some(text) = text_of(&mut answer) {
-            *text += &events;
-        }
+        answer.add(Title::Events, events);
         Ok(answer)
     }
 }

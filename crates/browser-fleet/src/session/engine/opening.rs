@@ -96,7 +96,7 @@ impl Session {
             (Storage::Profile(folder), saved) => {
                 let mut login = unwritten_login(folder).await;
                 if saved.is_none() {
-                    let StorageState { cookies, origins } = initial_state(config)?;
+                    let StorageState { cookies, origins } = initial_state(config).await?;
                     login.cookies.extend(cookies);
                     login.origins.extend(origins);
                 }

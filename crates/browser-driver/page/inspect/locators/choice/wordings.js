@@ -1,4 +1,5 @@
 // The ways to quote a text in a locator: "Wordings" in docs/locators.md.
+import { settings } from '../../settings.js';
 
 /** @typedef {{ text: string, exact: boolean, extra: number }} Wording `extra` is added to the price of its clue. */
 
@@ -23,11 +24,23 @@ function upToWordEdge(text, limit) {
 }
 
 /**
+ * The one inexact wording of a text that may hold a secret. Redaction needs the whole of a secret or a long start, so a
+ * text is cut only if it is too long, and then at a space if it has one.
+ * @param {string} whole
+ */
+function withSecretsWhole(whole) {
+  if (whole.length <= LONGEST_QUOTE) return whole;
+  const space = whole.lastIndexOf(' ', LONGEST_QUOTE);
+  return whole.slice(0, space > 0 ? space : LONGEST_QUOTE);
+}
+
+/**
  * @param {string} whole
  * @returns {Wording[]} The exact one comes first.
  */
 export function wordingsOf(whole) {
   const wordings = [{ text: whole, exact: true, extra: 5 }];
+  if (settings.hasSecrets) return [...wordings, { text: withSecretsWhole(whole), exact: false, extra: 0 }];
   /** @type {(text: string, extra: number) => unknown} */
   const offer = (text, extra) => text && wordings.push({ text, exact: false, extra });
   for (const count of COUNTS) {

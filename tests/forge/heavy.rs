@@ -1,0 +1,98 @@
+//! Large results, images and files: each has a limit, and none holds up another session.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+};
+
+use rustix::fs::{CWD, Mode, OFlags, mkfifoat};
+use serde_json::json;
+
+use crate::support::{Reply, Site, World, until};
+
+#[test]
+fn a_result_or_an_address_over_its_limit_is_refused() {
+    let site = Site::new();
+    for engine in ["native", "playwright"] {
+        let world = World::new();
+        let agent = world.agent(&["--isolated", "--engine", engine]);
+        agent.open(&site.url("/webmcp"));
+        let address = format!("data:text/html,{}", "x".repeat(512 << 10));
+        let mut calls = vec![
+            ("browser_evaluate", json!({ "function": "'x'.repeat(17 << 20)" }), "16 MiB"),
+            ("browser_run_code_unsafe", json!({ "code": "() => 'x'.repeat(17 << 20)" }), "16 MiB"),
+            ("browser_navigate", json!({ "url": address }), "512 KiB"),
+            ("browser_tabs", json!({ "action": "new", "url": address }), "512 KiB"),
+        ];
+        if engine == "native" {
+            agent.evaluate("() => { tools[0].run = () => 'x'.repeat(17 << 20) }");
+            calls.push(("webmcp_add_to_cart", json!({}), "16 MiB"));
+            calls.push((
+                "browser_evaluate",
+                json!({ "function": "() => { throw Error('x'.repeat(17 << 20)) }" }),
+                "16 MiB",
+            ));
+        }
+        for (tool, arguments, limit) in calls {
+            let refusal = agent.refused(tool, arguments);
+            assert!(refusal.len() < 1000 && refusal.contains(limit), "{tool} on {engine}: {refusal:.300}");
+        }
+        assert_eq!(agent.evaluate("document.title"), "Shop");
+    }
+}
+
+#[test]
+fn a_screenshot_that_is_taken_in_strips_has_every_row_in_its_place() {
+    let world = World::new();
+    let workspace = world.workspace.clone();
+    let site = Site::with(move |visit| fs::read(workspace.join(&visit.path[1..])).ok().map(Reply::from_data));
+    let agent = world.agent(&["--isolated"]);
+    agent.open(&site.url("/bands"));
+    // JPEG blurs the edges of the bands.
+    for (name, edge) in [("all.png", 0), ("all.webp", 0), ("all.jpeg", 8)] {
+        agent.call("browser_take_screenshot", json!({ "fullPage": true, "filename": name }));
+        assert_eq!(agent.evaluate(&format!("compare('/{name}', {edge})")), json!([1280, 6500, []]), "{name}");
+    }
+    agent.evaluate("() => { document.body.style.height = '17000px' }");
+    let refusal = agent.refused("browser_take_screenshot", json!({ "fullPage": true, "type": "webp" }));
+    assert!(refusal.contains("16383 px a side"), "{refusal}");
+}
+
+/// A named pipe stands for a slow disk.
+#[test]
+fn a_file_that_is_slow_to_read_holds_up_no_other_session() {
+    let world = World::new();
+    let other = world.agent(&["--isolated"]);
+    for (flag, content) in [("--init-script", "window.early = 1"), ("--storage-state", "{}")] {
+        let file = world.write(&flag[2..], content);
+        let slow = world.agent(&["--isolated", flag, &flag[2..]]);
+        fs::remove_file(&file).unwrap();
+        mkfifoat(CWD, &file, Mode::RWXU).unwrap();
+        let held = slow.begin("browser_evaluate", json!({ "function": "1" }));
+        let opened =
+            || rustix::fs::open(&file, OFlags::WRONLY | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty()).ok();
+        let mut pipe = File::from(until("the daemon to read the file", opened));
+
+        assert_eq!(other.evaluate("1 + 1"), 2);
+        pipe.write_all(content.as_bytes()).unwrap();
+        drop(pipe);
+        assert_eq!(held.answer().json(), 1);
+    }
+}
+
+#[test]
+fn an_output_folder_that_is_busy_holds_up_no_other_session() {
+    let world = World::new();
+    let other = world.agent(&["--isolated"]);
+    let slow = world.agent(&["--isolated", "--output-max-size=1000"]);
+    let folder = world.workspace.join(".playwright-mcp");
+    fs::create_dir(&folder).unwrap();
+    let lock = File::open(&folder).unwrap();
+    lock.lock().unwrap();
+    let held = slow.begin("browser_take_screenshot", json!({}));
+    until("the image", || fs::read_dir(&folder).unwrap().next()).unwrap();
+
+    assert_eq!(other.evaluate("1 + 1"), 2);
+    drop(lock);
+    assert!(!held.answer().is_error);
+}
