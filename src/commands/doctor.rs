@@ -60,7 +60,8 @@ pub async fn run(invocation: &Invocation, home: &Home) -> Result<ExitCode> {
     if let Some(settings) =
         report.check("configuration", invocation.settings(home).map(|settings| (settings, "valid".to_owned())))
     {
-        let found = settings.config.browser.launch(&settings, None, &std::env::temp_dir()).map_err(Into::into);
+        let found = browser_fleet::launch_options(&settings.config.browser, &settings, None, &std::env::temp_dir())
+            .map_err(Into::into);
         if let Some(options) =
             report.check("browser", found.map(|options| (options.clone(), options.executable.display().to_string())))
         {
@@ -82,7 +83,10 @@ async fn try_launch(settings: &Settings, options: &LaunchOptions) -> Result<Stri
     })?;
     let tried = async {
         let page =
-            PageGroup::isolated(&browser, settings.config.browser.context(settings).await?).await?.new_page().await?;
+            PageGroup::isolated(&browser, browser_fleet::context_options(&settings.config.browser, settings).await?)
+                .await?
+                .new_page()
+                .await?;
         page.navigate("data:text/html,<h1>Well</h1>", settings.config.timeouts.navigation()).await?;
         anyhow::ensure!(
             page.snapshot(&SnapshotOptions::default()).await?.contains("Well"),

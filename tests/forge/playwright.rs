@@ -2,7 +2,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use browser_fleet::{Fleet, Settings, config::Engine};
+use browser_fleet::{Fleet, Settings, config::EngineName};
 use forge_primitives::{BrowserCall, BrowserRequest, Progress, Role, SessionSlot};
 use serde_json::{Value, json};
 
@@ -213,7 +213,7 @@ fn a_tab_behind_a_dialog_does_not_hold_up_snippets_in_another() {
 async fn a_caller_without_the_grant_runs_no_code_on_either_engine() {
     let world = World::new();
     let fleet = Fleet::open(world.home.join("sessions"), world.home.join("scratch"));
-    for engine in [Engine::Native, Engine::Playwright] {
+    for engine in [EngineName::Native, EngineName::Playwright] {
         let mut settings = Settings { workspace: world.workspace.clone(), ..Settings::default() };
         settings.environment.insert("PATH".into(), std::env::var("PATH").unwrap());
         (settings.config.browser.isolated, settings.config.browser.engine) = (true, Some(engine));

@@ -2,7 +2,10 @@
 
 use std::{
     path::Path,
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -18,6 +21,7 @@ use crate::{
     error::within,
     launch::{Ending, Process},
     ownership::{Attached, Targets},
+    watchdog,
 };
 
 /// The deadline of a command that the browser process answers by itself.
@@ -41,6 +45,7 @@ struct Shared {
     targets: Mutex<Targets>,
     attached: Notify,
     last_strained: Mutex<Option<Instant>>,
+    has_frozen: AtomicBool,
 }
 
 impl Browser {
@@ -53,6 +58,7 @@ impl Browser {
             browser.load_extensions(options).await
         };
         let Err(error) = within(options.timeout, "launching the browser", start).await else {
+            tokio::spawn(watchdog::watch(browser.clone()));
             return Ok(browser);
         };
         connection.close();
@@ -83,6 +89,7 @@ impl Browser {
         within(BROWSER_TIMEOUT, "attaching to the browser", browser.watch_targets())
             .await
             .inspect_err(|_| connection.close())?;
+        tokio::spawn(watchdog::watch(browser.clone()));
         Ok(browser)
     }
 
@@ -96,6 +103,7 @@ impl Browser {
             targets: Mutex::default(),
             attached: Notify::new(),
             last_strained: Mutex::default(),
+            has_frozen: AtomicBool::new(false),
         }));
         let listener = browser.clone();
         browser.root().listen(move |_, method, params| listener.on_event(method, params));
@@ -145,6 +153,21 @@ impl Browser {
     /// Whether the browser has exited or been disconnected.
     pub fn is_closed(&self) -> bool {
         self.root().connection.is_closed()
+    }
+
+    /// Whether it was let go because it had stopped answering.
+    pub fn has_frozen(&self) -> bool {
+        self.0.has_frozen.load(Ordering::Relaxed)
+    }
+
+    /// Lets a frozen browser go. One of ours is then killed.
+    pub(crate) fn give_up(&self) {
+        self.0.has_frozen.store(true, Ordering::Relaxed);
+        self.root().connection.close();
+    }
+
+    pub(crate) fn downloads(&self) -> &Downloads {
+        &self.0.downloads
     }
 
     /// Waits until [`is_closed`](Self::is_closed).

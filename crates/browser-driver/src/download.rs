@@ -85,6 +85,15 @@ impl Downloads {
         running.outcome.send_replace(Some(outcome));
     }
 
+    /// Cancels the downloads that a closing group would have taken. On a profile they would go on with no owner.
+    pub fn cancel_those_of(&self, group: &PageGroup) {
+        let is_its = |running: &Running| running.group.downgrade().ptr_eq(&group.downgrade());
+        let cancelled: Vec<_> = self.0.lock().extract_if(|_, running| is_its(running)).collect();
+        for (id, running) in cancelled.into_iter().filter(|_| group.staging_folder().is_some()) {
+            running.cancel(&id, "its session was closed");
+        }
+    }
+
     /// Fails the downloads of a browser that is gone.
     pub fn abandon(&self) {
         self.0.lock().clear();

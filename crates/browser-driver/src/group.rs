@@ -257,6 +257,7 @@ impl PageGroup {
             (state.observer, state.prepared) = (None, None);
             std::mem::take(&mut state.pages)
         };
+        self.browser().downloads().cancel_those_of(self);
         if self.context_id().is_some() {
             let _ = self.browser().command("Target.disposeBrowserContext", self.in_context(json!({}))).await;
         } else {

@@ -21,6 +21,7 @@ mod relay;
 mod scripts;
 mod start_error;
 mod storage;
+mod watchdog;
 mod workers;
 
 pub use browser::Browser;
@@ -37,4 +38,4 @@ pub use page::*;
 pub use proxy::{CdpProxy, decode_javascript_json};
 pub use relay::{Holder, RelayLine};
 pub use start_error::StartError;
-pub use storage::{Capture, Cookie, Item, Jar, OriginState, StorageState, TabState};
+pub use storage::{Capture, Cookie, Item, Jar, OriginState, StorageState, TabRevision, TabState};

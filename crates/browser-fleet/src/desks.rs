@@ -1,18 +1,12 @@
-//! Desks: room for live sessions. When all are taken, the session that has been idle longest makes way.
+//! Desks: room for live sessions, here and on other machines.
 
-use std::{
-    sync::{Arc, LazyLock, Weak},
-    time::Duration,
-};
+use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
-use tokio::{sync::Notify, time::Instant};
+use tokio::sync::Notify;
 
-use crate::{Error, Fleet, caller::Caller, error::Result, session::Session, system};
+use crate::{caller::Caller, system};
 
-const WAIT_LIMIT: Duration = Duration::from_secs(45);
-/// A dialog or download ends without telling us.
-const RECHECK: Duration = Duration::from_secs(1);
 /// A session on an ordinary site takes about 150 MiB, and half of the machine is left to everything else.
 const MEMORY_PER_DESK_MIB: usize = 300;
 
@@ -27,23 +21,35 @@ pub(crate) enum Place {
     Remote,
 }
 
+impl Place {
+    pub const ALL: &[Self] = &[Self::Local, Self::Remote];
+}
+
 #[derive(Default)]
 pub(crate) struct Desks {
-    seated: Mutex<Vec<(Weak<Session>, Place)>>,
+    taken: Mutex<Vec<Taken>>,
+    /// The number of local desks in the settings of the last caller who asked for one.
+    last_count: Mutex<Option<usize>>,
     /// Tells waiters that a desk or a session may have become free.
     pub changed: Notify,
 }
 
+struct Taken {
+    session_id: String,
+    project: String,
+    place: Place,
+}
+
 /// A taken desk. Dropping it frees the desk.
-pub(crate) struct Seat {
+pub(crate) struct DeskPermit {
     desks: Arc<Desks>,
-    session: Weak<Session>,
+    session_id: String,
     pub place: Place,
 }
 
-impl Drop for Seat {
+impl Drop for DeskPermit {
     fn drop(&mut self) {
-        self.desks.seated.lock().retain(|(other, _)| !other.ptr_eq(&self.session));
+        self.desks.taken.lock().retain(|desk| desk.session_id != self.session_id);
         self.desks.changed.notify_waiters();
     }
 }
@@ -57,74 +63,41 @@ impl Desks {
         }
     }
 
-    pub fn seated(&self) -> Vec<Arc<Session>> {
-        self.seated_in(&[Place::Local, Place::Remote])
+    /// The number of local desks, for readers who have no settings of their own.
+    pub fn last_count(&self) -> Option<usize> {
+        *self.last_count.lock()
     }
 
-    pub fn seated_in(&self, places: &[Place]) -> Vec<Arc<Session>> {
-        let seated = self.seated.lock();
-        seated.iter().filter(|(_, place)| places.contains(place)).filter_map(|(session, _)| session.upgrade()).collect()
+    /// The ids of the sessions that hold a desk in one of `places`.
+    pub fn holders(&self, places: &[Place]) -> Vec<String> {
+        ids(self.taken.lock().iter().filter(|desk| places.contains(&desk.place)))
     }
 
-    /// Takes a free desk in the first of `places` that has one, or gives the sessions of which one would have to make way.
-    fn try_take(
+    /// Takes a free desk in the first of `places` that has one, or gives the sessions of which one would have to leave.
+    pub fn try_take(
         self: &Arc<Self>,
-        session: &Arc<Session>,
+        session_id: &str,
         caller: &Caller,
         places: &[Place],
-    ) -> Result<Seat, Vec<Arc<Session>>> {
-        let mut seated = self.seated.lock();
+    ) -> Result<DeskPermit, Vec<String>> {
+        *self.last_count.lock() = Some(Self::count(caller, Place::Local));
+        let mut taken = self.taken.lock();
         if let Some(limit) = caller.settings.project.desks {
-            let all = seated.iter().filter_map(|(other, _)| other.upgrade());
-            let ours: Vec<_> = all.filter(|other| other.state().record.project == caller.slot.project).collect();
+            let ours = ids(taken.iter().filter(|desk| desk.project == caller.slot.project));
             if ours.len() >= limit {
                 return Err(ours);
             }
         }
         let has_room =
-            |place: &Place| seated.iter().filter(|(_, at)| at == place).count() < Self::count(caller, *place);
+            |place: &Place| taken.iter().filter(|desk| desk.place == *place).count() < Self::count(caller, *place);
         let Some(place) = places.iter().copied().find(has_room) else {
-            drop(seated);
-            return Err(self.seated_in(places));
+            return Err(ids(taken.iter().filter(|desk| places.contains(&desk.place))));
         };
-        seated.push((Arc::downgrade(session), place));
-        Ok(Seat { desks: self.clone(), session: Arc::downgrade(session), place })
+        taken.push(Taken { session_id: session_id.to_owned(), project: caller.slot.project.clone(), place });
+        Ok(DeskPermit { desks: self.clone(), session_id: session_id.to_owned(), place })
     }
 }
 
-impl Fleet {
-    pub(crate) async fn take_desk(&self, session: &Arc<Session>, caller: &Caller, places: &[Place]) -> Result<Seat> {
-        let (deadline, mut reported) = (Instant::now() + WAIT_LIMIT, None::<Instant>);
-        let interruption = session.interruption();
-        loop {
-            let changed = self.desks().changed.notified();
-            let mut holders = match self.desks().try_take(session, caller, places) {
-                Ok(seat) => return Ok(seat),
-                Err(holders) => holders,
-            };
-            holders.sort_by_cached_key(|holder| holder.state().record.last_used_at);
-            if let Some(idle) = holders.iter().find(|holder| holder.is_open() && !holder.is_busy())
-                && idle.put_away_if_idle("This session was put away to make room for another").await
-            {
-                continue;
-            }
-            let names = holders.iter().map(|holder| holder.label()).collect::<Vec<_>>().join(", ");
-            if Instant::now() >= deadline {
-                return Err(Error::Refused(format!(
-                    "Every desk has been busy for {} s, held by {names}. Try again later, close one of them, or raise `desks` in config.toml.",
-                    WAIT_LIMIT.as_secs()
-                )));
-            }
-            if reported.is_none_or(|at| at.elapsed() >= RECHECK) {
-                caller.progress.report(format!("Waiting for a desk, held by {names}"));
-                reported = Some(Instant::now());
-            }
-            tokio::select! {
-                () = changed => {}
-                () = tokio::time::sleep(RECHECK) => {}
-                () = interruption.cancelled() => return Err(Error::refused("The session was closed while it waited for a desk.")),
-                () = caller.cancelled.cancelled() => return Err(Error::Cancelled),
-            }
-        }
-    }
+fn ids<'a>(desks: impl Iterator<Item = &'a Taken>) -> Vec<String> {
+    desks.map(|desk| desk.session_id.clone()).collect()
 }

@@ -28,6 +28,13 @@ pub enum Error {
         "{0} while this call ran, so its outcome is unknown and it was not repeated. Take a snapshot to see where things stand."
     )]
     Interrupted(String),
+    #[error("The browser stopped answering.")]
+    Frozen,
+    #[error(
+        "This call was not carried out: the tab was loaded anew, and what had been typed or chosen in it is gone. \
+        Look at the page, enter that again if it is needed, and repeat the call."
+    )]
+    InputLost,
     #[error("The call was cancelled.")]
     Cancelled,
 }
@@ -50,7 +57,10 @@ impl Error {
 
     /// Whether the page or browser died under the call, so that healing comes next.
     pub(crate) fn is_crash(&self) -> bool {
-        matches!(self, Self::Browser(browser_driver::Error::Disconnected | browser_driver::Error::PageCrashed))
+        matches!(
+            self,
+            Self::Frozen | Self::Browser(browser_driver::Error::Disconnected | browser_driver::Error::PageCrashed)
+        )
     }
 
     /// The error as it stands when no retry follows: after a crash, nobody knows what the call did.
@@ -60,6 +70,7 @@ impl Error {
                 Self::Interrupted("The browser exited or disconnected".into())
             }
             Self::Browser(browser_driver::Error::PageCrashed) => Self::Interrupted("The page crashed".into()),
+            Self::Frozen => Self::Interrupted("The browser froze and was given up".into()),
             other => other,
         }
     }

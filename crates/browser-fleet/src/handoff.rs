@@ -1,6 +1,6 @@
 //! Hand-offs: an agent waits while a person does something in one of its tabs, or marks it up.
 
-use std::time::Duration;
+use std::{sync::OnceLock, time::Duration};
 
 use browser_driver::{Mark, Page};
 use forge_primitives::{HandOffEnding, PageId, random_id};
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 use tokio::sync::oneshot;
 
-use crate::{Error, Fleet, answer::Answer, caller::Caller, error::Result, session::Session};
+use crate::{Error, caller::Caller, error::Result};
 
 /// Clients give a call up when it has been silent for a minute or less.
 const REMINDER: Duration = Duration::from_secs(5);
@@ -56,73 +56,58 @@ struct Waiting {
     answer: oneshot::Sender<Verdict>,
 }
 
+/// What a person is asked for.
+pub(crate) struct Request<'a> {
+    pub session_id: &'a str,
+    pub page: &'a Page,
+    pub reason: String,
+    pub annotate: bool,
+}
+
+/// Gives the link that has this secret.
+type LinkMaker = Box<dyn Fn(&str) -> Result<String> + Send + Sync>;
+
 #[derive(Default)]
-pub(crate) struct HandOffs(Mutex<Vec<Waiting>>);
+pub(crate) struct HandOffs {
+    waiting: Mutex<Vec<Waiting>>,
+    link_maker: OnceLock<LinkMaker>,
+}
 
 impl HandOffs {
+    /// Says where links come from. Until then hand-offs have none.
+    pub fn make_links_with(&self, maker: LinkMaker) {
+        self.link_maker.get_or_init(|| maker);
+    }
+
     /// The id of the waiting hand-off whose link has this secret.
     pub fn opened_by(&self, secret: &str) -> Option<String> {
         let opens = |it: &&Waiting| !it.answer.is_closed() && it.secret.as_bytes().ct_eq(secret.as_bytes()).into();
-        self.0.lock().iter().find(opens).map(|it| it.hand_off.id.clone())
+        self.waiting.lock().iter().find(opens).map(|it| it.hand_off.id.clone())
     }
 
     pub fn answer(&self, id: &str, verdict: Verdict) -> Result<()> {
-        let found = self.0.lock().extract_if(.., |it| it.hand_off.id == id).next();
+        let found = self.waiting.lock().extract_if(.., |it| it.hand_off.id == id).next();
         found.and_then(|it| it.answer.send(verdict).ok()).ok_or_else(|| not_waiting(id))
     }
-}
 
-pub(crate) fn not_waiting(id: &str) -> Error {
-    Error::Refused(format!("No hand-off \"{id}\" is waiting. It may have been answered or abandoned."))
-}
-
-impl Fleet {
     /// The hand-offs that are waiting, oldest first.
-    pub fn hand_offs(&self) -> Vec<HandOff> {
-        let mut waiting = self.waiting().0.lock();
+    pub fn list(&self) -> Vec<HandOff> {
+        let mut waiting = self.waiting.lock();
         waiting.retain(|it| !it.answer.is_closed());
         waiting.iter().map(|it| it.hand_off.clone()).collect()
     }
 
-    /// Gives the person's answer to the agent.
-    pub fn answer_hand_off(&self, id: &str, ending: HandOffEnding) -> Result<()> {
-        self.waiting().answer(id, Verdict { ending, marks: Vec::new() })
-    }
-
-    /// `browser_hand_off`.
-    pub(crate) async fn hand_off(
-        &self,
-        session: &Session,
-        caller: &Caller,
-        reason: String,
-        tab: PageId,
-    ) -> Result<Answer> {
-        let page = own_page(session, &tab)?;
-        Ok(match self.ask_person(session, caller, &page, reason, false).await?.ending {
-            HandOffEnding::Done => {
-                Answer::result("The person is done. Take a snapshot to see the page as they left it.")
-            }
-            HandOffEnding::NotNow => {
-                Answer::error("The person answered \"not now\". Go on without it, or ask again later.")
-            }
-            HandOffEnding::Feedback(words) => {
-                Answer::error(format!("The person answered in words: {}", serde_json::Value::from(words)))
-            }
-            _ => Answer::error("The hand-off was abandoned: its tab closed before the person answered."),
-        })
-    }
-
     /// Waits, without a deadline, for the person's answer. The caller holds the session's turn.
-    pub(crate) async fn ask_person(
+    pub async fn ask(
         &self,
-        session: &Session,
+        Request { session_id, page, reason, annotate }: Request<'_>,
         caller: &Caller,
-        page: &Page,
-        reason: String,
-        annotate: bool,
     ) -> Result<Verdict> {
         let (id, secret) = (random_id()[..6].to_owned(), random_id());
-        let link = self.link_with(&secret).inspect_err(|error| tracing::warn!(%error, "a hand-off has no link")).ok();
+        let link = self
+            .link_maker
+            .get()
+            .and_then(|make| make(&secret).inspect_err(|error| tracing::warn!(%error, "a hand-off has no link")).ok());
         let how = link.as_ref().map_or("To answer:".to_owned(), |link| format!("They can open {link} or run:"));
         let reminder = format!("Waiting for a person: {reason}. {how} forge-mcp handoff answer {id} done");
         let hand_off = HandOff {
@@ -136,13 +121,13 @@ impl Fleet {
             slot: caller.slot.name.clone(),
             project: caller.slot.project.clone(),
             since: Timestamp::now(),
-            session_id: session.id.clone(),
+            session_id: session_id.to_owned(),
             annotate,
             link: link.clone(),
         };
         let (answer, mut answered) = oneshot::channel();
         {
-            let mut waiting = self.waiting().0.lock();
+            let mut waiting = self.waiting.lock();
             waiting.retain(|it| !it.answer.is_closed());
             waiting.push(Waiting { hand_off, secret, answer });
         }
@@ -162,9 +147,6 @@ impl Fleet {
     }
 }
 
-pub(crate) fn own_page(session: &Session, tab: &PageId) -> Result<Page> {
-    let pages = session.live().map(|live| live.pages()).unwrap_or_default();
-    pages.into_iter().find(|page| page.id() == tab.as_str()).ok_or_else(|| {
-        Error::Refused(format!("You have no tab with the page id {tab}. browser_tabs lists yours under \"Page ids\"."))
-    })
+pub(crate) fn not_waiting(id: &str) -> Error {
+    Error::Refused(format!("No hand-off \"{id}\" is waiting. It may have been answered or abandoned."))
 }

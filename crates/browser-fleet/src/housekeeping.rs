@@ -1,10 +1,8 @@
 //! What the fleet does between calls.
 
-use std::time::Duration;
+use std::{sync::Weak, time::Duration};
 
-use jiff::Timestamp;
-
-use crate::Fleet;
+use crate::{desks::Place, hosts::Hosts, session::Sessions};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 /// With no call for this long, every agent is taken to be waiting for its model.
@@ -12,29 +10,27 @@ const LULL: Duration = Duration::from_millis(200);
 /// A collection stops the page, so it waits as long as V8's own would.
 const COLLECT_AFTER: Duration = Duration::from_secs(8);
 
-/// Tidies idle sessions and puts them away, stops idle hosts, and uses a lull to make spare contexts.
+/// Collects the garbage of idle sessions and suspends them, stops idle hosts, and uses a lull to make spare contexts.
 ///
-/// It holds the fleet only during a round, and ends when `fleet` no longer gives one.
-pub(crate) async fn keep_house(fleet: impl Fn() -> Option<Fleet>) {
-    while let Some(fleet) = fleet().filter(|fleet| !fleet.is_stopping()) {
+/// It holds the parts only during a round, and ends with them.
+pub(crate) async fn run(sessions: Weak<Sessions>, hosts: Weak<Hosts>) {
+    while let Some((sessions, hosts)) = sessions.upgrade().filter(|it| !it.is_stopping()).zip(hosts.upgrade()) {
         let mut is_lull = true;
-        for session in fleet.desks().seated() {
-            let last_call = session.state().record.last_used_at;
-            let idle_for = Timestamp::now().duration_since(last_call).unsigned_abs();
-            is_lull &= idle_for > LULL && !session.is_busy();
-            if let Some(live) = session.live().filter(|_| idle_for > COLLECT_AFTER && !session.is_busy()) {
-                live.collect_garbage(last_call);
+        for session in sessions.at_desks(Place::ALL) {
+            let idle_time = if session.is_busy() { Duration::ZERO } else { session.idle_time() };
+            is_lull &= idle_time > LULL;
+            if let Some(engine) = session.engine().filter(|_| idle_time > COLLECT_AFTER) {
+                engine.collect_garbage(session.last_used_at());
             }
-            let limit = session.live().and_then(|live| live.caller.lock().idle_timeout(live.config.is_headless()));
-            if limit.or_else(|| session.child_idle_timeout()).is_some_and(|limit| idle_for > limit) {
-                session.put_away_if_idle("This session was put away while it was idle").await;
+            if session.has_timed_out() {
+                sessions.suspend_if_idle(&session, "This session was put away while it was idle").await;
             }
         }
         if is_lull {
-            fleet.hosts().refill_spares();
+            hosts.refill_spares();
         }
-        fleet.hosts().stop_idle().await;
-        drop(fleet);
+        hosts.stop_idle().await;
+        drop((sessions, hosts));
         tokio::time::sleep(INTERVAL).await;
     }
 }

@@ -56,11 +56,6 @@ impl Routes {
             }
         }
     }
-
-    /// Drops what was set for an isolated context that has ended.
-    pub fn forget_context(&mut self, name: &str) {
-        self.offline.remove(&Some(name.to_owned()));
-    }
 }
 
 /// What routes come to, the latest first, when one that changes headers hands the request on to the one before it.

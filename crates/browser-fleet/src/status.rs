@@ -4,7 +4,13 @@ use browser_driver::Page;
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fleet, HandOff, HostStatus, SessionStatus, config::Engine, system};
+use crate::{
+    config::EngineName,
+    handoff::{HandOff, HandOffs},
+    hosts::{HostStatus, Hosts},
+    session::{SessionStatus, Sessions},
+    system,
+};
 
 /// What the fleet is doing.
 #[derive(Debug, Default, Deserialize, Serialize)]
@@ -21,38 +27,39 @@ pub struct FleetStatus {
     pub hand_offs: Vec<HandOff>,
 }
 
-impl Fleet {
-    /// The hosts, sessions and hand-offs of every project.
-    pub fn status(&self) -> FleetStatus {
-        FleetStatus {
-            memory_bytes: None,
-            hosts: self.host_statuses(),
-            relays: self.relay().connected(),
-            sessions: self.sessions().select(|_| true).iter().map(|session| session.status()).collect(),
-            hand_offs: self.hand_offs(),
-        }
+/// The hosts, sessions and hand-offs of every project.
+pub(crate) fn collect(hosts: &Hosts, sessions: &Sessions, hand_offs: &HandOffs) -> FleetStatus {
+    FleetStatus {
+        memory_bytes: None,
+        hosts: of_hosts(hosts, sessions),
+        relays: hosts.relay.connected(),
+        sessions: sessions.registry.select(|_| true).iter().map(|session| session.status()).collect(),
+        hand_offs: hand_offs.list(),
     }
+}
 
-    pub(crate) fn host_statuses(&self) -> Vec<HostStatus> {
-        self.hosts().status(|id| self.sessions().get(id).map_or(0, |session| session.state().queued))
-    }
+pub(crate) fn of_hosts(hosts: &Hosts, sessions: &Sessions) -> Vec<HostStatus> {
+    hosts.status(|id| sessions.registry.get(id).map_or(0, |session| session.queued_calls()))
+}
 
-    /// The status with the memory of each, which takes a moment to find out.
-    pub async fn measured_status(&self) -> FleetStatus {
-        let mut status = FleetStatus { memory_bytes: system::memory_of(std::process::id()), ..self.status() };
-        let child_of = |session: &SessionStatus| session.node_pid.filter(|_| session.engine == Engine::Playwright);
-        let hosts = status.hosts.iter().filter_map(|host| host.pid);
-        let roots = hosts.chain(status.sessions.iter().filter_map(child_of)).collect();
-        let trees = tokio::task::spawn_blocking(|| system::memory_of_trees(roots)).await.unwrap_or_default();
-        let tree = |pid: Option<u32>| trees.get(&pid?).copied();
-        status.hosts.iter_mut().for_each(|host| host.memory_bytes = tree(host.pid));
-        join_all(status.sessions.iter_mut().map(async |session| {
-            session.memory_bytes = match self.sessions().get(&session.id).and_then(|session| session.live()) {
-                Some(live) => join_all(live.pages().iter().map(Page::heap_bytes)).await.into_iter().sum(),
-                None => tree(child_of(session)),
-            };
-        }))
-        .await;
-        status
-    }
+/// Adds the memory of each, which takes a moment to find out.
+pub(crate) async fn measure(mut status: FleetStatus, sessions: &Sessions) -> FleetStatus {
+    status.memory_bytes = system::memory_of(std::process::id());
+    let child_of = |session: &SessionStatus| session.node_pid.filter(|_| session.engine == EngineName::Playwright);
+    let hosts = status.hosts.iter().filter_map(|host| host.pid);
+    let roots = hosts.chain(status.sessions.iter().filter_map(child_of)).collect();
+    let trees = tokio::task::spawn_blocking(|| system::memory_of_trees(roots)).await.unwrap_or_default();
+    let tree = |pid: Option<u32>| trees.get(&pid?).copied();
+    status.hosts.iter_mut().for_each(|host| host.memory_bytes = tree(host.pid));
+    join_all(status.sessions.iter_mut().map(async |session| {
+        let engine = sessions.registry.get(&session.id).and_then(|session| session.engine());
+        session.memory_bytes = match (child_of(session), engine) {
+            (None, Some(engine)) => {
+                join_all(engine.visible_tabs().0.iter().map(Page::heap_bytes)).await.into_iter().sum()
+            }
+            (child, _) => tree(child),
+        };
+    }))
+    .await;
+    status
 }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use browser_fleet::config::{Config, Engine, NodeSettings, SnapshotMode};
+use browser_fleet::config::{Config, EngineName, NodeSettings, SnapshotMode};
 
 use super::variable;
 use crate::home::Home;
@@ -63,14 +63,14 @@ fn downloads(workspace: &Path) -> PathBuf {
 
 fn check_engine(config: &Config) -> Result<()> {
     ensure!(
-        config.snapshot.mode != SnapshotMode::Diff || config.browser.engine() == Engine::Native,
+        config.snapshot.mode != SnapshotMode::Diff || config.browser.engine() == EngineName::Native,
         "snapshot.mode: diff needs the native engine, and these settings choose the playwright engine."
     );
-    if config.browser.engine() == Engine::Playwright {
+    if config.browser.engine() == EngineName::Playwright {
         config.check_for_child()?;
     }
     match config.browser.key_beyond_native() {
-        Some(key) if config.browser.engine() == Engine::Native => {
+        Some(key) if config.browser.engine() == EngineName::Native => {
             bail!("{key}: only Playwright itself can honour this. Use --engine playwright, or remove it.")
         }
         _ => Ok(()),

@@ -3,7 +3,14 @@
 //! Handlers run on the reader, in the order of the wire. So when a caller sees a reply, every event that came before
 //! it has been applied. A handler must therefore be quick, and never wait.
 
-use std::{borrow::Cow, collections::HashMap, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -29,6 +36,7 @@ struct Shared {
     outgoing: mpsc::UnboundedSender<String>,
     routes: Mutex<Routes>,
     closed: CancellationToken,
+    received: AtomicU64,
 }
 
 #[derive(Default)]
@@ -68,7 +76,15 @@ impl Connection {
     /// A connection, and the messages that its transport must send.
     pub fn new() -> (Self, mpsc::UnboundedReceiver<String>) {
         let (outgoing, receiver) = mpsc::unbounded_channel();
-        (Self(Arc::new(Shared { outgoing, routes: Mutex::default(), closed: CancellationToken::new() })), receiver)
+        (
+            Self(Arc::new(Shared {
+                outgoing,
+                routes: Mutex::default(),
+                closed: CancellationToken::new(),
+                received: AtomicU64::new(0),
+            })),
+            receiver,
+        )
     }
 
     /// The session of that id. The browser's own has the empty id.
@@ -78,6 +94,7 @@ impl Connection {
 
     /// Takes one message from the transport.
     pub fn receive(&self, message: &mut [u8]) {
+        self.0.received.fetch_add(1, Ordering::Relaxed);
         repair_surrogates(message);
         let text = str::from_utf8(message).map_or_else(|_| String::from_utf8_lossy(message), Cow::Borrowed);
         let envelope: Envelope = match serde_json::from_str(&text) {
@@ -117,6 +134,11 @@ impl Connection {
         // Dropped outside the lock: a handler may own things that send commands as they go.
         let routes = std::mem::take(&mut *self.0.routes.lock());
         drop(routes);
+    }
+
+    /// How many messages have come.
+    pub fn received(&self) -> u64 {
+        self.0.received.load(Ordering::Relaxed)
     }
 
     pub fn is_closed(&self) -> bool {

@@ -39,6 +39,9 @@ pub struct RelayedMouse {
 impl Page {
     /// Passes an event on without waiting, since the page's answer to it may be a dialog.
     pub fn relay(&self, input: RelayedInput) {
+        if !matches!(input, RelayedInput::MouseMove(_) | RelayedInput::Wheel(_)) {
+            self.note_input();
+        }
         match input {
             RelayedInput::MouseMove(mouse) => {
                 // CDP wants the held button named, or it sees no drag.

@@ -85,6 +85,14 @@ impl Page {
         state.viewport = state.viewport.map(|usual| size.unwrap_or(usual));
     }
 
+    /// The tab that this popup's scripts know as their opener, unless that has been closed.
+    pub fn opener(&self) -> Option<Page> {
+        let opener = self.state().effects.opener.as_ref().and_then(Weak::upgrade).map(Page)?;
+        let family = self.state().effects.family.clone();
+        let is_related = Arc::ptr_eq(&opener.state().effects.family, &family);
+        (is_related && !matches!(opener.failure(), Some(crate::Error::PageClosed))).then_some(opener)
+    }
+
     /// The other open tabs that this one's scripts can reach, and that may share its thread.
     pub(super) fn relatives(&self) -> Vec<Page> {
         let family = self.state().effects.family.clone();

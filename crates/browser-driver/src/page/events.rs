@@ -134,6 +134,7 @@ impl Page {
                 state.console.mark_navigation();
                 state.modals.retain(super::Modal::blocks_scripts);
                 state.storage.failed_url = frame["unreachableUrl"].as_str().map(str::to_owned);
+                state.storage.had_input = false;
                 state.storage.from_post = state.network.came_from_post(frame.text("loaderId"));
                 if state.storage.seeding {
                     // To its owner a tab is still blank while it is being given its storage.
@@ -156,6 +157,11 @@ impl Page {
 
     fn on_network_event(&self, session: &CdpSession, method: &str, event: &Value) {
         self.state().traffic.on_event(session, method, event);
+        match method {
+            "Network.responseReceived" => self.note_clearing(&event["response"]),
+            "Network.requestWillBeSent" => self.note_clearing(&event["redirectResponse"]),
+            _ => {}
+        }
         if !matches!(
             method,
             "Network.requestWillBeSent"

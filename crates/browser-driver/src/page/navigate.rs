@@ -87,6 +87,7 @@ impl Page {
             self.until(|state| state.frames.all().all(|(_, frame)| !frame.is_navigating()).then_some(())).await
         })
         .await?;
+        self.update(|state| state.storage.had_input = state.storage.ever_had_input);
         let _ = timeout(LOAD_GRACE, self.until_loaded()).await;
         Ok(())
     }

@@ -21,11 +21,7 @@ impl PageGroup {
         let (mut cookies, purged) = self.read_cookies().await?;
         self.browser().note_delay(started.elapsed());
         cookies.extend(purged);
-        let mut known = self.jar().contents();
-        if known.cookies != cookies {
-            known.cookies.clone_from(&cookies);
-            known.revision += 1;
-        }
+        self.jar().contents().replace_cookies(cookies.clone());
         Ok(cookies)
     }
 
@@ -44,15 +40,14 @@ impl PageGroup {
         let held: Vec<Cookie> =
             reply.list("cookies").iter().filter(|cookie| cookie["partitionKeyOpaque"] != true).map(from_cdp).collect();
         let known = self.jar().contents();
-        let identity = |cookie: &Cookie| {
-            (cookie.name.clone(), cookie.domain.clone(), cookie.path.clone(), cookie.partition_key.clone())
-        };
         if !was_purged && !known.purged {
             return Ok((held, Vec::new()));
         }
-        let present: HashSet<_> = held.iter().map(identity).collect();
-        let purged = known.cookies.iter().filter(|cookie| cookie.expires < 0.0 && !present.contains(&identity(cookie)));
-        Ok((held, purged.cloned().collect()))
+        let present: HashSet<_> = held.iter().map(Cookie::identity).collect();
+        let purged =
+            known.cookies.iter().filter(|cookie| cookie.expires < 0.0 && !present.contains(&cookie.identity()));
+        let purged = purged.cloned().collect();
+        Ok((held, purged))
     }
 
     /// Reads the cookies before what may be the last window of a profile of ours closes.
@@ -101,17 +96,17 @@ impl PageGroup {
 
     /// Deletes every cookie.
     pub async fn clear_cookies(&self) -> Result<()> {
-        self.jar().contents().cookies.clear();
-        self.jar().contents().revision += 1;
+        // Read first, so that each is known to have been deleted.
+        self.cookies().await?;
+        self.jar().contents().replace_cookies(Vec::new());
         self.browser().command("Storage.clearCookies", self.in_context(json!({}))).await.map(drop)
     }
 
     /// Deletes the cookies for which `should_delete` holds.
     pub async fn delete_cookies(&self, should_delete: impl Fn(&Cookie) -> bool) -> Result<()> {
-        self.jar().contents().cookies.retain(|cookie| !should_delete(cookie));
-        self.jar().contents().revision += 1;
-        let doomed = self.cookies().await?.into_iter().filter(should_delete);
-        self.add_cookies(&doomed.map(|cookie| Cookie { expires: 1.0, ..cookie }).collect::<Vec<_>>()).await
+        let (deleted, kept): (Vec<_>, Vec<_>) = self.cookies().await?.into_iter().partition(should_delete);
+        self.jar().contents().replace_cookies(kept);
+        self.add_cookies(&deleted.into_iter().map(|cookie| Cookie { expires: 1.0, ..cookie }).collect::<Vec<_>>()).await
     }
 }
 

@@ -1,7 +1,7 @@
 //! What is known of one browser context's storage, and which parts of that may be out of date.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -28,6 +28,29 @@ pub(super) struct Contents {
     pub purged: bool,
     pub origins: BTreeMap<String, Origin>,
     pub revision: u64,
+    /// The deletions of cookies that the browser may not have written to its profile yet, each with its time.
+    deleted_cookies: Vec<(Cookie, Instant)>,
+    /// Counts the changes that could be a logout.
+    pub removals: u64,
+}
+
+impl Contents {
+    pub fn replace_cookies(&mut self, cookies: Vec<Cookie>) {
+        if self.cookies == cookies {
+            return;
+        }
+        let values: HashMap<_, _> = cookies.iter().map(|cookie| (cookie.identity(), &cookie.value)).collect();
+        let is_gone = |cookie: &Cookie| !values.contains_key(&cookie.identity());
+        // A deletion that is void must not outlast a crash either.
+        let is_removal = self.cookies.iter().any(|old| values.get(&old.identity()) != Some(&&old.value))
+            || self.deleted_cookies.iter().any(|(cookie, _)| !is_gone(cookie));
+        self.deleted_cookies.retain(|(cookie, at)| is_gone(cookie) && at.elapsed() < FLUSHED_AFTER);
+        let deleted = self.cookies.iter().filter(|cookie| is_gone(cookie));
+        self.deleted_cookies.extend(deleted.map(|cookie| (cookie.deletion(), Instant::now())));
+        self.removals += u64::from(is_removal);
+        self.revision += 1;
+        self.cookies = cookies;
+    }
 }
 
 #[derive(Default)]
@@ -53,6 +76,19 @@ pub(super) struct Origin {
     pub uses_databases: bool,
     /// Until when only an exact capture reads its databases.
     pub rests_until: Option<Instant>,
+    /// Whether something was removed from it that `local` and `databases` do not show until it is read.
+    pub has_unread_removal: bool,
+}
+
+impl Origin {
+    /// An origin that was only ever in a frame, and showed no sign of storage there, holds nothing.
+    pub fn may_hold_something(&self) -> bool {
+        self.visited
+            || self.uses_databases
+            || !self.local.is_empty()
+            || !self.databases.is_empty()
+            || self.local_changes > 0 && !self.local_whole
+    }
 }
 
 impl Jar {
@@ -74,9 +110,23 @@ impl Jar {
         StorageState { cookies: contents.cookies.clone(), origins: origins.collect() }
     }
 
+    /// A number that grows whenever a cookie or an entry is removed or a cookie is overwritten, as by a logout.
+    pub fn removals(&self) -> u64 {
+        self.contents().removals
+    }
+
+    /// What deletes each cookie that a killed browser may not have deleted from its profile.
+    pub fn deleted_cookies(&self) -> Vec<Cookie> {
+        self.contents().deleted_cookies.iter().map(|(cookie, _)| cookie.clone()).collect()
+    }
+
     /// Every origin that may hold something.
-    pub fn origins(&self) -> Vec<String> {
-        self.contents().origins.keys().cloned().collect()
+    pub fn origins_in_use(&self) -> Vec<String> {
+        self.origins_where(Origin::may_hold_something)
+    }
+
+    pub(super) fn origins_where(&self, wanted: impl Fn(&Origin) -> bool) -> Vec<String> {
+        self.contents().origins.iter().filter(|(_, origin)| wanted(origin)).map(|(name, _)| name.clone()).collect()
     }
 
     /// What could not be read or cannot be carried.

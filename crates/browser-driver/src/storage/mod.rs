@@ -12,5 +12,6 @@ mod transfer;
 
 pub use jar::Jar;
 pub use state::{Cookie, Item, OriginState, StorageState, TabState};
+pub use tab::TabRevision;
 pub(crate) use tab::TabStorage;
 pub use transfer::Capture;

@@ -44,6 +44,23 @@ pub struct Cookie {
     pub has_cross_site_ancestor: Option<bool>,
 }
 
+impl Cookie {
+    /// What tells it from every other cookie of a browser context.
+    pub(super) fn identity(&self) -> (&str, &str, &str, Option<&str>) {
+        (&self.name, &self.domain, &self.path, self.partition_key.as_deref())
+    }
+
+    /// Whether setting one of the two would replace the other.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+
+    /// The cookie that deletes this one when it is set. It has no value.
+    pub fn deletion(&self) -> Self {
+        Self { value: String::new(), expires: 1.0, ..self.clone() }
+    }
+}
+
 fn session_expiry() -> f64 {
     -1.0
 }
@@ -68,6 +85,13 @@ pub struct OriginState {
     pub indexed_db: Option<Vec<Value>>,
 }
 
+impl OriginState {
+    /// Whether it has no entries and no databases.
+    pub fn is_empty(&self) -> bool {
+        self.local_storage.is_empty() && self.indexed_db.as_ref().is_none_or(Vec::is_empty)
+    }
+}
+
 /// An entry of localStorage or sessionStorage.
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[expect(missing_docs, reason = "the names say it")]
@@ -89,6 +113,15 @@ pub struct TabState {
     pub url: String,
     /// Whether its page was the answer to a form, which must not be sent twice.
     pub from_post: bool,
+    /// Its title, as last read.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// Whether its page has had input, which loading it again loses.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub had_input: bool,
+    /// Whether it was a popup that could reach its opener.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub had_opener: bool,
     /// By origin.
     pub session_storage: BTreeMap<String, Vec<Item>>,
     /// Its owner's name for its browser context, where that is not the owner's main one.

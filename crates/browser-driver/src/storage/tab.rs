@@ -1,6 +1,9 @@
 //! A tab's part in storage: it reports changes, and it can load an empty page of an origin with no request to the site.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
+};
 
 use serde_json::{Value, json};
 
@@ -30,26 +33,97 @@ pub(crate) struct TabStorage {
     pub from_post: bool,
     /// The URL that the tab shows an error page for.
     pub failed_url: Option<String>,
+    /// Whether the document has had input.
+    pub had_input: bool,
+    /// Whether any document of the tab has. Going back to it brings its input back.
+    pub ever_had_input: bool,
+    /// Counts the removals from sessionStorage.
+    removals: u64,
+    /// The origins whose sessionStorage may have been cleared with no event.
+    cleared: HashSet<String>,
+}
+
+/// Two numbers of which one differs whenever a tab's [`TabState`] does.
+#[derive(Clone, Copy)]
+pub struct TabRevision {
+    /// Of its address, its input, and the removals from its sessionStorage.
+    pub urgent: u64,
+    /// Of everything else.
+    pub rest: u64,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 impl Page {
     /// What it would take to open this tab again. It is known even after a crash.
     pub fn tab_state(&self) -> TabState {
+        let title = self.last_title();
+        let had_opener = self.opener().is_some();
         let state = self.state();
         let areas = state.storage.session.iter().filter(|(_, area)| !area.is_empty());
         TabState {
             id: self.id().to_owned(),
             url: state.storage.failed_url.clone().unwrap_or_else(|| state.frames.main().url.clone()),
             from_post: state.storage.from_post,
+            title,
+            had_input: state.storage.had_input,
+            had_opener,
             session_storage: areas.map(|(origin, area)| (origin.clone(), items_of(area))).collect(),
             isolated_context: None,
         }
     }
 
-    /// The URL and a count of changes to sessionStorage: it differs whenever [`tab_state`](Self::tab_state) does.
-    pub fn tab_revision(&self) -> (String, u64) {
+    /// Tells when [`tab_state`](Self::tab_state) has changed, at less cost.
+    pub fn tab_revision(&self) -> TabRevision {
+        let title = self.last_title();
         let state = self.state();
-        (state.frames.main().url.clone(), state.storage.revision + u64::from(state.storage.from_post))
+        let TabStorage { failed_url, from_post, had_input, removals, revision, .. } = &state.storage;
+        let urgent = hash((&state.frames.main().url, failed_url, from_post, had_input, removals));
+        TabRevision { urgent, rest: hash((revision, title)) }
+    }
+
+    /// Takes note that the document is getting input, which would be lost if it were loaded again.
+    pub fn note_input(&self) {
+        let storage = &mut self.state().storage;
+        storage.had_input = true;
+        storage.ever_had_input = true;
+    }
+
+    /// Takes note of a response with `Clear-Site-Data`, which empties an origin's storage with no event.
+    pub(crate) fn note_clearing(&self, response: &Value) {
+        let mut headers = response["headers"].as_object().into_iter().flatten();
+        let header = headers.find(|(name, _)| name.eq_ignore_ascii_case("clear-site-data"));
+        let clears =
+            header.and_then(|(_, value)| value.as_str()).is_some_and(|it| it.contains("storage") || it.contains('*'));
+        let Some(name) = clears.then(|| origin_of(response.text("url"))).flatten() else { return };
+        self.group().jar().change(&name, |origin| {
+            origin.has_unread_removal = true;
+            origin.local_changes += 1;
+            origin.database_changes += 1;
+            false
+        });
+        for page in self.group().pages() {
+            page.state().storage.cleared.insert(name.clone());
+        }
+    }
+
+    /// Reads the sessionStorage that may have been cleared. That of an origin which the tab has left is taken to be.
+    pub(super) async fn read_cleared_session_storage(&self) {
+        let cleared = std::mem::take(&mut self.state().storage.cleared);
+        for origin in cleared {
+            {
+                let storage = &mut self.state().storage;
+                if storage.session.remove(&origin).is_none() {
+                    continue;
+                }
+                storage.removals += 1;
+            }
+            if self.frame_on(&origin).is_some() && origin_of(&self.url()).as_ref() == Some(&origin) {
+                self.clone().learn_inherited_items(origin).await;
+            }
+        }
     }
 
     /// The localStorage or sessionStorage of the main frame, in the browser's order.
@@ -121,9 +195,13 @@ impl Page {
             }
             _ => {}
         };
+        let is_removal = matches!(method, "DOMStorage.domStorageItemsCleared" | "DOMStorage.domStorageItemRemoved");
         if id["isLocalStorage"] == true {
+            jar.contents().removals += u64::from(is_removal);
+            let is_on_profile = self.group().context_id().is_none();
             jar.change(&origin, |origin| {
                 apply(&mut origin.local);
+                origin.has_unread_removal |= is_removal && is_on_profile && !origin.local_whole;
                 origin.local_changes += 1;
                 origin.local_changed = Some(std::time::Instant::now());
                 true
@@ -132,6 +210,7 @@ impl Page {
             let storage = &mut self.state().storage;
             apply(storage.session.entry(origin).or_default());
             storage.revision += 1;
+            storage.removals += u64::from(is_removal);
         }
     }
 

@@ -44,6 +44,8 @@ struct Due {
     /// Whether the copy mirrored from events is not enough, so that a hidden tab is used if no frame is on the origin.
     even_if_left: bool,
     uses_databases: bool,
+    may_hold_something: bool,
+    has_unread_removal: bool,
     local_changes: u64,
     database_changes: u64,
 }
@@ -52,14 +54,20 @@ impl Due {
     fn of(origin: &Origin, depth: Capture, on_profile: bool) -> Self {
         // An event about the last write may still be on its way.
         let distrusts_events = depth == Capture::Exact && origin.visited;
-        let even_if_left = distrusts_events || on_profile && !origin.local_whole && origin.local_changes > 0;
-        let is_resting = depth != Capture::Exact && origin.rests_until.is_some_and(|end| end > Instant::now());
+        let even_if_left = distrusts_events
+            || origin.has_unread_removal
+            || on_profile && !origin.local_whole && origin.local_changes > 0;
+        let is_resting = depth != Capture::Exact
+            && !origin.has_unread_removal
+            && origin.rests_until.is_some_and(|end| end > Instant::now());
         Self {
             local: even_if_left || !origin.local_read,
             databases: distrusts_events
                 || depth != Capture::Light && !is_resting && origin.databases_read_at != Some(origin.database_changes),
             even_if_left,
             uses_databases: origin.uses_databases || !origin.databases.is_empty(),
+            may_hold_something: origin.may_hold_something(),
+            has_unread_removal: origin.has_unread_removal,
             local_changes: origin.local_changes,
             database_changes: origin.database_changes,
         }
@@ -74,6 +82,10 @@ impl Due {
             changed |= std::mem::replace(&mut origin.local, area_of(items)) != origin.local || !origin.local_whole;
             (origin.local_read, origin.local_whole) = (true, true);
             origin.visited &= is_live;
+            if std::mem::take(&mut origin.has_unread_removal) {
+                origin.local_changed = Some(Instant::now());
+                changed = true;
+            }
         }
         if let Value::Array(mut databases) = read["indexedDB"].take()
             && origin.databases_read_at <= Some(self.database_changes)
@@ -97,8 +109,27 @@ impl PageGroup {
 
     /// The same without the cookies.
     pub async fn capture_origins(&self, depth: Capture) -> Result<()> {
+        self.capture_each(self.jar().origins_where(|_| true), depth).await
+    }
+
+    /// Reads what may have been removed with no event, so that restoring the jar cannot undo a logout.
+    ///
+    /// It asks the browser nothing if there are no cookies to lose and no response has cleared any storage.
+    pub async fn read_removals(&self) -> Result<()> {
+        if !self.jar().contents().cookies.is_empty() {
+            self.cookies().await?;
+        }
+        let depth = if self.context_id().is_none() { Capture::Light } else { Capture::Changes };
+        self.capture_each(self.jar().origins_where(|origin| origin.has_unread_removal), depth).await
+    }
+
+    async fn capture_each(&self, origins: Vec<String>, depth: Capture) -> Result<()> {
+        for page in self.pages() {
+            // A page that does not answer keeps nothing of what was cleared.
+            let _ = tokio::time::timeout(PATIENCE, page.read_cleared_session_storage()).await;
+        }
         let mut hidden = None;
-        for name in self.jar().origins() {
+        for name in origins {
             let mut outcome =
                 within(ORIGIN_LIMIT, "reading storage", self.capture_origin(&name, depth, &mut hidden)).await;
             if depth == Capture::Exact && matches!(outcome, Err(Error::DocumentGone)) {
@@ -135,10 +166,16 @@ impl PageGroup {
             }
             live = None;
         }
-        let bytes = if due.databases { self.database_bytes(name).await? } else { None };
-        let too_large = bytes.is_some_and(|bytes| bytes > MAX_DATABASE_BYTES);
+        // On a profile, databases are not read. Their size tells whether the origin is worth remembering.
+        let bytes = if due.databases || live.is_some() && !due.may_hold_something {
+            self.database_bytes(name).await?
+        } else {
+            None
+        };
+        let too_large = due.databases && bytes.is_some_and(|bytes| bytes > MAX_DATABASE_BYTES);
         // The browser's figure lags, so it only spares a hidden tab where nothing else hints at a database.
-        let has_none = bytes == Some(0.0) && !due.uses_databases && !due.even_if_left && live.is_none();
+        let seems_empty = bytes.map_or(!due.may_hold_something, |bytes| bytes == 0.0);
+        let has_none = due.databases && seems_empty && !due.uses_databases && !due.even_if_left && live.is_none();
         let databases = due.databases && !too_large && !has_none;
 
         let started = Instant::now();
@@ -168,8 +205,10 @@ impl PageGroup {
             if bytes.is_some_and(|bytes| bytes > LARGE_DATABASE_BYTES) {
                 origin.rests_until = Some(Instant::now() + started.elapsed().min(LONGEST_REST));
             }
+            origin.uses_databases |= bytes.is_some_and(|bytes| bytes > 0.0) && !due.may_hold_something;
             due.record(origin, read, live.is_some())
         });
+        self.jar().contents().removals += u64::from(due.has_unread_removal);
         Ok(())
     }
 

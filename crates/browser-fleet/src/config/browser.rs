@@ -1,26 +1,13 @@
-//! The `browser` section of the configuration, and what it means to the driver.
+//! The `browser` section of the configuration.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-    time::Duration,
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
-use browser_driver::{
-    ContextOptions, Credentials, Endpoint, Geolocation, LaunchOptions, Media, Proxy, Size, find_browser, find_download,
-};
+use browser_driver::{Credentials, Geolocation, Proxy, Size};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{Engine, Remote, Settings, choices, deadline, sections};
-use crate::{
-    error::Result,
-    hosts::relay::RelayChoice,
-    hosts::{RemoteSource, Source},
-    read_text,
-};
-
-const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };
+use super::{EngineName, choices, sections};
+use crate::{Error, error::Result};
 
 choices! {
     BrowserName { Chromium, Firefox, Webkit }
@@ -61,7 +48,7 @@ sections! {
     pub struct BrowserConfig {
         pub browser_name: BrowserName,
         /// Ours. Without it, the other keys imply one.
-        pub engine: Option<Engine>,
+        pub engine: Option<EngineName>,
         pub isolated: bool,
         pub user_data_dir: Option<PathBuf>,
         pub launch_options: LaunchConfig,
@@ -154,7 +141,7 @@ impl BrowserConfig {
         self.launch_options.headless.unwrap_or(true)
     }
 
-    fn proxy(&self) -> Option<Proxy> {
+    pub(crate) fn proxy(&self) -> Option<Proxy> {
         self.context_options.proxy.clone().or_else(|| self.launch_options.proxy.clone())
     }
 
@@ -163,128 +150,29 @@ impl BrowserConfig {
         self.cdp_endpoint.is_some() || self.relay.is_some()
     }
 
-    /// Where the browser of a session on `profile`, or on none, comes from.
-    pub(crate) fn source(&self, settings: &Settings, profile: Option<&Path>, scratch_root: &Path) -> Result<Source> {
-        let Some(address) = self.cdp_endpoint.as_deref().filter(|_| profile.is_none()) else {
-            return Ok(Source::Launch(Box::new(self.launch(settings, profile, scratch_root)?)));
-        };
-        let timeout = self.connect_timeout();
-        let endpoint = match Endpoint::of_channel(address, &settings.environment, self.cdp_headers.clone(), timeout) {
-            Some(endpoint) => endpoint,
-            None => Endpoint::at(address, self.cdp_headers.clone(), &settings.trust, timeout)?,
-        };
-        Ok(Source::Endpoint(endpoint))
-    }
-
-    /// Where the browser of an isolated session on another machine comes from.
-    pub(crate) fn remote_source(&self, remote: &Remote, settings: &Settings) -> Source {
-        let mut remote = remote.clone();
-        if self.launch_options.channel.as_deref().is_some_and(|channel| channel.starts_with("msedge")) {
-            remote.capabilities.entry("browserName").or_insert("MicrosoftEdge".into());
-        }
-        let (launch, connect_timeout) = (self.portable_launch(), self.connect_timeout());
-        Source::Remote(Box::new(RemoteSource { remote, launch, connect_timeout, trust: settings.trust.clone() }))
-    }
-
-    fn connect_timeout(&self) -> Duration {
-        deadline(self.cdp_timeout, 30_000)
-    }
-
-    /// The launch options that mean the same on any machine.
-    fn portable_launch(&self) -> LaunchOptions {
-        let launch = &self.launch_options;
-        let debugging_port = launch.cdp_port.map(|port| format!("--remote-debugging-port={port}"));
-        LaunchOptions {
-            headless: self.is_headless(),
-            // Chromium does not start as root with its sandbox on.
-            sandbox: launch.chromium_sandbox.unwrap_or(!rustix::process::geteuid().is_root()),
-            args: launch.args.iter().cloned().chain(debugging_port).collect(),
-            ignored_args: match &launch.ignore_default_args {
-                Some(IgnoredArgs::Some(args)) => args.clone(),
-                _ => Vec::new(),
-            },
-            ignore_default_args: launch.ignore_default_args == Some(IgnoredArgs::All(true)),
-            timeout: deadline(launch.timeout, 60_000),
-            ..LaunchOptions::default()
+    /// Refuses, by name, a setting that only a browser of our own can have.
+    pub fn check_for_relay(&self) -> Result<()> {
+        let context = &self.context_options;
+        let beyond = [
+            (self.isolated, "make an isolated context (--isolated)"),
+            (!context.permissions.is_empty(), "grant permissions (--grant-permissions)"),
+            (context.proxy.is_some() || self.launch_options.proxy.is_some(), "set a proxy (--proxy-server)"),
+            (context.ignore_https_errors, "ignore certificate errors (--ignore-https-errors)"),
+            (context.storage_state.is_some(), "load a storage state (--storage-state)"),
+            (context.accept_downloads == Some(false), "refuse downloads (acceptDownloads)"),
+        ];
+        match beyond.into_iter().find(|(is_set, _)| *is_set) {
+            Some((_, what)) => Err(Error::Refused(format!(
+                "The relay cannot {what}: it works in the person's own browser. Leave that setting out, or do without the relay."
+            ))),
+            None => Ok(()),
         }
     }
+}
 
-    /// How to start the browser of `profile`, or one for isolated sessions.
-    pub fn launch(&self, settings: &Settings, profile: Option<&Path>, scratch_root: &Path) -> Result<LaunchOptions> {
-        let (launch, headless) = (&self.launch_options, self.is_headless());
-        let executable = match &launch.executable_path {
-            Some(path) => path.clone(),
-            None => {
-                let path = settings.environment.get("PATH").map_or("", String::as_str);
-                let channel = launch.channel.as_deref();
-                find_browser(channel, path, headless && profile.is_none())
-                    .or_else(|missing| find_download(channel, &settings.node.downloads).ok_or(missing))?
-            }
-        };
-        let as_text = |(name, value): (&String, &Value)| {
-            (name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-        };
-        Ok(LaunchOptions {
-            executable,
-            channel: launch.channel.clone().unwrap_or_else(|| "chrome".into()),
-            user_data_dir: profile.map(Path::to_owned),
-            // An isolated session's proxy belongs to its context, so that sessions with different ones share a host.
-            proxy: profile.and(self.proxy()),
-            extensions: profile
-                .and_then(|folder| folder.strip_prefix(&settings.profile_root).ok()?.file_name()?.to_str())
-                .and_then(|name| settings.extensions.get(name))
-                .cloned()
-                .unwrap_or_default(),
-            env: launch
-                .env
-                .as_ref()
-                .map_or_else(|| settings.environment.clone(), |env| env.iter().map(as_text).collect()),
-            scratch_root: scratch_root.to_owned(),
-            ..self.portable_launch()
-        })
-    }
-
-    /// The settings of a session's pages.
-    pub async fn context(&self, settings: &Settings) -> Result<ContextOptions> {
-        let scripts = self.init_script.clone();
-        let init_scripts = crate::fs::off_thread(move || scripts.iter().map(|path| read_text(path)).collect()).await?;
-        let context = self.context_options.clone();
-        // Somebody else's tabs keep their size and colours, unless the configuration says otherwise.
-        let has_defaults = !self.is_attached() || self.isolated;
-        let or =
-            |given: Nullable<String>, default: &str| given.unwrap_or_else(|| has_defaults.then(|| default.to_owned()));
-        Ok(ContextOptions {
-            viewport: context.viewport.unwrap_or((self.is_headless() && has_defaults).then_some(HEADLESS_VIEWPORT)),
-            screen: context.screen,
-            device_scale_factor: context.device_scale_factor,
-            is_mobile: context.is_mobile,
-            has_touch: context.has_touch,
-            user_agent: context.user_agent,
-            locale: context.locale,
-            timezone_id: context.timezone_id,
-            geolocation: context.geolocation,
-            permissions: context.permissions,
-            extra_headers: context.extra_http_headers,
-            http_credentials: context.http_credentials.and_then(|logins| logins.all().first().cloned()),
-            proxy: self.proxy(),
-            media: Media {
-                media: None,
-                color_scheme: or(context.color_scheme, "light"),
-                reduced_motion: or(context.reduced_motion, "no-preference"),
-                forced_colors: or(context.forced_colors, "none"),
-                contrast: or(context.contrast, "no-preference"),
-            },
-            offline: context.offline,
-            ignore_https_errors: context.ignore_https_errors,
-            bypass_csp: context.bypass_csp,
-            disable_javascript: context.java_script_enabled == Some(false),
-            block_service_workers: context.service_workers == ServiceWorkers::Block,
-            refuse_downloads: context.accept_downloads == Some(false),
-            init_scripts,
-            test_id_attribute: settings.config.test_id_attribute.clone().unwrap_or_else(|| "data-testid".to_owned()),
-            has_secrets: !settings.config.secrets.is_empty(),
-            has_windows: !self.is_headless() || !has_defaults,
-            slow_mo: Duration::from_millis(self.launch_options.slow_mo),
-        })
-    }
+/// Which of the person's browser profiles a session asks for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RelayChoice {
+    /// `None` is the default one.
+    pub profile: Option<String>,
 }

@@ -7,10 +7,11 @@ mod remote;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig};
+pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig, RelayChoice};
+pub(crate) use browser::{IgnoredArgs, ServiceWorkers};
 use browser_driver::{ConsoleLevel, Trust};
 use forge_primitives::{ProfileName, Upstream};
-pub use playwright::{Engine, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
+pub use playwright::{EngineName, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
 pub use remote::{Remote, RemoteEndpoint, When};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -12,7 +12,7 @@ pub const PLAYWRIGHT_MCP_VERSION: &str = "0.0.83";
 pub const PLAYWRIGHT_CORE_VERSION: &str = "1.64.0-alpha-1790635538000";
 
 choices! {
-    Engine { Native, Playwright }
+    EngineName { Native, Playwright }
 }
 
 /// How a caller's Node processes are started.
@@ -32,9 +32,9 @@ pub struct NodeSettings {
 
 impl BrowserConfig {
     /// The engine of the sessions that these settings create.
-    pub fn engine(&self) -> Engine {
+    pub fn engine(&self) -> EngineName {
         let implied = self.key_beyond_native().is_some();
-        self.engine.unwrap_or(if implied { Engine::Playwright } else { Engine::Native })
+        self.engine.unwrap_or(if implied { EngineName::Playwright } else { EngineName::Native })
     }
 
     /// The first key that is set and that only the `playwright` engine can honour.

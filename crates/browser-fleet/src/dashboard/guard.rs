@@ -10,8 +10,8 @@ use axum::{
 };
 use subtle::ConstantTimeEq;
 
-use super::{Scope, Site};
-use crate::Fleet;
+use super::{Dashboard, Scope, Site};
+use crate::{desks::Place, status};
 
 type Refusal = (StatusCode, &'static str);
 
@@ -40,13 +40,13 @@ const HEADERS: [(HeaderName, &str); 4] = [
 
 /// Checks every request, and gives it its [`Scope`].
 pub(super) async fn admit(
-    State((fleet, site)): State<(Fleet, Arc<Site>)>,
+    State((dashboard, site)): State<(Arc<Dashboard>, Arc<Site>)>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     mut request: Request,
     next: Next,
 ) -> Response {
     let secret = request.uri().path().split('/').nth(1).unwrap_or_default();
-    let mut response = match check(&fleet, &site, peer, secret, request.headers()).await {
+    let mut response = match check(&dashboard, &site, peer, secret, request.headers()).await {
         Ok(scope) => {
             request.extensions_mut().insert(scope);
             next.run(request).await
@@ -58,7 +58,7 @@ pub(super) async fn admit(
 }
 
 async fn check(
-    fleet: &Fleet,
+    dashboard: &Dashboard,
     site: &Site,
     peer: SocketAddr,
     secret: &str,
@@ -74,9 +74,12 @@ async fn check(
     }
     let scope = match bool::from(site.secret.as_bytes().ct_eq(secret.as_bytes())) {
         true => Scope::Fleet,
-        false => Scope::HandOff(fleet.waiting().opened_by(secret).ok_or(WRONG_SECRET)?),
+        false => Scope::HandOff(dashboard.hand_offs.opened_by(secret).ok_or(WRONG_SECRET)?),
     };
-    let (browsers, port): (Vec<_>, _) = (fleet.host_statuses().iter().filter_map(|host| host.pid).collect(), site.port);
+    let (browsers, port): (Vec<_>, _) = (
+        status::of_hosts(&dashboard.hosts, &dashboard.sessions).iter().filter_map(|host| host.pid).collect(),
+        site.port,
+    );
     tokio::task::spawn_blocking(move || check_peer(peer.port(), port, &browsers)).await.unwrap_or(Err(IN_FLEET))?;
     Ok(scope)
 }
@@ -85,7 +88,7 @@ async fn check(
 ///
 /// A page of the fleet's that is on the dashboard's origin may be the one that is connecting, so it is sent away and
 /// this attempt refused. The person's page tries again. This holds where processes cannot be told apart, too.
-pub(super) async fn admit_socket(fleet: &Fleet, site: &Site, headers: &HeaderMap) -> Result<(), Refusal> {
+pub(super) async fn admit_socket(dashboard: &Dashboard, site: &Site, headers: &HeaderMap) -> Result<(), Refusal> {
     headers.get(header::ORIGIN).ok_or(WRONG_ORIGIN)?;
     let is_dashboard = |url: &String| {
         url::Url::parse(url).is_ok_and(|url| {
@@ -94,8 +97,8 @@ pub(super) async fn admit_socket(fleet: &Fleet, site: &Site, headers: &HeaderMap
         })
     };
     let mut verdict = Ok(());
-    for session in fleet.desks().seated() {
-        let mut pages = session.live().map(|live| live.pages()).unwrap_or_default();
+    for session in dashboard.sessions.at_desks(Place::ALL) {
+        let mut pages = session.visible_pages();
         pages.retain(|page| page.failure().is_none() && page.frame_urls().iter().any(is_dashboard));
         for page in pages {
             if page.navigate("about:blank", EVICTION_LIMIT).await.is_err() {

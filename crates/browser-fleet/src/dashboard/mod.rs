@@ -25,7 +25,13 @@ use axum::{
 use forge_primitives::random_id;
 use parking_lot::Mutex;
 
-use crate::{Error, Fleet, HandOff, error::Result};
+use crate::{
+    Error,
+    error::Result,
+    handoff::{HandOff, HandOffs},
+    hosts::Hosts,
+    session::Sessions,
+};
 
 /// How long a link that was just printed keeps an idle daemon running.
 const TIME_TO_OPEN: Duration = Duration::from_secs(300);
@@ -53,8 +59,10 @@ const ASSETS: &[(&str, &str)] = assets![
 ];
 
 /// The server, once somebody has needed it.
-#[derive(Default)]
 pub(crate) struct Dashboard {
+    hosts: Arc<Hosts>,
+    sessions: Arc<Sessions>,
+    hand_offs: Arc<HandOffs>,
     site: Mutex<Option<Arc<Site>>>,
     link_given: Mutex<Option<Instant>>,
     /// Each open page holds a clone.
@@ -74,8 +82,8 @@ enum Scope {
 }
 
 impl Scope {
-    fn hand_offs(&self, fleet: &Fleet) -> Vec<HandOff> {
-        let mut waiting = fleet.hand_offs();
+    fn hand_offs(&self, dashboard: &Dashboard) -> Vec<HandOff> {
+        let mut waiting = dashboard.hand_offs.list();
         if let Self::HandOff(id) = self {
             waiting.retain(|hand_off| hand_off.id == *id);
         }
@@ -84,25 +92,40 @@ impl Scope {
 }
 
 impl Dashboard {
+    /// From now on, hand-offs get links to it.
+    pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, hand_offs: Arc<HandOffs>) -> Arc<Self> {
+        let dashboard = Arc::new(Self {
+            hosts,
+            sessions,
+            hand_offs,
+            site: Mutex::default(),
+            link_given: Mutex::default(),
+            viewers: Arc::default(),
+        });
+        let weak = Arc::downgrade(&dashboard);
+        dashboard.hand_offs.make_links_with(Box::new(move |secret| {
+            weak.upgrade().ok_or_else(|| Error::refused("The fleet has ended."))?.link_with(secret)
+        }));
+        dashboard
+    }
+
     /// Whether a person has it open, or is about to.
     pub fn is_in_use(&self) -> bool {
         Arc::strong_count(&self.viewers) > 1 || self.link_given.lock().is_some_and(|at| at.elapsed() < TIME_TO_OPEN)
     }
-}
 
-impl Fleet {
     /// The link to the whole dashboard, which starts if need be. It is for a person, and never for an answer to a call.
-    pub fn dashboard_link(&self) -> Result<String> {
-        *self.dashboard().link_given.lock() = Some(Instant::now());
+    pub fn link(self: &Arc<Self>) -> Result<String> {
+        *self.link_given.lock() = Some(Instant::now());
         self.link_with(&self.site()?.secret)
     }
 
-    pub(crate) fn link_with(&self, secret: &str) -> Result<String> {
+    fn link_with(self: &Arc<Self>, secret: &str) -> Result<String> {
         Ok(format!("http://127.0.0.1:{}/{secret}/", self.site()?.port))
     }
 
-    fn site(&self) -> Result<Arc<Site>> {
-        let mut site = self.dashboard().site.lock();
+    fn site(self: &Arc<Self>) -> Result<Arc<Site>> {
+        let mut site = self.site.lock();
         if let Some(running) = &*site {
             return Ok(running.clone());
         }
@@ -111,12 +134,12 @@ impl Fleet {
     }
 }
 
-fn serve(fleet: &Fleet) -> io::Result<Arc<Site>> {
+fn serve(dashboard: &Arc<Dashboard>) -> io::Result<Arc<Site>> {
     let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     let listener = tokio::net::TcpListener::from_std(listener)?;
     let site = Arc::new(Site { port: listener.local_addr()?.port(), secret: random_id() });
-    let state = (fleet.clone(), site.clone());
+    let state = (dashboard.clone(), site.clone());
     let routes = Router::new()
         .route("/{secret}/", get(async || asset("index.html")))
         .route("/{secret}/socket", get(socket))
@@ -136,13 +159,13 @@ fn asset(name: &str) -> Response {
 }
 
 async fn socket(
-    State((fleet, site)): State<(Fleet, Arc<Site>)>,
+    State((dashboard, site)): State<(Arc<Dashboard>, Arc<Site>)>,
     Extension(scope): Extension<Scope>,
     headers: HeaderMap,
     upgrade: WebSocketUpgrade,
 ) -> Response {
-    if let Err(refusal) = guard::admit_socket(&fleet, &site, &headers).await {
+    if let Err(refusal) = guard::admit_socket(&dashboard, &site, &headers).await {
         return refusal.into_response();
     }
-    upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(|socket| viewer::serve(fleet, scope, socket))
+    upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(|socket| viewer::serve(dashboard, scope, socket))
 }

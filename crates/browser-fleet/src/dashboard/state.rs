@@ -6,52 +6,45 @@ use browser_driver::{Modal, Page};
 use futures_util::future::join_all;
 use serde_json::{Value, json};
 
-use super::Scope;
-use crate::{
-    Fleet,
-    desks::{Desks, Place},
-    session::Session,
-};
+use super::{Dashboard, Scope};
+use crate::{desks::Place, session::Session, status};
 
 /// A browser that hangs must not hold up the news of the others.
 const TITLE_LIMIT: Duration = Duration::from_millis(500);
 
 /// The sessions that `scope` may see.
-pub(super) fn sessions(fleet: &Fleet, scope: &Scope) -> Vec<Arc<Session>> {
+pub(super) fn sessions(dashboard: &Dashboard, scope: &Scope) -> Vec<Arc<Session>> {
     match scope {
-        Scope::Fleet => fleet.sessions().select(|_| true),
+        Scope::Fleet => dashboard.sessions.registry.select(|_| true),
         Scope::HandOff(_) => {
-            scope.hand_offs(fleet).iter().filter_map(|it| fleet.sessions().get(&it.session_id)).collect()
+            scope.hand_offs(dashboard).iter().filter_map(|it| dashboard.sessions.registry.get(&it.session_id)).collect()
         }
     }
 }
 
-pub(super) async fn describe(fleet: &Fleet, scope: &Scope) -> Value {
-    let sessions = join_all(sessions(fleet, scope).into_iter().map(describe_session)).await;
-    let mut state = json!({ "type": "state", "handOffs": scope.hand_offs(fleet), "sessions": sessions });
+pub(super) async fn describe(dashboard: &Dashboard, scope: &Scope) -> Value {
+    let sessions = join_all(sessions(dashboard, scope).into_iter().map(describe_session)).await;
+    let mut state = json!({ "type": "state", "handOffs": scope.hand_offs(dashboard), "sessions": sessions });
     match scope {
         Scope::HandOff(id) => state["only"] = id.as_str().into(),
         Scope::Fleet => {
-            let seated = fleet.desks().seated_in(&[Place::Local]);
-            // The number of desks is a setting, and settings come with calls.
-            let count = seated
-                .iter()
-                .find_map(|session| session.live())
-                .map(|live| Desks::count(&live.caller.lock(), Place::Local));
-            state["desks"] = json!({ "count": count, "taken": Vec::from_iter(seated.iter().map(|it| it.label())) });
-            state["hosts"] = json!(fleet.host_statuses());
+            let holders = dashboard.sessions.at_desks(&[Place::Local]);
+            let count = dashboard.sessions.desks.last_count().filter(|_| !holders.is_empty());
+            state["desks"] = json!({ "count": count, "taken": Vec::from_iter(holders.iter().map(|it| it.label())) });
+            state["hosts"] = json!(status::of_hosts(&dashboard.hosts, &dashboard.sessions));
         }
     }
     state
 }
 
 async fn describe_session(session: Arc<Session>) -> Value {
-    let (tabs, current) = session.live().map(|live| live.tabs()).unwrap_or_default();
-    let tabs = join_all(tabs.iter().enumerate().map(|(index, tab)| describe_tab(&tab.page, index == current))).await;
+    let (tabs, current) = session.engine().map(|engine| engine.visible_tabs()).unwrap_or_default();
+    let tabs = join_all(tabs.iter().enumerate().map(|(index, page)| describe_tab(page, index == current))).await;
     let mut described = json!(session.status());
     described["tabs"] = tabs.into();
     described["calls"] = json!(session.history.calls());
-    described["video"] = json!(session.recorder.status().map(|it| json!({ "size": it.size, "files": it.files.len() })));
+    described["video"] =
+        json!(session.retained.recorder.status().map(|it| json!({ "size": it.size, "files": it.files.len() })));
     described
 }
 

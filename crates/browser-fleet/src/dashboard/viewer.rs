@@ -1,6 +1,6 @@
 //! One open dashboard page: it is sent the fleet's state and the pictures that it watches, and sends the person's acts.
 
-use std::{collections::HashMap, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::extract::ws::{Message, WebSocket};
 use browser_driver::{Mark, Modal, Page, Picture, RelayedInput, Size};
@@ -15,9 +15,9 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use super::{Scope, state};
+use super::{Dashboard, Scope, state};
 use crate::{
-    Error, Fleet,
+    Error,
     error::Result,
     handoff::{Verdict, not_waiting},
 };
@@ -62,7 +62,7 @@ enum Quality {
 }
 
 struct Viewer {
-    fleet: Fleet,
+    dashboard: Arc<Dashboard>,
     scope: Scope,
     outbox: mpsc::Sender<Message>,
     streams: Mutex<Streams>,
@@ -76,12 +76,12 @@ struct Streams {
     tasks: JoinSet<()>,
 }
 
-pub(super) async fn serve(fleet: Fleet, scope: Scope, socket: WebSocket) {
-    let _present = fleet.dashboard().viewers.clone();
+pub(super) async fn serve(dashboard: Arc<Dashboard>, scope: Scope, socket: WebSocket) {
+    let _present = dashboard.viewers.clone();
     let (mut sink, mut requests) = socket.split();
     // No queue to speak of: on a slow line pictures are skipped, not delayed.
     let (outbox, mut messages) = mpsc::channel(1);
-    let viewer = Viewer { fleet, scope, outbox, streams: Mutex::default() };
+    let viewer = Viewer { dashboard, scope, outbox, streams: Mutex::default() };
     let sending = async {
         while let Some(message) = messages.recv().await
             && let Ok(Ok(())) = timeout(SEND_LIMIT, sink.send(message)).await
@@ -110,9 +110,9 @@ impl Viewer {
 
     async fn keep_informed(&self) {
         let mut told = serde_json::Value::Null;
-        while !self.fleet.is_stopping() {
+        while !self.dashboard.sessions.is_stopping() {
             self.adjust_streams();
-            let state = state::describe(&self.fleet, &self.scope).await;
+            let state = state::describe(&self.dashboard, &self.scope).await;
             if state != told {
                 self.tell(state.clone()).await;
                 told = state;
@@ -145,7 +145,7 @@ impl Viewer {
                 if matches!(&self.scope, Scope::HandOff(own) if *own != hand_off) {
                     return Err(not_waiting(&hand_off));
                 }
-                self.fleet.waiting().answer(&hand_off, Verdict { ending, marks })?;
+                self.dashboard.hand_offs.answer(&hand_off, Verdict { ending, marks })?;
                 self.adjust_streams();
                 self.tell(json!({ "type": "answered", "handOff": hand_off })).await;
             }
@@ -155,16 +155,16 @@ impl Viewer {
 
     /// A tab that the person may work in: one of a session whose hand-off is waiting.
     fn handed_over(&self, id: &str, tab: &str) -> Result<Page> {
-        let hand_off = self.scope.hand_offs(&self.fleet).into_iter().find(|it| it.id == id && !it.annotate);
-        let live = hand_off.and_then(|it| self.fleet.sessions().get(&it.session_id)?.live());
-        let pages = live.ok_or_else(|| not_waiting(id))?.pages();
+        let hand_off = self.scope.hand_offs(&self.dashboard).into_iter().find(|it| it.id == id && !it.annotate);
+        let session = hand_off.and_then(|it| self.dashboard.sessions.registry.get(&it.session_id));
+        let pages = session.ok_or_else(|| not_waiting(id))?.visible_pages();
         pages.into_iter().find(|page| page.id() == tab).ok_or_else(|| Error::refused("That tab has closed."))
     }
 
     /// Streams the tabs that are wanted, as far as they exist and this viewer may still see them.
     fn adjust_streams(&self) {
-        let sessions = state::sessions(&self.fleet, &self.scope);
-        let pages = sessions.iter().filter_map(|session| session.live()).flat_map(|live| live.pages());
+        let sessions = state::sessions(&self.dashboard, &self.scope);
+        let pages = sessions.iter().flat_map(|session| session.visible_pages());
         let Streams { wanted, running, tasks } = &mut *self.streams.lock();
         let mut before = std::mem::take(running);
         for page in pages {

@@ -1,167 +1,186 @@
-//! What wraps every page call: the session's queue, healing, the one retry, and the notes.
+//! The `browser` family. What wraps every page call: the session's queue, healing, the one retry, and the notes.
 
 use std::sync::Arc;
 
-use forge_primitives::{Arguments, PageId, is_repeatable};
-use tokio::sync::SemaphorePermit;
+use browser_driver::Page;
+use forge_primitives::{Arguments, HandOffEnding, PageId};
 
 use crate::{
-    Error, Fleet,
-    answer::Answer,
-    caller::{Caller, check_address, check_url},
+    Error,
+    answer::{Answer, Line, Section, Title},
+    caller::{Caller, check_url},
+    config::EngineName,
+    engine::{Effect, Landing},
     error::Result,
-    handoff::own_page,
-    session::{Kind, Landing, Session},
-    tools::{self, Context, Tool},
+    handoff::{HandOffs, Request},
+    session::{Opened, Session, Sessions},
+    store::Kind,
+    tools::{self, Call, NAVIGATE, SNAPSHOT},
 };
 
-const MAX_QUEUED_CALLS: usize = 100;
-
-/// A session's turn. Its end may free a desk.
-pub(crate) struct Turn<'a> {
-    fleet: &'a Fleet,
-    _permit: SemaphorePermit<'a>,
+#[derive(Clone, Copy)]
+pub(crate) struct BrowserFamily<'a> {
+    pub sessions: &'a Sessions,
+    pub hand_offs: &'a HandOffs,
+    pub caller: &'a Caller,
 }
 
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        self.fleet.desks().changed.notify_waiters();
-    }
-}
-
-impl Fleet {
-    pub(crate) async fn take_turn<'a>(&'a self, session: &'a Session, caller: &Caller) -> Result<Turn<'a>> {
-        if session.state().queued >= MAX_QUEUED_CALLS {
-            return Err(Error::Refused(format!(
-                "The {} already has {MAX_QUEUED_CALLS} calls waiting.",
-                session.label()
-            )));
-        }
-        session.state().queued += 1;
-        let permit = caller.cancelled.run_until_cancelled(session.turn.acquire()).await;
-        session.state().queued -= 1;
-        Ok(Turn { fleet: self, _permit: permit.and_then(Result::ok).ok_or(Error::Cancelled)? })
+impl<'a> BrowserFamily<'a> {
+    /// A call of the tool with this name, on the engine that the session will have for this caller.
+    pub fn call(self, session: &'a Session, name: &'a str) -> Result<Call<'a>> {
+        let tool = tools::row(name, session.engine_for(self.caller))?;
+        Ok(Call { hand_offs: self.hand_offs, session, caller: self.caller, tool, name })
     }
 
-    pub(crate) async fn run_tool(
-        &self,
-        session: &Arc<Session>,
-        caller: &Caller,
-        name: &str,
-        arguments: Arguments,
-    ) -> Result<Answer> {
-        if matches!(name, "browser_navigate" | "browser_tabs") {
-            arguments.get("url").and_then(|url| url.as_str()).map(check_address).transpose()?;
-        }
-        let _turn = self.take_turn(session, caller).await?;
-        session.follow_callers_engine(caller).await?;
-        if session.uses_child() {
-            return Ok(conclude(session, caller, session.run_in_child(self, caller, name, arguments).await));
-        }
-        let (name, arguments) = tools::webmcp::route(name, arguments);
-        let tool = tools::find(name).ok_or_else(|| Error::Refused(format!("Tool \"{name}\" not found")))?;
-        let closes_default = name == "browser_close" && session.record().kind == Kind::Default;
-        if closes_default && caller.config().shared_browser_context {
+    pub async fn run_tool(self, session: &'a Arc<Session>, name: &'a str, arguments: Arguments) -> Result<Answer> {
+        let call = self.call(session, name)?;
+        call.tool.check(&arguments, self.caller)?;
+        let closes_default = call.tool.closes_tab && session.kind() == Kind::Default;
+        if closes_default && self.caller.config().shared_browser_context {
             return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
         }
+        let _turn = self.sessions.take_turn(session, self.caller).await?;
         if closes_default {
             session.reset();
         }
-        let mut outcome = self.attempt(session, caller, tool, arguments.clone()).await;
-        if is_repeatable(name) && outcome.as_ref().is_err_and(Error::is_crash) {
-            outcome = self.attempt(session, caller, tool, arguments).await;
+        let outcome = match self.run_with_retry(session, call, arguments).await {
+            Err(Error::InputLost) => Ok(self.show_page_that_lost_input(session).await),
+            outcome => outcome,
+        };
+        if call.tool.closes_tab && session.engine().is_some_and(|engine| engine.describe().is_spent) {
+            if closes_default {
+                self.sessions.wipe(session).await?
+            } else {
+                self.sessions.suspend(session, None).await?
+            }
         }
-        // With its last tab a default session gives up its desk, and an isolated one its state, as upstream's does.
-        if closes_default && session.live().is_some_and(|live| live.pages().is_empty()) {
-            session.wipe().await?;
-        }
-        Ok(conclude(session, caller, outcome))
+        Ok(self.conclude(session, outcome))
     }
 
-    async fn attempt(
-        &self,
-        session: &Arc<Session>,
-        caller: &Caller,
-        tool: &Tool,
-        arguments: Arguments,
-    ) -> Result<Answer> {
-        let live = session.open(self, caller, tool.landing(&arguments, caller)).await?;
-        let answer = tool.run(Context::new(self, session, &live, caller), arguments);
-        let answer = interruptible(session, caller, answer).await;
-        if live.host.browser.is_closed() && !matches!(answer, Err(Error::Interrupted(_) | Error::Cancelled)) {
-            return Err(browser_driver::Error::Disconnected.into());
+    async fn run_with_retry(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
+        if !call.tool.is_repeatable {
+            return self.attempt(session, call, arguments).await;
         }
-        if answer.is_ok() {
-            session.catch_up(&live).await;
+        match self.attempt(session, call, arguments.clone()).await {
+            Err(error) if error.is_crash() => self.attempt(session, call, arguments).await,
+            outcome => outcome,
         }
+    }
+
+    async fn attempt(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
+        let opened = self.sessions.open(session, self.caller, call.tool.landing(&arguments, self.caller)).await?;
+        let effect = call.tool.effect(&arguments, self.caller);
+        opened.run(self.caller, effect, tools::run(opened.engine(), call, arguments)).await
+    }
+
+    /// The page's snapshot, in the caller's turn.
+    pub async fn snapshot(self, session: &'a Arc<Session>) -> Result<Answer> {
+        self.run_with_retry(session, self.call(session, SNAPSHOT)?, Arguments::new()).await
+    }
+
+    async fn show_page_that_lost_input(self, session: &'a Arc<Session>) -> Answer {
+        // The refusal stands even if the page cannot be shown.
+        let mut answer = self.snapshot(session).await.unwrap_or_default();
+        answer.sections.retain(|section| section.title != Title::Error);
+        answer.sections.insert(0, Section::new(Title::Error, vec![Line::own(Error::InputLost.for_agent())]));
+        answer.is_error = true;
         answer
     }
 
-    pub(crate) async fn run_hand_off(
-        &self,
-        session: &Arc<Session>,
-        caller: &Caller,
-        reason: String,
-        tab: PageId,
-    ) -> Result<Answer> {
-        if session.uses_child() {
-            return Err(Error::refused(
-                "A hand-off needs the native engine, and this session is on the playwright engine.",
-            ));
-        }
-        own_page(session, &tab)?;
-        let _turn = self.take_turn(session, caller).await?;
-        let outcome = match interruptible(session, caller, self.hand_off(session, caller, reason, tab)).await {
-            Err(Error::Interrupted(_)) => {
-                Err(Error::refused("The hand-off was abandoned: its session closed before the person answered."))
-            }
-            outcome => outcome,
-        };
-        Ok(conclude(session, caller, outcome))
-    }
-
     /// Opens a session in its turn, and goes to `url` if one is given.
-    pub(crate) async fn resume(&self, session: &Arc<Session>, caller: &Caller, url: Option<String>) -> Result<()> {
-        let _turn = self.take_turn(session, caller).await?;
-        session.follow_callers_engine(caller).await?;
-        if session.uses_child() {
-            return session.resume_child(self, caller, url).await;
-        }
-        let url = url.map(|url| check_url(&url, &caller.files)).transpose()?;
-        let live = session.open(self, caller, if url.is_some() { Landing::Blank } else { Landing::AsBefore }).await?;
+    pub async fn resume(self, session: &'a Arc<Session>, url: Option<String>) -> Result<()> {
+        let url = url.map(|url| check_url(&url, &self.caller.files)).transpose()?;
+        let _turn = self.sessions.take_turn(session, self.caller).await?;
+        let landing = if url.is_some() { Landing::Blank } else { Landing::AsBefore };
+        let opened = self.sessions.open(session, self.caller, landing).await?;
         let outcome = match url {
-            Some(url) => interruptible(session, caller, Context::new(self, session, &live, caller).go_to(&url)).await,
+            Some(url) => {
+                let going = tools::go_to(opened.engine(), self.call(session, NAVIGATE)?, &url);
+                opened.run(self.caller, Effect::Leaves, going).await
+            }
             None => Ok(()),
         };
         session.touch(outcome.is_ok());
         outcome
     }
-}
 
-pub(crate) async fn interruptible<T>(
-    session: &Session,
-    caller: &Caller,
-    work: impl Future<Output = Result<T>>,
-) -> Result<T> {
-    let interruption = session.interruption();
-    tokio::select! {
-        biased;
-        () = interruption.cancelled() => Err(Error::Interrupted("The session was closed".into())),
-        () = caller.cancelled.cancelled() => Err(Error::Cancelled),
-        outcome = work => outcome,
+    /// `browser_hand_off`.
+    pub async fn hand_off(self, session: &Arc<Session>, reason: String, tab: PageId) -> Result<Answer> {
+        if session.engine_for(self.caller) == EngineName::Playwright {
+            return Err(Error::refused(
+                "A hand-off needs the native engine, and this session is on the playwright engine.",
+            ));
+        }
+        own_page(session, &tab)?;
+        let _turn = self.sessions.take_turn(session, self.caller).await?;
+        let asking = async {
+            let (opened, page) = own_page(session, &tab)?;
+            let request = Request { session_id: &session.id, page: &page, reason, annotate: false };
+            opened.run(self.caller, Effect::Stores, self.hand_offs.ask(request, self.caller)).await
+        };
+        let outcome = match asking.await {
+            Ok(verdict) => Ok(word_ending(verdict.ending)),
+            Err(Error::Interrupted(_)) => {
+                Err(Error::refused("The hand-off was abandoned: its session closed before the person answered."))
+            }
+            Err(error) if error.is_crash() => {
+                Err(Error::refused("The hand-off was abandoned: its tab closed, because its browser ended."))
+            }
+            Err(error) => Err(error),
+        };
+        Ok(self.conclude(session, outcome))
+    }
+
+    /// `browser_end_host`.
+    pub async fn end_host(self, session: &Arc<Session>) -> Result<Answer> {
+        if let Some(refusal) = self.caller.slot.refuse_unless_lead("end the host") {
+            return Err(Error::Refused(refusal));
+        }
+        let Some(affected) = self.sessions.end_host(session, self.caller).await? else {
+            return Ok(Answer::result("No host was running for this profile."));
+        };
+        let count = affected.len();
+        let mut answer = Answer::result(format!(
+            "The host has ended. Sessions affected: {count}. Each comes back on its next call."
+        ));
+        let lines = affected.into_iter().map(|(session, outcome)| match outcome {
+            Ok(()) => format!("- {}", session.label()),
+            Err(error) => format!("- {} (kept in memory only: {error})", session.label()),
+        });
+        answer.add(Title::Result, lines);
+        Ok(answer)
+    }
+
+    /// Words a failure, and adds what the session has to tell.
+    fn conclude(self, session: &Session, outcome: Result<Answer>) -> Answer {
+        session.touch(outcome.is_ok());
+        let mut answer = outcome.unwrap_or_else(|error| Answer::error(error.once_concluded().for_agent()));
+        if self.caller.cancelled.is_cancelled() {
+            // Nobody reads this answer, so its notes wait for the next.
+            session.engine().inspect(|engine| tools::forget_shown(&**engine));
+        } else {
+            answer.add_notes(session.take_notes());
+        }
+        answer
     }
 }
 
-/// Words a failure, and adds what the session has to tell.
-fn conclude(session: &Session, caller: &Caller, outcome: Result<Answer>) -> Answer {
-    session.touch(outcome.is_ok());
-    let cancelled = caller.cancelled.is_cancelled();
-    let mut answer = outcome.unwrap_or_else(|error| Answer::error(error.once_concluded().for_agent()));
-    if let Some(live) = session.live().filter(|_| cancelled) {
-        // The next changes must not build on a snapshot that nobody has read.
-        live.tabs().0.iter().for_each(|tab| tab.log.lock().seen = None);
+fn own_page(session: &Arc<Session>, tab: &PageId) -> Result<(Opened, Page)> {
+    let page = session.visible_pages().into_iter().find(|page| page.id() == tab.as_str());
+    Opened::now(session).zip(page).ok_or_else(|| {
+        Error::Refused(format!("You have no tab with the page id {tab}. browser_tabs lists yours under \"Page ids\"."))
+    })
+}
+
+fn word_ending(ending: HandOffEnding) -> Answer {
+    match ending {
+        HandOffEnding::Done => Answer::result("The person is done. Take a snapshot to see the page as they left it."),
+        HandOffEnding::NotNow => {
+            Answer::error("The person answered \"not now\". Go on without it, or ask again later.")
+        }
+        HandOffEnding::Feedback(words) => {
+            Answer::error(format!("The person answered in words: {}", serde_json::Value::from(words)))
+        }
+        _ => Answer::error("The hand-off was abandoned: its tab closed before the person answered."),
     }
-    // Nobody reads the answer to a cancelled call, so its notes wait for the next.
-    answer.add_notes(if cancelled { Vec::new() } else { session.take_notes() });
-    answer
 }

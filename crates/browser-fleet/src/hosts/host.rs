@@ -6,7 +6,7 @@ use browser_driver::{Browser, Endpoint, LaunchOptions, StartError};
 
 use super::{
     profile::ProfileKeeper,
-    remote::{RemoteSource, Rental},
+    remote::{RemoteBrowser, RemoteSource},
     spare::Spare,
 };
 use crate::{Error, error::Result, hosts::relay::RelayedProfile};
@@ -54,14 +54,24 @@ pub(crate) struct Host {
     pub source: Source,
     pub profile: Option<ProfileKeeper>,
     pub spare: Spare,
-    rental: Option<Rental>,
+    remote: Option<RemoteBrowser>,
 }
 
 impl Host {
-    /// `number` counts the hosts of one source. A Grid's sessions are noted in the folder `tickets`.
-    pub(super) async fn start(source: &Source, number: usize, tickets: &Path, notes: &mut Vec<String>) -> Result<Self> {
-        let mut rental = None;
-        let was_used_since = source.profile().is_some_and(ProfileKeeper::was_used_since);
+    /// `number` counts the hosts of one source. A Grid's sessions are noted in the folder `grid_folder`.
+    pub(super) async fn start(
+        source: &Source,
+        number: usize,
+        grid_folder: &Path,
+        notes: &mut Vec<String>,
+    ) -> Result<Self> {
+        let mut remote = None;
+        let mut missing = Vec::new();
+        let saved = match source.profile() {
+            Some(folder) => Some((folder, ProfileKeeper::load(folder, &mut missing).await?)),
+            None => None,
+        };
+        notes.extend(missing.iter().map(|what| format!("Not restored: {what}.")));
         let browser = match source {
             Source::Launch(options) => {
                 let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| options.env.contains_key(*name));
@@ -73,14 +83,14 @@ impl Host {
             Source::Endpoint(endpoint) => Browser::connect(endpoint).await?,
             Source::Relay(profile) => profile.attach().await?,
             Source::Remote(source) => {
-                let (browser, rented) = source.rent(number, tickets).await?;
-                rental = Some(rented);
+                let (browser, acquired) = source.acquire(number, grid_folder).await?;
+                remote = Some(acquired);
                 browser
             }
         };
-        let mut host = Self { browser, source: source.clone(), profile: None, spare: Spare::default(), rental };
-        if let Some(folder) = source.profile() {
-            match ProfileKeeper::restore(folder, was_used_since, &host.browser, notes).await {
+        let mut host = Self { browser, source: source.clone(), profile: None, spare: Spare::default(), remote };
+        if let Some((folder, saved)) = saved {
+            match ProfileKeeper::restore(folder, saved, &host.browser).await {
                 Ok(keeper) => host.profile = Some(keeper),
                 Err(error) => {
                     host.stop().await;
@@ -97,8 +107,8 @@ impl Host {
             Some(profile) => profile.close_browser(&self.browser).await,
             None => drop(self.browser.close().await),
         }
-        if let Some(rental) = &self.rental {
-            rental.give_back().await;
+        if let Some(remote) = &self.remote {
+            remote.release().await;
         }
     }
 
@@ -108,12 +118,12 @@ impl Host {
             Source::Launch(options) => options.executable.display().to_string(),
             Source::Endpoint(endpoint) => endpoint.origin(),
             Source::Relay(profile) => format!("relay to {}", profile.name),
-            Source::Remote(_) => self.rental.iter().map(|rental| rental.address.as_str()).collect(),
+            Source::Remote(_) => self.remote.iter().map(|remote| remote.address.as_str()).collect(),
         }
     }
 
     pub fn is_remote(&self) -> bool {
-        self.rental.is_some()
+        self.remote.is_some()
     }
 
     /// Whether the browser is somebody else's.

@@ -1,6 +1,7 @@
 //! Browsers: one per profile, and pools for isolated sessions, here or remote. They start on first use and stop when idle.
 
 mod host;
+mod options;
 mod profile;
 pub(crate) mod relay;
 mod remote;
@@ -8,7 +9,7 @@ mod spare;
 
 use std::{
     collections::{HashMap, HashSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -22,10 +23,9 @@ pub(crate) use profile::{FILE_NAME as PROFILE_STATE_FILE, ProfileKeeper};
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 
-pub(crate) use self::{
-    host::{Host, Source},
-    remote::RemoteSource,
-};
+pub(crate) use self::host::{Host, Source};
+pub use self::options::{context_options, launch_options};
+use self::relay::Relay;
 use crate::error::Result;
 
 /// An empty host waits this long for another session. A profile or an attached browser is let go
@@ -41,22 +41,25 @@ enum Key {
 }
 
 pub(crate) struct Hosts {
-    berths: Mutex<HashMap<Key, Arc<Berth>>>,
-    tickets: PathBuf,
+    pub relay: Relay,
+    /// The folder for the temporary files of browsers and Node processes.
+    pub scratch: PathBuf,
+    slots: Mutex<HashMap<Key, Arc<HostSlot>>>,
+    grid_folder: PathBuf,
     /// Ends when the Grid sessions and temporary folders of an earlier daemon have been deleted.
     leftovers: Mutex<Option<JoinHandle<()>>>,
 }
 
 /// The place of one host, which outlasts the browsers that come and go in it.
 #[derive(Default)]
-pub(crate) struct Berth {
+pub(crate) struct HostSlot {
     /// Held while a browser starts or stops here.
     gate: tokio::sync::Mutex<()>,
-    state: Mutex<BerthState>,
+    state: Mutex<SlotState>,
 }
 
 #[derive(Default)]
-struct BerthState {
+struct SlotState {
     host: Option<Arc<Host>>,
     members: Vec<Member>,
     empty_since: Option<Instant>,
@@ -73,7 +76,7 @@ pub(crate) struct Member {
 
 /// A session's hold on its host.
 pub(crate) struct Lease {
-    pub berth: Arc<Berth>,
+    pub slot: Arc<HostSlot>,
     member: Member,
 }
 
@@ -100,7 +103,7 @@ pub struct HostStatus {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let mut state = self.berth.state.lock();
+        let mut state = self.slot.state.lock();
         if let Some(index) = state.members.iter().position(|member| *member == self.member) {
             state.members.remove(index);
         }
@@ -113,30 +116,30 @@ fn key(source: &Source, index: usize) -> Key {
 }
 
 impl Hosts {
-    /// Grid sessions are noted in the folder `tickets`. Those that are there already get deleted, as does all in `scratch`.
-    pub fn new(tickets: PathBuf, scratch: &Path) -> Self {
-        crate::fs::clear_unfinished(&tickets);
-        let clearing = join(remote::redeem_leftovers(&tickets), browser_driver::clear_scratch(scratch));
+    /// Grid sessions are noted in the folder `grid_folder`. Those that are there already get deleted, as does all in `scratch`.
+    pub fn new(grid_folder: PathBuf, scratch: PathBuf) -> Self {
+        crate::fs::clear_unfinished(&grid_folder);
+        let clearing = join(remote::delete_leftovers(&grid_folder), browser_driver::clear_scratch(&scratch));
         let leftovers = Mutex::new(Some(tokio::spawn(clearing.map(drop))));
-        Self { berths: Mutex::default(), tickets, leftovers }
+        Self { relay: Relay::default(), scratch, slots: Mutex::default(), grid_folder, leftovers }
     }
 
     /// Puts `member` on a host from this source, starting one if need be. What the caller should know goes in `notes`.
     pub async fn join(&self, source: &Source, member: Member, notes: &mut Vec<String>) -> Result<(Lease, Arc<Host>)> {
         let (lease, number) = self.reserve(source, member);
-        let gate = lease.berth.gate.lock().await;
+        let gate = lease.slot.gate.lock().await;
         let others: Vec<String> =
-            lease.berth.members().into_iter().filter(|other| *other != lease.member).map(|other| other.label).collect();
-        let host = match lease.berth.host().filter(|host| !host.browser.is_closed()) {
+            lease.slot.members().into_iter().filter(|other| *other != lease.member).map(|other| other.label).collect();
+        let host = match lease.slot.host().filter(|host| !host.browser.is_closed()) {
             Some(host) if host.suits(source) => host,
             Some(host) if !others.is_empty() => {
                 notes.push(host.admit(source, &others.join(", "))?);
                 host
             }
             _ => {
-                lease.berth.stop_host().await;
-                let host = Arc::new(Host::start(source, number, &self.tickets, notes).await?);
-                lease.berth.state.lock().host = Some(host.clone());
+                lease.slot.stop_host().await;
+                let host = Arc::new(Host::start(source, number, &self.grid_folder, notes).await?);
+                lease.slot.state.lock().host = Some(host.clone());
                 host
             }
         };
@@ -145,45 +148,44 @@ impl Hosts {
     }
 
     fn reserve(&self, source: &Source, member: Member) -> (Lease, usize) {
-        let mut berths = self.berths.lock();
+        let mut slots = self.slots.lock();
         let has_room = |number: &usize| {
-            berths.get(&key(source, *number)).is_none_or(|berth| berth.state.lock().members.len() < source.capacity())
+            slots.get(&key(source, *number)).is_none_or(|slot| slot.state.lock().members.len() < source.capacity())
         };
         let number = (0..).find(has_room).expect("an unused key has room");
-        let berth = berths.entry(key(source, number)).or_default().clone();
-        let mut state = berth.state.lock();
+        let slot = slots.entry(key(source, number)).or_default().clone();
+        let mut state = slot.state.lock();
         state.members.push(member.clone());
         state.empty_since = None;
         drop(state);
-        (Lease { berth, member }, number)
+        (Lease { slot, member }, number)
     }
 
-    /// The berth that a session from this source would go to first.
-    pub fn find(&self, source: &Source) -> Option<Arc<Berth>> {
-        self.berths.lock().get(&key(source, 0)).cloned()
+    /// The slot that a session from this source would go to first.
+    pub fn find(&self, source: &Source) -> Option<Arc<HostSlot>> {
+        self.slots.lock().get(&key(source, 0)).cloned()
     }
 
-    pub fn of_profile(&self, profile: PathBuf) -> Option<Arc<Berth>> {
-        self.berths.lock().get(&Key::Profile(profile)).cloned()
+    pub fn of_profile(&self, profile: PathBuf) -> Option<Arc<HostSlot>> {
+        self.slots.lock().get(&Key::Profile(profile)).cloned()
     }
 
-    fn berths(&self) -> Vec<(Key, Arc<Berth>)> {
-        self.berths.lock().iter().map(|(key, berth)| (key.clone(), berth.clone())).collect()
+    fn slots(&self) -> Vec<(Key, Arc<HostSlot>)> {
+        self.slots.lock().iter().map(|(key, slot)| (key.clone(), slot.clone())).collect()
     }
 
     /// Stops the hosts that have been empty for long enough.
     pub async fn stop_idle(&self) {
-        join_all(self.berths().into_iter().map(async |(key, berth)| {
+        join_all(self.slots().into_iter().map(async |(key, slot)| {
             let linger = match key {
                 Key::Other(Source::Launch(_), _) => POOL_LINGER,
                 Key::Other(Source::Remote(_), _) => REMOTE_LINGER,
                 _ => PROFILE_LINGER,
             };
-            if berth.state.lock().empty_since.is_some_and(|since| since.elapsed() > linger)
-                && berth.stop_if_empty().await
+            if slot.state.lock().empty_since.is_some_and(|since| since.elapsed() > linger) && slot.stop_if_empty().await
             {
-                self.berths.lock().retain(|_, other| {
-                    !Arc::ptr_eq(other, &berth) || !other.members().is_empty() || other.host().is_some()
+                self.slots.lock().retain(|_, other| {
+                    !Arc::ptr_eq(other, &slot) || !other.members().is_empty() || other.host().is_some()
                 });
             }
         }))
@@ -191,26 +193,28 @@ impl Hosts {
     }
 
     pub fn refill_spares(&self) {
-        for host in self.berths().iter().filter_map(|(_, berth)| berth.host()).filter(|host| host.spare.is_wanted()) {
+        for host in self.slots().iter().filter_map(|(_, slot)| slot.host()).filter(|host| host.spare.is_wanted()) {
             tokio::spawn(async move { host.spare.refill(&host.browser).await });
         }
     }
 
     pub async fn stop_all(&self) {
-        join_all(self.berths().iter().map(|(_, berth)| berth.stop())).await;
+        join_all(self.slots().iter().map(|(_, slot)| slot.stop())).await;
         let leftovers = self.leftovers.lock().take();
         join_all(leftovers).await;
+        // A killed browser's helpers may have written into its folder as that was deleted, or outlasted our wait.
+        browser_driver::clear_scratch(&self.scratch).await;
     }
 
     pub fn is_empty(&self) -> bool {
-        self.berths.lock().is_empty()
+        self.slots.lock().is_empty()
     }
 
     /// `queued` gives the number of calls that wait for a session, by its id.
     pub fn status(&self, queued: impl Fn(&str) -> usize) -> Vec<HostStatus> {
-        let status = |(_, berth): (Key, Arc<Berth>)| {
-            let host = berth.host().filter(|host| !host.browser.is_closed())?;
-            let members = berth.members();
+        let status = |(_, slot): (Key, Arc<HostSlot>)| {
+            let host = slot.host().filter(|host| !host.browser.is_closed())?;
+            let members = slot.members();
             Some(HostStatus {
                 pid: host.browser.pid(),
                 profile: host.source.profile().map(Into::into),
@@ -223,11 +227,11 @@ impl Hosts {
                 sessions: members.into_iter().map(|member| member.label).collect(),
             })
         };
-        self.berths().into_iter().filter_map(status).collect()
+        self.slots().into_iter().filter_map(status).collect()
     }
 }
 
-impl Berth {
+impl HostSlot {
     pub fn members(&self) -> Vec<Member> {
         self.state.lock().members.clone()
     }

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use browser_driver::{Browser, ContextOptions, Jar, OriginState, PageGroup};
+use browser_driver::{Browser, Capture, ContextOptions, Jar, OriginState, PageGroup};
 
 use crate::{
     Error,
@@ -20,47 +20,55 @@ const FLUSH_TIME: Duration = Duration::from_secs(300);
 pub(crate) struct ProfileKeeper {
     file: PathBuf,
     /// A group without tabs, for work on the profile that is no session's.
-    pub group: PageGroup,
+    group: PageGroup,
     /// The revision of the jar that the file holds. `None` once the browser has been closed.
     written: tokio::sync::Mutex<Option<u64>>,
 }
 
 impl ProfileKeeper {
-    /// Whether a browser ran on the profile well after our file was written. Its own files are then the newer ones.
-    pub fn was_used_since(folder: &Path) -> bool {
-        let modified = |name: &str| folder.join(name).metadata().and_then(|file| file.modified()).ok();
-        modified(FILE_NAME).zip(modified("Local State")).is_some_and(|(ours, its)| its > ours + FLUSH_TIME)
-    }
-
-    /// Puts back what the profile's last browser had and its files do not.
-    pub async fn restore(
-        folder: &Path,
-        was_used_since: bool,
-        browser: &Browser,
-        notes: &mut Vec<String>,
-    ) -> Result<Self> {
-        crate::fs::clear_unfinished(folder);
-        let file = folder.join(FILE_NAME);
-        let saved = match Saved::load(file.clone()).await {
+    /// What the profile's last browser had and its own files do not. A damaged file is reported in `missing`.
+    ///
+    /// It has to be read before a browser starts there.
+    pub async fn load(folder: &Path, missing: &mut Vec<String>) -> Result<Saved> {
+        let mut saved = match Saved::load(folder.join(FILE_NAME)).await {
             Err(error @ Error::Damaged { .. }) => {
-                notes.push(format!("The profile's session cookies were not restored. {error}."));
+                missing.push(format!("the profile's session cookies ({error})"));
                 None
             }
             loaded => loaded?,
-        };
+        }
+        .unwrap_or_default();
+        if was_used_since(folder) {
+            saved.keep_only_what_profiles_drop();
+        }
+        Ok(saved)
+    }
+
+    /// Puts what [`load`](Self::load) gave into the profile's new browser, and takes out what had been deleted.
+    pub async fn restore(folder: &Path, saved: Saved, browser: &Browser) -> Result<Self> {
+        crate::fs::clear_unfinished(folder);
         let group = PageGroup::on_profile(browser, ContextOptions::default()).await?;
-        if let Some(mut saved) = saved {
-            if was_used_since {
-                saved.keep_only_what_profiles_drop();
-            }
+        if saved != Saved::default() {
             browser.jar().remember(
                 saved.forge.visited.into_iter().map(|origin| OriginState { origin, ..OriginState::default() }),
             );
+            let deleted = &saved.forge.deleted_cookies;
+            if !deleted.is_empty() {
+                group.delete_cookies(|cookie| deleted.iter().any(|deleted| deleted.is_same_as(cookie))).await?;
+            }
             group.put_cookies(&saved.cookies).await?;
             group.restore_origins(&saved.origins).await?;
             group.cookies().await?;
         }
-        Ok(Self { file, group, written: Some(browser.jar().revision()).into() })
+        Ok(Self { file: folder.join(FILE_NAME), group, written: Some(browser.jar().revision()).into() })
+    }
+
+    /// The profile's whole login as of now.
+    pub async fn read_login(&self) -> Result<Saved> {
+        self.group.capture(Capture::Exact).await?;
+        let mut login = Saved::new(self.group.jar().export(), Tabs::default());
+        login.forge.not_carried = self.group.jar().skipped();
+        Ok(login)
     }
 
     /// Writes the jar down if it has changed.
@@ -87,18 +95,18 @@ impl ProfileKeeper {
 
     async fn write(&self, jar: &Jar, flushed: bool) -> Result<()> {
         let mut saved = Saved::new(jar.export_unflushed(), Tabs::default());
+        saved.forge.deleted_cookies = jar.deleted_cookies();
         if flushed {
             // The profile has the rest, and another program may change it there before we are back.
             saved.keep_only_what_profiles_drop();
         }
-        saved.forge.visited = jar.origins();
+        saved.forge.visited = jar.origins_in_use();
         saved.store(self.file.clone()).await
     }
 }
 
-impl Saved {
-    pub fn keep_only_what_profiles_drop(&mut self) {
-        self.cookies.retain(|cookie| cookie.expires < 0.0);
-        self.origins.clear();
-    }
+/// Whether a browser ran on the profile well after our file was written. Its own files are then the newer ones.
+fn was_used_since(folder: &Path) -> bool {
+    let modified = |name: &str| folder.join(name).metadata().and_then(|file| file.modified()).ok();
+    modified(FILE_NAME).zip(modified("Local State")).is_some_and(|(ours, its)| its > ours + FLUSH_TIME)
 }

@@ -9,7 +9,7 @@ mod slot;
 use std::{path::PathBuf, time::Duration};
 
 pub(crate) use peer::{Failure, Peer};
-pub(crate) use process::{Process, Workshop};
+pub(crate) use process::{Process, ScratchFolder};
 pub(crate) use runner::Runner;
 pub(crate) use slot::RunnerSlot;
 

@@ -42,9 +42,9 @@ const SOURCES: &[(&str, &str)] = sources![
 ];
 
 /// A private folder with our JavaScript in it, which lasts as long as one process.
-pub(crate) struct Workshop(TempDir);
+pub(crate) struct ScratchFolder(TempDir);
 
-impl Workshop {
+impl ScratchFolder {
     pub fn new(scratch: &Path) -> Result<Self> {
         let create = || {
             DirBuilder::new().recursive(true).mode(0o700).create(scratch)?;
@@ -81,7 +81,7 @@ impl Process {
 
     pub fn start(
         mut command: Command,
-        workshop: Workshop,
+        scratch_folder: ScratchFolder,
         peer: Peer,
         handle: impl Fn(&Peer, Value) + Send + Sync + 'static,
     ) -> Result<Self> {
@@ -117,7 +117,7 @@ impl Process {
             }
             let _ = tokio::time::timeout(EXIT_LIMIT / 10, reading).await;
             peer.close();
-            drop(workshop);
+            drop(scratch_folder);
             exited.cancel();
         });
         Ok(process)

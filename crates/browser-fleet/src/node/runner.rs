@@ -11,8 +11,8 @@ use browser_driver::{CdpProxy, Page, PageGroup};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
-use super::{Failure, Peer, Process, SET_UP, Workshop, call_limit, find_package};
-use crate::{Error, caller::Caller, error::Result, json::without_nulls, session::Live};
+use super::{Failure, Peer, Process, SET_UP, ScratchFolder, call_limit, find_package};
+use crate::{Error, caller::Caller, config::BrowserConfig, error::Result, json::without_nulls};
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 const MAX_KEPT_REPORTS: usize = 10;
@@ -34,7 +34,7 @@ pub(crate) struct RunnerState {
     /// What a snippet returned after its call had been answered.
     pub late_result: Option<String>,
     /// The tabs that the `--init-page` modules have run on.
-    pub(super) prepared: HashSet<String>,
+    prepared: HashSet<String>,
     /// Why it is of no further use.
     end: Option<String>,
 }
@@ -48,26 +48,35 @@ impl RunnerState {
 }
 
 impl Runner {
-    pub(super) async fn start(live: &Live, group: &PageGroup, caller: &Caller, scratch: &Path) -> Result<Self> {
+    pub(super) async fn start(
+        config: &BrowserConfig,
+        group: &PageGroup,
+        caller: &Caller,
+        scratch: &Path,
+    ) -> Result<Self> {
         let core = find_package(&caller.settings, "playwright-core")?;
-        let (workshop, peer) = (Workshop::new(scratch)?, Peer::new());
+        let (scratch_folder, peer) = (ScratchFolder::new(scratch)?, Peer::new());
         let mut command = Process::command("node", caller);
-        command.arg(workshop.join("runner.mjs"));
-        let (to_runner, folder) = (peer.clone(), workshop.join(""));
+        command.arg(scratch_folder.join("runner.mjs"));
+        let (to_runner, folder) = (peer.clone(), scratch_folder.join(""));
         let proxy = CdpProxy::new(group, folder.clone(), move |message| to_runner.notify("cdp", message));
         let state = Arc::<Mutex<RunnerState>>::default();
         let handle = handler(proxy.clone(), group.clone(), state.clone());
-        let runner =
-            Self { process: Process::start(command, workshop, peer, handle)?, proxy, state, group: group.clone() };
+        let runner = Self {
+            process: Process::start(command, scratch_folder, peer, handle)?,
+            proxy,
+            state,
+            group: group.clone(),
+        };
 
-        let (options, context) = (group.options(), &live.config.context_options);
+        let (options, context) = (group.options(), &config.context_options);
         let headers = options.extra_headers.iter().map(|(name, value)| json!({ "name": name, "value": value }));
         let setup = json!({
             "core": core,
             "scratch": folder,
-            "initPages": live.config.init_page,
+            "initPages": config.init_page,
             "testIdAttribute": options.test_id_attribute,
-            "slowMo": live.config.launch_options.slow_mo,
+            "slowMo": config.launch_options.slow_mo,
             "context": without_nulls(json!({
                 "baseURL": context.base_url,
                 "strictSelectors": context.strict_selectors,
@@ -98,6 +107,18 @@ impl Runner {
     /// Whether `page` is in the browser context that it works in.
     pub fn sees(&self, page: &Page) -> bool {
         self.group.context_id() == page.group().context_id()
+    }
+
+    /// Whether the `--init-page` modules have run on a tab.
+    pub fn has_prepared(&self, page: &Page) -> bool {
+        self.state().prepared.contains(page.id())
+    }
+
+    pub fn note_prepared(&self, page: &Page) {
+        let open = self.group.pages();
+        let prepared = &mut self.state().prepared;
+        prepared.retain(|id| open.iter().any(|page| page.id() == id));
+        prepared.insert(page.id().to_owned());
     }
 
     pub fn pid(&self) -> u32 {
@@ -154,15 +175,13 @@ impl Runner {
     /// The same for a request that works on a tab. It fails when the tab crashes.
     pub fn on_page(
         self: &Arc<Self>,
-        live: &Live,
         page: &Page,
         method: &str,
         mut params: Value,
         caller: &Caller,
     ) -> impl Future<Output = Result<Value>> + Send + use<> {
         params["current"] = page.id().into();
-        params["tabs"] =
-            live.tabs().0.iter().filter(|tab| self.sees(&tab.page)).map(|tab| describe(&tab.page)).collect();
+        params["tabs"] = self.group.pages().iter().map(describe).collect();
         let (call, page) = (self.call(method, params, caller), page.clone());
         async move {
             let lost = async {

@@ -1,13 +1,15 @@
 //! When a live session's runner starts and ends.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
-use browser_driver::{Page, PageGroup};
+use browser_driver::PageGroup;
 use parking_lot::Mutex;
-use serde_json::json;
 
 use super::Runner;
-use crate::{Error, error::Result, session::Live};
+use crate::{Error, caller::Caller, config::BrowserConfig, error::Result};
 
 const WHAT_IS_LOST: &str = "The routes, listeners and scripts that Playwright code set up are gone, and so is any \
     trace or recording in progress.";
@@ -33,9 +35,28 @@ impl RunnerSlot {
         Arc::new(Self { scratch, group: group.clone(), starting: Default::default(), state: Mutex::default() })
     }
 
-    /// An empty slot like this one, for another group.
-    pub fn for_group(&self, group: &PageGroup) -> Arc<Self> {
-        Self::new(self.scratch.clone(), group)
+    /// The folder for its runner's temporary files.
+    pub fn scratch(&self) -> &Path {
+        &self.scratch
+    }
+
+    /// The runner, started if need be.
+    pub async fn start(&self, config: &BrowserConfig, caller: &Caller) -> Result<Arc<Runner>> {
+        if config.relay.is_some() {
+            // Playwright needs a CDP session of its own on each tab, and an extension gets only one.
+            return Err(Error::refused("The relay cannot run Playwright code: it works in the person's own browser."));
+        }
+        let _starting = self.starting.lock().await;
+        if let Some(runner) = self.running() {
+            return Ok(runner);
+        }
+        let runner = Arc::new(Runner::start(config, &self.group, caller, &self.scratch).await?);
+        tokio::spawn(runner.clone().watch());
+        let mut state = self.state.lock();
+        if state.closed {
+            runner.stop("its session's tabs were closed");
+        }
+        Ok(state.runner.insert(runner).clone())
     }
 
     /// The runner, if one is working.
@@ -64,65 +85,5 @@ impl RunnerSlot {
         self.state.lock().closed = true;
         self.running().inspect(|runner| runner.stop("its session's tabs were closed"));
         self.take_loss()
-    }
-}
-
-impl Live {
-    /// The slot of each group. A runner sees one browser context only.
-    pub fn runner_slots(&self) -> Vec<Arc<RunnerSlot>> {
-        let isolated = self.isolated_contexts().into_iter().map(|context| context.runner);
-        [self.runner.clone()].into_iter().chain(isolated).collect()
-    }
-
-    /// The runners that are working.
-    pub fn runners(&self) -> Vec<Arc<Runner>> {
-        self.runner_slots().iter().filter_map(|slot| slot.running()).collect()
-    }
-
-    /// Ends the runners for good, and gives what there is to tell of that.
-    pub fn close_runners(&self) -> Vec<String> {
-        self.runner_slots().iter().filter_map(|slot| slot.close()).collect()
-    }
-
-    fn runner_slot(&self, page: &Page) -> Arc<RunnerSlot> {
-        self.context_of(page).map_or_else(|| self.runner.clone(), |context| context.runner)
-    }
-
-    /// The runner that sees `page`, started if need be.
-    pub async fn runner(&self, page: &Page) -> Result<Arc<Runner>> {
-        if self.config.relay.is_some() {
-            // Playwright needs a CDP session of its own on each tab, and an extension gets only one.
-            return Err(Error::refused("The relay cannot run Playwright code: it works in the person's own browser."));
-        }
-        let slot = self.runner_slot(page);
-        let _starting = slot.starting.lock().await;
-        if let Some(runner) = slot.running() {
-            return Ok(runner);
-        }
-        let caller = self.caller.lock().clone();
-        let runner = Arc::new(Runner::start(self, &slot.group, &caller, &slot.scratch).await?);
-        tokio::spawn(runner.clone().watch());
-        let mut state = slot.state.lock();
-        if state.closed {
-            runner.stop("its session's tabs were closed");
-        }
-        Ok(state.runner.insert(runner).clone())
-    }
-
-    /// Waits until the `--init-page` modules have run on a tab. One that is behind a dialog has to wait for later.
-    pub async fn run_init_pages(&self, page: &Page) -> Result<()> {
-        let is_done =
-            || self.runner_slot(page).running().is_some_and(|runner| runner.state().prepared.contains(page.id()));
-        if self.config.init_page.is_empty() || is_done() {
-            return Ok(());
-        }
-        let (runner, caller) = (self.runner(page).await?, self.caller.lock().clone());
-        if let Some(outcome) = page.unless_modal(runner.on_page(self, page, "prepare", json!({}), &caller)).await {
-            outcome?;
-            let (open, prepared) = (page.group().pages(), &mut runner.state().prepared);
-            prepared.retain(|id| open.iter().any(|page| page.id() == id));
-            prepared.insert(page.id().to_owned());
-        }
-        Ok(())
     }
 }

@@ -1,149 +1,122 @@
-//! The ways in which a session stops being live: put away, lost with its browser, or discarded.
+//! The ways in which a session stops being live: suspended, lost with its browser, or wiped.
 
-use std::{fs, time::Duration};
+use std::time::Duration;
 
-use browser_driver::Capture;
-
-use super::{Live, Session, status::Event};
-use crate::{Error, Fleet, error::Result, fs::off_thread, store::Tabs};
+use super::{
+    Session,
+    checkpoints::state_to_keep,
+    phase::{Gate, Inactive},
+};
+use crate::{
+    engine::{CloseMode, Depth, Engine, Health, LoginHome, Loss, Portion},
+    error::Result,
+};
 
 /// A page that keeps the last capture waiting for longer is closed with its state as last known.
 const LAST_CAPTURE_LIMIT: Duration = Duration::from_secs(10);
 
-impl Session {
-    /// Stops the running call, saves the state and closes the tabs. `why` is told when it is next opened.
-    ///
-    /// If the state cannot be written it is kept in memory, and that is the error.
-    pub async fn put_away(&self, why: Option<String>) -> Result<()> {
-        self.stop_running_call();
-        let _lifecycle = self.lifecycle.lock().await;
-        self.put_away_locked(why).await
-    }
+/// Stops the running call, saves the state and closes the engine. `reason` is told when the session is next opened.
+///
+/// If the state cannot be written it is kept in memory, and that is the error.
+pub(super) async fn suspend(session: &Session, gate: &Gate<'_>, reason: Option<String>) -> Result<()> {
+    let Some((running, _desk)) = gate.begin_closing() else {
+        if gate.inactive().is_some_and(|inactive| !matches!(inactive, Inactive::Broken | Inactive::Ended)) {
+            gate.become_inactive(Inactive::Closed);
+        }
+        return if session.has_unsaved_state() { session.saved.write(&session.record(), None).await } else { Ok(()) };
+    };
+    running.interrupted.cancel();
+    tracing::info!(session = session.label(), reason, "suspending");
+    let engine = &*running.engine;
+    let unread = capture_last(engine, Depth::Closing).await;
+    let loss = loss_of(engine);
+    let saved = save_and_close(session, engine, unread.filter(|_| loss.is_none())).await;
+    gate.replace_closed_reason(loss.map(|loss| loss.to_string()).or(reason));
+    gate.become_inactive(Inactive::Closed);
+    saved
+}
 
-    /// Puts the session away unless something is in progress in it. Tells whether it did.
-    pub async fn put_away_if_idle(&self, why: &str) -> bool {
-        let (Ok(_turn), true) = (self.turn.try_acquire(), self.is_open()) else { return false };
-        let Ok(_lifecycle) = tokio::time::timeout(LAST_CAPTURE_LIMIT, self.lifecycle.lock()).await else {
-            return false;
-        };
-        if self.live().is_some_and(|live| live.is_busy()) {
-            return false;
-        }
-        if let Err(error) = self.put_away_locked(Some(why.to_owned())).await {
-            self.note_kept_in_memory(&error);
-        }
-        true
-    }
+/// Keeps what is known of a session whose engine has died or is beyond repair, for its next call to bring back.
+///
+/// The running call is not interrupted. It fails by itself, as a crash, and so may be tried again.
+pub(super) async fn record_loss(session: &Session, gate: &Gate<'_>) {
+    let Some((running, _desk)) = gate.begin_closing() else { return };
+    let loss = loss_of(&*running.engine);
+    let cause = loss.map_or_else(|| "A crashed page could not be replaced".to_owned(), |loss| loss.to_string());
+    tracing::warn!(session = session.label(), "{cause}");
+    // Answers tell of a failure for as long as it lasts.
+    let _ = save_and_close(session, &*running.engine, None).await;
+    gate.count_failure();
+    gate.set_last_error(cause.clone());
+    gate.replace_closed_reason(Some(cause));
+    gate.become_inactive(Inactive::Lost);
+}
 
-    pub(super) async fn put_away_locked(&self, why: Option<String>) -> Result<()> {
-        self.apply(Event::Close);
-        let mut saved = self.put_child_away(why.clone()).await;
-        if let Some(live) = self.live() {
-            self.stop_running_call();
-            let _ = tokio::time::timeout(LAST_CAPTURE_LIMIT, live.refresh(Capture::Exact)).await;
-            saved = self.write_live(&live, live.tab_states()).await;
-            self.release(&live).await;
-            self.state().absence = why;
-            saved = saved.and(self.write_record().await);
-        }
-        self.apply(Event::Closed);
-        saved
+/// Closes the session without keeping its state, and leaves it in `next`. A profile keeps its login.
+pub(super) async fn wipe(session: &Session, gate: &Gate<'_>, next: Inactive) -> Result<()> {
+    if gate.inactive() == Some(Inactive::Ended) {
+        return Ok(());
     }
-
-    /// Keeps what is known of a session whose browser has died, for its next call to bring back.
-    pub(super) async fn record_loss(&self, live: &Live) {
-        self.apply(Event::Lost);
-        let mut tabs = live.tab_states();
-        if tabs.list.is_empty() {
-            // A browser that is told to quit closes its tabs first.
-            let written = self.read_state().await.ok().flatten().map(|saved| saved.forge.tabs).unwrap_or_default();
-            tabs = Tabs { contexts: tabs.contexts, ..written };
-        }
-        if let Some(berth) = live.berth().filter(|_| live.is_guest()) {
-            berth.reserve_tabs(tabs.list.iter().map(|tab| tab.id.clone()));
-        }
-        let written = self.write_live(live, tabs).await;
-        self.release(live).await;
-        if let Err(error) = written.and(self.write_record().await) {
-            self.note_kept_in_memory(&error);
-        }
-        let mut state = self.state();
-        state.failures += 1;
-        let cause = if live.host.is_attached() {
-            "The connection to the browser broke"
-        } else {
-            "The browser exited unexpectedly"
-        };
-        (state.absence, state.last_error) = (Some(cause.into()), Some(cause.into()));
-    }
-
-    async fn release(&self, live: &Live) {
+    if let Some((running, _desk)) = gate.begin_closing() {
+        running.interrupted.cancel();
+        let engine = &*running.engine;
+        if engine.login_home() == LoginHome::Profile
+            && let Some(unread) = capture_last(engine, Depth::Changes).await
         {
-            let mut state = self.state();
-            (state.live, state.record.live) = (None, false);
+            session.note(format!("The profile may lack {unread}."));
         }
-        self.recorder.cut().await;
-        live.close_runners().into_iter().for_each(|loss| self.note(loss));
-        live.close_groups().await;
-        live.holdings.lock().take();
-    }
-
-    pub(super) fn stop_running_call(&self) {
-        std::mem::take(&mut self.state().interrupt).cancel();
-    }
-
-    /// Lets a broken session be opened again.
-    pub fn reset(&self) {
-        self.state().failures = 0;
-        self.apply(Event::Reset);
-    }
-
-    /// Closes it without keeping its state, so that it starts afresh. A profile keeps its login.
-    pub async fn wipe(&self) -> Result<()> {
-        let _lifecycle = self.lifecycle.lock().await;
-        self.reset();
-        self.apply(Event::Close);
-        self.wipe_child().await;
-        if let Some(live) = self.live() {
-            live.close_runners();
-            if let Some(profile) = &live.host.profile {
-                let _ = tokio::time::timeout(LAST_CAPTURE_LIMIT, live.group.capture(Capture::Light)).await;
-                let _ = profile.checkpoint().await;
-            }
-            self.release(&live).await;
+        note_downloads(session, &engine.state(Portion::Tabs).unwrap_or_default().forge.downloads);
+        let profile = engine.checkpoint_profile().await;
+        if let Err(error) = profile.and(engine.close(CloseMode::Wipe).await) {
+            session.note(format!("The profile's session cookies were not saved. {error}"));
         }
-        self.recorder.finish().await;
-        let files = {
-            let mut state = self.state();
-            (state.unwritten, state.absence, state.routes) = (None, None, Default::default());
-            state.record.live = false;
-            state.record.state_file.clone().map(|file| [self.record_file.clone(), file])
-        };
-        self.apply(Event::Closed);
-        for file in files.into_iter().flatten().filter(|file| file.exists()) {
-            fs::remove_file(&file).map_err(Error::file("delete", file))?;
-        }
-        Ok(())
     }
+    session.retained.recorder.finish().await;
+    *session.retained.routes.lock() = Default::default();
+    session.edit_record(|record| record.live = false);
+    session.lifecycle.forget_failures();
+    gate.replace_closed_reason(None);
+    let deleted = session.saved.delete(&session.record()).await;
+    gate.become_inactive(next);
+    deleted
+}
 
-    /// Ends the session for good, with its state, and with its profile if that came with it and nobody else uses it.
-    pub async fn discard(&self, fleet: &Fleet) -> Result<()> {
-        self.state().discarded = true;
-        self.stop_running_call();
-        let wiped = self.wipe().await;
-        fleet.sessions().remove(self);
-        let record = self.record();
-        let Some(profile) = record.profile.filter(|profile| record.owns_profile && profile.exists()) else {
-            return wiped;
-        };
-        let is_shared = !fleet.sessions().select(|other| other.profile.as_ref() == Some(&profile)).is_empty();
-        let stopped = match fleet.hosts().of_profile(profile.clone()) {
-            Some(berth) if !is_shared => berth.stop_if_empty().await,
-            _ => !is_shared,
-        };
-        if stopped && browser_driver::profile_holder(&profile).is_none() {
-            off_thread(move || fs::remove_dir_all(&profile).map_err(Error::file("delete", profile))).await?;
-        }
-        wiped
+/// Gives what the state lacks if the capture fails.
+async fn capture_last(engine: &dyn Engine, depth: Depth) -> Option<String> {
+    if loss_of(engine).is_some() {
+        return None;
+    }
+    let cause = match tokio::time::timeout(LAST_CAPTURE_LIMIT, engine.capture(depth)).await {
+        Ok(Ok(())) => return None,
+        Ok(Err(error)) => error.to_string(),
+        Err(_) => format!("reading them took over {} s", LAST_CAPTURE_LIMIT.as_secs()),
+    };
+    Some(format!("the last changes before the session closed ({})", cause.lines().next().unwrap_or_default()))
+}
+
+async fn save_and_close(session: &Session, engine: &dyn Engine, unread: Option<String>) -> Result<()> {
+    let mut state = state_to_keep(session, engine);
+    if let Some(state) = &mut state {
+        state.forge.not_carried.extend(unread);
+        note_downloads(session, &state.forge.downloads);
+    }
+    let profile = engine.checkpoint_profile().await;
+    session.edit_record(|record| record.live = false);
+    let files = session.saved.write(&session.record(), state).await;
+    let closed = engine.close(CloseMode::Suspend).await;
+    session.saved.note_outcome(files.and(profile).and(closed))
+}
+
+/// Tells of the downloads that had not finished when the session stopped being live.
+pub(super) fn note_downloads(session: &Session, names: &[String]) {
+    for name in names {
+        session.note(format!("The download of {name} was cut off when the session's browser closed. Start it again."));
+    }
+}
+
+fn loss_of(engine: &dyn Engine) -> Option<Loss> {
+    match engine.health() {
+        Health::Lost(loss) => Some(loss),
+        Health::Sound | Health::TabsCrashed => None,
     }
 }

@@ -1,75 +1,45 @@
-//! Sessions: each a set of tabs with its login, live in a browser or put away.
+//! Sessions: each a set of tabs with its login, live in an engine or saved.
 
-mod checkpoint;
+mod checkpoints;
 mod closing;
-mod downloads;
-mod engine;
 mod history;
-mod isolated;
-mod live;
+#[cfg(test)]
+mod interleavings;
+mod opened;
 mod opening;
-mod placing;
-mod record;
+mod phase;
+mod queue;
 mod registry;
-mod restoring;
-mod status;
+mod saved_state;
+mod sessions;
 
 use std::{path::PathBuf, sync::Arc};
 
 use forge_primitives::ProfileMode;
-pub(crate) use isolated::isolated_name;
 use jiff::Timestamp;
-pub(crate) use live::{Live, Tab};
-pub(crate) use opening::Landing;
-use parking_lot::{Mutex, MutexGuard};
-pub use record::Kind;
-pub(crate) use record::Record;
-pub(crate) use registry::{DEFAULT, Registry};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-pub use status::Status;
-use tokio::sync::Semaphore;
-use tokio_util::sync::CancellationToken;
 
-use self::{history::History, status::Event};
+use self::{history::History, phase::Lifecycle, queue::Queue, saved_state::SavedState};
+pub(crate) use self::{opened::Opened, registry::DEFAULT, sessions::Sessions};
+pub use phase::Status;
+
 use crate::{
-    Error, config::Engine, error::Result, fs::off_thread, hosts::Member, network::Routes, store::Saved,
-    video::Recorder, write_private,
+    caller::Caller,
+    config::EngineName,
+    engine::{Engine, Retained},
+    hosts::Member,
+    store::{Kind, Record, Store},
 };
 
 pub(crate) struct Session {
     pub id: String,
-    /// Where its record is kept, if it has a state file.
-    record_file: PathBuf,
-    /// The queue of page calls: one at a time, in order.
-    pub turn: Semaphore,
-    /// Held while it opens, closes or is written down, so that those never overlap.
-    lifecycle: tokio::sync::Mutex<()>,
-    state: Mutex<State>,
-    pub recorder: Recorder,
+    pub retained: Retained,
     pub history: History,
-}
-
-pub(crate) struct State {
-    pub record: Record,
-    status: Status,
-    live: Option<Arc<Live>>,
-    /// What stands in for `live` on the `playwright` engine.
-    child: Option<Arc<engine::Child>>,
-    /// Its state while it is not live, if there is no file for it or the file could not be written.
-    unwritten: Option<Saved>,
-    /// Why it was last put away, which its next answer tells.
-    absence: Option<String>,
-    /// What its next answer tells.
-    notes: Vec<String>,
-    /// Crashes and failed launches since its last successful call.
-    failures: u32,
-    last_error: Option<String>,
-    /// Fires when the running call has to stop.
-    interrupt: CancellationToken,
-    pub queued: usize,
-    discarded: bool,
-    /// Mocked requests and the offline switch, which outlast a browser.
-    pub routes: Routes,
+    record: Mutex<Record>,
+    queue: Queue,
+    lifecycle: Lifecycle,
+    saved: SavedState,
 }
 
 /// A session, as lists show it.
@@ -87,7 +57,7 @@ pub struct SessionStatus {
     pub project: String,
     pub created_by: String,
     pub profile: Option<PathBuf>,
-    pub engine: Engine,
+    pub engine: EngineName,
     /// The process of its runner, or of its `@playwright/mcp` child.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node_pid: Option<u32>,
@@ -104,48 +74,50 @@ pub struct SessionStatus {
 }
 
 impl Session {
-    fn new(record: Record, record_file: PathBuf, status: Status) -> Self {
-        let state = State {
-            absence: record.live.then(|| "The forge-mcp daemon ended unexpectedly".to_owned()),
-            record,
-            status,
-            live: None,
-            child: None,
-            unwritten: None,
-            notes: Vec::new(),
-            failures: 0,
-            last_error: None,
-            interrupt: CancellationToken::new(),
-            queued: 0,
-            discarded: false,
-            routes: Routes::default(),
-        };
+    fn new(record: Record, lifecycle: Lifecycle, store: Arc<dyn Store>) -> Self {
         Self {
-            id: state.record.id.clone(),
-            record_file,
-            turn: Semaphore::new(1),
-            lifecycle: Default::default(),
-            state: Mutex::new(state),
-            recorder: Recorder::default(),
+            id: record.id.clone(),
+            retained: Retained::default(),
             history: History::default(),
+            record: Mutex::new(record),
+            queue: Queue::default(),
+            lifecycle,
+            saved: SavedState::new(store),
         }
     }
 
-    pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
-    }
-
     pub fn record(&self) -> Record {
-        self.state().record.clone()
+        self.record.lock().clone()
     }
 
-    pub fn live(&self) -> Option<Arc<Live>> {
-        self.state().live.clone()
+    pub fn kind(&self) -> Kind {
+        self.record.lock().kind
+    }
+
+    /// The engine that it runs on for this caller.
+    pub fn engine_for(&self, caller: &Caller) -> EngineName {
+        let record = self.record.lock();
+        if record.kind == Kind::Default { caller.config().browser.engine() } else { record.engine }
+    }
+
+    /// Changes the record in memory. The next checkpoint or closing writes it.
+    pub fn edit_record(&self, edit: impl FnOnce(&mut Record)) {
+        edit(&mut self.record.lock());
+    }
+
+    /// Its engine, while it is live.
+    pub fn engine(&self) -> Option<Arc<dyn Engine>> {
+        self.lifecycle.running().map(|running| running.engine.clone())
+    }
+
+    /// Its tabs, as far as a person can be shown them.
+    pub fn visible_pages(&self) -> Vec<browser_driver::Page> {
+        self.engine().map(|engine| engine.visible_tabs().0).unwrap_or_default()
     }
 
     /// How messages name it.
     pub fn label(&self) -> String {
-        let record = &self.state().record;
+        let record = self.record.lock();
         match record.kind {
             Kind::Default => format!("slot \"{}\"", record.creator),
             Kind::Named | Kind::Run => format!("session \"{}\"", record.name),
@@ -158,13 +130,12 @@ impl Session {
     }
 
     pub fn status(&self) -> SessionStatus {
-        let state = self.state();
-        let (record, child) = (state.record.clone(), state.child.as_deref());
-        let runner = state.live.as_ref().and_then(|live| live.runner.running());
+        let record = self.record();
+        let described = self.engine().map(|engine| engine.describe()).unwrap_or_default();
         SessionStatus {
             id: record.id,
             name: record.name,
-            status: state.status,
+            status: self.lifecycle.status(),
             profile_mode: record.profile_mode,
             created_at: record.created_at,
             last_used_at: record.last_used_at,
@@ -173,94 +144,80 @@ impl Session {
             created_by: record.creator,
             profile: record.profile,
             engine: record.engine,
-            node_pid: child.map(engine::Child::pid).or(runner.map(|runner| runner.pid())),
-            tabs: state.live.as_ref().map_or(child.map_or(0, engine::Child::tab_count), |live| live.pages().len()),
-            remote: state.live.as_ref().filter(|live| live.host.is_remote()).map(|live| live.host.describe()),
+            node_pid: described.node_pid,
+            tabs: described.tabs,
+            remote: described.remote,
             memory_bytes: None,
-            queued_calls: state.queued,
-            last_error: state.last_error.clone(),
+            queued_calls: self.queued_calls(),
+            last_error: self.lifecycle.last_error(),
         }
     }
 
-    fn apply(&self, event: Event) {
-        let mut state = self.state();
-        state.status = state.status.after(event).unwrap_or(state.status);
+    /// The address and title of its current tab, or of the one that it will come back on.
+    pub async fn page(&self) -> Option<(String, String)> {
+        match self.engine() {
+            Some(engine) => engine.describe().page,
+            None => self.saved.page(&self.record()).await,
+        }
+    }
+
+    pub fn queued_calls(&self) -> usize {
+        self.queue.waiting()
     }
 
     /// Leaves something for the next answer to tell, once.
     pub fn note(&self, note: String) {
-        let notes = &mut self.state().notes;
-        if !notes.contains(&note) && notes.len() < 32 {
-            notes.push(note);
-        }
+        self.retained.notes.add(note);
     }
 
-    fn note_unsaved(&self, error: &Error) {
-        self.note(format!("The session's state is not being saved, and its last good state stays. {error}"));
-    }
-
-    fn note_kept_in_memory(&self, error: &Error) {
-        self.note(format!("The session's state could only be kept in memory. {error}"));
-    }
-
+    /// What an answer has to tell now.
     pub fn take_notes(&self) -> Vec<String> {
-        std::mem::take(&mut self.state().notes)
+        let mut notes = self.retained.notes.take();
+        notes.extend(self.saved.failure().map(|cause| {
+            format!(
+                "The session's state is not being saved. It is kept in memory, and its last good file stays. {cause}"
+            )
+        }));
+        notes
     }
 
     /// Records that a call has just ended.
     pub fn touch(&self, succeeded: bool) {
-        let mut state = self.state();
-        state.record.last_used_at = Timestamp::now();
+        self.record.lock().last_used_at = Timestamp::now();
         if succeeded {
-            state.failures = 0;
+            self.lifecycle.forget_failures();
         }
     }
 
-    /// Fires when the call that is about to run has to stop.
-    pub fn interruption(&self) -> CancellationToken {
-        self.state().interrupt.clone()
+    pub fn last_used_at(&self) -> Timestamp {
+        self.record.lock().last_used_at
+    }
+
+    /// How long ago its last call ended.
+    pub fn idle_time(&self) -> std::time::Duration {
+        Timestamp::now().duration_since(self.last_used_at()).unsigned_abs()
+    }
+
+    /// Whether it has gone unused for longer than its last caller allows.
+    pub fn has_timed_out(&self) -> bool {
+        self.lifecycle
+            .running()
+            .and_then(|running| running.idle_timeout())
+            .is_some_and(|limit| self.idle_time() > limit)
     }
 
     /// Whether a call, dialog, download or hand-off is in progress.
     pub fn is_busy(&self) -> bool {
-        self.turn.available_permits() == 0 || self.live().is_some_and(|live| live.is_busy())
+        self.queue.is_busy() || self.engine().is_some_and(|engine| engine.is_busy())
     }
 
     /// Whether it holds state that its file could not take.
     pub fn has_unsaved_state(&self) -> bool {
-        let state = self.state();
-        state.unwritten.is_some() && state.record.state_file.is_some()
+        self.saved.failure().is_some()
     }
 
-    pub async fn write_record(&self) -> Result<()> {
-        let (record, path) = (self.record(), self.record_file.clone());
-        if record.state_file.is_none() || self.state().discarded {
-            return Ok(());
-        }
-        off_thread(move || write_private(&path, &serde_json::to_vec_pretty(&record).expect("a record serializes")))
-            .await
-    }
-
-    /// Its state while it is not live.
-    pub async fn read_state(&self) -> Result<Option<Saved>> {
-        let (unwritten, file) = {
-            let state = self.state();
-            (state.unwritten.clone(), state.record.state_file.clone())
-        };
-        match (unwritten, file) {
-            (None, Some(file)) => Saved::load(file).await,
-            (unwritten, _) => Ok(unwritten),
-        }
-    }
-
-    /// Keeps its state. If the disk will not take it, memory does, and the last good file stays.
-    pub async fn write_state(&self, saved: Saved) -> Result<()> {
-        let Some(file) = self.record().state_file else {
-            self.state().unwritten = Some(saved);
-            return Ok(());
-        };
-        let written = saved.clone().store(file).await;
-        self.state().unwritten = written.is_err().then_some(saved);
-        written
+    /// Lets a broken session be opened again.
+    pub fn reset(&self) {
+        self.lifecycle.reset();
     }
 }

@@ -12,13 +12,18 @@ use parking_lot::Mutex;
 use rustix::process::{Pid, test_kill_process};
 use sha2::{Digest, Sha256};
 
-use super::{Kind, Record, Session, Status};
+use super::{
+    Session,
+    phase::{Inactive, Lifecycle},
+};
 use crate::{
     Error,
-    caller::Caller,
-    caller::reach::{self, DefaultProfile, Profiles},
+    caller::{
+        Caller,
+        reach::{self, DefaultProfile, Profiles},
+    },
     error::Result,
-    store,
+    store::{self, Kind, RELAY, Record, Store},
 };
 
 const MAX_SESSIONS: usize = 10_000;
@@ -31,6 +36,7 @@ const SHARED_SLOT: &str = "shared";
 
 pub(crate) struct Registry {
     folder: PathBuf,
+    store: Arc<dyn Store>,
     index: Mutex<Index>,
 }
 
@@ -38,6 +44,8 @@ pub(crate) struct Registry {
 struct Index {
     by_id: HashMap<String, Arc<Session>>,
     by_key: HashMap<Key, Arc<Session>>,
+    /// The sessions that are being created. They hold their names, and nobody sees them yet.
+    reserved: HashMap<Key, Arc<Session>>,
     /// Why records on disk could not be read. A caller who misses a session is told.
     unreadable: Vec<String>,
 }
@@ -61,10 +69,37 @@ fn key_of(record: &Record) -> Key {
     }
 }
 
+/// A name that is held for a session until its files are written. Dropping it frees the name.
+pub(super) struct Reservation<'a> {
+    registry: &'a Registry,
+    key: Key,
+    session: Arc<Session>,
+}
+
+impl Reservation<'_> {
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    pub fn publish(self) -> Arc<Session> {
+        let mut index = self.registry.index.lock();
+        index.by_id.insert(self.session.id.clone(), self.session.clone());
+        index.by_key.insert(self.key.clone(), self.session.clone());
+        drop(index);
+        self.session.clone()
+    }
+}
+
+impl Drop for Reservation<'_> {
+    fn drop(&mut self) {
+        self.registry.index.lock().reserved.remove(&self.key);
+    }
+}
+
 impl Registry {
     /// Reads the records in `folder`, and clears away those that no client can come back to.
-    pub fn load(folder: PathBuf) -> Self {
-        let registry = Self { folder, index: Mutex::default() };
+    pub(super) fn load(folder: PathBuf, store: Arc<dyn Store>) -> Self {
+        let registry = Self { folder, store, index: Mutex::default() };
         crate::fs::clear_unfinished(&registry.folder);
         crate::fs::clear_unfinished(&registry.folder.join(STATE_FOLDER));
         for path in store::json_files(&registry.folder) {
@@ -72,7 +107,7 @@ impl Registry {
                 Ok(Some(record)) if is_orphaned(&record) => {
                     record.state_file.iter().chain([&path]).for_each(|file| drop(fs::remove_file(file)));
                 }
-                Ok(Some(record)) => drop(registry.insert(record, Status::Closed)),
+                Ok(Some(record)) => drop(registry.insert(record, Inactive::Closed)),
                 Ok(None) => {}
                 Err(error) => {
                     tracing::warn!(%error, "a session record was not loaded");
@@ -83,11 +118,22 @@ impl Registry {
         registry
     }
 
-    /// Adds a session, unless its name is taken.
-    pub fn insert(&self, record: Record, status: Status) -> Result<Arc<Session>> {
+    /// Adds a session that has no files to be written first.
+    fn insert(&self, record: Record, inactive: Inactive) -> Result<Arc<Session>> {
+        Ok(self.reserve_as(record, inactive)?.publish())
+    }
+
+    /// Holds the name of a new session, unless it is taken.
+    pub(super) fn reserve(&self, record: Record) -> Result<Reservation<'_>> {
+        self.reserve_as(record, Inactive::New)
+    }
+
+    fn reserve_as(&self, record: Record, inactive: Inactive) -> Result<Reservation<'_>> {
         let mut index = self.index.lock();
-        let (key, name) = (key_of(&record), &record.name);
-        if index.by_key.contains_key(&key) || record.kind != Kind::Default && name.eq_ignore_ascii_case(DEFAULT) {
+        let key = key_of(&record);
+        let name = &record.name;
+        let is_taken = index.by_key.contains_key(&key) || index.reserved.contains_key(&key);
+        if is_taken || record.kind != Kind::Default && name.eq_ignore_ascii_case(DEFAULT) {
             let what = if record.kind == Kind::Instance { "An instance" } else { "A session" };
             return Err(Error::Refused(format!(
                 "{what} named \"{name}\" already exists. Use it, or choose another name."
@@ -98,18 +144,22 @@ impl Registry {
                 "The fleet keeps at most {MAX_SESSIONS} sessions. Discard some first."
             )));
         }
-        let file = self.folder.join(&record.id).with_extension("json");
-        let session = Arc::new(Session::new(record, file, status));
-        index.by_id.insert(session.id.clone(), session.clone());
-        index.by_key.insert(key, session.clone());
-        Ok(session)
+        let closed_reason = record.live.then(|| "The forge-mcp daemon ended unexpectedly".to_owned());
+        let session = Arc::new(Session::new(record, Lifecycle::new(inactive, closed_reason), self.store.clone()));
+        index.reserved.insert(key.clone(), session.clone());
+        Ok(Reservation { registry: self, key, session })
     }
 
-    pub fn remove(&self, session: &Session) {
+    pub(super) fn remove(&self, session: &Session) {
         let mut index = self.index.lock();
         if index.by_id.remove(&session.id).is_some() {
-            index.by_key.remove(&key_of(&session.state().record));
+            index.by_key.remove(&key_of(&session.record.lock()));
         }
+    }
+
+    /// The sessions with these ids, as far as they exist.
+    pub fn get_all(&self, ids: &[String]) -> Vec<Arc<Session>> {
+        ids.iter().filter_map(|id| self.get(id)).collect()
     }
 
     pub fn get(&self, id: &str) -> Option<Arc<Session>> {
@@ -119,8 +169,8 @@ impl Registry {
     /// The sessions whose record passes `wanted`, oldest first.
     pub fn select(&self, wanted: impl Fn(&Record) -> bool) -> Vec<Arc<Session>> {
         let mut sessions: Vec<_> =
-            self.index.lock().by_id.values().filter(|session| wanted(&session.state().record)).cloned().collect();
-        sessions.sort_by_cached_key(|session| session.state().record.created_at);
+            self.index.lock().by_id.values().filter(|session| wanted(&session.record.lock())).cloned().collect();
+        sessions.sort_by_cached_key(|session| session.record.lock().created_at);
         sessions
     }
 
@@ -136,7 +186,13 @@ impl Registry {
 
     /// The state files that sessions have. No two sessions share one.
     fn state_files(&self) -> HashSet<PathBuf> {
-        self.index.lock().by_id.values().filter_map(|session| session.state().record.state_file.clone()).collect()
+        let index = self.index.lock();
+        index
+            .by_id
+            .values()
+            .chain(index.reserved.values())
+            .filter_map(|session| session.record.lock().state_file.clone())
+            .collect()
     }
 
     /// The profiles that this caller can name.
@@ -184,7 +240,7 @@ impl Registry {
             let address = browser.remote_endpoint.as_ref().map(ToString::to_string).or(browser.cdp_endpoint.clone());
             record.attached = address.map(|address| hex::encode(Sha256::digest(address)));
             if caller.config().extension {
-                record.attached = Some(crate::hosts::relay::RELAY.to_owned());
+                record.attached = Some(RELAY.to_owned());
             }
             if record.attached.is_none() {
                 let profile = DefaultProfile::of(caller);
@@ -204,7 +260,7 @@ impl Registry {
             reach::check_may_attach(caller)?;
         }
         let lost = caller.lost_daemons() > 0 && record.state_file.is_none();
-        let session = self.insert(record, Status::Idle)?;
+        let session = self.insert(record, Inactive::New)?;
         if lost {
             session.note("The forge-mcp daemon ended, and an --isolated session is kept in its memory only. The login and tabs are gone, and this session starts afresh.".into());
         }
@@ -213,7 +269,7 @@ impl Registry {
 
     fn by_name(&self, name: &str, caller: &Caller) -> Result<Arc<Session>> {
         let project = &caller.slot.project;
-        let by_id = self.get(name).filter(|session| session.state().record.project == *project);
+        let by_id = self.get(name).filter(|session| session.record.lock().project == *project);
         let find = || self.index.lock().by_key.get(&Key::Named(project.clone(), name.to_lowercase())).cloned();
         by_id.or_else(find).or_else(|| self.adopt_pool_states(caller).then(find)?).ok_or_else(|| {
             self.unknown(
@@ -235,7 +291,7 @@ impl Registry {
             record.follow_engine(&caller.config().browser);
             // Nobody here created it, so only a lead may discard it.
             (record.creator, record.state_file) = (String::new(), Some(path.to_owned()));
-            self.insert(record, Status::Closed).ok()
+            self.insert(record, Inactive::Closed).ok()
         };
         files.filter(|path| adopt(path).is_some()).count() > 0
     }

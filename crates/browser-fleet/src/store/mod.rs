@@ -1,5 +1,7 @@
 //! Files that outlast the daemon. Each carries a format version, is private to the user, and is replaced atomically.
 
+mod disk;
+mod record;
 mod saved;
 mod tabs;
 
@@ -8,6 +10,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub(crate) use disk::{Disk, Store};
+pub use record::Kind;
+pub(crate) use record::{RELAY, Record, RunInfo, Video};
 pub(crate) use saved::Saved;
 pub use saved::read_storage_state;
 use serde::de::DeserializeOwned;

@@ -28,6 +28,7 @@ pub(crate) struct Saved {
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Extra {
+    #[serde(serialize_with = "current_version")]
     version: u64,
     #[serde(flatten)]
     pub tabs: Tabs,
@@ -37,12 +38,21 @@ pub(crate) struct Extra {
     /// Of a profile: the origins that may have something stored in it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub visited: Vec<String>,
+    /// Of a profile: the cookies that were deleted so recently that its own files may still have them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub deleted_cookies: Vec<Cookie>,
+    /// The names of the downloads that had not finished.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub downloads: Vec<String>,
+}
+
+fn current_version<S: serde::Serializer>(_: &u64, out: S) -> Result<S::Ok, S::Error> {
+    out.serialize_u64(FORMAT_VERSION)
 }
 
 /// Reads a storage-state file that the user names, upstream's or ours. It is never changed.
 pub fn read_storage_state(path: &Path) -> Result<StorageState> {
-    check_file_size(path)?;
-    let Saved { cookies, origins, .. } = read_json(path, VERSION_POINTER)?;
+    let Saved { cookies, origins, .. } = Saved::read(path)?;
     Ok(StorageState { cookies, origins })
 }
 
@@ -71,9 +81,22 @@ impl Saved {
         off_thread(move || self.write(&path)).await
     }
 
-    fn write(mut self, path: &Path) -> Result<()> {
-        self.forge.version = FORMAT_VERSION;
-        let bytes = serde_json::to_vec(&self).expect("state serializes");
+    /// Leaves what even a browser that closed in good order does not keep in its profile.
+    pub fn keep_only_what_profiles_drop(&mut self) {
+        self.cookies.retain(|cookie| cookie.expires < 0.0);
+        self.origins.clear();
+        self.forge.deleted_cookies.clear();
+    }
+
+    /// Reads a file without changing it. This blocks.
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        check_file_size(path)?;
+        read_json(path, VERSION_POINTER)
+    }
+
+    /// This blocks.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        let bytes = serde_json::to_vec(self).expect("state serializes");
         check_size(path, bytes.len() as u64)?;
         write_private(path, &bytes)
     }
@@ -103,7 +126,7 @@ mod tests {
     prop_compose! {
         fn saved()(cookies in vec(cookie(), 0..3), origins in vec((".*", items(), any::<Option<String>>()), 0..3), tabs in vec((".*", any::<bool>(), items(), any::<Option<String>>()), 0..3), next_frame in any::<u32>()) -> Saved {
             let origins = origins.into_iter().map(|(origin, local_storage, database)| OriginState { origin, local_storage, indexed_db: database.map(|name| vec![serde_json::json!({ "name": name })]) });
-            let tabs = tabs.into_iter().map(|(url, from_post, items, isolated_context)| TabState { id: "AB".repeat(16), session_storage: [(url.clone(), items)].into(), url, from_post, isolated_context });
+            let tabs = tabs.into_iter().map(|(url, from_post, items, isolated_context)| TabState { id: "AB".repeat(16), session_storage: [(url.clone(), items)].into(), title: url.clone(), url, from_post, had_input: from_post, had_opener: !from_post, isolated_context });
             let login = StorageState { cookies, origins: origins.collect() };
             let contexts = [("guest".to_owned(), login.clone())].into();
             let mut saved = Saved::new(login, Tabs { list: tabs.collect(), current: 1, next_frame, contexts });
@@ -119,7 +142,7 @@ mod tests {
         fn state_comes_back_as_it_was_written(state in saved()) {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("state.json");
-            state.clone().write(&path).unwrap();
+            state.write(&path).unwrap();
             prop_assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
             prop_assert_eq!(load::<Saved>(&path, VERSION_POINTER).unwrap(), Some(state));
         }
@@ -140,7 +163,7 @@ mod tests {
     fn a_state_over_the_limit_leaves_the_last_good_file() {
         let folder = tempfile::tempdir().unwrap();
         let (path, mut state) = (folder.path().join("state.json"), Saved::default());
-        state.clone().write(&path).unwrap();
+        state.write(&path).unwrap();
         state.forge.visited = vec!["x".repeat(MAX_STATE_BYTES as usize)];
         assert!(state.write(&path).unwrap_err().to_string().contains("at most 128 MiB"));
         assert!(read_storage_state(&path).is_ok());

@@ -4,13 +4,19 @@ use browser_driver::{ImageFormat, Mark, Page, ScreenshotArea, ScreenshotOptions,
 use forge_primitives::HandOffEnding;
 
 use super::{Context, Nothing};
-use crate::{Error, caller::Syntax, error::Result, handoff::Verdict};
+use crate::{
+    Error,
+    caller::Syntax,
+    error::Result,
+    handoff::{Request, Verdict},
+};
 
 const REASON: &str = "Mark up this page";
 
 pub(super) async fn annotate(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     let page = cx.page().await?;
-    let Verdict { ending, marks } = cx.fleet.ask_person(cx.session, cx.caller, &page, REASON.into(), true).await?;
+    let request = Request { session_id: &cx.session.id, page: &page, reason: REASON.into(), annotate: true };
+    let Verdict { ending, marks } = cx.hand_offs.ask(request, cx.caller).await?;
     match ending {
         HandOffEnding::Feedback(words) => cx.result(words),
         HandOffEnding::Done if !marks.is_empty() => {}

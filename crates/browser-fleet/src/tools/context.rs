@@ -6,16 +6,19 @@ use browser_driver::{Modal, Page, Patience, Target};
 use forge_primitives::Upstream;
 
 use super::reply::{Reply, Snapshot};
+use super::{Call, Tool};
 use crate::{
-    Error, Fleet,
+    Error,
     answer::{
         Line,
         code::{Step, Text, locator_language},
     },
     caller::Caller,
     config::Timeouts,
+    engine::native::{Native, Tab},
     error::Result,
-    session::{Live, Session, Tab},
+    handoff::HandOffs,
+    session::Session,
 };
 
 /// However short the action timeout, a page gets this long before it is said to hang.
@@ -23,18 +26,18 @@ const LEAST_RESPONSE_TIME: Duration = Duration::from_secs(5);
 const KINDS_OF_TARGET: &str = "Use a ref from the page snapshot (e.g. \"e5\"), a CSS selector, or a locator \
     (e.g. \"getByRole('button', { name: 'Submit' })\").";
 
-pub(crate) struct Context<'a> {
-    pub fleet: &'a Fleet,
+pub(super) struct Context<'a> {
+    pub hand_offs: &'a HandOffs,
     pub session: &'a Session,
-    pub live: &'a Live,
+    pub live: &'a Native,
     pub caller: &'a Caller,
     pub reply: Reply,
-    pub tool: &'static str,
+    pub tool: &'static Tool,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(fleet: &'a Fleet, session: &'a Session, live: &'a Live, caller: &'a Caller) -> Self {
-        Self { fleet, session, live, caller, reply: Reply::default(), tool: "" }
+    pub fn new(Call { hand_offs, session, caller, tool, .. }: Call<'a>, live: &'a Native) -> Self {
+        Self { hand_offs, session, live, caller, reply: Reply::default(), tool }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {
@@ -43,12 +46,7 @@ impl<'a> Context<'a> {
 
     /// The current tab, which is opened if there is none.
     pub async fn tab(&self) -> Result<Tab> {
-        let tab = match self.live.current_tab() {
-            Some(tab) => tab,
-            None => self.live.new_tab().await?,
-        };
-        self.live.run_init_pages(&tab.page).await?;
-        Ok(tab)
+        self.live.ready_tab().await
     }
 
     /// The current page, unless a dialog or file chooser has to be answered first.
@@ -82,7 +80,7 @@ impl<'a> Context<'a> {
     }
 
     fn blocked(&self) -> Error {
-        Error::Reported(format!("Error: Tool \"{}\" does not handle the modal state.", self.tool))
+        Error::Reported(format!("Error: Tool \"{}\" does not handle the modal state.", self.tool.name))
     }
 
     /// The current page, for the tool that answers a dialog or else a file chooser.
@@ -93,7 +91,7 @@ impl<'a> Context<'a> {
         }
         Err(Error::Reported(format!(
             "Error: The tool \"{}\" can only be used when there is related modal state present.",
-            self.tool
+            self.tool.name
         )))
     }
 

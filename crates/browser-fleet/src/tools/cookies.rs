@@ -40,7 +40,7 @@ const DEFAULT_SAME_SITE: &str = "Lax";
 const LAST_EXPIRY: f64 = 253_402_300_799.0;
 
 fn note_if_shared(cx: &Context<'_>) {
-    let others = cx.live.berth().map_or(0, |berth| berth.members().len().saturating_sub(1));
+    let others = cx.live.host_slot().map_or(0, |slot| slot.members().len().saturating_sub(1));
     if cx.live.current_group().context_id().is_none() {
         cx.session.note(format!(
             "This changed the cookies of a shared profile, for every session on it ({others} other live now)."
@@ -141,7 +141,7 @@ impl Delete {
 }
 
 /// The Playwright code that does what `browser_cookie_delete` does with these arguments.
-pub(crate) fn deletion_code(arguments: Arguments) -> Result<String> {
+pub(super) fn deletion_code(arguments: Arguments) -> Result<String> {
     Ok(super::parse::<Delete>(arguments)?.code())
 }
 

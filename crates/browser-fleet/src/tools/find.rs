@@ -28,7 +28,7 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
             let (source, flags) = literal
                 .filter(|(_, flags)| flags.bytes().all(|flag| flag.is_ascii_lowercase()))
                 .unwrap_or((&regex, ""));
-            (as_literal(source, flags), String::new(), Some(Pattern::new(cx.tool, "regex", source, flags)?))
+            (as_literal(source, flags), String::new(), Some(Pattern::new(cx.tool.name, "regex", source, flags)?))
         }
     };
     if max_results.is_some_and(|most| most < 1.0 || most.fract() != 0.0) {

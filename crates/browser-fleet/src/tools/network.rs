@@ -47,7 +47,7 @@ fn listed_requests(cx: &Context<'_>, page: &Page, all: bool) -> Vec<(usize, Requ
 }
 
 pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, all, filename }: List) -> Result<()> {
-    let pattern = filter.map(|filter| Pattern::new(cx.tool, "filter", &filter, "")).transpose()?;
+    let pattern = filter.map(|filter| Pattern::new(cx.tool.name, "filter", &filter, "")).transpose()?;
     let requests = listed_requests(cx, &cx.unblocked_page().await?, all == Some(true));
     let (mut shown, hidden): (Vec<_>, Vec<_>) =
         requests.iter().partition(|(_, request)| r#static || !is_static(request));

@@ -40,7 +40,6 @@ impl Drop for StopOnCancel<'_> {
 }
 
 pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: RunCode) -> Result<()> {
-    cx.caller.check_may_run_code()?;
     let code = match filename.filter(|name| !name.is_empty()) {
         Some(name) => {
             cx.caller.off_thread(|caller| read_text(&caller.files.resolve(name)?).map_err(errno::unread)).await?
@@ -53,7 +52,7 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
     let runner = cx.live.runner(&page).await?;
     let begun = page.begin_action().await;
     page.until_begun().await;
-    let running = runner.on_page(cx.live, &page, "run", json!({ "code": code, "limit": MAX_RESULT_BYTES }), cx.caller);
+    let running = runner.on_page(&page, "run", json!({ "code": code, "limit": MAX_RESULT_BYTES }), cx.caller);
     cx.follow_snippet(&runner, &page, Box::pin(running)).await?;
     page.unless_modal(begun.settle(Patience::Undrawn(cx.timeouts().settle()))).await;
     cx.code(format!("await ({code})(page);"));
@@ -95,7 +94,7 @@ pub(super) async fn start_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()
     let folder = chosen.as_ref().map_or_else(|| files.output.join("traces"), |folder| files.workspace.join(folder));
     let claimed = folder.clone();
     let name = off_thread(move || claim_trace_name(&claimed)).await?;
-    let started = runner.on_page(cx.live, &page, "startTracing", json!({ "folder": folder, "name": name }), cx.caller);
+    let started = runner.on_page(&page, "startTracing", json!({ "folder": folder, "name": name }), cx.caller);
     if let Err(error) = started.await {
         // The empty file only held the name, so it does no harm if it stays.
         let _ = tokio::fs::remove_file(folder.join(format!("{name}.trace"))).await;
@@ -144,7 +143,7 @@ pub(super) async fn start_recording(cx: &mut Context<'_>, _: Nothing) -> Result<
         Language::Java => "java",
         Language::Csharp => "csharp",
     };
-    runner.on_page(cx.live, &page, "startRecording", json!({ "language": generator }), cx.caller).await?;
+    runner.on_page(&page, "startRecording", json!({ "language": generator }), cx.caller).await?;
     runner.state().is_recording = true;
     cx.result("Recording started. Call browser_stop_recording to retrieve the recorded actions.");
     Ok(())
@@ -222,14 +221,13 @@ impl Context<'_> {
     /// Ends every tool's run: adds it to the trace in progress, and reports the runners' late results and failures.
     pub(super) async fn report_runners(&mut self) {
         for runner in self.live.runners() {
-            let is_traced = runner.state().trace.is_some() && self.tool != "browser_run_code_unsafe";
+            let is_traced = runner.state().trace.is_some() && !self.tool.runs_code;
             let traced_tab = self.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty());
             if traced_tab.as_ref().is_some_and(|tab| !runner.sees(&tab.page)) {
                 self.session
                     .note("This call is not in the trace, which covers only the context that it began in.".into());
             } else if let Some(tab) = traced_tab {
-                let step =
-                    runner.on_page(self.live, &tab.page, "traceStep", json!({ "title": self.tool }), self.caller);
+                let step = runner.on_page(&tab.page, "traceStep", json!({ "title": self.tool.name }), self.caller);
                 let _ = tokio::time::timeout(TRACE_STEP_LIMIT, tab.page.unless_modal(step)).await;
             }
             let mut state = runner.state();

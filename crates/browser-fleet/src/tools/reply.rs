@@ -11,8 +11,8 @@ use crate::{
     answer::{Answer, Header, Line, Section, Title, changes, code, link_to, tab_rows},
     caller::Syntax,
     config::{ImageResponses, Language, SnapshotMode},
+    engine::native::Tab,
     error::Result,
-    session::Tab,
 };
 
 /// What a tool has to say.

@@ -31,11 +31,8 @@ arguments! {
 }
 
 async fn change<T>(cx: &Context<'_>, change: impl FnOnce(&mut Routes) -> T) -> T {
-    let (result, routes) = {
-        let routes = &mut cx.session.state().routes;
-        (change(routes), routes.clone())
-    };
-    cx.live.apply_network_rules(routes).await;
+    let result = change(&mut cx.session.retained.routes.lock());
+    cx.live.apply_network_rules().await;
     result
 }
 
@@ -43,7 +40,7 @@ pub(super) async fn add(
     cx: &mut Context<'_>,
     Add { pattern, status, body, content_type, headers, remove_headers }: Add,
 ) -> Result<()> {
-    if cx.session.state().routes.list.len() >= MAX_ROUTES {
+    if cx.session.retained.routes.lock().list.len() >= MAX_ROUTES {
         return Err(Error::Refused(format!(
             "A session has at most {MAX_ROUTES} routes. Remove some with browser_unroute."
         )));
@@ -88,8 +85,7 @@ pub(super) async fn add(
         summary: summary.into_iter().flatten().collect(),
     };
     change(cx, |routes| routes.list.push(Arc::new(route))).await;
-    if cx.live.group.has_shared_worker() || cx.live.isolated_contexts().iter().any(|own| own.group.has_shared_worker())
-    {
+    if cx.live.has_shared_worker() {
         cx.session.note(SHARED_WORKER_NOTE.into());
     }
     cx.result(format!("Route added for pattern: {pattern}"));
@@ -98,7 +94,7 @@ pub(super) async fn add(
 }
 
 pub(super) async fn list(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    let routes = cx.session.state().routes.list.clone();
+    let routes = cx.session.retained.routes.lock().list.clone();
     for (index, route) in routes.iter().enumerate() {
         let details = if route.summary.is_empty() { String::new() } else { format!(" ({})", route.summary.join(", ")) };
         cx.result(format!("{}. {}{details}", index + 1, route.pattern));

@@ -9,8 +9,8 @@ use super::{Context, Nothing, arguments, reply::headers, whole};
 use crate::{
     Error,
     answer::{code::literal, tab_rows},
+    engine::native::{Tab, isolated_name, new_isolated_tab},
     error::Result,
-    session::{Tab, isolated_name},
 };
 
 #[derive(Deserialize)]
@@ -26,6 +26,10 @@ arguments! {
     Manage { action: Action, index: Option<f64>, url: Option<String>, isolated_context: Option<String> }
     Resize { width: f64, height: f64 }
     HandleDialog { accept: bool, prompt_text: Option<String> }
+}
+
+pub(super) fn reveals(arguments: &Arguments) -> bool {
+    !matches!(arguments.get("action").and_then(Value::as_str), Some("select" | "close"))
 }
 
 pub(super) async fn manage(
@@ -44,7 +48,7 @@ pub(super) async fn manage(
         }
         Action::New => {
             match isolated {
-                Some(name) => cx.session.new_isolated_tab(cx.live, name).await?,
+                Some(name) => new_isolated_tab(cx.live, name).await?,
                 None => cx.live.new_tab().await?,
             };
             if let Some(url) = url.filter(|url| !url.is_empty()) {

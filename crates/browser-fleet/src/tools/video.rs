@@ -56,13 +56,13 @@ pub(super) async fn start(cx: &mut Context<'_>, Start { filename, size, fps, cur
     };
     cx.tab().await?;
     let plan = Plan { file, folder: None, size, fps, pointer: cursor == Some(true) };
-    cx.session.recorder.start(plan, cx.caller, &cx.live.pages())?;
+    cx.session.retained.recorder.start(plan, cx.caller, &cx.live.pages())?;
     cx.result("Video recording started.");
     Ok(())
 }
 
 pub(super) async fn stop(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    let outcomes = cx.session.recorder.finish().await;
+    let outcomes = cx.session.retained.recorder.finish().await;
     if outcomes.is_empty() {
         cx.result("No videos were recorded.");
     }
@@ -123,21 +123,7 @@ impl Context<'_> {
             return;
         };
         let text = |name| arguments.get(name).and_then(Value::as_str);
-        let title = match self.tool.trim_start_matches("browser_") {
-            "click" if arguments.get("doubleClick") == Some(&Value::Bool(true)) => "Double click",
-            "click" | "mouse_click_xy" => "Click",
-            "hover" => "Hover",
-            "drag" | "mouse_drag_xy" => "Drag",
-            "drop" => "Drop",
-            "type" => "Type",
-            "select_option" => "Select option",
-            "press_key" => &format!("Press {}", text("key").unwrap_or_default()),
-            "mouse_move_xy" => "Mouse move",
-            "mouse_down" => "Mouse down",
-            "mouse_up" => "Mouse up",
-            "mouse_wheel" => "Scroll",
-            _ => return,
-        };
+        let Some(title) = (self.tool.caption)(arguments) else { return };
         let limit = self.timeouts().action();
         if let Some(target) = text("target").or(text("startTarget")) {
             if let Ok(target) = self.target(&page, target).await {
@@ -147,6 +133,6 @@ impl Context<'_> {
         }
         let number = |names: [&str; 2]| names.iter().find_map(|name| arguments.get(*name)?.as_f64());
         let point = number(["x", "startX"]).zip(number(["y", "startY"]));
-        page.announce(title, point.map_or(Spot::Nowhere, |(x, y)| Spot::Point(x, y)), limit).await;
+        page.announce(&title, point.map_or(Spot::Nowhere, |(x, y)| Spot::Point(x, y)), limit).await;
     }
 }

@@ -15,7 +15,7 @@ const MAX_WAIT_SECONDS: f64 = 30.0;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct WaitFor {
+pub(super) struct WaitFor {
     time: Option<f64>,
     text: Option<String>,
     text_gone: Option<String>,

@@ -17,15 +17,16 @@ arguments! {
     Call { offered_as: String, input: Value }
 }
 
-/// Turns a call of an offered tool into one of the tool that runs them all. Any other call stays as it is.
-pub(crate) fn route(name: &str, arguments: Arguments) -> (&str, Arguments) {
-    if !name.starts_with(PREFIX) {
-        return (name, arguments);
+pub(super) fn is_page_tool(name: &str) -> bool {
+    name.starts_with(PREFIX)
+}
+
+/// Turns the arguments of an offered tool into those of the tool that runs them all. Any others stay as they are.
+pub(super) fn wrap(name: &str, arguments: Arguments) -> Arguments {
+    if !is_page_tool(name) {
+        return arguments;
     }
-    (
-        "browser_webmcp_call",
-        Arguments::from_iter([("offeredAs".into(), name.into()), ("input".into(), arguments.into())]),
-    )
+    Arguments::from_iter([("offeredAs".into(), name.into()), ("input".into(), arguments.into())])
 }
 
 pub(super) async fn call(cx: &mut Context<'_>, Call { offered_as, input }: Call) -> Result<()> {
@@ -71,7 +72,7 @@ impl Context<'_> {
     pub(crate) fn offered_tools(&self) -> Option<Vec<Value>> {
         let tools = self.live.current_tab().map(|tab| offered(&tab.page)).unwrap_or_default();
         let definitions = tools.iter().map(|(name, tool)| definition(name, tool, self.caller));
-        (self.session.state().record.kind == Kind::Default).then(|| definitions.collect())
+        (self.session.kind() == Kind::Default).then(|| definitions.collect())
     }
 }
 

@@ -17,11 +17,12 @@ pub(super) fn session_tools() -> Vec<(ToolSpec, Translate)> {
              on this connection. No browser starts until the session is used.";
         "fork_session", "Fork a session", Fork(ForkSession),
             "Create a session that starts signed in as another is, on the same page, with a copy of its cookies, \
-             localStorage, sessionStorage and IndexedDB. Afterwards neither affects the other. Log in once, then fork a \
-             session for each subagent; profileMode \"isolated\" is the lightest.";
+             localStorage, sessionStorage and IndexedDB. The copies are separate, but to the site they are one login: \
+             logging out in one may end both. Log in once, then fork a session for each subagent; profileMode \
+             \"isolated\" is the lightest.";
         "list_sessions".read_only(), "List sessions", List(NoArguments),
-            "List this project's sessions with their status. A subagent should create a session of its own, not take one \
-             that another agent is using.";
+            "List this project's sessions with their status, and the address and title of their page. A subagent \
+             should create a session of its own, not take one that another agent is using.";
         "save_session", "Save a session", Save(WhichSession),
             "Write a session's login and tabs to its state file now, and return the path. Playwright reads that file as a \
              storage state. Sessions also save themselves within a second of a change.";

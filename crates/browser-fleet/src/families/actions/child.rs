@@ -1,37 +1,30 @@
 //! Runs a step in a session's `@playwright/mcp` child.
 
-use std::sync::Arc;
-
-use forge_primitives::Arguments;
 use serde_json::{Value, json};
 
 use super::step::{Kind, Step};
-use crate::{Error, Fleet, answer::Title, caller::Caller, error::Result, session::Session};
+use crate::{Error, answer::Title, caller::Caller, engine::child::Child, error::Result, tools::RUN_CODE};
 
 const RUN_ACTION: &str = include_str!("../../../node/run-action.js");
 const MAX_INTERRUPTIONS: usize = 50;
 
 /// Gives what the step adds to its result.
-pub(super) async fn run(fleet: &Fleet, session: &Arc<Session>, step: &Step, caller: &Caller) -> Result<Value> {
+pub(super) async fn run(child: &Child, step: &Step, caller: &Caller) -> Result<Value> {
     let mut action = json!(step.kind);
     action["timeout"] = json!(step.limit.as_millis());
     if let Kind::Screenshot { path: None, .. } = step.kind {
         action["path"] = json!(caller.files.write(None, "page", "png", b"")?);
     }
-    call(fleet, session, action, caller).await
+    call(child, action, caller).await
 }
 
 /// Has `run-action.js` carry out `action`, which reaches it as data.
-pub(super) async fn call(fleet: &Fleet, session: &Arc<Session>, action: Value, caller: &Caller) -> Result<Value> {
+pub(super) async fn call(child: &Child, action: Value, caller: &Caller) -> Result<Value> {
     let (source, argument) = (RUN_ACTION.replace("export ", ""), json!(action.to_string()));
     let mut code =
         format!("page => {{\n{source}\nreturn page.forgeAction = runAction(page, JSON.parse({argument})); }}");
-    // The code is ours, so it needs no grant of the caller's.
-    let mut caller = caller.clone();
-    caller.slot.grants.run_code = true;
     for _ in 0..MAX_INTERRUPTIONS {
-        let arguments = Arguments::from_iter([("code".to_owned(), code.into())]);
-        let answer = session.run_in_child(fleet, &caller, "browser_run_code_unsafe", arguments).await?;
+        let answer = child.answer(caller, RUN_CODE, json!({ "code": code })).await?;
         let result =
             answer.text(Title::Result).and_then(|text| serde_json::from_str::<Value>(text.lines().next()?).ok());
         if let Some(result) = result {
@@ -39,7 +32,7 @@ pub(super) async fn call(fleet: &Fleet, session: &Arc<Session>, action: Value, c
         }
         let error = answer.text(Title::Error).unwrap_or_default();
         if answer.text(Title::ModalState).is_some_and(|modals| modals.contains("- [File chooser]: ")) {
-            session.run_in_child(fleet, &caller, "browser_file_upload", Arguments::new()).await?;
+            child.answer(caller, "browser_file_upload", json!({})).await?;
         } else if answer.is_error && !error.contains("modal state") {
             return Err(Error::Refused(error));
         }

@@ -7,10 +7,21 @@ use forge_primitives::LoadState;
 use serde_json::{Value, json};
 
 use super::step::{Kind, Step};
-use crate::{caller::Caller, error::Result, network::glob, tools::format_of};
+use crate::{caller::Caller, engine::native::Native, error::Result, network::glob, tools::format_of};
 
-/// Gives what the step adds to its result. No action answers a dialog, so each is dismissed and listed there.
-pub(super) async fn run(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
+/// Gives what the step adds to its result.
+pub(super) async fn run(native: &Native, step: &Step, caller: &Caller) -> Result<Value> {
+    let page = native.ready_tab().await?.page;
+    let result = run_on(&page, step, caller).await?;
+    // A wait or a settle ends quietly when its page dies, and the next step must not run on a restored one.
+    match page.failure() {
+        Some(browser_driver::Error::PageClosed) | None => Ok(result),
+        Some(crash) => Err(crash.into()),
+    }
+}
+
+/// No action answers a dialog, so each is dismissed and listed in the result.
+async fn run_on(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
     let mut dialogs = Vec::new();
     let dismiss = async {
         loop {

@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use forge_primitives::{Action, ActionType, LoadState};
 use serde::Serialize;
 
-use crate::{Error, caller::Caller, caller::check_url, config::deadline, error::Result};
+use crate::{Error, caller::Caller, caller::check_url, config::deadline, engine::Effect, error::Result};
 
 const MAX_ACTIONS: usize = 200;
 const MAX_WAIT_MS: u64 = 300_000;
@@ -29,6 +29,19 @@ pub(super) enum Kind {
 pub(super) struct Step {
     pub kind: Kind,
     pub limit: Duration,
+}
+
+impl Step {
+    pub fn effect(&self) -> Effect {
+        match self.kind {
+            Kind::Navigate { .. } => Effect::Leaves,
+            Kind::Click { .. } | Kind::Type { .. } | Kind::Press { .. } => Effect::Inputs,
+            Kind::Evaluate { .. } => Effect::Acts,
+            Kind::Wait { .. } | Kind::WaitFor { .. } | Kind::ExtractText { .. } | Kind::Screenshot { .. } => {
+                Effect::Looks
+            }
+        }
+    }
 }
 
 /// The steps for opening `url`, if there is one, and then for `actions`.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use forge_primitives::{BrowserAnswer, BrowserPart};
 use serde_json::{Value, json};
 
-use crate::{answer::link_to, caller::Caller, session::Session};
+use crate::{answer::link_to, caller::Caller, config::EngineName, session::Session};
 
 /// What happened in one call.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(super) fn describe(session: &Session) -> Value {
     let run = record.run.unwrap_or_default();
     let (browser, transport, used) = match () {
         () if record.attached.is_some() => ("chrome-relay", "relay-cdp", "relay"),
-        () if session.uses_child() => ("chrome-playwright", "persistent-context", "playwright"),
+        () if record.engine == EngineName::Playwright => ("chrome-playwright", "persistent-context", "playwright"),
         () => ("chrome-cdp", "cdp", "cdp"),
     };
     json!({
@@ -40,7 +40,7 @@ pub(super) fn describe(session: &Session) -> Value {
         "mode": if record.headless == Some(false) { "headed" } else { "headless" },
         "persistentProfile": record.profile.is_some(),
         "profileId": record.profile.as_ref().and_then(|folder| folder.file_name()?.to_str()),
-        "extensions": session.live().map(|live| live.host.extensions()).unwrap_or_default(),
+        "extensions": session.engine().map(|engine| engine.describe().extensions).unwrap_or_default(),
     })
 }
 
@@ -59,7 +59,7 @@ impl Outcome {
         (summary["actionResults"], summary["media"]) = (json!(self.results), media.collect());
         summary["video_recording"] = match session.record().run.and_then(|run| run.video) {
             Some(video) => {
-                let running = session.recorder.status();
+                let running = session.retained.recorder.status();
                 let count =
                     running.as_ref().map_or(usize::from(video.child_file.is_some()), |running| running.files.len());
                 let (status, count) = match &self.videos {

@@ -22,13 +22,10 @@ use tokio::{
 };
 
 pub use self::pairing::Pairing;
-pub use self::reach::RelayChoice;
 pub(crate) use self::reach::RelayedProfile;
 use self::socket::Hello;
-use crate::{Error, Fleet, error::Result};
+use crate::{Error, error::Result};
 
-/// The [`Record::attached`](crate::session::Record::attached) of a session that works through the relay.
-pub(crate) const RELAY: &str = "relay";
 const MAX_SOCKETS: usize = 64;
 /// How long a daemon stays up for a person who has been shown the code.
 const INVITATION: SignedDuration = SignedDuration::from_mins(10);
@@ -71,34 +68,32 @@ impl Drop for Presence {
     }
 }
 
-impl Fleet {
+impl Relay {
     /// Says where the pairing is kept. The port opens when a session first needs it.
-    pub fn use_relay(&self, file: PathBuf) {
-        self.relay().0.file.get_or_init(|| file);
+    pub fn keep_pairing_in(&self, file: PathBuf) {
+        self.0.file.get_or_init(|| file);
     }
 
     /// Keeps the port open whenever the extension is installed, so that a person can pair before any agent calls.
-    pub async fn keep_relay_open(self) {
-        while !self.is_stopping() {
+    pub async fn keep_open(&self, is_wanted: impl Fn() -> bool) {
+        while is_wanted() {
             // A session that needs the port is told why it is not open.
-            let _ = self.relay().listen();
+            let _ = self.listen();
             tokio::time::sleep(WATCH_INTERVAL).await;
         }
     }
 
     /// Whether a browser profile has paired, or the person has made the next one to pair the default.
-    pub fn has_paired_relay(&self) -> bool {
-        self.relay().pairing().is_ok_and(|(_, pairing)| pairing.next_is_default || !pairing.profiles.is_empty())
+    pub fn is_paired(&self) -> bool {
+        self.pairing().is_ok_and(|(_, pairing)| pairing.next_is_default || !pairing.profiles.is_empty())
     }
 
     /// Whether a person was shown the pairing code a moment ago, and has yet to use it.
     pub fn awaits_pairing(&self) -> bool {
-        let invited_at = self.relay().pairing().ok().and_then(|(_, pairing)| pairing.invited_at);
+        let invited_at = self.pairing().ok().and_then(|(_, pairing)| pairing.invited_at);
         invited_at.is_some_and(|then| Timestamp::now().duration_since(then) < INVITATION)
     }
-}
 
-impl Relay {
     /// The names of the browser profiles that are connected now.
     pub fn connected(&self) -> Vec<String> {
         let mut names: Vec<String> = self.0.state.lock().connected.keys().cloned().collect();

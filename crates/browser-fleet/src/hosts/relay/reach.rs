@@ -12,7 +12,7 @@ use super::{Pairing, Relay};
 use crate::{
     Error,
     caller::Caller,
-    config::{BrowserConfig, deadline},
+    config::{BrowserConfig, RelayChoice, deadline},
     error::Result,
     hosts::Source,
 };
@@ -23,39 +23,11 @@ const REPORT_INTERVAL: Duration = Duration::from_secs(2);
 /// An extension that was hung up on calls again at once.
 const REDIAL_LIMIT: Duration = Duration::from_secs(15);
 
-/// Which of the person's browser profiles a session asks for.
-#[derive(Clone, Debug, PartialEq)]
-pub struct RelayChoice {
-    /// `None` is the default one.
-    pub profile: Option<String>,
-}
-
 /// One paired browser profile.
 #[derive(Clone)]
 pub(crate) struct RelayedProfile {
     pub name: String,
     relay: Relay,
-}
-
-impl BrowserConfig {
-    /// Refuses, by name, a setting that only a browser of our own can have.
-    pub fn check_for_relay(&self) -> Result<()> {
-        let context = &self.context_options;
-        let beyond = [
-            (self.isolated, "make an isolated context (--isolated)"),
-            (!context.permissions.is_empty(), "grant permissions (--grant-permissions)"),
-            (context.proxy.is_some() || self.launch_options.proxy.is_some(), "set a proxy (--proxy-server)"),
-            (context.ignore_https_errors, "ignore certificate errors (--ignore-https-errors)"),
-            (context.storage_state.is_some(), "load a storage state (--storage-state)"),
-            (context.accept_downloads == Some(false), "refuse downloads (acceptDownloads)"),
-        ];
-        match beyond.into_iter().find(|(is_set, _)| *is_set) {
-            Some((_, what)) => Err(Error::Refused(format!(
-                "The relay cannot {what}: it works in the person's own browser. Leave that setting out, or do without the relay."
-            ))),
-            None => Ok(()),
-        }
-    }
 }
 
 impl Relay {

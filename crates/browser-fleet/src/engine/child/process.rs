@@ -1,68 +1,51 @@
 //! One running `@playwright/mcp`: its MCP connection, and a second one to our module inside it.
 
 use std::{
-    fs::File,
     path::Path,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
+    time::{Duration, SystemTime},
 };
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::{net::UnixListener, sync::Notify};
+use tokio::net::UnixListener;
 
 use super::launch::{self, Storage};
 use crate::{
     Error,
     caller::Caller,
     config::{BrowserConfig, deadline},
-    desks::Seat,
     error::Result,
-    node::{Failure, Peer, Process, Workshop},
-    store::Saved,
+    node::{Failure, Peer, Process, ScratchFolder},
 };
 
 /// A command such as npx may have to fetch the child first.
 const START_LIMIT: Duration = Duration::from_secs(120);
 const CLOSE_LIMIT: Duration = Duration::from_secs(15);
 const KEEPER_LIMIT: Duration = Duration::from_secs(2);
+const READ_LIMIT: Duration = Duration::from_secs(10);
 const MAX_TOOL_PAGES: usize = 20;
 /// A socket's path has little room.
 const LONGEST_SOCKET_FOLDER: usize = 60;
 
-pub(crate) struct Child {
-    pub(super) process: Process,
+pub(super) struct ChildProcess {
+    process: Process,
     /// To `node/keeper.mjs`, if the child loaded that.
-    pub(super) keeper: Option<Peer>,
-    pub(super) config: BrowserConfig,
-    pub(super) storage: Storage,
-    /// Whether it was allowed files outside the workspace.
-    pub(super) unrestricted: bool,
-    /// Whoever called last.
-    pub(super) caller: Mutex<Caller>,
-    /// Its desk and its claim on a profile, given up as soon as it closes.
-    pub(super) holdings: Mutex<Option<(Seat, Option<File>)>>,
-    /// Its state, as last read.
-    pub(super) known: Mutex<Saved>,
-    pub(super) call_ended: Notify,
-    pub(super) started: std::time::SystemTime,
+    pub keeper: Option<Peer>,
+    pub storage: Storage,
+    pub started: SystemTime,
     tools: Mutex<Vec<Value>>,
     tools_are_stale: Arc<AtomicBool>,
 }
 
-impl Child {
+impl ChildProcess {
     /// Starts a child, learns its tools, and has it open its browser.
-    pub(super) async fn start(
-        caller: &Caller,
-        config: &BrowserConfig,
-        storage: Storage,
-        scratch: &Path,
-    ) -> Result<Self> {
-        let workshop = Workshop::new(scratch)?;
-        let mut command = launch::command(caller, config, &storage, &workshop)?;
+    pub async fn start(caller: &Caller, config: &BrowserConfig, storage: Storage, scratch: &Path) -> Result<Self> {
+        let scratch_folder = ScratchFolder::new(scratch)?;
+        let mut command = launch::command(caller, config, &storage, &scratch_folder).await?;
         let temporary = caller.settings.environment.get("TMPDIR").filter(|path| path.len() <= LONGEST_SOCKET_FOLDER);
         let temporary = temporary.map_or("/tmp", String::as_str);
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
@@ -74,20 +57,14 @@ impl Child {
 
         let tools_are_stale = Arc::new(AtomicBool::new(true));
         let mut child = Self {
-            started: std::time::SystemTime::now(),
-            process: Process::start(command, workshop, Peer::new(), handler(tools_are_stale.clone()))?,
+            started: SystemTime::now(),
+            process: Process::start(command, scratch_folder, Peer::new(), handler(tools_are_stale.clone()))?,
             keeper: None,
-            config: config.clone(),
             storage,
-            unrestricted: caller.files.unrestricted,
-            caller: Mutex::new(caller.clone()),
-            holdings: Mutex::default(),
-            known: Mutex::default(),
-            call_ended: Notify::new(),
             tools: Mutex::default(),
             tools_are_stale,
         };
-        if let Err(failure) = child.greet().await {
+        if let Err(failure) = child.greet(config).await {
             let failed = "Error: The browser did not start: the @playwright/mcp child";
             let cause = match failure {
                 Failure::Thrown(text) => text,
@@ -117,13 +94,13 @@ impl Child {
         keeper.request("isMarked", json!({}), CLOSE_LIMIT).await.is_ok_and(|is_marked| is_marked == true)
     }
 
-    async fn greet(&self) -> Result<(), Failure> {
+    async fn greet(&self, config: &BrowserConfig) -> Result<(), Failure> {
         let client = json!({ "name": "forge-mcp", "version": env!("CARGO_PKG_VERSION") });
         let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
         self.process.peer.request("initialize", hello, START_LIMIT).await?;
         self.process.peer.notify("notifications/initialized", json!({}));
         if self.tools().await?.iter().any(|tool| tool["name"] == "browser_tabs") {
-            let limit = START_LIMIT.max(deadline(self.config.launch_options.timeout, 60_000));
+            let limit = START_LIMIT.max(deadline(config.launch_options.timeout, 60_000));
             let listed = self.call("browser_tabs", json!({ "action": "list" }), limit).await?;
             if listed["isError"] == true {
                 let text = listed["content"][0]["text"].as_str().unwrap_or_default();
@@ -137,12 +114,24 @@ impl Child {
         self.process.pid
     }
 
-    pub fn tab_count(&self) -> usize {
-        self.known.lock().forge.tabs.list.len()
+    pub fn kill(&self) {
+        self.process.kill();
+    }
+
+    /// Makes a request of our module in the child. There is no answer if the child did not load that.
+    pub async fn ask_keeper(&self, method: &str, params: Value) -> Result<Option<Value>> {
+        let Some(keeper) = &self.keeper else { return Ok(None) };
+        keeper.request(method, params, READ_LIMIT).await.map(Some).map_err(|failure| match failure {
+            Failure::Gone => browser_driver::Error::Disconnected.into(),
+            Failure::Thrown(text) => Error::Refused(text),
+            Failure::TimedOut(limit) => {
+                Error::Refused(format!("The child gave no state within {} s.", limit.as_secs()))
+            }
+        })
     }
 
     /// The definitions of its tools, which are asked for again once it says that they have changed.
-    pub(super) async fn tools(&self) -> Result<Vec<Value>, Failure> {
+    pub async fn tools(&self) -> Result<Vec<Value>, Failure> {
         if self.tools_are_stale.swap(false, Ordering::Relaxed) {
             let (mut tools, mut params) = (Vec::new(), json!({}));
             for _ in 0..MAX_TOOL_PAGES {
@@ -156,17 +145,17 @@ impl Child {
         Ok(self.tools.lock().clone())
     }
 
-    pub(super) async fn call(&self, tool: &str, arguments: Value, limit: Duration) -> Result<Value, Failure> {
+    pub async fn call(&self, tool: &str, arguments: Value, limit: Duration) -> Result<Value, Failure> {
         self.process.peer.request("tools/call", json!({ "name": tool, "arguments": arguments }), limit).await
     }
 
     /// Whether it, or its browser, is gone.
-    pub(super) fn is_lost(&self) -> bool {
+    pub fn is_lost(&self) -> bool {
         self.process.peer.is_closed() || self.keeper.as_ref().is_some_and(Peer::is_closed)
     }
 
     /// Waits until it or its browser is gone, or it has stopped answering.
-    pub(super) async fn lost(&self) {
+    pub async fn lost(&self) {
         match &self.keeper {
             Some(keeper) => drop(keeper.until_unresponsive().await),
             None => self.process.peer.closed().await,
@@ -174,7 +163,7 @@ impl Child {
     }
 
     /// Ends it. Tells whether its browser closed in good order, which is when profiles, videos and HAR files are written.
-    pub(super) async fn close(&self) -> bool {
+    pub async fn close(&self) -> bool {
         let is_ours = self.storage != Storage::Attached;
         let in_order = is_ours && !self.is_lost() && self.call("browser_close", json!({}), CLOSE_LIMIT).await.is_ok();
         self.process.end(CLOSE_LIMIT / 3).await;

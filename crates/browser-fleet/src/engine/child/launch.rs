@@ -15,9 +15,10 @@ use crate::{
     caller::Caller,
     config::{BrowserConfig, BrowserName, SnapshotMode},
     error::Result,
+    fs::{off_thread, write_private},
+    hosts::launch_options,
     json::{remove, without_nulls},
-    node::{Process, Workshop, find_package},
-    write_private,
+    node::{Process, ScratchFolder, find_package},
 };
 
 /// Where a child's browser keeps its login.
@@ -32,11 +33,20 @@ pub(super) enum Storage {
     Served,
 }
 
-pub(super) fn command(
+impl Storage {
+    pub fn profile(&self) -> Option<&Path> {
+        match self {
+            Self::Profile(folder) => Some(folder),
+            _ => None,
+        }
+    }
+}
+
+pub(super) async fn command(
     caller: &Caller,
     config: &BrowserConfig,
     storage: &Storage,
-    workshop: &Workshop,
+    scratch_folder: &ScratchFolder,
 ) -> Result<Command> {
     let node = &caller.settings.node;
     let mut command = Process::command(node.child_command.as_deref().unwrap_or("node"), caller);
@@ -44,15 +54,16 @@ pub(super) fn command(
         command.arg(find_package(&caller.settings, "@playwright/mcp")?.join("cli.js"));
     }
     // A file, since secrets and passwords are in it.
-    let file = workshop.join("config.json");
-    let keeper = (*storage != Storage::Attached).then(|| workshop.join("keeper.cjs"));
+    let file = scratch_folder.join("config.json");
+    let keeper = (*storage != Storage::Attached).then(|| scratch_folder.join("keeper.cjs"));
     let mut configuration = configuration(caller, config, storage, keeper.as_deref())?;
     if *storage == Storage::Served {
         command.env("FORGE_CONTEXT_MARK", mark_new_context(&mut configuration["browser"]["contextOptions"]));
     }
-    write_private(&file, configuration.to_string().as_bytes())?;
+    let written = file.clone();
+    off_thread(move || write_private(&written, configuration.to_string().as_bytes())).await?;
     if node.child_command.is_none() && config.browser_name == BrowserName::Chromium {
-        lend_ffmpeg(&mut command, &caller.settings, workshop)?;
+        lend_ffmpeg(&mut command, &caller.settings, scratch_folder)?;
     }
     command.args(&node.child_arguments).arg("--config").arg(file);
     Ok(command)
@@ -66,7 +77,7 @@ fn mark_new_context(options: &mut Value) -> String {
 }
 
 /// Playwright looks for ffmpeg only among its own downloads, so the child gets a folder of those with the system's.
-fn lend_ffmpeg(command: &mut Command, settings: &Settings, workshop: &Workshop) -> Result<()> {
+fn lend_ffmpeg(command: &mut Command, settings: &Settings, scratch_folder: &ScratchFolder) -> Result<()> {
     let revision = || {
         let list = fs::read(find_package(settings, "playwright-core").ok()?.join("browsers.json")).ok()?;
         let list: Value = serde_json::from_slice(&list).ok()?;
@@ -80,7 +91,7 @@ fn lend_ffmpeg(command: &mut Command, settings: &Settings, workshop: &Workshop) 
     if settings.node.downloads.join(&name).is_dir() {
         return Ok(());
     }
-    let downloads = workshop.join("downloads");
+    let downloads = scratch_folder.join("downloads");
     let folder = downloads.join(name);
     let link = folder.join(if cfg!(target_os = "macos") { "ffmpeg-mac" } else { "ffmpeg-linux" });
     fs::create_dir_all(&folder).and_then(|()| symlink(program, &link)).map_err(Error::file("write", &link))?;
@@ -136,7 +147,7 @@ fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, kee
     let launches = config.remote_endpoint.is_none() && config.cdp_endpoint.is_none() && !uses_extension;
     if launches && config.browser_name == BrowserName::Chromium {
         // The browser that the native engine would start, so that no download is needed and profiles serve both.
-        let native = config.launch(&caller.settings, Some(Path::new("")), Path::new(""))?;
+        let native = launch_options(config, &caller.settings, Some(Path::new("")), Path::new(""))?;
         launch["executablePath"] = json!(native.executable);
         launch["chromiumSandbox"] = native.sandbox.into();
     }

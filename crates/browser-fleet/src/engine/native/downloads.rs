@@ -21,25 +21,46 @@ pub(crate) struct Downloads(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    running: usize,
+    /// The names of those that have not finished.
+    running: Vec<String>,
     /// Lines for the `Events` section, each with the file that it names.
     events: Vec<(String, Option<PathBuf>)>,
+    /// Those of them that tell how a download ended.
+    unreported: Vec<String>,
 }
 
 impl Downloads {
-    pub fn in_progress(&self) -> bool {
-        self.0.lock().running > 0
+    pub fn running(&self) -> Vec<String> {
+        self.0.lock().running.clone()
+    }
+
+    /// The outcomes that no answer has shown, for a session that is closing.
+    pub fn take_unreported(&self) -> Vec<String> {
+        std::mem::take(&mut self.0.lock().unreported)
     }
 
     pub fn take_events(&self) -> Vec<(String, Option<PathBuf>)> {
-        std::mem::take(&mut self.0.lock().events)
+        let mut state = self.0.lock();
+        state.unreported.clear();
+        std::mem::take(&mut state.events)
     }
 
-    fn record(&self, running: isize, line: String, file: Option<PathBuf>) {
+    fn begin(&self, name: &str) {
         let mut state = self.0.lock();
-        state.running = state.running.saturating_add_signed(running);
+        state.running.push(name.to_owned());
         if state.events.len() < MAX_EVENTS {
-            state.events.push((line, file));
+            state.events.push((format!("- Downloading file {name} ..."), None));
+        }
+    }
+
+    fn end(&self, name: &str, outcome: String, file: Option<PathBuf>) {
+        let mut state = self.0.lock();
+        if let Some(index) = state.running.iter().position(|running| running == name) {
+            state.running.remove(index);
+        }
+        if state.events.len() < MAX_EVENTS {
+            state.events.push((format!("- {outcome}"), file));
+            state.unreported.push(outcome);
         }
     }
 }
@@ -56,15 +77,16 @@ impl GroupObserver for Observer {
     }
 
     fn download_started(&self, download: Download) -> BoxFuture<'static, ()> {
-        let (downloads, files, name) =
-            (self.downloads.clone(), self.caller.lock().files.clone(), download.suggested_name.clone());
-        downloads.record(1, format!("- Downloading file {name} ..."), None);
+        let downloads = self.downloads.clone();
+        let files = self.caller.lock().files.clone();
+        let name = download.suggested_name.clone();
+        downloads.begin(&name);
         Box::pin(async move {
             match save(&download, files.clone()).await {
                 Ok(path) => {
-                    downloads.record(-1, format!("- Downloaded file {name} to \"{}\"", files.show(&path)), Some(path))
+                    downloads.end(&name, format!("Downloaded file {name} to \"{}\"", files.show(&path)), Some(path))
                 }
-                Err(error) => downloads.record(-1, format!("- Download of {name} failed: {error}"), None),
+                Err(error) => downloads.end(&name, format!("Download of {name} failed: {error}"), None),
             }
         })
     }

@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
-use forge_primitives::{BrowserType, ProfileMode, SessionSlot, random_id};
+use browser_driver::Size;
+use forge_primitives::{BrowserType, ProfileMode, RunTransport, SessionSlot, random_id};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::FORMAT_VERSION;
 use crate::{
-    caller::Caller,
-    caller::reach,
-    config::{BrowserConfig, BrowserName, Engine},
+    caller::{Caller, reach},
+    config::{BrowserConfig, BrowserName, EngineName},
     error::Result,
-    store::FORMAT_VERSION,
 };
+
+/// The [`Record::attached`] of a session that works through the relay.
+pub(crate) const RELAY: &str = "relay";
 
 /// How a session is addressed.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
@@ -52,7 +55,7 @@ pub(crate) struct Record {
     /// Whether the profile came with the session, and so goes when that is discarded.
     pub owns_profile: bool,
     #[serde(default)]
-    pub engine: Engine,
+    pub engine: EngineName,
     #[serde(default)]
     pub browser_name: BrowserName,
     pub browser_type: Option<BrowserType>,
@@ -66,9 +69,28 @@ pub(crate) struct Record {
     pub fell_back: bool,
     /// Set while it is live. Found set in a file, it means that the daemon died.
     pub live: bool,
-    pub run: Option<crate::families::actions::RunInfo>,
+    pub run: Option<RunInfo>,
     pub created_at: Timestamp,
     pub last_used_at: Timestamp,
+}
+
+/// What a run's summary tells beyond its session's record.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RunInfo {
+    pub requested: RunTransport,
+    pub fallback_reason: Option<String>,
+    pub timeout_ms: Option<u64>,
+    pub video: Option<Video>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Video {
+    pub folder: PathBuf,
+    pub size: Option<Size>,
+    /// The one file that Playwright records to, on that transport.
+    pub child_file: Option<PathBuf>,
 }
 
 impl Record {
@@ -87,7 +109,7 @@ impl Record {
             profile: None,
             attached: None,
             owns_profile: false,
-            engine: Engine::Native,
+            engine: EngineName::Native,
             browser_name: BrowserName::Chromium,
             browser_type: None,
             headless: None,
@@ -100,6 +122,20 @@ impl Record {
             created_at: Timestamp::now(),
             last_used_at: Timestamp::now(),
         }
+    }
+
+    /// Has the session run on the engine, and the kind of browser, that these settings ask for.
+    pub fn follow_engine(&mut self, config: &BrowserConfig) {
+        self.engine = config.engine();
+        self.browser_name = config.browser_name;
+    }
+
+    /// The record as it stands for this caller. A default session moves to the engine that its caller now asks for.
+    pub fn for_caller(mut self, caller: &Caller) -> Self {
+        if self.kind == Kind::Default {
+            self.follow_engine(&caller.config().browser);
+        }
+        self
     }
 
     /// Whether it works in no profile, neither ours nor an attached browser's.

@@ -1,0 +1,253 @@
+//! The browser tools: a row each, with its handler and all of its properties. No other file tests a tool's name.
+
+use forge_primitives::Arguments;
+use futures_util::future::BoxFuture;
+use serde_json::Value;
+
+use super::{
+    Context, annotate, capture, child::Rewording, cookies, files, find, forms, inspect, mouse, navigation, network,
+    parse, playwright, pointer, routes, tabs, verify, video, wait, web_storage, webmcp,
+};
+use crate::{
+    Error,
+    caller::{Caller, check_address, check_url},
+    config::EngineName,
+    engine::{Effect, Landing},
+    error::Result,
+};
+
+type Handler = for<'a> fn(&'a mut Context<'_>, Arguments) -> BoxFuture<'a, Result<()>>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Tool {
+    pub name: &'static str,
+    pub(super) handler: Handler,
+    effect: Effect,
+    /// Whether it changes nothing on a site, and so may run once more after a crash.
+    pub is_repeatable: bool,
+    /// Whether it needs the grant to run Playwright code.
+    pub(super) runs_code: bool,
+    /// Whether it closes the current tab, and with the last one the session.
+    pub closes_tab: bool,
+    /// Whether its argument `url` is an address to open.
+    takes_address: bool,
+    reveals_tabs: fn(&Arguments) -> bool,
+    /// What a tab that shows its actions calls it.
+    pub(super) caption: fn(&Arguments) -> Option<String>,
+    /// What has to be done to a call of it for a child.
+    pub(super) rewording: Option<Rewording>,
+}
+
+macro_rules! tools {
+    ($($name:literal => $handler:expr $(, $property:ident $arguments:tt)*;)*) => {
+        &[$(
+            Tool::new(concat!("browser_", $name), |cx, arguments| {
+                Box::pin(async move { $handler(cx, parse(arguments)?).await })
+            })$(.$property $arguments)*
+        ),*]
+    };
+}
+
+const TOOLS: &[Tool] = tools! {
+    "navigate" => navigation::navigate, leaves(), repeatable(), with_address();
+    "navigate_back" => navigation::back, stores();
+    "wait_for" => wait::wait_for, repeatable(), revealing_tabs_if(|_| false), reworded(Rewording::WaitFor);
+    "tabs" => tabs::manage, stores(), with_address(), revealing_tabs_if(tabs::reveals), reworded(Rewording::Tabs);
+    "close" => tabs::close, closing_tab(), revealing_tabs_if(|_| false);
+    "resize" => tabs::resize;
+    "emulate_media" => tabs::emulate_media;
+    "handle_dialog" => tabs::handle_dialog, inputs();
+    "snapshot" => inspect::snapshot, repeatable();
+    "evaluate" => inspect::evaluate, acts();
+    "console_messages" => inspect::console_messages, repeatable();
+    "get_config" => inspect::get_config, revealing_tabs_if(|_| false);
+    "run_code_unsafe" => playwright::run_code, inputs(), running_code();
+    "resume" => playwright::resume, inputs();
+    "start_tracing" => playwright::start_tracing;
+    "stop_tracing" => playwright::stop_tracing;
+    "start_recording" => playwright::start_recording;
+    "stop_recording" => playwright::stop_recording;
+    "find" => find::find;
+    "click" => pointer::click, inputs(), captioned(click_caption);
+    "hover" => pointer::hover, captioned(|_| Some("Hover".into()));
+    "drag" => pointer::drag, inputs(), captioned(|_| Some("Drag".into()));
+    "type" => forms::type_text, inputs(), captioned(|_| Some("Type".into()));
+    "press_key" => forms::press_key, inputs(), captioned(key_caption);
+    "fill_form" => forms::fill_form, inputs();
+    "select_option" => forms::select_option, inputs(), captioned(|_| Some("Select option".into()));
+    "file_upload" => files::upload, inputs();
+    "drop" => files::drop_on, inputs(), captioned(|_| Some("Drop".into()));
+    "take_screenshot" => capture::screenshot, repeatable();
+    "pdf_save" => capture::pdf;
+    "network_requests" => network::list, repeatable(), reworded(Rewording::NetworkRequests);
+    "network_request" => network::show;
+    "route" => routes::add;
+    "route_list" => routes::list, revealing_tabs_if(|_| false);
+    "unroute" => routes::remove;
+    "network_state_set" => routes::set_network_state;
+    "mouse_move_xy" => mouse::move_to, captioned(|_| Some("Mouse move".into()));
+    "mouse_click_xy" => mouse::click, inputs(), captioned(|_| Some("Click".into()));
+    "mouse_drag_xy" => mouse::drag, inputs(), captioned(|_| Some("Drag".into()));
+    "mouse_down" => mouse::button::<true>, inputs(), captioned(|_| Some("Mouse down".into()));
+    "mouse_up" => mouse::button::<false>, inputs(), captioned(|_| Some("Mouse up".into()));
+    "mouse_wheel" => mouse::wheel, captioned(|_| Some("Scroll".into()));
+    "cookie_list" => cookies::list;
+    "cookie_get" => cookies::get;
+    "cookie_set" => cookies::set, stores();
+    "cookie_delete" => cookies::delete, stores(), reworded(Rewording::CookieDelete);
+    "cookie_clear" => cookies::clear, stores();
+    "storage_state" => cookies::save_state;
+    "set_storage_state" => cookies::restore_state, stores();
+    "localstorage_list" => web_storage::list::<true>;
+    "localstorage_get" => web_storage::get::<true>;
+    "localstorage_set" => web_storage::set::<true>, stores();
+    "localstorage_delete" => web_storage::delete::<true>, stores();
+    "localstorage_clear" => web_storage::clear::<true>, stores();
+    "sessionstorage_list" => web_storage::list::<false>;
+    "sessionstorage_get" => web_storage::get::<false>;
+    "sessionstorage_set" => web_storage::set::<false>, stores();
+    "sessionstorage_delete" => web_storage::delete::<false>, stores();
+    "sessionstorage_clear" => web_storage::clear::<false>, stores();
+    "generate_locator" => verify::generate_locator;
+    "verify_element_visible" => verify::element_visible;
+    "verify_text_visible" => verify::text_visible;
+    "verify_list_visible" => verify::list_visible;
+    "verify_value" => verify::value;
+    "annotate" => annotate::annotate;
+    "highlight" => video::highlight;
+    "hide_highlight" => video::hide_highlight;
+    "start_video" => video::start;
+    "stop_video" => video::stop;
+    "video_chapter" => video::chapter;
+    "video_show_actions" => video::show_actions;
+    "video_hide_actions" => video::hide_actions;
+    "webmcp_call" => webmcp::call, inputs();
+};
+
+/// The tools that the fleet itself calls.
+pub(crate) const NAVIGATE: &str = "browser_navigate";
+pub(crate) const RUN_CODE: &str = "browser_run_code_unsafe";
+pub(crate) const SNAPSHOT: &str = "browser_snapshot";
+const PAGE_TOOL: &str = "browser_webmcp_call";
+
+/// The row of a tool. One that only a child has is taken to do as much as a page's own tool.
+pub(crate) fn row(name: &str, engine: EngineName) -> Result<&'static Tool> {
+    let find = |name: &str| TOOLS.iter().find(|tool| tool.name == name);
+    let like = match engine {
+        _ if webmcp::is_page_tool(name) => find(PAGE_TOOL),
+        EngineName::Playwright if name.starts_with("browser_run_code") => find(RUN_CODE),
+        EngineName::Playwright => find(PAGE_TOOL),
+        EngineName::Native => None,
+    };
+    find(name).or(like).ok_or_else(|| Error::Refused(format!("Tool \"{name}\" not found")))
+}
+
+fn click_caption(arguments: &Arguments) -> Option<String> {
+    Some(if arguments.get("doubleClick") == Some(&Value::Bool(true)) { "Double click" } else { "Click" }.into())
+}
+
+fn key_caption(arguments: &Arguments) -> Option<String> {
+    Some(format!("Press {}", arguments.get("key")?.as_str()?))
+}
+
+impl Tool {
+    const fn new(name: &'static str, handler: Handler) -> Self {
+        Self {
+            name,
+            handler,
+            effect: Effect::Looks,
+            is_repeatable: false,
+            runs_code: false,
+            closes_tab: false,
+            takes_address: false,
+            reveals_tabs: |_| true,
+            caption: |_| None,
+            rewording: None,
+        }
+    }
+
+    const fn stores(self) -> Self {
+        Self { effect: Effect::Stores, ..self }
+    }
+
+    const fn leaves(self) -> Self {
+        Self { effect: Effect::Leaves, ..self }
+    }
+
+    const fn acts(self) -> Self {
+        Self { effect: Effect::Acts, ..self }
+    }
+
+    const fn inputs(self) -> Self {
+        Self { effect: Effect::Inputs, ..self }
+    }
+
+    const fn repeatable(self) -> Self {
+        Self { is_repeatable: true, ..self }
+    }
+
+    const fn running_code(self) -> Self {
+        Self { runs_code: true, ..self }
+    }
+
+    const fn closing_tab(self) -> Self {
+        Self { closes_tab: true, ..self }
+    }
+
+    const fn with_address(self) -> Self {
+        Self { takes_address: true, ..self }
+    }
+
+    const fn revealing_tabs_if(self, reveals_tabs: fn(&Arguments) -> bool) -> Self {
+        Self { reveals_tabs, ..self }
+    }
+
+    const fn captioned(self, caption: fn(&Arguments) -> Option<String>) -> Self {
+        Self { caption, ..self }
+    }
+
+    const fn reworded(self, rewording: Rewording) -> Self {
+        Self { rewording: Some(rewording), ..self }
+    }
+
+    /// Refuses what can be told to be wrong before any browser is involved.
+    pub fn check(&self, arguments: &Arguments, caller: &Caller) -> Result<()> {
+        if self.runs_code {
+            caller.check_may_run_code()?;
+        }
+        self.address(arguments).map_or(Ok(()), check_address)
+    }
+
+    fn address<'a>(&self, arguments: &'a Arguments) -> Option<&'a str> {
+        arguments.get("url")?.as_str().filter(|_| self.takes_address)
+    }
+
+    /// What this call does to the current tab. A navigation that will be refused does nothing.
+    pub fn effect(&self, arguments: &Arguments, caller: &Caller) -> Effect {
+        let is_allowed = || self.address(arguments).is_some_and(|url| check_url(url, &caller.files).is_ok());
+        if self.effect == Effect::Leaves && !is_allowed() { Effect::Looks } else { self.effect }
+    }
+
+    /// Whether a session that this call opens needs its current page.
+    pub fn landing(&self, arguments: &Arguments, caller: &Caller) -> Landing {
+        let goes_away = self.closes_tab || self.effect(arguments, caller) == Effect::Leaves;
+        if goes_away { Landing::Blank } else { Landing::AsBefore }
+    }
+
+    /// Whether upstream's tool has the browser show its tabs. Until one has, there are none to select, close or wait on.
+    pub(super) fn reveals_tabs(&self, arguments: &Arguments) -> bool {
+        (self.reveals_tabs)(arguments)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::TOOLS;
+
+    #[test]
+    fn the_fleet_and_its_clients_repeat_the_same_tools() {
+        for tool in TOOLS {
+            assert_eq!(tool.is_repeatable, forge_primitives::is_repeatable(tool.name), "{}", tool.name);
+        }
+    }
+}
