@@ -201,7 +201,9 @@ impl Sessions {
     /// Suspends every session in this session's browser, and ends that. Gives them, unless no browser was running.
     pub async fn end_host(&self, session: &Arc<Session>, caller: &Caller) -> Result<Option<Vec<Suspended>>> {
         let reason = format!("The lead \"{}\" ended the browser", caller.slot.name);
-        let host = match session.engine().map(|engine| engine.host()) {
+        // A lost browser may have a successor already, and that is the one to end.
+        let engine = session.engine().filter(|engine| !matches!(engine.health(), Health::Lost(_)));
+        let host = match engine.map(|engine| engine.host()) {
             Some(Some(host)) => host,
             Some(None) => return Ok(Some(vec![(session.clone(), self.suspend(session, Some(&reason)).await)])),
             None => match self.launcher.host_for(&session.record(), caller)? {

@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
     sync::{
         Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
 };
 
@@ -56,6 +56,7 @@ pub(super) struct Team {
     told: Mutex<HashMap<String, Told>>,
     tasks: Mutex<Vec<JoinHandle<()>>>,
     calls: AtomicUsize,
+    subject_is_discarded: AtomicBool,
     /// Whether a fault makes it right to speak of an unexpected end.
     host_gets_killed: bool,
 }
@@ -81,6 +82,7 @@ impl Team {
             told: Mutex::default(),
             tasks: Mutex::default(),
             calls: AtomicUsize::new(1),
+            subject_is_discarded: AtomicBool::new(false),
             host_gets_killed,
             world,
         });
@@ -117,6 +119,10 @@ impl Team {
 
     fn on_disk(&self, name: &str) -> Option<Contents> {
         self.world.states.lock().get(&PathBuf::from(name)).map(|state| Contents::of(&state.forge.tabs))
+    }
+
+    fn has_no_files(&self, name: &str) -> bool {
+        name == IN_MEMORY || name == SUBJECT && self.subject_is_discarded.load(Relaxed)
     }
 
     fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
@@ -174,7 +180,7 @@ impl Team {
         }
         told.changes = contents.changes;
         let is_written = self.on_disk(name).is_some_and(|saved| saved.changes >= contents.changes);
-        let is_excused = name == IN_MEMORY || notes.contains("is not being saved");
+        let is_excused = self.has_no_files(name) || notes.contains("is not being saved");
         self.world.require(is_written || is_excused, || format!("{name} was answered before its change was written"));
     }
 
@@ -205,11 +211,12 @@ impl Team {
                 self.call(&fork).await?;
             }
             Move::Discard => {
+                self.subject_is_discarded.store(true, Relaxed);
                 sessions.discard(subject).await?;
                 self.world.trace.lock().push("discarded".into());
             }
             Move::EndHost => {
-                let host = subject.engine().and(self.world.host.lock().clone());
+                let host = self.world.host.lock().clone();
                 sessions.end_host(subject, &caller).await?;
                 self.world.require(host.is_none_or(|host| !host.is_running()), || "the host did not end".into());
             }
@@ -224,8 +231,7 @@ impl Team {
         for session in self.all().iter().filter(|session| !unsaved.contains(&session.id)) {
             let name = session.record().name;
             let is_kept = self.on_disk(&name).unwrap_or_default().changes >= self.told(&name).changes;
-            let has_no_files = name == IN_MEMORY || !self.world.records.lock().contains_key(&session.id);
-            self.world.require(is_kept || has_no_files, || format!("the stop lost {name} in silence"));
+            self.world.require(is_kept || self.has_no_files(&name), || format!("the stop lost {name} in silence"));
         }
     }
 
