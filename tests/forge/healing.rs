@@ -3,15 +3,10 @@
 use std::{
     fs,
     os::unix::fs::PermissionsExt,
-    sync::{
-        atomic::{AtomicUsize, Ordering},
-        mpsc,
-    },
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
-use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tiny_http::{Header, Response};
 
 use crate::support::{Agent, SESSIONS, Site, World, everywhere, is_running, kill, until};
 
@@ -44,8 +39,6 @@ fn settle_in(world: &World, site: &Site, agent: &Agent, session: &str) -> String
         json!({ "function": "() => { document.cookie = 'mark=written' }", "sessionId": session }),
     );
     world.until_saved("written");
-    // The profile's file is written before the session's.
-    world.until_saved("second\",\"fromPost\":false,\"sessionStorage\":{}}],\"currentTab\":0");
     button
 }
 
@@ -86,39 +79,33 @@ fn a_killed_renderer_comes_back_in_the_same_browser() {
     let agent = world.agent(SESSIONS);
     let (old_ref, hosts) = (settle_in(&world, &site, &agent, "default"), world.hosts());
     kill_renderers(&world);
-    until("the crash to show", || {
-        agent.call("browser_tabs", json!({ "action": "list" })).text.contains("crashed").then_some(())
-    });
-    until("both tabs", || agent.call("browser_snapshot", json!({})).text.contains("- 1: [second]").then_some(()));
-    assert_is_back(&agent, "default", &old_ref, "");
+    world.until_recovering();
+    assert_is_back(&agent, "default", &old_ref, "The page in tab 0 crashed");
     assert_eq!(world.hosts(), hosts);
 }
 
 #[test]
-fn a_page_that_crashes_again_while_it_comes_back_keeps_its_session_storage() {
-    let (_release, held) = mpsc::channel::<()>();
-    let (held, loads) = (Mutex::new(held), AtomicUsize::new(0));
-    let site = Site::with(move |visit| match visit.path.as_str() {
-        "/heavy" => {
-            let script = if loads.fetch_add(1, Ordering::Relaxed) == 1 { "<script src=/held></script>" } else { "" };
-            let html: Header = "Content-Type: text/html".parse().unwrap();
-            Some(Response::from_string(format!("<h1>Heavy</h1>{script}")).with_header(html))
-        }
-        "/held" => held.lock().recv().ok().and(None),
-        _ => None,
-    });
-    let world = World::new();
-    let agent = world.agent(&[]);
-    agent.open(&site.url("/heavy"));
-    agent.evaluate("() => { sessionStorage.draft = 'unsent' }");
-    world.until_saved("unsent");
-    kill_browser(&world);
-    let snapshot = agent.begin("browser_snapshot", json!({}));
-    until("the reload", || site.visits("/held").pop());
-    kill_renderers(&world);
-    snapshot.answer().assert_has("crashed");
-    agent.open(&site.url("/titled?next"));
-    assert_eq!(agent.evaluate("sessionStorage.draft ?? null"), "unsent");
+fn a_second_fault_during_a_reload_keeps_the_address_and_the_session_storage() {
+    type Fault = fn(&World);
+    let faults: [(Fault, Fault); 3] =
+        [(kill_browser, kill_renderers), (kill_renderers, kill_browser), (kill_browser, kill_browser)];
+    for (first, second) in faults {
+        let loads = AtomicUsize::new(0);
+        let (site, _release) =
+            Site::holding(move |visit| visit.path == "/titled" && loads.fetch_add(1, Ordering::Relaxed) == 1);
+        let world = World::new();
+        let agent = world.agent(&[]);
+        agent.open(&site.url("/titled?kept"));
+        agent.evaluate("() => { sessionStorage.draft = 'unsent' }");
+        world.until_saved("unsent");
+        first(&world);
+        world.until_recovering();
+        let snapshot = agent.begin("browser_snapshot", json!({}));
+        until("the reload", || (site.visits("/titled").len() == 2).then_some(()));
+        second(&world);
+        snapshot.answer().assert_has("heading \"kept\"");
+        assert_eq!(agent.evaluate("sessionStorage.draft ?? null"), "unsent");
+    }
 }
 
 #[test]
@@ -139,14 +126,7 @@ fn a_killed_daemon_takes_its_browser_along_and_its_clients_carry_on() {
 
 #[test]
 fn an_interrupted_click_is_not_repeated_but_a_navigation_is() {
-    let (release, held) = mpsc::channel::<()>();
-    let held = Mutex::new(held);
-    let site = Site::with(move |visit| {
-        if visit.path == "/pay" || visit.query == "slow" {
-            let _ = held.lock().recv();
-        }
-        None
-    });
+    let (site, release) = Site::holding(|visit| visit.path == "/pay" || visit.query == "slow");
     let world = World::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/me"));
@@ -166,14 +146,7 @@ fn an_interrupted_click_is_not_repeated_but_a_navigation_is() {
 #[test]
 fn a_tab_that_dies_while_its_action_waits_for_a_request_holds_nobody_up() {
     for die in [kill_renderers, kill_browser] {
-        let (_release, held) = mpsc::channel::<()>();
-        let held = Mutex::new(held);
-        let site = Site::with(move |visit| {
-            if visit.path == "/picture" {
-                let _ = held.lock().recv();
-            }
-            None
-        });
+        let (site, _release) = Site::holding(|visit| visit.path == "/picture");
         let world = World::new();
         let (agent, other) = (world.agent(&["--isolated"]), world.agent(&["--isolated"]));
         agent.open(&site.url("/titled?first"));

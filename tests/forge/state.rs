@@ -112,6 +112,7 @@ fn when_the_disk_takes_no_more_the_last_good_state_stays() {
         told += &agent.call("browser_snapshot", route.clone()).text;
         (told.contains("heading \"Account\"") && told.contains("is not being saved")).then_some(())
     });
+    assert_eq!(agent.call("browser_snapshot", route.clone()).text.matches("is not being saved").count(), 1);
     assert!(agent.refused("save_session", route.clone()).contains("Could not write"));
     assert!(agent.refused("close_session", route).contains("Could not write"));
     assert_eq!(serde_json::from_slice::<Value>(&fs::read(&file).unwrap()).unwrap()["cookies"][0]["value"], "ada");

@@ -1,8 +1,7 @@
 //! Settings that shape tools, answers, files and waits.
 
-use std::{fs, sync::mpsc};
+use std::fs;
 
-use parking_lot::Mutex;
 use serde_json::json;
 
 use super::from_every_source;
@@ -106,9 +105,7 @@ fn files_are_reached_outside_the_workspace_when_allowed_and_old_output_is_delete
 
 #[test]
 fn timeouts_end_actions_and_navigations() {
-    let (_keep_waiting, waiting) = mpsc::channel::<()>();
-    let waiting = Mutex::new(waiting);
-    let (world, site) = (World::new(), Site::with(move |_| waiting.lock().recv().ok().and(None)));
+    let (world, (site, _release)) = (World::new(), Site::holding(|_| true));
     let settings = [
         ("--timeout-action=301", "timeouts.action", json!(301)),
         ("--timeout-navigation=302", "timeouts.navigation", json!(302)),

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 pub use agent::{Agent, Answer, Pending};
 pub use site::{Reply, Site, everywhere};
 pub use theirs::Theirs;
-pub use world::{World, is_running, kill};
+pub use world::{World, is_running, kill, signal};
 
 pub const SESSIONS: &[&str] = &["--families", "sessions,instances"];
 

@@ -1,4 +1,9 @@
-use std::{fs, path::Path, sync::Arc, thread};
+use std::{
+    fs,
+    path::Path,
+    sync::{Arc, mpsc},
+    thread,
+};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -34,6 +39,13 @@ pub struct Site {
 impl Site {
     pub fn new() -> Self {
         Self::with(|_| None)
+    }
+
+    /// A site that keeps the requests that `is_held` picks waiting, until the second value is dropped.
+    pub fn holding(is_held: impl Fn(&Visit) -> bool + Send + Sync + 'static) -> (Self, mpsc::Sender<()>) {
+        let (release, held) = mpsc::channel();
+        let held = Mutex::new(held);
+        (Self::with(move |visit| is_held(visit).then(|| held.lock().recv()).and(None)), release)
     }
 
     /// `handler` gets each request first, on a thread of its own.

@@ -74,6 +74,14 @@ impl World {
         super::until(text, || (holds("sessions/state") || holds("profiles/default")).then_some(()));
     }
 
+    /// Waits until the daemon has noticed that a session's browser or page died.
+    pub fn until_recovering(&self) {
+        let is_recovering = |session: &Value| session["status"] == "recovering";
+        super::until("a recovering session", || {
+            self.status()["sessions"].as_array()?.iter().any(is_recovering).then_some(())
+        });
+    }
+
     /// Writes `config.toml`.
     pub fn configure(&self, text: impl AsRef<[u8]>) {
         self.write(self.home.join("config.toml"), text);
@@ -104,7 +112,11 @@ impl Drop for World {
 
 /// Kills a process of this world, by the id that `status` gave.
 pub fn kill(pid: &Value) {
-    kill_process(Pid::from_raw(pid.as_i64().unwrap() as i32).unwrap(), Signal::KILL).unwrap();
+    signal(pid, Signal::KILL);
+}
+
+pub fn signal(pid: &Value, signal: Signal) {
+    kill_process(Pid::from_raw(pid.as_i64().unwrap() as i32).unwrap(), signal).unwrap();
 }
 
 pub fn is_running(pid: &Value) -> bool {

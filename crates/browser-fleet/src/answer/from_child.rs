@@ -27,10 +27,21 @@ const TITLES: [Title; 8] = [
     Title::Events,
 ];
 
+/// What a tool gives back, where that needs treatment of its own.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Output {
+    Ordinary,
+    /// The result of the caller's code, which has a size limit.
+    Computed,
+    /// A file that has to keep its secrets to be of use.
+    StorageState,
+    Trace,
+}
+
 /// A call that a child has answered.
 pub(crate) struct ChildCall {
     pub caller: Caller,
-    pub tool: String,
+    pub output: Output,
     /// The file that the caller named for the result.
     pub filename: Option<String>,
     /// No file from before this time is the child's.
@@ -56,7 +67,7 @@ impl ChildCall {
                 _ => BrowserPart::Text(self.caller.redact(block.to_string())),
             });
         }
-        if self.tool == "browser_evaluate" || self.tool.starts_with("browser_run_code") {
+        if self.output == Output::Computed {
             browser_driver::check_result_size(answer.text(Title::Result).map_or(0, |text| text.len()))?;
         }
         for title in [Title::Result, Title::Snapshot, Title::Events] {
@@ -77,16 +88,16 @@ impl ChildCall {
             return Ok(());
         }
         let Some(path) = self.written_file_in(line) else { return Ok(()) };
-        match self.tool.as_str() {
-            "browser_storage_state" if title == Title::Result => {
+        match self.output {
+            Output::StorageState if title == Title::Result => {
                 let state = redactor.reveal(read_text(&path)?);
                 write_private(&path, state.as_bytes())?;
                 answer.add_notes(Vec::from_iter(super::note_on_secrets_in_state(&state, redactor)));
             }
-            "browser_stop_tracing" if path.extension().is_some_and(|extension| extension == "trace") => {
+            Output::Trace if path.extension().is_some_and(|extension| extension == "trace") => {
                 files.finish_trace(&path, self.child_started, redactor)?;
             }
-            "browser_stop_tracing" if title == Title::Result => {}
+            Output::Trace if title == Title::Result => {}
             _ if redactor.is_active() => {
                 let syntax = if title == Title::Snapshot { Syntax::Snapshot } else { Syntax::Prose };
                 rewrite_text(&path, |text| redactor.redact(redactor.reveal(text), syntax))?;
@@ -115,7 +126,7 @@ impl ChildCall {
         let path = files.resolve(name).ok()?;
         let is_named = self.filename.as_ref().is_some_and(|name| files.resolve(name).is_ok_and(|it| it == path));
         let is_output = is_stamped(&path) && path.parent() == Some(&files.output);
-        let is_trace = self.tool == "browser_stop_tracing";
+        let is_trace = self.output == Output::Trace;
         let is_new = path.metadata().ok().filter(|it| it.is_file())?.modified().ok()? >= self.child_started;
         (is_new && (is_named || is_output || is_trace)).then_some(path)
     }

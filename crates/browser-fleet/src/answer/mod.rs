@@ -11,7 +11,7 @@ mod transcript;
 
 pub use cut::LEAST_ANSWER_CHARS;
 use forge_primitives::BrowserPart;
-pub(crate) use from_child::ChildCall;
+pub(crate) use from_child::{ChildCall, Output};
 pub(crate) use notes::Notes;
 pub(crate) use sections::{Answer, Line, Section, Title};
 pub(crate) use tab_log::{Header, TabLog, console_line, tab_rows};

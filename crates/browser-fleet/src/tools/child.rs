@@ -70,7 +70,7 @@ async fn reword_and_run(child: &Child, call: Call<'_>, mut arguments: Arguments)
     if let Some(argument) = unknown_argument(child, name, &arguments).await {
         return Err(needs_native(name, argument));
     }
-    child.answer(caller, name, json!(arguments)).await
+    child.answer_with(call.tool.output, caller, name, json!(arguments)).await
 }
 
 fn needs_native(tool: &str, argument: &str) -> Error {

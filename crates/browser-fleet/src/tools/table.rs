@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     Error,
+    answer::Output,
     caller::{Caller, check_address, check_url},
     config::EngineName,
     engine::{Effect, Landing},
@@ -36,6 +37,7 @@ pub(crate) struct Tool {
     pub(super) caption: fn(&Arguments) -> Option<String>,
     /// What has to be done to a call of it for a child.
     pub(super) rewording: Option<Rewording>,
+    pub(super) output: Output,
 }
 
 macro_rules! tools {
@@ -58,13 +60,13 @@ const TOOLS: &[Tool] = tools! {
     "emulate_media" => tabs::emulate_media;
     "handle_dialog" => tabs::handle_dialog, inputs();
     "snapshot" => inspect::snapshot, repeatable();
-    "evaluate" => inspect::evaluate, acts();
+    "evaluate" => inspect::evaluate, acts(), giving(Output::Computed);
     "console_messages" => inspect::console_messages, repeatable();
     "get_config" => inspect::get_config, revealing_tabs_if(|_| false);
-    "run_code_unsafe" => playwright::run_code, inputs(), running_code();
+    "run_code_unsafe" => playwright::run_code, inputs(), running_code(), giving(Output::Computed);
     "resume" => playwright::resume, inputs();
     "start_tracing" => playwright::start_tracing;
-    "stop_tracing" => playwright::stop_tracing;
+    "stop_tracing" => playwright::stop_tracing, giving(Output::Trace);
     "start_recording" => playwright::start_recording;
     "stop_recording" => playwright::stop_recording;
     "find" => find::find;
@@ -96,7 +98,7 @@ const TOOLS: &[Tool] = tools! {
     "cookie_set" => cookies::set, stores();
     "cookie_delete" => cookies::delete, stores(), reworded(Rewording::CookieDelete);
     "cookie_clear" => cookies::clear, stores();
-    "storage_state" => cookies::save_state;
+    "storage_state" => cookies::save_state, giving(Output::StorageState);
     "set_storage_state" => cookies::restore_state, stores();
     "localstorage_list" => web_storage::list::<true>;
     "localstorage_get" => web_storage::get::<true>;
@@ -163,6 +165,7 @@ impl Tool {
             reveals_tabs: |_| true,
             caption: |_| None,
             rewording: None,
+            output: Output::Ordinary,
         }
     }
 
@@ -208,6 +211,10 @@ impl Tool {
 
     const fn reworded(self, rewording: Rewording) -> Self {
         Self { rewording: Some(rewording), ..self }
+    }
+
+    const fn giving(self, output: Output) -> Self {
+        Self { output, ..self }
     }
 
     /// Refuses what can be told to be wrong before any browser is involved.

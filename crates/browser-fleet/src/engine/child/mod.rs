@@ -17,7 +17,7 @@ use self::{launch::Storage, process::ChildProcess};
 use super::Loss;
 use crate::{
     Error,
-    answer::{Answer, ChildCall},
+    answer::{Answer, ChildCall, Output},
     caller::Caller,
     config::BrowserConfig,
     error::Result,
@@ -83,8 +83,13 @@ impl Known {
 }
 
 impl Child {
-    /// Calls one of its tools.
+    /// Calls one of its tools for the fleet's own purposes.
     pub async fn answer(&self, caller: &Caller, tool: &str, arguments: Value) -> Result<Answer> {
+        self.answer_with(Output::Ordinary, caller, tool, arguments).await
+    }
+
+    /// Calls one of its tools, which gives this kind of output.
+    pub async fn answer_with(&self, output: Output, caller: &Caller, tool: &str, arguments: Value) -> Result<Answer> {
         let filename = arguments["filename"].as_str().map(str::to_owned);
         let result = self.process.call(tool, arguments, call_limit(&caller.config().timeouts)).await;
         self.call_ended.notify_one();
@@ -98,7 +103,7 @@ impl Child {
             }
         };
         let child_started = self.process.started;
-        let call = ChildCall { caller: caller.clone(), tool: tool.to_owned(), filename, child_started };
+        let call = ChildCall { caller: caller.clone(), output, filename, child_started };
         off_thread(move || call.read(&result)).await
     }
 
