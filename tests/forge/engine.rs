@@ -117,6 +117,8 @@ fn a_native_login_forks_into_a_child_and_outlives_its_browser() {
     let browser = Command::new("pgrep").args(["-P", &child.to_string()]).output().unwrap();
     kill(&serde_json::from_slice(&browser.stdout).unwrap());
     wait_for_exit(&child);
+    // The answer to a dialog counts as input.
+    assert!(agent.refused("browser_evaluate", json!({ "function": "1", "sessionId": "copy" })).contains("loaded anew"));
     assert_eq!(who(&agent, "copy"), everywhere("ada"));
 }
 

@@ -21,14 +21,13 @@ pub(super) fn may_start_escape(byte: u8) -> bool {
 /// Every character that `text` may spell from `start` on, the literal one first.
 pub(super) fn readings(text: &str, start: usize) -> Vec<Reading> {
     let mut found = Vec::from_iter(literal(text, start));
-    // YAML doubles an apostrophe.
-    found.extend(text[start..].starts_with("''").then_some(('\'', start + 2)));
+    found.extend(doubled_apostrophe(&text[start..]).map(|(character, length)| (character, start + length)));
     let mut next = 0;
     while let Some(&(first, end)) = found.get(next).filter(|_| found.len() < MAX_READINGS) {
         let rest = &text[end..];
         let escapes = match first {
             '%' => [percent_utf8(rest), hex_char(rest, "", 2), utf16(rest)],
-            '\\' => [backslash(rest), css(rest), None],
+            '\\' => [backslash(rest), css(rest), doubled_apostrophe(rest)],
             '&' => [entity(rest), None, None],
             // A form's space, and what the preview of an element shows for a line break and a tab.
             '+' | '↵' | '⇆' => [Some((' ', 0)), None, None],
@@ -46,6 +45,11 @@ pub(super) fn readings(text: &str, start: usize) -> Vec<Reading> {
 
 fn literal(text: &str, start: usize) -> Option<Reading> {
     text[start..].chars().next().map(|character| (character, start + character.len_utf8()))
+}
+
+/// YAML doubles an apostrophe, also one that is already escaped.
+fn doubled_apostrophe(text: &str) -> Option<Reading> {
+    text.starts_with("''").then_some(('\'', 2))
 }
 
 fn hex(text: &str, digits: usize) -> Option<u32> {
