@@ -9,7 +9,7 @@ const ELLIPSES: [&str; 2] = ["…", "..."];
 const LEAST_WORD: usize = 4;
 /// The same within a word, and for a piece between two ellipses.
 const LEAST_PIECE: usize = 8;
-/// The fewest characters of its start that count before a closing quote, where a locator may have cut it.
+/// The fewest characters of its start, as spelled, that count before a closing quote, where a locator may have cut it.
 const LEAST_QUOTED_START: usize = 12;
 /// The fewest that count with no sign of a cut.
 const LEAST_START: usize = 24;
@@ -111,7 +111,9 @@ impl Secret {
             (true, false) if starts_with_cut(after) => units.len() >= least(before.ends_with(char::is_alphanumeric)),
             // The start of an address is that of many others.
             (true, false) if self.value.contains("://") => false,
-            (true, false) if after.starts_with(['\'', '"']) => units.len() >= LEAST_QUOTED_START,
+            (true, false) if past_broken_escape(after).starts_with(['\'', '"']) => {
+                text[place].chars().count() >= LEAST_QUOTED_START
+            }
             (true, false) => units.len() >= LEAST_START,
         }
     }
@@ -130,19 +132,15 @@ impl Unit {
 
 /// Whether `text` starts with an ellipsis, perhaps after half of an escape, or the quote of V8's `"abc"...`.
 fn starts_with_cut(text: &str) -> bool {
-    let skipped = match text.as_bytes() {
-        [b'"', ..] => 1,
-        [b'\\', b'"', ..] => 2,
-        [b'%' | b'\\' | b'&', rest @ ..] => {
-            1 + rest
-                .iter()
-                .take(BROKEN_ESCAPE)
-                .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'#')
-                .count()
-        }
-        _ => 0,
-    };
-    ELLIPSES.iter().any(|ellipsis| text[skipped..].starts_with(ellipsis))
+    let rest = past_broken_escape(text);
+    ELLIPSES.iter().any(|ellipsis| rest.strip_prefix('"').unwrap_or(rest).starts_with(ellipsis))
+}
+
+/// `text` without the first half of an escape, if it starts with one.
+fn past_broken_escape(text: &str) -> &str {
+    let Some(rest) = text.strip_prefix(['%', '\\', '&']) else { return text };
+    let is_debris = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'#';
+    &rest[rest.bytes().take(BROKEN_ESCAPE).take_while(is_debris).count()..]
 }
 
 /// Where a text may go on after an ellipsis: at once, or after a quote or the rest of a percent escape.

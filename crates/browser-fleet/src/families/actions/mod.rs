@@ -194,6 +194,6 @@ async fn end_run(
         .into_iter()
         .filter_map(|video| video.inspect_err(|error| session.note(format!("A video was not saved. {error}"))).ok());
     outcome.videos = Some(saved.collect());
-    sessions.discard(&session).await?;
+    sessions.discard(session).await?;
     Ok(outcome.answer(summary, session, caller))
 }
