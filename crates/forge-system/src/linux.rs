@@ -1,9 +1,9 @@
 //! The answers of Linux, from `/proc`.
 
-use std::{fs, net::SocketAddr};
+use std::{fs, io, net::SocketAddr};
 
 use procfs::{
-    Current, Meminfo,
+    Current, Meminfo, ProcError,
     process::{self, FDTarget},
 };
 
@@ -38,16 +38,25 @@ pub fn command_line(pid: u32) -> Option<String> {
 }
 
 /// The open TCP sockets of every user. The system's table is read in pieces, so a row can be missed while others change.
-pub fn tcp_sockets() -> impl Iterator<Item = TcpSocket> {
+pub fn tcp_sockets() -> io::Result<Vec<TcpSocket>> {
+    let mut rows = Vec::new();
+    for read in [procfs::net::tcp, procfs::net::tcp6] {
+        match read() {
+            Ok(table) => rows.extend(table),
+            // A system without IPv6 has no table for it.
+            Err(ProcError::NotFound(_)) => {}
+            Err(error) => return Err(io::Error::other(error)),
+        }
+    }
     let canonical = |address: SocketAddr| SocketAddr::new(address.ip().to_canonical(), address.port());
-    let rows = [procfs::net::tcp, procfs::net::tcp6].into_iter().flat_map(|read| read().unwrap_or_default());
     // A socket that its owner has closed has no inode, and is shown as root's.
-    rows.filter(|row| row.inode != 0).map(move |row| TcpSocket {
+    let sockets = rows.into_iter().filter(|row| row.inode != 0).map(|row| TcpSocket {
         local: canonical(row.local_address),
         remote: canonical(row.remote_address),
         user: row.uid,
         inode: row.inode,
-    })
+    });
+    Ok(sockets.collect())
 }
 
 /// Whether a process has this socket open. Another user's process is never seen to.
@@ -90,7 +99,7 @@ mod tests {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let stream = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         let ends = (stream.local_addr().unwrap(), stream.peer_addr().unwrap());
-        let find = || (0..3).flat_map(|_| tcp_sockets()).find(|socket| (socket.local, socket.remote) == ends);
+        let find = || (0..3).flat_map(|_| tcp_sockets().unwrap()).find(|socket| (socket.local, socket.remote) == ends);
         let inode = find().unwrap().inode;
         assert!(holds_socket(std::process::id(), inode));
         assert!(!holds_socket(std::os::unix::process::parent_id(), inode));

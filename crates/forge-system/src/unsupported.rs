@@ -23,8 +23,8 @@ pub fn command_line(_pid: u32) -> Option<String> {
     None
 }
 
-pub fn tcp_sockets() -> impl Iterator<Item = TcpSocket> {
-    std::iter::empty()
+pub fn tcp_sockets() -> std::io::Result<Vec<TcpSocket>> {
+    Ok(Vec::new())
 }
 
 pub fn holds_socket(_pid: u32, _inode: u64) -> bool {

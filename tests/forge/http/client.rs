@@ -36,6 +36,10 @@ impl Server {
         Self { process, port, greeting }
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_child(&self.process)
+    }
+
     /// A caller that has said nothing yet.
     pub fn client(&self, token: Option<&str>) -> Client {
         let client = Client { port: self.port, headers: Vec::new(), is_stateless: false }
@@ -57,7 +61,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = kill_process(Pid::from_child(&self.process), Signal::TERM);
+        let _ = kill_process(self.pid(), Signal::TERM);
         let _ = self.process.wait();
     }
 }

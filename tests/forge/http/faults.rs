@@ -1,7 +1,8 @@
-//! Requests that the server cannot take, and a token store that it cannot read.
+//! Requests that the server cannot take, and callers that it cannot check.
 
 use std::fs;
 
+use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
 use serde_json::json;
 
 use super::{Server, create_token};
@@ -46,4 +47,19 @@ fn a_token_that_cannot_be_read_is_not_called_wrong_and_its_calls_go_on() {
     fs::write(&aside, stored).unwrap();
     fs::rename(&aside, &file).unwrap();
     assert_eq!(holder.request("ping", json!({}))["result"], json!({}));
+}
+
+#[test]
+fn a_server_that_is_out_of_files_does_not_call_its_own_user_a_stranger() {
+    let world = World::new();
+    let server = Server::new(&world, &[]);
+    let is_free = |number: &u64| fs::read_link(format!("/proc/{}/fd/{number}", server.pid())).is_err();
+    let usual = getrlimit(Resource::Nofile);
+    // The connection takes the one file that is left.
+    let current = (0..).filter(is_free).nth(1);
+    prlimit(Some(server.pid()), Resource::Nofile, Rlimit { current, ..usual }).unwrap();
+    let (status, text) = server.client(None).begin("ping", json!({})).whole();
+    assert!(status == 503 && text.contains("The caller cannot be checked"), "{status} {text}");
+    prlimit(Some(server.pid()), Resource::Nofile, usual).unwrap();
+    assert_eq!(server.session(None).request("ping", json!({}))["result"], json!({}));
 }

@@ -21,6 +21,7 @@ const EVICTION_LIMIT: Duration = Duration::from_secs(2);
 const WRONG_HOST: Refusal = (StatusCode::FORBIDDEN, "The dashboard answers only as 127.0.0.1 or localhost.");
 const WRONG_ORIGIN: Refusal = (StatusCode::FORBIDDEN, "The dashboard takes no requests from other sites.");
 const WRONG_USER: Refusal = (StatusCode::FORBIDDEN, "The dashboard is another user's.");
+const UNKNOWN_PEER: Refusal = (StatusCode::SERVICE_UNAVAILABLE, "The caller cannot be checked just now. Try again.");
 const IN_FLEET: Refusal =
     (StatusCode::FORBIDDEN, "The dashboard does not open in a browser that agents drive. Open the link in your own.");
 const WRONG_SECRET: Refusal = (
@@ -113,7 +114,7 @@ pub(super) async fn admit_socket(dashboard: &Dashboard, site: &Site, headers: &H
 
 /// Refuses a connection of another user's, or of one of these browsers. Only Linux tells either.
 fn check_peer(peer_port: u16, own_port: u16, browsers: &[u32]) -> Result<(), Refusal> {
-    let mut sockets = forge_system::tcp_sockets();
+    let mut sockets = forge_system::tcp_sockets().map_err(|_| UNKNOWN_PEER)?.into_iter();
     let Some(socket) = sockets.find(|it| it.local.port() == peer_port && it.remote.port() == own_port) else {
         return Ok(());
     };

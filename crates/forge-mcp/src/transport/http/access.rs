@@ -1,6 +1,6 @@
 //! Authorizes callers. Every request but `/healthz` passes here first.
 
-use std::sync::Arc;
+use std::{fmt::Display, sync::Arc};
 
 use axum::http::{HeaderMap, StatusCode};
 
@@ -36,9 +36,8 @@ impl Gate {
             let bearer = credentials.split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
             let token =
                 bearer.ok_or_else(|| unauthorized("Send the token as \"Authorization: Bearer TOKEN\"."))?.1.trim();
-            let holder = self.tokens.as_ref().map_or(Ok(None), |tokens| tokens.try_holder(token)).map_err(|error| {
-                (StatusCode::SERVICE_UNAVAILABLE, format!("The token cannot be checked just now: {error}. Try again."))
-            })?;
+            let holder = self.tokens.as_ref().map_or(Ok(None), |tokens| tokens.try_holder(token));
+            let holder = holder.map_err(|error| unchecked("token", error))?;
             let holder = holder.ok_or_else(|| unauthorized("The token is wrong, or has been revoked."))?;
             return Ok(Caller::Token { token: token.to_owned(), holder });
         }
@@ -52,7 +51,7 @@ impl Gate {
         if header("forwarded").or(header("x-forwarded-for")).is_some() {
             return Err(needs_token("A caller behind a proxy"));
         }
-        if !peer.is_this_user().await {
+        if !peer.is_this_user().await.map_err(|error| unchecked("caller", error))? {
             return Err(needs_token("A caller that is not known to be the server's own user"));
         }
         Ok(Caller::Local { project })
@@ -82,4 +81,8 @@ impl Gate {
             _ => Ok(()),
         }
     }
+}
+
+fn unchecked(what: &str, error: impl Display) -> Refusal {
+    (StatusCode::SERVICE_UNAVAILABLE, format!("The {what} cannot be checked just now: {error}. Try again."))
 }

@@ -1,6 +1,6 @@
 //! Who is at the other end of a loopback connection. TCP does not say, so the system's table of sockets is asked.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{io, net::SocketAddr, sync::Arc, time::Duration};
 
 use forge_system::TcpSocket;
 use rustix::process::{Pid, geteuid, test_kill_process};
@@ -46,14 +46,14 @@ impl Peer {
         Self { ends, socket: Arc::default(), process: Arc::default() }
     }
 
-    pub async fn is_this_user(&self) -> bool {
-        self.socket().await.is_some()
+    pub async fn is_this_user(&self) -> io::Result<bool> {
+        Ok(self.socket().await?.is_some())
     }
 
     /// The process that holds the far end, if it is this user's and can be seen from here.
     pub async fn process(&self) -> Option<Process> {
         let find = || async {
-            match self.socket().await? {
+            match self.socket().await.ok()?? {
                 Socket::Inode(inode) => spawn_blocking(move || holder_of(inode)).await.ok()?,
                 Socket::Of(process) => Some(process),
             }
@@ -61,17 +61,26 @@ impl Peer {
         *self.process.get_or_init(find).await
     }
 
-    async fn socket(&self) -> Option<Socket> {
-        let (theirs, ours) = self.ends.filter(|(theirs, _)| theirs.ip().is_loopback())?;
+    /// A failure to look, as when files run out, is not remembered.
+    async fn socket(&self) -> io::Result<Option<Socket>> {
+        let Some((theirs, ours)) = self.ends.filter(|(theirs, _)| theirs.ip().is_loopback()) else { return Ok(None) };
         let find = || async move {
             if !cfg!(target_os = "linux") {
-                return ask_lsof(theirs, ours).await.map(Socket::Of);
+                return Ok(ask_lsof(theirs, ours).await.map(Socket::Of));
             }
-            let sockets = (0..TABLE_READS).flat_map(|_| forge_system::tcp_sockets());
-            spawn_blocking(move || inode_in(sockets, theirs, ours, geteuid().as_raw())).await.ok()?.map(Socket::Inode)
+            Ok(spawn_blocking(move || own_inode(theirs, ours)).await??.map(Socket::Inode))
         };
-        *self.socket.get_or_init(find).await
+        self.socket.get_or_try_init(find).await.copied()
     }
+}
+
+fn own_inode(theirs: SocketAddr, ours: SocketAddr) -> io::Result<Option<u64>> {
+    for _ in 0..TABLE_READS {
+        if let Some(inode) = inode_in(forge_system::tcp_sockets()?, theirs, ours, geteuid().as_raw()) {
+            return Ok(Some(inode));
+        }
+    }
+    Ok(None)
 }
 
 /// The inode of the socket from `theirs` to `ours`, if `user` owns it.
