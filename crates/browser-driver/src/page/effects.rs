@@ -30,6 +30,8 @@ pub(super) struct Effects {
     /// Whether a download is expected, and how many are being saved.
     pub download_due: bool,
     pub saving: usize,
+    /// Whether it is a popup that was opened on an address.
+    was_sent_somewhere: bool,
 }
 
 struct Announcement {
@@ -80,6 +82,7 @@ impl Page {
         let Some(Announcement { url, size }) = announcement else { return };
         if url != BLANK {
             state.frames.main_mut().navigation = Navigation::Started;
+            state.effects.was_sent_somewhere = true;
         }
         // A tab that follows its window gets the size from the browser.
         state.viewport = state.viewport.map(|usual| size.unwrap_or(usual));
@@ -129,7 +132,16 @@ impl Page {
         let popups = self
             .until(|state| state.effects.announced.is_empty().then(|| std::mem::take(&mut state.effects.popups)))
             .await?;
-        join_all(popups.iter().map(|popup| popup.unless_modal(popup.until_loaded()))).await;
+        join_all(popups.iter().map(|popup| popup.unless_modal(popup.until_shown_or_downloading()))).await;
         self.until(|state| (!state.effects.download_due && state.effects.saving == 0).then_some(())).await
+    }
+
+    /// A popup whose address is a download stops loading before the browser tells of that.
+    async fn until_shown_or_downloading(&self) -> Result<()> {
+        self.until_loaded().await?;
+        self.until(|State { effects, frames, .. }| {
+            (!effects.was_sent_somewhere || frames.main().url != BLANK || effects.downloads > 0).then_some(())
+        })
+        .await
     }
 }
