@@ -125,6 +125,33 @@ fn a_logout_survives_a_crash() {
 }
 
 #[test]
+fn storage_that_a_request_or_a_redirect_clears_has_left_the_state_file_by_the_answer() {
+    let site = Site::with(|visit| {
+        let header = |text: &str| text.parse::<Header>().unwrap();
+        let response = Response::from_string("done").with_header(header("Clear-Site-Data: \"storage\""));
+        match visit.path.as_str() {
+            "/clear" => Some(response),
+            "/leave" => Some(response.with_status_code(302).with_header(header("Location: /titled?Goodbye"))),
+            _ => None,
+        }
+    });
+    let world = World::new();
+    let agent = world.agent(SESSIONS);
+    agent.create("shop", "isolated");
+    for logout in ["fetch('/clear')", "fetch('/leave')", "location = '/leave'"] {
+        site.sign_in(&agent, "shop", "ada");
+        let file = agent.call("save_session", json!({ "sessionId": "shop" })).json()["stateFile"].clone();
+        let state = || std::fs::read_to_string(file.as_str().unwrap()).unwrap();
+        assert!(state().contains("indexedDB"));
+        agent.call(
+            "browser_evaluate",
+            json!({ "function": format!("async () => {{ await ({logout}) }}"), "sessionId": "shop" }),
+        );
+        assert!(!state().contains("token"), "{logout}: {}", state());
+    }
+}
+
+#[test]
 fn ending_a_host_under_queued_calls_keeps_the_tabs() {
     let (world, (site, _release)) = (World::new(), Site::holding(|visit| visit.path == "/pay"));
     let (busy, lead) = (world.agent(&[]), world.agent(&["--role", "lead"]));

@@ -157,10 +157,9 @@ impl Page {
 
     fn on_network_event(&self, session: &CdpSession, method: &str, event: &Value) {
         self.state().traffic.on_event(session, method, event);
-        match method {
-            "Network.responseReceived" => self.note_clearing(&event["response"]),
-            "Network.requestWillBeSent" => self.note_clearing(&event["redirectResponse"]),
-            _ => {}
+        let cleared_by = self.state().network.clearing_response(method, event);
+        if let Some(url) = cleared_by {
+            self.note_clearing(&url);
         }
         if !matches!(
             method,

@@ -13,6 +13,7 @@ use crate::{
 };
 
 const MAX_BYTES: usize = 4 << 20;
+const MAX_CLEARING: usize = 64;
 
 /// Header names, in lower case, with their values.
 pub type Headers = Vec<(String, String)>;
@@ -86,6 +87,8 @@ pub(super) struct Network {
     document_status: Option<(u16, String)>,
     /// The loader and method of the main frame's latest document request.
     document_method: (String, String),
+    /// The id and status of each response with `Clear-Site-Data` that is held back until the browser has cleared.
+    clearing: Vec<(String, u16)>,
     pub challenges: Challenges,
     pub was_offline: bool,
 }
@@ -172,6 +175,32 @@ impl Network {
         })
     }
 
+    /// The address of the response that has had its origin's storage cleared, if this event completes the news of one.
+    ///
+    /// Only a response's raw headers show `Clear-Site-Data`. They have no address, and may come before or after the rest.
+    pub fn clearing_response(&mut self, method: &str, event: &Value) -> Option<String> {
+        let id = event.text("requestId");
+        let response = match method {
+            "Network.responseReceived" => &event["response"],
+            "Network.requestWillBeSent" => &event["redirectResponse"],
+            "Network.responseReceivedExtraInfo" if clears_storage(event) => {
+                let status = event.number("statusCode") as u16;
+                let latest = self.history.since(0).rev().map(|(_, request)| request).find(|request| request.id == id);
+                if let Some(answered) = latest.filter(|request| request.response.is_some()) {
+                    return Some(answered.url.clone());
+                }
+                self.clearing.truncate(MAX_CLEARING);
+                self.clearing.insert(0, (id.to_owned(), status));
+                return None;
+            }
+            _ => return None,
+        };
+        let status = response.number("status") as u16;
+        let held = self.clearing.iter().position(|held| held.0 == id && held.1 == status)?;
+        self.clearing.remove(held);
+        Some(response.text("url").to_owned())
+    }
+
     fn begin(&mut self, session: &CdpSession, main_frame: &str, event: &Value) {
         let sent = &event["request"];
         let url = sent.text("url");
@@ -251,6 +280,12 @@ impl Network {
 fn headers_of(message: &Value) -> Headers {
     let headers = message["headers"].as_object().into_iter().flatten();
     headers.map(|(name, value)| (name.to_lowercase(), value.as_str().unwrap_or_default().replace('\n', ", "))).collect()
+}
+
+fn clears_storage(message: &Value) -> bool {
+    let mut headers = message["headers"].as_object().into_iter().flatten();
+    let header = headers.find(|(name, _)| name.eq_ignore_ascii_case("clear-site-data"));
+    header.and_then(|(_, value)| value.as_str()).is_some_and(|types| types.contains("storage") || types.contains('*'))
 }
 
 fn size_of_headers(headers: &Headers) -> usize {

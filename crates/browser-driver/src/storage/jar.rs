@@ -167,6 +167,21 @@ impl Jar {
         }
     }
 
+    /// Empties an origin until it has been read again, so that a reading which fails or comes late cannot undo a logout.
+    pub(super) fn assume_cleared(&self, name: &str) {
+        self.change(name, |origin| {
+            origin.has_unread_removal = true;
+            origin.local.clear();
+            origin.local_changes += 1;
+            origin.uses_databases |= !std::mem::take(&mut origin.databases).is_empty();
+            // The empty copy counts as newer than any reading under way, and as older than the next.
+            origin.databases_read_at = Some(origin.database_changes + 1);
+            origin.database_changes += 2;
+            true
+        });
+        self.contents().removals += 1;
+    }
+
     pub(crate) fn expect_purge(&self) {
         self.contents().purged = true;
     }

@@ -92,18 +92,9 @@ impl Page {
     }
 
     /// Takes note of a response with `Clear-Site-Data`, which empties an origin's storage with no event.
-    pub(crate) fn note_clearing(&self, response: &Value) {
-        let mut headers = response["headers"].as_object().into_iter().flatten();
-        let header = headers.find(|(name, _)| name.eq_ignore_ascii_case("clear-site-data"));
-        let clears =
-            header.and_then(|(_, value)| value.as_str()).is_some_and(|it| it.contains("storage") || it.contains('*'));
-        let Some(name) = clears.then(|| origin_of(response.text("url"))).flatten() else { return };
-        self.group().jar().change(&name, |origin| {
-            origin.has_unread_removal = true;
-            origin.local_changes += 1;
-            origin.database_changes += 1;
-            false
-        });
+    pub(crate) fn note_clearing(&self, url: &str) {
+        let Some(name) = origin_of(url) else { return };
+        self.group().jar().assume_cleared(&name);
         for page in self.group().pages() {
             page.state().storage.cleared.insert(name.clone());
         }
