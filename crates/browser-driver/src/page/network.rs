@@ -185,13 +185,14 @@ impl Network {
             "Network.requestWillBeSent" => &event["redirectResponse"],
             "Network.responseReceivedExtraInfo" if clears_storage(event) => {
                 let status = event.number("statusCode") as u16;
-                let latest = self.history.since(0).rev().map(|(_, request)| request).find(|request| request.id == id);
-                if let Some(answered) = latest.filter(|request| request.response.is_some()) {
-                    return Some(answered.url.clone());
+                let mut hops = self.history.since(0).rev().map(|(_, hop)| hop).filter(|hop| hop.id == id).peekable();
+                if hops.peek().is_none_or(|latest| latest.response.is_none()) {
+                    self.clearing.truncate(MAX_CLEARING);
+                    self.clearing.insert(0, (id.to_owned(), status));
                 }
-                self.clearing.truncate(MAX_CLEARING);
-                self.clearing.insert(0, (id.to_owned(), status));
-                return None;
+                // A redirect's raw headers can come after the next hop has begun.
+                let has_status = |hop: &&Request| hop.response.as_ref().is_some_and(|it| it.status == status);
+                return hops.find(has_status).map(|hop| hop.url.clone());
             }
             _ => return None,
         };
