@@ -17,6 +17,7 @@ fn main() {
         if entry.is_file() {
             let mut code = String::new();
             append(&entry, &mut HashSet::new(), &mut code);
+            check_names(&code, &entry);
             let bundle = format!("(() => {{'use strict';\n{}return api;\n}})()", as_ascii(&code));
             fs::write(out.join(folder.file_name()).with_extension("js"), bundle).expect("OUT_DIR is writable");
         }
@@ -45,6 +46,17 @@ fn append(module: &Path, seen: &mut HashSet<PathBuf>, bundle: &mut String) {
         }
     }
     bundle.push_str(&body);
+}
+
+/// A second function of one name would replace the first in silence.
+fn check_names(code: &str, entry: &Path) {
+    let keywords = ["const ", "let ", "class ", "function ", "function* ", "async function "];
+    let declarations = code.lines().filter_map(|line| keywords.iter().find_map(|word| line.strip_prefix(word)));
+    let names = declarations.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    let mut seen = HashSet::new();
+    for name in names.filter(|name| !name.is_empty()) {
+        assert!(seen.insert(name), "{name} is declared twice among the modules of {}", entry.display());
+    }
 }
 
 /// One other character would make Chromium hold the whole script in two bytes a character, and load it more slowly.

@@ -51,7 +51,7 @@ fn the_tool_reference_is_what_is_served() {
     let (world, mut seen, mut page) = (World::new(), HashSet::new(), HEAD.to_owned());
     let more =
         CAPABILITIES.map(|name| vec!["--caps", name]).into_iter().chain(FAMILIES.map(|name| vec!["--families", name]));
-    for flags in [Vec::new()].into_iter().chain(more) {
+    for flags in [Vec::new(), vec!["--lean"]].into_iter().chain(more) {
         page += &if flags.is_empty() { "\n## Always there\n".into() } else { format!("\n## `{}`\n", flags.join(" ")) };
         let listed = world.agent(&flags).request("tools/list", json!({})).response();
         for tool in listed["result"]["tools"].as_array().unwrap().iter().filter(|it| seen.insert(it["name"].clone())) {

@@ -17,13 +17,13 @@ fn an_action_answers_with_what_changed_and_its_refs_work() {
     insta::assert_snapshot!(format!("{}\n\n{}", lent.text, returned.text));
     agent.call("browser_hover", json!({ "target": page.reference("\"Book 3\"") })).assert_has("No changes.");
 
-    // A part that was asked for is not what the next changes build on, and the whole is.
-    agent.evaluate("() => shelf.firstChild.remove()");
+    let removal = json!({ "function": "() => shelf.firstChild.remove()" });
+    agent.call("browser_evaluate", removal).assert_has("\n-    - listitem");
+
+    // A part that was asked for is not what the next changes build on.
     agent.call("browser_snapshot", json!({ "depth": 1 }));
-    agent.call("browser_hover", json!({ "target": "text=Nothing" })).assert_has("\n-    - listitem");
-    agent.evaluate("() => shelf.firstChild.remove()");
-    agent.call("browser_snapshot", json!({})).assert_has("Book 29");
     agent.call("browser_hover", json!({ "target": "text=Nothing" })).assert_has("No changes.");
+    agent.call("browser_snapshot", json!({})).assert_has("Book 29");
     assert!(agent.open(&site.url("/shelf?30")).section("Snapshot").starts_with("```yaml"));
 }
 

@@ -25,6 +25,7 @@ pub(crate) enum Bundle {
     Overlay,
     Storage,
     Support,
+    View,
 }
 
 impl Bundle {
@@ -35,6 +36,7 @@ impl Bundle {
             Self::Overlay => "forgeOverlay",
             Self::Storage => "forgeStorage",
             Self::Support => "forgeSupport",
+            Self::View => "forgeView",
         }
     }
 
@@ -44,6 +46,7 @@ impl Bundle {
             Self::Overlay => bundle!("overlay"),
             Self::Storage => bundle!("storage"),
             Self::Support => bundle!("support"),
+            Self::View => bundle!("view"),
         }
     }
 }

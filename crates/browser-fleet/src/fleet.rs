@@ -72,6 +72,10 @@ impl Fleet {
                 let session = session()?;
                 session.history.track(&name, browser.run_tool(&session, &name, arguments)).await?
             }
+            BrowserRequest::Batch(steps) => {
+                let session = session()?;
+                session.history.track("browser_batch", families::batch::run(browser, &session, &steps)).await?
+            }
             BrowserRequest::HandOff { reason, tab } => {
                 let session = session()?;
                 session.history.track("browser_hand_off", browser.hand_off(&session, reason, tab)).await?

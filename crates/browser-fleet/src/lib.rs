@@ -25,6 +25,7 @@ mod store;
 mod system;
 mod tools;
 mod video;
+mod view;
 
 pub use answer::LEAST_ANSWER_CHARS;
 pub use answer::Transcript;
@@ -37,3 +38,4 @@ pub use hosts::{HostStatus, context_options, launch_options, relay::Pairing};
 pub use session::{SessionStatus, Status};
 pub use status::FleetStatus;
 pub use store::{Kind, read_storage_state};
+pub use view::VIEW_CHARS;

@@ -12,7 +12,7 @@ use syn::{Item, ItemMod, ItemUse, Macro, UseTree, visit::Visit};
 const LAYERS: &[&[&str]] = &[
     &["error", "json", "system", "fs"],
     &["config", "caller"],
-    &["store", "answer", "node", "video", "network"],
+    &["store", "answer", "view", "node", "video", "network"],
     &["hosts", "desks", "handoff"],
     &["engine"],
     &["session"],

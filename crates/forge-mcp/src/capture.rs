@@ -35,6 +35,11 @@ pub(crate) fn tools(version: Upstream, wanted: impl Fn(Capability) -> bool) -> V
     entries.filter(|entry| wanted(entry.capability)).map(parse).collect()
 }
 
+pub(crate) fn has_tool(name: &str) -> bool {
+    static OLDEST: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| tools(CAPTURES[0].0, |_| true));
+    NEWEST.iter().any(|spec| spec.name == name) || OLDEST.iter().any(|spec| spec.name == name)
+}
+
 /// A tool's schema, with the arguments added that the newest version gives the tool of that name.
 pub(crate) fn with_newer_arguments(spec: &ToolSpec) -> Value {
     let mut schema = spec.input_schema.clone();

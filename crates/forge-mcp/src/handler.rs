@@ -92,7 +92,10 @@ impl ServerHandler for Handler {
         if self.client.slot.remote {
             capabilities["resources"] = json!({});
         }
-        ServerConfig::new(model(capabilities)).with_server_info(Implementation::new("forge", env!("CARGO_PKG_VERSION")))
+        let server = Implementation::new("forge", env!("CARGO_PKG_VERSION"));
+        let mut info = ServerConfig::new(model(capabilities)).with_server_info(server);
+        info.instructions = self.server.instructions().map(str::to_owned);
+        info
     }
 
     async fn list_tools(

@@ -11,6 +11,7 @@
 //! ```
 
 mod arguments;
+mod batch;
 mod capture;
 mod client;
 mod facade;

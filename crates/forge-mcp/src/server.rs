@@ -16,7 +16,7 @@ use tokio::sync::broadcast;
 use crate::{
     BrowserFacade, Capability, Family, Tool, ToolCall, ToolFamily, ToolSpec,
     arguments::{Conformed, conform},
-    capture,
+    batch, capture,
     facade::NoHost,
     families::{self, Forwarded},
     ignored,
@@ -52,6 +52,7 @@ pub struct McpServerBuilder {
     portable: bool,
     upstream: Upstream,
     ignores_roots: bool,
+    is_lean: bool,
 }
 
 impl Default for McpServerBuilder {
@@ -77,6 +78,7 @@ impl McpServerBuilder {
             portable: false,
             upstream: Upstream::default(),
             ignores_roots: false,
+            is_lean: false,
         }
     }
 
@@ -133,13 +135,19 @@ impl McpServerBuilder {
         self
     }
 
+    /// Adds the tools and instructions of `--lean`. The facade's settings need that switch too.
+    pub fn lean(mut self, lean: bool) -> Self {
+        self.is_lean = lean;
+        self
+    }
+
     /// Checks the tools and builds the server.
     pub fn build(mut self) -> Result<McpServer, BuildError> {
         let facade = self.facade.unwrap_or_else(|| Arc::new(NoHost));
         self.families.sort();
         self.families.dedup();
         let mut entries: Vec<Arc<Entry>> = Vec::new();
-        let built_in = families::tools(self.upstream, &self.families, &self.capabilities, &facade);
+        let built_in = families::tools(self.upstream, &self.families, &self.capabilities, self.is_lean, &facade);
         let built_in_count = built_in.len();
         for tool in built_in.into_iter().chain(self.tools) {
             let mut entry = Entry::new(tool, self.portable)?;
@@ -160,6 +168,7 @@ impl McpServerBuilder {
             hidden: self.hidden,
             portable: self.portable,
             has_prompts,
+            instructions: self.is_lean.then_some(families::lean::INSTRUCTIONS),
             ignores_roots: self.ignores_roots,
             offered: Mutex::default(),
             changed_lists: broadcast::Sender::new(64),
@@ -231,6 +240,7 @@ struct Shared {
     hidden: Vec<String>,
     portable: bool,
     has_prompts: bool,
+    instructions: Option<&'static str>,
     ignores_roots: bool,
     /// The tools that each slot's page or host offers just now.
     offered: Mutex<HashMap<SlotKey, Vec<Arc<Entry>>>>,
@@ -294,7 +304,13 @@ impl McpServer {
                 return BrowserAnswer::error(format!("Error: {name} takes {argument} only with --families {family}."));
             }
         }
-        let Conformed { arguments, unknown } = conform(call.arguments, entry.accepted_schema());
+        let Conformed { mut arguments, mut unknown } = conform(call.arguments, entry.accepted_schema());
+        if entry.is_built_in && name == families::lean::BATCH {
+            arguments = arguments.and_then(|mut batch| {
+                unknown.extend(batch::conform_calls(&mut batch, |tool| self.schema_in_batch(tool, &slot))?);
+                Ok(batch)
+            });
+        }
         call.arguments = match arguments {
             Ok(arguments) => arguments,
             Err(faults) => {
@@ -314,6 +330,15 @@ impl McpServer {
         answer.offered_tools = answer.offered_tools.take().filter(|definitions| self.offer(&slot, definitions));
         self.0.resources.grant(&slot, &answer.parts);
         answer
+    }
+
+    fn schema_in_batch(&self, tool: &str, slot: &SessionSlot) -> Result<Value, String> {
+        let entries = self.entries(slot);
+        let entry =
+            entries.iter().find(|entry| entry.spec.name == tool).ok_or_else(|| format!("Tool {tool:?} not found"))?;
+        let is_offered = entry.spec.input_schema.is_null();
+        let is_allowed = is_offered || entry.is_built_in && families::is_batchable(tool);
+        is_allowed.then(|| entry.accepted_schema().clone()).ok_or_else(|| format!("A batch cannot call {tool}"))
     }
 
     /// Records what a slot is offered. Tells whether that changes its list of tools.
@@ -375,6 +400,10 @@ impl McpServer {
 
     pub(crate) fn ignores_roots(&self) -> bool {
         self.0.ignores_roots
+    }
+
+    pub(crate) fn instructions(&self) -> Option<&'static str> {
+        self.0.instructions
     }
 
     pub(crate) fn has_prompts(&self) -> bool {

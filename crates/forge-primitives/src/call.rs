@@ -11,7 +11,8 @@ pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
 /// Whether a tool changes nothing on a site, so that it may run once more after a crash.
 pub fn is_repeatable(tool: &str) -> bool {
-    let repeatable = ["navigate", "snapshot", "take_screenshot", "console_messages", "network_requests", "wait_for"];
+    let repeatable =
+        ["navigate", "snapshot", "take_screenshot", "console_messages", "network_requests", "wait_for", "wait", "read"];
     tool.strip_prefix("browser_").is_some_and(|tool| repeatable.contains(&tool))
 }
 
@@ -41,6 +42,8 @@ pub enum BrowserRequest {
         /// Already held against the tool's schema.
         arguments: Arguments,
     },
+    /// Several such tools, in one turn of the session.
+    Batch(Vec<BatchCall>),
     /// End the host of the session's profile.
     EndHost,
     /// Wait for a person to do something in a tab.
@@ -54,6 +57,17 @@ pub enum BrowserRequest {
     Sessions(SessionRequest),
     /// Run a list of actions, or manage the sessions for that.
     Actions(ActionRequest),
+}
+
+/// One call of a batch.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct BatchCall {
+    /// Such as `browser_click`.
+    pub tool: String,
+    /// Already held against the tool's schema.
+    #[serde(default)]
+    pub arguments: Arguments,
 }
 
 /// A request, with who makes it and for which session.

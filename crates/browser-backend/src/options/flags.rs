@@ -59,6 +59,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("init-page", "browser.initPage", Many, "Modules that get each new Playwright page"),
     ("init-script", "browser.initScript", Many, "Scripts that run in every page before its own"),
     ("isolated", "browser.isolated", Switch(true), "Keep cookies and storage in memory, apart from other agents'"),
+    ("lean", "lean", Switch(true), "Answer with small views and what changed, and add tools to read, wait, scroll and batch"),
     ("max-answer-chars", "maxAnswerChars", Number, "Cut longer answers, and save the rest in a file; 0 for no limit"),
     ("mobile", "short.mobile", Switch(true), "Emulate a common phone"),
     ("no-sandbox", "browser.launchOptions.chromiumSandbox", Switch(false), "Turn Chromium's sandbox off [default: only as root]"),
@@ -87,9 +88,13 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("timeout-settle", "timeouts.settle", Number, "Timers that an action starts count if due within this many milliseconds [default: 500]"),
     ("user-agent", "browser.contextOptions.userAgent", Text, "The user agent string"),
     ("user-data-dir", "browser.userDataDir", Text, "A profile folder, in place of a named profile"),
+    ("view-chars", "viewChars", Number, "With --lean, the size of a view [default: 6000]"),
     ("viewport-size", "browser.contextOptions.viewport", Size, "The size of pages, such as 1280x720"),
     ("vision", "short.vision", Switch(true), "The older name of --caps vision"),
 ];
+
+/// The flags whose variables start with `FORGE_`.
+const OWN_FLAGS: [&str; 2] = ["lean", "view-chars"];
 
 /// The variable of a flag, less the prefix, where it is not simply the flag in capitals.
 const VARIABLES: [(&str, &str); 4] = [
@@ -147,7 +152,8 @@ pub fn from_environment() -> Result<Value> {
     for &(flag, key, kind, _) in FLAGS {
         let renamed = VARIABLES.iter().find(|(known, _)| *known == flag).map(|(_, name)| (*name).to_owned());
         let negates = renamed.is_none() && matches!(kind, Switch(false));
-        let name = format!("PLAYWRIGHT_MCP_{}", renamed.unwrap_or_else(|| flag.to_uppercase().replace('-', "_")));
+        let prefix = if OWN_FLAGS.contains(&flag) { "FORGE" } else { "PLAYWRIGHT_MCP" };
+        let name = format!("{prefix}_{}", renamed.unwrap_or_else(|| flag.to_uppercase().replace('-', "_")));
         if let Some(text) = variable(&name) {
             let value = kind.parse(&[&text]).context(name)?;
             set(&mut layer, key, if negates { (value == false).into() } else { value });

@@ -15,7 +15,7 @@ mod trust;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use browser_fleet::{LEAST_ANSWER_CHARS, Settings, config::Config, read_storage_state, read_text};
+use browser_fleet::{LEAST_ANSWER_CHARS, Settings, VIEW_CHARS, config::Config, read_storage_state, read_text};
 use clap::ArgMatches;
 use forge_mcp::{Capability, Family, McpServerBuilder, ToolFamily};
 use forge_primitives::{ProfileName, Upstream, random_id};
@@ -136,19 +136,22 @@ pub struct BrowserFamily {
     capabilities: Vec<Capability>,
     upstream: Upstream,
     ignore_roots: bool,
+    lean: bool,
 }
 
 impl BrowserFamily {
     pub fn of(settings: &Settings) -> Result<Self> {
         let capabilities = settings.config.capabilities.iter().map(|name| name.parse().context("capabilities"));
         let capabilities = capabilities.collect::<Result<_>>()?;
-        Ok(Self { capabilities, upstream: settings.upstream, ignore_roots: settings.config.ignore_roots })
+        let Config { ignore_roots, lean, .. } = settings.config;
+        Ok(Self { capabilities, upstream: settings.upstream, ignore_roots, lean })
     }
 }
 
 impl ToolFamily for BrowserFamily {
     fn attach(self, builder: McpServerBuilder) -> McpServerBuilder {
-        let builder = builder.attach(Family::Browser).upstream(self.upstream).ignore_roots(self.ignore_roots);
+        let builder =
+            builder.attach(Family::Browser).upstream(self.upstream).ignore_roots(self.ignore_roots).lean(self.lean);
         self.capabilities.into_iter().fold(builder, McpServerBuilder::capability)
     }
 }
@@ -164,6 +167,13 @@ fn check(config: &Config) -> Result<()> {
         config.answer_limit().is_none_or(|limit| limit >= LEAST_ANSWER_CHARS),
         "--max-answer-chars (maxAnswerChars): it is at least {LEAST_ANSWER_CHARS}, or 0 for no limit"
     );
+    ensure!(
+        VIEW_CHARS.contains(&config.view_chars()),
+        "--view-chars (viewChars): it is at least {}, since a smaller view has no room beside its folds, and at most {}",
+        VIEW_CHARS.start(),
+        VIEW_CHARS.end()
+    );
+    ensure!(config.lean || config.view_chars.is_none(), "--view-chars (viewChars): there are views only with --lean");
     ensure!(
         config.redact_url_params.len() <= MAX_REDACTED_PARAMS,
         "--redact-url-params (redactUrlParams): it names at most {MAX_REDACTED_PARAMS} parameters"

@@ -18,7 +18,7 @@ import { findOne } from './selectors/find.js';
 import { queryAll } from './selectors/query.js';
 import { spellCondition, spellText } from './selectors/spell.js';
 import { settings } from './settings.js';
-import { startRefsAt } from './snapshot/refs.js';
+import { lastRef, lastingRef, startRefsAt } from './snapshot/refs.js';
 import { takeSnapshot } from './snapshot/take.js';
 
 /**
@@ -65,6 +65,9 @@ export const api = {
     const snapshot = survey(() => takeSnapshot(options ?? {}));
     return snapshot && { ...snapshot, text: snapshot.text.toWellFormed(), title: safe(document).title.toWellFormed() };
   },
+
+  lastingRef,
+  lastRef,
 
   /** @param {{ target: string, language: string }} options */
   parse({ target, language }) {

@@ -1,3 +1,10 @@
-// What the driver tells each document once, right after loading the bundle.
+// How a bundle reads its document.
 
-export const settings = { refPrefix: '', testIdAttribute: 'data-testid', hasSecrets: false };
+export const settings = {
+  // The driver says these once, right after loading the bundle.
+  refPrefix: '',
+  testIdAttribute: 'data-testid',
+  hasSecrets: false,
+  /** Whether names stay as they are while a page is `aria-hidden` behind a menu or a dialog. */
+  seesBehindModals: false,
+};

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Page, history::History};
+use super::{Page, Place, history::History};
 use crate::{
     cdp::{CdpSession, Fields},
     scripts::{OWN_SOURCE, TRACKER, without_own_frames},
@@ -39,6 +39,10 @@ pub struct ConsoleMessage {
     pub uncaught: bool,
     /// The entry as an agent reads it.
     pub line: String,
+    /// Where it was logged or thrown.
+    pub place: Option<Place>,
+    /// Whether `line` has been made to end with a place in a source, which counts from 1.
+    pub is_source_mapped: bool,
     /// When it was logged.
     pub at: SystemTime,
 }
@@ -114,7 +118,9 @@ impl Console {
             }
             "Runtime.exceptionThrown" => {
                 self.counts.errors += 1;
-                self.push(ConsoleLevel::Error, true, uncaught(&event["exceptionDetails"]), event);
+                let details = &event["exceptionDetails"];
+                let place = Place::of_call_frame(caller(details)).or_else(|| Place::of_call_frame(details));
+                self.push(ConsoleLevel::Error, true, uncaught(details), place, event);
             }
             _ => {}
         }
@@ -127,7 +133,7 @@ impl Console {
             let mute = format!("{TRACKER}?.mute({MUTED_MS})");
             session.post("Runtime.evaluate", json!({ "expression": mute, "contextId": event["executionContextId"] }));
             let line = format!("[forge-mcp] The page floods its console, which is muted for {} s.", MUTED_MS / 1000.0);
-            self.push(ConsoleLevel::Error, false, line, event);
+            self.push(ConsoleLevel::Error, false, line, None, event);
         }
     }
 
@@ -142,10 +148,10 @@ impl Console {
             _ => ConsoleLevel::Info,
         };
         let line = format!("[{}] {text} @ {}:{}", kind.to_uppercase(), origin.text("url"), origin.number("lineNumber"));
-        self.push(level, false, line, event);
+        self.push(level, false, line, Place::of_call_frame(origin), event);
     }
 
-    fn push(&mut self, level: ConsoleLevel, uncaught: bool, mut line: String, event: &Value) {
+    fn push(&mut self, level: ConsoleLevel, uncaught: bool, mut line: String, place: Option<Place>, event: &Value) {
         if line.len() > MAX_MESSAGE_BYTES {
             let end = (0..=MAX_MESSAGE_BYTES).rfind(|at| line.is_char_boundary(*at)).unwrap_or_default();
             line = format!("{}… ({} more bytes)", &line[..end], line.len() - end);
@@ -153,8 +159,8 @@ impl Console {
         let at = SystemTime::UNIX_EPOCH
             + Duration::try_from_secs_f64(event.number("timestamp") / 1000.0).unwrap_or_default();
         self.counts.total += 1;
-        let bytes = line.len();
-        self.history.push(ConsoleMessage { level, uncaught, line, at }, bytes);
+        let bytes = line.len() + place.as_ref().map_or(0, |place| place.url.len());
+        self.history.push(ConsoleMessage { level, uncaught, line, place, is_source_mapped: false, at }, bytes);
     }
 }
 

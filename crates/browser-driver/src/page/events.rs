@@ -45,6 +45,7 @@ impl Page {
                 let again = self.state().network.challenges.repeats(event);
                 intercept::on_auth_required(Some(self.group()), session, event, again);
             }
+            "Debugger.scriptParsed" => self.state().mapped_scripts.on_script(session, event),
             "Input.dragIntercepted" => self.update(|state| state.input.drag = Some(event["data"].clone())),
             _ => match method.split('.').next().unwrap_or_default() {
                 "Page" => self.on_page_event(session, method, event),

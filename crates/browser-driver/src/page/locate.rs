@@ -2,15 +2,18 @@
 
 use std::time::Duration;
 
+use futures_util::future::join_all;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::Page;
+use super::{Page, snapshot::SNAPSHOT_LIMIT};
 use crate::{Error, Result, cdp::Fields};
 
 const ENTER_FRAME: &str = " >> internal:control=enter-frame >> ";
 /// Pauses between attempts: short at first, for what is almost ready.
 const RETRY_PAUSES_MS: [u64; 6] = [0, 10, 20, 50, 50, 100];
+/// A child frame that takes longer to count its matches is passed over.
+const FRAME_COUNT_LIMIT: Duration = Duration::from_secs(1);
 const CLICK_UNANSWERED: &str = "the click was sent, and the page is still busy. Take a snapshot before you repeat it";
 
 /// An element as the caller named it. It is looked up again for each attempt, as a Playwright locator is.
@@ -22,11 +25,18 @@ pub struct Target {
     pub locator: String,
     /// The locator in the language that was asked for.
     pub code: String,
+    pub(super) through_label: bool,
 }
 
 impl Target {
     fn new(hops: Vec<String>, wording: &Value) -> Self {
-        Self { hops, locator: wording.text("locator").to_owned(), code: wording.text("code").to_owned() }
+        let locator = wording.text("locator").to_owned();
+        Self { hops, locator, code: wording.text("code").to_owned(), through_label: false }
+    }
+
+    /// Sets whether a control that cannot be hit itself is clicked through its label.
+    pub fn through_label(self, through_label: bool) -> Self {
+        Self { through_label, ..self }
     }
 
     /// Its `aria-ref=` selector, if a ref named it.
@@ -51,7 +61,7 @@ fn frame_number(text: &str) -> Option<u32> {
 
 /// Why an element was not ready, attempt by attempt. It becomes the call log of a timeout.
 pub(super) struct Attempts<'a> {
-    target: &'a Target,
+    pub target: &'a Target,
     log: Mutex<Log>,
 }
 
@@ -159,6 +169,32 @@ impl Page {
         self.find_anywhere(&format!("{} >> visible=true", self.text_selector(text).await?), language).await
     }
 
+    /// Whether a visible element shows this text: in `within`, or in any frame.
+    pub async fn shows_text(&self, text: &str, within: Option<&Target>) -> Result<bool> {
+        if let Some(within) = within {
+            return self.has_visible_match(&self.text_within(within, text).await?).await;
+        }
+        let argument = json!({ "selector": format!("{} >> visible=true", self.text_selector(text).await?) });
+        let frames = self.state().frames.ids();
+        let counts = frames.iter().map(|frame| {
+            let limit = if frame == self.id() { SNAPSHOT_LIMIT } else { FRAME_COUNT_LIMIT };
+            tokio::time::timeout(limit, self.inspect(frame, "count", argument.clone()))
+        });
+        let counts: Vec<_> = join_all(counts).await.into_iter().flatten().collect();
+        // A document that is going has not shown that the text is gone.
+        counts
+            .iter()
+            .find(|count| count.as_ref().is_ok_and(|count| *count != 0))
+            .map_or_else(|| counts.iter().find_map(|count| count.clone().err()).map_or(Ok(false), Err), |_| Ok(true))
+    }
+
+    /// Whether any match of the target is visible.
+    pub async fn has_visible_match(&self, target: &Target) -> Result<bool> {
+        let mut visible = target.clone();
+        visible.hops.last_mut().into_iter().for_each(|last| *last += " >> visible=true");
+        Ok(self.count(&visible).await? > 0)
+    }
+
     /// The elements inside `outer` that show this text.
     pub async fn text_within(&self, outer: &Target, text: &str) -> Result<Target> {
         let mut inner = outer.clone();
@@ -221,6 +257,14 @@ impl Page {
 
     fn frame_numbered(&self, number: u32) -> Option<String> {
         self.state().frames.all().find(|(_, frame)| frame.number == number).map(|(id, _)| id.clone())
+    }
+
+    /// The frame that holds the target and its selector there, or with no target the main frame.
+    pub(super) async fn frame_of<'a>(&self, target: Option<&'a Target>) -> Result<(String, Option<&'a str>)> {
+        let Some(target) = target else { return Ok((self.id().to_owned(), None)) };
+        let (frame, selector) =
+            self.enter_frames(target).await?.ok_or_else(|| Error::NoMatch(target.locator.clone()))?;
+        Ok((frame, Some(selector)))
     }
 
     /// The frame that holds the target, and its selector there.

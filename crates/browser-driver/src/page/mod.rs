@@ -2,6 +2,7 @@
 
 mod actions;
 mod capture;
+mod choice;
 mod chooser;
 mod console;
 mod effects;
@@ -12,6 +13,7 @@ mod frames;
 mod heap;
 mod history;
 mod locate;
+mod look;
 mod modal;
 mod navigate;
 mod network;
@@ -22,7 +24,9 @@ mod settle;
 mod setup;
 mod shared;
 mod shared_dialogs;
+mod slider;
 mod snapshot;
+mod sources;
 mod stitch;
 mod tracker;
 mod traffic;
@@ -38,6 +42,7 @@ pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
 pub(crate) use emulation::user_agent_override;
 pub use evaluate::{Evaluation, MAX_RESULT_BYTES, check_result_size};
 pub use locate::Target;
+pub use look::{FrameLook, LinesVersion, LookOptions, Popup, Rows, ScrollEnd, Scrolled, VirtualList};
 pub use modal::{Chosen, Modal};
 pub use network::{Headers, Request, Response};
 pub use overlay::{ActionStyle, Mark, ShownActions, Spot};
@@ -47,7 +52,9 @@ use serde_json::json;
 pub use settle::{Action, Patience};
 pub(crate) use setup::network_conditions;
 pub use snapshot::SnapshotOptions;
+pub use sources::Place;
 use tokio::sync::Notify;
+pub use traffic::AwaitedRequest;
 pub use webmcp::PageTool;
 
 use self::{
@@ -86,6 +93,7 @@ pub(crate) struct State {
     /// The sessions of cross-site frames and of workers.
     children: HashMap<Arc<str>, Child>,
     console: Console,
+    mapped_scripts: sources::MappedScripts,
     network: Network,
     traffic: Traffic,
     bypasses_service_workers: bool,
@@ -140,6 +148,7 @@ impl Page {
             frames: Frames::new(&id, &session),
             children: HashMap::new(),
             console: Console::default(),
+            mapped_scripts: Default::default(),
             network: Network::default(),
             traffic: Traffic::default(),
             bypasses_service_workers: false,

@@ -13,6 +13,8 @@ use crate::{
 };
 
 const MAX_BYTES: usize = 4 << 20;
+const MAX_FAILURE_BYTES: usize = 8 << 10;
+const UNREAD_BODY_WAIT: std::time::Duration = std::time::Duration::from_millis(150);
 const MAX_CLEARING: usize = 64;
 
 /// Header names, in lower case, with their values.
@@ -82,6 +84,8 @@ pub(super) struct Network {
     history: History<Request, MAX_BYTES>,
     /// The numbers of unfinished requests, by their CDP id.
     open: HashMap<String, usize>,
+    /// The numbers of the requests that have failed, or were answered with an error, in that order.
+    failures: History<usize, MAX_FAILURE_BYTES>,
     /// The number of the first request that is listed.
     listed_from: usize,
     document_status: Option<(u16, String)>,
@@ -114,6 +118,13 @@ impl Page {
         listed.map(|(number, request)| (number + 1, request.clone())).collect()
     }
 
+    /// The requests that have gone wrong, from failure number `cursor` on. The cursor moves past them.
+    pub fn failed_requests_from(&self, cursor: &mut usize) -> Vec<Request> {
+        let Network { failures, history, .. } = &mut self.state().network;
+        let numbers = failures.since(std::mem::replace(cursor, failures.end()));
+        numbers.filter_map(|(_, number)| history.get_mut(*number).cloned()).collect()
+    }
+
     /// Waits until `request` has ended, and gives it as it then is. The caller sets the deadline.
     pub async fn until_finished(&self, request: &Request) -> Result<Request> {
         self.until(|State { network, .. }| {
@@ -122,6 +133,18 @@ impl Page {
             (!known.is_open() || !network.open.contains_key(&request.id)).then(|| known.clone())
         })
         .await
+    }
+
+    /// A response's body, or as much of it as has come. A body that the page does not read may never finish.
+    pub async fn start_of_response(&self, request: &Request) -> Result<Vec<u8>> {
+        match tokio::time::timeout(UNREAD_BODY_WAIT, self.until_finished(request)).await {
+            Ok(finished) => finished?.response_body().await,
+            Err(_) => {
+                let reply =
+                    request.session.send("Network.streamResourceContent", json!({ "requestId": request.id })).await?;
+                Ok(BASE64_STANDARD.decode(reply.text("bufferedData")).unwrap_or_default())
+            }
+        }
     }
 
     /// Starts the list of requests afresh.
@@ -156,6 +179,13 @@ impl Network {
                 self.document_status = Some((response.number("status") as u16, response.text("statusText").to_owned()));
             }
             return None;
+        }
+        let was_answered_well = |request: &mut Request| request.response.as_ref().is_none_or(|it| it.status < 400);
+        if let Some(&number) =
+            self.open.get(id).filter(|_| method == "Network.loadingFailed" && event["canceled"] != true)
+            && self.history.get_mut(number).is_some_and(was_answered_well)
+        {
+            self.failures.push(number, 0);
         }
         let request = self.finish(id, event)?;
         if method == "Network.loadingFailed" {
@@ -243,6 +273,9 @@ impl Network {
         if let Some(request) = self.history.get_mut(number) {
             let (status, status_text) = (response.number("status") as u16, response.text("statusText").to_owned());
             request.response = Some(Response { status, status_text, headers });
+            if status >= 400 {
+                self.failures.push(number, 0);
+            }
         }
     }
 

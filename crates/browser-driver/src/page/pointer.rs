@@ -144,8 +144,8 @@ impl Page {
 
     pub(super) async fn aim(&self, attempts: &Attempts<'_>, enabled: bool, guard: Option<&str>) -> Result<Aim> {
         loop {
-            let (frame, mut answer) =
-                self.when_ready(attempts, "aim", json!({ "enabled": enabled, "guard": guard })).await?;
+            let argument = json!({ "enabled": enabled, "guard": guard, "throughLabel": attempts.target.through_label });
+            let (frame, mut answer) = self.when_ready(attempts, "aim", argument).await?;
             let local = answer["point"].take();
             let commits = self.commits_of(&frame);
             let has_moved = answer["scrolled"] == true || frame != self.id();

@@ -9,8 +9,8 @@ use super::{Page, locate::Target};
 use crate::{Error, Result, cdp::Fields, error::within};
 
 /// A frame that takes longer, such as one in an endless loop in a process of its own, is shown empty.
-const CHILD_FRAME_LIMIT: Duration = Duration::from_secs(5);
-const SNAPSHOT_LIMIT: Duration = Duration::from_secs(60);
+pub(super) const CHILD_FRAME_LIMIT: Duration = Duration::from_secs(5);
+pub(super) const SNAPSHOT_LIMIT: Duration = Duration::from_secs(60);
 /// How long a document that is still being parsed may take to get a body.
 const BODY_LIMIT: Duration = Duration::from_secs(3);
 
@@ -23,6 +23,8 @@ pub struct SnapshotOptions {
     pub depth: Option<i64>,
     /// Whether each element shows its box.
     pub boxes: bool,
+    /// Whether lines stay as they were in the last snapshot when a portal or a modal comes or goes.
+    pub is_steady: bool,
     /// By name. A password field that holds one of these is not masked, and is left to the caller to redact.
     pub secrets: BTreeMap<String, String>,
 }
@@ -39,13 +41,7 @@ impl Page {
     pub async fn snapshot(&self, options: &SnapshotOptions) -> Result<String> {
         within(SNAPSHOT_LIMIT, "taking a snapshot", async {
             loop {
-                let (frame, selector) = match &options.root {
-                    Some(root) => match self.enter_frames(root).await? {
-                        Some((frame, selector)) => (frame, Some(selector)),
-                        None => return Err(Error::NoMatch(root.locator.clone())),
-                    },
-                    None => (self.id().to_owned(), None),
-                };
+                let (frame, selector) = self.frame_of(options.root.as_ref()).await?;
                 match self.frame_snapshot(&frame, selector, options.depth, options).await {
                     Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
                     done => return done,
@@ -63,7 +59,7 @@ impl Page {
         options: &'a SnapshotOptions,
     ) -> BoxFuture<'a, Result<String>> {
         Box::pin(async move {
-            let mut argument = json!({ "boxes": options.boxes, "listsPasswords": !options.secrets.is_empty() });
+            let mut argument = json!({ "boxes": options.boxes, "isSteady": options.is_steady, "listsPasswords": !options.secrets.is_empty() });
             if let Some(selector) = selector {
                 argument["selector"] = selector.into();
             }
@@ -82,9 +78,7 @@ impl Page {
                 argument["passwordLabels"] = labels.into();
                 own = self.inspect(frame, "snapshot", argument).await?;
             }
-            if let Some(frame) = self.state().frames.get_mut(frame) {
-                frame.last_ref = frame.last_ref.max(own["lastRef"].as_u64().unwrap_or_default());
-            }
+            self.note_last_ref(frame, &own);
             if let Some(title) = own["title"].as_str().filter(|_| frame == self.id()) {
                 title.clone_into(&mut self.state().title);
             }
@@ -102,6 +96,13 @@ impl Page {
             let Some(Value::String(text)) = own.get_mut("text").map(Value::take) else { return Ok(String::new()) };
             Ok(if children.is_empty() { text } else { splice(&text, &children) })
         })
+    }
+
+    /// Records the highest ref that an in-page answer says its document has given out.
+    pub(super) fn note_last_ref(&self, frame: &str, answer: &Value) {
+        if let Some(frame) = self.state().frames.get_mut(frame) {
+            frame.last_ref = frame.last_ref.max(answer["lastRef"].as_u64().unwrap_or_default());
+        }
     }
 
     /// The first ref prefix that this tab has not used.

@@ -3,15 +3,22 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
+    time::Duration,
 };
 
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::Page;
 use crate::cdp::{CdpSession, Fields};
 
 /// Requests that never end are not kept beyond this many.
 const MAX_OPEN: usize = 4096;
+/// A request that follows one to the same path within the first time, when that was out for the second, is a long poll.
+const POLL_PAUSE: Duration = Duration::from_secs(1);
+const POLL_LENGTH: Duration = Duration::from_secs(2);
+/// Of a request's address, this much is kept to name it by.
+const MAX_LABEL_CHARS: usize = 2000;
 
 pub(super) struct Traffic {
     /// By their CDP id.
@@ -33,6 +40,36 @@ pub(super) struct Traffic {
     pub early_until: Option<Instant>,
     /// When the last of those was answered.
     pub early_answered: Option<Instant>,
+    /// Whether the action has led to another document.
+    has_left_page: bool,
+    /// The path of the last request that was out for long, and when it ended.
+    last_slow: Option<(String, Instant)>,
+}
+
+/// A request that the page still waits for.
+#[derive(Clone, Debug)]
+pub struct AwaitedRequest {
+    /// Its method and address.
+    pub label: String,
+    /// How long it has been out.
+    pub age: Duration,
+}
+
+impl Page {
+    /// The unanswered requests that an action caused, or that began since the last one. Long polls are left out.
+    pub fn awaited_requests(&self) -> Vec<AwaitedRequest> {
+        let traffic = &self.state().traffic;
+        let awaited = traffic.requests.values().filter(|request| {
+            let is_unanswered =
+                request.kind == Kind::Whole || request.kind == Kind::Fetch && request.answered_by.is_none();
+            is_unanswered && !request.is_poll && (request.is_caused || request.began >= traffic.action_began)
+        });
+        let mut awaited: Vec<_> = awaited
+            .map(|request| AwaitedRequest { label: request.label.clone(), age: request.began.elapsed() })
+            .collect();
+        awaited.sort_by_key(|request| std::cmp::Reverse(request.age));
+        awaited
+    }
 }
 
 struct OpenRequest {
@@ -43,6 +80,10 @@ struct OpenRequest {
     loader: String,
     /// The address of its response, once the head of that has come.
     answered_by: Option<String>,
+    label: String,
+    /// Whether an action on its document started it.
+    is_caused: bool,
+    is_poll: bool,
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]
@@ -73,6 +114,10 @@ impl Kind {
 }
 
 impl OpenRequest {
+    fn path(&self) -> &str {
+        self.label.split('?').next().unwrap_or_default()
+    }
+
     /// Whether its effect on the page is still to come. `reading` has the responses whose body the page has asked for.
     fn is_due(&self, reading: &HashSet<String>) -> bool {
         match (self.kind, &self.answered_by) {
@@ -98,6 +143,8 @@ impl Default for Traffic {
             has_requested: false,
             early_until: None,
             early_answered: None,
+            has_left_page: false,
+            last_slow: None,
         }
     }
 }
@@ -106,6 +153,7 @@ impl Traffic {
     pub fn begin_action(&mut self) {
         self.action_began = Instant::now();
         self.has_requested = false;
+        self.has_left_page = false;
         self.early_until = None;
         self.early_answered = None;
     }
@@ -126,6 +174,9 @@ impl Traffic {
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {
                 let Some(request) = self.requests.remove(id) else { return };
+                if request.began.elapsed() > POLL_LENGTH {
+                    self.last_slow = Some((request.path().to_owned(), Instant::now()));
+                }
                 self.note_answer(request.began);
             }
             "Network.dataReceived"
@@ -161,14 +212,26 @@ impl Traffic {
             self.requests.retain(|_, request| request.began >= self.action_began && request.answered_by.is_none());
         }
         self.has_requested = true;
-        let request = OpenRequest {
+        let sent = &event["request"];
+        let mut request = OpenRequest {
             kind,
             began: Instant::now(),
             session: session.id.clone(),
             frame: event.text("frameId").to_owned(),
             loader: event.text("loaderId").to_owned(),
             answered_by: None,
+            label: [sent.text("method"), " ", sent.text("url")]
+                .into_iter()
+                .flat_map(str::chars)
+                .take(MAX_LABEL_CHARS)
+                .collect(),
+            is_caused: self.is_early(Instant::now()) && !self.has_left_page,
+            is_poll: false,
         };
+        let follows = |(path, ended): &(String, Instant)| {
+            path == request.path() && ended.elapsed() < POLL_PAUSE && (*ended > self.action_began || !request.is_caused)
+        };
+        request.is_poll = self.last_slow.as_ref().is_some_and(follows);
         if self.requests.len() < MAX_OPEN {
             self.requests.insert(id.to_owned(), request);
         }
@@ -192,6 +255,7 @@ impl Traffic {
     /// Forgets what belonged to the tab's last document. Chromium does not always report the end of that.
     pub fn leave_page(&mut self, new_loader: &str) {
         self.requests.retain(|_, request| request.loader == new_loader);
+        self.has_left_page = true;
         self.sockets.clear();
         if self.served_by_worker != new_loader {
             self.served_by_worker.clear();

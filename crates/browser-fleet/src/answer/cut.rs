@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{
     Section, Title,
     changes::{indent_of, ref_of},
+    menus,
     sections::{add_note, render},
 };
 use crate::caller::Caller;
@@ -71,21 +72,27 @@ fn cut_to(sections: &[Section<String>], room: usize, place: &str) -> Cut {
     let mut advice = "";
     for section in sections {
         let is_snapshot = section.title == Title::Snapshot;
-        let (head, tail) = split(&section.body, most, is_snapshot);
+        let is_yaml = is_snapshot && section.fence.as_deref() == Some("yaml");
+        let (body, menus) =
+            if is_yaml { menus::set_aside(&section.body, most) } else { (section.body.clone(), String::new()) };
+        let (head, tail) = split(&body, most, is_snapshot);
         kept.push(Section {
             body: head.to_owned(),
             fence: section.fence.clone(),
             linked: section.linked.clone(),
             ..*section
         });
-        if tail.is_empty() {
-            continue;
+        if !tail.is_empty() {
+            rest.push(Section::new(section.title, tail.to_owned()));
+            let first_ref = tail.lines().find_map(ref_of).filter(|_| is_snapshot);
+            let from = first_ref.map(|name| format!(", from ref {name} on")).unwrap_or_default();
+            losses.push(format!("the last {} characters of {}{from}", length(tail), section.title.name()));
         }
-        rest.push(Section::new(section.title, tail.to_owned()));
-        let first_ref = tail.lines().find_map(ref_of).filter(|_| is_snapshot);
-        let from = first_ref.map(|name| format!(", from ref {name} on")).unwrap_or_default();
-        losses.push(format!("the last {} characters of {}{from}", length(tail), section.title.name()));
-        if is_snapshot {
+        if !menus.is_empty() {
+            losses.push(format!("{} characters of menus around the main content", length(&menus)));
+            rest.push(Section::new(section.title, menus));
+        }
+        if is_snapshot && head.len() < section.body.len() {
             advice = " Its refs work. browser_find searches the whole page, and browser_snapshot with target or depth shows a part.";
         }
     }

@@ -4,6 +4,7 @@ pub(crate) mod changes;
 pub(crate) mod code;
 mod cut;
 mod from_child;
+mod menus;
 mod notes;
 mod sections;
 mod tab_log;
@@ -14,7 +15,7 @@ use forge_primitives::BrowserPart;
 pub(crate) use from_child::{ChildCall, Output};
 pub(crate) use notes::Notes;
 pub(crate) use sections::{Answer, Line, Section, Title};
-pub(crate) use tab_log::{Header, TabLog, console_line, tab_rows};
+pub(crate) use tab_log::{Header, Reader, TabLog, console_line, tab_rows};
 pub use transcript::Transcript;
 
 use crate::caller::Redactor;

@@ -117,6 +117,12 @@ impl Section {
         self.body.iter().map(|line| format!("{}{}", line.own, line.foreign)).collect::<Vec<_>>().join("\n")
     }
 
+    /// The body with its fence, to stand in another section.
+    pub fn into_lines(self) -> Vec<Line> {
+        let fences = self.fence.map(|language| (Line::own(format!("```{language}")), Line::own("```"))).unzip();
+        fences.0.into_iter().chain(self.body).chain(fences.1).collect()
+    }
+
     fn redact(self, redactor: &Redactor) -> Section<String> {
         let Self { title, body, fence, legend, linked } = self;
         Section { title, body: Line::join(body, redactor), fence, legend, linked }
@@ -183,6 +189,15 @@ impl Answer {
             None if lines.is_empty() => {}
             None => self.sections.push(Section::new(title, lines)),
         }
+    }
+
+    /// Takes over what a later answer has.
+    pub fn append(&mut self, later: Self) {
+        self.sections.extend(later.sections);
+        self.attachments.extend(later.attachments);
+        self.files.extend(later.files);
+        self.is_error |= later.is_error;
+        self.offered_tools = later.offered_tools.or(self.offered_tools.take());
     }
 
     pub fn add_notes(&mut self, notes: Vec<String>) {

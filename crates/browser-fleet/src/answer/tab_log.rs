@@ -2,7 +2,7 @@
 
 use std::{fs::File, io::Write, path::PathBuf, sync::Arc, time::SystemTime};
 
-use browser_driver::{ConsoleCounts, ConsoleMessage, Page};
+use browser_driver::{ConsoleCounts, ConsoleMessage, Page, Request};
 use forge_primitives::Upstream;
 
 use super::Line;
@@ -22,7 +22,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub fn of(page: &Page, isolated_context: Option<String>, title: String, is_current: bool) -> Self {
+    pub fn of(page: &Page, isolated_context: Option<String>, title: String, is_current: bool, caller: &Caller) -> Self {
         let is_crashed = matches!(page.failure(), Some(browser_driver::Error::PageCrashed));
         Self {
             title,
@@ -31,7 +31,8 @@ impl Header {
             is_current,
             is_crashed,
             status: page.document_status(),
-            console: page.console_counts(),
+            // A lean answer tells the errors themselves.
+            console: if caller.config().lean { ConsoleCounts::default() } else { page.console_counts() },
             tools: page.tools().len(),
         }
     }
@@ -79,17 +80,21 @@ pub(crate) fn console_line(message: &ConsoleMessage, caller: &Caller) -> String 
         let (entry, line) = message.line.rsplit_once(':')?;
         Some(format!("{entry}:{}", line.parse::<u64>().ok()?.saturating_add(1)))
     };
-    let counts_from_one = caller.follows(Upstream::V0_0_86) && !message.uncaught;
+    let counts_from_one = caller.follows(Upstream::V0_0_86) && !message.uncaught && !message.is_source_mapped;
     counts_from_one.then(from_one).flatten().unwrap_or_else(|| message.line.clone())
 }
 
 /// A slot, and the id of the client that it calls from where that matters.
-type Reader = (String, Option<String>);
+pub(crate) type Reader = (String, Option<String>);
 
 pub(crate) struct TabLog {
     /// With `--snapshot-mode diff`: the last whole snapshot and who knows it, and who has been told how changes read.
     pub seen: Option<(Reader, Arc<str>)>,
     pub explained_to: Option<Reader>,
+    /// With `--lean`: who has had the last view or changes, and the tab's address then.
+    pub viewed: Option<(Reader, String)>,
+    /// The numbers of the first console entry and the first failed request that no lean answer has looked at.
+    trouble_cursors: (usize, usize),
     /// Whether its requests have been listed from before its last navigation, so that their numbers count on.
     pub listed_all_requests: bool,
     shown: Option<Header>,
@@ -103,6 +108,8 @@ impl Default for TabLog {
         Self {
             seen: None,
             explained_to: None,
+            viewed: None,
+            trouble_cursors: (0, 0),
             listed_all_requests: false,
             shown: None,
             console_cursor: 0,
@@ -115,6 +122,18 @@ impl TabLog {
     /// Records that `header` is being shown, and tells whether it differs from the last one shown.
     pub fn show(&mut self, header: &Header) -> bool {
         self.shown.replace(header.clone()).as_ref() != Some(header)
+    }
+
+    /// Has the next answer show the page whole.
+    pub fn forget_shown(&mut self) {
+        self.seen = None;
+        self.viewed = None;
+    }
+
+    /// The console entries and the failed requests since the last lean answer.
+    pub fn take_trouble(&mut self, page: &Page) -> (Vec<ConsoleMessage>, Vec<Request>) {
+        let (console, failures) = &mut self.trouble_cursors;
+        (page.console_messages_from(console), page.failed_requests_from(failures))
     }
 
     /// Starts a new console log, for the page that is about to be opened.

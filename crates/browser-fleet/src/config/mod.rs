@@ -105,8 +105,10 @@ sections! {
         pub redact_url_params: Vec<String>,
         pub output_dir: Option<PathBuf>,
         pub output_max_size: Option<u64>,
-        /// Ours.
+        /// These three are ours.
         pub max_answer_chars: Option<usize>,
+        pub lean: bool,
+        pub view_chars: Option<usize>,
         pub console: ConsoleConfig,
         pub network: NetworkConfig,
         pub test_id_attribute: Option<String>,
@@ -159,9 +161,20 @@ impl Config {
         self.max_answer_chars.filter(|limit| *limit > 0)
     }
 
+    /// By default a view leaves room for the rest of an answer that has a limit.
+    pub fn view_chars(&self) -> usize {
+        self.view_chars.unwrap_or_else(|| self.answer_limit().map_or(6000, |limit| (limit * 4 / 5).clamp(1000, 6000)))
+    }
+
+    /// Whether every call that acts answers with what it changed.
+    pub fn follows_changes(&self) -> bool {
+        self.snapshot.mode == SnapshotMode::Diff || self.lean && self.snapshot.mode != SnapshotMode::None
+    }
+
     /// Refuses the keys that the `playwright` engine's child is too old to know, and would pass over.
     pub fn check_for_child(&self) -> Result<(), Error> {
         let keys = [
+            ("lean", self.lean),
             ("redactUrlParams", !self.redact_url_params.is_empty()),
             ("tabGroup", self.extension && self.tab_group == Some(false)),
             ("sessionName", self.extension && self.session_name.is_some()),

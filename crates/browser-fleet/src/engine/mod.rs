@@ -153,6 +153,7 @@ pub(crate) struct Retained {
     pub notes: Notes,
     pub recorder: Recorder,
     pub routes: Arc<Mutex<Routes>>,
+    pub folds: crate::view::FoldCount,
 }
 
 /// What a call does to the current tab.

@@ -29,24 +29,40 @@ impl<'a> BrowserFamily<'a> {
     /// A call of the tool with this name, on the engine that the session will have for this caller.
     pub fn call(self, session: &'a Session, name: &'a str) -> Result<Call<'a>> {
         let tool = tools::row(name, session.engine_for(self.caller))?;
-        Ok(Call { hand_offs: self.hand_offs, session, caller: self.caller, tool, name })
+        Ok(Call { hand_offs: self.hand_offs, session, caller: self.caller, tool, name, is_step: false })
     }
 
     pub async fn run_tool(self, session: &'a Arc<Session>, name: &'a str, arguments: Arguments) -> Result<Answer> {
         let call = self.call(session, name)?;
-        call.tool.check(&arguments, self.caller)?;
-        let closes_default = call.tool.closes_tab && session.kind() == Kind::Default;
-        if closes_default && self.caller.config().shared_browser_context {
-            return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
-        }
+        self.check(session, call, &arguments)?;
         let _turn = self.sessions.take_turn(session, self.caller).await?;
-        if closes_default {
-            session.reset();
-        }
-        let outcome = match self.run_with_retry(session, call, arguments).await {
+        let outcome = match self.run_in_turn(session, call, arguments).await {
             Err(Error::InputLost) => Ok(self.show_page_that_lost_input(session).await),
             outcome => outcome,
         };
+        Ok(self.conclude(session, outcome))
+    }
+
+    /// Refuses what can be told to be wrong before the call has its turn.
+    pub(super) fn check(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
+        call.tool.check(arguments, self.caller)?;
+        if call.tool.closes_tab && session.kind() == Kind::Default && self.caller.config().shared_browser_context {
+            return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
+        }
+        Ok(())
+    }
+
+    pub(super) async fn run_in_turn(
+        self,
+        session: &Arc<Session>,
+        call: Call<'_>,
+        arguments: Arguments,
+    ) -> Result<Answer> {
+        let closes_default = call.tool.closes_tab && session.kind() == Kind::Default;
+        if closes_default {
+            session.reset();
+        }
+        let outcome = self.run_with_retry(session, call, arguments).await;
         if call.tool.closes_tab && session.engine().is_some_and(|engine| engine.describe().is_spent) {
             if closes_default {
                 self.sessions.wipe(session).await?
@@ -54,11 +70,11 @@ impl<'a> BrowserFamily<'a> {
                 self.sessions.suspend(session, None).await?
             }
         }
-        Ok(self.conclude(session, outcome))
+        outcome
     }
 
     async fn run_with_retry(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
-        if !call.tool.is_repeatable {
+        if !call.tool.is_repeatable || call.is_step {
             return self.attempt(session, call, arguments).await;
         }
         match self.attempt(session, call, arguments.clone()).await {
@@ -152,7 +168,7 @@ impl<'a> BrowserFamily<'a> {
     }
 
     /// Words a failure, and adds what the session has to tell.
-    fn conclude(self, session: &Session, outcome: Result<Answer>) -> Answer {
+    pub(super) fn conclude(self, session: &Session, outcome: Result<Answer>) -> Answer {
         session.touch(outcome.is_ok());
         let mut answer = outcome.unwrap_or_else(|error| Answer::error(error.once_concluded().for_agent()));
         if self.caller.cancelled.is_cancelled() {

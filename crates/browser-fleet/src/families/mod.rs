@@ -1,5 +1,6 @@
 //! What each family of tools does with the fleet's sessions.
 
 pub(crate) mod actions;
+pub(crate) mod batch;
 pub(crate) mod browser;
 pub(crate) mod sessions;

@@ -2,15 +2,19 @@
 
 use std::time::Duration;
 
-use browser_driver::{Modal, Page, Patience, Target};
+use browser_driver::{
+    Error::{DocumentGone, NoMatch},
+    Modal, Page, Patience, Target,
+};
 use forge_primitives::Upstream;
+use tokio::time::Instant;
 
 use super::reply::{Reply, Snapshot};
 use super::{Call, Tool};
 use crate::{
     Error,
     answer::{
-        Line,
+        Line, Reader,
         code::{Step, Text, locator_language},
     },
     caller::Caller,
@@ -23,6 +27,7 @@ use crate::{
 
 /// However short the action timeout, a page gets this long before it is said to hang.
 const LEAST_RESPONSE_TIME: Duration = Duration::from_secs(5);
+const TARGET_POLL: Duration = Duration::from_millis(50);
 const KINDS_OF_TARGET: &str = "Use a ref from the page snapshot (e.g. \"e5\"), a CSS selector, or a locator \
     (e.g. \"getByRole('button', { name: 'Submit' })\").";
 
@@ -33,11 +38,12 @@ pub(super) struct Context<'a> {
     pub caller: &'a Caller,
     pub reply: Reply,
     pub tool: &'static Tool,
+    pub is_step: bool,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(Call { hand_offs, session, caller, tool, .. }: Call<'a>, live: &'a Native) -> Self {
-        Self { hand_offs, session, live, caller, reply: Reply::default(), tool }
+    pub fn new(Call { hand_offs, session, caller, tool, is_step, .. }: Call<'a>, live: &'a Native) -> Self {
+        Self { hand_offs, session, live, caller, reply: Reply::default(), tool, is_step }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {
@@ -79,7 +85,7 @@ impl<'a> Context<'a> {
         Ok(page.unless_modal(page.check_responsive(limit, self.timeouts().navigation())).await.unwrap_or(Ok(()))?)
     }
 
-    fn blocked(&self) -> Error {
+    pub fn blocked(&self) -> Error {
         Error::Reported(format!("Error: Tool \"{}\" does not handle the modal state.", self.tool.name))
     }
 
@@ -97,8 +103,21 @@ impl<'a> Context<'a> {
 
     /// The element that a ref or selector names.
     pub async fn target(&self, page: &Page, text: &str) -> Result<Target> {
-        let found = page.target(text, locator_language(self.caller.config().codegen));
-        let limit = self.timeouts().navigation().max(LEAST_RESPONSE_TIME);
+        // Within a batch the agent cannot wait for an element that an earlier step brings.
+        let patience = if self.is_step { self.timeouts().action() } else { Duration::ZERO };
+        let found = async {
+            let language = locator_language(self.caller.config().codegen);
+            let deadline = Instant::now() + patience;
+            loop {
+                match page.target(text, language).await {
+                    Err(NoMatch(_) | DocumentGone) if Instant::now() < deadline => {
+                        tokio::time::sleep(TARGET_POLL).await
+                    }
+                    found => break found.map(|target| target.through_label(self.is_lean())),
+                }
+            }
+        };
+        let limit = self.timeouts().navigation().max(LEAST_RESPONSE_TIME) + patience;
         let found = tokio::time::timeout(limit, page.unless_modal(found)).await;
         let found = found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())?;
         found.map_err(
@@ -108,29 +127,55 @@ impl<'a> Context<'a> {
 
     /// Does `action` and waits for what it started. A dialog ends both, and then there is no result.
     pub async fn act<T>(
-        &self,
+        &mut self,
         page: &Page,
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
-        let window = self.timeouts().settle();
-        let patience = if matches!(self.reply.snapshot, Snapshot::None) {
-            Patience::Undrawn(window)
-        } else {
-            Patience::Drawn(window)
-        };
-        self.act_with(page, Some(patience), action).await
+        self.show_changes();
+        self.act_with(page, Some(self.patience()), action).await
     }
 
-    /// The same for an action that upstream does not wait after. It waits briefly, and only if the answer shows the page.
+    /// How much of what an action starts is waited for.
+    pub fn patience(&self) -> Patience {
+        let window = self.timeouts().settle();
+        if matches!(self.reply.snapshot, Snapshot::None) { Patience::Undrawn(window) } else { Patience::Drawn(window) }
+    }
+
+    /// As [`act`](Self::act), for an action that upstream does not wait after. An answer that is to say what changed has to.
     pub async fn act_briefly<T>(
-        &self,
+        &mut self,
         page: &Page,
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
+        if self.caller.config().follows_changes() {
+            self.act(page, action).await
+        } else {
+            self.act_in_passing(page, action).await
+        }
+    }
+
+    /// The same for an action that is waited for only briefly, and only if the answer shows the page.
+    pub async fn act_in_passing<T>(
+        &mut self,
+        page: &Page,
+        action: impl Future<Output = browser_driver::Result<T>>,
+    ) -> Result<Option<T>> {
+        self.show_changes();
         self.act_with(page, (!matches!(self.reply.snapshot, Snapshot::None)).then_some(Patience::Glance), action).await
     }
 
-    async fn act_with<T>(
+    /// Does work in a page that may stop answering. A dialog ends it, and then there is no result.
+    pub async fn in_time<T>(
+        &self,
+        page: &Page,
+        work: impl Future<Output = browser_driver::Result<T>>,
+    ) -> Result<Option<T>> {
+        let limit = self.timeouts().navigation().max(self.timeouts().action()) + LEAST_RESPONSE_TIME * 2;
+        let done = tokio::time::timeout(limit, page.unless_new_modal(work)).await;
+        Ok(done.map_err(|_| browser_driver::Error::Unresponsive(limit))?.transpose()?)
+    }
+
+    pub async fn act_with<T>(
         &self,
         page: &Page,
         patience: Option<Patience>,
@@ -144,10 +189,7 @@ impl<'a> Context<'a> {
                 None
             }
         };
-        // Each action has a deadline of its own. This one is for input to a page that stops answering.
-        let limit = self.timeouts().navigation().max(self.timeouts().action()) + LEAST_RESPONSE_TIME * 2;
-        let done = tokio::time::timeout(limit, page.unless_new_modal(action)).await;
-        let result = done.map_err(|_| browser_driver::Error::Unresponsive(limit))?.transpose()?;
+        let result = self.in_time(page, action).await?;
         if let Some((begun, patience)) = begun.filter(|_| result.is_some()) {
             page.unless_modal(begun.settle(patience)).await;
         }
@@ -160,6 +202,19 @@ impl<'a> Context<'a> {
     /// Has the answer end with a snapshot.
     pub fn show_page(&mut self) {
         self.reply.snapshot = Snapshot::AfterAction;
+    }
+
+    /// The same after an action of which upstream shows nothing, if the caller follows changes.
+    pub fn show_changes(&mut self) {
+        if self.caller.config().follows_changes() {
+            self.show_page();
+        }
+    }
+
+    /// Who reads this answer. A shell's slot goes on from process to process. Any other new process has seen nothing.
+    pub fn reader(&self) -> Reader {
+        let settings = &self.caller.settings;
+        (self.caller.slot.name.clone(), (!settings.inline_snapshots).then(|| settings.client_id.clone()))
     }
 
     /// Adds a step to the code, in the caller's language.

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use browser_driver::SnapshotOptions;
 
-use super::{Context, arguments, pattern::Pattern};
-use crate::{Error, answer::Line, caller::Syntax, error::Result, fs::off_thread};
+use super::{Context, arguments, lean, pattern::Pattern};
+use crate::{Error, answer::Line, caller::Syntax, error::Result, fs::off_thread, view::Query};
 
 /// How many lines show before and after a match.
 const MARGIN: usize = 3;
@@ -34,7 +34,19 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
     if max_results.is_some_and(|most| most < 1.0 || most.fract() != 0.0) {
         return Err(Error::Reported("\"maxResults\" must be a positive integer.".into()));
     }
-    let options = SnapshotOptions { secrets: cx.caller.config().secrets.clone(), ..SnapshotOptions::default() };
+    let query = cx.caller.redact(query);
+    let max_results = max_results.map(|most| most as usize);
+    if cx.is_lean() {
+        let needle = needle.split_whitespace().collect::<Vec<_>>().join(" ");
+        let matcher: Query = match pattern {
+            Some(pattern) => Box::new(pattern.matcher()),
+            None => Box::new(move |text| Ok(text.to_lowercase().contains(&needle))),
+        };
+        let is_for_file = filename.as_ref().is_some_and(|name| !name.is_empty());
+        let report = lean::find::report(cx, matcher, query, max_results, is_for_file).await?;
+        return cx.result_or_file("Find results", vec![report], filename.as_deref()).await;
+    }
+    let options = cx.as_configured(SnapshotOptions::default());
     let snapshot = page.unless_modal(page.snapshot(&options)).await.transpose()?.unwrap_or_default();
     // The redacted text is searched, since the count of matches could spell a secret out.
     let snapshot = cx.caller.redact_long(snapshot, Syntax::Snapshot).await?;
@@ -43,7 +55,6 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
         Some(pattern) => Some(pattern.matching(lines.clone()).await?),
         None => None,
     };
-    let query = cx.caller.redact(query);
     let report = off_thread(move || {
         let has_needle = |index: &usize| lines[*index].to_lowercase().contains(&needle);
         let matches = matches.unwrap_or_else(|| (0..lines.len()).filter(has_needle).collect());
@@ -52,17 +63,19 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
     cx.result_or_file("Find results", vec![Line::own(report.await?)], filename.as_deref()).await
 }
 
-fn report(query: &str, lines: &[String], matches: &[usize], max_results: Option<f64>) -> String {
-    let shown = max_results.map_or(matches.len(), |most| matches.len().min(most as usize));
-    match matches.len() {
+/// The first line of a report.
+pub(super) fn heading(query: &str, count: usize, most: Option<usize>) -> String {
+    let cut = most.filter(|most| *most < count).map(|most| format!(" (showing first {most})")).unwrap_or_default();
+    match count {
         0 => format!("No matches found for {query}."),
-        count => format!(
-            "Found {count} match{} for {query}{}:\n\n{}",
-            if count == 1 { "" } else { "es" },
-            if shown < count { format!(" (showing first {shown})") } else { String::new() },
-            excerpts(lines, &matches[..shown]).join("\n\n----\n\n")
-        ),
+        _ => format!("Found {count} match{} for {query}{cut}:", if count == 1 { "" } else { "es" }),
     }
+}
+
+fn report(query: &str, lines: &[String], matches: &[usize], most: Option<usize>) -> String {
+    let heading = heading(query, matches.len(), most);
+    let shown = &matches[..matches.len().min(most.unwrap_or(usize::MAX))];
+    if shown.is_empty() { heading } else { format!("{heading}\n\n{}", excerpts(lines, shown).join("\n\n----\n\n")) }
 }
 
 /// The expression as JavaScript prints it.

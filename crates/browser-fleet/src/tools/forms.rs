@@ -1,6 +1,9 @@
 //! Typing, keys and form controls.
 
-use browser_driver::SelectBy;
+use std::time::Duration;
+
+use browser_driver::{Page, SelectBy, Target};
+use futures_util::FutureExt;
 use serde::Deserialize;
 
 use super::{Context, arguments};
@@ -44,12 +47,13 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
     if submit {
         cx.step(Step::Press(&target.code, "Enter"));
     }
+    let is_lean = cx.is_lean();
     let typing = async {
         if slowly {
             page.focus(&target, limit).await?;
             page.type_text(text).await?;
         } else {
-            page.fill(&target, text, limit).await?;
+            fill(&page, &target, text, limit, is_lean).await?;
         }
         if submit {
             page.focus(&target, limit).await?;
@@ -79,32 +83,56 @@ pub(super) async fn press_key(cx: &mut Context<'_>, PressKey { key }: PressKey) 
 
 pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillForm) -> Result<()> {
     let (page, limit) = (cx.page().await?, cx.timeouts().action());
-    for Field { target, r#type, value } in &fields {
+    let is_lean = cx.is_lean();
+    for (index, Field { target, r#type, value }) in fields.iter().enumerate() {
         let target = cx.target(&page, target).await?;
         page.announce(&format!("Fill {}", target.locator), browser_driver::Spot::Element(&target), limit).await;
-        match r#type {
+        let filling = match r#type {
             Control::Textbox | Control::Slider => {
                 let (text, shown) = cx.secret_or(value);
                 cx.step(Step::Fill(&target.code, shown));
-                cx.act_briefly(&page, page.fill(&target, text, limit)).await?
+                fill(&page, &target, text, limit, is_lean).boxed()
             }
             Control::Checkbox | Control::Radio => {
                 cx.step(Step::SetChecked(&target.code, value == "true"));
-                cx.act_briefly(&page, page.set_checked(&target, value == "true", limit)).await?
+                page.set_checked(&target, value == "true", limit).boxed()
             }
             Control::Combobox => {
                 let labels = std::slice::from_ref(value);
                 cx.step(Step::Select(&target.code, labels));
-                cx.act_briefly(&page, page.select(&target, labels, SelectBy::Label, limit)).await?
+                select(&page, &target, labels, SelectBy::Label, limit, is_lean).boxed()
             }
         };
+        if index + 1 < fields.len() {
+            cx.act_in_passing(&page, filling).await?;
+        } else {
+            cx.act_briefly(&page, filling).await?;
+        }
     }
     Ok(())
+}
+
+/// Upstream sets a slider's value with no input, and only that of an `<input>`.
+async fn fill(page: &Page, target: &Target, text: &str, limit: Duration, is_lean: bool) -> browser_driver::Result<()> {
+    if is_lean { page.fill_or_slide(target, text, limit).await } else { page.fill(target, text, limit).await }
+}
+
+/// Upstream chooses only from a `<select>`.
+async fn select(
+    page: &Page,
+    target: &Target,
+    values: &[String],
+    by: SelectBy,
+    limit: Duration,
+    is_lean: bool,
+) -> browser_driver::Result<()> {
+    if is_lean { page.choose(target, values, by, limit).await } else { page.select(target, values, by, limit).await }
 }
 
 pub(super) async fn select_option(cx: &mut Context<'_>, SelectOption { target, values }: SelectOption) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
     cx.show_page();
     cx.step(Step::Select(&target.code, &values));
-    cx.act_briefly(&page, page.select(&target, &values, SelectBy::ValueOrLabel, cx.timeouts().action())).await.map(drop)
+    let choosing = select(&page, &target, &values, SelectBy::ValueOrLabel, cx.timeouts().action(), cx.is_lean());
+    cx.act_briefly(&page, choosing).await.map(drop)
 }

@@ -3,7 +3,7 @@
 use browser_driver::{ConsoleCounts, ConsoleLevel, SnapshotOptions};
 use forge_primitives::Upstream;
 
-use super::{Context, Nothing, arguments, reply::Snapshot, whole};
+use super::{Context, Nothing, arguments, lean, reply::Snapshot, whole};
 use crate::{
     Error,
     answer::{Line, code::quote, console_line},
@@ -37,14 +37,25 @@ pub(super) async fn snapshot(
     cx: &mut Context<'_>,
     TakeSnapshot { target, filename, depth, boxes }: TakeSnapshot,
 ) -> Result<()> {
+    let filename = filename.filter(|name| !name.is_empty());
+    let boxes = boxes.unwrap_or(cx.caller.config().snapshot.boxes);
+    let depth = depth.map(|depth| whole("depth", depth)).transpose();
+    if cx.is_lean() && filename.is_none() && !boxes {
+        let depth = depth?.and_then(|depth| usize::try_from(depth).ok()).filter(|depth| *depth > 0);
+        return lean::snapshot::view(cx, target, depth).await;
+    }
     let page = cx.page().await?;
-    let options = SnapshotOptions {
-        root: cx.optional_target(&page, target).await?,
-        depth: depth.map(|depth| whole("depth", depth)).transpose()?,
-        boxes: boxes.unwrap_or(cx.caller.config().snapshot.boxes),
-        ..SnapshotOptions::default()
-    };
-    cx.reply.snapshot = Snapshot::Asked(options, filename.filter(|name| !name.is_empty()));
+    let root = cx.optional_target(&page, target).await?;
+    cx.reply.snapshot = Snapshot::Asked(SnapshotOptions { root, depth: depth?, boxes, ..Default::default() }, filename);
+    Ok(())
+}
+
+/// How a batch ends.
+pub(super) async fn changes(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
+    if let Some(tab) = cx.live.current_tab() {
+        cx.check_responsive(&tab.page).await?;
+    }
+    cx.show_page();
     Ok(())
 }
 
@@ -94,6 +105,9 @@ pub(super) async fn console_messages(
     };
     messages.retain(|message| message.level <= level);
     messages.sort_by_key(|message| message.uncaught);
+    if cx.is_lean() {
+        cx.map_to_sources(&page, &mut messages).await;
+    }
     let mut lines = vec![format!("Total messages: {total} (Errors: {errors}, Warnings: {warnings})")];
     lines.extend(
         (messages.len() != total)

@@ -9,6 +9,7 @@ mod files;
 mod find;
 mod forms;
 mod inspect;
+mod lean;
 mod mouse;
 mod navigation;
 mod network;
@@ -34,7 +35,7 @@ use serde_json::Value;
 use self::context::Context;
 pub(crate) use self::{
     capture::format_of,
-    table::{NAVIGATE, RUN_CODE, SNAPSHOT, Tool, row},
+    table::{BATCH, NAVIGATE, RUN_CODE, SNAPSHOT, Tool, row},
 };
 use crate::{
     Error,
@@ -55,6 +56,8 @@ pub(crate) struct Call<'a> {
     pub tool: &'static Tool,
     /// As it was called, which for a page's or a child's own tool is not the row's name.
     pub name: &'a str,
+    /// Whether it is one of a batch, which shows the page once at its end.
+    pub is_step: bool,
 }
 
 /// An engine as what it is. Only running a tool needs to know.
@@ -106,7 +109,7 @@ pub(crate) async fn go_to(engine: &dyn Engine, call: Call<'_>, url: &str) -> Res
 /// Keeps the next changes from building on a snapshot that nobody has read.
 pub(crate) fn forget_shown(engine: &dyn Engine) {
     if let Concrete::Native(native) = Concrete::of(engine) {
-        native.tabs().0.iter().for_each(|tab| tab.log.lock().seen = None);
+        native.tabs().0.iter().for_each(|tab| tab.log.lock().forget_shown());
     }
 }
 

@@ -29,7 +29,7 @@ impl Context<'_> {
         if tab.page.modals().is_empty() {
             tab.page.forget_requests();
             tab.log.lock().restart_console(&tab.page);
-            self.act_briefly(&tab.page, tab.page.navigate(url, self.timeouts().navigation())).await?;
+            self.act_in_passing(&tab.page, tab.page.navigate(url, self.timeouts().navigation())).await?;
         } else {
             self.session.note(format!(
                 "The tab did not go to {url}, because of its modal state. Handle that, and navigate again."
@@ -47,5 +47,5 @@ pub(super) async fn back(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     let page = cx.unblocked_page().await?;
     cx.show_page();
     cx.code("await page.goBack();");
-    cx.act_briefly(&page, page.go_back(cx.timeouts().navigation())).await.map(drop)
+    cx.act_in_passing(&page, page.go_back(cx.timeouts().navigation())).await.map(drop)
 }

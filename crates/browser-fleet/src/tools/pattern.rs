@@ -1,6 +1,9 @@
 //! Regular expressions from callers, in the dialect of JavaScript and at a bounded cost.
 
-use std::time::Duration;
+use std::{
+    sync::OnceLock,
+    time::{Duration, Instant},
+};
 
 use fancy_regex::{CompileError, Regex, RegexBuilder};
 
@@ -37,15 +40,22 @@ impl Pattern {
         })
     }
 
+    /// Tests texts, until the time for all of them is over. It blocks.
+    pub fn matcher(self) -> impl Fn(&str) -> Result<bool> + Send {
+        let started = OnceLock::new();
+        move |text| match self.0.is_match(text) {
+            Ok(matches) if started.get_or_init(Instant::now).elapsed() < TIME_LIMIT => Ok(matches),
+            _ => Err(Error::refused("The regular expression takes too long to match. Simplify it.")),
+        }
+    }
+
     /// The indexes of the lines that match.
     pub async fn matching(self, lines: Vec<String>) -> Result<Vec<usize>> {
+        let matches = self.matcher();
         off_thread(move || {
-            let (started, mut found) = (std::time::Instant::now(), Vec::new());
+            let mut found = Vec::new();
             for (index, line) in lines.iter().enumerate() {
-                match self.0.is_match(line) {
-                    Ok(matches) if started.elapsed() < TIME_LIMIT => found.extend(matches.then_some(index)),
-                    _ => return Err(Error::refused("The regular expression takes too long to match. Simplify it.")),
-                }
+                found.extend(matches(line)?.then_some(index));
             }
             Ok(found)
         })

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use browser_driver::{MAX_RESULT_BYTES, Page, Patience, check_result_size};
+use browser_driver::{MAX_RESULT_BYTES, Page, check_result_size};
 use serde_json::{Value, json};
 
 use super::{Context, Nothing, arguments};
@@ -54,7 +54,8 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
     page.until_begun().await;
     let running = runner.on_page(&page, "run", json!({ "code": code, "limit": MAX_RESULT_BYTES }), cx.caller);
     cx.follow_snippet(&runner, &page, Box::pin(running)).await?;
-    page.unless_modal(begun.settle(Patience::Undrawn(cx.timeouts().settle()))).await;
+    cx.show_changes();
+    page.unless_modal(begun.settle(cx.patience())).await;
     cx.code(format!("await ({code})(page);"));
     Ok(())
 }

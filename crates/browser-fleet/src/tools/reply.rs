@@ -9,10 +9,11 @@ use futures_util::future::join_all;
 use super::{Context, webmcp};
 use crate::{
     answer::{Answer, Header, Line, Section, Title, changes, code, link_to, tab_rows},
-    caller::Syntax,
+    caller::{Caller, Syntax},
     config::{ImageResponses, Language, SnapshotMode},
     engine::native::Tab,
     error::Result,
+    view::Block,
 };
 
 /// What a tool has to say.
@@ -38,6 +39,9 @@ pub(crate) enum Snapshot {
     AfterAction,
     /// Inline, or in the named file.
     Asked(SnapshotOptions, Option<String>),
+    /// With `--lean`: a new view, down to this depth, or what a tool has printed already.
+    View(Option<usize>),
+    Blocks(Vec<Block>),
 }
 
 /// A snapshot that an answer is to end with.
@@ -94,11 +98,14 @@ impl Context<'_> {
     pub async fn answer(mut self) -> Result<Answer> {
         let config = self.caller.config();
         let is_asked = matches!(self.reply.snapshot, Snapshot::Asked(..));
+        if config.lean && !is_asked {
+            return self.lean_answer().await;
+        }
         let wanted = self.wanted_snapshot();
         let mut just_read = None;
         let snapshot = match (&wanted, self.live.current_tab()) {
             (Some(Wanted { options, .. }), Some(tab)) => {
-                let options = &SnapshotOptions { secrets: config.secrets.clone(), ..options.clone() };
+                let options = &self.as_configured(options.clone());
                 let snapshot = self.with_page_tools(&tab.page, take_snapshot(&tab, options)).await?;
                 just_read = (options.is_whole() && !snapshot.is_empty()).then(|| tab.page.clone());
                 let tools = self.caller.redact_long(webmcp::listing(&tab.page), Syntax::Prose).await?;
@@ -107,7 +114,7 @@ impl Context<'_> {
             _ => String::new(),
         };
         let (tabs, current) = self.live.tabs();
-        let headers = headers(&tabs, current, just_read.as_ref()).await;
+        let headers = headers(&tabs, current, just_read.as_ref(), self.caller).await;
         let follows_changes = config.snapshot.mode == SnapshotMode::Diff
             && !snapshot.is_empty()
             && wanted.as_ref().is_some_and(|it| it.place == Place::Inline && it.options.is_whole());
@@ -119,7 +126,7 @@ impl Context<'_> {
         let mut answer = Answer { is_error: self.reply.error.is_some(), ..Answer::default() };
         answer.add(Title::Error, self.reply.error.take());
         answer.add(Title::Result, std::mem::take(&mut self.reply.results));
-        if config.codegen != Language::None && !self.reply.code.is_empty() {
+        if config.codegen != Language::None && !config.lean && !self.reply.code.is_empty() {
             let lines = vec![Line::in_syntax(Syntax::Code, self.reply.code.join("\n"))];
             answer.sections.push(Section::fenced(Title::Code, code::fence(config.codegen), lines));
         }
@@ -137,10 +144,19 @@ impl Context<'_> {
         }
         answer.add(Title::Events, self.events(tabs.get(current)).await);
         if self.reply.shows_page_ids {
-            let row = |(index, tab): (usize, &Tab)| Line::own(format!("- {index}: {}", tab.page.id()));
-            answer.add(Title::PageIds, tabs.iter().enumerate().map(row));
+            answer.add(Title::PageIds, page_id_rows(&tabs));
         }
         Ok(self.attach(answer))
+    }
+
+    /// Snapshot options with what the caller's settings add.
+    pub fn as_configured(&self, options: SnapshotOptions) -> SnapshotOptions {
+        let config = self.caller.config();
+        SnapshotOptions {
+            secrets: config.secrets.clone(),
+            is_steady: config.snapshot.mode == SnapshotMode::Diff,
+            ..options
+        }
     }
 
     fn wanted_snapshot(&mut self) -> Option<Wanted> {
@@ -177,10 +193,8 @@ impl Context<'_> {
 
     /// Records `snapshot` as the caller's last. Gives the changes since the one before, if they are to replace it.
     async fn remember(&self, tab: &Tab, snapshot: &str, is_asked: bool) -> Option<Section> {
-        let (slot, new) = (&self.caller.slot.name, Arc::<str>::from(snapshot));
-        // A shell's slot goes on from process to process. Any other new process has seen nothing.
-        let client = (!self.caller.settings.inline_snapshots).then(|| self.caller.settings.client_id.clone());
-        let reader = (slot.clone(), client);
+        let new = Arc::<str>::from(snapshot);
+        let reader = self.reader();
         let old = tab.log.lock().seen.replace((reader.clone(), new.clone()));
         let (_, old) = old.filter(|(seen_by, _)| *seen_by == reader && !is_asked)?;
         let changes = tokio::task::spawn_blocking(move || changes::between(&old, &new)).await.ok()??;
@@ -200,6 +214,12 @@ impl Context<'_> {
                 Err(error) => self.session.note(format!("The console log was not written. {error}")),
             }
         }
+        lines.extend(self.download_events());
+        lines
+    }
+
+    pub(super) fn download_events(&mut self) -> Vec<Line> {
+        let mut lines = Vec::new();
         for (line, file) in self.live.downloads.take_events() {
             lines.push(line.into());
             self.reply.files.extend(file);
@@ -221,7 +241,7 @@ impl Context<'_> {
     }
 
     /// Adds what an answer has besides its text.
-    fn attach(self, mut answer: Answer) -> Answer {
+    pub(super) fn attach(self, mut answer: Answer) -> Answer {
         answer.offered_tools = self.offered_tools();
         let mode = self.caller.config().image_responses;
         let images = if mode == ImageResponses::Omit { Vec::new() } else { self.reply.images };
@@ -239,13 +259,18 @@ impl Context<'_> {
 /// Each tab's header, and whether it differs from the one that an answer last showed.
 ///
 /// A page that has `just_read` its snapshot need not be asked for its title.
-pub(crate) async fn headers(tabs: &[Tab], current: usize, just_read: Option<&Page>) -> Vec<(Header, bool)> {
+pub(crate) async fn headers(
+    tabs: &[Tab],
+    current: usize,
+    just_read: Option<&Page>,
+    caller: &Caller,
+) -> Vec<(Header, bool)> {
     join_all(tabs.iter().enumerate().map(|(index, tab)| async move {
         let title = match just_read.filter(|page| **page == tab.page) {
             Some(page) => page.last_title(),
             None => tab.page.unless_modal(tab.page.title()).await.unwrap_or_default(),
         };
-        let header = Header::of(&tab.page, tab.isolated_context.clone(), title, index == current);
+        let header = Header::of(&tab.page, tab.isolated_context.clone(), title, index == current, caller);
         let changed = tab.log.lock().show(&header);
         (header, changed)
     }))
@@ -260,7 +285,11 @@ async fn take_snapshot(tab: &Tab, options: &SnapshotOptions) -> Result<String> {
     }
 }
 
-fn modal_line(modal: &Modal) -> String {
+pub(super) fn page_id_rows(tabs: &[Tab]) -> Vec<Line> {
+    tabs.iter().enumerate().map(|(index, tab)| Line::own(format!("- {index}: {}", tab.page.id()))).collect()
+}
+
+pub(super) fn modal_line(modal: &Modal) -> String {
     match modal {
         Modal::Dialog { kind, message } => {
             format!("- [\"{kind}\" dialog with message \"{message}\"]: can be handled by browser_handle_dialog")

@@ -5,8 +5,8 @@ use futures_util::future::BoxFuture;
 use serde_json::Value;
 
 use super::{
-    Context, annotate, capture, child::Rewording, cookies, files, find, forms, inspect, mouse, navigation, network,
-    parse, playwright, pointer, routes, tabs, verify, video, wait, web_storage, webmcp,
+    Context, annotate, capture, child::Rewording, cookies, files, find, forms, inspect, lean, mouse, navigation,
+    network, parse, playwright, pointer, routes, tabs, verify, video, wait, web_storage, webmcp,
 };
 use crate::{
     Error,
@@ -28,6 +28,8 @@ pub(crate) struct Tool {
     pub is_repeatable: bool,
     /// Whether it needs the grant to run Playwright code.
     pub(super) runs_code: bool,
+    /// Whether it is there only with `--lean`.
+    is_lean: bool,
     /// Whether it closes the current tab, and with the last one the session.
     pub closes_tab: bool,
     /// Whether its argument `url` is an address to open.
@@ -124,9 +126,14 @@ const TOOLS: &[Tool] = tools! {
     "video_show_actions" => video::show_actions;
     "video_hide_actions" => video::hide_actions;
     "webmcp_call" => webmcp::call, inputs();
+    "read" => lean::read::read, lean(), repeatable();
+    "wait" => lean::wait::wait, lean(), repeatable();
+    "scroll" => lean::scroll::scroll, lean(), captioned(|_| Some("Scroll".into()));
+    "batch" => inspect::changes, lean(), revealing_tabs_if(|_| false);
 };
 
 /// The tools that the fleet itself calls.
+pub(crate) const BATCH: &str = "browser_batch";
 pub(crate) const NAVIGATE: &str = "browser_navigate";
 pub(crate) const RUN_CODE: &str = "browser_run_code_unsafe";
 pub(crate) const SNAPSHOT: &str = "browser_snapshot";
@@ -160,6 +167,7 @@ impl Tool {
             effect: Effect::Looks,
             is_repeatable: false,
             runs_code: false,
+            is_lean: false,
             closes_tab: false,
             takes_address: false,
             reveals_tabs: |_| true,
@@ -193,6 +201,10 @@ impl Tool {
         Self { runs_code: true, ..self }
     }
 
+    const fn lean(self) -> Self {
+        Self { is_lean: true, ..self }
+    }
+
     const fn closing_tab(self) -> Self {
         Self { closes_tab: true, ..self }
     }
@@ -219,6 +231,9 @@ impl Tool {
 
     /// Refuses what can be told to be wrong before any browser is involved.
     pub fn check(&self, arguments: &Arguments, caller: &Caller) -> Result<()> {
+        if self.is_lean && !caller.config().lean {
+            return Err(Error::Refused(format!("{} needs --lean.", self.name)));
+        }
         if self.runs_code {
             caller.check_may_run_code()?;
         }

@@ -41,6 +41,9 @@ pub(super) async fn manage(
         cx.session
             .note("Ignored: isolatedContext, which only the action \"new\" takes. Indices count all tabs.".into());
     }
+    if !matches!(action, Action::List) {
+        cx.show_changes();
+    }
     match action {
         Action::List => {
             cx.live.borrow_tabs(Vec::new()).await;
@@ -62,7 +65,10 @@ pub(super) async fn manage(
             if !page.group().options().has_windows {
                 page.bring_to_front().await?;
             }
-            cx.live.select(&page)?;
+            let tab = cx.live.select(&page)?;
+            if cx.is_lean() {
+                tab.log.lock().forget_shown();
+            }
             cx.with_page_tools(&page, async {}).await;
         }
     }
@@ -81,7 +87,7 @@ fn tab_at(cx: &Context<'_>, index: Option<f64>) -> Result<Tab> {
 
 async fn list(cx: &mut Context<'_>) {
     let (tabs, current) = cx.live.tabs();
-    cx.reply.results.extend(tab_rows(&headers(&tabs, current, None).await));
+    cx.reply.results.extend(tab_rows(&headers(&tabs, current, None, cx.caller).await));
 }
 
 pub(super) async fn close(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
@@ -89,6 +95,7 @@ pub(super) async fn close(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
         tab.page.close().await;
     }
     cx.code("await page.close()");
+    cx.show_changes();
     list(cx).await;
     Ok(())
 }

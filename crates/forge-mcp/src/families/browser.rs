@@ -1,4 +1,4 @@
-//! The `browser` family: upstream's tools as captured in `specs/`, and two of ours.
+//! The `browser` family: upstream's tools as captured in `specs/`, and ours.
 
 use forge_primitives::{BrowserAnswer, BrowserRequest, NoArguments, Upstream};
 use schemars::JsonSchema;
@@ -28,12 +28,12 @@ struct HandOff {
     tab: String,
 }
 
-pub(super) fn tools(version: Upstream, capabilities: &[Capability]) -> Vec<(ToolSpec, Translate)> {
+pub(super) fn tools(version: Upstream, capabilities: &[Capability], is_lean: bool) -> Vec<(ToolSpec, Translate)> {
     let is_wanted = |capability| capability == Capability::Core || capabilities.contains(&capability);
     let upstreams = capture::tools(version, is_wanted).into_iter().map(|mut spec| {
         match spec.name.as_str() {
             "browser_close" => spec.description = CLOSE.to_owned(),
-            "browser_snapshot" => spec.description += ABOUT_REFS,
+            "browser_snapshot" if !is_lean => spec.description += ABOUT_REFS,
             _ => {}
         }
         (spec, unchanged as Translate)
@@ -42,7 +42,7 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability]) -> Vec<(Tool
         (ToolSpec::new::<NoArguments>("browser_end_host", "End the browser host", END_HOST), end_host),
         (ToolSpec::new::<HandOff>("browser_hand_off", "Hand a tab to a person", HAND_OFF), hand_off),
     ];
-    upstreams.chain(ours).collect()
+    upstreams.chain(ours).chain(is_lean.then(super::lean::tools).unwrap_or_default()).collect()
 }
 
 pub(super) fn unchanged(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {

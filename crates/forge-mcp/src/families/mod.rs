@@ -2,6 +2,7 @@
 
 mod actions;
 mod browser;
+pub(crate) mod lean;
 mod sessions;
 
 use std::{str::FromStr, sync::Arc};
@@ -158,15 +159,22 @@ fn take_route(call: &mut ToolCall) -> Result<SessionRoute, BrowserAnswer> {
     }
 }
 
+/// Whether a built-in tool works on a session's pages and does not wait for a person, so that a batch may call it.
+pub(crate) fn is_batchable(name: &str) -> bool {
+    let is_upstreams = crate::capture::has_tool(name);
+    is_upstreams || name != lean::BATCH && lean::tools().iter().any(|(spec, _)| spec.name == name)
+}
+
 /// The tools of `families`.
 pub(crate) fn tools(
     version: Upstream,
     families: &[Family],
     capabilities: &[Capability],
+    is_lean: bool,
     facade: &Arc<dyn BrowserFacade>,
 ) -> Vec<Box<dyn Tool>> {
     let mut routed =
-        if families.contains(&Family::Browser) { browser::tools(version, capabilities) } else { Vec::new() };
+        if families.contains(&Family::Browser) { browser::tools(version, capabilities, is_lean) } else { Vec::new() };
     let mut managing = Vec::new();
     for family in families {
         let (argument, description, tools) = match family {

@@ -1,7 +1,9 @@
 // One attempt at getting an element ready for the pointer or a screenshot.
+import { safe } from '../dom/safe.js';
 import { OUTSIDE_VIEWPORT, boxOf, onScreen, pointInView } from './geometry.js';
 import { postGuard, removeGuard } from './guard.js';
 import { isOpaqueAt, obstruction } from './hit.js';
+import { labelInFrontOf, plainPointOf } from './label.js';
 import { scrollIntoSight } from './scroll.js';
 import { holdsStill } from './stability.js';
 import { MISSING, clickReceiver, findStrictly, unreadiness } from './subject.js';
@@ -18,15 +20,30 @@ async function unsteadiness(element, enabled) {
   return unreadiness(element, enabled) ?? (still ? null : { wait: 'element is not stable' });
 }
 
-/** @param {{ selector: string, enabled?: boolean, attempt?: number, guard?: 'click' | 'hover' | null }} options */
-export async function aimAt({ selector, enabled, attempt, guard }) {
+/** @typedef {{ selector: string, enabled?: boolean, attempt?: number, guard?: 'click' | 'hover' | null, throughLabel?: boolean }} AimOptions */
+
+/** @param {AimOptions} options */
+export async function aimAt(options) {
   removeGuard();
-  const element = findStrictly(selector);
+  const element = findStrictly(options.selector);
   if (!element) return MISSING;
+  const direct = await aimAtElement(element, options, pointInView);
+  if (!('wait' in direct) || !options.throughLabel) return direct;
+  const label = labelInFrontOf(element);
+  if (!label || (options.enabled && safe(element).matches(':disabled'))) return direct;
+  return aimAtElement(label, options, () => plainPointOf(label));
+}
+
+/**
+ * @param {Element} element
+ * @param {AimOptions} options
+ * @param {typeof pointInView} choosePoint
+ */
+async function aimAtElement(element, { enabled, attempt, guard }, choosePoint) {
   const wait = await unsteadiness(element, !!enabled);
   if (wait) return wait;
   const scrolled = scrollIntoSight(element, attempt ?? 0);
-  const point = pointInView(element);
+  const point = choosePoint(element);
   if (!point) return OUTSIDE_VIEWPORT;
   const receiver = clickReceiver(element);
   const obstacle = obstruction(receiver, point);

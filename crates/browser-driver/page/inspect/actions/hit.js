@@ -8,7 +8,7 @@ import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
  * @param {Element} target
  * @param {Point} point
  */
-function topmostAt(target, { x, y }) {
+export function topmostAt(target, { x, y }) {
   const trees = new Set(lineage(target).map(treeOf));
   let hit = safe(document).elementFromPoint(x, y);
   while (hit) {

@@ -1,4 +1,5 @@
 // The two senses of "can be seen": taking up room on screen, and being exposed to assistive technology.
+import { settings } from '../settings.js';
 import { wordSet } from '../strings.js';
 import { factsOf, inherited, settleUpwards } from './facts.js';
 /** @import { Facts } from './facts.js' */
@@ -66,7 +67,22 @@ export function saysAriaHidden(facts) {
   return facts.attribute('aria-hidden')?.toLowerCase() === 'true';
 }
 
-const underAriaHidden = inherited(facts => saysAriaHidden(facts) || undefined);
+const SELF_LABELLED_CSS = `a[href], button, label, summary, [role=button], [role=link], [role=tab], [role=treeitem],
+  [role=option], [role^=menuitem], [role=checkbox], [role=radio], [role=switch]`;
+
+/**
+ * `aria-hidden` on something with controls in it sets a part of the page aside. On anything else, and within a control,
+ * it marks decoration.
+ * @param {Facts} facts
+ */
+function isDecoration({ dom, parent }) {
+  if (parent?.tag === 'body') return false;
+  return !dom.querySelector('a[href], button, input, select, textarea, [tabindex]') || !!dom.closest(SELF_LABELLED_CSS);
+}
+
+const underAriaHidden = inherited(
+  facts => (saysAriaHidden(facts) && (!settings.seesBehindModals || isDecoration(facts))) || undefined,
+);
 
 const outsideLayout = inherited(({ dom, display }) => {
   const { parentElement } = dom;

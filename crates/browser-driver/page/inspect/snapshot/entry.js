@@ -100,14 +100,34 @@ function dropRetoldName(entry, clock) {
   if (sourced && retold) entry.name = '';
 }
 
+/** @type {WeakMap<Element, boolean>} Whether each wrapper gave way in the last steady snapshot. */
+const gaveWay = new WeakMap();
+
+/**
+ * Whether an unnamed wrapper gives way to what it holds. If that flips, as when a portal is added beside its only
+ * child, every line under it moves, so a steady snapshot keeps to its last choice.
+ * @param {Entry} entry
+ * @param {boolean} isSteady
+ */
+function givesWay(entry, isSteady) {
+  const { children, facts } = entry;
+  const [first] = children;
+  const holdsOne = children.length === 1 && first instanceof Entry && first.ref > 0;
+  if (!isSteady) return holdsOne;
+  const holdsMuch = !entry.startsClickable && children.some(child => child instanceof Entry && child.children.length > 1);
+  const choice = holdsMuch ? gaveWay.get(facts.element) ?? holdsOne : holdsOne;
+  gaveWay.set(facts.element, choice);
+  return choice;
+}
+
 /**
  * Completes an entry whose children are complete, and gives its parent whatever is worth keeping.
  * @param {Entry} entry
  * @param {Entry} parent
  * @param {number} clock
- * @param {number} depthLimit
+ * @param {{ depthLimit: number, isSteady: boolean }} options
  */
-export function closeEntry(entry, parent, clock, depthLimit) {
+export function closeEntry(entry, parent, clock, { depthLimit, isSteady }) {
   entry.flushText();
   if (entry.soleText === entry.name) entry.children = [];
   // A bare wrapper of text may yet be folded away, so a name cannot count on it.
@@ -116,7 +136,8 @@ export function closeEntry(entry, parent, clock, depthLimit) {
   if (entry.role === 'img' && !entry.name && !entry.children.length && !entry.startsClickable) return;
   if (entry.ref) dropRetoldName(entry, clock);
 
-  let kept = entry;
+  /** @type {(Entry | string)[]} */
+  let kept = [entry];
   if (entry.role === 'generic') {
     const only = entry.children.length === 1 ? entry.children[0] : undefined;
     if (entry.plain && only instanceof Entry && only.plain && !only.name && !only.active && only.soleText) entry.children = only.children;
@@ -129,9 +150,9 @@ export function closeEntry(entry, parent, clock, depthLimit) {
     if (!entry.name) {
       const [first] = entry.children;
       if (first === undefined && !entry.startsClickable) return;
-      if (entry.children.length === 1 && first instanceof Entry && first.ref) kept = first;
+      if (givesWay(entry, isSteady)) kept = entry.children;
     }
   }
   parent.flushText();
-  parent.children.push(kept);
+  for (const one of kept) parent.children.push(one);
 }

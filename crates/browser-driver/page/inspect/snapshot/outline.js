@@ -71,9 +71,13 @@ class Outliner {
   #reached = new Set();
   #focused = safe(document).hasFocus() ? safe(document).activeElement : null;
 
-  /** @param {number} depthLimit */
-  constructor(depthLimit) {
+  /**
+   * @param {number} depthLimit
+   * @param {boolean} isSteady
+   */
+  constructor(depthLimit, isSteady) {
     this.depthLimit = depthLimit;
+    this.isSteady = isSteady;
   }
 
   /** @param {Facts} root */
@@ -167,7 +171,7 @@ class Outliner {
       const placeholder = facts.attribute('placeholder');
       if (placeholder !== null && placeholder !== into.name) into.placeholder = placeholder;
     }
-    if (into === facts.entry && into.parent) closeEntry(into, into.parent, this.#clock, this.depthLimit);
+    if (into === facts.entry && into.parent) closeEntry(into, into.parent, this.#clock, this);
     else markEdge(visit);
   }
 }
@@ -176,7 +180,8 @@ class Outliner {
  * The top-level entries and texts of a snapshot of `root`.
  * @param {Element} root
  * @param {number} depthLimit
+ * @param {boolean} isSteady Whether a wrapper stays, or stays out, as in the last snapshot.
  */
-export function outline(root, depthLimit) {
-  return new Outliner(depthLimit).read(factsOf(root));
+export function outline(root, depthLimit, isSteady) {
+  return new Outliner(depthLimit, isSteady).read(factsOf(root));
 }

@@ -1,5 +1,5 @@
-// Refs. An element keeps its number while its role and name stay the same, a number is never given
-// out twice, and only those of the latest snapshot resolve.
+// Refs. A number is never given out twice. In snapshots, an element keeps its number while its role and name stay the
+// same, and only those of the latest snapshot resolve. A view's ref lasts as long as its element.
 import { safe } from '../dom/safe.js';
 import { settings } from '../settings.js';
 
@@ -10,6 +10,9 @@ const tickets = new WeakMap();
 /** @type {Ticket[]} */
 let liveTickets = [];
 let lastRefNumber = 0;
+/** @type {Map<number, WeakRef<Element>>} */
+const lasting = new Map();
+let lastingSweepAt = 10_000;
 
 /** @param {number} first */
 export function startRefsAt(first) {
@@ -36,6 +39,16 @@ export function issueRef(element, role, name) {
   return ticket.number;
 }
 
+/** @param {Element} element */
+export function lastingRef(element) {
+  if (lasting.size >= lastingSweepAt) {
+    for (const [number, held] of lasting) if (!held.deref()) lasting.delete(number);
+    lastingSweepAt = Math.max(lastingSweepAt, 2 * lasting.size);
+  }
+  lasting.set(++lastRefNumber, new WeakRef(element));
+  return refText(lastRefNumber);
+}
+
 /** @param {number} number */
 export function refText(number) {
   return `${settings.refPrefix}e${number}`;
@@ -47,6 +60,7 @@ export function refText(number) {
  */
 export function elementForRef(ref) {
   const number = Number(ref.slice(settings.refPrefix.length + 1));
-  const element = refText(number) === ref ? liveTickets.find(ticket => ticket.number === number)?.element : undefined;
+  if (refText(number) !== ref) return null;
+  const element = lasting.get(number)?.deref() ?? liveTickets.find(ticket => ticket.number === number)?.element;
   return element && safe(element).isConnected && safe(element).ownerDocument === document ? element : null;
 }

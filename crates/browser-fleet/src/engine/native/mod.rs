@@ -37,6 +37,7 @@ use crate::{
     hosts::{Host, HostSlot, Lease},
     node::{Runner, RunnerSlot},
     store::{Kind, Tabs},
+    view::FoldCount,
 };
 
 const MAX_TABS: usize = 100;
@@ -90,6 +91,10 @@ impl Native {
     /// The pages of all contexts.
     pub fn pages(&self) -> Vec<Page> {
         self.contexts.pages()
+    }
+
+    pub fn fold_count(&self) -> FoldCount {
+        self.retained.folds.clone()
     }
 
     pub fn has_shared_worker(&self) -> bool {

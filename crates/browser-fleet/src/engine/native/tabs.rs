@@ -12,7 +12,7 @@ use browser_driver::{Page, TabState};
 use parking_lot::Mutex;
 
 use super::contexts::Contexts;
-use crate::{answer::TabLog, engine::Revision};
+use crate::{answer::TabLog, engine::Revision, view::Viewer};
 
 #[derive(Default)]
 pub(super) struct TabList {
@@ -25,6 +25,8 @@ pub(super) struct TabList {
 pub(crate) struct Tab {
     pub page: Page,
     pub log: Arc<Mutex<TabLog>>,
+    /// It is locked only on the blocking pool.
+    pub viewer: Arc<Mutex<Viewer>>,
     pub isolated_context: Option<String>,
     /// Whether it was loaded anew after it had input, and no call has been refused for that yet.
     lost_input: Arc<AtomicBool>,
@@ -53,7 +55,13 @@ impl TabList {
         for page in pages {
             if self.position(&page).is_none() {
                 let isolated_context = contexts.of(&page).name;
-                self.list.push(Tab { page, log: Arc::default(), isolated_context, lost_input: Arc::default() });
+                self.list.push(Tab {
+                    page,
+                    log: Arc::default(),
+                    viewer: Arc::default(),
+                    isolated_context,
+                    lost_input: Arc::default(),
+                });
             }
         }
         self

@@ -1,0 +1,76 @@
+// Which elements a style rule could show, hide or give text to, in any state of the page. Every guess errs towards more.
+import { safe } from '../../inspect/dom/safe.js';
+
+/** Each key is `.class`, `#id`, `[attribute]`, a tag, or `*`. An element is reached if it has any of them. */
+export class RuleKeys {
+  /** @type {Set<string>} */
+  hiding = new Set();
+  /** @type {Set<string>} */
+  writing = new Set();
+}
+
+const ESCAPE_OR_STRING = /\\[^]|"(?:\\[^]|[^"\\])*"/g;
+const INNERMOST_PARENTHESES = /\([^()]*\)/g;
+
+/**
+ * For each selector of a list, something that its subject must have.
+ * @param {string} selectors
+ */
+function subjectKeys(selectors) {
+  // A name with an escape in it gives no key.
+  let bare = selectors
+    .replace(ESCAPE_OR_STRING, piece => (piece[0] === '"' ? '' : '\0'))
+    .replace(/\[([\w-]+)(?:[~|^$*]?=[^\]]*)?\]/g, '[$1]');
+  for (let last = ''; last !== bare;) [last, bare] = [bare, bare.replace(INNERMOST_PARENTHESES, '')];
+  return bare.split(',').map(selector => {
+    const subject =
+      selector
+        .trim()
+        .split(/[\s>+~]+/)
+        .at(-1) ?? '';
+    const isSure = !subject.includes('\0') && !subject.includes('|');
+    const key =
+      isSure && (/[.#][-\w\u0080-\uffff]+/.exec(subject) ?? /\[[\w-]+\]/.exec(subject) ?? /^[\w-]+/.exec(subject));
+    return key ? key[0].toLowerCase() : '*';
+  });
+}
+
+/**
+ * @param {CSSRuleList} rules
+ * @param {string} enclosing The selector that nested declarations belong to.
+ * @param {RuleKeys} keys
+ */
+function collectKeys(rules, enclosing, keys) {
+  for (const rule of rules) {
+    const { style, cssRules, styleSheet } = /** @type {Partial<CSSStyleRule & CSSImportRule>} */ (rule);
+    // Keyframes act through animations, whose targets are watched.
+    if (rule instanceof CSSKeyframesRule || rule instanceof CSSPageRule) continue;
+    const hides = style && (/none|var\(|inherit/.test(style.display) || style.visibility || style.all);
+    const writes = style && (style.contentVisibility || /"[^"]|attr\(|var\(/.test(style.content));
+    const nested = styleSheet?.cssRules ?? cssRules;
+    if (!hides && !writes && !nested?.length) continue;
+    const selector = rule instanceof CSSStyleRule ? rule.selectorText : enclosing;
+    if (hides || writes) for (const key of subjectKeys(selector)) (writes ? keys.writing : keys.hiding).add(key);
+    if (nested) collectKeys(nested, selector, keys);
+  }
+}
+
+/**
+ * @param {number} mostRules Reading more would cost more than watching every element.
+ */
+export function readRuleKeys(mostRules) {
+  const keys = new RuleKeys();
+  const page = safe(document);
+  let ruleCount = 0;
+  for (const sheet of [...page.styleSheets, ...page.adoptedStyleSheets]) {
+    try {
+      ruleCount += sheet.cssRules.length;
+      if (ruleCount <= mostRules) collectKeys(sheet.cssRules, '*', keys);
+    } catch {
+      // A sheet from another origin cannot be read.
+      ruleCount = Infinity;
+    }
+  }
+  if (ruleCount > mostRules) keys.hiding.add('*');
+  return keys;
+}

@@ -1,0 +1,64 @@
+// The lines of this document, kept up to date.
+import { factsOf, survey } from '../../inspect/dom/facts.js';
+import { safe } from '../../inspect/dom/safe.js';
+import { settings } from '../../inspect/settings.js';
+import { linesOf } from '../read/flow.js';
+import { Line } from '../read/line.js';
+import { Reader } from '../read/parts.js';
+import { linesOnScreen } from '../screen.js';
+import { Staleness } from './staleness.js';
+/** @import { Part } from '../read/parts.js' */
+
+settings.seesBehindModals = true;
+
+/** A page with no more elements than this is read whole at every look, which misses nothing and costs little. */
+const SMALL_PAGE = 1000;
+
+/** @type {{ part: Part, top: Line, staleness: Staleness | null } | null} */
+let lastReading = null;
+
+/**
+ * @param {Element} element
+ * @param {Part} part
+ */
+function topLine(element, part) {
+  const holder = safe(document).documentElement;
+  return new Line(holder, 'page').adopt(linesOf(factsOf(element), part.items));
+}
+
+/** Scripts also put things beside the body. */
+function rootElement() {
+  const { body, documentElement } = safe(document);
+  return body && documentElement.childElementCount <= 2 ? body : documentElement;
+}
+
+/** The line that holds all others. Null while the document has no element. */
+export function readPage() {
+  const root = rootElement();
+  if (!root) return null;
+  return survey(() => {
+    const last = lastReading;
+    const weight = last?.part.weight ?? 0;
+    last?.staleness?.gather(weight);
+    const isKept = !!last?.staleness && !last.staleness.hasOverflowed && last.part.element === root;
+    if (!isKept) last?.staleness?.stop();
+    const isLarge = () => Math.max(weight, safe(document).getElementsByTagName('*').length) > SMALL_PAGE;
+    const staleness = isKept ? last.staleness : isLarge() ? new Staleness() : null;
+    // What is on the screen is always read again, for the changes that no watch sees, such as of a size or a cursor.
+    if (isKept)
+      for (const line of linesOnScreen(last.top))
+        if (!line.children.length || line.scrolls) staleness?.mark(line.element);
+    const part = new Reader(staleness).read(root, isKept ? last.part : undefined);
+    staleness?.clear();
+    lastReading = { part, top: part === last?.part ? last.top : topLine(root, part), staleness };
+    return lastReading.top;
+  });
+}
+
+/**
+ * The same for one element, read afresh.
+ * @param {Element} element
+ */
+export function readElement(element) {
+  return survey(() => topLine(element, new Reader(null).read(element, undefined)));
+}

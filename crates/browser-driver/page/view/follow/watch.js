@@ -1,0 +1,119 @@
+// What can change with no mutation of its own: a field's value, and whatever a style rule shows, hides or writes.
+import { inherited } from '../../inspect/dom/facts.js';
+import { generatedText } from '../../inspect/dom/generated.js';
+import { safe } from '../../inspect/dom/safe.js';
+import { complaintOf, isFormField } from '../read/values.js';
+import { RuleKeys, readRuleKeys } from './hiding-rules.js';
+/** @import { Facts } from '../../inspect/dom/facts.js' */
+
+const PAINTED = { visibilityProperty: true };
+/** A shadow tree has sheets of its own, which also reach its host and the host's children. */
+const underShadowHost = inherited(facts => !!facts.shadowRoot || undefined);
+
+/** @param {Element} element */
+const isPainted = element => Element.prototype.checkVisibility.call(element, PAINTED);
+
+/** @param {Element} element */
+function writtenState(element) {
+  const contents = ['::before', '::after']
+    .map(pseudo => getComputedStyle(element, pseudo))
+    .map(style => style.content + style.display + style.visibility);
+  return contents + getComputedStyle(element).contentVisibility;
+}
+
+/**
+ * @param {Element} element
+ * @param {boolean} isWrittenTo
+ */
+function stateOfElement(element, isWrittenTo) {
+  let state = `${isPainted(element)}${!!safe(element).shadowRoot}${isWrittenTo ? writtenState(element) : ''}`;
+  if (element instanceof HTMLInputElement) state += `${element.checked}${element.indeterminate}`;
+  if (element instanceof HTMLSelectElement) state += Array.from(element.selectedOptions, option => option.index);
+  return isFormField(element) ? `${state}${complaintOf(element)}\n${element.value}` : state;
+}
+
+/**
+ * @param {Facts} facts
+ * @returns {string[]}
+ */
+function keysOfElement({ tag, bare, dom }) {
+  if (bare) return ['*', tag.toLowerCase()];
+  const keys = [
+    '*',
+    tag,
+    `#${dom.id}`,
+    ...Array.from(dom.classList, name => `.${name}`),
+    ...dom.getAttributeNames().map(name => `[${name}]`),
+  ];
+  return keys.map(key => key.toLowerCase());
+}
+
+export class Watch {
+  /** @type {Map<Element, boolean>} Those of which only this is asked: whether they are painted. */
+  #painted = new Map();
+  /** @type {Map<Element, { state: string, isWrittenTo: boolean }>} */
+  #states = new Map();
+  #keys = readRuleKeys(safe(document).getElementsByTagName('*').length);
+
+  /** @param {Facts} facts An element that is being read. */
+  consider(facts) {
+    const { element } = facts;
+    const { hiding, writing } = this.#keys;
+    const keys = hiding.size + writing.size ? keysOfElement(facts) : [];
+    const { before, after } = facts.painted ? generatedText(facts) : { before: '', after: '' };
+    const isWrittenTo = facts.painted && (!!before || !!after || keys.some(key => writing.has(key)));
+    // A custom element gets its shadow tree whenever its class is defined.
+    if (isWrittenTo || isFormField(element) || facts.tag.includes('-')) {
+      this.#states.set(element, { state: stateOfElement(element, isWrittenTo), isWrittenTo });
+      this.#painted.delete(element);
+    } else if (
+      !facts.painted ||
+      facts.has('popover') ||
+      facts.has('style') ||
+      keys.some(key => hiding.has(key)) ||
+      underShadowHost(facts)
+    ) {
+      this.#painted.set(element, facts.painted);
+      this.#states.delete(element);
+    }
+  }
+
+  /**
+   * The elements that have changed. Null if a new rule could reach any element.
+   * @param {number} weight
+   */
+  sweep(weight) {
+    const changed = this.#reachedByNewRules(weight);
+    if (!changed) return null;
+    for (const [element, wasPainted] of this.#painted) {
+      if (isPainted(element) === wasPainted && (wasPainted || safe(element).isConnected)) continue;
+      this.#painted.delete(element);
+      changed.push(element);
+    }
+    for (const [element, { state, isWrittenTo }] of this.#states) {
+      if (safe(element).isConnected && stateOfElement(element, isWrittenTo) === state) continue;
+      this.#states.delete(element);
+      changed.push(element);
+    }
+    for (const { effect } of safe(document).getAnimations()) {
+      const target = effect instanceof KeyframeEffect && effect.target;
+      if (target && !this.#painted.has(target) && !this.#states.has(target) && !isPainted(target)) changed.push(target);
+    }
+    return changed.filter(element => safe(element).isConnected);
+  }
+
+  /** @param {number} weight */
+  #reachedByNewRules(weight) {
+    const now = readRuleKeys(weight);
+    const added = new RuleKeys();
+    for (const kind of /** @type {const} */ (['hiding', 'writing'])) {
+      for (const key of now[kind]) if (!this.#keys[kind].has(key)) added[kind].add(key);
+      for (const key of added[kind]) this.#keys[kind].add(key);
+    }
+    const keys = [...added.hiding, ...added.writing];
+    if (keys.includes('*')) return null;
+    // The keys are in lower case.
+    const selectors = keys.map(key => key.replace(/^\.(.*)/, '[class~="$1" i]').replace(/^#(.*)/, '[id="$1" i]'));
+    return keys.length ? [...safe(document).querySelectorAll(`:is(${selectors})`)] : [];
+  }
+}

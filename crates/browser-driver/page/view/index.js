@@ -1,0 +1,76 @@
+// What the driver calls for lean answers, in the isolated world of each frame. Lines travel as JSON text, which the
+// driver passes on unparsed.
+import { safe } from '../inspect/dom/safe.js';
+import { takeAttention } from './attention.js';
+import { signsOfWork } from './busy.js';
+import { readElement, readPage } from './follow/page.js';
+import { patchFor } from './follow/patch.js';
+import { inspector, selected } from './inspector.js';
+import { beginChoice, isListOpen, seekOption } from './options.js';
+import { collectorOf, findVirtualListsAt } from './rows.js';
+import { linesOnScreen, notableLines, popupsAmong } from './screen.js';
+import { scrollPane } from './scrolling.js';
+import { readSlider } from './sliders.js';
+/** @import { Line } from './read/line.js' */
+
+/** Tells this document from every other. */
+const DOCUMENT_ID = crypto.getRandomValues(new Uint32Array(2)).join('-');
+/** @type {{ version: number, top: Line | undefined }} What the driver was last sent. */
+const sent = { version: 0, top: undefined };
+
+/**
+ * @param {Line | undefined} old
+ * @param {Line} top
+ */
+function report(old, top) {
+  const notable = notableLines(top);
+  const patch = patchFor(old, top);
+  return {
+    document: DOCUMENT_ID,
+    patch: patch && JSON.stringify(patch),
+    onScreen: linesOnScreen(top).map(({ key }) => key),
+    popups: popupsAmong(notable),
+    frames: notable.filter(({ role }) => role === 'iframe').map(({ key, ref }) => ({ key, ref })),
+    busy: signsOfWork(top, notable),
+    title: safe(document).title.toWellFormed(),
+    lastRef: inspector().lastRef(),
+  };
+}
+
+export const api = {
+  /**
+   * The document's lines, as a patch on those of the version that the driver has. Null while it has no element.
+   * @param {{ selector?: string | null, document?: string, version?: number, isAnswered?: boolean }} request
+   */
+  look({ selector, document, version, isAnswered }) {
+    if (selector) return { ...report(undefined, readElement(selected(selector))), version: 0 };
+    const top = readPage();
+    if (!top) return null;
+    const old = document === DOCUMENT_ID && version === sent.version ? sent.top : undefined;
+    sent.top = top;
+    return { ...report(old, top), version: ++sent.version, ...(isAnswered && takeAttention()) };
+  },
+
+  /** @param {{ selector?: string | null, keys?: number[] | null }} request */
+  async virtualLists({ selector, keys }) {
+    const element = selector ? selected(selector) : null;
+    const top = element ? Object.assign(readElement(element), { element }) : readPage();
+    return top ? findVirtualListsAt(top, new Set(keys ?? [top.key])) : [];
+  },
+  /** @param {{ collector: number }} request */
+  advanceRows: ({ collector }) => collectorOf(collector).advance(),
+  /** @param {{ collector: number }} request */
+  takeRows({ collector }) {
+    const { holder, isLast } = collectorOf(collector).take();
+    return { patch: JSON.stringify(patchFor(undefined, holder)), isLast, lastRef: inspector().lastRef() };
+  },
+  /** @param {{ collector: number }} request */
+  leaveRows: ({ collector }) => collectorOf(collector).scrollTo(collectorOf(collector).home),
+
+  scroll: scrollPane,
+  readSlider,
+  beginChoice,
+  isListOpen,
+  /** @param {Parameters<typeof seekOption>[0]} request */
+  seekOption: request => ({ ...seekOption(request), lastRef: inspector().lastRef() }),
+};

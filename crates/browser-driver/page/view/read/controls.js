@@ -1,0 +1,175 @@
+// What an agent can use: which elements get a ref, and the line of each.
+import { traceName } from '../../inspect/aria/name.js';
+import { roleOf } from '../../inspect/aria/roles.js';
+import { factsOf } from '../../inspect/dom/facts.js';
+import { safe } from '../../inspect/dom/safe.js';
+import { tidy, wordSet } from '../../inspect/strings.js';
+import { inspector } from '../inspector.js';
+import { fitOneLine, isJoinable, joinLines, soleTextOf } from './flow.js';
+import { Line, allWordsOf, holdsControl } from './line.js';
+import { CELL_ROLES } from './tables.js';
+import { describeField, isFormField, marksOf, rangeOf, setValue, standingOf } from './values.js';
+/** @import { Facts } from '../../inspect/dom/facts.js' */
+
+export const CONTROL_ROLES =
+  wordSet(`button checkbox combobox link menuitem menuitemcheckbox menuitemradio option radio searchbox
+  slider spinbutton summary switch tab textbox treeitem`);
+/** Within a widget, the arrow keys move the focus among these, so that most have a `tabindex` of -1. */
+const ROVING_ROLES = wordSet('columnheader gridcell listitem row rowheader');
+/** A longer name is a card's whole text, which reads better as lines. */
+const LONGEST_CONTROL_NAME = 160;
+
+/** @type {WeakMap<Element, string>} */
+const refsByElement = new WeakMap();
+
+/** @param {Element} element */
+export function refFor(element) {
+  let ref = refsByElement.get(element);
+  if (!ref) refsByElement.set(element, (ref = inspector().lastingRef(element)));
+  return ref;
+}
+
+/** @param {Element} element */
+export function knownRefOf(element) {
+  return refsByElement.get(element);
+}
+
+/** @param {Facts} facts */
+export function accessibleName(facts) {
+  return tidy(traceName(facts).text);
+}
+
+/**
+ * Whether the page takes input on an element whose role does not say so.
+ * @param {Facts} facts
+ * @param {string} role
+ * @param {Line[]} lines
+ * @param {boolean} startsPointer
+ */
+export function takesInput(facts, role, lines, startsPointer) {
+  const isWrapper = lines.length > 0 && lines.every(line => line.ref || (!allWordsOf(line) && holdsControl(line)));
+  if (facts.tag === 'label' && /** @type {HTMLLabelElement} */ (facts.element).control) return false;
+  if (startsPointer || facts.has('onclick') || facts.has('ondblclick') || facts.attribute('draggable') === 'true')
+    return !isWrapper || lines.length > 1;
+  if (!facts.has('tabindex') || isWrapper) return false;
+  if (!lines.length) return role === 'gridcell' || facts.has('aria-label') || facts.has('title');
+  const isPlain = role === 'generic' || Number(facts.attribute('tabindex')) >= 0;
+  return ROVING_ROLES.has(role) || (isPlain && fitOneLine(lines, LONGEST_CONTROL_NAME) && !lines.some(holdsControl));
+}
+
+/**
+ * The box that a label stands for, where the page draws one of its own in place of the browser's.
+ * @param {Facts} facts
+ */
+export function hiddenBoxOf({ element }) {
+  const control = element instanceof HTMLLabelElement ? element.control : null;
+  const box = control && /^(checkbox|radio)$/.test(control.getAttribute('type') ?? '') ? factsOf(control) : null;
+  return box && !box.painted ? box : null;
+}
+
+/**
+ * What the markup calls a control that has no name.
+ * @param {Facts} facts
+ */
+function hintFor(facts) {
+  const icon = facts.dom.querySelector('[data-testid], [data-icon]');
+  const candidates = [
+    facts.attribute('href'),
+    facts.attribute('data-testid'),
+    icon?.getAttribute('data-testid'),
+    icon?.getAttribute('data-icon'),
+    facts.attribute('id'),
+    facts.attribute('name'),
+    facts.attribute('class'),
+    facts.dom.firstElementChild?.getAttribute('class'),
+  ];
+  return tidy(candidates.find(hint => hint && hint.length <= 40) ?? '');
+}
+
+/** @param {Line} line */
+function splitAtControls({ element, pieces }) {
+  return pieces.flatMap((piece, index) => {
+    if (typeof piece !== 'string') return piece ?? [];
+    return piece.trim() ? Object.assign(new Line(element, 'text', index + 1), { pieces: [piece.trim()] }) : [];
+  });
+}
+
+/**
+ * Gives a control what is inside it, as far as its name does not say that already.
+ * @param {Line} line
+ * @param {Line[]} lines
+ */
+function takeContent(line, lines) {
+  if (line.name.length > LONGEST_CONTROL_NAME && lines.length) line.name = '';
+  const spoken = line.name.replaceAll(' ', '');
+  const isTold = (/** @type {string} */ text) => spoken.includes(text.replace(/[ ·]/g, ''));
+  const untold = lines
+    .filter(inner => inner.role === 'heading' || holdsControl(inner) || !isTold(allWordsOf(inner)))
+    .map(inner => {
+      const texts = inner.role === 'text' && !holdsControl(inner) ? allWordsOf(inner).split(' · ') : [];
+      return texts.some(isTold)
+        ? Object.assign(new Line(inner.element, 'text'), inner, {
+            pieces: [texts.filter(text => !isTold(text)).join(' · ')],
+          })
+        : inner;
+    });
+  if (
+    untold.every(isJoinable) &&
+    !untold.some(holdsControl) &&
+    (untold.length < 2 || fitOneLine(untold, LONGEST_CONTROL_NAME))
+  ) {
+    line.pieces = joinLines(untold);
+  } else {
+    line.adopt(untold);
+    line.isAtom = false;
+  }
+}
+
+/**
+ * @param {Facts} facts
+ * @param {string} role
+ * @param {Line[]} lines What is inside it.
+ */
+export function controlLine(facts, role, lines) {
+  const { element } = facts;
+  const box = hiddenBoxOf(facts);
+  const line = new Line(element, box ? roleOf(box) : role);
+  line.isAtom = true;
+  line.ref = refFor(element);
+  line.marks = marksOf(box ?? facts, line.role);
+  line.name = accessibleName(facts) || tidy(facts.attribute('aria-label') ?? '');
+  // A cell's name would repeat those of its buttons.
+  if (CELL_ROLES.has(role) && lines.some(holdsControl)) {
+    lines = lines.flatMap(inner => (inner.role === 'text' ? splitAtControls(inner) : [inner]));
+    line.name = lines.map(soleTextOf).filter(Boolean).join(' ');
+  }
+  if (role === 'summary' && facts.dom.matches('details[open] > *')) line.marks += ' [expanded]';
+  if (role === 'link') line.url = facts.attribute('href')?.replace(/^(data:[^,]*,)[^]*/, '$1…') ?? '';
+
+  if (isFormField(element)) {
+    describeField(line, element);
+  } else if (facts.has('contenteditable') && element instanceof HTMLElement && !lines.some(holdsControl)) {
+    // `innerText` keeps an editor's lines, and knows no shadow trees.
+    const text = facts.shadowRoot ? lines.map(allWordsOf).join('\n') : safe(element).innerText;
+    setValue(line, role === 'spinbutton' ? standingOf(facts) : text);
+  } else if (role === 'slider' || role === 'spinbutton') {
+    takeContent(line, lines);
+    const standing = standingOf(facts);
+    if (!line.pieces.length) setValue(line, standing);
+    else if (standing && line.pieces[0] !== standing) line.pieces = [standing, ' · ', ...line.pieces];
+    line.note = rangeOf(facts);
+  } else {
+    const isNamedByText =
+      !line.name &&
+      role !== 'combobox' &&
+      role !== 'textbox' &&
+      fitOneLine(lines, LONGEST_CONTROL_NAME) &&
+      !lines.some(holdsControl);
+    if (isNamedByText)
+      line.name =
+        lines.map(inner => soleTextOf(inner) ?? allWordsOf(inner)).join(' ') || tidy(facts.attribute('title') ?? '');
+    takeContent(line, lines);
+    if (!line.name && !line.pieces.length && !line.children.length) line.note = hintFor(facts);
+  }
+  return line;
+}

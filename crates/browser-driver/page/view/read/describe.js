@@ -1,0 +1,296 @@
+// What one element adds to a view, given what its children add.
+import { isPresentational, roleOf } from '../../inspect/aria/roles.js';
+import { safe } from '../../inspect/dom/safe.js';
+import { isVisible, saysAriaHidden } from '../../inspect/dom/visibility.js';
+import { tidy, wordSet } from '../../inspect/strings.js';
+import { CONTROL_ROLES, accessibleName, controlLine, hiddenBoxOf, refFor, takesInput } from './controls.js';
+import { BOX_EDGE, fitOneLine, isJoinable, joinLines, linesOf, soleTextOf } from './flow.js';
+import { Line, NONE, allWordsOf, holdsControl } from './line.js';
+import { CELL_ROLES, TABLE_ROLES, alignRows, fillRow, undrawnNote } from './tables.js';
+import { isFormField, marksOf, optionsLine, rangeOf, setValue, standingOf } from './values.js';
+/** @import { Facts } from '../../inspect/dom/facts.js' */
+/** @import { Item, Piece } from './line.js' */
+
+/** Roles that are only markup, and roles that say nothing unless they have a name. */
+const MARKUP_ROLES = wordSet(
+  'generic code deletion document emphasis insertion mark math rowgroup separator strong subscript superscript time',
+);
+const ROLES_THAT_NEED_A_NAME = wordSet('application figure form group img region tabpanel toolbar');
+export const POPUP_ROLES = wordSet('alertdialog dialog listbox menu');
+const SELF_NAMING_TAGS = wordSet('fieldset figure img svg table');
+const NAMING_ATTRIBUTES = ['aria-label', 'aria-labelledby', 'title'];
+const MOST_COMPARED = 50;
+/** What only a screenshot shows. */
+const PICTURE_TAGS = wordSet('canvas embed object video');
+const TEXT_AROUND = new Map(Object.entries({ deletion: ['~~', '~~'], superscript: ['^', ''] }));
+const LONGEST_JOINED_LINE = 240;
+const MOST_JOINED_CONTROLS = 4;
+/** The levels of lines stay within what a JSON parser takes. Further ones stand beside their parent. */
+const MOST_LEVELS = 48;
+
+/**
+ * The role that a view gives the element.
+ * @param {Facts} facts
+ */
+export function viewRole(facts) {
+  const { tag } = facts;
+  if (tag === 'iframe' || tag === 'frame') return 'iframe';
+  const role = roleOf(facts);
+  if (role && role !== 'generic' && !isPresentational(role)) return role;
+  if (tag === 'summary' || tag === 'audio' || PICTURE_TAGS.has(tag)) return tag;
+  const isEditor = facts.has('contenteditable') && facts.attribute('contenteditable') !== 'false';
+  return isEditor ? 'textbox' : 'generic';
+}
+
+/** @param {Element} element */
+export function scrollsByItself(element) {
+  const { overflowX, overflowY } = getComputedStyle(element);
+  if (!/auto|scroll/.test(overflowX + overflowY)) return false;
+  const { scrollHeight, clientHeight, scrollWidth, clientWidth } = safe(element);
+  return (
+    (/auto|scroll/.test(overflowY) && scrollHeight > clientHeight + 8) ||
+    (/auto|scroll/.test(overflowX) && scrollWidth > clientWidth + 8)
+  );
+}
+
+/** @param {Facts} facts */
+function isPane(facts) {
+  const { display, tag } = facts;
+  if (
+    display.startsWith('table-') ||
+    tag === 'pre' ||
+    facts.style.overflow === 'visible' ||
+    !scrollsByItself(facts.element)
+  )
+    return false;
+  // A body's overflow is the viewport's, unless the root has one of its own.
+  return tag !== 'body' || getComputedStyle(safe(document).documentElement).overflow !== 'visible';
+}
+
+/**
+ * The name that its markup gives an element, unless its own text says that already.
+ * @param {Facts} facts
+ * @param {string} role
+ * @param {Item[]} items
+ */
+function nameIfAny(facts, role, items) {
+  const mayHave = SELF_NAMING_TAGS.has(facts.tag) || (!facts.bare && NAMING_ATTRIBUTES.some(name => facts.has(name)));
+  const name = mayHave ? accessibleName(facts) || tidy(facts.attribute('aria-label') ?? '') : '';
+  const isOfItsText = MARKUP_ROLES.has(role) || CELL_ROLES.has(role) || role === 'row' || role === 'listitem';
+  if (!name || !isOfItsText || items.length > MOST_COMPARED) return name;
+  const text = items
+    .flat()
+    .slice(0, MOST_COMPARED)
+    .map(item => (typeof item === 'string' ? item : allWordsOf(item)))
+    .join('');
+  return text.replace(/[\s·]/g, '').includes(name.replaceAll(' ', '')) ? '' : name;
+}
+
+/**
+ * Whether the children stand side by side, as the cells of a row do.
+ * @param {Facts} facts
+ */
+function runsAcross({ display, style }) {
+  if (display.endsWith('flex')) return style.flexDirection.startsWith('row');
+  return display === 'table-row' || (display.endsWith('grid') && style.gridTemplateColumns.includes(' '));
+}
+
+/**
+ * @param {Piece} piece
+ * @returns {Line[]}
+ */
+function controlsIn(piece) {
+  if (!(piece instanceof Line)) return NONE;
+  return piece.ref ? [piece] : [...piece.pieces, ...piece.children].flatMap(controlsIn);
+}
+
+/** @param {string} text */
+const lettersOf = text => text.replace(/[^\p{L}\p{N}]/gu, '');
+
+/**
+ * Whether all of a piece's text, apart from its controls, is among these letters.
+ * @param {string} letters
+ * @param {Piece} piece
+ * @returns {boolean}
+ */
+function isSaidIn(letters, piece) {
+  if (!(piece instanceof Line)) return (piece ?? '').split(/[·()]/).every(text => letters.includes(lettersOf(text)));
+  return !!piece.ref || [piece.name, ...piece.pieces, ...piece.children].every(inner => isSaidIn(letters, inner));
+}
+
+/**
+ * @param {Facts} facts
+ * @param {Line} line
+ * @returns {Item[]}
+ */
+function placed(facts, line) {
+  if (line.height > MOST_LEVELS) {
+    const { children } = line;
+    return [[Object.assign(line, { children: NONE, height: 0 }), ...children]];
+  }
+  if (!line.isAtom || !facts.display.startsWith('inline')) return [[line]];
+  return facts.display === 'inline' ? [line] : [BOX_EDGE, line, BOX_EDGE];
+}
+
+/**
+ * A frame, a picture or a gauge, whose children are not what it shows.
+ * @param {Facts} facts
+ * @param {string} role
+ * @param {Line[]} lines
+ */
+function opaqueLine(facts, role, lines) {
+  const line = new Line(facts.element, role);
+  line.name =
+    role === 'iframe'
+      ? tidy(facts.attribute('title') ?? '')
+      : accessibleName(facts) || tidy(facts.attribute('aria-label') ?? '');
+  line.isNotable = role === 'iframe' || role === 'progressbar';
+  line.isAtom = role !== 'iframe';
+  if (role === 'progressbar' || role === 'meter') {
+    setValue(line, lines.map(allWordsOf).join(' ') || standingOf(facts));
+    line.note = standingOf(facts) && rangeOf(facts);
+  } else {
+    line.ref = refFor(facts.element);
+    if (PICTURE_TAGS.has(facts.tag)) line.note = 'only a screenshot shows it';
+    if (lines.length && role !== 'iframe') line.adopt(lines).isAtom = false;
+  }
+  return line;
+}
+
+/**
+ * @param {Facts} facts
+ * @param {Line[]} lines
+ */
+function codeLines(facts, lines) {
+  const code = new Line(facts.element, 'code');
+  const text = /** @type {HTMLElement} */ (facts.element).innerText.replace(/^\n+/, '').trimEnd();
+  code.isPreformatted = true;
+  code.pieces = [text];
+  return [...(text ? [code] : []), ...lines.flatMap(controlsIn)];
+}
+
+/**
+ * The line of something that holds others.
+ * @param {Facts} facts
+ * @param {Line} line
+ * @param {Line[]} inner
+ */
+function fillContainer(facts, line, inner) {
+  const { role } = line;
+  if (role === 'heading') {
+    line.name = accessibleName(facts) || inner.map(allWordsOf).join(' ');
+    const spoken = lettersOf(line.name);
+    line.pieces = joinLines(inner.flatMap(one => (isSaidIn(spoken, one) ? controlsIn(one) : [one])));
+    return;
+  }
+  if (role === 'row' && fillRow(line, inner)) return;
+  const unnamed = line.name
+    ? inner.filter(
+        one => (one.role === 'caption' && !holdsControl(one) ? allWordsOf(one) : soleTextOf(one)) !== line.name,
+      )
+    : inner;
+  const lines = TABLE_ROLES.has(role) ? alignRows(unnamed) : unnamed;
+  line.note = undrawnNote(facts, role, lines);
+  const [first] = lines;
+  const isItem = role === 'listitem' || role === 'paragraph' || role === 'caption' || CELL_ROLES.has(role);
+  if (lines.length === 1 && !first.isAtom && isJoinable(first)) line.pieces = first.pieces;
+  else if (isItem && fitOneLine(lines, LONGEST_JOINED_LINE)) line.pieces = joinLines(lines);
+  else line.adopt(lines);
+  line.isNotable ||= lines.some(one => one.isNotable);
+}
+
+/**
+ * What a wrapper that has no line of its own passes on.
+ * @param {Facts} facts
+ * @param {Line[]} lines
+ * @returns {Item[]}
+ */
+function unwrapped(facts, lines) {
+  const isInline = facts.display.startsWith('inline');
+  const joins =
+    lines.length > 1 &&
+    fitOneLine(lines, LONGEST_JOINED_LINE) &&
+    !lines.some(line => line.isNotable) &&
+    lines.flatMap(controlsIn).length <= MOST_JOINED_CONTROLS &&
+    runsAcross(facts);
+  if (isInline && (joins || (lines.length === 1 && isJoinable(lines[0])))) {
+    const edge = viewRole(facts) === 'generic' ? BOX_EDGE : '';
+    return [edge, .../** @type {Item[]} */ (joinLines(lines)), edge];
+  }
+  if (!joins || lines.every(line => line.isAtom)) return lines.length || !isInline ? [lines] : [BOX_EDGE];
+  return [[Object.assign(new Line(facts.element, 'text'), { pieces: joinLines(lines) })]];
+}
+
+/**
+ * @param {Facts} facts An element that is drawn.
+ * @param {Item[]} items What its children add.
+ * @param {boolean} startsPointer Whether the pointer cursor begins at this element.
+ * @returns {Item[]}
+ */
+export function describeElement(facts, items, startsPointer) {
+  const { tag, display } = facts;
+  if (tag === 'br') return [NONE];
+  const role = viewRole(facts);
+  const flows = display === 'inline' || display === 'contents';
+  const isMarkup = MARKUP_ROLES.has(role) || (role === 'term' && flows);
+  const mayTakeInput =
+    startsPointer || (!facts.bare && ['tabindex', 'onclick', 'ondblclick', 'draggable'].some(name => facts.has(name)));
+  if (isMarkup && flows && !mayTakeInput && !hiddenBoxOf(facts)) {
+    const [before, after] = TEXT_AROUND.get(role) ?? [];
+    const tip = nameIfAny(facts, role, items);
+    if (tip) return [...items, BOX_EDGE, `(${tip})`, BOX_EDGE];
+    return before && items.length ? [before, ...items, after] : items;
+  }
+
+  const lines = linesOf(facts, items);
+  const { element } = facts;
+  // A widget keeps such a field only to send its value with a form.
+  if (
+    element instanceof HTMLInputElement &&
+    saysAriaHidden(facts) &&
+    facts.style.pointerEvents === 'none' &&
+    facts.style.opacity === '0'
+  )
+    return NONE;
+  if (element instanceof HTMLSelectElement) return [[controlLine(facts, role, lines), optionsLine(element)]];
+  if (CONTROL_ROLES.has(role) || isFormField(element) || hiddenBoxOf(facts))
+    return placed(facts, controlLine(facts, role, lines));
+  if (role === 'iframe' || role === 'audio' || PICTURE_TAGS.has(role) || role === 'progressbar' || role === 'meter') {
+    return isVisible(facts) ? placed(facts, opaqueLine(facts, role, lines)) : NONE;
+  }
+  if (tag === 'pre') return [codeLines(facts, lines)];
+  const isUsable = mayTakeInput && tag !== 'body' && takesInput(facts, role, lines, startsPointer) && isVisible(facts);
+  const scrolls = !flows && lines.length > 0 && isPane(facts);
+  const isLeaf = isMarkup || role === 'img' || CELL_ROLES.has(role);
+  if (isUsable && isLeaf && !scrolls) return placed(facts, controlLine(facts, isMarkup ? 'generic' : role, lines));
+
+  const name = nameIfAny(facts, role, [lines]);
+  const isOpenPopover = facts.has('popover');
+  if (!scrolls && !isUsable && !isOpenPopover && !name && (isMarkup || ROLES_THAT_NEED_A_NAME.has(role)))
+    return unwrapped(facts, lines);
+  const text = isMarkup && !scrolls && !isUsable && !isOpenPopover && lines.length === 1 && soleTextOf(lines[0]);
+  if (text && !lines[0].isPreformatted)
+    return unwrapped(facts, [Object.assign(new Line(element, 'text'), { pieces: [`${text} (${name})`] })]);
+
+  const line = new Line(facts.element, isMarkup ? 'generic' : role);
+  line.name = name;
+  line.marks = marksOf(facts, role) + (scrolls ? ' [scrolls]' : '');
+  line.scrolls = scrolls;
+  if (element instanceof HTMLOListElement && !element.reversed) line.firstNumber = element.start;
+  line.isNotable = POPUP_ROLES.has(role) || isOpenPopover;
+  fillContainer(facts, line, lines);
+  line.isAtom =
+    (role === 'img' || isMarkup) &&
+    !scrolls &&
+    !line.isNotable &&
+    !line.children.length &&
+    !line.pieces.some(holdsControl);
+  if (isUsable || scrolls || TABLE_ROLES.has(role) || role === 'listbox') line.ref = refFor(facts.element);
+  const saysSomething =
+    line.name ||
+    line.note ||
+    isUsable ||
+    line.children.length ||
+    line.pieces.some(piece => piece && (holdsControl(piece) || piece !== ' '));
+  return saysSomething || CELL_ROLES.has(role) ? placed(facts, line) : [NONE];
+}

@@ -1,0 +1,126 @@
+// One line of a view, with the lines under it. A line is not changed once its element has been read.
+
+/** @typedef {string | Line | null} Piece Text, a control within the line, or the border between two cells. */
+/** @typedef {string | Line | Line[]} Item Text or a control that flows, or the finished lines of a block. */
+/** @typedef {{ pieces: Piece[], columns: number, rows: number }} Cell */
+
+/** @type {never[]} */
+export const NONE = [];
+
+/** @type {WeakMap<Element, number[]>} */
+const keysByElement = new WeakMap();
+let lastKey = 0;
+
+export class Line {
+  name = '';
+  /** States, each in brackets after a space. */
+  marks = '';
+  ref = '';
+  /** What a person would see, and the role and name do not say. */
+  note = '';
+  /** A link's address, or a password field's value. Neither stands in a view as it is. */
+  url = '';
+  password = '';
+  /** @type {Piece[]} */
+  pieces = NONE;
+  /** @type {Line[]} */
+  children = NONE;
+  isPreformatted = false;
+  isHeaderRow = false;
+  /** @type {number | undefined} Of a numbered list. */
+  firstNumber;
+  /** Whether it can stand within another line. */
+  isAtom = false;
+  scrolls = false;
+  /** @type {Cell[] | null} Kept for a row with a cell that reaches into the next. */
+  cells = null;
+  /** Set by `adopt`: how many levels are below it, and whether it or a line there is sought at every look. */
+  height = 0;
+  isNotable = false;
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {number} [ordinal] Tells the lines of one element apart.
+   */
+  constructor(element, role, ordinal = 0) {
+    this.element = element;
+    this.role = role;
+    let keys = keysByElement.get(element);
+    if (!keys) keysByElement.set(element, (keys = []));
+    this.key = keys[ordinal] ??= ++lastKey;
+  }
+
+  /** @param {Line[]} children */
+  adopt(children) {
+    this.children = children;
+    for (const child of children) {
+      this.height = Math.max(this.height, child.height + 1);
+      this.isNotable ||= child.isNotable;
+    }
+    return this;
+  }
+}
+
+/**
+ * What a person reads in it, without the lines under it.
+ * @param {Piece} piece
+ * @returns {string}
+ */
+export function wordsOf(piece) {
+  if (!(piece instanceof Line)) return piece ?? ' ';
+  const inner = piece.pieces.map(wordsOf).join('');
+  return piece.name && inner ? `${piece.name} ${inner}` : piece.name || inner;
+}
+
+/**
+ * The same with the lines under it.
+ * @param {Line} line
+ * @returns {string}
+ */
+export function allWordsOf(line) {
+  return [wordsOf(line), ...line.children.map(allWordsOf)].filter(Boolean).join(' ');
+}
+
+/**
+ * Whether anything in or under it can be used.
+ * @param {Piece} piece
+ * @returns {boolean}
+ */
+export function holdsControl(piece) {
+  return piece instanceof Line && (!!piece.ref || piece.pieces.some(holdsControl) || piece.children.some(holdsControl));
+}
+
+/**
+ * Whether two lines say the same, apart from the lines under them.
+ * @param {Line} a
+ * @param {Line} b
+ */
+export function saySame(a, b) {
+  return (
+    a.key === b.key &&
+    a.role === b.role &&
+    a.name === b.name &&
+    a.marks === b.marks &&
+    a.ref === b.ref &&
+    a.note === b.note &&
+    a.url === b.url &&
+    a.password === b.password &&
+    a.isPreformatted === b.isPreformatted &&
+    a.isHeaderRow === b.isHeaderRow &&
+    a.firstNumber === b.firstNumber &&
+    areSame(a.pieces, b.pieces)
+  );
+}
+
+/**
+ * @param {Piece | Item | (Piece | Item)[]} a
+ * @param {Piece | Item | (Piece | Item)[]} b
+ * @returns {boolean}
+ */
+export function areSame(a, b) {
+  if (a === b) return true;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((one, index) => areSame(one, b[index]));
+  return a instanceof Line && b instanceof Line && saySame(a, b) && areSame(a.children, b.children);
+}

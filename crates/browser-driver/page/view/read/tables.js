@@ -1,0 +1,135 @@
+// Rows as single lines, with each cell in its column.
+import { wordSet } from '../../inspect/strings.js';
+import { joinLines } from './flow.js';
+import { Line, wordsOf } from './line.js';
+/** @import { Facts } from '../../inspect/dom/facts.js' */
+/** @import { Cell, Piece } from './line.js' */
+
+export const CELL_ROLES = wordSet('cell gridcell columnheader rowheader');
+export const TABLE_ROLES = wordSet('table grid treegrid');
+/** A row with one of these lays a page out, and is no row of data. */
+const LAYOUT_ROLES = wordSet('table grid treegrid iframe main navigation form');
+const WIDEST_SPAN = 50;
+
+/**
+ * @param {Line} line
+ * @returns {boolean}
+ */
+function laysOut({ role, scrolls, isPreformatted, isAtom, children }) {
+  return (
+    LAYOUT_ROLES.has(role) || (isPreformatted && !isAtom) || (scrolls && children.length > 0) || children.some(laysOut)
+  );
+}
+
+/**
+ * @param {Line} line
+ * @returns {Cell}
+ */
+function cellOf(line) {
+  const { element } = line;
+  const isNative = element instanceof HTMLTableCellElement;
+  const columns = isNative ? element.colSpan : Number(element.getAttribute('aria-colspan')) || 1;
+  return {
+    pieces: joinLines([line]),
+    columns: Math.min(columns, WIDEST_SPAN),
+    rows: isNative ? element.rowSpan || Infinity : 1,
+  };
+}
+
+/** @param {Cell[]} cells */
+function withBorders(cells) {
+  /** @type {Piece[]} */
+  const pieces = [];
+  for (const cell of cells) pieces.push(...cell.pieces, ...Array(cell.columns).fill(null));
+  return pieces.slice(0, -cells[cells.length - 1].columns);
+}
+
+/**
+ * Puts the cells into the row's own line, unless they lay a page out.
+ * @param {Line} row
+ * @param {Line[]} lines
+ */
+export function fillRow(row, lines) {
+  if (!lines.length || lines.some(laysOut)) return false;
+  const cells = lines.map(cellOf);
+  row.pieces = withBorders(cells);
+  row.isHeaderRow = lines.some(({ role }) => role === 'columnheader') && !lines.some(({ role }) => role === 'gridcell');
+  row.isNotable = lines.some(line => line.isNotable);
+  if (cells.some(cell => cell.rows > 1)) row.cells = cells;
+  return true;
+}
+
+/**
+ * The cells of a row that was filled already.
+ * @param {Line} row
+ */
+function cellsOf(row) {
+  if (row.cells) return [...row.cells];
+  /** @type {Cell[]} */
+  const cells = [{ pieces: [], columns: 1, rows: 1 }];
+  for (const piece of row.pieces) {
+    if (piece === null) cells.push({ pieces: [], columns: 1, rows: 1 });
+    else cells[cells.length - 1].pieces.push(piece);
+  }
+  return cells;
+}
+
+/**
+ * Repeats the text of a cell in each row that it reaches into, so that every row reads whole.
+ * @param {Line[]} lines
+ */
+export function alignRows(lines) {
+  if (!lines.some(line => line.cells)) return lines;
+  /** @type {(Cell & { group: Element | null })[]} By the column that each starts in. */
+  const reaching = [];
+  return lines.map(row => {
+    if (row.role !== 'row' || row.children.length) return row;
+    const group = row.element.parentElement;
+    const own = cellsOf(row);
+    const cells = [];
+    for (let column = 0; own.length || column < reaching.length;) {
+      const above = reaching[column];
+      const isReached = above?.rows > 0 && above.group === group;
+      const cell = isReached ? above : (own.shift() ?? { pieces: [], columns: 1, rows: 1 });
+      if (isReached) above.rows--;
+      else if (cell.rows > 1)
+        reaching[column] = { ...cell, pieces: [cell.pieces.map(wordsOf).join('')], rows: cell.rows - 1, group };
+      cells.push(cell);
+      column += cell.columns;
+    }
+    return Object.assign(new Line(row.element, 'row'), row, { pieces: withBorders(cells), cells: null });
+  });
+}
+
+/**
+ * @param {Line[]} lines
+ * @returns {number}
+ */
+function countRows(lines) {
+  return lines.reduce((count, line) => count + (line.role === 'row' ? 1 : countRows(line.children)), 0);
+}
+
+/**
+ * Says how much of a grid or a list is drawn, where that is not all of it.
+ * @param {Facts} facts
+ * @param {string} role
+ * @param {Line[]} lines
+ */
+export function undrawnNote(facts, role, lines) {
+  if (!TABLE_ROLES.has(role)) {
+    const size = Number(lines[0]?.element.getAttribute('aria-setsize'));
+    return lines[0]?.element !== facts.element && size > lines.length
+      ? `${lines.length} of ${size} items are drawn`
+      : '';
+  }
+  const rows = Number(facts.attribute('aria-rowcount'));
+  const columns = Number(facts.attribute('aria-colcount'));
+  const drawnRows = rows ? countRows(lines) : 0;
+  const drawnColumns =
+    columns && (facts.dom.querySelector('[role=row]')?.querySelectorAll('[aria-colindex]').length || columns);
+  const parts = [
+    rows > drawnRows ? `${drawnRows} of ${rows} rows` : rows < 0 && `${drawnRows} of many rows`,
+    columns > drawnColumns && `${drawnColumns} of ${columns} columns`,
+  ].filter(Boolean);
+  return parts.length ? `${parts.join(' and ')} are drawn` : '';
+}

@@ -1,0 +1,119 @@
+// What a control holds, and the states that it is in.
+import { STATES, stateOf } from '../../inspect/aria/states.js';
+import { factsOf } from '../../inspect/dom/facts.js';
+import { BUTTON_INPUTS } from '../../inspect/dom/text.js';
+import { tidy, wordSet } from '../../inspect/strings.js';
+import { Line } from './line.js';
+/** @import { Facts } from '../../inspect/dom/facts.js' */
+/** @import { State } from '../../inspect/aria/states.js' */
+
+/** @type {State[]} */
+const SHOWN_STATES = ['checked', 'disabled', 'expanded', 'invalid', 'level', 'pressed', 'readonly', 'selected'];
+const INPUTS_WITHOUT_VALUE = wordSet('checkbox image radio');
+/** The format that typing into each of these takes. */
+const INPUT_FORMATS = new Map(
+  Object.entries({
+    color: '#rrggbb',
+    date: 'YYYY-MM-DD',
+    'datetime-local': 'YYYY-MM-DDThh:mm',
+    month: 'YYYY-MM',
+    time: 'hh:mm',
+    week: 'YYYY-Www',
+  }),
+);
+
+/** @param {Element} element */
+export function isFormField(element) {
+  return (
+    element instanceof HTMLInputElement ||
+    element instanceof HTMLTextAreaElement ||
+    element instanceof HTMLSelectElement
+  );
+}
+
+/**
+ * Why the browser would not send the field's form, once a person would have been told.
+ * @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field
+ */
+export function complaintOf(field) {
+  return !field.validity.valid && field.matches(':user-invalid') && !field.form?.noValidate
+    ? field.validationMessage
+    : '';
+}
+
+/**
+ * @param {Facts} facts
+ * @param {string} role
+ */
+export function marksOf(facts, role) {
+  let marks = '';
+  for (const state of SHOWN_STATES) {
+    const isSaid = STATES[state].roles.has(role) && (state !== 'level' || role === 'heading' || role === 'treeitem');
+    const value = isSaid && stateOf(facts, state);
+    if (value) marks += value === true ? ` [${state}]` : ` [${state}=${value}]`;
+  }
+  if (facts.bare) return marks;
+  const sort = facts.attribute('aria-sort');
+  if (sort === 'ascending' || sort === 'descending') marks += ` [sort=${sort}]`;
+  return /^(false|)$/.test(facts.attribute('aria-current') ?? '') ? marks : `${marks} [current]`;
+}
+
+/**
+ * @param {Line} line
+ * @param {string} value
+ */
+export function setValue(line, value) {
+  line.isPreformatted = value.trim().includes('\n');
+  const text = line.isPreformatted ? value.trimEnd() : value.replaceAll('\n', '');
+  if (text) line.pieces = [text];
+}
+
+/**
+ * All that a `<select>` offers, as one line.
+ * @param {HTMLSelectElement} select
+ */
+export function optionsLine(select) {
+  const words = [...select.querySelectorAll('optgroup, option')]
+    .filter(one => !one.hasAttribute('hidden'))
+    .map(one => {
+      const { label, disabled } = /** @type {HTMLOptionElement | HTMLOptGroupElement} */ (one);
+      return one instanceof HTMLOptGroupElement ? `(${tidy(label)})` : tidy(label) + (disabled ? ' [disabled]' : '');
+    });
+  return Object.assign(new Line(select, 'options', 1), {
+    pieces: [words.filter(Boolean).join(words.some(word => word.includes(',')) ? '; ' : ', ')],
+  });
+}
+
+/**
+ * @param {Line} line
+ * @param {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} field
+ */
+export function describeField(line, field) {
+  if (field instanceof HTMLSelectElement)
+    setValue(line, Array.from(field.selectedOptions, option => tidy(option.label)).join(', '));
+  else if (field.type === 'password') line.password = field.value;
+  else if (field instanceof HTMLInputElement && field.files)
+    setValue(line, Array.from(field.files, file => file.name).join(', '));
+  else if (BUTTON_INPUTS.has(field.type)) setValue(line, line.name.includes(tidy(field.value)) ? '' : field.value);
+  else if (!INPUTS_WITHOUT_VALUE.has(field.type)) setValue(line, field.value);
+
+  const placeholder = tidy(field.getAttribute('placeholder') ?? '');
+  const hint = placeholder && placeholder !== line.name ? `placeholder: ${placeholder}` : INPUT_FORMATS.get(field.type);
+  const complaint = complaintOf(field);
+  if (complaint && !line.marks.includes('[invalid')) line.marks += ' [invalid]';
+  line.note = complaint || (field.type === 'range' ? rangeOf(factsOf(field)) : (hint ?? ''));
+}
+
+/** @param {Facts} facts */
+export function rangeOf(facts) {
+  const [least, most] = ['min', 'max'].map(end => facts.attribute(`aria-value${end}`) ?? facts.attribute(end));
+  return most === null ? '' : `${least ?? 0} to ${most}`;
+}
+
+/**
+ * Where a slider, a meter or a progress bar stands. Empty for a bar that does not say.
+ * @param {Facts} facts
+ */
+export function standingOf(facts) {
+  return facts.attribute('aria-valuetext') ?? facts.attribute('aria-valuenow') ?? facts.attribute('value') ?? '';
+}

@@ -1,0 +1,82 @@
+//! The tools that `--lean` adds, and how it has upstream's look at a page and answer.
+
+mod answer;
+pub(super) mod find;
+pub(super) mod read;
+pub(super) mod scroll;
+pub(super) mod snapshot;
+mod trouble;
+pub(super) mod wait;
+
+use browser_driver::{FrameLook, LookOptions, Target};
+
+use super::Context;
+use crate::{Error, engine::native::Tab, error::Result, fs::off_thread, view::Viewer};
+
+/// What a look at the page has found, besides its lines.
+struct Look {
+    has_changed: bool,
+    /// The signs in its documents that it is still at work.
+    busy: Vec<String>,
+}
+
+impl Context<'_> {
+    pub fn is_lean(&self) -> bool {
+        self.caller.config().lean
+    }
+
+    /// The current tab, once it is known to answer.
+    async fn answering_tab(&self) -> Result<Tab> {
+        self.page().await?;
+        self.tab().await
+    }
+
+    /// Reads the page or an element. A dialog ends that, and then there is no result.
+    async fn frame_look(&self, tab: &Tab, root: Option<&Target>, is_answered: bool) -> Result<Option<FrameLook>> {
+        let caller = self.caller.clone();
+        let count = self.live.fold_count();
+        let known = with_viewer(tab, move |viewer| Ok(viewer.prepare(&caller, count))).await?;
+        Ok(tab.page.unless_modal(tab.page.look(LookOptions { root, known: &known, is_answered })).await.transpose()?)
+    }
+
+    /// Brings the tab's viewer up to date.
+    async fn look(&self, tab: &Tab, is_answered: bool) -> Result<Option<Look>> {
+        let Some(look) = self.frame_look(tab, None, is_answered).await? else { return Ok(None) };
+        let busy = signs_of_work(&look);
+        let has_changed = with_viewer(tab, move |viewer| viewer.follow(&look)).await?;
+        Ok(Some(Look { has_changed, busy }))
+    }
+
+    /// The same for a tool that has nothing to say without the page.
+    async fn look_or_fail(&self, tab: &Tab) -> Result<Look> {
+        self.look(tab, false).await?.ok_or_else(|| self.blocked())
+    }
+
+    async fn look_at_element(&self, tab: &Tab, target: &Target) -> Result<FrameLook> {
+        self.frame_look(tab, Some(target), false).await?.ok_or_else(|| self.blocked())
+    }
+}
+
+fn signs_of_work(look: &FrameLook) -> Vec<String> {
+    let inner = look.children.iter().filter_map(|(_, inner)| inner.as_ref()).flat_map(signs_of_work);
+    look.busy.iter().cloned().chain(inner).collect()
+}
+
+/// Works with a tab's viewer on the blocking pool, since that takes as long as the page is large.
+async fn with_viewer<T: Send + 'static>(
+    tab: &Tab,
+    work: impl FnOnce(&mut Viewer) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let viewer = tab.viewer.clone();
+    off_thread(move || work(&mut viewer.lock())).await
+}
+
+/// A number that has to be within limits.
+fn within(name: &str, given: Option<f64>, limits: std::ops::RangeInclusive<f64>) -> Result<Option<f64>> {
+    match given {
+        Some(number) if !limits.contains(&number) => {
+            Err(Error::Argument(format!("{name}: it is between {} and {}", limits.start(), limits.end())))
+        }
+        given => Ok(given),
+    }
+}

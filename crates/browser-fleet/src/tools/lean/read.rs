@@ -1,0 +1,126 @@
+//! `browser_read`: a page, an element, a fold or a section as Markdown.
+
+use std::time::Duration;
+
+use browser_driver::{Patience, VirtualList};
+use tokio::time::Instant;
+
+use super::{with_viewer, within};
+use crate::{
+    answer::Line,
+    engine::native::Tab,
+    error::Result,
+    fs::off_thread,
+    tools::Context,
+    view::{FoldId, Opened, Passage, Stop},
+};
+
+const USUAL_CHARS: f64 = 20_000.0;
+const CHARS: std::ops::RangeInclusive<f64> = 200.0..=1_000_000.0;
+/// One call collects rows for no longer. Its fold goes on from there.
+const COLLECTING_LIMIT: Duration = Duration::from_secs(40);
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(in crate::tools) struct Read {
+    target: Option<String>,
+    heading: Option<String>,
+    max_chars: Option<f64>,
+}
+
+pub(in crate::tools) async fn read(cx: &mut Context<'_>, Read { target, heading, max_chars }: Read) -> Result<()> {
+    let most = within("maxChars", max_chars, CHARS)?.unwrap_or(USUAL_CHARS) as usize;
+    let heading = heading.filter(|text| !text.trim().is_empty());
+    let tab = cx.answering_tab().await?;
+    let look = cx.look_or_fail(&tab).await?;
+    let fold = target.as_deref().and_then(|text| text.parse::<FoldId>().ok());
+    let opened =
+        with_viewer(&tab, move |viewer| fold.filter(|id| viewer.is_passage(*id)).map(|id| viewer.open(id)).transpose());
+    let passage = match opened.await? {
+        Some(Opened::Passage(passage, remark)) => {
+            cx.reply.results.extend(remark.map(Line::own));
+            passage
+        }
+        _ => begin(cx, &tab, fold, target.filter(|_| fold.is_none()), heading).await?,
+    };
+    cx.reply.results.extend(super::trouble::still_busy(&tab.page, look.busy, cx.caller));
+    give_page(cx, &tab, passage, most).await
+}
+
+async fn begin(
+    cx: &mut Context<'_>,
+    tab: &Tab,
+    fold: Option<FoldId>,
+    target: Option<String>,
+    heading: Option<String>,
+) -> Result<Passage> {
+    let target = cx.optional_target(&tab.page, target).await?;
+    let element = match &target {
+        Some(target) => Some(cx.look_at_element(tab, target).await?),
+        None => None,
+    };
+    let is_whole_element = heading.is_none() && element.as_ref().is_some_and(|look| look.children.is_empty());
+    let scoped = with_viewer(tab, move |viewer| {
+        let scope = viewer.scope(fold, element.as_ref(), heading.as_deref())?;
+        Ok((viewer.frames_in(&scope), scope))
+    });
+    let (frames, mut scope) = scoped.await?;
+    let finding = async {
+        if let Some(target) = target.as_ref().filter(|_| is_whole_element) {
+            return tab.page.virtual_lists_in(target).await;
+        }
+        let mut lists = Vec::new();
+        for (frame, keys) in frames {
+            lists.extend(tab.page.virtual_lists(&frame, keys.as_deref()).await?);
+        }
+        Ok(lists)
+    };
+    let lists = cx.in_time(&tab.page, finding).await?.ok_or_else(|| cx.blocked())?;
+    cx.reply.results.extend(scope.remark.take().map(Line::own));
+    with_viewer(tab, move |viewer| viewer.passage(&scope, lists)).await
+}
+
+/// Adds the next page of a reading to the reply, and collects the rows that it needs.
+pub(super) async fn give_page(cx: &mut Context<'_>, tab: &Tab, passage: Passage, most: usize) -> Result<()> {
+    let deadline = Instant::now() + COLLECTING_LIMIT;
+    let mut scrolled: Option<VirtualList> = None;
+    let (text, fence, rest) = loop {
+        let from = passage.clone();
+        match off_thread(move || Ok(from.page(most))).await? {
+            (_, _, Stop::Rows(list, _)) if Instant::now() < deadline => {
+                let is_last = collect_rows(cx, tab, &list, &passage).await?;
+                scrolled = (!is_last).then_some(list);
+            }
+            (text, fence, Stop::Rows(_, rest) | Stop::Full(rest)) => break (text, fence, Some(rest)),
+            (text, fence, Stop::End) => break (text, fence, None),
+        }
+    };
+    if let Some(list) = scrolled {
+        cx.in_time(&tab.page, tab.page.leave_rows(&list)).await?;
+    }
+    let is_empty = text.is_empty() && rest.is_none();
+    cx.result(Line::own(if is_empty {
+        "There is no text in it.".into()
+    } else {
+        format!("{fence}markdown\n{text}\n{fence}")
+    }));
+    if let Some(rest) = rest {
+        cx.result(Line::own(with_viewer(tab, move |viewer| Ok(viewer.fold_passage(rest))).await?));
+    }
+    Ok(())
+}
+
+/// Adds one screen of rows. After the last, the list is scrolled back.
+async fn collect_rows(cx: &Context<'_>, tab: &Tab, list: &VirtualList, passage: &Passage) -> Result<bool> {
+    let page = &tab.page;
+    // The page may have to fetch the rows.
+    cx.act_with(page, Some(Patience::Undrawn(cx.timeouts().settle())), page.advance_rows(list)).await?;
+    let rows = cx.in_time(page, page.take_rows(list)).await?.ok_or_else(|| cx.blocked())?;
+    let is_last = rows.is_last;
+    let passage = passage.clone();
+    off_thread(move || passage.add_rows(&rows.patch, is_last)).await?;
+    if is_last {
+        cx.in_time(page, page.leave_rows(list)).await?;
+    }
+    Ok(is_last)
+}

@@ -1,0 +1,212 @@
+//! What changed between two states of a page, as a sheet. Its cost follows the change, since equal trees are shared.
+
+use std::{
+    collections::HashSet,
+    hash::Hash,
+    iter::successors,
+    ops::Range,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+
+use super::{
+    node::Node,
+    sheet::{Kind, Sheet, Sign},
+    wording,
+};
+
+/// After this long the search for the shortest diff settles for a longer one.
+const SEARCH_LIMIT: Duration = Duration::from_millis(200);
+/// Of more removed lines in a row, only the first are named.
+const MOST_REMOVED: usize = 4;
+/// Among lines of these roles, the order matters.
+const ORDERED_ROLES: &[&str] = &["article", "listitem", "option", "row", "tab", "treeitem"];
+/// Where such lines come and go in several places, as in sorting, runs of up to this many that stay are named.
+const MOST_KEPT: usize = 3;
+/// These place a change even with no name.
+const PLACING_ROLES: &[&str] =
+    &["alert", "alertdialog", "dialog", "grid", "iframe", "listbox", "menu", "status", "table"];
+
+type Nodes<'a> = &'a [Arc<Node>];
+
+enum Change<'a> {
+    Added(Nodes<'a>),
+    Removed(Nodes<'a>),
+    /// An unchanged line that an addition follows, or that shows the new order.
+    Kept(&'a Arc<Node>),
+    /// A line with changes under it.
+    Within(&'a Arc<Node>, Sign, Vec<Change<'a>>),
+}
+
+/// `focus` is the ref that has the focus. With `focus_is_news` its line is there even if nothing else about it is new.
+pub(super) fn between(old: &Node, new: &Arc<Node>, focus: Option<&str>, focus_is_news: bool) -> Sheet {
+    let comparison = Comparison { deadline: Instant::now() + SEARCH_LIMIT };
+    let mut sheet = Sheet::new(Kind::Changes);
+    write(&mut sheet, &comparison.siblings(&old.children, &new.children), None, focus);
+    if let Some(focus) = focus.filter(|_| focus_is_news)
+        && !sheet.rows.iter().any(|row| row.sign != Sign::Context && row.node.head.has_ref(focus))
+        && let Some(focused) = holder_of(new, focus)
+    {
+        sheet.push_line(focused, Sign::Changed, None, Some(focus));
+    }
+    sheet
+}
+
+fn holder_of<'a>(node: &'a Arc<Node>, reference: &str) -> Option<&'a Arc<Node>> {
+    let inner = || node.children.iter().find_map(|child| holder_of(child, reference));
+    if node.head.has_ref(reference) { Some(node) } else { inner() }
+}
+
+struct Comparison {
+    deadline: Instant,
+}
+
+impl Comparison {
+    /// Runs of equal and of differing items.
+    fn align<T: Hash + Ord>(&self, old: &[T], new: &[T]) -> Vec<(bool, Range<usize>, Range<usize>)> {
+        let edits = capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(self.deadline));
+        let lengths =
+            edits.iter().map(|edit| (edit.tag() == DiffTag::Equal, edit.old_range().len(), edit.new_range().len()));
+        let mut runs: Vec<(bool, Range<usize>, Range<usize>)> = Vec::new();
+        for (is_equal, old_length, new_length) in lengths {
+            let (old, new) = runs.last().map_or((0, 0), |(_, old, new)| (old.end, new.end));
+            match runs.last_mut().filter(|(was_equal, ..)| *was_equal == is_equal) {
+                Some((_, old, new)) => (old.end, new.end) = (old.end + old_length, new.end + new_length),
+                None => runs.push((is_equal, old..old + old_length, new..new + new_length)),
+            }
+        }
+        runs
+    }
+
+    /// Lines are the same if they are of one element, or failing that, if they read alike.
+    fn siblings<'a>(&self, old: Nodes<'a>, new: Nodes<'a>) -> Vec<Change<'a>> {
+        let is_shared = |(a, b): &(&Arc<Node>, &Arc<Node>)| Arc::ptr_eq(a, b);
+        let start = old.iter().zip(new).take_while(is_shared).count();
+        let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(is_shared).count();
+        // The line before stays, to place an addition by.
+        let start = start.saturating_sub(1);
+        let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+
+        let keys = |nodes: Nodes<'_>| nodes.iter().map(|node| node.key).collect::<Vec<_>>();
+        let mut changes = Vec::new();
+        let runs = self.align(&keys(old), &keys(new));
+        let is_reordered = runs.iter().filter(|(is_equal, ..)| !is_equal).count() > 1;
+        for (is_equal, gone, come) in runs {
+            if is_equal {
+                let shows_order = is_reordered && come.len() <= MOST_KEPT;
+                let kept = |node: &'a Arc<Node>| {
+                    (shows_order && node.head.is_one_of(ORDERED_ROLES)).then_some(Change::Kept(node))
+                };
+                let pairs = old[gone].iter().zip(&new[come]);
+                changes.extend(pairs.filter_map(|(old, new)| self.pair(old, new).or_else(|| kept(new))));
+                continue;
+            }
+            let neighbour = come.start.checked_sub(1).map(|before| &new[before]);
+            let replaced = self.replaced(&old[gone], &new[come]);
+            let is_told = |node| matches!(changes.last(), Some(Change::Within(last, ..) | Change::Kept(last)) if Arc::ptr_eq(last, node));
+            if let Some(neighbour) = neighbour.filter(|node| !is_told(node) && places(node, &replaced)) {
+                changes.push(Change::Kept(neighbour));
+            }
+            changes.extend(replaced);
+        }
+        changes
+    }
+
+    fn pair<'a>(&self, old: &'a Arc<Node>, new: &'a Arc<Node>) -> Option<Change<'a>> {
+        if Arc::ptr_eq(old, new) {
+            return None;
+        }
+        let mut inner = self.alike(&old.parts, &new.parts);
+        inner.extend(self.siblings(&old.children, &new.children));
+        let sign = if old.text == new.text { Sign::Context } else { Sign::Changed };
+        (sign == Sign::Changed || !inner.is_empty()).then_some(Change::Within(new, sign, inner))
+    }
+
+    /// A wrapper that comes or goes, as when a pane begins to scroll, leaves what it holds as it is.
+    fn replaced<'a>(&self, old: Nodes<'a>, new: Nodes<'a>) -> Vec<Change<'a>> {
+        let wraps = |wrapper: &Node, others: Nodes<'_>| {
+            let keys: HashSet<_> = others.iter().map(|node| node.key).collect();
+            wrapper.children.iter().any(|child| keys.contains(&child.key))
+        };
+        match (old, new) {
+            (_, [wrapper]) if wraps(wrapper, old) => {
+                vec![Change::Within(wrapper, Sign::Added, self.siblings(old, &wrapper.children))]
+            }
+            ([wrapper], _) if wraps(wrapper, new) => self.siblings(&wrapper.children, new),
+            _ => self.alike(old, new),
+        }
+    }
+
+    fn alike<'a>(&self, old: Nodes<'a>, new: Nodes<'a>) -> Vec<Change<'a>> {
+        let texts = |nodes: Nodes<'a>| nodes.iter().map(|node| node.text.as_str()).collect::<Vec<_>>();
+        let mut changes = Vec::new();
+        for (is_equal, gone, come) in self.align(&texts(old), &texts(new)) {
+            let (gone, come) = (&old[gone], &new[come]);
+            if is_equal {
+                changes.extend(gone.iter().zip(come).filter_map(|(old, new)| self.pair(old, new)));
+            } else {
+                changes.extend((!gone.is_empty()).then_some(Change::Removed(gone)));
+                changes.extend((!come.is_empty()).then_some(Change::Added(come)));
+            }
+        }
+        changes
+    }
+}
+
+/// Whether a line says where an addition is: as a row does for the next, or a field for its error.
+fn places(neighbour: &Node, changes: &[Change<'_>]) -> bool {
+    let Some(first) =
+        changes.iter().find_map(|change| if let Change::Added(nodes) = change { nodes.first() } else { None })
+    else {
+        return false;
+    };
+    let is_text = first.head.is_bare() && first.children.is_empty() && first.head.controls().next().is_none();
+    let is_field = neighbour.head.is_one_of(&["checkbox", "combobox", "radio", "searchbox", "spinbutton", "textbox"]);
+    is_text && is_field || neighbour.head.role == first.head.role && first.head.is_one_of(ORDERED_ROLES)
+}
+
+/// Whether an unchanged line is worth showing above the changes under it. One that is nearer to them serves better.
+fn is_needed(node: &Node, inner: &[Change<'_>]) -> bool {
+    let has_nearer = |change: &Change<'_>| matches!(change, Change::Within(node, Sign::Context, inner) if !node.head.name.is_empty() || is_needed(node, inner) && node.head.role != "generic");
+    let says_where = !node.head.name.is_empty() || !node.parts.is_empty() || node.head.is_one_of(PLACING_ROLES);
+    says_where && (node.head.is_one_of(&["alertdialog", "dialog", "iframe"]) || !inner.iter().all(has_nearer))
+}
+
+fn write(sheet: &mut Sheet, changes: &[Change<'_>], parent: Option<usize>, focus: Option<&str>) {
+    for change in changes {
+        match change {
+            Change::Added(nodes) => nodes.iter().for_each(|node| sheet.push_tree(node, Sign::Added, parent, focus)),
+            Change::Removed(nodes) => write_removed(sheet, nodes, parent),
+            Change::Kept(node) => _ = sheet.push(node, Sign::Context, parent, Some(in_short(node))),
+            Change::Within(node, Sign::Context, inner) if !is_needed(node, inner) => write(sheet, inner, parent, focus),
+            Change::Within(node, sign, inner) => {
+                let index = sheet.push_line(node, *sign, parent, focus.filter(|_| *sign != Sign::Context));
+                write(sheet, inner, Some(index), focus);
+            }
+        }
+    }
+}
+
+fn write_removed(sheet: &mut Sheet, nodes: Nodes<'_>, parent: Option<usize>) {
+    let named = if nodes.len() > MOST_REMOVED { MOST_REMOVED / 2 } else { nodes.len() };
+    for node in &nodes[..named] {
+        sheet.push(node, Sign::Removed, parent, Some(in_short(node)));
+    }
+    if let Some(last) = nodes[named..].last() {
+        let text = format!("{} more, up to {}", nodes.len() - named, in_short(last));
+        sheet.push(last, Sign::Removed, parent, Some(text));
+    }
+}
+
+/// A line that the agent knows already, with no refs. A wrapper is known by the first thing in it.
+fn in_short(node: &Node) -> String {
+    let first_words =
+        successors(Some(node), |node| node.inner().next().map(|inner| &**inner)).map(|node| node.head.words());
+    match first_words.enumerate().find(|(_, words)| !words.is_empty()) {
+        Some((1.., words)) => format!("{}: {} …", node.head.role, wording::excerpt(&words, 50)),
+        _ if node.children.is_empty() => wording::in_short(&node.head),
+        _ => wording::in_short(&node.head) + " …",
+    }
+}

@@ -1,0 +1,186 @@
+//! The folds that a tab's answers have named, and what each means once the page has changed.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    fmt,
+    ops::Range,
+    str::FromStr,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use super::{
+    node::{Key, Node},
+    reading::Passage,
+    sheet::{Kind, Sheet, Sign},
+};
+use crate::{Error, error::Result};
+
+/// Beyond these, the oldest folds are forgotten.
+const MOST_FOLDS: usize = 20_000;
+const MOST_ROWS_HELD: usize = 500_000;
+const MOST_PASSAGES: usize = 100;
+
+/// Such as `m12`.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub(crate) struct FoldId(u64);
+
+impl FromStr for FoldId {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let text = text.trim();
+        let id = text.strip_prefix("[more=").and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
+        let digits = id.strip_prefix('m').filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
+        digits.and_then(|digits| digits.parse().ok()).map(Self).ok_or(())
+    }
+}
+
+impl fmt::Display for FoldId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "m{}", self.0)
+    }
+}
+
+impl FoldId {
+    pub(super) fn stale(self) -> Error {
+        Error::Refused(format!(
+            "The fold {self} is stale: it is not of this tab, or what it held has left the page. Take a new snapshot."
+        ))
+    }
+}
+
+/// Counts a session's folds, so that no id of one tab or browser means something in the next.
+#[derive(Clone, Default)]
+pub(crate) struct FoldCount(Arc<AtomicU64>);
+
+/// Rows of a sheet.
+#[derive(Clone)]
+pub(super) struct Lines {
+    pub sheet: Arc<Sheet>,
+    pub range: Range<usize>,
+    /// The page that the sheet was made of.
+    pub page: Arc<Node>,
+    /// Whether it was named in an opened fold.
+    pub is_inner: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Fold {
+    Lines(Lines),
+    Passage(Passage),
+}
+
+#[derive(Default)]
+pub(super) struct Folds {
+    by_id: BTreeMap<FoldId, Fold>,
+}
+
+impl Folds {
+    pub fn clear(&mut self) {
+        self.by_id.clear();
+    }
+
+    pub fn get(&self, id: FoldId) -> Result<Fold> {
+        self.by_id.get(&id).cloned().ok_or_else(|| id.stale())
+    }
+
+    pub fn add(&mut self, fold: Fold, count: &FoldCount) -> FoldId {
+        let is_same = |known: &Fold| match (known, &fold) {
+            (Fold::Lines(a), Fold::Lines(b)) => {
+                Arc::ptr_eq(&a.sheet, &b.sheet) && a.range == b.range && a.is_inner == b.is_inner
+            }
+            _ => false,
+        };
+        if let Some((id, _)) = self.by_id.iter().find(|(_, known)| is_same(known)) {
+            return *id;
+        }
+        let id = FoldId(count.0.fetch_add(1, Ordering::Relaxed) + 1);
+        self.by_id.insert(id, fold);
+        id
+    }
+
+    /// Forgets the oldest folds, as far as the limits ask. Those of the newest sheet stay.
+    pub fn trim(&mut self) {
+        let mut sheets = HashMap::new();
+        let (mut rows, mut passages) = (0, 0);
+        let first_unheld = self.by_id.iter().rev().enumerate().find(|(count, (_, fold))| {
+            match fold {
+                Fold::Lines(Lines { sheet, .. }) if sheets.insert(Arc::as_ptr(sheet), ()).is_none() => {
+                    rows += sheet.rows.len()
+                }
+                Fold::Lines(_) => {}
+                Fold::Passage(_) => passages += 1,
+            }
+            *count >= MOST_FOLDS || sheets.len() > 1 && rows > MOST_ROWS_HELD || passages > MOST_PASSAGES
+        });
+        if let Some(newest_dropped) = first_unheld.map(|(_, (id, _))| *id) {
+            self.by_id.retain(|id, _| *id > newest_dropped);
+        }
+    }
+}
+
+impl Lines {
+    /// What stands in their place on the page as it is `now`, and whether those are other lines than they were.
+    pub fn carried_over(&self, now: &Arc<Sheet>, page: &Arc<Node>) -> Option<(Self, bool)> {
+        let mut indexes: HashMap<Key, usize> = HashMap::new();
+        for (index, row) in now.rows.iter().enumerate() {
+            indexes.entry(row.node.key).or_insert(index);
+        }
+        let (sheet, range) = match self.sheet.kind {
+            Kind::Whole => (now.clone(), self.range_in(now, &indexes)?),
+            _ => self.refreshed(now, &indexes)?,
+        };
+        let keys = |sheet: &Sheet, range: &Range<usize>| {
+            sheet.rows[range.clone()].iter().map(|row| row.node.key).collect::<Vec<_>>()
+        };
+        let differs = keys(&self.sheet, &self.range) != keys(&sheet, &range);
+        Some((Self { sheet, range, page: page.clone(), is_inner: self.is_inner }, differs))
+    }
+
+    /// From the line that stood before them to the one that stood after, so that what came at either end is in it.
+    fn range_in(&self, now: &Sheet, indexes: &HashMap<Key, usize>) -> Option<Range<usize>> {
+        let old = &self.sheet;
+        let moved = |index: usize| {
+            let row = old.rows.get(index)?;
+            let offset = row.parent.filter(|_| old.is_part(index)).map_or(0, |line| index - line);
+            Some(indexes.get(&row.node.key)? + offset)
+                .filter(|index| now.rows.get(*index).is_some_and(|it| it.node.key == row.node.key))
+        };
+        let Range { start, end } = self.range;
+        let after_previous =
+            start.checked_sub(1).map_or(old.rows.len().eq(&end).then_some(0), |before| Some(moved(before)? + 1));
+        let new_start = after_previous.or_else(|| moved(start))?;
+        let holder_end = || {
+            old.rows[start]
+                .parent
+                .filter(|parent| old.rows[*parent].end == end)
+                .and_then(moved)
+                .map(|it| now.rows[it].end)
+        };
+        let page_end = (start == 0 && end == old.rows.len()).then_some(now.rows.len());
+        let new_end = holder_end().or_else(|| moved(end)).or(page_end).or_else(|| Some(moved(end - 1)? + 1))?;
+        (new_start < new_end).then_some(new_start..new_end)
+    }
+
+    /// The lines of a diff or a search that are still there, as they now read.
+    fn refreshed(&self, now: &Sheet, indexes: &HashMap<Key, usize>) -> Option<(Arc<Sheet>, Range<usize>)> {
+        let mut sheet = Sheet::new(self.sheet.kind);
+        let mut copies = HashMap::new();
+        for index in self.range.clone().filter(|index| !self.sheet.is_part(*index)) {
+            let row = &self.sheet.rows[index];
+            let parent = row.parent.and_then(|parent| copies.get(&parent).copied());
+            if row.sign == Sign::Removed || row.sign == Sign::Context && self.sheet.kind == Kind::Changes {
+                copies.insert(index, sheet.push(&row.node, row.sign, parent, Some(row.text().to_owned())));
+            } else if let Some(node) = indexes.get(&row.node.key).map(|index| &now.rows[*index].node) {
+                let copy = sheet.push(node, row.sign, parent, None);
+                node.parts.iter().for_each(|part| _ = sheet.push(part, row.sign, Some(copy), None));
+                copies.insert(index, copy);
+            }
+        }
+        let range = sheet.all();
+        (!range.is_empty()).then(|| (Arc::new(sheet), range))
+    }
+}

@@ -1,0 +1,212 @@
+//! Words lines as Markdown.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    sync::Arc,
+};
+
+use super::{
+    node::{Head, Piece},
+    sheet::Sheet,
+};
+
+/// One line of Markdown.
+#[derive(Clone)]
+pub(super) struct Text {
+    pub line: String,
+    /// The table or the code that it is in.
+    pub frame: Option<Arc<Frame>>,
+    /// Whether no blank line parts it from another such line.
+    pub is_tight: bool,
+}
+
+/// What opens and closes a table or a piece of code, on each page that has some of it.
+pub(super) struct Frame {
+    pub opening: String,
+    pub closing: Option<String>,
+}
+
+/// A fence that nothing in `text` closes.
+pub(super) fn fence_for(text: &str, least: usize) -> String {
+    "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
+}
+
+fn inline(head: &Head, is_in_table: bool) -> String {
+    let content = || pieces(&head.pieces, is_in_table);
+    let label = || if head.name.is_empty() { content() } else { head.name.clone() };
+    match head.role.as_str() {
+        "link" if head.url.is_empty() => label(),
+        "link" => format!("[{}]({})", label(), head.url.replace(' ', "%20").replace('(', "%28").replace(')', "%29")),
+        "img" | "canvas" | "video" => format!("![{}]", if head.name.is_empty() { &head.role } else { &head.name }),
+        "checkbox" | "radio" | "switch" => {
+            let tick = if head.marks.contains("[checked") { "[x]" } else { "[ ]" };
+            if is_in_table { tick.to_owned() } else { format!("{tick} {}", label()) }
+        }
+        _ if head.name.is_empty() || head.pieces.is_empty() => label(),
+        _ if is_in_table => content(),
+        _ => format!("{}: {}", head.name, content()),
+    }
+}
+
+fn pieces(pieces: &[Piece], is_in_table: bool) -> String {
+    let each = pieces.iter().map(|piece| match piece {
+        Piece::Text(text) => text.clone(),
+        Piece::Control(control) => inline(control, is_in_table),
+        Piece::Border => " ".to_owned(),
+    });
+    each.collect()
+}
+
+fn cells(head: &Head) -> Vec<String> {
+    let cell = |cell: &[Piece]| pieces(cell, true).replace('|', "\\|").replace('\n', "<br>");
+    head.pieces.split(|piece| *piece == Piece::Border).map(cell).collect()
+}
+
+fn table_row(cells: &[String]) -> String {
+    format!("| {} |", cells.join(" | ")).replace("|  ", "| ")
+}
+
+/// Words ranges of rows, and keeps a table going from one to the next.
+#[derive(Default)]
+pub(super) struct Writer {
+    /// The table that the last row was in, and what holds it.
+    table: Option<(Option<u64>, Arc<Frame>)>,
+    /// How many items of each list have been written, by the list's key.
+    item_counts: HashMap<u64, i64>,
+    /// The lines whose undrawn rows are being collected, and need no mention.
+    pub collected: HashSet<u64>,
+}
+
+impl Writer {
+    pub fn write(&mut self, sheet: &Sheet, range: Range<usize>) -> Vec<Text> {
+        let mut texts = Vec::new();
+        // The mark of an item that has no text of its own goes before the first line in it.
+        let mut pending_mark: Option<String> = None;
+        let first = range.start;
+        for index in range {
+            // A range that starts within a long line has all of it.
+            let index = match sheet.rows[index].parent.filter(|_| sheet.is_part(index)) {
+                Some(line) if index == first => line,
+                Some(_) => continue,
+                None => index,
+            };
+            let row = &sheet.rows[index];
+            let head = &row.node.head;
+            if head.role == "row" && !head.pieces.is_empty() {
+                self.write_row(sheet, index, &mut texts);
+                continue;
+            }
+            let around =
+                |role: &str| sheet.ancestors(index).filter(|above| sheet.rows[*above].node.head.role == role).count();
+            let quotes = "> ".repeat(around("blockquote") + usize::from(head.role == "blockquote"));
+            let indent = "   ".repeat(around("listitem").min(8));
+            let mut start = format!("{quotes}{indent}");
+            if head.role == "listitem" {
+                start += &self.item_mark(sheet, index);
+                if head.pieces.is_empty() {
+                    pending_mark = Some(start);
+                    continue;
+                }
+            }
+            let is_tight = head.role == "listitem" || !indent.is_empty();
+            if head.essence().is_preformatted && head.role != "listitem" {
+                self.table = None;
+                texts.extend(pending_mark.take().map(|line| Text { line, frame: None, is_tight }));
+                write_code(head.essence(), &mut texts);
+            } else if let Some(line) =
+                own_line(head, row.node.children.is_empty(), self.collected.contains(&row.node.key))
+            {
+                self.table = None;
+                texts.push(Text { line: pending_mark.take().unwrap_or(start) + &line, frame: None, is_tight });
+            }
+        }
+        texts
+    }
+
+    fn item_mark(&mut self, sheet: &Sheet, index: usize) -> String {
+        let list = sheet.rows[index].parent.map(|list| &sheet.rows[list].node);
+        let Some((list, first)) = list.and_then(|list| Some((list, list.head.first_number?))) else {
+            return "- ".into();
+        };
+        let earlier = || list.children.iter().take_while(|item| item.key != sheet.rows[index].node.key).count() as i64;
+        let count = self.item_counts.entry(list.key).and_modify(|count| *count += 1).or_insert_with(earlier);
+        format!("{}. ", first.saturating_add(*count))
+    }
+
+    fn write_row(&mut self, sheet: &Sheet, index: usize, texts: &mut Vec<Text>) {
+        let head = &sheet.rows[index].node.head;
+        let is_table = |above: &usize| sheet.rows[*above].node.head.is_one_of(&["table", "grid", "treegrid"]);
+        let holder = sheet.ancestors(index).find(is_table).map(|table| sheet.rows[table].node.key);
+        let own = cells(head);
+        let known = self.table.as_ref().filter(|(known, _)| *known == holder || holder.is_none());
+        let frame = match known {
+            Some((_, frame)) => frame.clone(),
+            None => {
+                let header = sheet.header_of(index).map(|header| cells(&sheet.rows[header].node.head));
+                let siblings =
+                    sheet.rows[index..].iter().take(1000).take_while(|row| row.parent == sheet.rows[index].parent);
+                let widths = siblings
+                    .map(|row| row.node.head.pieces.iter().filter(|piece| **piece == Piece::Border).count() + 1);
+                let mut titles = header.or_else(|| head.is_header_row.then(|| own.clone())).unwrap_or_default();
+                titles.resize(widths.max().unwrap_or(1).max(titles.len()), String::new());
+                let opening = format!("{}\n|{}", table_row(&titles), "---|".repeat(titles.len()));
+                let frame = Arc::new(Frame { opening, closing: None });
+                self.table = Some((holder, frame.clone()));
+                if head.is_header_row && sheet.header_of(index).is_none() {
+                    return texts.push(Text { line: String::new(), frame: Some(frame), is_tight: false });
+                }
+                frame
+            }
+        };
+        texts.push(Text { line: table_row(&own), frame: Some(frame), is_tight: false });
+    }
+}
+
+fn write_code(head: &Head, texts: &mut Vec<Text>) {
+    let code = Head { name: String::new(), ..head.clone() }.words();
+    let fence = fence_for(&code, 3);
+    texts.extend((!head.name.is_empty()).then(|| Text {
+        line: format!("{}:", head.name),
+        frame: None,
+        is_tight: false,
+    }));
+    let frame = Arc::new(Frame { opening: fence.clone(), closing: Some(fence) });
+    texts.extend(code.trim_end().lines().map(|line| Text {
+        line: line.to_owned(),
+        frame: Some(frame.clone()),
+        is_tight: false,
+    }));
+}
+
+fn own_line(head: &Head, is_leaf: bool, is_collected: bool) -> Option<String> {
+    let line = match head.level() {
+        Some(level) => format!("{} {}", "#".repeat(level.clamp(1, 6)), title_of(head)),
+        None if head.role == "options" => format!("({})", head.words()),
+        None if head.role == "term" => format!("**{}**", inline(head, false)),
+        None if is_leaf || head.role == "link" => inline(head, false),
+        None if head.name.is_empty() || head.is_one_of(&["main", "navigation", "region"]) => String::new(),
+        None => format!("**{}**", head.name),
+    };
+    let note = (head.has_undrawn_rows() && !is_collected).then(|| format!("({}.)", head.note));
+    let line = [line, note.unwrap_or_default()].join(" ");
+    Some(line.trim().to_owned()).filter(|line| !line.is_empty())
+}
+
+/// A heading's text, as a link if that is what it is, and without the sign of its anchor.
+fn title_of(head: &Head) -> String {
+    let is_outward = |link: &&Head| link.role == "link" && !link.url.starts_with('#') && !link.name.is_empty();
+    let mut title = String::new();
+    let mut rest = bare_title(&head.name);
+    for link in head.controls().filter(is_outward) {
+        if let Some((before, after)) = rest.split_once(&link.name) {
+            title.extend([before, &inline(link, false)]);
+            rest = after;
+        }
+    }
+    title + rest
+}
+
+pub(super) fn bare_title(name: &str) -> &str {
+    name.trim_matches([' ', '§', '¶', '🔗']).trim_start_matches("# ").trim_end_matches(" #")
+}

@@ -1,0 +1,161 @@
+//! The lines of a tab's frames as they were last read, joined into one tree.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use browser_driver::{FrameLook, LinesVersion};
+
+use super::{
+    node::{Key, Node},
+    patch::Style,
+};
+use crate::error::Result;
+
+const UNANSWERED: &str = "text: (This frame has no document yet, or does not answer.)";
+
+/// A page or an element at one moment.
+#[derive(Clone)]
+pub(super) struct Scene {
+    /// It holds the top lines, and is not one itself.
+    pub root: Arc<Node>,
+    pub on_screen: HashSet<Key>,
+    pub popups: HashSet<Key>,
+    pub modals: HashSet<Key>,
+    /// The ref of the focused control.
+    pub focus: Option<String>,
+    pub focus_was_aimed_at: bool,
+    pub aim_is_in_sight: bool,
+}
+
+struct Document {
+    version: LinesVersion,
+    /// The upper half of its keys.
+    number: Key,
+    /// With empty iframes.
+    own: Arc<Node>,
+}
+
+#[derive(Default)]
+pub(super) struct Mirror {
+    /// By frame.
+    documents: HashMap<String, Document>,
+    count: Key,
+    /// The last tree, and the documents' own that it was joined from.
+    joined: Option<(Arc<Node>, Vec<Arc<Node>>)>,
+}
+
+impl Mirror {
+    pub fn known(&self) -> HashMap<String, LinesVersion> {
+        self.documents.iter().map(|(frame, document)| (frame.clone(), document.version.clone())).collect()
+    }
+
+    /// Forgets the lines, so that the next look brings all of them.
+    pub fn clear(&mut self) {
+        self.documents.clear();
+        self.joined = None;
+    }
+
+    /// The frame whose document has this line.
+    pub fn frame_of(&self, key: Key) -> Option<&str> {
+        let found = self.documents.iter().find(|(_, document)| document.number >> 32 == key >> 32);
+        found.map(|(frame, _)| frame.as_str())
+    }
+
+    /// The upper half of the keys in a frame.
+    pub fn number_of(&self, frame: &str) -> Key {
+        self.documents.get(frame).map_or(0, |document| document.number)
+    }
+
+    /// Takes in a look at the whole page.
+    pub fn follow(&mut self, look: &FrameLook, style: &Style) -> Result<Scene> {
+        let mut sources = Vec::new();
+        let mut scene = self.scene(look, style, &mut sources).inspect_err(|_| self.clear())?;
+        self.documents.retain(|_, document| sources.iter().any(|own| Arc::ptr_eq(own, &document.own)));
+        match &self.joined {
+            Some((root, old)) if old.iter().map(Arc::as_ptr).eq(sources.iter().map(Arc::as_ptr)) => {
+                scene.root = root.clone();
+            }
+            _ => self.joined = Some((scene.root.clone(), sources)),
+        }
+        Ok(scene)
+    }
+
+    /// Takes in a look at one element.
+    pub fn scene_of_element(&mut self, look: &FrameLook, style: &Style) -> Result<Scene> {
+        let number = self.number_for(look);
+        let own = style.apply(None, look.patch.as_deref().unwrap_or("{}"), number)?;
+        self.with_frames(look, own, style, &mut Vec::new()).inspect_err(|_| self.clear())
+    }
+
+    fn number_for(&mut self, look: &FrameLook) -> Key {
+        let known = self.documents.get(&look.frame).filter(|known| known.version.document == look.version.document);
+        known.map(|known| known.number).unwrap_or_else(|| {
+            self.count += 1;
+            self.count << 32
+        })
+    }
+
+    fn scene(&mut self, look: &FrameLook, style: &Style, sources: &mut Vec<Arc<Node>>) -> Result<Scene> {
+        let number = self.number_for(look);
+        let old = self.documents.remove(&look.frame).filter(|old| old.number == number).map(|old| old.own);
+        let own = match (&look.patch, old) {
+            (None, Some(old)) => old,
+            (patch, old) => style.apply(old.as_deref(), patch.as_deref().unwrap_or("{}"), number)?,
+        };
+        self.documents.insert(look.frame.clone(), Document { version: look.version.clone(), number, own: own.clone() });
+        sources.push(own.clone());
+        self.with_frames(look, own, style, sources)
+    }
+
+    fn with_frames(
+        &mut self,
+        look: &FrameLook,
+        own: Arc<Node>,
+        style: &Style,
+        sources: &mut Vec<Arc<Node>>,
+    ) -> Result<Scene> {
+        let number = own.key >> 32 << 32;
+        let key = |key: u32| number | Key::from(key);
+        let mut scene = Scene {
+            root: own.clone(),
+            on_screen: look.on_screen.iter().copied().map(key).collect(),
+            popups: look.popups.iter().map(|popup| key(popup.key)).collect(),
+            modals: look.popups.iter().filter(|popup| popup.is_modal).map(|popup| key(popup.key)).collect(),
+            focus: look.focus.clone(),
+            focus_was_aimed_at: look.focus_was_aimed_at,
+            aim_is_in_sight: look.aim_is_in_sight,
+        };
+        let mut contents = HashMap::new();
+        for (iframe, inner) in &look.children {
+            let iframe = key(*iframe);
+            let Some(inner) = inner else {
+                contents.insert(iframe, vec![Node::remark(iframe, UNANSWERED.into())]);
+                continue;
+            };
+            let inner = self.scene(inner, style, sources)?;
+            contents.insert(iframe, inner.root.children.clone());
+            // A frame's modal blocks only that frame.
+            if scene.on_screen.contains(&iframe) {
+                scene.on_screen.extend(inner.on_screen);
+                scene.popups.extend(inner.popups);
+            }
+            if inner.focus.is_some() {
+                scene.focus = inner.focus;
+                scene.focus_was_aimed_at = inner.focus_was_aimed_at;
+            }
+            scene.aim_is_in_sight |= inner.aim_is_in_sight;
+        }
+        scene.root = spliced(&own, &contents);
+        Ok(scene)
+    }
+}
+
+fn spliced(node: &Arc<Node>, contents: &HashMap<Key, Vec<Arc<Node>>>) -> Arc<Node> {
+    if !node.holds_frame {
+        return node.clone();
+    }
+    let own = || node.children.iter().map(|child| spliced(child, contents)).collect();
+    node.with_children(contents.get(&node.key).cloned().unwrap_or_else(own))
+}

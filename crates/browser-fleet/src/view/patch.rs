@@ -1,0 +1,121 @@
+//! Turns what a frame sends (`browser-driver/page/view/follow/patch.js`) into nodes, and redacts it on the way.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde::Deserialize;
+
+use super::node::{Head, Key, Node, Piece};
+use crate::{
+    Error,
+    caller::{Redactor, Syntax},
+    error::Result,
+};
+
+const PASSWORD_MASK: &str = "********";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SentLine {
+    key: u32,
+    role: String,
+    name: String,
+    marks: String,
+    r#ref: String,
+    note: String,
+    url: String,
+    password: String,
+    pieces: Vec<Option<SentPiece>>,
+    is_preformatted: bool,
+    is_header_row: bool,
+    first_number: Option<i64>,
+    children: Vec<SentChild>,
+    /// The index of the old child that it builds on.
+    was: Option<usize>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum SentPiece {
+    Text(String),
+    Control(Box<SentLine>),
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum SentChild {
+    /// The index and the number of old children that stay.
+    Kept(usize, usize),
+    Line(Box<SentLine>),
+}
+
+/// What a caller's lines depend on, besides the page.
+#[derive(Clone)]
+pub(super) struct Style {
+    pub redactor: Arc<Redactor>,
+    pub secrets: BTreeMap<String, String>,
+    pub longest_line: usize,
+}
+
+impl Style {
+    /// The lines after `patch`. `document` is the upper half of their keys.
+    pub fn apply(&self, old: Option<&Node>, patch: &str, document: Key) -> Result<Arc<Node>> {
+        let sent = serde_json::from_str(patch).map_err(|error| unreadable(&error.to_string()))?;
+        self.node(old, sent, document)
+    }
+
+    fn node(&self, old: Option<&Node>, mut sent: SentLine, document: Key) -> Result<Arc<Node>> {
+        let before = old.map_or(&[][..], |old| &old.children);
+        let mut children = Vec::new();
+        for child in std::mem::take(&mut sent.children) {
+            match child {
+                SentChild::Kept(start, count) => {
+                    let kept = before.get(start..start.saturating_add(count));
+                    children.extend_from_slice(kept.ok_or_else(|| unreadable("it keeps lines that are not known"))?);
+                }
+                SentChild::Line(line) => {
+                    let was = line.was.and_then(|index| before.get(index));
+                    children.push(self.node(was.map(|node| &**node), *line, document)?);
+                }
+            }
+        }
+        Ok(Node::new(document | Key::from(sent.key), self.head(sent), children, self.longest_line))
+    }
+
+    fn head(&self, sent: SentLine) -> Head {
+        let redact = |text: String| if text.is_empty() { text } else { self.redactor.redact(text, Syntax::Prose) };
+        let mut pieces: Vec<Piece> = Vec::new();
+        for piece in sent.pieces {
+            match (piece, pieces.last_mut()) {
+                (Some(SentPiece::Text(more)), Some(Piece::Text(text))) => *text += &more,
+                (Some(SentPiece::Text(text)), _) => pieces.push(Piece::Text(text)),
+                (Some(SentPiece::Control(line)), _) => pieces.push(Piece::Control(Box::new(self.head(*line)))),
+                (None, _) => pieces.push(Piece::Border),
+            }
+        }
+        for piece in &mut pieces {
+            if let Piece::Text(text) = piece {
+                *text = redact(std::mem::take(text));
+            }
+        }
+        if !sent.password.is_empty() {
+            let name = self.secrets.iter().find(|(_, value)| **value == sent.password).map(|(name, _)| name);
+            pieces = vec![Piece::Text(name.map_or(PASSWORD_MASK.into(), |name| format!("<secret>{name}</secret>")))];
+        }
+        Head {
+            role: sent.role,
+            name: redact(sent.name),
+            marks: sent.marks,
+            reference: sent.r#ref,
+            note: redact(sent.note),
+            url: redact(sent.url),
+            pieces,
+            is_preformatted: sent.is_preformatted,
+            is_header_row: sent.is_header_row,
+            first_number: sent.first_number,
+        }
+    }
+}
+
+fn unreadable(cause: &str) -> Error {
+    Error::Refused(format!("The page's lines could not be read: {cause}."))
+}

@@ -1,0 +1,235 @@
+//! What an agent has been shown of one tab, and what to show it next.
+
+mod scope;
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use browser_driver::{FrameLook, LinesVersion};
+
+use super::{
+    changes,
+    folds::{Fold, FoldCount, FoldId, Folds, Lines},
+    glance,
+    layout::{self, Entry},
+    mirror::{Mirror, Scene},
+    node::{Key, Node},
+    paging,
+    patch::Style,
+    reading::Passage,
+    search::{Query, search},
+    sheet::{Kind, Sheet, Sign},
+};
+use crate::{Error, caller::Caller, error::Result};
+
+/// A diff that costs no more is never traded for a view.
+const SMALL_DIFF: usize = 500;
+/// Beyond this many, the lines that have been shown are counted anew.
+const MOST_TOLD: usize = 100_000;
+const CHANGED: &str = "The page has changed since that fold was named. This is what stands in its place now.";
+const OUTDATED: &str = "The page has changed since this reading began. It goes on with the text as it was then.";
+
+/// A view or a diff, printed.
+pub(crate) struct Block {
+    pub is_diff: bool,
+    pub text: String,
+}
+
+/// What a fold holds, and a remark if the page has changed under it.
+pub(crate) enum Opened {
+    View(Block, Option<&'static str>),
+    Passage(Passage, Option<&'static str>),
+}
+
+#[derive(Default)]
+pub(crate) struct Viewer {
+    mirror: Mirror,
+    /// With the hidden URL parameters, which its redactor does not give away.
+    style: Option<(Style, Vec<String>)>,
+    room: usize,
+    count: FoldCount,
+    folds: Folds,
+    now: Option<Scene>,
+    /// The page as the last answer left it.
+    seen: Option<Scene>,
+    told: HashSet<Key>,
+    /// All lines of the page, with the tree and the focus that they were listed from.
+    listed: Option<(Arc<Node>, Option<String>, Arc<Sheet>)>,
+}
+
+impl Viewer {
+    /// Gets ready for a caller, and tells which lines it has.
+    pub fn prepare(&mut self, caller: &Caller, count: FoldCount) -> HashMap<String, LinesVersion> {
+        let config = caller.config();
+        let room = config.view_chars();
+        let fits = |(style, params): &(Style, Vec<String>)| {
+            style.secrets == config.secrets && *params == config.redact_url_params
+        };
+        if self.room != room || !self.style.as_ref().is_some_and(fits) {
+            let style = Style {
+                redactor: caller.redactor.clone(),
+                secrets: config.secrets.clone(),
+                longest_line: longest_line(room),
+            };
+            *self = Self { style: Some((style, config.redact_url_params.clone())), room, ..Self::default() };
+        }
+        self.count = count;
+        self.mirror.known()
+    }
+
+    fn style(&self) -> Result<Style> {
+        Ok(self.style.as_ref().ok_or_else(unread)?.0.clone())
+    }
+
+    fn now(&self) -> Result<Scene> {
+        self.now.clone().ok_or_else(unread)
+    }
+
+    /// Takes in a look at the page. Tells whether anything has changed since the last.
+    pub fn follow(&mut self, look: &FrameLook) -> Result<bool> {
+        let scene = self.mirror.follow(look, &self.style()?)?;
+        let old = self.now.replace(scene.clone());
+        if old.as_ref().is_some_and(|old| old.root.key >> 32 != scene.root.key >> 32) {
+            self.folds.clear();
+            self.forget_shown();
+        }
+        Ok(old.is_none_or(|old| !Arc::ptr_eq(&old.root, &scene.root)))
+    }
+
+    /// Has the next answer show a view, for a reader who has not seen the last.
+    pub fn forget_shown(&mut self) {
+        self.seen = None;
+        self.told.clear();
+    }
+
+    fn whole(&mut self) -> Result<Arc<Sheet>> {
+        let Scene { root, focus, .. } = self.now()?;
+        let known = self.listed.take().filter(|(old, old_focus, _)| Arc::ptr_eq(old, &root) && *old_focus == focus);
+        let sheet = known.map_or_else(|| Arc::new(Sheet::whole(&root, focus.as_deref())), |(.., sheet)| sheet);
+        self.listed = Some((root, focus, sheet.clone()));
+        Ok(sheet)
+    }
+
+    fn print(&mut self, sheet: &Arc<Sheet>, entries: &[Entry], is_inner: bool) -> Result<Block> {
+        let page = self.now()?.root;
+        if self.told.len() > MOST_TOLD {
+            self.told.clear();
+        }
+        self.told.extend(
+            entries.iter().filter_map(|entry| {
+                if let Entry::Line(index) = entry { Some(sheet.rows[*index].node.key) } else { None }
+            }),
+        );
+        let text = layout::print(sheet, entries, |entry| {
+            let (Entry::Fold(range) | Entry::Named(range, _)) = entry else { return String::new() };
+            let lines = Lines { sheet: sheet.clone(), range: range.clone(), page: page.clone(), is_inner };
+            self.folds.add(Fold::Lines(lines), &self.count).to_string()
+        });
+        self.folds.trim();
+        Ok(Block { is_diff: sheet.kind == Kind::Changes, text })
+    }
+
+    fn view_within(&mut self, room: usize, depth: Option<usize>) -> Result<Block> {
+        let sheet = self.whole()?;
+        self.print(&sheet, &glance::view(&sheet, &self.now()?, room, depth), false)
+    }
+
+    /// A view of the page, which later changes build on.
+    pub fn view(&mut self, depth: Option<usize>) -> Result<Block> {
+        self.seen = Some(self.now()?);
+        self.view_within(self.room, depth)
+    }
+
+    /// A view of one element, from a look at it.
+    pub fn view_of_element(&mut self, look: &FrameLook, depth: Option<usize>) -> Result<Block> {
+        let scene = Scene { modals: HashSet::new(), ..self.mirror.scene_of_element(look, &self.style()?)? };
+        let sheet = Arc::new(Sheet::whole(&scene.root, self.now()?.focus.as_deref()));
+        self.print(&sheet, &glance::view(&sheet, &scene, self.room, depth), false)
+    }
+
+    /// What has changed since the last answer: a diff, a view, both, or nothing.
+    pub fn changes(&mut self, has_new_address: bool) -> Result<Vec<Block>> {
+        let now = self.now()?;
+        let Some(seen) = self.seen.replace(now.clone()) else { return Ok(vec![self.view(None)?]) };
+        let focus_is_news = now.focus != seen.focus && !now.focus_was_aimed_at && seen.popups.is_subset(&now.popups);
+        let diff = Arc::new(changes::between(&seen.root, &now.root, now.focus.as_deref(), focus_is_news));
+        let cost = diff.cost(&diff.all());
+        let added: usize = diff.rows.iter().filter(|row| row.sign == Sign::Added).map(|row| row.node.cost).sum();
+        let is_another_page = added * 3 > now.root.total * 2 || has_new_address && cost > self.room / 2;
+        if cost > SMALL_DIFF && is_another_page && now.popups.is_subset(&seen.popups) {
+            return Ok(vec![self.view(None)?]);
+        }
+
+        let has_moved = !now.aim_is_in_sight || has_new_address || !seen.modals.is_empty();
+        let shown: HashSet<Key> = diff.rows.iter().map(|row| row.node.key).collect();
+        let untold = now.on_screen.iter().filter(|key| !self.told.contains(key) && !shown.contains(key));
+        let is_elsewhere =
+            now.on_screen.difference(&seen.on_screen).count() * 3 > now.on_screen.len() || !seen.modals.is_empty();
+        let needs_view = has_moved && is_elsewhere && now.modals.is_empty() && untold.count() * 3 > now.on_screen.len();
+        let mut blocks = Vec::new();
+        if cost > 0 {
+            let entries = glance::excerpts(&diff, &now, if needs_view { self.room / 3 } else { self.room });
+            blocks.push(self.print(&diff, &entries, false)?);
+        }
+        if needs_view {
+            blocks.push(self.view_within(self.room - cost.min(self.room / 3), None)?);
+        }
+        Ok(blocks)
+    }
+
+    /// The lines of a fold as they are now.
+    fn lines_of(&mut self, id: FoldId, lines: Lines) -> Result<(Lines, Option<&'static str>)> {
+        let page = self.now()?.root;
+        if Arc::ptr_eq(&lines.page, &page) {
+            return Ok((lines, None));
+        }
+        let (lines, differs) = lines.carried_over(&self.whole()?, &page).ok_or_else(|| id.stale())?;
+        Ok((lines, differs.then_some(CHANGED)))
+    }
+
+    pub fn open(&mut self, id: FoldId) -> Result<Opened> {
+        match self.folds.get(id)? {
+            Fold::Lines(lines) => {
+                let (Lines { sheet, range, is_inner, .. }, remark) = self.lines_of(id, lines)?;
+                Ok(Opened::View(self.print(&sheet, &paging::open(&sheet, range, is_inner, self.room), true)?, remark))
+            }
+            Fold::Passage(passage) => {
+                let is_current = Arc::ptr_eq(&passage.reading.lock().page, &self.now()?.root);
+                let is_outdated = !is_current && !passage.remainder().1;
+                Ok(Opened::Passage(passage, is_outdated.then_some(OUTDATED)))
+            }
+        }
+    }
+
+    pub fn is_passage(&self, id: FoldId) -> bool {
+        matches!(self.folds.get(id), Ok(Fold::Passage(_)))
+    }
+
+    /// How many lines match, and the first `most` of them.
+    pub fn find(&mut self, query: &Query, most: usize, is_cut: bool) -> Result<(usize, Block)> {
+        let now = self.now()?;
+        let (count, sheet) = search(&*self.whole()?, query, most, now.focus.as_deref())?;
+        let sheet = Arc::new(sheet);
+        let entries = match sheet.all() {
+            all if is_cut && !all.is_empty() => paging::open(&sheet, all, false, self.room),
+            all => all.map(Entry::Line).collect(),
+        };
+        Ok((count, self.print(&sheet, &entries, true)?))
+    }
+
+    /// Whether a list says that it has more rows than are drawn.
+    pub fn has_undrawn_rows(&mut self) -> Result<bool> {
+        Ok(self.whole()?.rows.iter().any(|row| row.node.head.has_undrawn_rows()))
+    }
+}
+
+/// No line takes more of a view, so that a view always has room for several.
+pub(super) fn longest_line(room: usize) -> usize {
+    (room / 4).min(1500)
+}
+
+fn unread() -> Error {
+    Error::refused("The page has not been read yet.")
+}

@@ -1,0 +1,87 @@
+//! What of a tab a reading covers, and the folds that continue one.
+
+use std::{ops::Range, sync::Arc};
+
+use browser_driver::{FrameLook, VirtualList};
+
+use super::Viewer;
+use crate::{
+    error::Result,
+    view::{
+        folds::{Fold, FoldId},
+        node::Key,
+        reading::{self, Passage, Scope},
+        sheet::Sheet,
+    },
+};
+
+impl Viewer {
+    /// What `browser_read` is to read: a fold, an element or the main content, or the section under a heading there.
+    pub fn scope(&mut self, fold: Option<FoldId>, element: Option<&FrameLook>, heading: Option<&str>) -> Result<Scope> {
+        let mut remark = None;
+        let (sheet, range) = match (fold, element) {
+            (Some(id), _) => {
+                let Fold::Lines(lines) = self.folds.get(id)? else { return Err(id.stale()) };
+                let (lines, changed) = self.lines_of(id, lines)?;
+                remark = changed.map(str::to_owned);
+                (lines.sheet, Some(lines.range))
+            }
+            (None, Some(look)) => {
+                let sheet = Sheet::whole(&self.mirror.scene_of_element(look, &self.style()?)?.root, None);
+                let all = sheet.all();
+                (Arc::new(sheet), Some(all))
+            }
+            (None, None) => (self.whole()?, None),
+        };
+        let ranges: Vec<Range<usize>> = match (heading, range) {
+            (Some(heading), range) => {
+                let (section, rivals) = reading::section(&sheet, range.unwrap_or(sheet.all()), heading)?;
+                remark = rivals.or(remark);
+                vec![section]
+            }
+            (None, range) => range.map_or_else(|| reading::main_content(&sheet), |range| vec![range]),
+        };
+        Ok(Scope { sheet, ranges, page: self.now()?.root, remark })
+    }
+
+    /// The frames in a scope, each with the keys of its outermost lines there, or with none if all of it is in.
+    pub fn frames_in(&self, scope: &Scope) -> Vec<(String, Option<Vec<u32>>)> {
+        let mut frames: Vec<(String, Option<Vec<u32>>)> = Vec::new();
+        let Scope { sheet, ranges, page, .. } = scope;
+        let is_page = sheet.with_role(&["main"]).next().is_none()
+            && ranges.iter().map(Range::len).sum::<usize>() * 2 > sheet.rows.len();
+        frames.extend(self.mirror.frame_of(page.key).filter(|_| is_page).map(|frame| (frame.to_owned(), None)));
+        for range in ranges {
+            for row in sheet.rows[range.clone()].iter() {
+                let parent =
+                    row.parent.filter(|parent| range.contains(parent)).map(|parent| sheet.rows[parent].node.key);
+                let is_outermost = parent.is_none_or(|parent| parent >> 32 != row.node.key >> 32);
+                let Some(frame) = self.mirror.frame_of(row.node.key).filter(|_| is_outermost) else { continue };
+                match frames.iter_mut().find(|(known, _)| known == frame) {
+                    Some((_, keys)) => keys
+                        .iter_mut()
+                        .filter(|_| !row.node.children.is_empty())
+                        .for_each(|keys| keys.push(row.node.key as u32)),
+                    None => frames.push((frame.to_owned(), parent.is_none().then(|| vec![row.node.key as u32]))),
+                }
+            }
+        }
+        frames
+    }
+
+    pub fn passage(&self, scope: &Scope, lists: Vec<VirtualList>) -> Result<Passage> {
+        let keyed = lists.into_iter().map(|list| (self.mirror.number_of(list.frame()) | Key::from(list.key), list));
+        Ok(Passage::new(scope, keyed.collect(), self.style()?))
+    }
+
+    /// The line that ends a page of a reading, with a fold for the rest.
+    pub fn fold_passage(&mut self, rest: Passage) -> String {
+        let amount = match rest.remainder() {
+            (_, true) => "More rows".to_owned(),
+            (characters, false) => format!("{characters} more characters"),
+        };
+        let id = self.folds.add(Fold::Passage(rest), &self.count);
+        self.folds.trim();
+        format!("{amount} [more={id}]")
+    }
+}
