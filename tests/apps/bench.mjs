@@ -1,16 +1,18 @@
 // Has forge-mcp and upstream do tasks on real applications, and reports how each did. See docs/applications.md.
 import fs from 'node:fs';
 import { NAMES, startApplications } from './lib/applications.mjs';
+import { attemptAll, standingCost, warmUp } from './lib/attempt.mjs';
 import { keepCoresBusy } from './lib/load.mjs';
 import { readOptions, wordsOf } from './lib/options.mjs';
 import { SERVERS } from './lib/servers.mjs';
-import { printTables } from './lib/tables.mjs';
+import { printSavings, printTables } from './lib/tables.mjs';
 import { faultsOf } from './lib/verdict.mjs';
 
 const USAGE = `usage: tests/apps/run bench [OPTIONS] [PATTERN]
   PATTERN           only the tasks whose name matches, such as '^(django|react):'
   --rounds N        how often each server tries each task (default: 1)
-  --servers LIST    upstream, forge or upstream,forge (default)
+  --servers LIST    of upstream, forge, reader and lean (default: upstream,forge). lean is forge-mcp with --lean, and
+                    reader is upstream with a snapshot after each action
   --busy            keep every core busy meanwhile
   --flags='WORDS'   more flags for forge-mcp, such as --flags='--snapshot-mode diff'
   --save FILE       write the results as JSON
@@ -23,7 +25,13 @@ if (options.against && servers.includes('upstream')) options.refuse('--against t
 
 async function loadTasks(appName) {
   const { default: tasks } = await import(`./${appName}/tasks.mjs`);
-  return Object.entries(tasks).map(([title, task]) => ({ ...task, appName, name: `${appName}: ${title}` }));
+  const { default: lean } = await import(`./${appName}/lean.mjs`);
+  return Object.entries(tasks).map(([title, task]) => ({
+    ...task,
+    performLean: lean[title],
+    appName,
+    name: `${appName}: ${title}`,
+  }));
 }
 
 function savedUpstream(file) {
@@ -40,14 +48,12 @@ const run = options.against ? { upstream: savedUpstream(options.against) } : {};
 
 const apps = await startApplications([...new Set(chosen.map(({ appName }) => appName))]);
 const tasks = chosen.map(task => ({ ...task, app: apps[task.appName] }));
-// This needs the tokenizer, which is installed with the applications.
-const { attemptAll, warmUp } = await import('./lib/attempt.mjs');
 await warmUp(servers[0], Object.values(apps));
 if (options.busy) keepCoresBusy();
 
 for (let round = 1; round <= options.rounds; round++) {
   for (const server of servers) {
-    await attemptAll(server, server === 'forge' ? wordsOf(options.flags) : [], tasks, result => {
+    await attemptAll(server, ['forge', 'lean'].includes(server) ? wordsOf(options.flags) : [], tasks, result => {
       (run[server] ??= []).push(result);
       console.log(`${result.failure ? 'FAIL' : 'ok  '} round ${round}, ${server}, ${result.task}`);
       if (result.failure) console.log(result.failure.slice(0, 1500).replace(/^/gm, '       '));
@@ -59,5 +65,9 @@ if (options.save) fs.writeFileSync(options.save, JSON.stringify({ busy: options.
 console.log();
 printTables(run);
 const faults = faultsOf(run);
+if (run.lean && run.reader) {
+  const standing = { lean: await standingCost('lean'), reader: await standingCost('reader') };
+  if (!printSavings(run, standing).every(Boolean)) faults.push('lean answers missed a target');
+}
 for (const fault of faults) console.log(fault);
 process.exit(faults.length ? 1 : 0);

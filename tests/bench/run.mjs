@@ -2,19 +2,20 @@
 import { rustDocs } from '../upstream/lib/programs.mjs';
 import { serve } from '../upstream/lib/site.mjs';
 import { solo, team } from './lib/against-upstream.mjs';
+import { lean } from './lib/lean.mjs';
 import { PAGES } from './lib/pages.mjs';
 import { peers } from './lib/peers.mjs';
 import { scale } from './lib/scale.mjs';
 import { sessions } from './lib/sessions.mjs';
 import { tokens } from './lib/tokens.mjs';
 
-const PARTS = { solo, team, peers, tokens, scale, sessions };
+const PARTS = { solo, team, peers, tokens, lean, scale, sessions };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 if (!chosen.every(name => Object.hasOwn(PARTS, name))) {
   console.error(`usage: node tests/bench/run.mjs [${Object.keys(PARTS).join('|')}]...`);
   process.exit(2);
 }
-if (chosen.includes('solo') || chosen.includes('peers')) rustDocs();
+if (['solo', 'peers', 'lean'].some(name => chosen.includes(name))) rustDocs();
 
 const site = await serve(PAGES);
 const outcomes = [];

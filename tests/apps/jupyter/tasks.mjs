@@ -3,7 +3,7 @@ import fs from 'node:fs';
 
 const listed = name => new RegExp(`listitem "Name: ${name} `);
 const openMenu = (user, name) => user.on(listed(name), 'click', { button: 'right' }, { shows: /menuitem "Rename/ });
-const UPLOAD = 'north,south\n3,4\n';
+export const UPLOAD = 'north,south\n3,4\n';
 
 export default {
   'create a notebook, run a cell and save it': {

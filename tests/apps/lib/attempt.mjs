@@ -1,6 +1,7 @@
 // Has one server try tasks, and the application judge them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
+import { LeanUser } from './lean-user.mjs';
 import { withAgent } from './servers.mjs';
 import { User } from './user.mjs';
 
@@ -14,7 +15,7 @@ export async function attemptAll(server, flags, tasks, onResult) {
   while (queue.length) {
     await withAgent(server, flags, async agent => {
       while (queue.length) {
-        const result = await attempt(agent, queue.shift());
+        const result = await attempt(server, agent, queue.shift());
         onResult(result);
         if (result.failure) return;
       }
@@ -24,21 +25,34 @@ export async function attemptAll(server, flags, tasks, onResult) {
 
 /** Opens each application once, so that no server pays for its first compilation. */
 export function warmUp(server, apps) {
-  return withAgent(server, [], async agent => {
+  return withAgent(server === 'lean' ? 'forge' : server, [], async agent => {
     for (const { enter, url } of apps) await enter(new User(agent), url);
   });
 }
 
-async function attempt(agent, { name, app, perform, judge }) {
+/** The tokens that a server's tool list and instructions cost on every turn. */
+export function standingCost(server) {
+  return withAgent(server, [], async ({ client }) => {
+    const tools = (await client.listTools()).tools.map(({ name, description, inputSchema }) => ({
+      name,
+      description,
+      inputSchema,
+    }));
+    return countTokens(JSON.stringify(tools)) + countTokens(client.getInstructions() ?? '');
+  });
+}
+
+async function attempt(server, agent, { name, app, perform, performLean, judge }) {
   await leavePage(agent);
   await app.reset();
   const before = await app.state();
-  const user = new User(agent);
+  const user = server === 'lean' ? new LeanUser(agent) : new User(agent, server === 'reader');
+  const script = server === 'lean' ? performLean : perform;
   const start = performance.now();
   let ms;
   let failure;
   try {
-    const found = await perform(user, app).finally(() => (ms = performance.now() - start));
+    const found = await script(user, app).finally(() => (ms = performance.now() - start));
     await eventually(async () => judge(await app.state(), before, found));
   } catch (error) {
     failure = error.message;

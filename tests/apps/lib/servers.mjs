@@ -1,10 +1,16 @@
-// The two MCP servers, each with a browser that can reach nothing but 127.0.0.1.
+// The MCP servers, each with a browser that can reach nothing but 127.0.0.1.
 import fs from 'node:fs';
 import path from 'node:path';
 import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
 import { withWorld } from '../../upstream/lib/world.mjs';
 
-export const SERVERS = { upstream: UPSTREAM, forge: SUBJECT };
+/** `reader` is upstream under an agent that takes a snapshot after each action. */
+export const SERVERS = {
+  upstream: UPSTREAM,
+  forge: SUBJECT,
+  reader: UPSTREAM,
+  lean: { ...SUBJECT, flags: [...SUBJECT.flags, '--lean'] },
+};
 
 /** `--allowed-origins` would do too, but it intercepts every request, and that changes the timing and the cache. */
 const LOOPBACK_ONLY = ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];

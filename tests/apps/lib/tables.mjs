@@ -38,6 +38,23 @@ export function printTables(run) {
   report(['all tasks', ...servers], totals);
 }
 
+/** What `--lean` saves against its targets. `standing` has the tokens of each server's tool list and instructions. */
+export function printSavings({ lean, reader }, standing) {
+  const saving = (field, wanted) => {
+    const [ours, theirs] = [lean, reader].map(results => typical(results, field));
+    return {
+      cells: [field, `${ours}`, `${theirs}`, `${(theirs / ours).toFixed(1)}× fewer (${wanted}×)`],
+      met: theirs >= wanted * ours,
+    };
+  };
+  const added = standing.lean - standing.reader;
+  const cells = ['tool list and instructions, tokens', `${standing.lean}`, `${standing.reader}`, `${added} more (700)`];
+  return report(
+    ['all tasks', 'lean', 'reader', 'saving (target)'],
+    [saving('calls', 3), saving('tokens', 10), { cells, met: added <= 700 }],
+  );
+}
+
 function printMisses(run) {
   const tallies = Object.values(run).map(tallyEffects);
   const missed = tallies.flatMap(tally =>

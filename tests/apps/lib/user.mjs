@@ -1,7 +1,6 @@
 // What a task acts through. It knows the page from the answers alone, and keeps count of what they cost and showed.
-import fs from 'node:fs';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Workspace } from './workspace.mjs';
 import { applyDiff } from './diff.mjs';
 
 const PATIENCE_MS = 60_000;
@@ -16,23 +15,32 @@ const SNAPSHOT = /^```yaml\n([^]*?)\n?```$/m;
  * An effect is `{ shows, late? }`. `shows` is a pattern that the action's answer should match, and the one before it
  * must not. `late` marks an effect that upstream does not wait for either.
  */
-export class User {
+export class User extends Workspace {
   /** The text of each answer, with the content of the snapshot that it links. */
   answers = [];
   /** `{ action, shown, late }` for each action that had an effect to show. */
   effects = [];
   #agent;
+  #readsAfterActions;
   #answer = '';
   #snapshot = '';
 
-  constructor(agent) {
+  /** With `readsAfterActions` it follows no link to a snapshot, and asks for one after each action. */
+  constructor(agent, readsAfterActions = false) {
+    super(agent.workspace);
     this.#agent = agent;
+    this.#readsAfterActions = readsAfterActions;
   }
 
   /** Calls a tool. If the answer lacks the effect, that is noted, and snapshots are taken until one has it. */
   async act(tool, args, effect, label = tool) {
     if (effect?.shows.test(this.#known)) throw new Error(`${effect.shows} was there before ${label}`);
     await this.#call(tool, args);
+    if (this.#readsAfterActions && !this.#answer.includes('### Modal state')) {
+      const told = this.#answer;
+      await this.#call('snapshot', {});
+      this.#answer = `${told}\n${this.#answer}`;
+    }
     if (!effect) return;
     const action = `${this.effects.length + 1}. ${label}`;
     this.effects.push({ action, shown: effect.shows.test(this.#answer), late: effect.late ?? false });
@@ -73,27 +81,17 @@ export class User {
     return (await this.read(new RegExp(`(?:${element.source}).*?\\[ref=(\\w+)\\]`))).at(-1);
   }
 
-  /** The path of a file in the client's own folder. */
-  file(name) {
-    return path.resolve(this.#agent.workspace, name);
-  }
-
-  /** Puts a file in the client's own folder, and returns its path. */
-  write(name, text) {
-    fs.writeFileSync(this.file(name), text);
-    return this.file(name);
-  }
-
   /** An answer without a snapshot leaves the agent with the one before. */
   get #known() {
     return SNAPSHOT.test(this.#answer) ? this.#answer : `${this.#answer}\n${this.#snapshot}`;
   }
 
   async #call(tool, args) {
-    const { text, isError } = await this.#agent.try(`browser_${tool}`, args);
+    const answer = await this.#agent.try(`browser_${tool}`, args);
+    const text = this.#readsAfterActions ? answer.raw : answer.text;
     if (process.env.SHOW) console.log(`>>> ${tool} ${JSON.stringify(args)}\n${text}`);
     this.answers.push(text);
-    if (isError) throw new Error(`${tool} failed: ${text.replace('### Error\n', '').slice(0, 600)}`);
+    if (answer.isError) throw new Error(`${tool} failed: ${text.replace('### Error\n', '').slice(0, 600)}`);
     const whole = (_, diff) => ['```yaml', applyDiff(this.#snapshot, diff), '```'].join('\n');
     this.#answer = text.replace(CODE, '').replace(DIFF, whole);
     this.#snapshot = SNAPSHOT.exec(this.#answer)?.[1] ?? this.#snapshot;

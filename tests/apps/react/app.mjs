@@ -9,7 +9,7 @@ const ORDERS = Array.from({ length: 120 }, (_, index) => ({
   delivery: `2024-02-${10 + (index % 19)}`,
 }));
 
-const WHOLE_PAGE = /gridcell "No\. 1"/;
+export const WHOLE_PAGE = /gridcell "No\. 1"/;
 const enter = (user, url) => user.act('navigate', { url }, { shows: WHOLE_PAGE, late: true });
 
 export async function start({ folder, source, port, serve }) {

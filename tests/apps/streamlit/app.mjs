@@ -12,7 +12,7 @@ const OPTIONS = [
   '--client.toolbarMode=minimal',
 ];
 
-const WHOLE_PAGE =
+export const WHOLE_PAGE =
   /^(?=[^]*spinbutton "Seats")(?=[^]*radio "Team")(?=[^]*combobox)(?=[^]*checkbox)(?=[^]*slider)[^]*Total: 10 /;
 const enter = (user, url) => user.act('navigate', { url }, { shows: WHOLE_PAGE, late: true });
 

@@ -74,6 +74,10 @@ export const ADAPTERS = {
         open: url => text('agent_browser_open', { url }).then(snapshot),
         click: ref => text('agent_browser_click', { selector: `@${ref}` }).then(snapshot),
         snapshot,
+        shortLooks: async () => [
+          await text('agent_browser_snapshot', { interactive: true }),
+          await text('agent_browser_read'),
+        ],
         evaluate: script => text('agent_browser_eval', { script }),
         screenshot: () => agent.call('agent_browser_screenshot'),
       };
