@@ -57,12 +57,26 @@ function launch(world, switches) {
   };
 }
 
-async function todoTask({ send, open, evaluate }, site) {
-  const click = async selector => {
-    const { x, y } = await evaluate(`document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`);
-    const event = { x: x + 10, y: y + 10, button: 'left', clickCount: 1 };
-    await Promise.all(['mousePressed', 'mouseReleased'].map(type => send('Input.dispatchMouseEvent', { type, ...event })));
+async function click({ send, evaluate }, selector) {
+  const { x, y } = await evaluate(`document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`);
+  const event = { x: x + 10, y: y + 10, button: 'left', clickCount: 1 };
+  await Promise.all(['mousePressed', 'mouseReleased'].map(type => send('Input.dispatchMouseEvent', { type, ...event })));
+}
+
+/** Opens a page, and gives a function that clicks and returns an element's text once Chromium has drawn the result. */
+export async function bareClicker(world, url) {
+  const page = await launch(world, await switchesOf(world))();
+  const drawn = 'new Promise(done => requestAnimationFrame(() => setTimeout(done)))';
+  await page.open(url);
+  await page.evaluate(drawn);
+  return async (selector, shown) => {
+    await click(page, selector);
+    return page.evaluate(`${drawn}.then(() => document.querySelector(${JSON.stringify(shown)}).textContent)`);
   };
+}
+
+async function todoTask(page, site) {
+  const { send, open, evaluate } = page;
   await open(site.origin + TODO_APP);
   // Input that comes before the first frame can be lost.
   await evaluate('new Promise(requestAnimationFrame).then(() => document.querySelector("#new-todo").focus())');
@@ -70,7 +84,7 @@ async function todoTask({ send, open, evaluate }, site) {
     await send('Input.insertText', { text });
     await send('Input.dispatchKeyEvent', { type: 'keyDown', key: 'Enter', text: '\r', windowsVirtualKeyCode: 13 });
   }
-  for (const selector of [...TICKS, '[href="#/active"]']) await click(selector);
+  for (const selector of [...TICKS, '[href="#/active"]']) await click(page, selector);
   assertDone(await evaluate('new Promise(requestAnimationFrame).then(() => document.body.innerText)'));
 }
 

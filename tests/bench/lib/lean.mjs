@@ -4,12 +4,15 @@ import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
 import { withWorld } from '../../upstream/lib/world.mjs';
 import { ADAPTERS, installPeers } from './adapters.mjs';
+import { bareClicker } from './floor.mjs';
 import { ROUNDS, Samples, afterPause, range, report } from './measure.mjs';
 import { TODO_APP } from './pages.mjs';
 
 const WINDOW = ['--isolated', '--viewport-size', '1280x720'];
 const MOST_TOKENS = 2000;
+/** Ten times the rows may cost this many times as much, or else this many times what Chromium alone takes. */
 const MOST_GROWTH = 3;
+const MOST_OVER_FLOOR = 1.25;
 const SIZES = [5000, 50_000];
 const FIRST_LOOKS = {
   "Rust's `Vec`": '/rust/std/vec/struct.Vec.html',
@@ -51,33 +54,44 @@ async function firstLooks(site) {
   );
 }
 
-/** With no snapshot after it, a click costs what Chromium takes to deliver it and to draw its effect. */
-const CLICKERS = { '`--lean`': ['--lean'], 'no snapshot at all': ['--snapshot-mode', 'none'] };
+/** Each opens the page, and gives a function that clicks and returns what is then shown. */
+const CLICKERS = {
+  async lean(world, url) {
+    const agent = await world.agent(...WINDOW, '--lean');
+    await agent.call('browser_navigate', { url });
+    // A ref, since a selector would search the page.
+    const target = agent.ref('button "Add');
+    return async () => (await agent.call('browser_click', { target })).text;
+  },
+  async floor(world, url) {
+    const click = await bareClicker(world, url);
+    return () => click('#add', '#count');
+  },
+};
 
 async function clicks(site) {
   const samples = new Samples();
   for (const _ of range(ROUNDS)) {
-    for (const [row, flags] of Object.entries(CLICKERS)) {
+    for (const [name, open] of Object.entries(CLICKERS)) {
       for (const size of SIZES) {
         await afterPause(SUBJECT, async world => {
-          const agent = await world.agent(...WINDOW, ...flags);
-          await agent.call('browser_navigate', { url: `${site.origin}/counter?${size}` });
-          // A ref, since a selector would search the page.
-          const { raw } = await agent.call('browser_snapshot', { target: '#add' });
-          const target = /\[ref=(\w+)\]/.exec(raw)[1];
-          for (const count of range(9)) {
-            const { text } = await samples.meter(size).time(row, () => agent.call('browser_click', { target }));
-            if (flags.includes('--lean')) assert.match(text, new RegExp(`Added ${count + 1}`));
-          }
+          const click = await open(world, `${site.origin}/counter?${size}`);
+          for (const count of range(9))
+            assert.match(await samples.meter(name).time(size, click), new RegExp(`Added ${count + 1}`));
         });
       }
     }
   }
-  const rows = Object.keys(CLICKERS).map((row, index) => {
-    const [small, large] = SIZES.map(size => samples.median(row, size));
-    return { cells: [row, small, large, (large / small).toFixed(1)], met: index > 0 || large <= MOST_GROWTH * small };
-  });
-  return report(['a click (ms)', '5,000 rows', '50,000 rows', `× (limit ${MOST_GROWTH})`], rows);
+  const [ours, floor] = Object.keys(CLICKERS).map(name => SIZES.map(size => samples.median(size, name)));
+  const cells = (label, [small, large]) => [label, small, large, (large / small).toFixed(1)];
+  const met = ours[1] <= Math.max(MOST_GROWTH * ours[0], MOST_OVER_FLOOR * floor[1]);
+  return report(
+    ['a click (ms)', '5,000 rows', '50,000 rows', '×'],
+    [
+      { cells: cells('`--lean`', ours), met },
+      { cells: cells('floor', floor), met: true },
+    ],
+  );
 }
 
 export async function lean(site) {
