@@ -52,6 +52,12 @@ export default {
     pages: { '/state': plainText('') },
     steps: press('job'),
   },
+  'core: waiting for a clock that ran while the click waited for its element': {
+    page: `<style id=hiding>#job { visibility: hidden }</style><button id=job onclick="asked = true">Job</button>$LOG
+      <script>let asked, rounds = 0;
+        setInterval(() => { hiding.sheet.disabled = ++rounds > 6; if (asked) say('job done') }, 300)</script>`,
+    steps: press('job'),
+  },
   'core: waiting for a body that follows its head': {
     page: `<button id=go onclick="fetch('/late').then(reply => reply.text()).then(say)">Go</button>$LOG`,
     pages: {

@@ -95,12 +95,12 @@ export const api = Object.freeze({
   },
 
   /**
-   * @param {import('./quiet.js').Limits & { hasResponse: boolean }} limits
-   *   `hasResponse` tells of a response since the last call
+   * @param {import('./quiet.js').Limits & { hasNews: boolean }} limits
+   *   `hasNews` tells of input or a response since the last call
    * @param {import('./animations.js').ListenersOf} [listenersOf]
    */
   async settle(limits, listenersOf) {
-    if (limits.hasResponse) ledger.triggers++;
+    if (limits.hasNews) ledger.triggers++;
     if (canRunScripts()) return report(await untilQuiet(limits, takeScroll, listenersOf));
     // No timer would fire here, so the driver does the waiting.
     return report(false, limits.draw ? native.max(0, animationsEnd(native.now() + limits.window) - native.now()) : 0);

@@ -168,7 +168,8 @@ impl Action {
             });
             deadlines.follow_answer(page.state().traffic.early_answered);
             let has_response = std::mem::replace(&mut seen_progress, progress) != progress;
-            let report = page.until_scripts_are_quiet(deadlines.horizon, draw, has_response).await;
+            // A round that a clock made while the action waited for its element is not the one that follows the input.
+            let report = page.until_scripts_are_quiet(deadlines.horizon, draw, has_response || turn == 0).await;
             page.update(|State { effects, .. }| {
                 effects.download_due |= report.expects_download && effects.downloads == self.downloads;
             });

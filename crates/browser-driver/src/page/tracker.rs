@@ -83,11 +83,11 @@ impl Page {
         }
     }
 
-    /// Waits until no frame has a timer or a reply due by `horizon`. `has_response` tells them that a response has
+    /// Waits until no frame has a timer or a reply due by `horizon`. `has_news` tells them that input or a response has
     /// come.
-    pub(super) async fn until_scripts_are_quiet(&self, horizon: Instant, draw: bool, has_response: bool) -> Report {
+    pub(super) async fn until_scripts_are_quiet(&self, horizon: Instant, draw: bool, has_news: bool) -> Report {
         let window = horizon.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
-        let limits = json!({ "window": window, "draw": draw, "hasResponse": has_response });
+        let limits = json!({ "window": window, "draw": draw, "hasNews": has_news });
         let listeners = if draw { "window.getEventListeners" } else { "undefined" };
         let call = format!("settle({limits}, {listeners})");
         // A child frame that has not answered since before the action is stuck in something else.
