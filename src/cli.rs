@@ -22,7 +22,12 @@ pub struct Invocation {
 impl Invocation {
     /// Parses this process's arguments, or prints help or an error and exits.
     pub fn parse() -> Self {
-        let matches = Self::definition().get_matches();
+        let mut definition = Self::definition();
+        if !std::env::args_os().skip(1).any(|word| definition.find_subcommand(word).is_some()) {
+            // Copying every flag into every subcommand would leave each agent's process a megabyte larger.
+            definition = definition.mut_args(|flag| flag.global(false));
+        }
+        let matches = definition.get_matches();
         let Cli { command, own } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         Self { command, own, matches }
     }
