@@ -32,7 +32,10 @@ export const markedBusy = new Set();
 function childrenOf(facts) {
   if (CHILDLESS_TAGS.has(facts.tag)) return NONE;
   const hidesText = facts.tag === 'details' ? !facts.has('open') : facts.attribute('hidden') === 'until-found';
-  return hidesText ? facts.children.filter(child => typeof child !== 'string') : facts.children;
+  // What is folded away has boxes once anything has measured it, so only being painted tells what shows.
+  return hidesText
+    ? facts.children.filter(child => typeof child !== 'string' && (child.painted || child.tag === 'summary'))
+    : facts.children;
 }
 
 export class Reader {
