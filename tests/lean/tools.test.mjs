@@ -54,6 +54,15 @@ test('a slider is moved with keys, so that one which commits on their release do
   assert.match(await refused('fill_form', level('7')), /to 6, and not to 7/);
 });
 
+test('a ref is its own locator, unless one is asked for', async () => {
+  const { open, say, refused, evaluate } = await server.lean('--caps', 'testing', '--timeout-action', '1500');
+  const target = /\[ref=(\w+)\]/.exec(await open('<button id=pay disabled>Pay</button>'))[1];
+  assert.ok((await refused('click', { target })).includes(`waiting for locator('aria-ref=${target}')`));
+  assert.match(await say('generate_locator', { target }), /getByRole\('button', { name: 'Pay' }\)/);
+  await evaluate('() => pay.remove()');
+  assert.match(await refused('click', { target }), /not found in the current page snapshot/);
+});
+
 test('a control is clicked through its own label, and through nothing else', async () => {
   const { open, say, refused, evaluate } = await server.lean('--timeout-action', '1500');
   const first =

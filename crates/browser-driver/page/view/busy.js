@@ -39,13 +39,18 @@ function isRunning(bar) {
  * @param {Line} top
  */
 function hasDrawnNothing(top) {
+  // Counting the scripts walks the page, so that comes last.
+  return window === window.top && showsOnlyShell(top) && safe(document).scripts.length > 0;
+}
+
+/** @param {Line} top */
+function showsOnlyShell(top) {
   const page = safe(document);
-  if (window !== window.top || !page.scripts.length) return false;
   if (!top.children.length) return true;
   if (performance.now() > LONGEST_START_MS) return false;
   if (top.children.some(({ role, pieces, children }) => role === 'main' && !pieces.length && !children.length))
     return true;
-  if (top.children.length > MOST_SHELL_LINES || top.height > 3) return false;
+  if (top.height > 3 || [top, ...top.children].some(({ children }) => children.length > MOST_SHELL_LINES)) return false;
   const main = page.querySelector('main, [role=main]');
   if (!main?.checkVisibility()) return !holdsControl(top) && SAYS_NOTHING_YET.test(allWordsOf(top));
   return (

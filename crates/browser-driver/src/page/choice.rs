@@ -57,7 +57,7 @@ impl Page {
             let option = choice.find(kind, limit).await?;
             is_multiple |= option.is_multiple;
             if let Some(option) = option.r#ref.filter(|_| !option.is_chosen) {
-                self.click(&self.target(&option, "javascript").await?, &Click::default(), limit).await?;
+                self.click(&self.unworded_target(&option).await?, &Click::default(), limit).await?;
             }
         }
         // A list that takes several stays open, and covers the page.

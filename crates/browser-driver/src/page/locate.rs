@@ -114,8 +114,17 @@ impl<'a> Attempts<'a> {
 impl Page {
     /// Finds what `text` names, and words its locator in `language`. Nothing is waited for.
     pub async fn target(&self, text: &str, language: &str) -> Result<Target> {
+        self.find_target(text, Some(language)).await
+    }
+
+    /// The same with a ref as its own locator. To word a better one, the whole page has to be searched.
+    pub async fn unworded_target(&self, text: &str) -> Result<Target> {
+        self.find_target(text, None).await
+    }
+
+    async fn find_target(&self, text: &str, language: Option<&str>) -> Result<Target> {
         let Some(number) = frame_number(text) else {
-            let (target, is_here) = self.parse(text, language).await?;
+            let (target, is_here) = self.parse(text, language.unwrap_or("javascript")).await?;
             let exists = is_here || self.count(&target).await? > 0;
             return if exists { Ok(target) } else { Err(Error::NoMatch(text.to_owned())) };
         };
@@ -135,7 +144,13 @@ impl Page {
     }
 
     /// The first match in a frame, under the locator that a person would write for it.
-    async fn describe(&self, frame: &str, selector: String, language: &str) -> Result<Option<Target>> {
+    async fn describe(&self, frame: &str, selector: String, language: Option<&str>) -> Result<Option<Target>> {
+        let Some(language) = language else {
+            let count = self.inspect(frame, "count", json!({ "selector": selector })).await?;
+            let locator = format!("locator('{selector}')");
+            let wording = json!({ "locator": locator, "code": locator });
+            return Ok((count != 0).then(|| Target::new(vec![selector], &wording)));
+        };
         if frame != self.id() {
             let Some(generated) = self.normalize(frame, &selector).await? else { return Ok(None) };
             return self.make_target(vec![selector], &generated, language).await.map(Some);

@@ -39,11 +39,14 @@ pub(super) struct Context<'a> {
     pub reply: Reply,
     pub tool: &'static Tool,
     pub is_step: bool,
+    /// Whether the answer shows the locators of refs, as its code does.
+    pub shows_locators: bool,
 }
 
 impl<'a> Context<'a> {
     pub fn new(Call { hand_offs, session, caller, tool, is_step, .. }: Call<'a>, live: &'a Native) -> Self {
-        Self { hand_offs, session, live, caller, reply: Reply::default(), tool, is_step }
+        let shows_locators = !caller.config().lean;
+        Self { hand_offs, session, live, caller, reply: Reply::default(), tool, is_step, shows_locators }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {
@@ -109,7 +112,12 @@ impl<'a> Context<'a> {
             let language = locator_language(self.caller.config().codegen);
             let deadline = Instant::now() + patience;
             loop {
-                match page.target(text, language).await {
+                let found = if self.shows_locators || page.shows_actions() {
+                    page.target(text, language).await
+                } else {
+                    page.unworded_target(text).await
+                };
+                match found {
                     Err(NoMatch(_) | DocumentGone) if Instant::now() < deadline => {
                         tokio::time::sleep(TARGET_POLL).await
                     }

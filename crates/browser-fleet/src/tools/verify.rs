@@ -28,6 +28,7 @@ fn visible(cx: &mut Context<'_>, found: Option<Target>, otherwise: String) -> Re
 }
 
 pub(super) async fn generate_locator(cx: &mut Context<'_>, OnElement { target }: OnElement) -> Result<()> {
+    cx.shows_locators = true;
     let (_, target) = cx.page_and_target(&target).await?;
     cx.result(target.locator);
     Ok(())

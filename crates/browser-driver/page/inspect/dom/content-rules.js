@@ -2,14 +2,13 @@
 // costs more than everything else about an element together. On a large page it is cheaper to read
 // the style sheets and ask only about elements that some `content` rule could reach. Every guess
 // here errs towards asking.
+import { settings } from '../settings.js';
 import { inherited, oncePerSurvey } from './facts.js';
 import { safe } from './safe.js';
 /** @import { Facts } from './facts.js' */
 
 /** @typedef {{ elements: Set<Element>, classes: Set<string> }} Reach */
 
-/** Asking this many times costs about as much as reading a small style sheet. */
-const ASKS_BEFORE_READING = 100;
 /** Beyond this, matching every selector against an element is slower than asking. */
 const MOST_CONTENT_SELECTORS = 400;
 
@@ -85,7 +84,7 @@ function freshAskCount() {
  * @param {Facts} facts
  */
 export function mayHaveContent(facts) {
-  if (++oncePerSurvey(freshAskCount, freshAskCount).asks <= ASKS_BEFORE_READING) return true;
+  if (++oncePerSurvey(freshAskCount, freshAskCount).asks <= settings.asksBeforeReadingSheets) return true;
   const reach = oncePerSurvey(readReach, readReach);
   if (!reach || reach.elements.has(facts.element)) return true;
   if (isCustomElement(facts) || isCustomElement(facts.parent) || nearShadowTree(facts)) return true;

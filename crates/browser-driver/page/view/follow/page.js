@@ -10,6 +10,8 @@ import { Staleness } from './staleness.js';
 /** @import { Part } from '../read/parts.js' */
 
 settings.seesBehindModals = true;
+// Matching the sheets' rules searches the whole page, which reading one screen again must not.
+settings.asksBeforeReadingSheets = 1000;
 
 /** A page with no more elements than this is read whole at every look, which misses nothing and costs little. */
 const SMALL_PAGE = 1000;

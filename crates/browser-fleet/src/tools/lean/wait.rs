@@ -67,7 +67,7 @@ impl Condition<'_> {
 
     async fn holds(&self, page: &Page) -> browser_driver::Result<bool> {
         use browser_driver::Error::{NoMatch, UnknownRef};
-        let element = async |text| match page.target(text, "javascript").await {
+        let element = async |text| match page.unworded_target(text).await {
             Err(NoMatch(_)) => Ok(None),
             // The element of a ref never comes back, so only its going can be waited for.
             Err(UnknownRef(_)) if matches!(self, Self::Text(_, false, _)) => Ok(None),
