@@ -7,6 +7,9 @@ import * as tabs from './tabs.js';
 const NO_SUCH_SESSION = -32001;
 /** The debugger would lose a tab that went to one of these. */
 const CLOSED_PAGES = /^(?:(?:chrome|edge|devtools)[\w-]*:|about:(?!blank))/i;
+const PUT_OUT = "The browser has taken the relay's debugger off this tab for now. Take a snapshot to see if it is back.";
+/** What a command fails with when the debugger has gone from its tab. */
+const DETACHED = /^(Detached while|Debugger is not attached|No tab with)/;
 const COOKIES = "read or change the browser's cookies";
 
 /**
@@ -74,12 +77,19 @@ export function answer({ id, method, params, sessionId }) {
   if (method === 'Page.navigate' && CLOSED_PAGES.test(params.url)) {
     return fail(cannot("open the browser's own pages, or an extension's"));
   }
+  if (session.isPutOut) return fail(new Error(PUT_OUT));
   session.attached ??= chrome.debugger.attach({ tabId }, '1.3').then(() => keepDrawing(tabId));
   const run = () =>
     sessionId === session.id
       ? sendToTab(tabId, method, params)
       : chrome.debugger.sendCommand({ tabId, sessionId }, method, params);
-  const refused = isOptional(method) ? () => succeed({}) : fail;
+  /** @param {Error} error */
+  const refused = (error) => {
+    // An event follows, which says whether the tab has closed, and fails every command that is unanswered.
+    if (DETACHED.test(error.message) && sessionId === session.id) return;
+    if (isOptional(method)) succeed({});
+    else fail(error);
+  };
   session.attached.then(
     // No further step between the reply and its sending, or it would fall behind later events.
     () => run().then(succeed, refused),
@@ -114,7 +124,7 @@ async function inBrowser(method, params) {
  * @returns {{ code?: number, message: string }}
  */
 function failure(method, { message }) {
-  if (/^(Detached while|Debugger is not attached|No tab with)/.test(message)) return { code: NO_SUCH_SESSION, message };
+  if (DETACHED.test(message)) return { code: NO_SUCH_SESSION, message };
   if (method === 'DOM.setFileInputFiles' && message.includes('Not allowed')) {
     return { message: 'The relay cannot upload files until "Allow access to file URLs" is on for its extension.' };
   }

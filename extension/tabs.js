@@ -23,7 +23,7 @@ const COLORS = ['blue', 'green', 'purple', 'orange', 'cyan', 'pink', 'yellow', '
  * @property {boolean} lent Whether it is the person's, and so is never moved or closed.
  * @property {Holder} [holder] The session that has it, or had it when the connection broke.
  * @property {Session} [session]
- * @typedef {{ id: string, children: Set<string>, attached?: Promise<void> }} Session
+ * @typedef {{ id: string, children: Set<string>, attached?: Promise<void>, isPutOut?: boolean }} Session
  * @typedef {{ tabId: number, title: string, url: string, active: boolean, shared: boolean, holder?: string }} Row
  */
 
@@ -203,8 +203,18 @@ export async function forget(tabId) {
   await Promise.all([detach(tab), store()]);
 }
 
-export function forgetAll() {
-  return Promise.all([...known.keys()].map(forget));
+/**
+ * The same at the person's wish, of which the tab's agent is told.
+ * @param {number | undefined} tabId
+ */
+export function takeBack(tabId) {
+  const session = known.get(tabId ?? -1)?.session;
+  if (session) send({ method: 'Relay.takenBack', params: {}, sessionId: session.id });
+  return forget(tabId);
+}
+
+export function takeAllBack() {
+  return Promise.all([...known.keys()].map(takeBack));
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import { answer, relayEvent } from './commands.js';
 import * as link from './link.js';
+import { reattach } from './reattach.js';
 import * as tabs from './tabs.js';
 
 /** Shorter than the 30 seconds after which an idle worker is stopped. */
@@ -25,8 +26,8 @@ async function serve(request) {
   try {
     if (request.type === 'pair') await link.pair(request.code, request.name);
     if (request.type === 'lend') await tabs.lend(request.tabId);
-    if (request.type === 'takeBack') await tabs.forget(request.tabId);
-    if (request.type === 'unpair') await Promise.all([link.unpair(), tabs.forgetAll()]);
+    if (request.type === 'takeBack') await tabs.takeBack(request.tabId);
+    if (request.type === 'unpair') await Promise.all([link.unpair(), tabs.takeAllBack()]);
   } catch (failure) {
     error = failure instanceof Error ? failure.message : String(failure);
   }
@@ -39,8 +40,11 @@ chrome.runtime.onMessage.addListener((request, _sender, respond) => {
 });
 
 chrome.debugger.onEvent.addListener(relayEvent);
-// The tab closed, went to a page that is closed to extensions, or the person pressed Cancel on the browser's banner.
-chrome.debugger.onDetach.addListener(({ tabId }) => started.then(() => tabs.forget(tabId)));
+chrome.debugger.onDetach.addListener(async ({ tabId }, reason) => {
+  await started;
+  // The person pressed Cancel on the browser's banner.
+  await (reason === 'canceled_by_user' ? tabs.takeBack(tabId) : reattach(tabId));
+});
 chrome.tabs.onRemoved.addListener((tabId) => started.then(() => tabs.forget(tabId)));
 // A tab's `openerTabId` would not do: a tab that the person opens has one too.
 chrome.webNavigation.onCreatedNavigationTarget.addListener(({ tabId, sourceTabId }) =>

@@ -228,7 +228,7 @@ pub enum HandOffCommand {
     Answer {
         id: String,
         answer: Answer,
-        /// Your words, for feedback
+        /// Words for the agent, which feedback needs
         #[arg(required_if_eq("answer", "feedback"))]
         text: Vec<String>,
     },

@@ -24,26 +24,62 @@ pub enum Client {
     Windsurf,
 }
 
+/// The time limit of a call, for the clients whose configuration sets one.
+const TIME_LIMIT_SECONDS: u64 = 300;
+/// How long a time limit outlasts the wait for a person.
+const MARGIN_SECONDS: u64 = 60;
+
+impl Client {
+    /// How long a call waits for a person, unless the flags say.
+    fn hand_off_wait(self) -> u64 {
+        match self {
+            // These give a call up after a minute.
+            Self::ClaudeDesktop | Self::Cursor | Self::Windsurf => 50,
+            // These show no progress, so only an answer can bring the link.
+            Self::Codex | Self::Opencode => 50,
+            Self::ClaudeCode | Self::Gemini | Self::Vscode => TIME_LIMIT_SECONDS - MARGIN_SECONDS,
+        }
+    }
+}
+
 pub fn print(invocation: &Invocation, home: &Home, client: Client) -> Result<()> {
     // A wrong flag shows here, and not later in a client's log.
-    invocation.server(&invocation.settings(home)?)?.build()?;
+    let settings = invocation.settings(home)?;
+    invocation.server(&settings)?.build()?;
     let program = std::env::current_exe().context("cannot tell where this program is")?;
-    let (command, args) = (program.to_str().context("this program's path is not UTF-8")?, given_flags(invocation));
-    let servers = || format!("{:#}", json!({ "mcpServers": { NAME: { "command": command, "args": args } } }));
+    let command = program.to_str().context("this program's path is not UTF-8")?;
+    let mut args = given_flags(invocation);
+    let wait = settings.config.hand_off_wait.unwrap_or(client.hand_off_wait());
+    if !args.iter().any(|flag| flag.starts_with("--hand-off-wait=")) {
+        args.push(format!("--hand-off-wait={wait}"));
+    }
+    let seconds = TIME_LIMIT_SECONDS.max(wait + MARGIN_SECONDS);
+    let servers = || json!({ "mcpServers": { NAME: { "command": command, "args": args } } });
     let (file, text) = match client {
-        Client::ClaudeCode => (".mcp.json in your project", servers()),
-        Client::ClaudeDesktop => ("claude_desktop_config.json (Settings, Developer, Edit Config)", servers()),
-        Client::Cursor => (".cursor/mcp.json in your project or home", servers()),
-        Client::Gemini => (".gemini/settings.json in your project or home", servers()),
-        Client::Windsurf => ("~/.codeium/windsurf/mcp_config.json", servers()),
+        Client::ClaudeCode => (".mcp.json in your project", format!("{:#}", servers())),
+        Client::ClaudeDesktop => {
+            ("claude_desktop_config.json (Settings, Developer, Edit Config)", format!("{:#}", servers()))
+        }
+        Client::Cursor => (".cursor/mcp.json in your project or home", format!("{:#}", servers())),
+        Client::Gemini => {
+            let mut servers = servers();
+            servers["mcpServers"][NAME]["timeout"] = (seconds * 1000).into();
+            (".gemini/settings.json in your project or home", format!("{servers:#}"))
+        }
+        Client::Windsurf => ("~/.codeium/windsurf/mcp_config.json", format!("{:#}", servers())),
         // JSON's strings and lists of strings are also TOML's.
         Client::Codex => (
             "~/.codex/config.toml",
-            format!("[mcp_servers.{NAME}]\ncommand = {}\nargs = {}", Value::from(command), json!(args)),
+            format!(
+                "[mcp_servers.{NAME}]\ncommand = {}\nargs = {}\ntool_timeout_sec = {seconds}",
+                Value::from(command),
+                json!(args)
+            ),
         ),
         Client::Opencode => {
             let line: Vec<&str> = [command].into_iter().chain(args.iter().map(String::as_str)).collect();
-            ("opencode.json", format!("{:#}", json!({ "mcp": { NAME: { "type": "local", "command": line } } })))
+            let server = json!({ "type": "local", "command": line, "timeout": seconds * 1000 });
+            ("opencode.json", format!("{:#}", json!({ "mcp": { NAME: server } })))
         }
         Client::Vscode => (
             ".vscode/mcp.json in your project",

@@ -19,6 +19,7 @@ macro_rules! bundled {
 const FILES: &[(&str, &str)] = &bundled![
     "commands.js",
     "drawing.js",
+    "reattach.js",
     "link.js",
     "popup.css",
     "popup.html",

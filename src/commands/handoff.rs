@@ -1,6 +1,6 @@
 //! `handoff`: the person's side of a hand-off, for the daemon and for standalone servers alike.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use browser_fleet::HandOff;
 use forge_primitives::HandOffEnding;
 use serde_json::json;
@@ -35,12 +35,18 @@ pub async fn run(home: &Home, command: &HandOffCommand) -> Result<()> {
             let found = waiting.iter().find(|(_, hand_off)| hand_off.id == *id);
             let (home, _) = found
                 .with_context(|| format!("no hand-off {id:?} is waiting; it may have been answered or abandoned"))?;
-            let ending = match answer {
-                Answer::Done => HandOffEnding::Done,
-                Answer::NotNow => HandOffEnding::NotNow,
-                Answer::Feedback => HandOffEnding::Feedback(text.join(" ")),
+            let (ending, words) = match answer {
+                Answer::Done => (HandOffEnding::Done, text.join(" ")),
+                Answer::NotNow => (HandOffEnding::NotNow, text.join(" ")),
+                Answer::Feedback => (HandOffEnding::Feedback(text.join(" ")), String::new()),
             };
-            ask(home, &Greeting::AnswerHandOff { id: id.clone(), ending }).await?.context("the daemon has ended")?;
+            let has_words = !words.is_empty();
+            let greeting = Greeting::AnswerHandOff { id: id.clone(), ending, words };
+            let took_words = ask(home, &greeting).await?.context("the daemon has ended")? == true;
+            ensure!(
+                took_words || !has_words,
+                "the agent has your answer, but its daemon is too old to pass on your words"
+            );
             say("The agent has your answer.");
         }
     }

@@ -119,12 +119,18 @@ fn a_daemon_makes_way_for_another_version_only_when_it_is_not_busy() {
 fn config_prints_what_starts_this_binary_with_the_given_flags() {
     let world = World::new();
     let printed = |client| world.output(&["--isolated", "config", client, "--caps", "config", "--slot", "a \"b\""]);
-    let flags = json!(["--isolated", "--caps=config", "--slot=a \"b\""]);
+    let flags = |wait: u32| json!(["--isolated", "--caps=config", "--slot=a \"b\"", format!("--hand-off-wait={wait}")]);
     let codex = json!(toml::from_str::<toml::Table>(&printed("codex")).unwrap());
     let [cursor, vscode] = ["cursor", "vscode"].map(|client| serde_json::from_str::<Value>(&printed(client)).unwrap());
-    for server in [&codex["mcp_servers"], &cursor["mcpServers"], &vscode["servers"]].map(|all| &all["playwright"]) {
-        assert_eq!((&server["command"], &server["args"]), (&json!(env!("CARGO_BIN_EXE_forge-mcp")), &flags));
+    for (all, wait) in [(&codex["mcp_servers"], 50), (&cursor["mcpServers"], 50), (&vscode["servers"], 240)] {
+        let server = &all["playwright"];
+        assert_eq!((&server["command"], &server["args"]), (&json!(env!("CARGO_BIN_EXE_forge-mcp")), &flags(wait)));
     }
+    assert_eq!(codex["mcp_servers"]["playwright"]["tool_timeout_sec"], 300);
+    let gemini: Value = serde_json::from_str(&world.output(&["config", "gemini", "--hand-off-wait", "900"])).unwrap();
+    let server = &gemini["mcpServers"]["playwright"];
+    assert_eq!((&server["args"], &server["timeout"]), (&json!(["--hand-off-wait=900"]), &json!(960_000)));
+    let flags = flags(50);
     let flags: Vec<&str> = flags.as_array().unwrap().iter().filter_map(Value::as_str).collect();
     assert_eq!(world.agent(&flags).call("browser_get_config", json!({})).json()["browser"]["isolated"], true);
     assert!(world.refusal(&["config", "emacs"]).contains("claude-code"));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Agent, Site, World, everywhere, is_running, until};
+use crate::support::{Site, World, everywhere, is_running, until};
 
 #[test]
 fn agents_on_a_profile_share_its_login_but_not_their_tabs() {
@@ -127,63 +127,6 @@ fn an_idle_session_is_put_away_and_its_host_stops() {
     until("the host to stop", || world.hosts().is_empty().then_some(()));
     agent.call("browser_snapshot", json!({})).assert_has("heading \"Account\"").assert_has("while it was idle");
     assert_eq!(site.who_is(&agent, "default"), everywhere("ada"));
-}
-
-#[test]
-fn a_client_with_elicitation_is_given_the_link_of_a_hand_off_until_it_ends() {
-    let (world, site) = (World::new(), Site::new());
-    for modes in [json!({ "url": {} }), json!({})] {
-        let agent = Agent::spawn(world.command(&[]));
-        agent.initialize(json!({ "elicitation": modes }));
-        agent.open(&site.url("/me"));
-        let call = agent.begin("browser_hand_off", json!({ "reason": "Sign in", "tab": agent.page_id() }));
-        let sent = |method: &str| agent.unasked().into_iter().find(|message| message["method"] == method);
-        let (asked, waiting) =
-            (until("the elicitation", || sent("elicitation/create")), world.status()["handOffs"][0].take());
-        assert!(asked["params"]["message"].as_str().unwrap().contains(waiting["link"].as_str().unwrap()));
-        assert_eq!(asked["params"]["url"] == waiting["link"], modes["url"].is_object());
-        world.output(&["handoff", "answer", waiting["id"].as_str().unwrap(), "done"]);
-        assert!(!call.answer().is_error);
-        assert_eq!(until("its withdrawal", || sent("notifications/cancelled"))["params"]["requestId"], asked["id"]);
-    }
-}
-
-#[test]
-fn a_hand_off_ends_in_each_of_four_ways() {
-    let (world, site) = (World::new(), Site::new());
-    let (agent, other) = (world.agent(&[]), world.agent(&[]));
-    agent.open(&site.url("/me"));
-    let ask = json!({ "reason": "Enter the code", "tab": agent.page_id() });
-    assert!(other.refused("browser_hand_off", ask.clone()).contains("no tab with the page id"));
-    let waiting =
-        || serde_json::from_str::<Vec<serde_json::Value>>(&world.output(&["handoff", "list", "--json"])).unwrap().pop();
-    let answers: [(&[&str], _, _); 3] = [
-        (&["done"], false, "is done"),
-        (&["not-now"], true, "not now"),
-        (&["feedback", "wrong account"], true, "\"wrong account\""),
-    ];
-    for (words, is_error, expected) in answers {
-        let call = agent.begin("browser_hand_off", ask.clone());
-        let id = until("the hand-off", waiting)["id"].as_str().unwrap().to_owned();
-        let answer = [&["handoff", "answer", &id], words].concat();
-        world.output(&answer);
-        assert_eq!(call.answer().assert_has(expected).is_error, is_error);
-        assert!(!world.run(&answer).status.success(), "a second answer is refused");
-    }
-    assert!(
-        agent
-            .unasked()
-            .iter()
-            .any(|message| message["params"]["message"].as_str().is_some_and(|text| text.contains("Enter the code")))
-    );
-
-    let call = agent.begin("browser_hand_off", ask);
-    until("the hand-off", waiting);
-    agent.send_line(
-        json!({ "jsonrpc": "2.0", "method": "notifications/cancelled", "params": { "requestId": call.id } }),
-    );
-    until("it to be abandoned", || waiting().is_none().then_some(()));
-    assert_eq!(agent.evaluate("document.title"), "Account");
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod faults;
 mod flags;
 mod fleet;
 mod formats;
+mod hand_offs;
 mod healing;
 mod heavy;
 mod http;

@@ -46,7 +46,10 @@ impl Person {
         command.args(["--headless", "--no-sandbox", "--no-first-run", "--remote-debugging-port=0"]);
         command.args(["--disable-background-networking", "--disable-component-update"]);
         command.arg(format!("--user-data-dir={}", profile.display()));
-        command.arg(format!("--load-extension={}", world.home.join("extension").display())).arg("about:blank");
+        let manager = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/forge/password-manager");
+        command
+            .arg(format!("--load-extension={},{manager}", world.home.join("extension").display()))
+            .arg("about:blank");
         command.env("TMPDIR", &world.workspace).env("HOME", &world.workspace);
         let process = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let address = until("its port", || {
@@ -103,6 +106,23 @@ impl Person {
     pub fn press(&self, selector: &str) {
         let click = format!("document.querySelector({}).click(), true", json!(selector));
         until(selector, || self.in_popup(&click).as_bool());
+    }
+
+    /// Runs a statement in the tab at this URL, as the page itself would.
+    pub fn in_tab(&self, url: &str, statement: &str) {
+        let attach = json!({ "targetId": self.target(url).unwrap()["targetId"], "flatten": true });
+        let session = self.send(&Value::Null, "Target.attachToTarget", attach)["sessionId"].take();
+        self.send(&session, "Runtime.evaluate", json!({ "expression": statement }));
+        self.send(&Value::Null, "Target.detachFromTarget", json!({ "sessionId": session }));
+    }
+
+    /// The address of a page of the browser's other extension, which a site may frame.
+    pub fn menu_of_password_manager(&self) -> String {
+        until("the password manager", || {
+            let targets = self.send(&Value::Null, "Target.getTargets", json!({}));
+            let mut urls = targets["targetInfos"].as_array()?.iter().filter_map(|target| target["url"].as_str());
+            urls.find_map(|url| Some(format!("{}/menu.html", url.strip_suffix("/manager.js")?)))
+        })
     }
 
     pub fn open(&self, url: &str) {

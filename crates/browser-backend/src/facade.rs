@@ -127,6 +127,10 @@ impl BrowserFacade for Standalone {
         self.fleet.release(slot).await;
     }
 
+    async fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
+        self.fleet.note_refusal(slot, tool, reason);
+    }
+
     async fn load(&self) -> Option<FleetLoad> {
         Some(load_of(&self.fleet.status()))
     }

@@ -70,6 +70,10 @@ impl BrowserFacade for Transcribing {
         self.inner.release(slot).await;
     }
 
+    async fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
+        self.inner.note_refusal(slot, tool, reason).await;
+    }
+
     async fn load(&self) -> Option<FleetLoad> {
         self.inner.load().await
     }

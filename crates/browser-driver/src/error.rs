@@ -25,6 +25,12 @@ pub enum Error {
     PageClosed,
     #[error("The page crashed.")]
     PageCrashed,
+    #[error(
+        "The browser has taken the relay's debugger off the tab at {0}, as it does while a tab shows a page of the \
+        browser's or a frame of another extension, such as a password manager's menu. What the call had sent may have \
+        arrived. The tab is still yours, and works again once that is gone: take a snapshot, or ask the person to close it."
+    )]
+    Detached(String),
     #[error("Execution context was destroyed, most likely because of a navigation.")]
     DocumentGone,
     #[error(

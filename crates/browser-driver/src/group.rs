@@ -21,6 +21,12 @@ pub trait GroupObserver: Send + Sync {
 
     /// A download has begun. The future saves it; the action that started it waits a moment for that.
     fn download_started(&self, download: Download) -> BoxFuture<'static, ()>;
+
+    /// The relay is back in a tab that the browser had put it out of.
+    fn page_reattached(&self, _page: &Page) {}
+
+    /// The person is taking a tab away from the relay.
+    fn page_taken_back(&self, _page: &Page) {}
 }
 
 /// A cheap handle to a set of tabs. No tab is in two groups.

@@ -23,6 +23,7 @@ pub(crate) const WEBMCP: &str = bundle!("webmcp");
 pub(crate) enum Bundle {
     Inspect,
     Overlay,
+    Person,
     Storage,
     Support,
     View,
@@ -34,6 +35,7 @@ impl Bundle {
         match self {
             Self::Inspect => "forgeInspect",
             Self::Overlay => "forgeOverlay",
+            Self::Person => "forgePerson",
             Self::Storage => "forgeStorage",
             Self::Support => "forgeSupport",
             Self::View => "forgeView",
@@ -44,6 +46,7 @@ impl Bundle {
         match self {
             Self::Inspect => bundle!("inspect"),
             Self::Overlay => bundle!("overlay"),
+            Self::Person => bundle!("person"),
             Self::Storage => bundle!("storage"),
             Self::Support => bundle!("support"),
             Self::View => bundle!("view"),

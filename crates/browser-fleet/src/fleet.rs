@@ -9,15 +9,16 @@ use crate::{
     Error, Settings,
     answer::Answer,
     caller::Caller,
+    config::EngineName,
     dashboard::Dashboard,
     desks::Place,
     engine::Browsers,
     error::Result,
-    families::{self, browser::BrowserFamily},
-    handoff::{HandOff, HandOffs, Verdict},
+    families::{self, browser::BrowserFamily, hand_off::Patience},
+    handoff::{Ending, Links, Subject, Verdict},
     hosts::Hosts,
     housekeeping,
-    session::Sessions,
+    session::{Gist, History, Session, Sessions},
     status::{self, FleetStatus},
     store::{Disk, Record},
 };
@@ -27,7 +28,9 @@ use crate::{
 pub struct Fleet {
     sessions: Arc<Sessions>,
     hosts: Arc<Hosts>,
-    hand_offs: Arc<HandOffs>,
+    links: Arc<Links>,
+    /// The calls that were turned down before they reached a session.
+    refusals: Arc<History>,
     dashboard: Arc<Dashboard>,
 }
 
@@ -39,10 +42,11 @@ impl Fleet {
         let hosts = Arc::new(Hosts::new(sessions.join("grid"), scratch));
         let store = Arc::new(Disk(sessions.clone()));
         let sessions = Arc::new(Sessions::load(sessions, store, Arc::new(Browsers(hosts.clone()))));
-        let hand_offs = Arc::<HandOffs>::default();
-        let dashboard = Dashboard::new(hosts.clone(), sessions.clone(), hand_offs.clone());
+        let links = Arc::<Links>::default();
+        let refusals = Arc::<History>::default();
+        let dashboard = Dashboard::new(hosts.clone(), sessions.clone(), refusals.clone(), &links);
         tokio::spawn(housekeeping::run(Arc::downgrade(&sessions), Arc::downgrade(&hosts)));
-        Self { sessions, hosts, hand_offs, dashboard }
+        Self { sessions, hosts, links, refusals, dashboard }
     }
 
     /// Carries out one call. Dropping the future cancels it.
@@ -65,26 +69,50 @@ impl Fleet {
     }
 
     async fn dispatch(&self, call: BrowserCall, caller: &Caller) -> Result<BrowserAnswer> {
-        let browser = BrowserFamily { sessions: &self.sessions, hand_offs: &self.hand_offs, caller };
-        let session = || self.sessions.registry.resolve(&call.route, caller);
+        let browser = BrowserFamily { sessions: &self.sessions, links: &self.links, caller };
+        let note_refusal = |error: &Error| {
+            self.note_refusal(&caller.slot, &call.tool, &caller.redact(error.to_string()));
+        };
+        let session = || self.sessions.registry.resolve(&call.route, caller).inspect_err(note_refusal);
+        let limit = call.wait.or(caller.config().hand_off_wait.map(Duration::from_secs));
+        let patience = Patience { limit, returns_link: call.returns_link };
+        let ask = async |session: Arc<Session>, tool, subject| {
+            session.history.track(tool, Gist::default(), caller, browser.ask_person(&session, subject, patience)).await
+        };
         let answer = match call.request {
             BrowserRequest::Tool { name, arguments } => {
                 let session = session()?;
-                session.history.track(&name, browser.run_tool(&session, &name, arguments)).await?
+                let tool = browser.call(&session, &name).inspect_err(note_refusal)?.tool;
+                match session.engine_for(caller) {
+                    EngineName::Native if tool.asks_person => ask(session, tool.name, Subject::Annotation).await?,
+                    _ if tool.asks_person && call.wait.is_some() => {
+                        return Err(Error::refused("waitSeconds needs the native engine."));
+                    }
+                    _ => {
+                        let gist = Gist::of(&arguments, tool.name == name);
+                        session.history.track(&name, gist, caller, browser.run_tool(&session, &name, arguments)).await?
+                    }
+                }
             }
             BrowserRequest::Batch(steps) => {
                 let session = session()?;
-                session.history.track("browser_batch", families::batch::run(browser, &session, &steps)).await?
+                let gist =
+                    Gist::of_all(steps.iter().map(|it| Gist::of(&it.arguments, it.tool.starts_with("browser_"))));
+                session
+                    .history
+                    .track("browser_batch", gist, caller, families::batch::run(browser, &session, &steps))
+                    .await?
             }
             BrowserRequest::HandOff { reason, tab } => {
-                let session = session()?;
-                session.history.track("browser_hand_off", browser.hand_off(&session, reason, tab)).await?
+                ask(session()?, "browser_hand_off", Subject::Work { reason, tab }).await?
             }
-            BrowserRequest::EndHost => browser.end_host(&session()?).await?,
+            BrowserRequest::EndHost => browser.end_host(&session()?).await.inspect_err(note_refusal)?,
             BrowserRequest::Actions(request) => {
-                return families::actions::serve(browser, &self.hosts.relay, request).await;
+                return families::actions::serve(browser, &self.hosts.relay, request).await.inspect_err(note_refusal);
             }
-            BrowserRequest::Sessions(request) => return families::sessions::serve(browser, request).await,
+            BrowserRequest::Sessions(request) => {
+                return families::sessions::serve(browser, request).await.inspect_err(note_refusal);
+            }
             _ => {
                 return Err(Error::refused(
                     "This daemon does not know that request. Run `forge-mcp stop`, and call again.",
@@ -92,6 +120,11 @@ impl Fleet {
             }
         };
         Ok(answer.finish(caller).await)
+    }
+
+    /// Lists a call that was turned down before it reached a session, for the dashboard.
+    pub fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
+        self.refusals.add_refusal(&slot.name, tool, reason);
     }
 
     /// Ends the sessions that last only as long as this generated slot's caller.
@@ -151,7 +184,7 @@ impl Fleet {
 
     /// The hosts, sessions and hand-offs of every project.
     pub fn status(&self) -> FleetStatus {
-        status::collect(&self.hosts, &self.sessions, &self.hand_offs)
+        status::collect(&self.hosts, &self.sessions)
     }
 
     /// The status with the memory of each, which takes a moment to find out.
@@ -159,14 +192,9 @@ impl Fleet {
         status::measure(self.status(), &self.sessions).await
     }
 
-    /// The hand-offs that are waiting, oldest first.
-    pub fn hand_offs(&self) -> Vec<HandOff> {
-        self.hand_offs.list()
-    }
-
-    /// Gives the person's answer to the agent.
-    pub fn answer_hand_off(&self, id: &str, ending: HandOffEnding) -> Result<()> {
-        self.hand_offs.answer(id, Verdict { ending, marks: Vec::new() })
+    /// Gives the person's answer to the agent. `words` go with an ending that has none of its own.
+    pub fn answer_hand_off(&self, id: &str, ending: HandOffEnding, words: String) -> Result<()> {
+        self.sessions.open_request(id)?.end(Ending::Answered(Verdict::new(ending, words, Vec::new())?))
     }
 
     /// The link to the whole dashboard, which starts if need be. It is for a person, and never for an answer to a call.

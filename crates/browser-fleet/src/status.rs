@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     config::EngineName,
-    handoff::{HandOff, HandOffs},
+    handoff::{HandOff, Request},
     hosts::{HostStatus, Hosts},
     session::{SessionStatus, Sessions},
     system,
@@ -28,13 +28,13 @@ pub struct FleetStatus {
 }
 
 /// The hosts, sessions and hand-offs of every project.
-pub(crate) fn collect(hosts: &Hosts, sessions: &Sessions, hand_offs: &HandOffs) -> FleetStatus {
+pub(crate) fn collect(hosts: &Hosts, sessions: &Sessions) -> FleetStatus {
     FleetStatus {
         memory_bytes: None,
         hosts: of_hosts(hosts, sessions),
         relays: hosts.relay.connected(),
         sessions: sessions.registry.select(|_| true).iter().map(|session| session.status()).collect(),
-        hand_offs: hand_offs.list(),
+        hand_offs: sessions.open_requests().iter().map(Request::listed).collect(),
     }
 }
 

@@ -82,6 +82,13 @@ impl BrowserFacade for OnWorker {
         self.run(async move { inner.release(&slot).await }).await;
     }
 
+    async fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
+        let inner = self.inner.clone();
+        let slot = slot.clone();
+        let [tool, reason] = [tool, reason].map(str::to_owned);
+        self.run(async move { inner.note_refusal(&slot, &tool, &reason).await }).await;
+    }
+
     async fn load(&self) -> Option<FleetLoad> {
         let inner = self.inner.clone();
         self.run(async move { inner.load().await }).await?

@@ -1,5 +1,7 @@
 //! Upstream's tools, as captured in `specs/`.
 
+use std::{collections::HashSet, sync::LazyLock};
+
 use forge_primitives::Upstream;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
@@ -25,12 +27,12 @@ impl Entry<'_> {
         serde_json::from_str(self.tool.get()).expect("the capture is valid")
     }
 
-    fn is_named(&self, name: &str) -> bool {
+    fn name(&self) -> String {
         #[derive(Deserialize)]
         struct Named {
             name: String,
         }
-        self.parse::<Named>().name == name
+        self.parse::<Named>().name
     }
 }
 
@@ -50,14 +52,16 @@ pub(crate) fn tools(version: Upstream, wanted: impl Fn(Capability) -> bool) -> V
 }
 
 pub(crate) fn has_tool(name: &str) -> bool {
-    CAPTURES.iter().flat_map(|(_, capture)| entries(capture)).any(|entry| entry.is_named(name))
+    static NAMES: LazyLock<HashSet<String>> =
+        LazyLock::new(|| CAPTURES.iter().flat_map(|(_, capture)| entries(capture)).map(|it| it.name()).collect());
+    NAMES.contains(name)
 }
 
 /// A tool's schema, with the arguments added that the newest version gives the tool of that name.
 pub(crate) fn with_newer_arguments(spec: &ToolSpec) -> Value {
     let mut schema = spec.input_schema.clone();
     let (_, capture) = CAPTURES[CAPTURES.len() - 1];
-    let newest = entries(capture).find(|entry| entry.is_named(&spec.name)).map(|entry| entry.parse::<ToolSpec>());
+    let newest = entries(capture).find(|entry| entry.name() == spec.name).map(|entry| entry.parse::<ToolSpec>());
     for (name, argument) in newest.iter().filter_map(|newest| newest.input_schema["properties"].as_object()).flatten() {
         if schema["properties"].get(name).is_none() {
             schema["properties"][name] = argument.clone();

@@ -14,10 +14,25 @@ pub trait BrowserFacade: Send + Sync + 'static {
     /// Ends what was kept for a generated slot, whose caller has gone while the server goes on.
     async fn release(&self, _slot: &SessionSlot) {}
 
+    /// Hears of a call that the server turned down itself. It is internal to forge-mcp.
+    #[doc(hidden)]
+    async fn note_refusal(&self, _slot: &SessionSlot, _tool: &str, _reason: &str) {}
+
     /// How busy the fleet is, if that can be told. Asking starts nothing.
     async fn load(&self) -> Option<FleetLoad> {
         None
     }
+}
+
+/// Tells the facade of a refusal that it had no part in, and hands that on.
+pub(crate) async fn refuse(
+    facade: &dyn BrowserFacade,
+    slot: &SessionSlot,
+    tool: &str,
+    reason: String,
+) -> BrowserAnswer {
+    facade.note_refusal(slot, tool, &reason).await;
+    BrowserAnswer::error(reason)
 }
 
 /// What `/metrics` shows of the fleet.

@@ -24,7 +24,16 @@ use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 
-use crate::{McpServer, ToolCall, client::Client, order::Ticket, prompts, server::key_of};
+use crate::{
+    McpServer, ToolCall,
+    client::Client,
+    elicitation::Elicitation,
+    order::Ticket,
+    prompts,
+    rounds::{Rounds, first_folder},
+    server::key_of,
+    tool::LinkRound,
+};
 
 const ROOTS_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -41,19 +50,23 @@ impl Handler {
         Self { server, client, pinging: Once::new(), root: Mutex::default() }
     }
 
-    async fn workspace(&self, context: &RequestContext<RoleServer>) -> Option<PathBuf> {
-        if self.client.workspace.is_some() || self.server.ignores_roots() {
+    /// Whether the workspace is the client's first root.
+    fn follows_roots(&self, context: &RequestContext<RoleServer>) -> bool {
+        let is_fixed = self.client.workspace.is_some() || self.server.ignores_roots() || self.client.slot.remote;
+        !is_fixed && context.client_capabilities().is_some_and(|it| it.roots.is_some())
+    }
+
+    async fn workspace(&self, context: &RequestContext<RoleServer>, rounds: &Rounds) -> Option<PathBuf> {
+        if !self.follows_roots(context) {
             return self.client.workspace.clone();
         }
-        context
-            .client_capabilities()?
-            .roots
-            .as_ref()
-            .filter(|_| accepts_requests(context) && !self.client.slot.remote)?;
+        if !accepts_requests(context) {
+            return rounds.root.clone();
+        }
         let root = self.root.lock().clone();
         let ask = || async {
             let roots = tokio::time::timeout(ROOTS_TIMEOUT, context.peer.list_roots()).await.ok()?.ok()?.roots;
-            roots.iter().find_map(|root| url::Url::parse(&root.uri).ok()?.to_file_path().ok())
+            first_folder(roots.iter().map(|root| root.uri.as_str()))
         };
         root.get_or_init(ask).await.clone()
     }
@@ -117,6 +130,18 @@ impl ServerHandler for Handler {
             let (client, peer) = (self.client.clone(), context.peer.clone());
             self.pinging.call_once(|| drop(tokio::spawn(async move { client.keep_pinging(peer).await })));
         }
+        let is_stateless = !accepts_requests(&context);
+        let rounds = Rounds::of(&request).map_err(|cause| ErrorData::invalid_params(cause, None))?;
+        // That revision has no notice of changed roots, so every call asks.
+        if is_stateless && self.follows_roots(&context) && !rounds.has_asked_for_roots {
+            return Ok(rounds.ask_for_roots().into());
+        }
+        let elicitation = Elicitation::of(&context).filter(|_| is_stateless && !rounds.has_shown_link);
+        let link_round = match elicitation {
+            Some(_) => LinkRound::Due,
+            None if rounds.is_link_declined => LinkRound::Declined,
+            None => LinkRound::None,
+        };
         let ended = CancellationToken::new();
         let _ending = ended.drop_guard_ref();
         let answer = async {
@@ -124,7 +149,8 @@ impl ServerHandler for Handler {
             let call = ToolCall {
                 slot,
                 arguments,
-                workspace: self.workspace(&context).await,
+                workspace: self.workspace(&context, &rounds).await,
+                link_round,
                 progress: crate::progress::to_client(&context, ended.clone()),
             };
             let running = self.server.run(&request.name, call);
@@ -139,8 +165,11 @@ impl ServerHandler for Handler {
             .await
             .flatten()
             .unwrap_or_else(|| BrowserAnswer::error("Error: The call was cancelled."));
+        if let Some(params) = elicitation.zip(answer.invitation.as_ref()).and_then(|(it, update)| it.params(update)) {
+            return Ok(rounds.show_link(params).into());
+        }
         // A stateless client is told of a changed tool list only through its subscription.
-        if answer.offered_tools.is_some() && accepts_requests(&context) {
+        if answer.offered_tools.is_some() && !is_stateless {
             let _ = context.peer.notify_tool_list_changed().await;
         }
         Ok(result_of(answer).into())

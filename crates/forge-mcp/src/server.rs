@@ -16,12 +16,13 @@ use tokio::sync::broadcast;
 use crate::{
     BrowserFacade, Capability, Family, Tool, ToolCall, ToolFamily, ToolSpec,
     arguments::{Conformed, conform},
-    batch, capture,
-    facade::NoHost,
+    batch,
+    facade::{self, NoHost},
     families::{self, Forwarded},
     ignored,
     metrics::Metrics,
     resources::Resources,
+    tool::LinkRound,
 };
 
 /// The keywords that strict clients reject.
@@ -205,7 +206,7 @@ impl Entry {
     /// The schema that a call's arguments are checked against. It can have more arguments than the listed one.
     fn accepted_schema(&self) -> &Value {
         if self.is_built_in {
-            self.widened_schema.get_or_init(|| capture::with_newer_arguments(&self.spec))
+            self.widened_schema.get_or_init(|| families::accepted_schema(&self.spec))
         } else {
             &self.spec.input_schema
         }
@@ -279,18 +280,19 @@ impl Drop for CallEvent<'_> {
 impl McpServer {
     /// Runs one tool without a client, as `forge-mcp call` does.
     pub async fn call(&self, slot: SessionSlot, tool: &str, arguments: Arguments, progress: Progress) -> BrowserAnswer {
-        self.run(tool, ToolCall { slot, arguments, workspace: None, progress }).await
+        self.run(tool, ToolCall { slot, arguments, workspace: None, progress, link_round: LinkRound::None }).await
     }
 
     pub(crate) async fn run(&self, name: &str, mut call: ToolCall) -> BrowserAnswer {
         let slot = call.slot.clone();
         let mut event =
             CallEvent { server: &self.0, tool: name, slot: &slot, outcome: "refused", started: Instant::now() };
+        let refuse = |reason| facade::refuse(&*self.0.facade, &slot, name, reason);
         let Some(entry) = self.entries(&slot).into_iter().find(|entry| entry.spec.name == name) else {
-            return BrowserAnswer::error(format!("Tool \"{name}\" not found"));
+            return refuse(format!("Tool \"{name}\" not found")).await;
         };
         if name == "browser_run_code_unsafe" && !slot.grants.run_code {
-            return BrowserAnswer::error("Error: This token may not run code. One created with --allow-run-code may.");
+            return refuse("Error: This token may not run code. One created with --allow-run-code may.".into()).await;
         }
         // Without its family the argument would be dropped, and the call would go to the wrong session.
         for (argument, family) in [("sessionId", "sessions"), ("instanceId", "instances")] {
@@ -301,7 +303,7 @@ impl McpServer {
                 && name.starts_with("browser_")
                 && entry.spec.input_schema["properties"].get(argument).is_none()
             {
-                return BrowserAnswer::error(format!("Error: {name} takes {argument} only with --families {family}."));
+                return refuse(format!("Error: {name} takes {argument} only with --families {family}.")).await;
             }
         }
         let Conformed { mut arguments, mut unknown } = conform(call.arguments, entry.accepted_schema());
@@ -315,7 +317,7 @@ impl McpServer {
             Ok(arguments) => arguments,
             Err(faults) => {
                 let mut refusal =
-                    BrowserAnswer::error(format!("Invalid arguments for tool \"{name}\":\n{}", faults.join("\n")));
+                    refuse(format!("Invalid arguments for tool \"{name}\":\n{}", faults.join("\n"))).await;
                 ignored::note(&mut refusal, name, &unknown);
                 return refusal;
             }

@@ -112,13 +112,27 @@ pub struct ToolCall {
     pub workspace: Option<PathBuf>,
     /// Reports to the client while the call waits.
     pub progress: Progress,
+    pub(crate) link_round: LinkRound,
+}
+
+/// Where a call stands with the round in which a stateless client shows its person a link.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub(crate) enum LinkRound {
+    /// The client has no such round, or it is over.
+    None,
+    Due,
+    /// The person would not open the link, so there is nobody to wait for.
+    Declined,
 }
 
 impl ToolCall {
     /// The arguments as an `A`, or the answer that says which one is wrong.
     pub fn parse<A: DeserializeOwned>(&self) -> Result<A, BrowserAnswer> {
-        serde_path_to_error::deserialize(Value::Object(self.arguments.clone())).map_err(|error| {
-            BrowserAnswer::error(format!("Error: Invalid argument {}", error.to_string().trim_start_matches(".: ")))
-        })
+        self.read().map_err(BrowserAnswer::error)
+    }
+
+    pub(crate) fn read<A: DeserializeOwned>(&self) -> Result<A, String> {
+        serde_path_to_error::deserialize(Value::Object(self.arguments.clone()))
+            .map_err(|error| format!("Error: Invalid argument {}", error.to_string().trim_start_matches(".: ")))
     }
 }

@@ -43,6 +43,10 @@ pub struct BrowserAnswer {
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub transcript_fields: Vec<(String, String)>,
+    /// What the client is to show its person before it makes the call again. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub invitation: Option<Box<crate::Update>>,
 }
 
 impl BrowserAnswer {

@@ -1,10 +1,14 @@
 //! A call on its way to the fleet.
 
-use std::{fmt, path::PathBuf, sync::Arc};
+use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
 use crate::{ActionRequest, PageId, SessionRequest, SessionSlot};
+
+/// The longest that a hand-off can be told to wait. It is internal to forge-mcp.
+#[doc(hidden)]
+pub const MAX_WAIT_SECONDS: u64 = 86_400;
 
 /// A tool's arguments, by name.
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
@@ -82,12 +86,24 @@ pub struct BrowserCall {
     pub workspace: Option<PathBuf>,
     /// What to do.
     pub request: BrowserRequest,
+    /// How long a hand-off waits before it answers `Still waiting`, in place of the server's default.
+    #[serde(default)]
+    pub wait: Option<Duration>,
+    /// The name under which the dashboard lists the call if it is refused. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub tool: String,
+    /// Whether a call that opens a hand-off comes back at once, with an invitation. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub returns_link: bool,
 }
 
 impl BrowserCall {
     /// A call for the default session of `slot`.
     pub fn new(slot: SessionSlot, request: BrowserRequest) -> Self {
-        Self { slot, route: SessionRoute::Default, workspace: None, request }
+        let route = SessionRoute::Default;
+        Self { slot, route, workspace: None, request, wait: None, tool: String::new(), returns_link: false }
     }
 }
 
@@ -99,6 +115,14 @@ pub struct Update {
     pub message: String,
     /// A page that the caller's person should open.
     pub link: Option<String>,
+}
+
+impl Update {
+    /// It is internal to forge-mcp.
+    #[doc(hidden)]
+    pub fn new(message: String, link: Option<String>) -> Self {
+        Self { message, link }
+    }
 }
 
 /// Where a call's updates go. The default tells nobody.

@@ -10,7 +10,9 @@ mod upstream;
 
 pub use actions::*;
 pub use answer::{BrowserAnswer, BrowserPart, HandOffEnding};
-pub use call::{Arguments, BatchCall, BrowserCall, BrowserRequest, Progress, SessionRoute, Update, is_repeatable};
+pub use call::{
+    Arguments, BatchCall, BrowserCall, BrowserRequest, MAX_WAIT_SECONDS, Progress, SessionRoute, Update, is_repeatable,
+};
 pub use names::{InvalidName, InvalidPageId, PageId, ProfileName, SessionName, random_id};
 pub use sessions::*;
 pub use slot::{Grants, InvalidRole, Role, SessionSlot};

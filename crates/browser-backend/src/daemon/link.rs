@@ -35,6 +35,8 @@ const RESPAWN_AFTER: Duration = Duration::from_millis(400);
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 /// So many daemons in a row retire only if the program that we start is of another version.
 const MAX_RETIREMENTS: usize = 3;
+/// How long the answer to a refused call waits for the daemon to take note of it.
+const NOTE_LIMIT: Duration = Duration::from_millis(200);
 
 /// A connection whose greeting has been answered.
 struct Greeted {
@@ -316,6 +318,12 @@ impl BrowserFacade for Link {
         {
             let _ = connection.outbox.send(&ToDaemon::Release { slot: slot.clone() });
         }
+    }
+
+    async fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
+        let greeting = Greeting::NoteRefusal { slot: slot.clone(), tool: tool.to_owned(), reason: reason.to_owned() };
+        // Where no daemon runs, or none that answers, no dashboard is open.
+        let _ = tokio::time::timeout(NOTE_LIMIT, ask(&self.home, &greeting)).await;
     }
 
     async fn load(&self) -> Option<FleetLoad> {

@@ -100,10 +100,14 @@ impl Listener {
             }
             Ok(Greeting::Ping) => Welcome::Accepted(Value::Null),
             Ok(Greeting::Status) => Welcome::Accepted(self.status().await),
-            Ok(Greeting::AnswerHandOff { id, ending }) => match self.fleet.answer_hand_off(&id, ending) {
-                Ok(()) => Welcome::Accepted(Value::Null),
+            Ok(Greeting::AnswerHandOff { id, ending, words }) => match self.fleet.answer_hand_off(&id, ending, words) {
+                Ok(()) => Welcome::Accepted(true.into()),
                 Err(error) => Welcome::Refused(error.to_string()),
             },
+            Ok(Greeting::NoteRefusal { slot, tool, reason }) => {
+                self.fleet.note_refusal(&slot, &tool, &reason);
+                Welcome::Accepted(Value::Null)
+            }
             Ok(Greeting::Dashboard) => match self.fleet.dashboard_link() {
                 Ok(link) => Welcome::Accepted(link.into()),
                 Err(error) => Welcome::Refused(error.to_string()),

@@ -15,7 +15,7 @@ use tokio::{
 };
 
 /// Raised when a message after the greeting changes within one version of the program.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 const MAX_MESSAGE_BYTES: usize = 512 << 20;
 
 /// Two processes talk only if this is the same for both.
@@ -38,9 +38,18 @@ pub enum Greeting {
     Stop,
     /// Asks for the link to the dashboard.
     Dashboard,
+    /// The welcome is `true` from a daemon that knows of `words`.
     AnswerHandOff {
         id: String,
         ending: HandOffEnding,
+        #[serde(default)]
+        words: String,
+    },
+    /// Tells of a call that the client's server turned down, for the dashboard.
+    NoteRefusal {
+        slot: SessionSlot,
+        tool: String,
+        reason: String,
     },
 }
 

@@ -50,6 +50,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("extension", "extension", Switch(true), "Work in your own browser, through the extension"),
     ("file-paths", "filePaths", Choice(&["relative", "absolute"]), "How answers show paths"),
     ("grant-permissions", "browser.contextOptions.permissions", List(','), "Permissions for pages, such as geolocation"),
+    ("hand-off-wait", "handOffWait", Number, "Seconds that a call waits for a person before it answers \"Still waiting\" [default: no limit]"),
     ("headless", "browser.launchOptions.headless", Switch(true), "Show no window [default: only where there is no display]"),
     ("host", "server.host", Text, "The address that the HTTP server binds [default: localhost]"),
     ("idle-timeout", "timeouts.idle", Number, "Milliseconds without a call before the session is put away; 0 for never"),
@@ -94,7 +95,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
 ];
 
 /// The flags whose variables start with `FORGE_`.
-const OWN_FLAGS: [&str; 2] = ["lean", "view-chars"];
+const OWN_FLAGS: [&str; 3] = ["hand-off-wait", "lean", "view-chars"];
 
 /// The variable of a flag, less the prefix, where it is not simply the flag in capitals.
 const VARIABLES: [(&str, &str); 4] = [

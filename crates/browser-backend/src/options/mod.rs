@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use browser_fleet::{LEAST_ANSWER_CHARS, Settings, VIEW_CHARS, config::Config, read_storage_state, read_text};
 use clap::ArgMatches;
 use forge_mcp::{Capability, Family, McpServerBuilder, ToolFamily};
-use forge_primitives::{ProfileName, Upstream, random_id};
+use forge_primitives::{MAX_WAIT_SECONDS, ProfileName, Upstream, random_id};
 use serde_json::{Value, json};
 
 use self::files::HomeFile;
@@ -172,6 +172,10 @@ fn check(config: &Config) -> Result<()> {
         "--view-chars (viewChars): it is at least {}, since a smaller view has no room beside its folds, and at most {}",
         VIEW_CHARS.start(),
         VIEW_CHARS.end()
+    );
+    ensure!(
+        config.hand_off_wait.is_none_or(|seconds| seconds <= MAX_WAIT_SECONDS),
+        "--hand-off-wait (handOffWait): it is at most {MAX_WAIT_SECONDS} seconds"
     );
     ensure!(config.lean || config.view_chars.is_none(), "--view-chars (viewChars): there are views only with --lean");
     ensure!(

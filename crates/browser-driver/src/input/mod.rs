@@ -5,7 +5,7 @@ mod layout;
 mod mouse;
 mod relayed;
 
-use futures_util::future::join_all;
+use futures_util::future::{BoxFuture, join_all};
 pub use mouse::{Button, Click};
 pub use relayed::{RelayedInput, RelayedMouse};
 use serde_json::Value;
@@ -20,6 +20,8 @@ pub(crate) struct InputState {
     held: Vec<Button>,
     /// The data of the drag and drop under way.
     pub drag: Option<Value>,
+    /// The reply to the last event that a person sent.
+    relayed: Option<BoxFuture<'static, Result<Value>>>,
 }
 
 impl InputState {

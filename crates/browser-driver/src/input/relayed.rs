@@ -1,7 +1,7 @@
 //! Input that a person gives in a live view of the tab, passed on event by event.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     keyboard::{Release, hold},
@@ -19,7 +19,6 @@ pub enum RelayedInput {
     MouseUp(RelayedMouse),
     Wheel(RelayedMouse),
     Key { down: bool, key: String, code: String, key_code: u32, text: String, modifiers: u8 },
-    Text { text: String },
 }
 
 /// Where the mouse is and what is held, as a DOM event has it.
@@ -39,6 +38,11 @@ pub struct RelayedMouse {
 impl Page {
     /// Passes an event on without waiting, since the page's answer to it may be a dialog.
     pub fn relay(&self, input: RelayedInput) {
+        // The browser would keep it for the page behind the dialog.
+        let is_release = matches!(input, RelayedInput::MouseUp(_) | RelayedInput::Key { down: false, .. });
+        if self.state().has_dialog() && !is_release {
+            return;
+        }
         if !matches!(input, RelayedInput::MouseMove(_) | RelayedInput::Wheel(_)) {
             self.note_input();
         }
@@ -51,11 +55,10 @@ impl Page {
             RelayedInput::MouseDown(mouse) => self.relay_mouse("mousePressed", Some(mouse.button), &mouse),
             RelayedInput::MouseUp(mouse) => self.relay_mouse("mouseReleased", Some(mouse.button), &mouse),
             RelayedInput::Wheel(mouse) => self.relay_mouse("mouseWheel", None, &mouse),
-            RelayedInput::Text { text } => self.session().post("Input.insertText", json!({ "text": text })),
             // The person's Command key stands for whichever key makes shortcuts where the tab runs.
             RelayedInput::Key { down, key, modifiers: META, .. } if key.len() == 1 => {
                 if down && let Ok((press, _, release)) = hold(&["ControlOrMeta", &key], Release::LastFirst) {
-                    press.into_iter().chain(release).for_each(|(method, event)| self.session().post(method, event));
+                    press.into_iter().chain(release).for_each(|(method, event)| self.relay_event(method, event));
                 }
             }
             RelayedInput::Key { down, key, code, key_code, text, modifiers } => {
@@ -73,8 +76,22 @@ impl Page {
                     "unmodifiedText": text,
                     "modifiers": modifiers,
                 });
-                self.session().post("Input.dispatchKeyEvent", event);
+                self.relay_event("Input.dispatchKeyEvent", event);
             }
+        }
+    }
+
+    pub(crate) fn relay_event(&self, method: &str, event: Value) {
+        let reply = self.session().send(method, event);
+        self.state().input.relayed = Some(Box::pin(reply));
+    }
+
+    /// Waits until the page has had what was passed on. A script would overtake those events.
+    pub(crate) async fn until_relayed(&self) {
+        let last = self.state().input.relayed.take();
+        if let Some(reply) = last {
+            // An event that was turned down has left nothing to wait for.
+            let _ = reply.await;
         }
     }
 
@@ -91,6 +108,6 @@ impl Page {
             "deltaX": mouse.delta_x,
             "deltaY": mouse.delta_y,
         });
-        self.session().post("Input.dispatchMouseEvent", event);
+        self.relay_event("Input.dispatchMouseEvent", event);
     }
 }

@@ -88,9 +88,14 @@ impl Page {
         state.viewport = state.viewport.map(|usual| size.unwrap_or(usual));
     }
 
+    /// The tab that opened this one, whether or not their scripts can reach each other.
+    pub fn opened_by(&self) -> Option<Page> {
+        self.state().effects.opener.as_ref().and_then(Weak::upgrade).map(Page)
+    }
+
     /// The tab that this popup's scripts know as their opener, unless that has been closed.
     pub fn opener(&self) -> Option<Page> {
-        let opener = self.state().effects.opener.as_ref().and_then(Weak::upgrade).map(Page)?;
+        let opener = self.opened_by()?;
         let family = self.state().effects.family.clone();
         let is_related = Arc::ptr_eq(&opener.state().effects.family, &family);
         (is_related && !matches!(opener.failure(), Some(crate::Error::PageClosed))).then_some(opener)
@@ -112,8 +117,7 @@ impl Page {
         let Some(observer) = self.group().observer() else { return };
         let saved = observer.download_started(download);
         // A tab that opened only to download closes again, so its opener waits in its place.
-        let opener = self.state().effects.opener.as_ref().and_then(Weak::upgrade).map(Page);
-        let pages: Vec<Page> = opener.into_iter().chain([self.clone()]).collect();
+        let pages: Vec<Page> = self.opened_by().into_iter().chain([self.clone()]).collect();
         for page in &pages {
             page.update(|State { effects, .. }| {
                 effects.downloads += 1;

@@ -45,19 +45,24 @@ impl Page {
                 let again = self.state().network.challenges.repeats(event);
                 intercept::on_auth_required(Some(self.group()), session, event, again);
             }
+            "Relay.debuggerLost" => self.on_debugger_lost(),
+            "Relay.debuggerBack" => drop(tokio::spawn(self.clone().on_debugger_back())),
+            "Relay.takenBack" => self.group().observer().iter().for_each(|it| it.page_taken_back(self)),
             "Debugger.scriptParsed" => self.state().mapped_scripts.on_script(session, event),
             "Input.dragIntercepted" => self.update(|state| state.input.drag = Some(event["data"].clone())),
             _ => match method.split('.').next().unwrap_or_default() {
                 "Page" => self.on_page_event(session, method, event),
                 "Network" => self.on_network_event(session, method, event),
                 "DOMStorage" | "Storage" => self.on_storage_event(method, event),
+                // Setting a tab up again replays the entries that it has had.
+                "Runtime" | "Log" if self.is_detached() => {}
                 "Runtime" | "Log" => self.state().console.on_event(session, method, event),
                 _ => {}
             },
         }
     }
 
-    fn on_child_gone(&self, session: &CdpSession) {
+    pub(super) fn on_child_gone(&self, session: &CdpSession) {
         self.update(|state| {
             state.children.remove(&session.id);
             state.traffic.leave_session(&session.id);
@@ -124,7 +129,7 @@ impl Page {
         }
     }
 
-    fn on_commit(&self, session: &CdpSession, frame: &Value) {
+    pub(super) fn on_commit(&self, session: &CdpSession, frame: &Value) {
         let is_main = frame.text("id") == self.id();
         let seeding = self.update(|state| {
             state.frames.commit(frame, session);

@@ -157,6 +157,7 @@ impl Frames {
         frame.parent = described["parentId"].as_str().map(str::to_owned).or(frame.parent.take());
         if frame.commits == 0 && !matches!(described.text("url"), "" | ":") {
             frame.url = url_of(described);
+            frame.loader = described.text("loaderId").to_owned();
             if frame.url != BLANK {
                 // A relay attaches to a popup late, so its commit may have passed.
                 frame.navigation = Navigation::None;
@@ -183,6 +184,15 @@ impl Frames {
         frame.navigation = Navigation::None;
         frame.commits += 1;
         (frame.parsed, frame.loaded) = (false, false);
+    }
+
+    /// Takes the main frame as it is after a time without events. The frames in it are learnt anew.
+    pub(super) fn catch_up(&mut self, described: &Value) {
+        self.remove_children(described.text("id"));
+        let main = self.main_mut();
+        main.url = url_of(described);
+        main.navigation = Navigation::None;
+        (main.parsed, main.loaded) = (true, true);
     }
 
     pub fn renumber_main(&mut self) {

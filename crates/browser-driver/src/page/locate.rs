@@ -195,12 +195,15 @@ impl Page {
             let limit = if frame == self.id() { SNAPSHOT_LIMIT } else { FRAME_COUNT_LIMIT };
             tokio::time::timeout(limit, self.inspect(frame, "count", argument.clone()))
         });
-        let counts: Vec<_> = join_all(counts).await.into_iter().flatten().collect();
-        // A document that is going has not shown that the text is gone.
-        counts
-            .iter()
-            .find(|count| count.as_ref().is_ok_and(|count| *count != 0))
-            .map_or_else(|| counts.iter().find_map(|count| count.clone().err()).map_or(Ok(false), Err), |_| Ok(true))
+        let mut verdict = Ok(false);
+        for count in join_all(counts).await.into_iter().flatten() {
+            match count {
+                Ok(count) if count != 0 => return Ok(true),
+                // A document that is going has not shown that the text is gone.
+                count => verdict = verdict.and(count.map(|_| false)),
+            }
+        }
+        verdict
     }
 
     /// Whether any match of the target is visible.

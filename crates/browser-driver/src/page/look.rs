@@ -1,6 +1,6 @@
 //! Talks to the bundle for lean answers (`page/view`): the lines of each frame, scrolling, and virtual lists.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use futures_util::future::{BoxFuture, join_all};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 use super::{
     Page,
     locate::Target,
-    snapshot::{CHILD_FRAME_LIMIT, SNAPSHOT_LIMIT},
+    snapshot::{CHILD_FRAME_LIMIT, read_a_document},
 };
-use crate::{Error, Result, error::within, scripts::Bundle};
+use crate::{Error, Result, scripts::Bundle};
 
 /// Which lines of a document the caller has.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -114,14 +114,9 @@ pub struct Rows {
 impl Page {
     /// Reads the page or an element, with the frames in it. It gives out refs that last as long as their elements.
     pub async fn look(&self, options: LookOptions<'_>) -> Result<FrameLook> {
-        within(SNAPSHOT_LIMIT, "reading the page", async {
-            loop {
-                let (frame, selector) = self.frame_of(options.root).await?;
-                match self.look_at_frame(&frame, selector, options).await {
-                    Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
-                    done => return done,
-                }
-            }
+        read_a_document("reading the page", || async {
+            let (frame, selector) = self.frame_of(options.root).await?;
+            Ok(self.look_at_frame(&frame, selector, options).await)
         })
         .await
     }

@@ -18,7 +18,9 @@ mod modal;
 mod navigate;
 mod network;
 mod overlay;
+mod person;
 mod pointer;
+mod reattach;
 mod screencast;
 mod settle;
 mod setup;
@@ -47,6 +49,7 @@ pub use modal::{Chosen, Modal};
 pub use network::{Headers, Request, Response};
 pub use overlay::{ActionStyle, Mark, ShownActions, Spot};
 use parking_lot::{Mutex, MutexGuard};
+pub use person::{Picker, Prompting, Travel};
 pub use screencast::{Picture, Watcher};
 use serde_json::json;
 pub use settle::{Action, Patience};
@@ -89,6 +92,7 @@ pub(crate) struct State {
     end: Option<Error>,
     /// The outcome of the set-up commands.
     ready: Option<Result<()>>,
+    attachment: reattach::Attachment,
     pub frames: Frames,
     /// The sessions of cross-site frames and of workers.
     children: HashMap<Arc<str>, Child>,
@@ -121,7 +125,7 @@ pub(crate) struct State {
 
 impl State {
     /// Whether a dialog stops the tab's scripts.
-    fn has_dialog(&self) -> bool {
+    pub fn has_dialog(&self) -> bool {
         self.modals.iter().any(Modal::blocks_scripts)
     }
 }
@@ -145,6 +149,7 @@ impl Page {
         let state = State {
             end: None,
             ready: None,
+            attachment: Default::default(),
             frames: Frames::new(&id, &session),
             children: HashMap::new(),
             console: Console::default(),
@@ -291,7 +296,8 @@ impl Page {
         self.0.is_visible
     }
 
-    pub(crate) fn is_popup(&self) -> bool {
+    /// Whether another tab opened it.
+    pub fn is_popup(&self) -> bool {
         self.state().effects.opener.is_some()
     }
 

@@ -1,6 +1,9 @@
 //! Dialogs and file choosers: what a page shows and then waits on.
 
-use std::path::PathBuf;
+use std::{
+    path::PathBuf,
+    sync::atomic::{AtomicU64, Ordering},
+};
 
 use serde_json::{Value, json};
 
@@ -16,10 +19,13 @@ use crate::{
 pub enum Modal {
     /// `kind` is `alert`, `confirm`, `prompt` or `beforeunload`.
     Dialog {
+        id: u64,
         kind: String,
         message: String,
+        default_text: String,
     },
     FileChooser {
+        id: u64,
         session: String,
         frame: String,
         node: i64,
@@ -37,6 +43,12 @@ pub enum Chosen<'a> {
 }
 
 impl Modal {
+    /// Tells it from every other, also from the next one with the same words.
+    pub fn id(&self) -> u64 {
+        let (Self::Dialog { id, .. } | Self::FileChooser { id, .. }) = self;
+        *id
+    }
+
     /// Whether the page's scripts stand still meanwhile.
     pub fn blocks_scripts(&self) -> bool {
         matches!(self, Self::Dialog { .. })
@@ -85,7 +97,8 @@ impl Page {
             let index = state.modals.iter().position(|modal| !modal.blocks_scripts())?;
             Some(state.modals.remove(index))
         });
-        let (Some(chooser @ Modal::FileChooser { session, frame, node, multiple }), Some(files)) = (&chooser, files)
+        let (Some(chooser @ Modal::FileChooser { session, frame, node, multiple, .. }), Some(files)) =
+            (&chooser, files)
         else {
             return Ok(());
         };
@@ -108,9 +121,12 @@ impl Page {
     }
 
     pub(super) fn on_modal_event(&self, session: &CdpSession, method: &str, event: &Value) {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         if method == "Page.javascriptDialogOpening" {
-            let dialog =
-                Modal::Dialog { kind: event.text("type").to_owned(), message: event.text("message").to_owned() };
+            let [kind, message, default_text] =
+                ["type", "message", "defaultPrompt"].map(|it| event.text(it).to_owned());
+            let dialog = Modal::Dialog { id, kind, message, default_text };
             self.forget_shared_dialog();
             self.update(|state| state.modals.push(dialog.clone()));
             return self.share_dialog(&dialog);
@@ -121,6 +137,7 @@ impl Page {
                 state.modals.retain(Modal::blocks_scripts);
                 let multiple = event.text("mode") == "selectMultiple";
                 state.modals.push(Modal::FileChooser {
+                    id,
                     session: session.id.to_string(),
                     frame: event.text("frameId").to_owned(),
                     node,

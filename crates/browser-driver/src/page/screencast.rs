@@ -85,6 +85,12 @@ impl Page {
         }
     }
 
+    /// Asks for pictures again, of a browser that has forgotten the screencast.
+    pub(super) fn resume_screencast(&self) {
+        let cast = &mut self.state().screencast;
+        self.restart(cast, cast.running);
+    }
+
     fn restart(&self, cast: &mut Screencast, size: Option<Size>) {
         cast.silent_since = size.map(|_| Instant::now());
         if std::mem::replace(&mut cast.running, size).is_some() {

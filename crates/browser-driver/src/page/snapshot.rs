@@ -36,17 +36,28 @@ impl SnapshotOptions {
     }
 }
 
+/// Reads again for as long as the document goes away under the reading. The outer error is that of finding its frame.
+pub(super) async fn read_a_document<T, F>(doing: &str, read: impl Fn() -> F) -> Result<T>
+where
+    F: Future<Output = Result<Result<T>>>,
+{
+    within(SNAPSHOT_LIMIT, doing, async {
+        loop {
+            match read().await? {
+                Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
+                done => return done,
+            }
+        }
+    })
+    .await
+}
+
 impl Page {
     /// The snapshot as YAML. It gives out the refs that [`target`](Self::target) takes.
     pub async fn snapshot(&self, options: &SnapshotOptions) -> Result<String> {
-        within(SNAPSHOT_LIMIT, "taking a snapshot", async {
-            loop {
-                let (frame, selector) = self.frame_of(options.root.as_ref()).await?;
-                match self.frame_snapshot(&frame, selector, options.depth, options).await {
-                    Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
-                    done => return done,
-                }
-            }
+        read_a_document("taking a snapshot", || async {
+            let (frame, selector) = self.frame_of(options.root.as_ref()).await?;
+            Ok(self.frame_snapshot(&frame, selector, options.depth, options).await)
         })
         .await
     }

@@ -149,9 +149,34 @@ impl Page {
         element: &Handle,
         argument: Value,
     ) -> Result<Value> {
-        let world = self.world_with(Bundle::Inspect, frame).await?;
+        self.call_on(Bundle::Inspect, frame, function, element, argument).await
+    }
+
+    /// Calls a function of a bundle that takes an element first.
+    pub(super) async fn call_on(
+        &self,
+        bundle: Bundle,
+        frame: &str,
+        function: &str,
+        element: &Handle,
+        argument: Value,
+    ) -> Result<Value> {
+        let world = self.world_with(bundle, frame).await?;
         let arguments = vec![element.as_argument(), json!({ "value": argument })];
-        Ok(call_in(&world, Bundle::Inspect, function, arguments, true).await?["value"].take())
+        Ok(call_in(&world, bundle, function, arguments, true).await?["value"].take())
+    }
+
+    /// The element that a function of a bundle gives for a node, or for none.
+    pub(super) async fn element_from(
+        &self,
+        bundle: Bundle,
+        frame: &str,
+        function: &str,
+        node: Option<&Handle>,
+    ) -> Result<Option<Handle>> {
+        let world = self.world_with(bundle, frame).await?;
+        let arguments = node.map(Handle::as_argument).into_iter().collect();
+        Ok(Handle::of(&world.session, &call_in(&world, bundle, function, arguments, false).await?))
     }
 
     /// The one element that `selector` matches in a frame.
@@ -215,8 +240,8 @@ async fn call_in(
         // The agent needs what our script says, not where in it that was thrown.
         Error::Script(text) => {
             let said = text.split("\n    at ").next().unwrap_or_default();
-            // Upstream does these two outside the page, so its messages for them name no error class.
-            let bare = said.strip_prefix("Error: ").filter(|_| matches!(function, "parse" | "drop"));
+            // These name no error class: upstream does the first two outside the page, and a person reads the third.
+            let bare = said.strip_prefix("Error: ").filter(|_| matches!(function, "parse" | "drop" | "choose"));
             Error::Script(bare.unwrap_or(said).to_owned())
         }
         other => other,

@@ -45,7 +45,7 @@ export function showEach(list, items, template, fill) {
   }
 }
 
-/** @param {string} time */
+/** @param {string | Date} time */
 export const clock = (time) => new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
 
 /** @param {string} path */

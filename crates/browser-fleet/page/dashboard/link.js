@@ -1,51 +1,80 @@
 // The socket to the fleet. It connects again by itself.
 
 /**
- * @typedef {{ id: string, url: string, title: string, current: boolean, modal: { kind: string, message: string } | null }} Tab
- * @typedef {{ id: number, tool: string, outcome: string, at: string, milliseconds: number | null }} Call
+ * @typedef {{ id: number, kind: string, message?: string, defaultText?: string, multiple?: boolean }} Modal
+ * @typedef {{ id: string, url: string, title: string, current: boolean, opener: string | null, cameFromPost: boolean,
+ *   isDetached: boolean, modal: Modal | null }} Tab
+ * @typedef {{ id: number, slot: string, tool: string, outcome: string, at: string, milliseconds: number | null,
+ *   subject: string | null, reason: string | null }} Call
  * @typedef {{ pid: number | null, profile: string | null, browser: string, remote: boolean, headless: boolean, sessions: string[] }} Host
  * @typedef {{ id: string, reason: string, tab: string, slot: string, project: string, since: string, sessionId: string,
  *   annotate: boolean }} HandOff
  * @typedef {{ id: string, name: string, status: string, project: string, createdBy: string, createdAt: string,
- *   profile: string | null, lastError?: string, tabs: Tab[], calls: Call[],
+ *   profile: string | null, lastError?: string, tabs: Tab[], calls: Call[], pause: { since: string, hasTabs: boolean } | null,
  *   video: { size: { width: number, height: number }, files: number } | null }} Session
  *
  * @typedef {object} State
  * @property {HandOff[]} handOffs
+ * @property {Record<string, string>} endings how the latest hand-offs ended, by id
  * @property {Session[]} sessions
- * @property {string} [only] the one hand-off that this page's link opens, in which case it has no hosts or desks
+ * @property {string} [only] the one hand-off that this page's link opens, in which case the rest is missing
  * @property {Host[]} [hosts]
  * @property {{ count: number | null, taken: string[] }} [desks]
+ * @property {Call[]} [refusals]
  *
  * @typedef {object} Listener
- * @property {(isOpen: boolean) => void} connection
+ * @property {() => void} opened
+ * @property {(lastHeard: Date | undefined) => void} lost
+ * @property {() => void} expired the fleet is there, and this link opens nothing any more
  * @property {(message: any) => void} message
  * @property {(packed: ArrayBuffer) => void} picture
  */
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
+/** The fleet says something every second. */
+const SILENCE_MS = 5000;
 
 /** @type {WebSocket | undefined} */
 let socket;
+/** @type {Date | undefined} */
+let lastHeard;
 
 /**
  * @param {Listener} listener
  * @param {number} retry
  */
 export function connect(listener, retry = FIRST_RETRY_MS) {
-  socket = new WebSocket(`ws://${location.host}${location.pathname}socket`);
-  socket.binaryType = 'arraybuffer';
-  socket.onopen = () => {
-    retry = FIRST_RETRY_MS;
-    listener.connection(true);
-  };
-  socket.onmessage = ({ data }) => (typeof data === 'string' ? listener.message(JSON.parse(data)) : listener.picture(data));
-  socket.onclose = () => {
-    // The first attempt may be refused for no fault of the person's, which is not worth a warning.
-    if (retry > FIRST_RETRY_MS) listener.connection(false);
+  const own = (socket = new WebSocket(`ws://${location.host}${location.pathname}socket`));
+  const giveUp = () => {
+    clearTimeout(silence);
+    own.onopen = own.onmessage = own.onclose = null;
+    own.close();
+    // The very first attempt may be refused for no fault of the person's, which is not worth a warning.
+    if (lastHeard || retry > FIRST_RETRY_MS) listener.lost(lastHeard);
+    isExpired().then((expired) => expired && listener.expired());
     setTimeout(connect, retry, listener, Math.min(retry * 2, LONGEST_RETRY_MS));
   };
+  let silence = setTimeout(giveUp, SILENCE_MS);
+  own.binaryType = 'arraybuffer';
+  own.onclose = giveUp;
+  own.onopen = () => {
+    retry = FIRST_RETRY_MS;
+    listener.opened();
+  };
+  own.onmessage = ({ data }) => {
+    lastHeard = new Date();
+    clearTimeout(silence);
+    silence = setTimeout(giveUp, SILENCE_MS);
+    if (typeof data === 'string') listener.message(JSON.parse(data));
+    else listener.picture(data);
+  };
+}
+
+/** A socket does not tell why it was refused. */
+function isExpired() {
+  const asked = fetch(location.pathname, { method: 'HEAD', signal: AbortSignal.timeout(SILENCE_MS) });
+  return asked.then(({ status }) => status === 404).catch(() => false);
 }
 
 /**
@@ -53,5 +82,6 @@ export function connect(listener, retry = FIRST_RETRY_MS) {
  * @param {object} request
  */
 export function send(request) {
-  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request));
+  if (socket?.readyState !== WebSocket.OPEN) return;
+  socket.send(JSON.stringify(request, (_, value) => (typeof value === 'string' ? value.toWellFormed() : value)));
 }

@@ -1,14 +1,17 @@
 // Annotation: boxes that the person draws on the picture, each with a note. Boxes are in pixels of the tab's viewport.
 import { find, say, stamp } from './dom.js';
 import { pointIn } from './pictures.js';
+import { isPinching } from './zoom.js';
 
 const SMALLEST_SIDE = 8;
 const KEY_STEP = 10;
+const MAX_MARKS = 100;
 /** @type {Record<string, [number, number]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 /**
  * @typedef {{ x: number, y: number, width: number, height: number }} Area
+ * @typedef {Area & { text: string }} DrawnMark
  * @typedef {{ area: Area, box: HTMLElement, note: HTMLElement }} Mark
  */
 
@@ -18,6 +21,8 @@ const view = find('#view');
 const boxes = find('#boxes');
 /** @type {Mark[]} */
 let marks = [];
+/** @type {(marks: DrawnMark[]) => void} */
+let onChange = () => {};
 
 /** @param {number} value @param {number} least @param {number} most */
 const within = (value, least, most) => Math.round(Math.max(least, Math.min(value, most)));
@@ -27,13 +32,18 @@ const within = (value, least, most) => Math.round(Math.max(least, Math.min(value
  * @param {Area} area which is kept inside the viewport
  */
 function place(mark, area) {
+  mark.area = area;
+  // Until a picture has come, the viewport is not known.
+  if (!view.dataset.width) return;
   const [across, down] = [Number(view.dataset.width), Number(view.dataset.height)];
-  const [x, y] = [within(area.x, 0, across - SMALLEST_SIDE), within(area.y, 0, down - SMALLEST_SIDE)];
-  const [width, height] = [within(area.width, SMALLEST_SIDE, across - x), within(area.height, SMALLEST_SIDE, down - y)];
+  const [width, height] = [within(area.width, SMALLEST_SIDE, across), within(area.height, SMALLEST_SIDE, down)];
+  const [x, y] = [within(area.x, 0, across - width), within(area.y, 0, down - height)];
   mark.area = { x, y, width, height };
   const [left, top, wide, high] = [x / across, y / down, width / across, height / down].map((part) => `${part * 100}%`);
   Object.assign(mark.box.style, { left, top, width: wide, height: high });
 }
+
+const save = () => onChange(drawnMarks());
 
 /** @param {Mark[]} kept */
 function keep(kept) {
@@ -47,11 +57,16 @@ function keep(kept) {
   }
 }
 
-/** @param {Area} area */
-function add(area) {
+/**
+ * @param {Area} area
+ * @param {string} text
+ */
+function add(area, text = '') {
   const mark = { area, box: stamp('box'), note: stamp('note') };
+  Object.assign(find('input', mark.note), { value: text, oninput: save });
   const remove = () => {
     keep(marks.filter((other) => other !== mark));
+    save();
     find('#add-note').focus();
   };
   find('button', mark.note).onclick = remove;
@@ -64,6 +79,7 @@ function add(area) {
     else if (event.key === 'Delete' || event.key === 'Backspace') remove();
     else return;
     event.preventDefault();
+    save();
   };
   boxes.append(mark.box);
   find('#notes').append(mark.note);
@@ -72,30 +88,69 @@ function add(area) {
   return mark;
 }
 
+/** @typedef {{ x: number, y: number }} Point */
+
+/**
+ * The area between two points, less what is outside the viewport.
+ * @param {Point} from
+ * @param {Point} to
+ */
+function spanned(from, to) {
+  const end = { x: within(to.x, 0, Number(view.dataset.width)), y: within(to.y, 0, Number(view.dataset.height)) };
+  return { x: Math.min(from.x, end.x), y: Math.min(from.y, end.y), width: Math.abs(end.x - from.x), height: Math.abs(end.y - from.y) };
+}
+
+// A drag moves the box that it starts in, resizes it from its corner, and anywhere else draws a new one.
 boxes.onpointerdown = (press) => {
   const from = pointIn(view, press);
-  if (!from || press.button) return;
+  if (!from || press.button || !press.isPrimary) return;
   press.preventDefault();
   boxes.setPointerCapture(press.pointerId);
+  const target = /** @type {Element} */ (press.target);
+  const held = marks.find(({ box }) => box.contains(target));
+  const start = held?.area;
   /** @type {Mark | undefined} made once the mouse has moved, so that a stray click leaves none */
-  let mark;
+  let drawn;
   boxes.onpointermove = (move) => {
     const to = pointIn(view, move) ?? from;
-    const [x, y] = [Math.max(0, Math.min(from.x, to.x)), Math.max(0, Math.min(from.y, to.y))];
-    const area = { x, y, width: Math.max(from.x, to.x) - x, height: Math.max(from.y, to.y) - y };
-    if (Math.max(area.width, area.height) >= SMALLEST_SIDE) place((mark ??= add(area)), area);
+    if (isPinching()) {
+      keep(marks.filter((mark) => mark !== drawn));
+      boxes.onpointermove = null;
+    } else if (held && start) {
+      const moved = { ...start, x: start.x + to.x - from.x, y: start.y + to.y - from.y };
+      place(held, target.matches('.corner') ? spanned(start, to) : moved);
+    } else {
+      const area = spanned(from, to);
+      const isBox = Math.max(area.width, area.height) >= SMALLEST_SIDE && marks.length < MAX_MARKS;
+      if (drawn || isBox) place((drawn ??= add(area)), area);
+    }
   };
-  boxes.onlostpointercapture = () => {
+  boxes.onlostpointercapture = ({ pointerId }) => {
+    if (pointerId !== press.pointerId) return;
     boxes.onpointermove = null;
-    if (mark) find('input', mark.note).focus();
+    (drawn ? find('input', drawn.note) : held?.box)?.focus({ preventScroll: !drawn });
+    save();
   };
 };
 
 find('#add-note').onclick = () => {
   const offset = 40 + (marks.length % 10) * 20;
-  if (view.dataset.width) add({ x: offset, y: offset, width: 200, height: 100 }).box.focus();
+  if (view.dataset.width && marks.length < MAX_MARKS) add({ x: offset, y: offset, width: 200, height: 100 }).box.focus();
+  save();
 };
 
-export const drawnMarks = () => marks.map(({ area, note }) => ({ ...area, text: find('input', note).value.toWellFormed() }));
+view.addEventListener('picture', () => marks.forEach((mark) => place(mark, mark.area)));
 
-export const clearMarks = () => keep([]);
+/** @returns {DrawnMark[]} */
+export const drawnMarks = () => marks.map(({ area, note }) => ({ ...area, text: find('input', note).value }));
+
+/**
+ * Puts these in the place of all marks.
+ * @param {DrawnMark[]} drawn
+ * @param {(marks: DrawnMark[]) => void} listener hears of each change from then on
+ */
+export function showMarks(drawn, listener) {
+  keep([]);
+  for (const { text, ...area } of drawn) add(area, text);
+  onChange = listener;
+}

@@ -1,5 +1,6 @@
 // The first view: hand-offs on top, then every session, desk and host.
 import { askerOf, clock, find, lastPart, say, showEach } from './dom.js';
+import { send } from './link.js';
 import { showTab } from './pictures.js';
 
 /** @type {Record<string, string>} the colour of a session's status or a call's outcome */
@@ -10,19 +11,31 @@ const TONES = {
   recovering: 'busy',
   closing: 'busy',
   running: 'busy',
+  waiting: 'busy',
+  paused: 'busy',
   error: 'bad',
+  refused: 'bad',
   broken: 'bad',
   profile_locked: 'bad',
 };
 
+/** @param {import('./link.js').Session} session */
+const isClosed = ({ status, pause }) => status === 'closed' && !pause;
+
 /** @param {import('./link.js').State} state */
-export function showOverview({ handOffs, sessions, hosts = [], desks }) {
+export function showOverview({ handOffs, sessions, hosts = [], desks, refusals = [] }) {
   find('#asking').hidden = !handOffs.length;
   showEach(find('#asks'), handOffs, 'ask', fillAsk);
 
-  const liveFirst = sessions.toSorted((a, b) => Number(!a.tabs.length) - Number(!b.tabs.length) || a.createdAt.localeCompare(b.createdAt));
-  find('#no-sessions').hidden = sessions.length > 0;
-  showEach(find('#sessions'), liveFirst, 'session', fillSession);
+  const closed = sessions.filter(isClosed);
+  find('#no-sessions').hidden = sessions.length > closed.length;
+  showEach(find('#sessions'), sessions.filter((session) => !isClosed(session)), 'session', fillSession);
+  find('#closed').hidden = !closed.length;
+  say(find('#closed summary'), `Closed sessions (${closed.length})`);
+  showEach(find('#closed ul'), closed, 'session', fillSession);
+
+  find('#refusals').hidden = !refusals.length;
+  showCalls(find('#refusals table'), refusals.map((call) => ({ ...call, subject: `From ${call.slot}` })));
 
   const { count = null, taken = [] } = desks ?? {};
   say(find('#desk-count'), count ? `${taken.length} of ${count} taken` : 'All free');
@@ -58,24 +71,40 @@ function fillAsk(card, handOff) {
  * @param {import('./link.js').Session} session
  */
 function fillSession(card, session) {
-  const { status, createdBy, project, profile, video } = session;
+  const { status, createdBy, project, profile, video, pause } = session;
   say(find('h3', card), session.name);
-  showToned(find('.status', card), status);
+  showToned(find('.status', card), pause ? 'paused' : status);
+  const button = find('.pause', card);
+  say(button, !pause ? 'Pause' : pause.hasTabs ? 'Give back' : 'Resume');
+  button.ariaLabel = `${button.textContent} ${session.name}`;
+  button.onclick = () => send({ type: pause ? 'resume' : 'pause', session: session.id, takesTabs: false, words: '' });
   const recording = video ? `${video.size.width}×${video.size.height}, files so far: ${video.files}` : '';
   Object.assign(find('.video', card), { hidden: !video, title: recording });
   say(find('.who', card), `${createdBy} in ${lastPart(project)} · ${profile ? `profile ${lastPart(profile)}` : 'isolated'}`);
   find('.who', card).title = project;
   say(find('.problem', card), status === 'ready' ? '' : (session.lastError ?? ''));
-  showEach(find('.tabs', card), session.tabs, 'thumbnail', (item, { id, title, url, current }) => {
+  showEach(find('.tabs', card), session.tabs, 'thumbnail', (item, { id, title, url, current, modal }) => {
     Object.assign(find('a', item), { href: `#tab/${id}`, title: url, ariaCurrent: String(current) });
     say(find('span', item), title || url);
+    find('.pill', item).hidden = !modal;
     showTab(find('canvas', item), id, 'thumbnail');
   });
-  showEach(find('tbody', card), session.calls, 'call', (row, { at, tool, outcome, milliseconds }) => {
-    say(find('.at', row), clock(at));
-    say(find('.tool', row), tool);
-    showToned(find('.outcome', row), outcome);
-    say(find('.took', row), milliseconds === null ? '' : duration(milliseconds));
+  showCalls(find('table', card), session.calls);
+}
+
+/**
+ * @param {HTMLElement} table
+ * @param {import('./link.js').Call[]} calls
+ */
+function showCalls(table, calls) {
+  showEach(table, calls, 'call', (rows, { at, tool, outcome, milliseconds, subject, reason }) => {
+    say(find('.at', rows), clock(at));
+    say(find('.tool', rows), tool);
+    showToned(find('.outcome', rows), outcome);
+    say(find('.took', rows), milliseconds === null ? '' : duration(milliseconds));
+    find('.failure', rows).hidden = !reason;
+    say(find('.subject', rows), subject ?? '');
+    say(find('.cause', rows), reason ?? '');
   });
 }
 

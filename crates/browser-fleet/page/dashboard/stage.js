@@ -1,116 +1,102 @@
-// The second view: one live page. In a hand-off the person works in it or marks it up, and answers; otherwise they watch.
-import { askerOf, find, say, showEach } from './dom.js';
-import { passInput } from './input.js';
+// The second view: one live page. The person works in it or marks it up, and answers; or they only watch.
+import { showDialog } from './dialogs.js';
+import { askerOf, find, say } from './dom.js';
+import { draftOf, editDraft } from './drafts.js';
+import { dropKeyboard, takeKeyboard } from './keyboard.js';
 import { send } from './link.js';
-import { clearMarks, drawnMarks } from './marks.js';
+import { drawnMarks, showMarks } from './marks.js';
+import './mouse.js';
+import { closePicker, showPicker } from './pickers.js';
 import { askForPictures, showTab } from './pictures.js';
+import { leaveTabs, showTabs, tabOrOpener } from './tabs.js';
+import { isTouching } from './touch.js';
+/** @import { HandOff, Session } from './link.js' */
 
-const HINTS = {
-  work: 'Click, type, paste and scroll in the page as you would in your own browser. F6 takes the keyboard back out of it.',
-  mark: 'Drag on the page to draw a box. Arrow keys move a box, Shift with them resizes it, and Enter goes to its note.',
-  watch: 'You are watching. A page takes your input only while its agent has handed it to you.',
-};
-const FILE_CHOOSER = 'Files cannot be chosen from here. Say in your feedback which file to upload, and leave this open for the agent.';
-
-/** @type {HTMLCanvasElement} */
-const view = find('#view');
 /** @type {HTMLTextAreaElement} */
 const words = find('#words');
 
-/** What is on the stage. `seen` has the tabs that were there last time, by which a popup is told. */
-let shown = { subject: '', handOff: '', annotate: false, home: '', tab: '', seen: new Set(), modal: '' };
+/** What is on the stage. `subject` is the id of a hand-off or a session, and `seen` has its tabs, to tell a popup by. */
+let shown = { subject: '', mode: '', tab: '', url: '', seen: new Set() };
 
 /**
- * @param {import('./link.js').Session} session
- * @param {string} home the tab to show first, and again when a popup has closed
- * @param {import('./link.js').HandOff} [handOff]
+ * The parts of index.html that belong to some modes name them in `data-modes`.
+ * @param {Session} session
+ * @param {HandOff} [handOff]
  */
-export function showStage(session, home, handOff) {
-  const mode = !handOff ? 'watch' : handOff.annotate ? 'mark' : 'work';
-  const tabs = session.tabs.filter(({ id }) => mode !== 'mark' || id === home);
-  const subject = handOff?.id ?? home;
-  if (subject !== shown.subject) {
-    shown = { subject, handOff: handOff?.id ?? '', annotate: mode === 'mark', home, tab: home, seen: new Set(tabs.map(({ id }) => id)), modal: '' };
-    words.value = '';
-    clearMarks();
+function modeOf({ pause }, handOff) {
+  if (handOff) return handOff.annotate ? 'mark' : 'work';
+  return !pause ? 'watch' : pause.hasTabs ? 'taken' : 'paused';
+}
+
+/**
+ * @param {Session} session
+ * @param {string} asked the tab of the hand-off, or the one to watch
+ * @param {HandOff} [handOff]
+ */
+export function showStage(session, asked, handOff) {
+  const mode = modeOf(session, handOff);
+  const isOwn = mode === 'work' || mode === 'taken';
+  const tabs = session.tabs.filter(({ id }) => mode !== 'mark' || id === asked);
+  const subject = handOff?.id ?? session.id;
+  const draft = draftOf(subject);
+  const isNew = subject !== shown.subject;
+  if (isNew) {
+    words.value = draft.words ?? '';
+    showMarks(draft.marks ?? [], (marks) => editDraft(subject, { marks }));
   }
-  const popup = mode === 'work' ? tabs.findLast(({ id }) => !shown.seen.has(id)) : undefined;
-  const tab = popup ?? tabs.find(({ id }) => id === shown.tab) ?? tabs.find(({ id }) => id === home);
+  const popup = isOwn && !isNew ? tabs.findLast(({ id }) => !shown.seen.has(id)) : undefined;
+  const tab = popup ?? tabOrOpener(tabs, handOff && draft.tab) ?? tabOrOpener(tabs, asked);
   if (!tab) return;
-  Object.assign(shown, { tab: tab.id, seen: new Set(tabs.map(({ id }) => id)) });
+  if (tab.id !== shown.tab || tab.url !== shown.url || tab.modal || !isOwn) closePicker();
+  shown = { subject, mode, tab: tab.id, url: tab.url, seen: new Set(tabs.map(({ id }) => id)) };
 
-  say(find('#asker'), handOff ? askerOf(handOff) : `Watching ${session.name}`);
-  say(find('#reason'), handOff?.reason ?? (tab.title || tab.url));
-  say(find('#address'), tab.url);
-  say(find('#hint'), HINTS[mode]);
-  say(find('#done'), mode === 'mark' ? 'Send' : 'Done');
-  find('#answers').hidden = mode === 'watch';
-  find('#keys').hidden = find('#send-words').hidden = mode !== 'work';
-  find('#boxes').hidden = find('#marking').hidden = mode !== 'mark';
-  find('#send-words').disabled = !words.value.trim();
-  showEach(find('#tabs'), tabs, 'tab', (button, { id, title, url }) => {
-    say(button, title || url);
-    button.ariaPressed = String(id === tab.id);
-    button.onclick = () => {
-      shown.tab = id;
-      showStage(session, home, handOff);
-      askForPictures();
-    };
+  /** @param {string} id */
+  const remember = (id) => {
+    if (handOff) editDraft(subject, { tab: id });
+    else if (location.hash !== `#tab/${id}`) history.replaceState(null, '', `#tab/${id}`);
+  };
+  remember(tab.id);
+  showTabs(tabs, tab, isOwn, (id) => {
+    remember(id);
+    showStage(session, handOff ? asked : id, handOff);
+    askForPictures();
   });
-  showTab(view, tab.id, 'full');
-  showDialog(tab, mode === 'work');
+  say(find('#asker'), handOff ? askerOf(handOff) : `${isOwn ? 'You have the tabs of' : 'Watching'} ${session.name}`);
+  say(find('#reason'), handOff?.reason ?? (tab.title || tab.url));
+  say(find('#done'), mode === 'mark' ? 'Send' : 'Done');
+  for (const part of find('#stage').querySelectorAll('[data-modes]')) part.hidden = !part.dataset.modes.includes(mode);
+  find('#send-words').disabled = !words.value.trim();
+  showTab(find('#view'), tab.id, 'full');
+  showDialog(tab.modal, isOwn);
 }
 
-/**
- * @param {import('./link.js').Tab} tab
- * @param {boolean} canAnswer
- */
-function showDialog({ id, modal }, canAnswer) {
-  const dialog = find('#dialog');
-  const key = modal ? JSON.stringify([id, modal]) : '';
-  const [isNew, hadFocus] = [key !== shown.modal, dialog.contains(document.activeElement)];
-  shown.modal = key;
-  dialog.hidden = !modal;
-  if (!modal) return hadFocus ? find('#keys').focus() : undefined;
-  const { kind, message } = modal;
-  say(find('#dialog-title'), kind === 'files' ? 'The page asks for a file' : 'The page says');
-  say(find('#dialog-message'), kind === 'files' && canAnswer ? FILE_CHOOSER : kind === 'beforeunload' ? 'Leave this page?' : message);
-  find('#dialog-text').hidden = !canAnswer || kind !== 'prompt';
-  find('#dialog-cancel').hidden = !canAnswer || kind === 'alert';
-  find('#dialog-ok').hidden = !canAnswer || kind === 'files';
-  if (isNew) (find('input:not([hidden]), .primary:not([hidden])', dialog) ?? find('#dialog-cancel')).focus();
+export function leaveStage() {
+  shown = { ...shown, subject: '', mode: '' };
+  leaveTabs();
+  closePicker();
+  showDialog(null, false);
 }
 
-/** @param {boolean} accept */
-function answerDialog(accept) {
-  send({ type: 'dialog', handOff: shown.handOff, tab: shown.tab, accept, text: find('#dialog-text').value.toWellFormed() });
-  find('#dialog-text').value = '';
+/** @param {{ tab: string, takesText: boolean, picker: import('./pickers.js').Picker | null }} prompting */
+export function showPrompting({ tab, takesText, picker }) {
+  if (tab !== shown.tab) return;
+  if (picker) showPicker(picker);
+  else if (isTouching() && takesText) takeKeyboard(true);
+  else if (isTouching()) dropKeyboard();
 }
 
 /** @param {string | { feedback: string }} ending */
 function answer(ending) {
-  send({ type: 'answer', handOff: shown.handOff, ending, marks: drawnMarks() });
+  send({ type: 'answer', handOff: shown.subject, ending, words: words.value, marks: drawnMarks() });
 }
 
-const inWords = () => ({ feedback: words.value.trim().toWellFormed() });
-
-find('#dialog').onsubmit = (/** @type {Event} */ event) => {
-  event.preventDefault();
-  answerDialog(true);
-};
-find('#dialog').onkeydown = (/** @type {KeyboardEvent} */ { key }) => {
-  if (key === 'Escape') answerDialog(false);
-};
-find('#dialog-cancel').onclick = () => answerDialog(false);
-find('#done').onclick = () => answer(shown.annotate && inWords().feedback ? inWords() : 'done');
+find('#done').onclick = () => answer('done');
 find('#not-now').onclick = () => answer('not-now');
-find('#send-words').onclick = () => answer(inWords());
-words.oninput = () => (find('#send-words').disabled = !words.value.trim());
-
-view.addEventListener('picture', () => find('#screen').style.setProperty('--ratio', view.width / view.height));
-passInput(
-  find('#keys'),
-  view,
-  (input) => send({ type: 'input', handOff: shown.handOff, tab: shown.tab, input }),
-  () => find('#done').focus(),
-);
+find('#send-words').onclick = () => answer({ feedback: words.value });
+find('#pause').onclick = () => send({ type: 'pause', session: shown.subject, takesTabs: false });
+find('#take').onclick = () => send({ type: 'pause', session: shown.subject, takesTabs: true });
+find('#resume').onclick = find('#give-back').onclick = () => send({ type: 'resume', session: shown.subject, words: words.value });
+words.oninput = () => {
+  editDraft(shown.subject, { words: words.value });
+  find('#send-words').disabled = !words.value.trim();
+};

@@ -14,7 +14,7 @@ pub use cut::LEAST_ANSWER_CHARS;
 use forge_primitives::BrowserPart;
 pub(crate) use from_child::{ChildCall, Output};
 pub(crate) use notes::Notes;
-pub(crate) use sections::{Answer, Line, Section, Title};
+pub(crate) use sections::{Answer, Line, Section, Standing, Title};
 pub(crate) use tab_log::{Header, Reader, TabLog, console_line, tab_rows};
 pub use transcript::Transcript;
 

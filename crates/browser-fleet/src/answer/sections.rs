@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use forge_primitives::{BrowserAnswer, BrowserPart};
+use forge_primitives::{BrowserAnswer, BrowserPart, Update};
 use serde_json::Value;
 
 use super::{cut, link_to, transcript};
@@ -161,6 +161,19 @@ pub(crate) struct Answer {
     pub files: Vec<PathBuf>,
     pub is_error: bool,
     pub offered_tools: Option<Vec<Value>>,
+    pub standing: Option<Standing>,
+    /// What the client is to show its person before it makes the call again.
+    pub invitation: Option<Update>,
+}
+
+/// Where a call has left a hand-off, if that is neither a success nor a failure.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Standing {
+    #[serde(rename = "waiting")]
+    Open,
+    Declined,
+    Answered,
 }
 
 impl Answer {
@@ -230,6 +243,7 @@ impl Answer {
         let mut answer = BrowserAnswer::new(text.into_iter().chain(attachments).collect());
         answer.is_error = self.is_error;
         answer.offered_tools = self.offered_tools;
+        answer.invitation = self.invitation.map(|it| Box::new(Update::new(caller.redact(it.message), it.link)));
         if caller.config().save_session {
             answer.transcript_fields = transcript::fields(sections);
         }

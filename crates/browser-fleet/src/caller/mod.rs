@@ -45,6 +45,11 @@ impl Caller {
         Self { slot, settings, files, redactor, progress, cancelled: CancellationToken::new() }
     }
 
+    /// The same caller, for work that goes on after its call has ended.
+    pub fn detached(&self) -> Self {
+        Self { progress: Progress::default(), cancelled: CancellationToken::new(), ..self.clone() }
+    }
+
     pub fn config(&self) -> &Config {
         &self.settings.config
     }

@@ -105,7 +105,8 @@ sections! {
         pub redact_url_params: Vec<String>,
         pub output_dir: Option<PathBuf>,
         pub output_max_size: Option<u64>,
-        /// These three are ours.
+        /// These four are ours.
+        pub hand_off_wait: Option<u64>,
         pub max_answer_chars: Option<usize>,
         pub lean: bool,
         pub view_chars: Option<usize>,

@@ -75,7 +75,10 @@ async fn check(
     }
     let scope = match bool::from(site.secret.as_bytes().ct_eq(secret.as_bytes())) {
         true => Scope::Fleet,
-        false => Scope::HandOff(dashboard.hand_offs.opened_by(secret).ok_or(WRONG_SECRET)?),
+        false => {
+            let mut open = dashboard.sessions.open_requests().into_iter();
+            Scope::HandOff(open.find(|request| request.has_secret(secret)).ok_or(WRONG_SECRET)?)
+        }
     };
     let (browsers, port): (Vec<_>, _) = (
         status::of_hosts(&dashboard.hosts, &dashboard.sessions).iter().filter_map(|host| host.pid).collect(),

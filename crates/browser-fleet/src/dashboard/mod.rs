@@ -3,7 +3,9 @@
 //! Every address is `/<secret>/...`. The fleet's own secret opens all of it, and only leaves this process through the
 //! daemon's socket. A hand-off's secret passes through the agent's client, so it opens that one session, while it waits.
 
+mod control;
 mod guard;
+mod pictures;
 mod state;
 mod viewer;
 
@@ -27,16 +29,17 @@ use parking_lot::Mutex;
 
 use crate::{
     Error,
+    desks::Place,
     error::Result,
-    handoff::{HandOff, HandOffs},
+    handoff::{Links, Request},
     hosts::Hosts,
-    session::Sessions,
+    session::{History, Session, Sessions},
 };
 
 /// How long a link that was just printed keeps an idle daemon running.
 const TIME_TO_OPEN: Duration = Duration::from_secs(300);
-/// Room for a long paste.
-const MAX_MESSAGE_BYTES: usize = 1 << 20;
+/// Room for the 25 MiB of files that the page lets a person choose, in base64.
+const MAX_MESSAGE_BYTES: usize = 35 << 20;
 
 macro_rules! assets {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../page/dashboard/", $name)))),*] };
@@ -49,20 +52,28 @@ const ASSETS: &[(&str, &str)] = assets![
     "overview.css",
     "stage.css",
     "main.js",
+    "banners.js",
+    "dialogs.js",
     "dom.js",
+    "drafts.js",
+    "keyboard.js",
     "link.js",
-    "pictures.js",
+    "marks.js",
+    "mouse.js",
     "overview.js",
+    "pickers.js",
+    "pictures.js",
     "stage.js",
-    "input.js",
-    "marks.js"
+    "tabs.js",
+    "touch.js",
+    "zoom.js"
 ];
 
 /// The server, once somebody has needed it.
 pub(crate) struct Dashboard {
     hosts: Arc<Hosts>,
     sessions: Arc<Sessions>,
-    hand_offs: Arc<HandOffs>,
+    refusals: Arc<History>,
     site: Mutex<Option<Arc<Site>>>,
     link_given: Mutex<Option<Instant>>,
     /// Each open page holds a clone.
@@ -75,35 +86,51 @@ struct Site {
 }
 
 /// What a secret opens.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 enum Scope {
     Fleet,
-    HandOff(String),
+    HandOff(Request),
 }
 
 impl Scope {
-    fn hand_offs(&self, dashboard: &Dashboard) -> Vec<HandOff> {
-        let mut waiting = dashboard.hand_offs.list();
-        if let Self::HandOff(id) = self {
-            waiting.retain(|hand_off| hand_off.id == *id);
+    /// The one hand-off that it opens, unless it opens all.
+    fn own_request(&self) -> Option<&Request> {
+        match self {
+            Self::Fleet => None,
+            Self::HandOff(request) => Some(request),
         }
-        waiting
+    }
+
+    fn open_requests(&self, dashboard: &Dashboard) -> Vec<Request> {
+        match self {
+            Self::Fleet => dashboard.sessions.open_requests(),
+            Self::HandOff(request) => Vec::from_iter(request.is_open().then(|| request.clone())),
+        }
+    }
+
+    /// The sessions whose tabs it may see.
+    fn live_sessions(&self, dashboard: &Dashboard) -> Vec<Arc<Session>> {
+        let session_of = |request: Request| dashboard.sessions.registry.get(&request.listed().session_id);
+        match self {
+            Self::Fleet => dashboard.sessions.at_desks(Place::ALL),
+            Self::HandOff(_) => self.open_requests(dashboard).into_iter().filter_map(session_of).collect(),
+        }
     }
 }
 
 impl Dashboard {
-    /// From now on, hand-offs get links to it.
-    pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, hand_offs: Arc<HandOffs>) -> Arc<Self> {
+    /// From now on, `links` lead to it.
+    pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, refusals: Arc<History>, links: &Links) -> Arc<Self> {
         let dashboard = Arc::new(Self {
             hosts,
             sessions,
-            hand_offs,
+            refusals,
             site: Mutex::default(),
             link_given: Mutex::default(),
             viewers: Arc::default(),
         });
         let weak = Arc::downgrade(&dashboard);
-        dashboard.hand_offs.make_links_with(Box::new(move |secret| {
+        links.make_with(Box::new(move |secret| {
             weak.upgrade().ok_or_else(|| Error::refused("The fleet has ended."))?.link_with(secret)
         }));
         dashboard
@@ -167,5 +194,6 @@ async fn socket(
     if let Err(refusal) = guard::admit_socket(&dashboard, &site, &headers).await {
         return refusal.into_response();
     }
-    upgrade.max_message_size(MAX_MESSAGE_BYTES).on_upgrade(|socket| viewer::serve(dashboard, scope, socket))
+    let upgrade = upgrade.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES);
+    upgrade.on_upgrade(|socket| viewer::serve(dashboard, scope, socket))
 }

@@ -3,30 +3,35 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use axum::extract::ws::{Message, WebSocket};
-use browser_driver::{Mark, Modal, Page, Picture, RelayedInput, Size};
+use browser_driver::{Mark, Page};
 use forge_primitives::HandOffEnding;
 use futures_util::{SinkExt, StreamExt};
 use parking_lot::Mutex;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::{
     sync::mpsc,
-    task::{AbortHandle, JoinSet},
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
-use super::{Dashboard, Scope, state};
+use super::{
+    Dashboard, Scope,
+    control::{Act, Control},
+    pictures::{Quality, Streams},
+    state,
+};
 use crate::{
     Error,
     error::Result,
-    handoff::{Verdict, not_waiting},
+    handoff::{self, Ending, Presence, Verdict, not_waiting},
+    session::Session,
 };
 
 const STATE_INTERVAL: Duration = Duration::from_millis(250);
+/// The page takes a longer silence for a connection that hangs.
+const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A page that takes nothing for this long is dropped. It connects again when it can.
 const SEND_LIMIT: Duration = Duration::from_secs(30);
-const DIALOG_LIMIT: Duration = Duration::from_secs(5);
-const MAX_WATCHED: usize = 64;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -35,30 +40,32 @@ enum Request {
     Watch {
         tabs: HashMap<String, Quality>,
     },
-    Input {
-        hand_off: String,
-        tab: String,
-        input: RelayedInput,
-    },
-    Dialog {
-        hand_off: String,
-        tab: String,
-        accept: bool,
-        text: Option<String>,
+    /// The hand-off that the person has open, if any.
+    Attend {
+        hand_off: Option<String>,
     },
     Answer {
         hand_off: String,
         ending: HandOffEnding,
         #[serde(default)]
+        words: String,
+        #[serde(default)]
         marks: Vec<Mark>,
     },
-}
-
-#[derive(Clone, Copy, Deserialize, Eq, Hash, PartialEq)]
-#[serde(rename_all = "lowercase")]
-enum Quality {
-    Thumbnail,
-    Full,
+    Pause {
+        session: String,
+        takes_tabs: bool,
+    },
+    Resume {
+        session: String,
+        words: String,
+    },
+    #[serde(untagged)]
+    InTab {
+        tab: String,
+        #[serde(flatten)]
+        act: Act,
+    },
 }
 
 struct Viewer {
@@ -66,33 +73,29 @@ struct Viewer {
     scope: Scope,
     outbox: mpsc::Sender<Message>,
     streams: Mutex<Streams>,
-}
-
-/// Dropping it ends every stream, and with its last watcher a tab's screencast.
-#[derive(Default)]
-struct Streams {
-    wanted: HashMap<String, Quality>,
-    running: HashMap<(String, Quality), AbortHandle>,
-    tasks: JoinSet<()>,
+    attending: Mutex<Option<Presence>>,
 }
 
 pub(super) async fn serve(dashboard: Arc<Dashboard>, scope: Scope, socket: WebSocket) {
     let _present = dashboard.viewers.clone();
+    let _attending = scope.own_request().map(handoff::Request::attend);
     let (mut sink, mut requests) = socket.split();
     // No queue to speak of: on a slow line pictures are skipped, not delayed.
     let (outbox, mut messages) = mpsc::channel(1);
-    let viewer = Viewer { dashboard, scope, outbox, streams: Mutex::default() };
+    let viewer = Viewer { dashboard, scope, outbox, streams: Mutex::default(), attending: Mutex::default() };
     let sending = async {
         while let Some(message) = messages.recv().await
             && let Ok(Ok(())) = timeout(SEND_LIMIT, sink.send(message)).await
         {}
     };
     let receiving = async {
+        let mut control = Control::default();
         while let Some(Ok(message)) = requests.next().await {
-            if let Message::Text(text) = message
-                && let Err(error) = viewer.carry_out(&text).await
-            {
-                viewer.tell(json!({ "type": "refused", "message": error.to_string() })).await;
+            let Message::Text(text) = message else { continue };
+            match viewer.carry_out(&text, &mut control).await {
+                Ok(None) => {}
+                Ok(Some(reply)) => viewer.tell(&reply).await,
+                Err(error) => viewer.tell(&json!({ "type": "refused", "message": error.to_string() })).await,
             }
         }
     };
@@ -104,94 +107,86 @@ pub(super) async fn serve(dashboard: Arc<Dashboard>, scope: Scope, socket: WebSo
 }
 
 impl Viewer {
-    async fn tell(&self, message: serde_json::Value) {
+    async fn tell(&self, message: &Value) {
+        // If nothing is sent any more, the viewer is about to end.
         let _ = self.outbox.send(Message::text(message.to_string())).await;
     }
 
     async fn keep_informed(&self) {
-        let mut told = serde_json::Value::Null;
+        let mut told = Value::Null;
+        let mut last_word = Instant::now();
         while !self.dashboard.sessions.is_stopping() {
             self.adjust_streams();
             let state = state::describe(&self.dashboard, &self.scope).await;
-            if state != told {
-                self.tell(state.clone()).await;
+            if state != told || last_word.elapsed() >= HEARTBEAT {
+                let alive = json!({ "type": "alive" });
+                self.tell(if state == told { &alive } else { &state }).await;
                 told = state;
+                last_word = Instant::now();
             }
             sleep(STATE_INTERVAL).await;
         }
     }
 
-    async fn carry_out(&self, text: &str) -> Result<()> {
+    /// Gives the reply, if the request has one.
+    async fn carry_out(&self, text: &str, control: &mut Control) -> Result<Option<Value>> {
         match serde_json::from_str(text).map_err(|error| Error::Refused(format!("Not understood: {error}")))? {
             Request::Watch { tabs } => {
-                self.streams.lock().wanted = tabs.into_iter().take(MAX_WATCHED).collect();
+                self.streams.lock().want(tabs);
                 self.adjust_streams();
             }
-            // The mouse goes on moving for a moment after a popup has closed, which is nothing to complain of.
-            Request::Input { hand_off, tab, input } => {
-                if let Ok(page) = self.handed_over(&hand_off, &tab) {
-                    page.relay(input);
-                }
+            Request::Attend { hand_off } => {
+                *self.attending.lock() = hand_off.and_then(|id| self.open_request(&id).ok()).map(|it| it.attend());
             }
-            Request::Dialog { hand_off, tab, accept, text } => {
-                let page = self.handed_over(&hand_off, &tab)?;
-                if page.modals().iter().any(Modal::blocks_scripts) {
-                    timeout(DIALOG_LIMIT, page.answer_dialog(accept, text.as_deref())).await.unwrap_or(Ok(()))?;
-                } else {
-                    page.choose_files(None).await?;
-                }
-            }
-            Request::Answer { hand_off, ending, marks } => {
-                if matches!(&self.scope, Scope::HandOff(own) if *own != hand_off) {
-                    return Err(not_waiting(&hand_off));
-                }
-                self.dashboard.hand_offs.answer(&hand_off, Verdict { ending, marks })?;
+            Request::Answer { hand_off, ending, words, marks } => {
+                self.open_request(&hand_off)?.end(Ending::Answered(Verdict::new(ending, words, marks)?))?;
                 self.adjust_streams();
-                self.tell(json!({ "type": "answered", "handOff": hand_off })).await;
+                return Ok(Some(json!({ "type": "answered", "handOff": hand_off })));
+            }
+            Request::Pause { session, takes_tabs } => {
+                self.session_to_pause(&session)?.attendance.begin_pause(takes_tabs)
+            }
+            Request::Resume { session, words } => {
+                let resumed = self.session_to_pause(&session)?;
+                resumed.attendance.resume(&words)?;
+                resumed.touch(false);
+                self.dashboard.sessions.desks.changed.notify_waiters();
+                return Ok(Some(json!({ "type": "resumed", "session": session })));
+            }
+            Request::InTab { tab, act } => {
+                let is_incidental = act.is_incidental();
+                let outcome = async { control.carry_out(&self.own_page(&tab)?, act).await }.await;
+                return if is_incidental { Ok(outcome.unwrap_or_default()) } else { outcome };
             }
         }
-        Ok(())
+        Ok(None)
     }
 
-    /// A tab that the person may work in: one of a session whose hand-off is waiting.
-    fn handed_over(&self, id: &str, tab: &str) -> Result<Page> {
-        let hand_off = self.scope.hand_offs(&self.dashboard).into_iter().find(|it| it.id == id && !it.annotate);
-        let session = hand_off.and_then(|it| self.dashboard.sessions.registry.get(&it.session_id));
-        let pages = session.ok_or_else(|| not_waiting(id))?.visible_pages();
-        pages.into_iter().find(|page| page.id() == tab).ok_or_else(|| Error::refused("That tab has closed."))
+    fn open_request(&self, id: &str) -> Result<handoff::Request> {
+        let mut open = self.scope.open_requests(&self.dashboard).into_iter();
+        open.find(|request| request.listed().id == id).ok_or_else(|| not_waiting(id))
     }
 
-    /// Streams the tabs that are wanted, as far as they exist and this viewer may still see them.
+    fn session_to_pause(&self, id: &str) -> Result<Arc<Session>> {
+        if self.scope.own_request().is_some() {
+            return Err(Error::refused("A hand-off's link cannot pause an agent."));
+        }
+        self.dashboard.sessions.registry.get(id).ok_or_else(|| Error::refused("That session has ended."))
+    }
+
+    /// A tab that the person may work in: its session is handed to them, or they have taken it.
+    fn own_page(&self, tab: &str) -> Result<Page> {
+        let is_theirs = |session: &Arc<Session>| {
+            let is_handed = session.attendance.request().is_some_and(|it| it.is_open() && !it.listed().annotate);
+            is_handed || self.scope.own_request().is_none() && session.attendance.pause().is_some_and(|it| it.has_tabs)
+        };
+        let sessions = self.scope.live_sessions(&self.dashboard).into_iter().filter(is_theirs);
+        let page = sessions.flat_map(|session| session.visible_pages()).find(|page| page.id() == tab);
+        page.ok_or_else(|| Error::refused("That tab has closed, or is the agent's again."))
+    }
+
     fn adjust_streams(&self) {
-        let sessions = state::sessions(&self.dashboard, &self.scope);
-        let pages = sessions.iter().flat_map(|session| session.visible_pages());
-        let Streams { wanted, running, tasks } = &mut *self.streams.lock();
-        let mut before = std::mem::take(running);
-        for page in pages {
-            let Some(&quality) = wanted.get(page.id()) else { continue };
-            let key = (page.id().to_owned(), quality);
-            let task = before.remove(&key).unwrap_or_else(|| tasks.spawn(stream(page, quality, self.outbox.clone())));
-            running.insert(key, task);
-        }
-        before.values().for_each(AbortHandle::abort);
-        while tasks.try_join_next().is_some() {}
+        let sessions = self.scope.live_sessions(&self.dashboard);
+        self.streams.lock().adjust(sessions.iter().flat_map(|session| session.visible_pages()), &self.outbox);
     }
-}
-
-async fn stream(page: Page, quality: Quality, outbox: mpsc::Sender<Message>) {
-    let (side, pause) = match quality {
-        Quality::Thumbnail => (640, Duration::from_millis(500)),
-        Quality::Full => (1920, Duration::from_millis(30)),
-    };
-    let mut watcher = page.watch(Size { width: side, height: side });
-    while let Some(picture) = watcher.next().await
-        && outbox.send(Message::binary(packed(&page, &picture))).await.is_ok()
-    {
-        sleep(pause).await;
-    }
-}
-
-/// The page id's 32 characters, the viewport's two sides as 32-bit big-endian numbers, and the JPEG.
-fn packed(page: &Page, Picture { jpeg, viewport }: &Picture) -> Vec<u8> {
-    [page.id().as_bytes(), &viewport.width.to_be_bytes(), &viewport.height.to_be_bytes(), jpeg].concat()
 }

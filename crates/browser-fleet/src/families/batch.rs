@@ -17,6 +17,9 @@ impl<'a> BrowserFamily<'a> {
     /// The call of one step, unless it can be told to be wrong before any has run.
     fn step(self, session: &'a Session, step: &'a BatchCall) -> Result<Call<'a>> {
         let call = Call { is_step: true, ..self.call(session, &step.tool)? };
+        if call.tool.asks_person {
+            return Err(Error::Refused(format!("A batch cannot call {}, which waits for a person.", step.tool)));
+        }
         self.check(session, call, &step.arguments)?;
         Ok(call)
     }
@@ -36,11 +39,17 @@ pub(crate) async fn run<'a>(
         .map(|(index, step)| browser.step(session, step).map_err(|error| refusal(index, error)));
     let calls = calls.collect::<Result<Vec<_>>>()?;
 
-    let _turn = browser.sessions.take_turn(session, browser.caller).await?;
+    let turn = browser.sessions.take_turn(session, browser.caller).await?;
     let mut whole = Answer::default();
     let mut has_closed = false;
     for (index, (call, step)) in calls.into_iter().zip(steps).enumerate() {
-        let outcome = browser.run_in_turn(session, call, step.arguments.clone()).await;
+        let running = async {
+            if !call.tool.only_looks() {
+                turn.may_act(browser.caller).await?;
+            }
+            browser.run_in_turn(session, call, step.arguments.clone()).await
+        };
+        let outcome = running.await;
         has_closed =
             session.engine().is_none() && (call.tool.closes_tab || matches!(outcome, Err(Error::Interrupted(_))));
         let answer = outcome.unwrap_or_else(|error| Answer::error(error.once_concluded().for_agent()));

@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
-use browser_driver::Page;
-use forge_primitives::{Arguments, HandOffEnding, PageId};
+use forge_primitives::Arguments;
 
 use crate::{
     Error,
     answer::{Answer, Line, Section, Title},
     caller::{Caller, check_url},
-    config::EngineName,
     engine::{Effect, Landing},
     error::Result,
-    handoff::{HandOffs, Request},
-    session::{Opened, Session, Sessions},
+    handoff::Links,
+    session::{Session, Sessions},
     store::Kind,
     tools::{self, Call, NAVIGATE, SNAPSHOT},
 };
@@ -21,7 +19,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub(crate) struct BrowserFamily<'a> {
     pub sessions: &'a Sessions,
-    pub hand_offs: &'a HandOffs,
+    pub links: &'a Links,
     pub caller: &'a Caller,
 }
 
@@ -29,13 +27,18 @@ impl<'a> BrowserFamily<'a> {
     /// A call of the tool with this name, on the engine that the session will have for this caller.
     pub fn call(self, session: &'a Session, name: &'a str) -> Result<Call<'a>> {
         let tool = tools::row(name, session.engine_for(self.caller))?;
-        Ok(Call { hand_offs: self.hand_offs, session, caller: self.caller, tool, name, is_step: false })
+        Ok(Call { session, caller: self.caller, tool, name, is_step: false })
     }
 
     pub async fn run_tool(self, session: &'a Arc<Session>, name: &'a str, arguments: Arguments) -> Result<Answer> {
         let call = self.call(session, name)?;
         self.check(session, call, &arguments)?;
-        let _turn = self.sessions.take_turn(session, self.caller).await?;
+        let turn = self.sessions.take_turn(session, self.caller).await?;
+        if !call.tool.only_looks()
+            && let Err(refusal) = turn.may_act(self.caller).await
+        {
+            return Ok(self.conclude(session, Err(refusal)));
+        }
         let outcome = match self.run_in_turn(session, call, arguments).await {
             Err(Error::InputLost) => Ok(self.show_page_that_lost_input(session).await),
             outcome => outcome,
@@ -106,7 +109,10 @@ impl<'a> BrowserFamily<'a> {
     /// Opens a session in its turn, and goes to `url` if one is given.
     pub async fn resume(self, session: &'a Arc<Session>, url: Option<String>) -> Result<()> {
         let url = url.map(|url| check_url(&url, &self.caller.files)).transpose()?;
-        let _turn = self.sessions.take_turn(session, self.caller).await?;
+        let turn = self.sessions.take_turn(session, self.caller).await?;
+        if url.is_some() {
+            turn.may_act(self.caller).await?;
+        }
         let landing = if url.is_some() { Landing::Blank } else { Landing::AsBefore };
         let opened = self.sessions.open(session, self.caller, landing).await?;
         let outcome = match url {
@@ -118,33 +124,6 @@ impl<'a> BrowserFamily<'a> {
         };
         session.touch(outcome.is_ok());
         outcome
-    }
-
-    /// `browser_hand_off`.
-    pub async fn hand_off(self, session: &Arc<Session>, reason: String, tab: PageId) -> Result<Answer> {
-        if session.engine_for(self.caller) == EngineName::Playwright {
-            return Err(Error::refused(
-                "A hand-off needs the native engine, and this session is on the playwright engine.",
-            ));
-        }
-        own_page(session, &tab)?;
-        let _turn = self.sessions.take_turn(session, self.caller).await?;
-        let asking = async {
-            let (opened, page) = own_page(session, &tab)?;
-            let request = Request { session_id: &session.id, page: &page, reason, annotate: false };
-            opened.run(self.caller, Effect::Stores, self.hand_offs.ask(request, self.caller)).await
-        };
-        let outcome = match asking.await {
-            Ok(verdict) => Ok(word_ending(verdict.ending)),
-            Err(Error::Interrupted(_)) => {
-                Err(Error::refused("The hand-off was abandoned: its session closed before the person answered."))
-            }
-            Err(error) if error.is_crash() => {
-                Err(Error::refused("The hand-off was abandoned: its tab closed, because its browser ended."))
-            }
-            Err(error) => Err(error),
-        };
-        Ok(self.conclude(session, outcome))
     }
 
     /// `browser_end_host`.
@@ -178,25 +157,5 @@ impl<'a> BrowserFamily<'a> {
             answer.add_notes(session.take_notes());
         }
         answer
-    }
-}
-
-fn own_page(session: &Arc<Session>, tab: &PageId) -> Result<(Opened, Page)> {
-    let page = session.visible_pages().into_iter().find(|page| page.id() == tab.as_str());
-    Opened::now(session).zip(page).ok_or_else(|| {
-        Error::Refused(format!("You have no tab with the page id {tab}. browser_tabs lists yours under \"Page ids\"."))
-    })
-}
-
-fn word_ending(ending: HandOffEnding) -> Answer {
-    match ending {
-        HandOffEnding::Done => Answer::result("The person is done. Take a snapshot to see the page as they left it."),
-        HandOffEnding::NotNow => {
-            Answer::error("The person answered \"not now\". Go on without it, or ask again later.")
-        }
-        HandOffEnding::Feedback(words) => {
-            Answer::error(format!("The person answered in words: {}", serde_json::Value::from(words)))
-        }
-        _ => Answer::error("The hand-off was abandoned: its tab closed before the person answered."),
     }
 }

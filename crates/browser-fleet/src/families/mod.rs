@@ -3,4 +3,5 @@
 pub(crate) mod actions;
 pub(crate) mod batch;
 pub(crate) mod browser;
+pub(crate) mod hand_off;
 pub(crate) mod sessions;

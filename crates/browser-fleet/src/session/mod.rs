@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod closing;
+mod gist;
 mod history;
 #[cfg(test)]
 mod interleavings;
@@ -20,14 +21,15 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use self::{history::History, phase::Lifecycle, queue::Queue, saved_state::SavedState};
-pub(crate) use self::{opened::Opened, registry::DEFAULT, sessions::Sessions};
+pub(crate) use self::{gist::Gist, history::History, opened::Opened, registry::DEFAULT, sessions::Sessions};
+use self::{phase::Lifecycle, queue::Queue, saved_state::SavedState};
 pub use phase::Status;
 
 use crate::{
     caller::Caller,
     config::EngineName,
     engine::{Engine, Retained},
+    handoff::Attendance,
     hosts::Member,
     store::{Kind, Record, Store},
 };
@@ -36,6 +38,7 @@ pub(crate) struct Session {
     pub id: String,
     pub retained: Retained,
     pub history: History,
+    pub attendance: Attendance,
     record: Mutex<Record>,
     queue: Queue,
     lifecycle: Lifecycle,
@@ -79,6 +82,7 @@ impl Session {
             id: record.id.clone(),
             retained: Retained::default(),
             history: History::default(),
+            attendance: Attendance::default(),
             record: Mutex::new(record),
             queue: Queue::default(),
             lifecycle,
@@ -173,6 +177,7 @@ impl Session {
     /// What an answer has to tell now.
     pub fn take_notes(&self) -> Vec<String> {
         let mut notes = self.retained.notes.take();
+        notes.extend(self.attendance.take_notes());
         notes.extend(self.saved.failure().map(|cause| {
             format!(
                 "The session's state is not being saved. It is kept in memory, and its last good file stays. {cause}"
@@ -206,9 +211,9 @@ impl Session {
             .is_some_and(|limit| self.idle_time() > limit)
     }
 
-    /// Whether a call, dialog, download or hand-off is in progress.
+    /// Whether a call, dialog, download, hand-off or pause is in progress.
     pub fn is_busy(&self) -> bool {
-        self.queue.is_busy() || self.engine().is_some_and(|engine| engine.is_busy())
+        self.queue.is_busy() || self.attendance.is_held() || self.engine().is_some_and(|engine| engine.is_busy())
     }
 
     /// Whether it holds state that its file could not take.

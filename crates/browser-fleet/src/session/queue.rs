@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 
-use crate::{Error, caller::Caller, error::Result};
+use crate::{Error, caller::Caller, error::Result, handoff::Attendance};
 
 const MAX_WAITING: usize = 100;
 
@@ -17,6 +17,25 @@ pub(super) struct Queue {
 pub(crate) struct Turn<'a> {
     _permit: SemaphorePermit<'a>,
     ended: &'a Notify,
+    attendance: &'a Attendance,
+    known_takeovers: u64,
+}
+
+/// Counts a call among the waiting ones, until it is dropped.
+struct Waiting<'a>(&'a AtomicUsize);
+
+impl Drop for Waiting<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+impl Turn<'_> {
+    /// Comes before each step that acts. It waits out a pause, and refuses the step if a person took over meanwhile.
+    pub async fn may_act(&self, caller: &Caller) -> Result<()> {
+        caller.cancelled.run_until_cancelled(self.attendance.admit(async {})).await.ok_or(Error::Cancelled)??;
+        self.attendance.check_informed(self.known_takeovers)
+    }
 }
 
 impl Drop for Turn<'_> {
@@ -32,15 +51,22 @@ impl Default for Queue {
 }
 
 impl Queue {
-    /// Waits for the caller's turn. `ended` is signalled when that is over.
-    pub async fn take_turn<'a>(&'a self, caller: &Caller, ended: &'a Notify) -> Result<Turn<'a>> {
+    /// Waits for the caller's turn, and until no person has the session. `ended` is signalled when the turn is over.
+    pub async fn take_turn<'a>(
+        &'a self,
+        caller: &Caller,
+        attendance: &'a Attendance,
+        ended: &'a Notify,
+    ) -> Result<Turn<'a>> {
         if self.waiting() >= MAX_WAITING {
             return Err(Error::Refused(format!("The session already has {MAX_WAITING} calls waiting.")));
         }
         self.waiting.fetch_add(1, Ordering::Relaxed);
-        let permit = caller.cancelled.run_until_cancelled(self.turn.acquire()).await;
-        self.waiting.fetch_sub(1, Ordering::Relaxed);
-        Ok(Turn { _permit: permit.and_then(Result::ok).ok_or(Error::Cancelled)?, ended })
+        let _waiting = Waiting(&self.waiting);
+        let known_takeovers = attendance.known_takeovers();
+        let permit = caller.cancelled.run_until_cancelled(attendance.admit(self.turn.acquire())).await;
+        let permit = permit.transpose()?.and_then(Result::ok).ok_or(Error::Cancelled)?;
+        Ok(Turn { _permit: permit, ended, attendance, known_takeovers })
     }
 
     /// The turn, if nobody has it or waits for it.

@@ -23,6 +23,7 @@ use crate::{
     desks::{Desks, Place},
     engine::{Depth, Health, Landing, Launcher, Portion, SharedHost},
     error::Result,
+    handoff::{Request, not_waiting},
     store::{Kind, RELAY, Record, Saved, Store},
 };
 
@@ -75,7 +76,19 @@ impl Sessions {
 
     /// Waits for the caller's turn in the session's queue.
     pub async fn take_turn<'a>(&'a self, session: &'a Session, caller: &Caller) -> Result<Turn<'a>> {
-        session.queue.take_turn(caller, &self.desks.changed).await
+        session.queue.take_turn(caller, &session.attendance, &self.desks.changed).await
+    }
+
+    /// The hand-offs that are waiting, oldest first.
+    pub fn open_requests(&self) -> Vec<Request> {
+        let latest = self.at_desks(Place::ALL).into_iter().filter_map(|session| session.attendance.request());
+        let mut open: Vec<_> = latest.filter(Request::is_open).collect();
+        open.sort_by_cached_key(|request| request.listed().since);
+        open
+    }
+
+    pub fn open_request(&self, id: &str) -> Result<Request> {
+        self.open_requests().into_iter().find(|request| request.listed().id == id).ok_or_else(|| not_waiting(id))
     }
 
     /// The session with a working browser and working tabs.
@@ -100,7 +113,7 @@ impl Sessions {
 
     /// Suspends the session unless something is in progress in it. Tells whether it did.
     pub async fn suspend_if_idle(&self, session: &Session, reason: &str) -> bool {
-        let Some(_turn) = session.queue.try_turn() else { return false };
+        let Some(_turn) = session.queue.try_turn().filter(|_| !session.attendance.is_held()) else { return false };
         let Ok(gate) = tokio::time::timeout(IDLE_GATE_LIMIT, session.lifecycle.gate()).await else { return false };
         if gate.running().is_none_or(|running| running.engine.is_busy()) {
             return false;

@@ -1,31 +1,40 @@
 //! `browser_annotate`: a person marks up the page in the dashboard, and the agent gets their marks and a picture.
 
 use browser_driver::{ImageFormat, Mark, Page, ScreenshotArea, ScreenshotOptions, SnapshotOptions};
-use forge_primitives::HandOffEnding;
+use forge_primitives::Arguments;
+use serde_json::{Value, json};
 
-use super::{Context, Nothing};
+use super::{Context, arguments};
 use crate::{
     Error,
     caller::Syntax,
     error::Result,
-    handoff::{Request, Verdict},
+    handoff::{Choice, Verdict},
 };
 
-const REASON: &str = "Mark up this page";
+arguments! {
+    Annotation { words: Option<String>, marks: Vec<Mark>, is_declined: bool }
+}
 
-pub(super) async fn annotate(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    let page = cx.page().await?;
-    let request = Request { session_id: &cx.session.id, page: &page, reason: REASON.into(), annotate: true };
-    let Verdict { ending, marks } = cx.hand_offs.ask(request, cx.caller).await?;
-    match ending {
-        HandOffEnding::Feedback(words) => cx.result(words),
-        HandOffEnding::Done if !marks.is_empty() => {}
-        HandOffEnding::Abandoned => return Err(Error::refused("The tab closed before the person annotated it.")),
-        _ => {
-            cx.result("No annotations were submitted.");
-            return Ok(());
-        }
+/// The person's answer, as the arguments of [`report`].
+pub(crate) fn annotation_of(Verdict { choice, words, marks }: Verdict) -> Arguments {
+    let with_text = |mark: &Mark| {
+        let mut fields = json!(mark);
+        fields["text"] = mark.text.as_str().into();
+        fields
+    };
+    let marks: Value = marks.iter().map(with_text).collect();
+    let fields = [("words", words.into()), ("marks", marks), ("isDeclined", (choice == Choice::NotNow).into())];
+    fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+pub(super) async fn report(cx: &mut Context<'_>, Annotation { words, marks, is_declined }: Annotation) -> Result<()> {
+    let is_empty = is_declined || words.is_none() && marks.is_empty();
+    if is_empty {
+        cx.result("No annotations were submitted.");
     }
+    cx.reply.results.extend(words.map(Into::into));
+    let Some(page) = cx.live.current_tab().map(|tab| tab.page).filter(|_| !is_empty) else { return Ok(()) };
     // The person's words are in the answer whatever becomes of the page.
     let captured = page.unless_modal(capture(cx, &page, &marks)).await;
     let captured = captured.unwrap_or_else(|| Err(Error::refused("A dialog is open.")));

@@ -21,7 +21,6 @@ use crate::{
     config::Timeouts,
     engine::native::{Native, Tab},
     error::Result,
-    handoff::HandOffs,
     session::Session,
 };
 
@@ -32,7 +31,6 @@ const KINDS_OF_TARGET: &str = "Use a ref from the page snapshot (e.g. \"e5\"), a
     (e.g. \"getByRole('button', { name: 'Submit' })\").";
 
 pub(super) struct Context<'a> {
-    pub hand_offs: &'a HandOffs,
     pub session: &'a Session,
     pub live: &'a Native,
     pub caller: &'a Caller,
@@ -44,9 +42,9 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(Call { hand_offs, session, caller, tool, is_step, .. }: Call<'a>, live: &'a Native) -> Self {
+    pub fn new(Call { session, caller, tool, is_step, .. }: Call<'a>, live: &'a Native) -> Self {
         let shows_locators = !caller.config().lean;
-        Self { hand_offs, session, live, caller, reply: Reply::default(), tool, is_step, shows_locators }
+        Self { session, live, caller, reply: Reply::default(), tool, is_step, shows_locators }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {
@@ -201,6 +199,7 @@ impl<'a> Context<'a> {
         if let Some((begun, patience)) = begun.filter(|_| result.is_some()) {
             page.unless_modal(begun.settle(patience)).await;
         }
+        page.until_attached().await?;
         match page.failure() {
             Some(crash @ browser_driver::Error::PageCrashed) => Err(crash.into()),
             _ => Ok(result),

@@ -26,16 +26,18 @@ mod wait;
 mod web_storage;
 mod webmcp;
 
-use std::any::Any;
+use std::{any::Any, ops::ControlFlow};
 
+use browser_driver::Page;
 use forge_primitives::Arguments;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::context::Context;
 pub(crate) use self::{
+    annotate::annotation_of,
     capture::format_of,
-    table::{BATCH, NAVIGATE, RUN_CODE, SNAPSHOT, Tool, row},
+    table::{ANNOTATE, BATCH, NAVIGATE, RUN_CODE, SNAPSHOT, Tool, row},
 };
 use crate::{
     Error,
@@ -43,14 +45,12 @@ use crate::{
     caller::Caller,
     engine::{Engine, child::Child, native::Native},
     error::Result,
-    handoff::HandOffs,
     session::Session,
 };
 
 /// One call of a tool.
 #[derive(Clone, Copy)]
 pub(crate) struct Call<'a> {
-    pub hand_offs: &'a HandOffs,
     pub session: &'a Session,
     pub caller: &'a Caller,
     pub tool: &'static Tool,
@@ -93,6 +93,19 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
     }
     cx.report_runners().await;
     cx.answer().await
+}
+
+/// The page that a person is to mark up, or the answer that says why there is none.
+pub(crate) async fn page_to_mark(engine: &dyn Engine, call: Call<'_>) -> Result<ControlFlow<Answer, Page>> {
+    let Concrete::Native(native) = Concrete::of(engine) else {
+        return Err(Error::refused("This session has left the native engine. Call again."));
+    };
+    let mut cx = Context::new(call, native);
+    match cx.page().await {
+        Err(Error::Reported(text)) => cx.reply.error = Some(text),
+        page => return page.map(ControlFlow::Continue),
+    }
+    cx.answer().await.map(ControlFlow::Break)
 }
 
 /// Opens a checked URL in the current tab, for a caller who is shown no page.

@@ -291,7 +291,7 @@ pub(super) fn page_id_rows(tabs: &[Tab]) -> Vec<Line> {
 
 pub(super) fn modal_line(modal: &Modal) -> String {
     match modal {
-        Modal::Dialog { kind, message } => {
+        Modal::Dialog { kind, message, .. } => {
             format!("- [\"{kind}\" dialog with message \"{message}\"]: can be handled by browser_handle_dialog")
         }
         Modal::FileChooser { .. } => "- [File chooser]: can be handled by browser_file_upload".to_owned(),

@@ -32,6 +32,8 @@ pub(crate) struct Tool {
     is_lean: bool,
     /// Whether it closes the current tab, and with the last one the session.
     pub closes_tab: bool,
+    /// Whether it opens a hand-off on the native engine. Its handler then runs on what the person answered.
+    pub asks_person: bool,
     /// Whether its argument `url` is an address to open.
     takes_address: bool,
     reveals_tabs: fn(&Arguments) -> bool,
@@ -117,7 +119,7 @@ const TOOLS: &[Tool] = tools! {
     "verify_text_visible" => verify::text_visible;
     "verify_list_visible" => verify::list_visible;
     "verify_value" => verify::value;
-    "annotate" => annotate::annotate;
+    "annotate" => annotate::report, asking_person();
     "highlight" => video::highlight;
     "hide_highlight" => video::hide_highlight;
     "start_video" => video::start;
@@ -133,6 +135,7 @@ const TOOLS: &[Tool] = tools! {
 };
 
 /// The tools that the fleet itself calls.
+pub(crate) const ANNOTATE: &str = "browser_annotate";
 pub(crate) const BATCH: &str = "browser_batch";
 pub(crate) const NAVIGATE: &str = "browser_navigate";
 pub(crate) const RUN_CODE: &str = "browser_run_code_unsafe";
@@ -169,6 +172,7 @@ impl Tool {
             runs_code: false,
             is_lean: false,
             closes_tab: false,
+            asks_person: false,
             takes_address: false,
             reveals_tabs: |_| true,
             caption: |_| None,
@@ -209,6 +213,10 @@ impl Tool {
         Self { closes_tab: true, ..self }
     }
 
+    const fn asking_person(self) -> Self {
+        Self { asks_person: true, ..self }
+    }
+
     const fn with_address(self) -> Self {
         Self { takes_address: true, ..self }
     }
@@ -238,6 +246,11 @@ impl Tool {
             caller.check_may_run_code()?;
         }
         self.address(arguments).map_or(Ok(()), check_address)
+    }
+
+    /// Whether it leaves the tabs as they are.
+    pub fn only_looks(&self) -> bool {
+        self.effect == Effect::Looks && !self.closes_tab
     }
 
     fn address<'a>(&self, arguments: &'a Arguments) -> Option<&'a str> {

@@ -1,8 +1,11 @@
 //! The `browser` family: upstream's tools as captured in `specs/`, and ours.
 
-use forge_primitives::{BrowserAnswer, BrowserRequest, NoArguments, Upstream};
+use std::time::Duration;
+
+use forge_primitives::{BrowserRequest, MAX_WAIT_SECONDS, NoArguments, Upstream};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::{Capability, Translate};
 use crate::{ToolCall, ToolSpec, capture};
@@ -18,7 +21,11 @@ const END_HOST: &str = "End the browser process of your profile, for every agent
     which starts the browser again with its login and tabs. Only a lead may do this.";
 
 const HAND_OFF: &str = "Ask a person to do something in one of your tabs that you cannot or should not, such as signing \
-    in or solving a CAPTCHA, and wait until they answer. There is no time limit.";
+    in or solving a CAPTCHA. First call with waitSeconds 0 and show them the link. Then repeat the call without it \
+    until they answer.";
+
+pub(super) const ANNOTATE: &str = "browser_annotate";
+pub(super) const WAIT: &str = "waitSeconds";
 
 #[derive(Deserialize, JsonSchema)]
 struct HandOff {
@@ -38,29 +45,39 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability], is_lean: boo
         }
         (spec, unchanged as Translate)
     });
+    let mut handing_off = ToolSpec::new::<HandOff>("browser_hand_off", "Hand a tab to a person", HAND_OFF);
+    handing_off.input_schema["properties"][WAIT] =
+        json!({ "description": "How long this call waits. The hand-off stays open.", "type": "number" });
     let ours: [(ToolSpec, Translate); 2] = [
         (ToolSpec::new::<NoArguments>("browser_end_host", "End the browser host", END_HOST), end_host),
-        (ToolSpec::new::<HandOff>("browser_hand_off", "Hand a tab to a person", HAND_OFF), hand_off),
+        (handing_off, hand_off),
     ];
     upstreams.chain(ours).chain(is_lean.then(super::lean::tools).unwrap_or_default()).collect()
 }
 
-pub(super) fn unchanged(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
+pub(super) fn unchanged(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, String> {
     Ok(BrowserRequest::Tool { name: name.to_owned(), arguments: std::mem::take(&mut call.arguments) })
 }
 
-fn end_host(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
+fn end_host(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, String> {
     match call.slot.refuse_unless_lead("end the host") {
-        Some(refusal) => Err(BrowserAnswer::error(format!("Error: {refusal}"))),
+        Some(refusal) => Err(format!("Error: {refusal}")),
         None => Ok(BrowserRequest::EndHost),
     }
 }
 
-fn hand_off(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
-    let HandOff { reason, tab } = call.parse()?;
-    let tab = tab.parse().map_err(|rule| BrowserAnswer::error(format!("Error: Invalid argument tab: {rule}")))?;
+fn hand_off(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, String> {
+    let HandOff { reason, tab } = call.read()?;
+    let tab = tab.parse().map_err(|rule| format!("Error: Invalid argument tab: {rule}"))?;
     if reason.trim().is_empty() {
-        return Err(BrowserAnswer::error("Error: Invalid argument reason: say what the person should do."));
+        return Err("Error: Invalid argument reason: say what the person should do.".into());
     }
     Ok(BrowserRequest::HandOff { reason, tab })
+}
+
+/// Only the tools that wait for a person have this argument.
+pub(super) fn take_wait(call: &mut ToolCall) -> Result<Option<Duration>, String> {
+    let Some(seconds) = call.arguments.shift_remove(WAIT).and_then(|it| it.as_f64()) else { return Ok(None) };
+    let wait = Duration::try_from_secs_f64(seconds).ok().filter(|wait| wait.as_secs_f64() <= MAX_WAIT_SECONDS as f64);
+    wait.map(Some).ok_or_else(|| format!("Error: Invalid argument {WAIT}: it is from 0 to {MAX_WAIT_SECONDS}."))
 }

@@ -1,6 +1,6 @@
 //! The tools that lean answers add to the `browser` family, and the instructions that tell a model how to read those.
 
-use forge_primitives::{BrowserAnswer, BrowserRequest};
+use forge_primitives::BrowserRequest;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -50,10 +50,10 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
     vec![(read, unchanged), (wait, unchanged), (scroll, unchanged), (batch, to_batch)]
 }
 
-fn to_batch(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer> {
+fn to_batch(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, String> {
     #[derive(Deserialize)]
     struct Batch {
         calls: Vec<forge_primitives::BatchCall>,
     }
-    Ok(BrowserRequest::Batch(call.parse::<Batch>()?.calls))
+    Ok(BrowserRequest::Batch(call.read::<Batch>()?.calls))
 }

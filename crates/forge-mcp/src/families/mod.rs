@@ -5,14 +5,14 @@ mod browser;
 pub(crate) mod lean;
 mod sessions;
 
-use std::{str::FromStr, sync::Arc};
+use std::{str::FromStr, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, SessionRoute, Upstream};
 use serde::{Deserialize, de::value::StrDeserializer};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{BrowserFacade, McpServerBuilder, Tool, ToolCall, ToolFamily, ToolSpec};
+use crate::{BrowserFacade, McpServerBuilder, Tool, ToolCall, ToolFamily, ToolSpec, capture, facade, tool::LinkRound};
 
 /// The built-in families, whose tools forward to the server's [`BrowserFacade`].
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd)]
@@ -99,14 +99,14 @@ impl FromStr for Capability {
 }
 
 /// Turns a call into its request, or into the refusal that keeps it from the fleet.
-type Translate = fn(&str, &mut ToolCall) -> Result<BrowserRequest, BrowserAnswer>;
+type Translate = fn(&str, &mut ToolCall) -> Result<BrowserRequest, String>;
 
 /// Lists tools whose arguments are a type, each under a variant of the family's request.
 macro_rules! typed_tools {
     ($family:ident($requests:ident): $($name:literal $(.$mark:ident())?, $title:literal, $request:ident($arguments:ty), $description:literal;)*) => {
         vec![$((
             ToolSpec::new::<$arguments>($name, $title, $description)$(.$mark())?,
-            (|_, call| Ok(BrowserRequest::$family($requests::$request(call.parse()?)))) as Translate,
+            (|_, call| Ok(BrowserRequest::$family($requests::$request(call.read()?)))) as Translate,
         )),*]
     };
 }
@@ -126,6 +126,18 @@ impl Forwarded {
     pub fn offered(spec: ToolSpec, facade: Arc<dyn BrowserFacade>) -> Self {
         Self { spec, translate: browser::unchanged, is_routed: false, facade }
     }
+
+    fn forwarded(&self, call: &mut ToolCall) -> Result<BrowserCall, String> {
+        let route = if self.is_routed { take_route(call)? } else { SessionRoute::Default };
+        let wait = if self.is_routed { browser::take_wait(call)? } else { None };
+        let mut forwarded = BrowserCall::new(call.slot.clone(), (self.translate)(&self.spec.name, call)?);
+        forwarded.route = route;
+        forwarded.workspace = call.workspace.take();
+        forwarded.tool.clone_from(&self.spec.name);
+        forwarded.wait = if call.link_round == LinkRound::Declined { Some(Duration::ZERO) } else { wait };
+        forwarded.returns_link = call.link_round == LinkRound::Due;
+        Ok(forwarded)
+    }
 }
 
 #[async_trait]
@@ -135,19 +147,14 @@ impl Tool for Forwarded {
     }
 
     async fn call(&self, mut call: ToolCall) -> BrowserAnswer {
-        let route = if self.is_routed { take_route(&mut call) } else { Ok(SessionRoute::Default) };
-        match route.and_then(|route| Ok((route, (self.translate)(&self.spec.name, &mut call)?))) {
-            Ok((route, request)) => {
-                let mut forwarded = BrowserCall::new(call.slot, request);
-                (forwarded.route, forwarded.workspace) = (route, call.workspace);
-                self.facade.call(forwarded, call.progress).await
-            }
-            Err(refusal) => refusal,
+        match self.forwarded(&mut call) {
+            Ok(forwarded) => self.facade.call(forwarded, call.progress).await,
+            Err(reason) => facade::refuse(&*self.facade, &call.slot, &self.spec.name, reason).await,
         }
     }
 }
 
-fn take_route(call: &mut ToolCall) -> Result<SessionRoute, BrowserAnswer> {
+fn take_route(call: &mut ToolCall) -> Result<SessionRoute, String> {
     let mut take = |name| {
         call.arguments.shift_remove(name)?.as_str().filter(|id| !matches!(*id, "" | "default")).map(str::to_owned)
     };
@@ -155,13 +162,22 @@ fn take_route(call: &mut ToolCall) -> Result<SessionRoute, BrowserAnswer> {
         (None, None) => Ok(SessionRoute::Default),
         (Some(id), None) => Ok(SessionRoute::Session(id)),
         (None, Some(id)) => Ok(SessionRoute::Instance(id)),
-        (Some(_), Some(_)) => Err(BrowserAnswer::error("Error: Give sessionId or instanceId, not both.")),
+        (Some(_), Some(_)) => Err("Error: Give sessionId or instanceId, not both.".into()),
     }
+}
+
+/// The schema that a built-in tool's arguments are checked against. It can have more than the listed one.
+pub(crate) fn accepted_schema(spec: &ToolSpec) -> Value {
+    let mut schema = capture::with_newer_arguments(spec);
+    if spec.name == browser::ANNOTATE {
+        schema["properties"][browser::WAIT] = json!({ "type": "number" });
+    }
+    schema
 }
 
 /// Whether a built-in tool works on a session's pages and does not wait for a person, so that a batch may call it.
 pub(crate) fn is_batchable(name: &str) -> bool {
-    let is_upstreams = crate::capture::has_tool(name);
+    let is_upstreams = capture::has_tool(name) && name != browser::ANNOTATE;
     is_upstreams || name != lean::BATCH && lean::tools().iter().any(|(spec, _)| spec.name == name)
 }
 

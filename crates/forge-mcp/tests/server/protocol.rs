@@ -11,7 +11,7 @@ fn stateless() -> Value {
     json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientInfo": { "name": "tests", "version": "1" },
-        "io.modelcontextprotocol/clientCapabilities": { "roots": {} },
+        "io.modelcontextprotocol/clientCapabilities": {},
     })
 }
 
@@ -27,7 +27,7 @@ async fn each_revision_with_initialize_is_served() {
 }
 
 #[tokio::test]
-async fn the_stateless_revision_needs_no_initialize_and_is_asked_for_no_roots() {
+async fn the_stateless_revision_needs_no_initialize() {
     let (server, fake) = with_fake(McpServerBuilder::new());
     let meta = stateless();
     let discovered = Client::connect(&server, worker()).request("server/discover", json!({ "_meta": meta })).await;

@@ -106,7 +106,16 @@ fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, kee
     // With `outputMaxSize` the child would delete any file in the output folder, so the fleet trims for it.
     remove(
         &mut all,
-        &["configFile", "lean", "maxAnswerChars", "outputMaxSize", "saveSession", "server", "sharedBrowserContext"],
+        &[
+            "configFile",
+            "handOffWait",
+            "lean",
+            "maxAnswerChars",
+            "outputMaxSize",
+            "saveSession",
+            "server",
+            "sharedBrowserContext",
+        ],
     );
     all["secrets"] = json!(caller.config().secrets);
     all["allowUnrestrictedFileAccess"] = caller.files.unrestricted.into();

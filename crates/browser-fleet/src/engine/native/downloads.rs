@@ -67,6 +67,7 @@ impl Downloads {
 
 pub(super) struct Observer {
     pub recorder: crate::video::Recorder,
+    pub notes: crate::answer::Notes,
     pub downloads: Arc<Downloads>,
     pub caller: Arc<Mutex<Caller>>,
 }
@@ -74,6 +75,18 @@ pub(super) struct Observer {
 impl GroupObserver for Observer {
     fn page_opened(&self, page: &Page) {
         self.recorder.follow(page);
+    }
+
+    fn page_reattached(&self, page: &Page) {
+        self.notes.add(format!(
+            "The browser took the relay's debugger off the tab at {}, and it is back. Requests and console messages \
+            of that time are missing, routes did not apply to them, and refs in its frames are new.",
+            page.url()
+        ));
+    }
+
+    fn page_taken_back(&self, page: &Page) {
+        self.notes.add(format!("The person took back the tab at {}. It is no longer yours.", page.url()));
     }
 
     fn download_started(&self, download: Download) -> BoxFuture<'static, ()> {

@@ -84,6 +84,7 @@ impl Native {
             Some(tab) => tab,
             None => self.new_tab().await?,
         };
+        tab.page.until_attached().await?;
         self.run_init_pages(&tab.page).await?;
         Ok(tab)
     }
@@ -181,6 +182,7 @@ impl Native {
             downloads: self.downloads.clone(),
             caller: self.caller.clone(),
             recorder: self.retained.recorder.clone(),
+            notes: self.retained.notes.clone(),
         }));
     }
 

@@ -9,6 +9,7 @@ mod summary;
 use std::sync::Arc;
 
 use forge_primitives::{ActionRequest, BrowserAnswer, RunOptions};
+use futures_util::TryFutureExt;
 use serde_json::{Value, json};
 
 use self::{
@@ -107,12 +108,12 @@ async fn run_steps(
     unlisted: usize,
 ) -> Result<Outcome> {
     let BrowserFamily { sessions, caller, .. } = browser;
-    let _turn = sessions.take_turn(session, caller).await?;
+    let turn = sessions.take_turn(session, caller).await?;
     let mut outcome = Outcome::default();
     for (number, step) in steps.iter().enumerate() {
         let (index, name) = (number.checked_sub(unlisted), json!(step.kind)["type"].take());
         let mut result = json!({ "index": index, "type": name, "ok": true });
-        match run_step(browser, session, step).await {
+        match turn.may_act(caller).and_then(|()| run_step(browser, session, step)).await {
             Ok(added) => extend(&mut result, added),
             Err(error) => {
                 if matches!(error, Error::InputLost) {

@@ -28,7 +28,7 @@ async fn run_on(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
             page.unless_modal(std::future::pending::<()>()).await;
             for modal in page.modals() {
                 match modal {
-                    Modal::Dialog { kind, message } => {
+                    Modal::Dialog { kind, message, .. } => {
                         dialogs.extend((dialogs.len() < 10).then(|| json!({ "type": kind, "message": message })));
                         // Staying would undo the navigation that the action asked for.
                         let _ = page.answer_dialog(kind == "beforeunload", None).await;

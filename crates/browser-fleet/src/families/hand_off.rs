@@ -1,0 +1,216 @@
+//! `browser_hand_off` and `browser_annotate`. The first call opens a hand-off, which the session then sees to its end.
+
+use std::{ops::ControlFlow, sync::Arc, time::Duration};
+
+use browser_driver::Page;
+use forge_primitives::{PageId, Update};
+
+use super::browser::BrowserFamily;
+use crate::{
+    Error,
+    answer::{Answer, Line, Standing},
+    caller::Caller,
+    config::EngineName,
+    engine::{Effect, Landing},
+    error::Result,
+    handoff::{Choice, Ending, Request, Subject, Verdict, notify_desktop},
+    session::{Opened, Session},
+    tools::{self, ANNOTATE, Call},
+};
+
+const MAX_REASON_CHARS: usize = 20_000;
+/// A browser that quits closes its tabs first, so a closed popup is an ending only if the browser outlasts it.
+const QUIT_GRACE: Duration = Duration::from_millis(200);
+
+/// How a call waits for the person.
+#[derive(Clone, Copy)]
+pub(crate) struct Patience {
+    pub limit: Option<Duration>,
+    /// Whether the call that opens a hand-off comes back at once, for its client to show the link.
+    pub returns_link: bool,
+}
+
+impl BrowserFamily<'_> {
+    pub async fn ask_person(self, session: &Arc<Session>, subject: Subject, patience: Patience) -> Result<Answer> {
+        if session.attendance.asked_for(&subject).is_none() {
+            self.check_subject(session, &subject)?;
+        }
+        let request = tokio::select! {
+            biased;
+            request = session.attendance.until_asked_for(&subject) => request,
+            turn = self.sessions.take_turn(session, self.caller) => {
+                let _turn = turn?;
+                match self.open_request(session, subject.clone()).await {
+                    Ok(ControlFlow::Continue(request)) if patience.returns_link => return Ok(invitation(&request)),
+                    Ok(ControlFlow::Continue(request)) => request,
+                    Ok(ControlFlow::Break(refusal)) => return Ok(self.conclude(session, Ok(refusal))),
+                    Err(error) => return Ok(self.conclude(session, Err(error))),
+                }
+            }
+        };
+        let outcome = request.wait(self.caller, patience.limit).await;
+        Ok(self.conclude(session, outcome.map(|answer| answer.unwrap_or_else(|| still_waiting(&request)))))
+    }
+
+    fn check_subject(self, session: &Arc<Session>, subject: &Subject) -> Result<()> {
+        let Subject::Work { reason, tab } = subject else { return Ok(()) };
+        if session.engine_for(self.caller) == EngineName::Playwright {
+            return Err(Error::refused(
+                "A hand-off needs the native engine, and this session is on the playwright engine.",
+            ));
+        }
+        if reason.chars().count() > MAX_REASON_CHARS {
+            return Err(Error::Argument(format!("reason: it has at most {MAX_REASON_CHARS} characters")));
+        }
+        own_page(session, tab).map(drop)
+    }
+
+    /// The caller has the session's turn.
+    async fn open_request(self, session: &Arc<Session>, subject: Subject) -> Result<ControlFlow<Answer, Request>> {
+        let (opened, page) = match &subject {
+            Subject::Work { tab, .. } => own_page(session, tab)?,
+            Subject::Annotation => {
+                let opened = self.sessions.open(session, self.caller, Landing::AsBefore).await?;
+                let finding = tools::page_to_mark(opened.engine(), self.call(session, ANNOTATE)?);
+                match opened.run(self.caller, Effect::Looks, finding).await? {
+                    ControlFlow::Continue(page) => (opened, page),
+                    ControlFlow::Break(refusal) => return Ok(ControlFlow::Break(refusal)),
+                }
+            }
+        };
+        if page.group().options().has_windows && matches!(subject, Subject::Work { .. }) {
+            // The person can still find the window, or use the live view.
+            let _ = page.bring_to_front().await;
+        }
+        let request = Request::new(subject, &session.id, &page, self.caller, self.links)?;
+        session.attendance.hand_off(request.clone());
+        let mut listed = request.listed();
+        listed.reason = self.caller.redact(listed.reason);
+        notify_desktop(&listed, &self.caller.settings.environment);
+        let custody = Custody { session: session.clone(), opened, page, caller: self.caller.detached() };
+        let desks = self.sessions.desks.clone();
+        let kept = request.clone();
+        tokio::spawn(async move {
+            custody.keep(&kept).await;
+            desks.changed.notify_waiters();
+        });
+        Ok(ControlFlow::Continue(request))
+    }
+}
+
+/// What sees a hand-off to its end, whether or not a call is waiting.
+struct Custody {
+    session: Arc<Session>,
+    opened: Opened,
+    page: Page,
+    caller: Caller,
+}
+
+impl Custody {
+    async fn keep(&self, request: &Request) {
+        let outcome = self.opened.run(&self.caller, Effect::Stores, self.answer_to(request)).await;
+        // It has ended already unless its session or its browser did first.
+        let _ = request.end(Ending::Abandoned);
+        let answer = outcome.unwrap_or_else(|error| {
+            let cause = match error {
+                Error::Interrupted(_) => "its session closed".to_owned(),
+                error if error.is_crash() => "its tab closed, because its browser ended".to_owned(),
+                error => format!("its page could not be read ({error})"),
+            };
+            let said = match request.ending() {
+                Some(Ending::Answered(verdict)) => format!(". The person had just answered.{}", adding(&verdict)),
+                _ => " before the person answered.".to_owned(),
+            };
+            Answer::error(format!("Error: The hand-off was abandoned: {cause}{said}"))
+        });
+        self.session.touch(false);
+        self.session.attendance.conclude(answer);
+    }
+
+    async fn answer_to(&self, request: &Request) -> Result<Answer> {
+        let is_annotation = request.listed().annotate;
+        tokio::select! {
+            biased;
+            _ = request.until_ended() => {}
+            end = self.page.ended() => {
+                let is_normal = !is_annotation && matches!(end, browser_driver::Error::PageClosed) && self.was_popup().await;
+                // The person may have answered meanwhile.
+                let _ = request.end(if is_normal { Ending::PopupClosed } else { Ending::Abandoned });
+            }
+        }
+        Ok(match request.until_ended().await {
+            Ending::Answered(verdict) if is_annotation => {
+                let tool = tools::row(ANNOTATE, EngineName::Native)?;
+                let call = Call { session: &self.session, caller: &self.caller, tool, name: ANNOTATE, is_step: false };
+                tools::run(self.opened.engine(), call, tools::annotation_of(verdict)).await?
+            }
+            Ending::Answered(verdict) => word_verdict(&verdict),
+            Ending::PopupClosed => Answer::result(
+                "The popup has closed, as one does when the person is done with it. Take a snapshot to see the page that opened it.",
+            ),
+            Ending::Withdrawn => Answer::error("The hand-off was withdrawn."),
+            Ending::Abandoned if is_annotation => {
+                Answer::error("Error: The tab closed before the person annotated it.")
+            }
+            Ending::Abandoned => {
+                Answer::error("The hand-off was abandoned: its tab closed before the person answered.")
+            }
+        })
+    }
+
+    async fn was_popup(&self) -> bool {
+        if !self.page.is_popup() {
+            return false;
+        }
+        tokio::time::sleep(QUIT_GRACE).await;
+        self.session.visible_pages().iter().any(|page| page.failure().is_none())
+    }
+}
+
+fn own_page(session: &Arc<Session>, tab: &PageId) -> Result<(Opened, Page)> {
+    let page = session.visible_pages().into_iter().find(|page| page.id() == tab.as_str());
+    Opened::now(session).zip(page).ok_or_else(|| {
+        Error::Refused(format!("You have no tab with the page id {tab}. browser_tabs lists yours under \"Page ids\"."))
+    })
+}
+
+fn still_waiting(request: &Request) -> Answer {
+    let text = format!(
+        "Still waiting for the person. Make sure that they have this: {}\n\
+        Then repeat this call, without waitSeconds 0, to go on waiting or to get their answer. \
+        Other calls in this session wait until then.",
+        request.listed().directions()
+    );
+    Answer { standing: Some(Standing::Open), ..Answer::result(Line::own(text)) }
+}
+
+/// The answer that a client turns into a request to open the link. The session's notes wait for its retry.
+fn invitation(request: &Request) -> Answer {
+    let listed = request.listed();
+    Answer { invitation: Some(Update::new(listed.reminder(), listed.link)), ..still_waiting(request) }
+}
+
+fn word_verdict(verdict: &Verdict) -> Answer {
+    let added = adding(verdict);
+    let (standing, answer) = match verdict.choice {
+        Choice::Done => {
+            return Answer::result(format!(
+                "The person is done. Take a snapshot to see the page as they left it.{added}"
+            ));
+        }
+        Choice::NotNow => (
+            Standing::Declined,
+            format!("The person answered \"not now\". Go on without it, or ask again later.{added}"),
+        ),
+        Choice::Feedback => (Standing::Answered, format!("The person answered in words: {}", quoted(verdict))),
+    };
+    Answer { standing: Some(standing), ..Answer::error(answer) }
+}
+
+fn adding(verdict: &Verdict) -> String {
+    verdict.words.as_ref().map(|_| format!(" They add: {}", quoted(verdict))).unwrap_or_default()
+}
+
+fn quoted(verdict: &Verdict) -> serde_json::Value {
+    verdict.words.as_deref().unwrap_or_default().into()
+}

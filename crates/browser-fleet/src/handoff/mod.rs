@@ -1,0 +1,125 @@
+//! A person's part in a session: hand-offs, in which an agent asks for them, and pauses, in which they step in.
+
+mod attendance;
+mod notification;
+mod request;
+
+use std::sync::OnceLock;
+
+use browser_driver::Mark;
+use forge_primitives::{HandOffEnding, PageId};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::{
+    attendance::Attendance,
+    notification::notify_desktop,
+    request::{Ending, Presence, Request, Subject},
+};
+use crate::{Error, error::Result};
+
+const MAX_WORDS_CHARS: usize = 20_000;
+const MAX_MARKS: usize = 100;
+
+/// A request that waits for a person, as lists show it.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HandOff {
+    /// What the answer names.
+    pub id: String,
+    /// What the agent asks for, in its words.
+    pub reason: String,
+    /// Where.
+    pub tab: PageId,
+    /// What the tab showed then.
+    pub url: String,
+    /// Who asks.
+    pub slot: String,
+    /// For which project.
+    pub project: String,
+    /// Since when.
+    pub since: Timestamp,
+    /// The session that waits.
+    #[serde(default)]
+    pub session_id: String,
+    /// Whether the person is to mark the page up, and not to work in it.
+    #[serde(default)]
+    pub annotate: bool,
+    /// Opens this hand-off, and nothing else, in the dashboard. There is none if the dashboard could not start.
+    pub link: Option<String>,
+}
+
+impl HandOff {
+    /// The sentence that tells how the person gets to it.
+    pub(crate) fn directions(&self) -> String {
+        let how = self.link.as_ref().map_or("To answer:".to_owned(), |link| format!("They can open {link} or run:"));
+        format!("{how} forge-mcp handoff answer {} done", self.id)
+    }
+
+    pub(crate) fn reminder(&self) -> String {
+        format!("Waiting for a person: {}. {}", self.reason.trim_end_matches('.'), self.directions())
+    }
+}
+
+/// What the person said.
+#[derive(Clone)]
+pub(crate) struct Verdict {
+    pub choice: Choice,
+    pub words: Option<String>,
+    pub marks: Vec<Mark>,
+}
+
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Choice {
+    Done,
+    NotNow,
+    /// They answered only in words.
+    Feedback,
+}
+
+impl Verdict {
+    /// `words` go with an ending that has none of its own.
+    pub fn new(ending: HandOffEnding, words: String, marks: Vec<Mark>) -> Result<Self> {
+        let (choice, words) = match ending {
+            HandOffEnding::Done => (Choice::Done, words),
+            HandOffEnding::NotNow => (Choice::NotNow, words),
+            HandOffEnding::Feedback(words) => (Choice::Feedback, words),
+            _ => return Err(Error::refused("An answer is done, not-now or feedback.")),
+        };
+        if marks.len() > MAX_MARKS {
+            return Err(Error::Refused(format!("An answer has at most {MAX_MARKS} boxes.")));
+        }
+        marks.iter().try_for_each(|mark| checked_words(&mark.text).map(drop))?;
+        Ok(Self { choice, words: checked_words(&words)?, marks })
+    }
+}
+
+/// A person's words, unless they are blank.
+fn checked_words(words: &str) -> Result<Option<String>> {
+    if words.chars().count() > MAX_WORDS_CHARS {
+        return Err(Error::Refused(format!("Words for the agent are at most {MAX_WORDS_CHARS} characters.")));
+    }
+    Ok(Some(words.trim().to_owned()).filter(|words| !words.is_empty()))
+}
+
+/// Gives the link that has this secret.
+type LinkMaker = Box<dyn Fn(&str) -> Result<String> + Send + Sync>;
+
+/// Where the links of hand-offs come from.
+#[derive(Default)]
+pub(crate) struct Links(OnceLock<LinkMaker>);
+
+impl Links {
+    /// Until this is called, hand-offs have no link.
+    pub fn make_with(&self, maker: LinkMaker) {
+        self.0.get_or_init(|| maker);
+    }
+
+    fn with_secret(&self, secret: &str) -> Option<String> {
+        self.0.get()?(secret).inspect_err(|error| tracing::warn!(%error, "a hand-off has no link")).ok()
+    }
+}
+
+pub(crate) fn not_waiting(id: &str) -> Error {
+    Error::Refused(format!("No hand-off \"{id:.40}\" is waiting. It may have been answered or abandoned."))
+}

@@ -1,0 +1,1 @@
+// A test finds the extension's id by this worker.
