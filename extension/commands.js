@@ -78,7 +78,7 @@ export function answer({ id, method, params, sessionId }) {
     return fail(cannot("open the browser's own pages, or an extension's"));
   }
   if (session.isPutOut) return fail(new Error(PUT_OUT));
-  session.attached ??= chrome.debugger.attach({ tabId }, '1.3').then(() => keepDrawing(tabId));
+  session.attached ??= chrome.debugger.attach({ tabId }, '1.3').then(() => void keepDrawing(tabId));
   const run = () =>
     sessionId === session.id
       ? sendToTab(tabId, method, params)

@@ -3,6 +3,8 @@
 // A session has one screencast, so ours makes way while forge-mcp wants a real one.
 
 const TINY = { format: 'jpeg', quality: 0, maxWidth: 16, maxHeight: 16 };
+const MAX_ATTEMPTS = 100;
+const RETRY_MS = 100;
 
 /**
  * The tabs whose screencast is forge-mcp's.
@@ -10,10 +12,18 @@ const TINY = { format: 'jpeg', quality: 0, maxWidth: 16, maxHeight: 16 };
  */
 const watched = new Set();
 
-/** @param {number} tabId */
-export function keepDrawing(tabId) {
+/**
+ * Resolves once the tab is drawn, or cannot be.
+ * @param {number} tabId
+ */
+export async function keepDrawing(tabId) {
   watched.delete(tabId);
-  chrome.debugger.sendCommand({ tabId }, 'Page.startScreencast', TINY).catch(() => {});
+  for (let attempt = 0; attempt < MAX_ATTEMPTS && !watched.has(tabId); attempt++) {
+    const refusal = await chrome.debugger.sendCommand({ tabId }, 'Page.startScreencast', TINY).then(() => '', String);
+    // The browser says this while the tab is between two documents.
+    if (!refusal.includes('active page')) return;
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
 }
 
 /**

@@ -9,6 +9,9 @@ import * as tabs from './tabs.js';
 const CLOSING_MS = 100;
 const RETRY_MS = 250;
 
+/** @type {WeakMap<import('./tabs.js').Session, object>} each session's latest, since it can be put out again at once */
+const attempts = new WeakMap();
+
 /** @param {number} milliseconds */
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -20,6 +23,8 @@ export async function reattach(tabId = -1) {
   const sessionNow = () => tabs.find((tab) => tab.tabId === tabId)?.session;
   const session = sessionNow();
   if (!session?.attached) return;
+  const attempt = {};
+  attempts.set(session, attempt);
   await sleep(CLOSING_MS);
   if (!(await succeeds(chrome.tabs.get(tabId)))) return tabs.forget(tabId);
   if (sessionNow() !== session) return;
@@ -31,7 +36,9 @@ export async function reattach(tabId = -1) {
     if (sessionNow() !== session) return;
   }
   if (sessionNow() !== session) return void (await succeeds(chrome.debugger.detach({ tabId })));
+  // Until then the tab may be between two documents, and turn its set-up down.
+  await keepDrawing(tabId);
+  if (attempts.get(session) !== attempt) return;
   session.isPutOut = false;
-  keepDrawing(tabId);
   send({ method: 'Relay.debuggerBack', params: {}, sessionId: session.id });
 }

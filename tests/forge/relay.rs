@@ -134,25 +134,34 @@ fn a_tab_that_the_browser_takes_the_debugger_off_stays_its_agents() {
     let field = ada.open(&page).reference("textbox");
     ada.call("browser_type", json!({ "target": field, "text": "typed" }));
 
-    let launched = ada.begin("browser_click", json!({ "target": "#launch" })).answer();
-    let shown = until("the tab", || Some(ada.begin("browser_snapshot", json!({})).answer()).filter(|it| !it.is_error));
-    shown.assert_has(&page).assert_has(&format!("[ref={field}]: typed"));
-    assert!(!launched.text.contains("about:blank"), "{}", launched.text);
+    let until_back =
+        || until("the tab", || Some(ada.begin("browser_snapshot", json!({})).answer()).filter(|it| !it.is_error));
+    let put_out = || {
+        person.in_tab(&page, &format!("show({})", json!(menu)));
+        until("the debugger to leave", || (!person.is_debugged(&page)).then_some(()));
+    };
+    put_out();
+    person.in_tab(&page, "document.querySelector('iframe').remove()");
+    until_back().assert_has(&page).assert_has(&format!("[ref={field}]: typed"));
 
     let ask = json!({ "reason": "Sign in", "tab": ada.page_id(), "waitSeconds": 0 });
     ada.call("browser_hand_off", ask.clone());
-    person.in_tab(&page, &format!("show({})", json!(menu)));
-    until("the debugger to leave", || (!person.is_debugged(&page)).then_some(()));
+    put_out();
     ada.call("browser_hand_off", ask).assert_has("Still waiting");
     world.output(&["handoff", "answer", world.status()["handOffs"][0]["id"].as_str().unwrap(), "done"]);
     let refusal = ada.refused("browser_snapshot", json!({}));
     assert!(refusal.contains("taken the relay's debugger off the tab") && refusal.contains(&page), "{refusal}");
+    assert!(tabs(&ada).contains(&page));
 
     person.in_tab(&page, "location.assign('/framed')");
-    let shown = until("the tab", || Some(ada.begin("browser_snapshot", json!({})).answer()).filter(|it| !it.is_error));
-    ada.call("browser_click", json!({ "target": shown.assert_has("and it is back").reference("Plain") }));
+    ada.call("browser_click", json!({ "target": until_back().assert_has("and it is back").reference("Plain") }));
     ada.call("browser_snapshot", json!({})).assert_has("heading \"plain\"");
     assert!(ada.refused("browser_type", json!({ "target": field, "text": "lost" })).contains("Ref"));
+
+    ada.open(&page);
+    let launched = ada.begin("browser_click", json!({ "target": "#launch" })).answer();
+    assert!(launched.text.contains(&page), "{}", launched.text);
+    until_back().assert_has(&page).assert_has("Open the app");
 }
 
 #[test]

@@ -26,14 +26,14 @@ for (const kind of BROWSER_KINDS) {
       assert.equal(await picker.getByRole('heading').textContent(), 'Country');
       assert.ok(await picker.getByRole('option', { name: 'Atlantis' }).isDisabled());
       await picker.getByRole('option', { name: 'Nepal' }).click();
-      await pat.page.keyboard.press('Space');
+      await pat.page.keyboard.press('Alt+ArrowDown');
       await picker.waitFor();
       await pat.page.keyboard.type('aus');
       await pat.page.keyboard.press('Enter');
 
       for (const value of ['2021-01-01', '1815-12-10']) {
         await pat.clicks(birthday, 0.97);
-        await picker.getByLabel('Birthday').fill(value);
+        await picker.locator('input[aria-label=Birthday]').fill(value);
         await pat.presses('OK');
         await pat.reads('The field does not take that value.');
       }
@@ -91,7 +91,7 @@ for (const kind of BROWSER_KINDS) {
       await eventually('the keyboard', hasKeyboard);
       await pat.composes('135790');
       await pat.taps(birthday, 0.3);
-      await pat.page.getByLabel('Birthday').last().fill('2000-02-29');
+      await pat.page.locator('#picker-field[type=date]').fill('2000-02-29');
       await pat.page.getByRole('button', { name: 'OK' }).tap();
       await pat.touches([[await pat.point(volume, 0.02), await pat.point(volume, 1)]], 600);
 

@@ -1,7 +1,7 @@
 // Annotation: boxes that the person draws on the picture, each with a note. Boxes are in pixels of the tab's viewport.
 import { find, say, stamp } from './dom.js';
 import { pointIn } from './pictures.js';
-import { isPinching } from './zoom.js';
+import { cornerInSight, isPinching } from './zoom.js';
 
 const SMALLEST_SIDE = 8;
 const KEY_STEP = 10;
@@ -135,7 +135,8 @@ boxes.onpointerdown = (press) => {
 
 find('#add-note').onclick = () => {
   const offset = 40 + (marks.length % 10) * 20;
-  if (view.dataset.width && marks.length < MAX_MARKS) add({ x: offset, y: offset, width: 200, height: 100 }).box.focus();
+  const { x, y } = cornerInSight();
+  if (view.dataset.width && marks.length < MAX_MARKS) add({ x: x + offset, y: y + offset, width: 200, height: 100 }).box.focus();
   save();
 };
 

@@ -38,6 +38,8 @@ export function showPicker(picker) {
   form.hidden = false;
   showOptions();
   (find('[aria-selected=true]:enabled', list) ?? find('button:enabled', list) ?? field).focus();
+  // The click that led here still counts, unless the answer took long. Not every browser has a calendar for every kind.
+  if (!options && navigator.userActivation.isActive) field.showPicker?.();
 }
 
 export function closePicker() {

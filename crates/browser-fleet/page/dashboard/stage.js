@@ -10,6 +10,7 @@ import { closePicker, showPicker } from './pickers.js';
 import { askForPictures, showTab } from './pictures.js';
 import { leaveTabs, showTabs, tabOrOpener } from './tabs.js';
 import { isTouching } from './touch.js';
+import { forgetZoom } from './zoom.js';
 /** @import { HandOff, Session } from './link.js' */
 
 /** @type {HTMLTextAreaElement} */
@@ -48,6 +49,7 @@ export function showStage(session, asked, handOff) {
   const tab = popup ?? tabOrOpener(tabs, handOff && draft.tab) ?? tabOrOpener(tabs, asked);
   if (!tab) return;
   if (tab.id !== shown.tab || tab.url !== shown.url || tab.modal || !isOwn) closePicker();
+  if (isNew || tab.id !== shown.tab) forgetZoom();
   shown = { subject, mode, tab: tab.id, url: tab.url, seen: new Set(tabs.map(({ id }) => id)) };
 
   /** @param {string} id */

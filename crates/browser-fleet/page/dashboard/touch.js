@@ -71,5 +71,5 @@ function lift(event) {
 
 surface.addEventListener('pointerup', lift);
 surface.addEventListener('pointercancel', lift);
-// The click that follows a tap would land on a list or a dialog that the tap has opened.
-surface.addEventListener('touchend', (event) => event.cancelable && event.preventDefault());
+// Otherwise a tap's own click lands on the list that it has opened, and after a swipe the next tap only stops a fling.
+find('#screen').addEventListener('touchstart', (/** @type {Event} */ event) => event.preventDefault(), { passive: false });

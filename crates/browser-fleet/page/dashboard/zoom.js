@@ -8,6 +8,8 @@ const NARROW_PX = 700;
 const LARGEST_SCALE = 4;
 const STEP = 1.5;
 const SAMPLES = 64;
+/** A smaller step in brightness, out of 255, is no edge. */
+const FAINT = 8;
 
 /** @type {HTMLElement} */
 const pane = find('#pane');
@@ -56,21 +58,28 @@ function zoomBy(factor, fixed) {
   pane.scrollBy(after.left + (clientX - before.left) * growth - clientX, after.top + (clientY - before.top) * growth - clientY);
 }
 
-/** Moves the view sideways to where the picture has most to show, which may be a form in the middle or text on the left. */
+/** Moves the view sideways to what the picture has to show, which may be a form in the middle or text on the left. */
 function panToContent() {
   const sample = new OffscreenCanvas(SAMPLES, SAMPLES).getContext('2d');
   if (!sample) return;
   sample.imageSmoothingQuality = 'high';
   sample.drawImage(view, 0, 0, SAMPLES, SAMPLES);
   const { data } = sample.getImageData(0, 0, SAMPLES, SAMPLES);
-  let sum = 0;
-  let moment = 0;
-  for (let at = 1; at < SAMPLES * SAMPLES; at++) {
-    const edge = at % SAMPLES ? Math.abs(data[at * 4 + 1] - data[at * 4 - 3]) : 0;
-    sum += edge;
-    moment += edge * ((at % SAMPLES) / SAMPLES);
-  }
-  pane.scrollTo(sum ? (moment / sum) * pane.scrollWidth - pane.clientWidth / 2 : 0, 0);
+  /** @param {number} column */
+  const hasEdge = (column) =>
+    Array.from({ length: SAMPLES }, (_, row) => (row * SAMPLES + column) * 4 + 1).some((at) => Math.abs(data[at] - data[at - 4]) > FAINT);
+  // The last columns hold the scroll bar.
+  const columns = Array.from({ length: SAMPLES - 4 }, (_, index) => index + 1).filter(hasEdge);
+  const [left, right] = [(columns[0] ?? 1) - 1, columns.at(-1) ?? 0].map((column) => (column / SAMPLES) * pane.scrollWidth);
+  pane.scrollTo(Math.min(left, (left + right - pane.clientWidth) / 2), 0);
+}
+
+/** The point of the page at the pane's upper left corner. */
+export const cornerInSight = () => ({ x: pane.scrollLeft / scale(), y: pane.scrollTop / scale() });
+
+/** Has the next picture start at its own size and place. */
+export function forgetZoom() {
+  fitted = '';
 }
 
 view.addEventListener('picture', () => {

@@ -53,7 +53,9 @@ impl<'a> Context<'a> {
 
     /// The current tab, which is opened if there is none.
     pub async fn tab(&self) -> Result<Tab> {
-        self.live.ready_tab().await
+        let tab = self.live.ready_tab().await?;
+        tab.page.until_attached().await?;
+        Ok(tab)
     }
 
     /// The current page, unless a dialog or file chooser has to be answered first.

@@ -47,7 +47,7 @@ pub(super) async fn manage(
     match action {
         Action::List => {
             cx.live.borrow_tabs(Vec::new()).await;
-            cx.tab().await?;
+            cx.live.ready_tab().await?;
         }
         Action::New => {
             match isolated {

@@ -84,7 +84,6 @@ impl Native {
             Some(tab) => tab,
             None => self.new_tab().await?,
         };
-        tab.page.until_attached().await?;
         self.run_init_pages(&tab.page).await?;
         Ok(tab)
     }

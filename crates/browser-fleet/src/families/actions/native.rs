@@ -12,6 +12,7 @@ use crate::{caller::Caller, engine::native::Native, error::Result, network::glob
 /// Gives what the step adds to its result.
 pub(super) async fn run(native: &Native, step: &Step, caller: &Caller) -> Result<Value> {
     let page = native.ready_tab().await?.page;
+    page.until_attached().await?;
     let result = run_on(&page, step, caller).await?;
     // A wait or a settle ends quietly when its page dies, and the next step must not run on a restored one.
     match page.failure() {
