@@ -27,7 +27,7 @@ const BEYOND = {
 
 /** @type {Record<string, (params: any) => unknown>} */
 const BROWSER = {
-  'Browser.getVersion': () => ({ product: /\w*Chrome\/\S+/.exec(navigator.userAgent)?.[0] }),
+  'Browser.getVersion': () => ({ product: /\w*Chrome\/\S+/.exec(navigator.userAgent)?.[0], userAgent: navigator.userAgent }),
   'Relay.hold': ({ targetId, holder }) => tabs.hold(target(targetId), holder),
   'Target.activateTarget': async ({ targetId }) => {
     const { tabId, holder } = target(targetId);

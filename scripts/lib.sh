@@ -1,6 +1,9 @@
 # Set-up shared by scripts/run, scripts/test, tests/apps and .ci/run. Source it from bash.
 # Each `need_*` does nothing when the thing is already there.
 
+# A desktop client starts its servers without Homebrew's folders.
+[[ $OSTYPE != darwin* ]] || PATH=$PATH:/opt/homebrew/bin:/usr/local/bin
+
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 target=${CARGO_TARGET_DIR:-target}
 [[ $target == /* ]] || target=$root/$target
@@ -18,7 +21,27 @@ as_root() {
   if [[ $EUID == 0 ]]; then "$@"; else sudo "$@"; fi
 }
 
+# Takes Debian's names.
+install_with_brew() {
+  local name
+  for name in "$@"; do
+    case $name in
+      gcc | g++) fail "Apple's compilers are missing: run xcode-select --install" ;;
+      chromium) brew install --cask google-chrome ;;
+      chromium-driver) brew install --cask chromedriver ;;
+      default-jre-headless) brew install --cask temurin ;;
+      nodejs | npm) brew install node ;;
+      chromium-sandbox | fonts-liberation | python3-venv) ;;
+      *) brew install "$name" ;;
+    esac
+  done
+}
+
 install_packages() {
+  if have brew && ! have apt-get; then
+    install_with_brew "$@"
+    return
+  fi
   have apt-get || fail "install these with your package manager, then try again: $*"
   [[ $EUID == 0 ]] || have sudo || fail "as root, run: apt-get install $*"
   echo "forge-mcp: installing $*" >&2

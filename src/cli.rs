@@ -125,10 +125,10 @@ pub enum Schemas {
 pub enum Command {
     /// Run one tool, in a session that lasts between calls
     Call {
-        /// Such as browser_navigate
+        /// Such as click, or browser_click
         tool: String,
-        /// Its arguments. Lists and objects are JSON
-        #[arg(value_name = "KEY=VALUE")]
+        /// Its required arguments in order, and any as KEY=VALUE. Lists and objects are JSON
+        #[arg(allow_negative_numbers = true)]
         arguments: Vec<String>,
     },
     /// Show the daemon, its hosts and its sessions
@@ -154,6 +154,9 @@ pub enum Command {
     /// Install an optional part
     #[command(subcommand)]
     Setup(SetupCommand),
+    /// Teach a coding agent to use the browser from a shell
+    #[command(subcommand)]
+    Skill(crate::commands::SkillCommand),
     /// Manage named sessions
     #[command(subcommand)]
     Session(SessionCommand),

@@ -3,11 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use forge_mcp::{Capability, Family};
+use browser_fleet::Settings;
+use forge_mcp::{Capability, Family, McpServerBuilder};
 use forge_primitives::{Arguments, BrowserPart, Progress, Role};
 use serde_json::{Value, json};
 
-use super::say;
+use super::{say, shorthand};
 use crate::{
     cli::{Invocation, SessionCommand},
     daemon::Program,
@@ -18,12 +19,17 @@ use crate::{
 /// The slot of shell commands, so that each finds the tabs that the one before left.
 const SLOT: &str = "shell";
 
-pub async fn tool(invocation: &Invocation, home: &Home, tool: &str, pairs: &[String]) -> Result<ExitCode> {
-    let pair = |pair: &String| {
-        let (key, value) = pair.split_once('=').with_context(|| format!("{pair:?} is not KEY=VALUE"))?;
-        anyhow::Ok((key.to_owned(), Value::from(value)))
-    };
-    run(invocation, home, Role::Worker, tool, pairs.iter().map(pair).collect::<Result<_>>()?).await
+pub async fn tool(invocation: &Invocation, home: &Home, word: &str, words: &[String]) -> Result<ExitCode> {
+    let server = every_tool(invocation, &invocation.settings(home)?)?.build()?;
+    // A tool that the server does not know may be a page's.
+    let spec = shorthand::tool(word, &server.specs())?;
+    let arguments = shorthand::arguments(words, spec.map_or(&Value::Null, |spec| &spec.input_schema))?;
+    run(invocation, home, Role::Worker, spec.map_or(word, |spec| &spec.name), arguments).await
+}
+
+fn every_tool(invocation: &Invocation, settings: &Settings) -> Result<McpServerBuilder> {
+    let builder = Capability::ALL.iter().copied().fold(invocation.server(settings)?, McpServerBuilder::capability);
+    Ok(Family::ALL.iter().copied().fold(builder, McpServerBuilder::family))
 }
 
 pub async fn session(invocation: &Invocation, home: &Home, command: &SessionCommand) -> Result<ExitCode> {
@@ -50,9 +56,8 @@ pub async fn session(invocation: &Invocation, home: &Home, command: &SessionComm
 async fn run(invocation: &Invocation, home: &Home, role: Role, tool: &str, arguments: Arguments) -> Result<ExitCode> {
     let mut settings = invocation.settings(home)?;
     settings.inline_snapshots = true;
-    let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, Some(SLOT), role));
-    let builder = Capability::ALL.iter().fold(builder, |builder, capability| builder.capability(*capability));
-    let builder = Family::ALL.iter().fold(builder, |builder, family| builder.family(*family));
+    let builder = every_tool(invocation, &settings)?;
+    let slot = invocation.slot(&settings, Some(SLOT), role);
     let backend = Backend::new(home, settings, invocation.own.standalone, Program::This)?;
     let server = builder.facade(backend.facade()).build()?;
     let progress = Progress::new(|update| eprintln!("{}", update.message.replace(char::is_control, " ")));

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use clap::{ValueEnum, parser::ValueSource};
+use forge_system::{Environment, SYSTEM};
 use serde_json::{Value, json};
 
 use super::say;
@@ -54,41 +55,68 @@ pub fn print(invocation: &Invocation, home: &Home, client: Client) -> Result<()>
         args.push(format!("--hand-off-wait={wait}"));
     }
     let seconds = TIME_LIMIT_SECONDS.max(wait + MARGIN_SECONDS);
-    let servers = || json!({ "mcpServers": { NAME: { "command": command, "args": args } } });
+    let variables = variables_for(client, home);
+    let mut server = json!({ "command": command, "args": args });
+    if !variables.is_empty() {
+        server["env"] = json!(variables);
+    }
+    let servers = |server: &Value| format!("{:#}", json!({ "mcpServers": { NAME: server } }));
     let (file, text) = match client {
-        Client::ClaudeCode => (".mcp.json in your project", format!("{:#}", servers())),
-        Client::ClaudeDesktop => {
-            ("claude_desktop_config.json (Settings, Developer, Edit Config)", format!("{:#}", servers()))
-        }
-        Client::Cursor => (".cursor/mcp.json in your project or home", format!("{:#}", servers())),
+        Client::ClaudeCode => (".mcp.json in your project", servers(&server)),
+        Client::ClaudeDesktop => ("claude_desktop_config.json (Settings, Developer, Edit Config)", servers(&server)),
+        Client::Cursor => (".cursor/mcp.json in your project or home", servers(&server)),
         Client::Gemini => {
-            let mut servers = servers();
-            servers["mcpServers"][NAME]["timeout"] = (seconds * 1000).into();
-            (".gemini/settings.json in your project or home", format!("{servers:#}"))
+            server["timeout"] = (seconds * 1000).into();
+            (".gemini/settings.json in your project or home", servers(&server))
         }
-        Client::Windsurf => ("~/.codeium/windsurf/mcp_config.json", format!("{:#}", servers())),
-        // JSON's strings and lists of strings are also TOML's.
-        Client::Codex => (
-            "~/.codex/config.toml",
-            format!(
-                "[mcp_servers.{NAME}]\ncommand = {}\nargs = {}\ntool_timeout_sec = {seconds}",
-                Value::from(command),
-                json!(args)
-            ),
-        ),
+        Client::Windsurf => ("~/.codeium/windsurf/mcp_config.json", servers(&server)),
+        Client::Codex => {
+            // JSON's strings and lists of strings are also TOML's.
+            let mut lines = vec![
+                format!("[mcp_servers.{NAME}]"),
+                format!("command = {}", server["command"]),
+                format!("args = {}", server["args"]),
+                format!("tool_timeout_sec = {seconds}"),
+            ];
+            let passed_on = SYSTEM.desktop_variables();
+            lines.extend((!passed_on.is_empty()).then(|| format!("env_vars = {}", json!(passed_on))));
+            lines.extend(variables.iter().map(|(name, value)| format!("env.{name} = {}", json!(value))));
+            ("~/.codex/config.toml", lines.join("\n"))
+        }
         Client::Opencode => {
             let line: Vec<&str> = [command].into_iter().chain(args.iter().map(String::as_str)).collect();
-            let server = json!({ "type": "local", "command": line, "timeout": seconds * 1000 });
+            let server =
+                json!({ "type": "local", "command": line, "environment": variables, "timeout": seconds * 1000 });
             ("opencode.json", format!("{:#}", json!({ "mcp": { NAME: server } })))
         }
-        Client::Vscode => (
-            ".vscode/mcp.json in your project",
-            format!("{:#}", json!({ "servers": { NAME: { "type": "stdio", "command": command, "args": args } } })),
-        ),
+        Client::Vscode => {
+            server["type"] = "stdio".into();
+            (".vscode/mcp.json in your project", format!("{:#}", json!({ "servers": { NAME: server } })))
+        }
     };
     eprintln!("Add this to {file}:");
     say(text);
     Ok(())
+}
+
+/// What the server needs of this shell's variables to share its home and its desktop, whatever the client strips.
+fn variables_for(client: Client, home: &Home) -> Environment {
+    let own = forge_system::own_environment();
+    let is_moved = ["FORGE_HOME", "XDG_DATA_HOME"].iter().any(|name| own.contains_key(*name));
+    let home = is_moved.then(|| ("FORGE_HOME".to_owned(), home.folder().display().to_string()));
+    let carried = |name: &&str| {
+        let value = own.get(*name)?;
+        let given = match client {
+            Client::Gemini => format!("${name}"),
+            // The file that this names is another after each login, so its value would soon be wrong.
+            _ if *name == "XAUTHORITY" => return None,
+            Client::ClaudeDesktop | Client::Cursor | Client::Windsurf => value.clone(),
+            // Codex has a key for passing them on, and the others pass on all.
+            Client::ClaudeCode | Client::Codex | Client::Opencode | Client::Vscode => return None,
+        };
+        Some(((*name).to_owned(), given))
+    };
+    home.into_iter().chain(SYSTEM.desktop_variables().iter().filter_map(carried)).collect()
 }
 
 fn given_flags(Invocation { matches, .. }: &Invocation) -> Vec<String> {

@@ -1,10 +1,6 @@
 //! `dashboard`: prints the link of each running fleet's dashboard, and opens it.
 
-use std::{
-    os::unix::process::CommandExt,
-    process::{Command, Stdio},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
@@ -13,7 +9,6 @@ use super::say;
 use crate::{
     daemon::{self, Detach, link::ask, wire::Greeting},
     home::Home,
-    options::variable,
 };
 
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -51,14 +46,8 @@ async fn running(home: &Home) -> Result<Vec<String>> {
 
 /// Hands the link to the person's browser, where there is a desktop.
 fn show(link: &str) {
-    let opener = match variable("DISPLAY").or(variable("WAYLAND_DISPLAY")) {
-        _ if cfg!(target_os = "macos") => "open",
-        Some(_) => "xdg-open",
-        None => return,
-    };
-    let mut command = Command::new(opener);
-    command.arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
+    let Some(mut command) = forge_system::SYSTEM.opening(link, &forge_system::own_environment()) else { return };
     if let Err(error) = command.spawn() {
-        eprintln!("forge-mcp: cannot run {opener} ({error}), so open the link yourself");
+        eprintln!("forge-mcp: cannot run {} ({error}), so open the link yourself", command.get_program().display());
     }
 }

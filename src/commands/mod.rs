@@ -7,6 +7,8 @@ mod doctor;
 mod extension;
 mod handoff;
 mod setup;
+mod shorthand;
+mod skill;
 mod status;
 
 use std::{io::Write, process::ExitCode};
@@ -15,6 +17,7 @@ use anyhow::Result;
 pub use config::Client;
 pub use extension::ExtensionCommand;
 use forge_primitives::Role;
+pub use skill::SkillCommand;
 use tracing::level_filters::LevelFilter;
 
 use crate::{
@@ -46,6 +49,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Status { json }) => status::show(&home, *json).await?,
         Some(Command::Setup(SetupCommand::Playwright)) => setup::playwright(&home)?,
         Some(Command::Extension(command)) => extension::run(&invocation, &home, command)?,
+        Some(Command::Skill(command)) => skill::run(command)?,
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
         Some(Command::Dashboard { no_open }) => dashboard::run(&home, !no_open).await?,

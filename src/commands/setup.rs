@@ -2,12 +2,12 @@
 
 use std::{
     fs::{self, File},
-    io::{self, ErrorKind},
+    io,
     path::Path,
     process::{Command, Stdio},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use browser_fleet::config::{PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
 use serde_json::{Value, json};
 
@@ -49,14 +49,14 @@ fn install(home: &Home, folder: &Path) -> Result<()> {
     fs::create_dir(&fresh)?;
     let dependencies: Value = PACKAGES.into_iter().collect();
     fs::write(fresh.join("package.json"), json!({ "private": true, "dependencies": dependencies }).to_string())?;
-    let mut npm = Command::new("npm");
+    // On Windows it is a script, which only a search with `PATHEXT` finds.
+    let npm = which::which_in("npm", forge_system::own_environment().get("PATH"), &fresh)
+        .ok()
+        .context("there is no npm on the PATH. Install Node 20 or later (https://nodejs.org), and run this again")?;
+    let mut npm = Command::new(npm);
+    npm.envs(forge_system::own_environment());
     npm.arg("install").args(NPM_FLAGS).current_dir(&fresh).stdin(Stdio::null()).stdout(io::stderr());
-    match npm.status() {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            bail!("there is no npm on the PATH. Install Node 20 or later (https://nodejs.org), and run this again")
-        }
-        status => ensure!(status.context("cannot run npm")?.success(), "npm failed, and nothing was changed"),
-    }
+    ensure!(npm.status().context("cannot run npm")?.success(), "npm failed, and nothing was changed");
     ensure!(is_installed(&fresh), "npm did not install the versions that were asked for, and nothing was changed");
     if folder.exists() {
         fs::rename(folder, staging.path().join("old"))

@@ -112,7 +112,7 @@ fn a_browser_profile_keeps_its_login_between_runs() {
 #[test]
 fn auto_falls_back_to_playwright_when_the_native_launch_fails() {
     let (world, site) = (World::new(), Site::new());
-    let real = browser_driver::find_browser(None, &std::env::var("PATH").unwrap(), false).unwrap();
+    let real = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
     let picky = format!(
         "#!/bin/sh\ncase \"$*\" in *hide-crash-restore*) echo 'unknown switch' >&2; exit 2;; esac\nexec '{}' \"$@\"\n",
         real.display()

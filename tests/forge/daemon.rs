@@ -49,9 +49,9 @@ fn a_long_call_is_not_taken_for_a_frozen_daemon() {
 
 #[test]
 fn a_stuck_daemon_is_replaced_and_a_stranger_on_the_socket_is_left_alone() {
-    // This process plays the stranger. It even has its id in the lock file, but it does not hold the lock.
+    // This process plays the stranger. It even has its id recorded, but it does not hold the lock.
     let other = World::new();
-    other.write(other.home.join("daemon.lock"), std::process::id().to_string());
+    other.write(other.home.join("daemon.pid"), std::process::id().to_string());
     let socket = UnixListener::bind(other.home.join("daemon.sock")).unwrap();
     let asking = other.command(&["status"]).stderr(Stdio::piped()).spawn().unwrap();
 

@@ -170,7 +170,7 @@ fn keys_that_only_playwright_honours_imply_its_engine() {
 #[test]
 fn an_endpoint_implies_the_engine() {
     let (world, site) = (World::new(), Site::new());
-    let browser = browser_driver::find_browser(None, &std::env::var("PATH").unwrap(), false).unwrap();
+    let browser = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
     let mut server = Command::new("node");
     server.arg(format!("{ROOT}/tests/forge/programs/browser-server.mjs")).arg(browser);
     let mut server = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();

@@ -183,7 +183,7 @@ fn a_browser_that_keeps_failing_ends_in_broken_until_a_restart() {
         assert!(agent.refused("browser_snapshot", route.clone()).contains("out of cheese"));
         assert_eq!(agent.listed("shop")["status"], status);
     }
-    let real = browser_driver::find_browser(None, &std::env::var("PATH").unwrap(), false).unwrap();
+    let real = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
     world.write("browser", format!("#!/bin/sh\nexec '{}' \"$@\"\n", real.display()));
     assert!(agent.refused("browser_snapshot", route.clone()).contains("restart_session"));
     assert_eq!(agent.call("restart_session", route).json()["status"], "ready");

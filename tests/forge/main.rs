@@ -37,6 +37,7 @@ mod settling;
 mod state;
 mod streams;
 mod support;
+mod systems;
 mod tokens;
 mod transcript;
 mod versions;

@@ -39,7 +39,7 @@ impl Person {
 
     /// Starts the browser of the profile with this name, and opens the popup.
     pub fn start(world: &World, name: &str) -> Self {
-        let program = browser_driver::find_browser(None, &std::env::var("PATH").unwrap(), false).unwrap();
+        let program = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
         let profile = world.workspace.join(name);
         let _ = fs::remove_file(profile.join("DevToolsActivePort"));
         let mut command = Command::new(program);

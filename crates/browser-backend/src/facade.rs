@@ -1,12 +1,15 @@
-//! Where this process's browser calls go: to the daemon, or with `--standalone` to a fleet of its own.
+//! Where this process's browser calls go: to the daemon, or to a fleet of its own.
 
-use std::{fs::File, sync::Arc};
+use std::{
+    fs::File,
+    sync::{Arc, OnceLock},
+};
 
 use anyhow::Result;
 use async_trait::async_trait;
 use browser_fleet::{Fleet, FleetStatus, Settings};
 use forge_mcp::{BrowserFacade, FleetLoad};
-use forge_primitives::{BrowserAnswer, BrowserCall, Progress, SessionSlot};
+use forge_primitives::{BrowserAnswer, BrowserCall, BrowserPart, Progress, SessionSlot};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
@@ -18,12 +21,16 @@ use crate::{
 /// The browsers behind a server.
 pub struct Backend {
     facade: Arc<dyn BrowserFacade>,
-    route: Route,
+    route: Arc<Route>,
 }
 
-enum Route {
-    Daemon(Arc<Link>),
-    Standalone(Arc<Standalone>),
+/// The daemon, until it turns out that there can be none.
+struct Route {
+    home: Home,
+    settings: Settings,
+    /// There is none with `--standalone`.
+    link: Option<Link>,
+    standalone: OnceLock<Standalone>,
 }
 
 /// A fleet in this process, in the first standalone home that no other process is using.
@@ -40,14 +47,12 @@ struct Standalone {
 impl Backend {
     /// `program` is started when a daemon is needed and none is running.
     pub fn new(home: &Home, settings: Settings, standalone: bool, program: Program) -> Result<Self> {
-        let (inner, route): (Arc<dyn BrowserFacade>, _) = if standalone {
-            let standalone = Arc::new(Standalone::open(home, settings.clone())?);
-            (standalone.clone(), Route::Standalone(standalone))
-        } else {
-            let link = Arc::new(Link::new(home.clone(), settings.clone(), program));
-            (link.clone(), Route::Daemon(link))
-        };
-        Ok(Self { facade: crate::transcribe::around(inner, &settings), route })
+        let link = (!standalone).then(|| Link::new(home.clone(), settings.clone(), program));
+        let route = Arc::new(Route { home: home.clone(), settings, link, standalone: OnceLock::new() });
+        if standalone {
+            route.go_alone()?;
+        }
+        Ok(Self { facade: crate::transcribe::around(route.clone(), &route.settings), route })
     }
 
     pub fn facade(&self) -> Arc<dyn BrowserFacade> {
@@ -65,13 +70,8 @@ impl Backend {
 
     /// Ends what this client started. The error names the sessions whose state could not be saved.
     pub async fn close(&self) -> Result<()> {
-        let standalone = match &self.route {
-            Route::Standalone(standalone) => standalone,
-            Route::Daemon(link) => {
-                link.give_up_lease();
-                return Ok(());
-            }
-        };
+        self.route.link.iter().for_each(Link::give_up_lease);
+        let Some(standalone) = self.route.standalone.get() else { return Ok(()) };
         standalone.fleet.release_client(&standalone.settings.client_id).await;
         let unsaved = match &standalone.listener {
             Some(listener) => listener.stop().await,
@@ -79,6 +79,56 @@ impl Backend {
         };
         standalone.locks.lock().take();
         daemon::ensure_saved(&unsaved)
+    }
+}
+
+impl Route {
+    fn go_alone(&self) -> Result<&Standalone> {
+        let opened = Standalone::open(&self.home, self.settings.clone())?;
+        Ok(self.standalone.get_or_init(|| opened))
+    }
+
+    fn current(&self) -> &dyn BrowserFacade {
+        match (self.standalone.get(), &self.link) {
+            (Some(standalone), _) => standalone,
+            (None, link) => link.as_ref().expect("a server without a link starts alone"),
+        }
+    }
+}
+
+#[async_trait]
+impl BrowserFacade for Route {
+    async fn call(&self, call: BrowserCall, progress: Progress) -> BrowserAnswer {
+        let Some(link) = self.link.as_ref().filter(|_| self.standalone.get().is_none()) else {
+            return self.current().call(call, progress).await;
+        };
+        let absence = match link.try_call(call.clone(), progress.clone()).await {
+            Ok(answer) => return answer,
+            Err(absence) => absence,
+        };
+        if let Some(standalone) = self.standalone.get() {
+            return standalone.call(call, progress).await;
+        }
+        let mut answer = match self.go_alone() {
+            Ok(standalone) => standalone.call(call, progress).await,
+            Err(error) => return BrowserAnswer::error(format!("Error: {absence}, and without it: {error:#}")),
+        };
+        let note = format!("This server goes on standalone, and shares no browser with other agents: {absence}.");
+        tracing::warn!("{note}");
+        answer.parts.push(BrowserPart::Text(format!("### Notes\n- {note}")));
+        answer
+    }
+
+    async fn release(&self, slot: &SessionSlot) {
+        self.current().release(slot).await;
+    }
+
+    async fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
+        self.current().note_refusal(slot, tool, reason).await;
+    }
+
+    async fn load(&self) -> Option<FleetLoad> {
+        self.current().load().await
     }
 }
 

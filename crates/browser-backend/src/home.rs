@@ -1,20 +1,20 @@
 //! `FORGE_HOME`, and where things are in it.
 
 use std::{
-    fs::{self, DirBuilder, File, TryLockError},
+    fs::{self, File, TryLockError},
     io,
-    os::{fd::AsRawFd, unix::fs::DirBuilderExt},
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
-use etcetera::BaseStrategy;
-use tokio::net::{UnixListener, UnixStream};
+use forge_system::{SYSTEM, Stream};
 
 use crate::options::variable;
 
 /// Whoever holds the lock on this file runs the folder's fleet.
 pub(crate) const LOCK_FILE: &str = "daemon.lock";
+/// The process id of the last daemon that held it. On Windows a locked file cannot be read.
+pub(crate) const PID_FILE: &str = "daemon.pid";
 
 /// The folder of one fleet: the daemon's, or a standalone server's below it.
 #[derive(Clone)]
@@ -25,10 +25,7 @@ impl Home {
     pub fn locate() -> Result<Self> {
         let folder = match variable("FORGE_HOME") {
             Some(folder) => std::path::absolute(folder)?,
-            None => etcetera::base_strategy::choose_native_strategy()
-                .context("set FORGE_HOME")?
-                .data_dir()
-                .join("forge-mcp"),
+            None => SYSTEM.data_folder(&forge_system::own_environment()).context("set FORGE_HOME")?.join("forge-mcp"),
         };
         Ok(Self(folder))
     }
@@ -46,11 +43,7 @@ impl Home {
     }
 
     pub fn create(&self) -> Result<()> {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&self.0)
-            .with_context(|| format!("cannot create {}", self.0.display()))
+        forge_system::create_private_folder(&self.0).with_context(|| format!("cannot create {}", self.0.display()))
     }
 
     /// Takes the lock that makes this process the only fleet here, unless another has it. Closing the file unlocks it.
@@ -59,7 +52,8 @@ impl Home {
         let path = self.join(LOCK_FILE);
         let file = File::options()
             .create(true)
-            .append(true)
+            .write(true)
+            .truncate(false)
             .open(&path)
             .with_context(|| format!("cannot open {}", path.display()))?;
         match file.try_lock() {
@@ -81,25 +75,12 @@ impl Home {
         [self.clone()].into_iter().chain(below).collect()
     }
 
-    /// Connects to the socket. Unlike a blocking connect, this fails if a frozen daemon has let the backlog fill.
-    pub(crate) async fn connect(&self) -> io::Result<UnixStream> {
-        let (path, _folder) = self.socket_path()?;
-        UnixStream::connect(path).await
+    /// Where its fleet listens.
+    pub(crate) fn socket(&self) -> PathBuf {
+        self.join("daemon.sock")
     }
 
-    pub(crate) fn listen(&self) -> io::Result<UnixListener> {
-        let (path, _folder) = self.socket_path()?;
-        UnixListener::bind(path)
-    }
-
-    /// A path of the socket that is short enough for the system. It is valid while the folder that comes with it is open.
-    fn socket_path(&self) -> io::Result<(PathBuf, Option<File>)> {
-        const LONGEST: usize = 100;
-        let path = self.join("daemon.sock");
-        if path.as_os_str().len() <= LONGEST || !cfg!(target_os = "linux") {
-            return Ok((path, None));
-        }
-        let folder = File::open(&self.0)?;
-        Ok((format!("/proc/self/fd/{}/daemon.sock", folder.as_raw_fd()).into(), Some(folder)))
+    pub(crate) async fn connect(&self) -> io::Result<Stream> {
+        forge_system::connect(&self.socket()).await
     }
 }

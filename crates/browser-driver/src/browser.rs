@@ -46,6 +46,7 @@ struct Shared {
     attached: Notify,
     last_strained: Mutex<Option<Instant>>,
     has_frozen: AtomicBool,
+    is_on_macos: AtomicBool,
 }
 
 impl Browser {
@@ -104,6 +105,7 @@ impl Browser {
             attached: Notify::new(),
             last_strained: Mutex::default(),
             has_frozen: AtomicBool::new(false),
+            is_on_macos: AtomicBool::new(false),
         }));
         let listener = browser.clone();
         browser.root().listen(move |_, method, params| listener.on_event(method, params));
@@ -121,7 +123,16 @@ impl Browser {
         // A hidden tab is of the type "other".
         let kinds = ["page", "other", "service_worker", "shared_worker"].map(|kind| json!({ "type": kind }));
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": kinds });
-        self.root().send("Target.setAutoAttach", attach).await.map(drop)
+        let version = self.root().send("Browser.getVersion", json!({}));
+        self.root().send("Target.setAutoAttach", attach).await?;
+        let is_on_macos = version.await.is_ok_and(|version| version.text("userAgent").contains("Macintosh"));
+        self.0.is_on_macos.store(is_on_macos, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Whether it says that it runs on macOS, which need not be where we do.
+    pub(crate) fn is_on_macos(&self) -> bool {
+        self.0.is_on_macos.load(Ordering::Relaxed)
     }
 
     /// The id of the browser's process, if it is ours.

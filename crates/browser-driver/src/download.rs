@@ -45,8 +45,8 @@ impl Running {
     fn has_room_for(&self, event: &Value) -> bool {
         let (received, total) = (event.number("receivedBytes"), event.number("totalBytes"));
         let free = || {
-            let disk = rustix::fs::statvfs(self.group.staging_folder()?.ancestors().find(|it| it.exists())?).ok()?;
-            Some(disk.f_bavail as f64 * disk.f_frsize as f64)
+            let folder = self.group.staging_folder()?.ancestors().find(|it| it.exists())?;
+            forge_system::free_space(folder).ok().map(|bytes| bytes as f64)
         };
         total.max(received) < RESERVED_BYTES
             || free().is_none_or(|free| free > (total - received).max(0.0) + RESERVED_BYTES)

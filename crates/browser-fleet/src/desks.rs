@@ -5,13 +5,13 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-use crate::{caller::Caller, system};
+use crate::caller::Caller;
 
 /// A session on an ordinary site takes about 150 MiB, and half of the machine is left to everything else.
 const MEMORY_PER_DESK_MIB: usize = 300;
 
 static DEFAULT_DESKS: LazyLock<usize> = LazyLock::new(|| {
-    system::total_memory().map_or(16, |bytes| ((bytes >> 20) as usize / MEMORY_PER_DESK_MIB).clamp(2, 256))
+    forge_system::total_memory().map_or(16, |bytes| ((bytes >> 20) as usize / MEMORY_PER_DESK_MIB).clamp(2, 256))
 });
 
 /// Which machine a desk is on.

@@ -9,7 +9,6 @@ use crate::{
     handoff::{HandOff, Request},
     hosts::{HostStatus, Hosts},
     session::{SessionStatus, Sessions},
-    system,
 };
 
 /// What the fleet is doing.
@@ -44,11 +43,11 @@ pub(crate) fn of_hosts(hosts: &Hosts, sessions: &Sessions) -> Vec<HostStatus> {
 
 /// Adds the memory of each, which takes a moment to find out.
 pub(crate) async fn measure(mut status: FleetStatus, sessions: &Sessions) -> FleetStatus {
-    status.memory_bytes = system::memory_of(std::process::id());
+    status.memory_bytes = forge_system::own_memory();
     let child_of = |session: &SessionStatus| session.node_pid.filter(|_| session.engine == EngineName::Playwright);
     let hosts = status.hosts.iter().filter_map(|host| host.pid);
-    let roots = hosts.chain(status.sessions.iter().filter_map(child_of)).collect();
-    let trees = tokio::task::spawn_blocking(|| system::memory_of_trees(roots)).await.unwrap_or_default();
+    let roots: Vec<u32> = hosts.chain(status.sessions.iter().filter_map(child_of)).collect();
+    let trees = tokio::task::spawn_blocking(move || forge_system::memory_of_trees(&roots)).await.unwrap_or_default();
     let tree = |pid: Option<u32>| trees.get(&pid?).copied();
     status.hosts.iter_mut().for_each(|host| host.memory_bytes = tree(host.pid));
     join_all(status.sessions.iter_mut().map(async |session| {

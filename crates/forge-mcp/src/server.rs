@@ -283,6 +283,12 @@ impl McpServer {
         self.run(tool, ToolCall { slot, arguments, workspace: None, progress, link_round: LinkRound::None }).await
     }
 
+    /// The definitions of its own tools. It is internal to forge-mcp.
+    #[doc(hidden)]
+    pub fn specs(&self) -> Vec<&ToolSpec> {
+        self.0.entries.iter().map(|entry| &entry.spec).collect()
+    }
+
     pub(crate) async fn run(&self, name: &str, mut call: ToolCall) -> BrowserAnswer {
         let slot = call.slot.clone();
         let mut event =

@@ -1,39 +1,135 @@
-//! What the operating system says of processes, memory and sockets. This crate is internal to forge-mcp.
+//! All that differs between Linux, macOS and Windows. No other crate knows the system. This one is internal to forge-mcp.
 //!
-//! Only Linux is asked so far. Elsewhere every answer is `None` or empty, and callers do without.
+//! `unix/` and `windows/` have the same functions, and the former documents them. What is only a matter of names and
+//! places is data in `names.rs`, `places.rs` and `desktop.rs`, which every system compiles and tests.
 
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
+mod desktop;
+mod lineage;
+mod names;
+mod places;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
 
-use std::net::SocketAddr;
+use std::{collections::BTreeMap, io, net::SocketAddr, path::Path};
 
-pub use platform::{command_line, holds_socket, memory_of, process, processes, tcp_sockets, total_memory};
+pub use platform::{
+    files::{create_private_folder, error_name, is_writable, link_program, stamp_of},
+    ipc::{Listener, Reader, Writer, connect, standard_streams},
+    own::{is_root, leave_session, own_executable, prepare_daemon, redirect_stderr, termination},
+    process::{ProcessTree, is_running, kill, resume, set_apart, spawn_detached, spawn_tree, spawn_with_pipes},
+    profile::profile_holder,
+    table::{command_line, memory_of_trees, own_memory, total_memory},
+};
 
-/// One process, as it was when it was looked up.
-#[derive(Clone, Debug)]
-pub struct Process {
-    /// Its id.
-    pub id: u32,
-    /// Its parent's id.
-    pub parent: u32,
-    /// The id of its process group.
-    pub group: u32,
-    /// The name of its program, which the system may cut short.
-    pub name: String,
-    /// Whether it has exited, and waits for its parent to collect it.
-    pub is_zombie: bool,
+/// A process's variables.
+pub type Environment = BTreeMap<String, String>;
+
+/// A system that forge-mcp runs on.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum System {
+    Linux,
+    MacOs,
+    Windows,
 }
 
-/// One end of an open TCP connection on this machine. IPv4 addresses are never in their IPv6 form.
-#[derive(Clone, Copy, Debug)]
-pub struct TcpSocket {
-    /// The address of this end.
-    pub local: SocketAddr,
-    /// The address of the other end.
-    pub remote: SocketAddr,
-    /// The id of the user who owns it.
-    pub user: u32,
-    /// What identifies it to [`holds_socket`].
-    pub inode: u64,
+/// The one that this program was built for.
+pub const SYSTEM: System = if cfg!(windows) {
+    System::Windows
+} else if cfg!(target_os = "macos") {
+    System::MacOs
+} else {
+    System::Linux
+};
+
+/// A connection between two processes of this user.
+pub struct Stream {
+    /// What the other one sends.
+    pub reader: Reader,
+    /// To the other one.
+    pub writer: Writer,
+    /// Its id, unless it is in a container that we cannot see into.
+    pub peer: Option<u32>,
+}
+
+/// Who is at the far end of a loopback connection.
+pub struct Caller {
+    /// Whose it is.
+    pub user: User,
+    holder: platform::peers::Holder,
+}
+
+/// Whose a connection is.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum User {
+    This,
+    Root,
+    Other,
+}
+
+impl Caller {
+    /// Who has connected from `theirs` to `ours`, if the system shows that socket. This blocks.
+    pub fn of(theirs: SocketAddr, ours: SocketAddr) -> io::Result<Option<Self>> {
+        Ok(platform::peers::socket_of(theirs, ours)?.map(|(user, holder)| Self { user, holder }))
+    }
+
+    /// Its process, if that can be seen from here. This blocks.
+    pub fn process(&self) -> Option<u32> {
+        self.holder.process()
+    }
+
+    /// Whether it is a process that one of these leads, as [`spawn_tree`] started them. This blocks.
+    pub fn is_under(&self, leaders: &[u32]) -> bool {
+        self.holder.is_under(leaders)
+    }
+}
+
+/// The live browser that has a profile.
+pub struct ProfileHolder {
+    /// For a person.
+    pub description: String,
+    /// Its id on its own machine, where that is known.
+    pub pid: Option<u32>,
+}
+
+/// This process's variables, as [`System::environment`] has them.
+pub fn own_environment() -> Environment {
+    SYSTEM.environment(
+        std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
+    )
+}
+
+/// The bytes that this user can still write to the disk of `path`.
+pub fn free_space(path: &Path) -> io::Result<u64> {
+    fs4::available_space(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{TcpListener, TcpStream};
+
+    use super::*;
+
+    #[test]
+    fn this_process_has_a_size() {
+        let own = std::process::id();
+        for bytes in [own_memory().unwrap(), memory_of_trees(&[own])[&own]] {
+            assert!((1 << 16..total_memory().unwrap()).contains(&bytes), "{bytes}");
+        }
+    }
+
+    #[test]
+    fn a_caller_is_known_by_both_addresses_until_it_hangs_up() {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let stream = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        let (theirs, ours) = (stream.local_addr().unwrap(), stream.peer_addr().unwrap());
+        let caller = Caller::of(theirs, ours).unwrap().unwrap();
+        assert_eq!((caller.user, caller.process()), (User::This, Some(std::process::id())));
+        assert!(!caller.is_under(&[]));
+        assert!(Caller::of(theirs, SocketAddr::new(ours.ip(), 1)).unwrap().is_none());
+        drop(stream);
+        assert!(Caller::of(theirs, ours).unwrap().is_none());
+    }
 }

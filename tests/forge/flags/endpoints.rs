@@ -160,7 +160,7 @@ fn a_private_authority_counts_for_the_caller_that_names_it_and_no_other() {
 #[test]
 fn a_bound_browser_is_used_with_its_pages_login_and_debugger_and_left_as_it_is() {
     let (world, site) = (World::new(), Site::new());
-    let browser = browser_driver::find_browser(None, &std::env::var("PATH").unwrap(), false).unwrap();
+    let browser = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
     let mut owner = Program::start(&world, "bound-browser.mjs", &[browser.to_str().unwrap(), &site.url("/login?ada")]);
     assert_eq!(owner.line(), "bound");
 

@@ -30,7 +30,7 @@ impl Grid {
         let listeners = [(); 5].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
         let [hub, publish, subscribe, nodes @ ..] = listeners.map(|it| it.local_addr().unwrap().port());
         let path = std::env::var("PATH").unwrap();
-        let browser = browser_driver::find_browser(Some("chromium"), &path, false).unwrap();
+        let browser = browser_driver::find_browser(Some("chromium"), &forge_system::own_environment(), false).unwrap();
         let driver = std::env::split_paths(&path).map(|folder| folder.join("chromedriver")).find(|it| it.exists());
         let stereotype = json!({ "browserName": "chrome", "goog:chromeOptions": { "binary": browser } });
         let node = format!(

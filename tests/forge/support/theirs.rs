@@ -20,7 +20,7 @@ pub struct Theirs {
 impl Theirs {
     pub fn start(world: &World, url: &str) -> Self {
         let (program, profile) = (
-            browser_driver::find_browser(None, &std::env::var("PATH").unwrap(), false).unwrap(),
+            browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap(),
             tempfile::tempdir_in(&world.workspace).unwrap().keep(),
         );
         let mut command = Command::new(program);

@@ -4,9 +4,8 @@
 //! it ends. Unlike a process id, a lock means the same in every container that shares the home.
 
 use std::{
-    fs::{self, DirBuilder, File, TryLockError},
+    fs::{self, File, TryLockError},
     io,
-    os::unix::fs::DirBuilderExt,
     path::PathBuf,
 };
 
@@ -32,7 +31,7 @@ pub enum Presence {
 impl Lease {
     pub fn take(home: &Home, client_id: &str) -> io::Result<Self> {
         let path = path_of(home, client_id).ok_or(io::ErrorKind::InvalidInput)?;
-        DirBuilder::new().recursive(true).mode(0o700).create(home.join(FOLDER))?;
+        forge_system::create_private_folder(&home.join(FOLDER))?;
         // The file gets its name only once it is locked, or the daemon could take it for a dead client's.
         let file = tempfile::NamedTempFile::new_in(home.join(FOLDER))?;
         file.as_file().lock()?;

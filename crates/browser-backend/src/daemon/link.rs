@@ -3,7 +3,10 @@
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     io,
-    sync::Arc,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, Instant},
 };
 
@@ -12,13 +15,10 @@ use async_trait::async_trait;
 use browser_fleet::{Error, Settings};
 use forge_mcp::{BrowserFacade, FleetLoad};
 use forge_primitives::{BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, Progress, SessionSlot, is_repeatable};
+use forge_system::{Reader, Stream, Writer};
 use parking_lot::Mutex;
-use rustix::process::Pid;
 use serde_json::Value;
-use tokio::{
-    net::unix::{OwnedReadHalf, OwnedWriteHalf},
-    sync::oneshot,
-};
+use tokio::sync::oneshot;
 
 use super::{
     Detach, Program,
@@ -38,22 +38,25 @@ const MAX_RETIREMENTS: usize = 3;
 /// How long the answer to a refused call waits for the daemon to take note of it.
 const NOTE_LIMIT: Duration = Duration::from_millis(200);
 
+/// The daemon cannot be started, or this process is not let near it, as in a sandbox.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct NoDaemon(String);
+
 /// A connection whose greeting has been answered.
 struct Greeted {
     welcome: Welcome,
-    inbox: Inbox<OwnedReadHalf>,
-    writer: OwnedWriteHalf,
+    inbox: Inbox<Reader>,
+    writer: Writer,
     /// The daemon's process, unless it is in a container that we cannot see into.
-    peer: Option<Pid>,
+    peer: Option<u32>,
 }
 
 /// Greets the daemon of `home`, if one listens.
 async fn greet(home: &Home, greeting: &Greeting, notes: &mut Vec<String>) -> Result<Option<Greeted>> {
     use io::ErrorKind::{BrokenPipe, ConnectionRefused, ConnectionReset, NotFound, UnexpectedEof, WouldBlock};
     let greeted = match home.connect().await {
-        Ok(stream) => {
-            let peer = stream.peer_cred().ok().and_then(|peer| Pid::from_raw(peer.pid()?));
-            let (reader, mut writer) = stream.into_split();
+        Ok(Stream { reader, mut writer, peer }) => {
             let mut inbox = Inbox::new(reader);
             let exchange = async {
                 wire::send(&mut writer, greeting).await?;
@@ -68,9 +71,7 @@ async fn greet(home: &Home, greeting: &Greeting, notes: &mut Vec<String>) -> Res
         Ok(greeted) => Ok(Some(greeted)),
         Err((NotFound | ConnectionRefused | ConnectionReset | BrokenPipe | UnexpectedEof, _)) => Ok(None),
         Err((WouldBlock, _)) => bail!("the daemon in {} accepts no connections; end it", home.folder().display()),
-        Err((_, error)) => Err(error).with_context(|| {
-            format!("cannot reach the daemon in {}; in a sandbox, use --standalone", home.folder().display())
-        }),
+        Err((_, error)) => bail!(NoDaemon(format!("cannot reach the daemon in {}: {error}", home.folder().display()))),
     }
 }
 
@@ -123,13 +124,16 @@ pub struct Link {
     home: Home,
     program: Program,
     lease: Mutex<Option<Lease>>,
+    has_connected: AtomicBool,
+    /// Why this server gave the daemon up before it had ever had one. An embedder that asks for the shared fleet never does.
+    absence: OnceLock<NoDaemon>,
     /// Held while connecting, so that calls wait in the order in which they came.
     current: tokio::sync::Mutex<(Settings, Option<Arc<Connection>>)>,
 }
 
 struct Connection {
     outbox: Outbox,
-    peer: Option<Pid>,
+    peer: Option<u32>,
     state: Mutex<Calls>,
 }
 
@@ -156,7 +160,14 @@ impl Drop for Pending<'_> {
 impl Link {
     /// Nothing connects or starts before the first call.
     pub fn new(home: Home, settings: Settings, program: Program) -> Self {
-        Self { home, program, lease: Mutex::default(), current: (settings, None).into() }
+        Self {
+            home,
+            program,
+            lease: Mutex::default(),
+            has_connected: AtomicBool::new(false),
+            absence: OnceLock::new(),
+            current: (settings, None).into(),
+        }
     }
 
     /// Lets the daemon end the sessions that last only as long as this client.
@@ -166,6 +177,20 @@ impl Link {
         if let Ok(mut current) = self.current.try_lock() {
             current.1 = None;
         }
+    }
+
+    /// Carries out a call, unless the daemon has been given up. Then the call has not been sent.
+    pub async fn try_call(&self, call: BrowserCall, progress: Progress) -> Result<BrowserAnswer, NoDaemon> {
+        let mut notes = Vec::new();
+        let outcome = self.deliver(call, progress, &mut notes).await;
+        if let Some(absence) = self.absence.get() {
+            return Err(absence.clone());
+        }
+        let mut answer = outcome.unwrap_or_else(|error| BrowserAnswer::error(format!("Error: {error:#}")));
+        if !notes.is_empty() {
+            answer.parts.push(BrowserPart::Text(format!("### Notes\n- {}", notes.join("\n- "))));
+        }
+        Ok(answer)
     }
 
     async fn connection(&self, notes: &mut Vec<String>) -> Result<Arc<Connection>> {
@@ -178,14 +203,25 @@ impl Link {
         if let Some(connection) = current {
             return Ok(connection.clone());
         }
+        if let Some(absence) = self.absence.get() {
+            bail!(absence.clone());
+        }
         let greeting = Greeting::for_calls(settings)?;
         let greeted = match self.connect(&greeting, notes).await {
             Err(error) if matches!(error.downcast_ref(), Some(Frozen::Ended)) => {
                 notes.push(format!("{error}."));
                 self.connect(&greeting, notes).await?
             }
-            greeted => greeted?,
+            Err(error) => {
+                let is_final = matches!(self.program, Program::This) && !self.has_connected.load(Ordering::Relaxed);
+                if let Some(absence) = error.downcast_ref::<NoDaemon>().filter(|_| is_final) {
+                    self.absence.get_or_init(|| absence.clone());
+                }
+                return Err(error);
+            }
+            Ok(greeted) => greeted,
         };
+        self.has_connected.store(true, Ordering::Relaxed);
         let mut lease = self.lease.lock();
         // Without a lease, the daemon goes by the connection alone.
         *lease = lease.take().or_else(|| Lease::take(&self.home, &settings.client_id).ok());
@@ -205,9 +241,9 @@ impl Link {
                 },
                 None if spawned.is_none_or(|at| at.elapsed() > RESPAWN_AFTER) => {
                     let spawning = super::spawn_program(&self.program.path(), &self.home, Detach::Parent);
-                    let mut parent = spawning.context(match self.program {
-                        Program::This => "in a sandbox, use --standalone",
-                        Program::At(_) => "the shared fleet needs the forge-mcp binary",
+                    let mut parent = spawning.map_err(|error| match self.program {
+                        Program::This => NoDaemon(format!("{error:#}")).into(),
+                        Program::At(_) => error.context("the shared fleet needs the forge-mcp binary"),
                     })?;
                     tokio::task::spawn_blocking(move || parent.wait());
                     spawned = Some(Instant::now());
@@ -222,10 +258,10 @@ impl Link {
             );
             tokio::time::sleep((started.elapsed() / 10).max(Duration::from_millis(1))).await;
         }
-        bail!(
-            "the daemon did not start. {} says why; --standalone runs without it",
+        bail!(NoDaemon(format!(
+            "the daemon did not start, and {} may say why",
             self.home.join(super::log::NAME).display()
-        )
+        )))
     }
 
     /// Sends a call, and once more if it changes nothing and the daemon is lost meanwhile.
@@ -301,13 +337,7 @@ impl Connection {
 #[async_trait]
 impl BrowserFacade for Link {
     async fn call(&self, call: BrowserCall, progress: Progress) -> BrowserAnswer {
-        let mut notes = Vec::new();
-        let outcome = self.deliver(call, progress, &mut notes).await;
-        let mut answer = outcome.unwrap_or_else(|error| BrowserAnswer::error(format!("Error: {error:#}")));
-        if !notes.is_empty() {
-            answer.parts.push(BrowserPart::Text(format!("### Notes\n- {}", notes.join("\n- "))));
-        }
-        answer
+        self.try_call(call, progress).await.unwrap_or_else(BrowserAnswer::error)
     }
 
     async fn release(&self, slot: &SessionSlot) {

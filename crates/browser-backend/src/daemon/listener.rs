@@ -1,19 +1,14 @@
 //! The daemon's side of the socket.
 
-use std::{collections::HashMap, fs, os::unix::fs::PermissionsExt, sync::Arc, time::Duration};
+use std::{collections::HashMap, fs, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 use browser_fleet::{Fleet, Settings};
 use forge_primitives::{BrowserAnswer, Progress};
+use forge_system::{Reader, Stream, Writer};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::{
-    net::{
-        UnixStream,
-        unix::{OwnedReadHalf, OwnedWriteHalf},
-    },
-    task::AbortHandle,
-};
+use tokio::task::AbortHandle;
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -32,16 +27,15 @@ pub struct Listener {
     clients: Clients,
     stopping: CancellationToken,
     /// The clients that have asked for a stop, and wait to hear how it went.
-    stoppers: Arc<Mutex<Vec<OwnedWriteHalf>>>,
+    stoppers: Arc<Mutex<Vec<Writer>>>,
 }
 
 impl Listener {
     /// The caller holds the home's lock, so a socket that is there already is a dead daemon's.
     pub fn bind(home: &Home, fleet: Fleet) -> Result<Self> {
-        let path = home.join("daemon.sock");
-        let _ = fs::remove_file(&path);
-        let socket = home.listen().with_context(|| format!("cannot listen on {}", path.display()))?;
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
+        let path = home.socket();
+        let mut socket =
+            forge_system::Listener::bind(&path).with_context(|| format!("cannot listen on {}", path.display()))?;
         let clients = Clients::new(home.clone(), fleet.clone());
         tokio::spawn(clients.clone().keep_sweeping());
         let listener =
@@ -50,7 +44,7 @@ impl Listener {
         tokio::spawn(async move {
             loop {
                 match socket.accept().await {
-                    Ok((stream, _)) => drop(tokio::spawn(accepting.clone().serve(stream))),
+                    Ok(stream) => drop(tokio::spawn(accepting.clone().serve(stream))),
                     // The process is most likely out of file descriptors, so wait for some to be closed.
                     Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
                 }
@@ -72,21 +66,18 @@ impl Listener {
     pub async fn stop(&self) -> Vec<String> {
         self.stopping.cancel();
         let stopped = Stopped { unsaved: self.fleet.stop().await };
-        let _ = fs::remove_file(self.home.join("daemon.sock"));
+        let _ = fs::remove_file(self.home.socket());
         let stoppers = std::mem::take(&mut *self.stoppers.lock());
         for mut writer in stoppers {
             // A client that has gone needs no report.
             let _ = tokio::time::timeout(REPORT_LIMIT, wire::send(&mut writer, &stopped)).await;
-            writer.forget();
+            // The client takes the end of the connection for the end of this process.
+            std::mem::forget(writer);
         }
         stopped.unsaved
     }
 
-    async fn serve(self, stream: UnixStream) -> std::io::Result<()> {
-        if stream.peer_cred()?.uid() != rustix::process::geteuid().as_raw() {
-            return Ok(());
-        }
-        let (reader, mut writer) = stream.into_split();
+    async fn serve(self, Stream { reader, mut writer, .. }: Stream) -> std::io::Result<()> {
         let mut inbox = Inbox::new(reader);
         let welcome = match inbox.next().await {
             Ok(Greeting::Calls { .. }) if self.stopping.is_cancelled() => Welcome::Retiring,
@@ -146,8 +137,8 @@ impl Listener {
 
     async fn serve_calls(
         &self,
-        mut inbox: Inbox<OwnedReadHalf>,
-        mut writer: OwnedWriteHalf,
+        mut inbox: Inbox<Reader>,
+        mut writer: Writer,
         settings: Arc<Settings>,
     ) -> std::io::Result<()> {
         wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;

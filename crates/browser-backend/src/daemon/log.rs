@@ -19,7 +19,7 @@ pub fn open(home: &Home) -> Result<File> {
 pub fn rotate(home: &Home) -> Result<()> {
     if fs::metadata(home.join(NAME)).is_ok_and(|file| file.len() > MAX_BYTES) {
         fs::rename(home.join(NAME), home.join(OLDER))?;
-        rustix::stdio::dup2_stderr(open(home)?)?;
+        forge_system::redirect_stderr(open(home)?)?;
     }
     Ok(())
 }

@@ -16,8 +16,9 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use browser_fleet::Fleet;
+use forge_system::SYSTEM;
+pub use forge_system::termination;
 pub(crate) use listener::Listener;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     home::Home,
@@ -48,10 +49,7 @@ pub enum Program {
 impl Program {
     fn path(&self) -> PathBuf {
         match self {
-            // After an upgrade the path leads to nothing, or to another version.
-            Self::This => {
-                std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into())
-            }
+            Self::This => forge_system::own_executable(),
             Self::At(path) => path.clone(),
         }
     }
@@ -66,16 +64,13 @@ fn spawn_program(program: &Path, home: &Home, step: Detach) -> Result<std::proce
     home.create()?;
     let log = log::open(home)?;
     let mut command = Command::new(program);
-    command.args(["serve", "--detach", if step == Detach::Parent { "parent" } else { "child" }]).current_dir("/");
     command
-        .env_clear()
-        .env("FORGE_HOME", home.folder())
-        .envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, variable(name)?))));
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(log)
-        .spawn()
+        .args(["serve", "--detach", if step == Detach::Parent { "parent" } else { "child" }])
+        .current_dir(home.folder().ancestors().last().unwrap_or(home.folder()));
+    let kept = KEPT_VARIABLES.iter().chain(SYSTEM.essential_variables());
+    command.env_clear().env("FORGE_HOME", home.folder()).envs(kept.filter_map(|name| Some((name, variable(name)?))));
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+    forge_system::spawn_detached(&mut command)
         .with_context(|| format!("cannot start {} as the daemon", program.display()))
 }
 
@@ -90,15 +85,13 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
         return spawn(home, Detach::Child).map(drop);
     }
     if detach.is_some() {
-        // Leave the client's process group and terminal, so that their signals do not reach the daemon.
-        rustix::process::setsid()?;
+        forge_system::leave_session()?;
     }
     let Some(lock) = home.try_lock()? else {
         return detach.map(drop).with_context(|| format!("a daemon is already running in {}", home.folder().display()));
     };
-    watchdog::start_heartbeat(lock.try_clone()?);
-    // With this signal caught, a limit on file size fails one write instead of ending every session.
-    let _too_large = signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))?;
+    watchdog::start_heartbeat(home, lock.try_clone()?);
+    forge_system::prepare_daemon()?;
     let fleet = open_fleet(home);
     fleet.use_relay(home.join(PAIRING_FILE));
     tokio::spawn(fleet.clone().keep_relay_open());
@@ -107,7 +100,7 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
     let idle = async {
         let mut since = Instant::now();
         // Exit if the socket has been deleted, since nobody could reach or stop this daemon any more.
-        while since.elapsed() < IDLE_EXIT && home.join("daemon.sock").exists() {
+        while since.elapsed() < IDLE_EXIT && home.socket().exists() {
             if detach.is_some() {
                 log::rotate(home).unwrap_or_else(|error| tracing::warn!("the log was not rotated: {error:#}"));
             }
@@ -131,16 +124,4 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
 pub fn ensure_saved(unsaved: &[String]) -> Result<()> {
     ensure!(unsaved.is_empty(), "changes since these sessions were last saved are lost:\n{}", unsaved.join("\n"));
     Ok(())
-}
-
-/// Waits for a signal that asks this process to end.
-pub async fn termination() {
-    let kinds = [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()];
-    let [mut terminate, mut interrupt, mut hangup] =
-        kinds.map(|kind| signal(kind).expect("these signals can be caught"));
-    tokio::select! {
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
-        _ = hangup.recv() => {}
-    }
 }

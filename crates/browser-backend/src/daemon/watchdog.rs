@@ -10,14 +10,13 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde::de::IgnoredAny;
 
 use super::{
     log,
     wire::{self, Greeting, Inbox},
 };
-use crate::home::{Home, LOCK_FILE};
+use crate::home::{Home, LOCK_FILE, PID_FILE};
 
 const TICK: Duration = Duration::from_secs(1);
 /// Seconds of silence after which the daemon is probed, then sent SIGCONT, and then killed.
@@ -40,8 +39,8 @@ pub enum Frozen {
 /// Marks this process as the daemon, which clients may end if it freezes, and shows for good that it has not.
 ///
 /// A standalone server does not do this, since it is some agent's own process.
-pub fn start_heartbeat(mut lock: File) {
-    if let Err(error) = lock.set_len(0).and_then(|()| write!(lock, "{}", std::process::id())) {
+pub fn start_heartbeat(home: &Home, lock: File) {
+    if let Err(error) = fs::write(home.join(PID_FILE), std::process::id().to_string()) {
         tracing::warn!(%error, "the daemon's process id was not recorded, so clients cannot end it if it freezes");
     }
     tokio::spawn(async move {
@@ -58,7 +57,7 @@ pub fn start_heartbeat(mut lock: File) {
 /// A silence that the daemon came back from is added to `notes`.
 pub async fn guard<T>(
     home: &Home,
-    peer: Option<Pid>,
+    peer: Option<u32>,
     notes: &mut Vec<String>,
     work: impl Future<Output = T>,
 ) -> Result<T, Frozen> {
@@ -104,8 +103,8 @@ async fn next_heartbeat(home: &Home) {
 async fn answered_probe(home: &Home) {
     let probe = async || {
         let mut stream = home.connect().await?;
-        wire::send(&mut stream, &Greeting::Ping).await?;
-        Inbox::new(stream).next::<IgnoredAny>().await
+        wire::send(&mut stream.writer, &Greeting::Ping).await?;
+        Inbox::new(stream.reader).next::<IgnoredAny>().await
     };
     ticks(PROBE_AFTER).await;
     while probe().await.is_err() {
@@ -113,29 +112,29 @@ async fn answered_probe(home: &Home) {
     }
 }
 
-async fn heal(home: &Home, peer: Option<Pid>, was_silent: &mut bool) -> Frozen {
+async fn heal(home: &Home, peer: Option<u32>, was_silent: &mut bool) -> Frozen {
     ticks(RESUME_AFTER).await;
     *was_silent = true;
     // A daemon that was only stopped goes on with nothing lost, and any other does not notice.
-    signal_daemon(home, peer, Signal::CONT, &format!("was silent for {RESUME_AFTER} s, and was sent SIGCONT"));
+    signal_daemon(home, peer, forge_system::resume, &format!("was silent for {RESUME_AFTER} s, and was sent SIGCONT"));
     ticks(KILL_AFTER - RESUME_AFTER).await;
-    if signal_daemon(home, peer, Signal::KILL, &format!("was frozen for {KILL_AFTER} s, and was killed")) {
+    if signal_daemon(home, peer, forge_system::kill, &format!("was frozen for {KILL_AFTER} s, and was killed")) {
         Frozen::Ended
     } else {
-        Frozen::LeftAlone(home.join("daemon.sock").display().to_string())
+        Frozen::LeftAlone(home.socket().display().to_string())
     }
 }
 
 /// Signals the process on the socket if it is also the one that holds the home's lock as a daemon. Tells whether it did.
-fn signal_daemon(home: &Home, peer: Option<Pid>, signal: Signal, event: &str) -> bool {
-    let recorded = fs::read_to_string(home.join(LOCK_FILE)).ok().and_then(|text| Pid::from_raw(text.parse().ok()?));
+fn signal_daemon(home: &Home, peer: Option<u32>, signal: fn(u32) -> bool, event: &str) -> bool {
+    let recorded = fs::read_to_string(home.join(PID_FILE)).ok().and_then(|text| text.parse().ok());
     let Some(pid) = peer.filter(|pid| recorded == Some(*pid) && matches!(home.try_lock(), Ok(None))) else {
         return false;
     };
-    let is_sent = kill_process(pid, signal).is_ok();
+    let is_sent = signal(pid);
     if is_sent && let Ok(mut log) = log::open(home) {
         // The caller is told as well, so a log that cannot be written loses nothing.
-        let _ = writeln!(log, "{}  WARN the daemon (pid {}) {event}", jiff::Timestamp::now(), pid.as_raw_nonzero());
+        let _ = writeln!(log, "{}  WARN the daemon (pid {pid}) {event}", jiff::Timestamp::now());
     }
     is_sent
 }

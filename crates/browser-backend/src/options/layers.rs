@@ -114,8 +114,7 @@ fn bypass_proxy(all: &mut Value, domains: &Value) -> Result<()> {
 
 /// Upstream's defaults, and under them the variables of playwright-browser-manager-mcp.
 fn defaults() -> Result<Value> {
-    let has_display =
-        !cfg!(target_os = "linux") || variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_some();
+    let has_display = forge_system::SYSTEM.has_desktop(&forge_system::own_environment());
     let mut layer = json!({
         "browser": { "browserName": "chromium", "launchOptions": { "headless": !has_display }, "contextOptions": {} },
         "codegen": variable("PW_LANG_NAME").filter(|name| ["python", "java", "csharp"].contains(&name.as_str())).as_deref().unwrap_or("typescript"),

@@ -19,6 +19,7 @@ use browser_fleet::{LEAST_ANSWER_CHARS, Settings, VIEW_CHARS, config::Config, re
 use clap::ArgMatches;
 use forge_mcp::{Capability, Family, McpServerBuilder, ToolFamily};
 use forge_primitives::{MAX_WAIT_SECONDS, ProfileName, Upstream, random_id};
+use forge_system::SYSTEM;
 use serde_json::{Value, json};
 
 use self::files::HomeFile;
@@ -103,11 +104,12 @@ impl Choices<'_> {
         let configured_root = home_file.profile_root.as_ref().map(|root| files::expand(root, home.folder()));
         let is_passed_on = |name: &str| {
             BROWSER_VARIABLES.contains(&name.to_uppercase().as_str())
+                || SYSTEM.essential_variables().contains(&name)
                 || BROWSER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         };
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-        Ok(Settings {
+        let variables = forge_system::own_environment().into_iter();
+        let profile_root = chosen_root("FORGE_PROFILE_ROOT").or(configured_root).or(chosen_root("PSMCP_PROFILE_ROOT"));
+        let mut settings = Settings {
             node: playwright::node_settings(&config, home, &workspace)?,
             trust: trust::from_variables(&workspace),
             config,
@@ -115,10 +117,6 @@ impl Choices<'_> {
             upstream,
             environment: variables.filter(|(name, value)| is_passed_on(name) && !value.is_empty()).collect(),
             profile: profile.unwrap_or_default(),
-            profile_root: chosen_root("FORGE_PROFILE_ROOT")
-                .or(configured_root)
-                .or(chosen_root("PSMCP_PROFILE_ROOT"))
-                .unwrap_or_else(|| home.join("profiles")),
             extensions: home_file.profiles.extensions(home.folder()).with_context(in_file)?,
             fleet: home_file.limits(home.folder()).with_context(in_file)?,
             remote: remote::with_variables(home_file.remote)?,
@@ -126,8 +124,19 @@ impl Choices<'_> {
             workspace,
             client_id: random_id(),
             ..Settings::default()
-        })
+        };
+        settings.profile_root = profile_root.unwrap_or_else(|| usual_profile_root(&settings, home));
+        Ok(settings)
     }
+}
+
+/// In the home, unless the browser is a snap and cannot write there: a snap sees only the user's folders that are not hidden.
+fn usual_profile_root(settings: &Settings, home: &Home) -> PathBuf {
+    let program = browser_fleet::executable(&settings.config.browser, settings, true).ok();
+    let snap = program.and_then(|program| SYSTEM.snap_folder(&program, &settings.environment));
+    let inside = home.folder().strip_prefix(SYSTEM.home(&settings.environment));
+    let is_in_reach = inside.is_ok_and(|path| !path.to_string_lossy().starts_with('.'));
+    snap.filter(|_| !is_in_reach).map_or_else(|| home.join("profiles"), |folder| folder.join("forge-mcp/profiles"))
 }
 
 /// The `browser` family, as some settings shape it.

@@ -40,7 +40,7 @@ pub fn node_settings(config: &Config, home: &Home, workspace: &Path) -> Result<N
         let is_setting = name.starts_with("PLAYWRIGHT_MCP_") && name != "PLAYWRIGHT_MCP_EXTENSION_TOKEN";
         (runs_own_code || is_for_node) && !is_setting
     };
-    let variables = env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let variables = forge_system::own_environment().into_iter();
     Ok(NodeSettings {
         module_folders: [installed].into_iter().chain(others.map(|folder| workspace.join(folder))).collect(),
         downloads: downloads(workspace),
@@ -52,12 +52,7 @@ pub fn node_settings(config: &Config, home: &Home, workspace: &Path) -> Result<N
 
 /// Where Playwright keeps the browsers that it downloads.
 fn downloads(workspace: &Path) -> PathBuf {
-    let home = env::home_dir().unwrap_or_default();
-    let cache = if cfg!(target_os = "macos") {
-        home.join("Library/Caches")
-    } else {
-        variable("XDG_CACHE_HOME").map_or_else(|| home.join(".cache"), PathBuf::from)
-    };
+    let cache = forge_system::SYSTEM.cache_folder(&forge_system::own_environment());
     variable("PLAYWRIGHT_BROWSERS_PATH").map_or_else(|| cache.join("ms-playwright"), |folder| workspace.join(folder))
 }
 

@@ -7,25 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use forge_system::{SYSTEM, System};
 use url::Url;
 
 use crate::StartError;
 
 const PORT_FILE: &str = "DevToolsActivePort";
 const MAX_PORT_FILE_BYTES: u64 = 1024;
-
-/// Each channel, with the folder of its default profile on Linux and on macOS.
-const PROFILES: [(&str, &str, &str); 9] = [
-    ("chrome", "google-chrome", "Google/Chrome"),
-    ("chrome-beta", "google-chrome-beta", "Google/Chrome Beta"),
-    ("chrome-dev", "google-chrome-unstable", "Google/Chrome Dev"),
-    ("chrome-canary", "google-chrome-canary", "Google/Chrome Canary"),
-    ("chromium", "chromium", "Chromium"),
-    ("msedge", "microsoft-edge", "Microsoft Edge"),
-    ("msedge-beta", "microsoft-edge-beta", "Microsoft Edge Beta"),
-    ("msedge-dev", "microsoft-edge-dev", "Microsoft Edge Dev"),
-    ("msedge-canary", "microsoft-edge-canary", "Microsoft Edge Canary"),
-];
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub(super) struct Channel {
@@ -37,14 +25,8 @@ pub(super) struct Channel {
 impl Channel {
     /// The channel of this name, for the user whose variables these are.
     pub fn named(name: &str, environment: &BTreeMap<String, String>) -> Option<Self> {
-        let (name, on_linux, on_macos) = PROFILES.into_iter().find(|(known, ..)| *known == name)?;
-        let home = environment.get("HOME").map(PathBuf::from).or_else(std::env::home_dir).unwrap_or_default();
-        let profiles = if cfg!(target_os = "macos") {
-            vec![home.join("Library/Application Support").join(on_macos)]
-        } else {
-            let moved = environment.get("XDG_CONFIG_HOME").map(PathBuf::from);
-            moved.into_iter().chain([home.join(".config")]).map(|folder| folder.join(on_linux)).collect()
-        };
+        let name = System::channels().find(|known| *known == name)?;
+        let profiles = SYSTEM.browser_profiles(name, environment);
         Some(Self { name, port_files: profiles.into_iter().map(|profile| profile.join(PORT_FILE)).collect() })
     }
 

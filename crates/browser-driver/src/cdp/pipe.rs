@@ -1,18 +1,15 @@
 //! The transport of `--remote-debugging-pipe`: messages that end in a NUL byte.
 
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::UnixStream,
-};
+use forge_system::Stream;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::{Connection, framing::Framer};
 
 const READ_BYTES: usize = 256 << 10;
 
-/// Carries a connection over `stream` until either side closes.
-pub(crate) fn connect(stream: UnixStream) -> Connection {
+/// Carries a connection over a stream until either side closes.
+pub(crate) fn connect(Stream { mut reader, mut writer, .. }: Stream) -> Connection {
     let (connection, mut outgoing) = Connection::new();
-    let (mut reader, mut writer) = stream.into_split();
     let write = async move {
         let (mut batch, mut bytes) = (Vec::new(), Vec::new());
         while outgoing.recv_many(&mut batch, 64).await > 0 {

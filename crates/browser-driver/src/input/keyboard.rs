@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::layout::{Key, META, SHIFT, key};
+use super::{
+    editing,
+    layout::{Key, SHIFT, key},
+};
 use crate::{Error, Page, Result};
 
 type Event = (&'static str, Value);
@@ -10,7 +13,7 @@ type Event = (&'static str, Value);
 impl Page {
     /// Presses a key, or a chord such as `Control+Shift+k`.
     pub async fn press(&self, chord: &str) -> Result<()> {
-        let (down, _, up) = hold(&split_chord(chord), Release::LastFirst)?;
+        let (down, _, up) = hold(&split_chord(chord), Release::LastFirst, self.is_on_macos())?;
         self.dispatch([down, up].concat()).await
     }
 
@@ -23,6 +26,10 @@ impl Page {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn is_on_macos(&self) -> bool {
+        self.group().browser().is_on_macos()
     }
 
     /// Inserts text at the caret, with no key events.
@@ -51,9 +58,18 @@ pub(super) enum Release {
 }
 
 /// The events that put these keys down, the modifiers that are then in force, and the events that let them go.
-pub(super) fn hold(names: &[impl AsRef<str>], release: Release) -> Result<(Vec<Event>, u8, Vec<Event>)> {
+pub(super) fn hold(
+    names: &[impl AsRef<str>],
+    release: Release,
+    is_on_macos: bool,
+) -> Result<(Vec<Event>, u8, Vec<Event>)> {
     let (mut down, mut modifiers, mut keys) = (Vec::new(), 0, Vec::new());
     for name in names.iter().map(AsRef::as_ref) {
+        let name = match name {
+            "ControlOrMeta" if is_on_macos => "Meta",
+            "ControlOrMeta" => "Control",
+            other => other,
+        };
         let key =
             key(name, modifiers & SHIFT != 0).ok_or_else(|| Error::Refused(format!("Unknown key: \"{name}\"")))?;
         modifiers |= key.modifier;
@@ -61,7 +77,7 @@ pub(super) fn hold(names: &[impl AsRef<str>], release: Release) -> Result<(Vec<E
         let text = if modifiers & !SHIFT == 0 { key.text.as_str() } else { "" };
         let mut pressed = event(if text.is_empty() { "rawKeyDown" } else { "keyDown" }, &key, modifiers);
         (pressed["text"], pressed["unmodifiedText"]) = (text.into(), text.into());
-        pressed["commands"] = json!(Vec::from_iter(mac_command(&key, modifiers)));
+        pressed["commands"] = json!(commands(&key.code, modifiers, is_on_macos));
         down.push(("Input.dispatchKeyEvent", pressed));
         keys.push(key);
     }
@@ -87,11 +103,9 @@ fn event(kind: &str, key: &Key, modifiers: u8) -> Value {
     })
 }
 
-/// On macOS editing shortcuts belong to the system's menus, which synthetic keys do not reach.
-fn mac_command(key: &Key, modifiers: u8) -> Option<&'static str> {
-    let commands = [("KeyA", "selectAll"), ("KeyC", "copy"), ("KeyV", "paste"), ("KeyX", "cut"), ("KeyZ", "undo")];
-    let applies = cfg!(target_os = "macos") && modifiers == META;
-    commands.into_iter().find(|(code, _)| applies && *code == key.code).map(|(_, command)| command)
+/// The editing commands that go with a key.
+pub(super) fn commands(code: &str, modifiers: u8, is_on_macos: bool) -> Vec<String> {
+    is_on_macos.then(|| editing::command_of(code, modifiers)).flatten().into_iter().collect()
 }
 
 #[cfg(test)]

@@ -58,8 +58,6 @@ fn printing_keys() -> impl Iterator<Item = (String, u32, char, char)> {
 pub(super) fn key(name: &str, shift: bool) -> Option<Key> {
     let name = match name {
         "\n" | "\r" => "Enter",
-        "ControlOrMeta" if cfg!(target_os = "macos") => "Meta",
-        "ControlOrMeta" => "Control",
         other => other,
     };
     let silent = |virtual_code| Key { key: name.to_owned(), code: name.to_owned(), virtual_code, ..Key::default() };

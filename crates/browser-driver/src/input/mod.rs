@@ -1,5 +1,6 @@
 //! Real input events, as a person's keyboard and mouse would send them.
 
+mod editing;
 mod keyboard;
 mod layout;
 mod mouse;

@@ -56,7 +56,7 @@ impl Page {
     async fn send_click(&self, click: &Click, with_move: bool) -> Result<()> {
         let mut names = click.modifiers.clone();
         names.sort();
-        let (mut events, modifiers, release_keys) = hold(&names, Release::InOrder)?;
+        let (mut events, modifiers, release_keys) = hold(&names, Release::InOrder, self.is_on_macos())?;
         events.extend(with_move.then(|| self.mouse_event("mouseMoved", None, json!({ "modifiers": modifiers }))));
         for count in 1..=click.count {
             let details = json!({ "modifiers": modifiers, "clickCount": count });

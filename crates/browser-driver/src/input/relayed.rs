@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    keyboard::{Release, hold},
+    keyboard::{Release, commands, hold},
     layout::META,
 };
 use crate::Page;
@@ -57,7 +57,10 @@ impl Page {
             RelayedInput::Wheel(mouse) => self.relay_mouse("mouseWheel", None, &mouse),
             // The person's Command key stands for whichever key makes shortcuts where the tab runs.
             RelayedInput::Key { down, key, modifiers: META, .. } if key.len() == 1 => {
-                if down && let Ok((press, _, release)) = hold(&["ControlOrMeta", &key], Release::LastFirst) {
+                if down
+                    && let Ok((press, _, release)) =
+                        hold(&["ControlOrMeta", &key], Release::LastFirst, self.is_on_macos())
+                {
                     press.into_iter().chain(release).for_each(|(method, event)| self.relay_event(method, event));
                 }
             }
@@ -75,6 +78,7 @@ impl Page {
                     "text": text,
                     "unmodifiedText": text,
                     "modifiers": modifiers,
+                    "commands": commands(&code, modifiers, down && self.is_on_macos()),
                 });
                 self.relay_event("Input.dispatchKeyEvent", event);
             }

@@ -1,114 +1,30 @@
-//! Chromium's lock on a profile folder: a link named `SingletonLock` to `HOST-PID`.
+//! Who has a profile folder.
 
 use std::{
-    fs::{self, File},
-    path::{Path, PathBuf},
+    path::Path,
     time::{Duration, Instant},
 };
 
-use rustix::{
-    io::Errno,
-    net::{AddressFamily, SocketAddrUnix, SocketType},
-    process::{FlockType, Pid, fcntl_getlk, test_kill_process},
-};
+use forge_system::ProfileHolder;
 
 use super::process::EXIT_GRACE;
 
-const SINGLETON_FILES: [&str; 3] = ["SingletonLock", "SingletonSocket", "SingletonCookie"];
-/// Files that a running browser holds a lock on, in `Default` and each other folder of a profile.
-const LOCKED_DATABASES: [&str; 4] = ["LOCK", "Local Storage/leveldb/LOCK", "shared_proto_db/LOCK", "History"];
-
-/// What `SingletonLock` says.
-struct Claim {
-    host: String,
-    pid: u32,
-}
-
-impl Claim {
-    fn parse(target: &Path) -> Option<Self> {
-        let (host, pid) = target.to_str()?.rsplit_once('-')?;
-        Some(Self { host: host.to_owned(), pid: pid.parse().ok()? })
-    }
-
-    /// Describes the process that made the claim, if it still runs.
-    fn holder(&self, profile: &Path) -> Option<String> {
-        let Self { host, pid } = self;
-        let is_this_host = rustix::system::uname().nodename().to_string_lossy() == *host;
-        if is_this_host && let Some(holder) = describe(*pid) {
-            return Some(holder);
-        }
-        // The id may be one of another machine or container, so only the profile can tell whether that browser runs.
-        // A holder that we can see under this host's name is a helper of the dead browser, and is about to exit.
-        let is_locked = database_lockers(profile).any(|locker| !is_this_host || locker.is_none());
-        (is_locked || is_listening(profile)).then(|| format!("process {pid} on {host}"))
-    }
-}
-
 /// Describes the live process that holds `profile`. A lock whose process is gone is cleared.
 pub fn profile_holder(profile: &Path) -> Option<String> {
-    let target = fs::read_link(profile.join("SingletonLock")).ok()?;
-    let holder = Claim::parse(&target).and_then(|claim| claim.holder(profile));
-    if holder.is_none() {
-        clear(profile);
-    }
-    holder
+    forge_system::profile_holder(profile).map(|holder| holder.description)
 }
 
 /// Gives the holder of `profile` a moment to exit, if it is a browser whose driver may just have died.
 pub(super) async fn until_released(profile: &Path) -> Option<String> {
     let deadline = Instant::now() + EXIT_GRACE;
     loop {
-        let holder = profile_holder(profile)?;
-        let claim = Claim::parse(&fs::read_link(profile.join("SingletonLock")).ok()?)?;
-        let is_driven = forge_system::command_line(claim.pid)
+        let ProfileHolder { description, pid } = forge_system::profile_holder(profile)?;
+        let is_driven = pid
+            .and_then(forge_system::command_line)
             .is_none_or(|line| line.is_empty() || line.contains("--remote-debugging-pipe"));
         if !is_driven || Instant::now() > deadline {
-            return Some(holder);
+            return Some(description);
         }
         tokio::time::sleep(Duration::from_millis(25)).await;
     }
-}
-
-fn clear(profile: &Path) {
-    // The socket lives in a temporary folder of its own, which the profile links to.
-    let socket = fs::read_link(profile.join("SingletonSocket")).ok();
-    let temporary = socket.as_deref().and_then(Path::parent);
-    // Any of these may be gone already, and a lock that stays makes the launch fail with its own error.
-    for folder in temporary.into_iter().chain([profile]) {
-        for name in SINGLETON_FILES {
-            let _ = fs::remove_file(folder.join(name));
-        }
-    }
-    let _ = temporary.map(fs::remove_dir);
-}
-
-fn describe(pid: u32) -> Option<String> {
-    if test_kill_process(Pid::from_raw(pid.try_into().ok()?)?) == Err(Errno::SRCH) {
-        return None;
-    }
-    match forge_system::process(pid) {
-        Some(process) if process.is_zombie => None,
-        Some(process) => Some(format!("process {pid} ({})", process.name)),
-        None => Some(format!("process {pid}")),
-    }
-}
-
-/// The holder of each locked database in the profile, or `None` for one that cannot be seen from here. These locks
-/// hold across containers and network file systems, and end with their process.
-fn database_lockers(profile: &Path) -> impl Iterator<Item = Option<Pid>> {
-    let folders = fs::read_dir(profile).into_iter().flatten().flatten().map(|entry| entry.path());
-    let locker = |file: PathBuf| fcntl_getlk(File::open(file).ok()?, &FlockType::WriteLock.into()).ok()?;
-    folders.flat_map(|folder| LOCKED_DATABASES.map(|name| folder.join(name))).filter_map(locker).map(|lock| lock.pid)
-}
-
-/// Whether a browser listens on the profile's socket, which it does before it opens any database.
-fn is_listening(profile: &Path) -> bool {
-    let Ok(path) = fs::read_link(profile.join("SingletonSocket")) else { return false };
-    let connect = || {
-        let socket = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
-        // A frozen browser accepts nothing, and a blocking connect would then wait for good.
-        rustix::io::ioctl_fionbio(&socket, true)?;
-        rustix::net::connect(&socket, &SocketAddrUnix::new(profile.join(path))?)
-    };
-    matches!(connect(), Ok(()) | Err(Errno::AGAIN))
 }

@@ -3,14 +3,11 @@
 use std::{
     fs::{self, File},
     io,
-    os::{fd::OwnedFd, unix::net::UnixStream},
     path::{Path, PathBuf},
     process::Stdio,
     time::Duration,
 };
 
-use command_fds::{CommandFdExt, FdMapping};
-use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::{process::Command, sync::watch};
 
 use super::{
@@ -50,10 +47,10 @@ impl Process {
         if !executable.exists() {
             return Err(StartError::NoExecutable(executable).into());
         }
-        Self::spawn(options).map_err(|error| StartError::Spawn { executable, cause: error_code(&error) }.into())
+        Self::spawn(options).await.map_err(|error| StartError::Spawn { executable, cause: error_code(&error) }.into())
     }
 
-    fn spawn(options: &LaunchOptions) -> io::Result<(Self, Connection)> {
+    async fn spawn(options: &LaunchOptions) -> io::Result<(Self, Connection)> {
         let in_folder = |folder: &Path| {
             let folder = folder.display().to_string();
             move |error: io::Error| io::Error::other(format!("{}\nCould not write to {folder}.", error_code(&error)))
@@ -65,24 +62,14 @@ impl Process {
         // Marks the folder as set up, which spares first-run work that `--no-first-run` still does.
         File::create(profile.join("First Run")).map_err(in_folder(&profile))?;
 
-        let (ours, theirs) = UnixStream::pair()?;
-        let theirs = OwnedFd::from(theirs);
-        let pipes = vec![
-            FdMapping { parent_fd: theirs.try_clone()?, child_fd: 3 },
-            FdMapping { parent_fd: theirs, child_fd: 4 },
-        ];
         let mut command = Command::new(&options.executable);
-        command.args(switches(options, &profile)).env_clear().envs(&options.env).process_group(0);
+        command.args(switches(options, &profile)).env_clear().envs(&options.env);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.fd_mappings(pipes).map_err(io::Error::other)?.spawn()?;
-        // Our copies of the browser's end must go, or its exit would not close the pipe.
-        drop(command);
-        ours.set_nonblocking(true)?;
-        let connection = pipe::connect(tokio::net::UnixStream::from_std(ours)?);
+        let (mut child, tree, pipes) = forge_system::spawn_with_pipes(command).await?;
+        let connection = pipe::connect(pipes);
 
         let (ended, ending) = watch::channel(None);
         let process = Self { pid: child.id().unwrap_or_default(), downloads: scratch.path().join("downloads"), ending };
-        let group = Pid::from_raw(process.pid.cast_signed());
         let pid = process.pid;
         let mut output = Output::of(&mut child);
         let mut log = vec![format!("<launching> {}", options.executable.display()), format!("<launched> pid={pid}")];
@@ -102,9 +89,7 @@ impl Process {
                 _ = child.wait() => {}
                 () = overdue => {}
             }
-            if let Some(group) = group {
-                let _ = kill_process_group(group, Signal::KILL);
-            }
+            tree.kill();
             let status = child.wait().await.unwrap_or_default();
             watched.close();
             let _ = tokio::task::spawn_blocking(move || {

@@ -112,7 +112,9 @@ pub(super) fn check_switches(args: &[String]) -> Result<(), StartError> {
 /// The command line of a browser that we start.
 pub(super) fn switches(options: &LaunchOptions, profile: &Path) -> Vec<String> {
     let own = ["--remote-debugging-pipe", "--no-startup-window", &format!("--user-data-dir={}", profile.display())];
-    own.map(str::to_owned).into_iter().chain(portable_switches(options)).collect()
+    // A later switch of the user's wins.
+    let window = forge_system::SYSTEM.window_switch(&options.env).filter(|_| !options.headless);
+    own.into_iter().chain(window).map(str::to_owned).chain(portable_switches(options)).collect()
 }
 
 /// The part that also suits a browser which a Grid starts for us.

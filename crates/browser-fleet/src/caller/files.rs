@@ -10,6 +10,7 @@ use std::{
 
 use fancy_regex::Regex;
 use forge_primitives::Grants;
+use forge_system::SYSTEM;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Redactor, ledger::Ledger};
@@ -44,10 +45,9 @@ impl Files {
         let (config, workspace) = (&settings.config, workspace.unwrap_or_else(|| settings.workspace.clone()));
         let output = config.output_dir.clone().unwrap_or_else(|| {
             // Desktop clients start their servers in `/`.
-            let writable =
-                workspace.parent().is_some() && rustix::fs::access(&workspace, rustix::fs::Access::WRITE_OK).is_ok();
-            let temporary = || PathBuf::from(settings.environment.get("TMPDIR").map_or("/tmp", String::as_str));
-            if writable { workspace.clone() } else { temporary() }.join(OUTPUT_FOLDER)
+            let writable = workspace.parent().is_some() && forge_system::is_writable(&workspace);
+            if writable { workspace.clone() } else { SYSTEM.temporary_folder(&settings.environment) }
+                .join(OUTPUT_FOLDER)
         });
         let unrestricted = config.allow_unrestricted_file_access && grants.outside_files;
         let logins =
@@ -62,6 +62,15 @@ impl Files {
     /// The path that the caller means by `name`, if it lies in the workspace or output folder with links resolved.
     pub fn resolve(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
         let path = normalize(&self.workspace.join(name));
+        if path
+            .components()
+            .any(|part| matches!(part, Component::Normal(name) if !SYSTEM.is_plain_name(&name.to_string_lossy())))
+        {
+            return Err(Error::Refused(format!(
+                "{} is not a name that a file can have on this system.",
+                path.display()
+            )));
+        }
         let real = real_path(&path, MAX_LINK_HOPS).map_err(errno::failed("realpath", &path))?;
         let holds = |root: &PathBuf| real_path(root, MAX_LINK_HOPS).is_ok_and(|root| real.starts_with(root));
         if !self.unrestricted && ![&self.output, &self.workspace].into_iter().any(holds) {
@@ -119,7 +128,7 @@ impl Files {
         fs::create_dir_all(&self.output).map_err(Error::file("create", &self.output))?;
         let mut attempt = 0;
         loop {
-            let path = self.output.join(name(attempt));
+            let path = self.output.join(SYSTEM.plain_name(&name(attempt)));
             match File::create_new(&path) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => attempt += 1,
                 created => return Ok((path.clone(), created.map_err(Error::file("write", path))?)),
@@ -130,7 +139,7 @@ impl Files {
     /// A path as answers show it.
     pub fn show(&self, path: &Path) -> String {
         let shown = self.show_bare(path);
-        if shown.contains('/') || shown.starts_with('.') { shown } else { format!("./{shown}") }
+        if shown.contains(std::path::is_separator) || shown.starts_with('.') { shown } else { format!("./{shown}") }
     }
 
     /// The same without a leading `./`.

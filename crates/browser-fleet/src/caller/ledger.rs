@@ -4,7 +4,6 @@ use std::{
     collections::BTreeMap,
     fs::{self, File},
     io::{self, Write},
-    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -28,7 +27,8 @@ struct Identity {
 impl Identity {
     fn of(path: &Path) -> Option<Self> {
         let file = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file)?;
-        Some(Self { modified: (file.mtime(), file.mtime_nsec()), inode: file.ino(), size: file.len() })
+        let (modified, inode) = forge_system::stamp_of(&file);
+        Some(Self { modified, inode, size: file.len() })
     }
 }
 

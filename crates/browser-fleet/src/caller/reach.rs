@@ -10,6 +10,7 @@ use std::{
 };
 
 use forge_primitives::{PageId, ProfileName, SessionName};
+use forge_system::SYSTEM;
 use sha2::{Digest, Sha256};
 
 use crate::{Error, caller::Caller, error::Result};
@@ -76,7 +77,9 @@ impl<'a> Profiles<'a> {
 pub(crate) fn folders_in(root: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let entries = fs::read_dir(root).map_err(Error::file("list", root))?.flatten();
     let folders = entries.filter(|entry| entry.path().is_dir() && entry.file_name() != PROJECTS_FOLDER);
-    Ok(folders.map(|entry| (entry.file_name().display().to_string(), entry.path())).collect())
+    Ok(folders
+        .map(|entry| (SYSTEM.profile_in(&entry.file_name().to_string_lossy()).to_owned(), entry.path()))
+        .collect())
 }
 
 /// The profile of a caller's default session.
@@ -156,11 +159,11 @@ pub(crate) fn check_pool_state(caller: &Caller, file: &Path) -> Result<()> {
 }
 
 fn machine_profile(caller: &Caller, name: &ProfileName) -> PathBuf {
-    caller.settings.profile_root.join(name.as_str())
+    caller.settings.profile_root.join(SYSTEM.folder_name(name.as_str()))
 }
 
 fn project_profile(caller: &Caller, name: &ProfileName) -> PathBuf {
-    project_folder(caller).join(name.as_str())
+    project_folder(caller).join(SYSTEM.folder_name(name.as_str()))
 }
 
 fn project_folder(caller: &Caller) -> PathBuf {

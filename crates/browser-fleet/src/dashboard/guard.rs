@@ -1,6 +1,10 @@
 //! Who gets in. A secret is not enough: an agent learns its hand-off's link, and must not answer in the person's place.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
 
 use axum::{
     extract::{ConnectInfo, Request, State},
@@ -8,6 +12,7 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use forge_system::{Caller, User};
 use subtle::ConstantTimeEq;
 
 use super::{Dashboard, Scope, Site};
@@ -84,7 +89,7 @@ async fn check(
         status::of_hosts(&dashboard.hosts, &dashboard.sessions).iter().filter_map(|host| host.pid).collect(),
         site.port,
     );
-    tokio::task::spawn_blocking(move || check_peer(peer.port(), port, &browsers)).await.unwrap_or(Err(IN_FLEET))?;
+    tokio::task::spawn_blocking(move || check_peer(peer, port, &browsers)).await.unwrap_or(Err(IN_FLEET))?;
     Ok(scope)
 }
 
@@ -115,17 +120,12 @@ pub(super) async fn admit_socket(dashboard: &Dashboard, site: &Site, headers: &H
     verdict
 }
 
-/// Refuses a connection of another user's, or of one of these browsers. Only Linux tells either.
-fn check_peer(peer_port: u16, own_port: u16, browsers: &[u32]) -> Result<(), Refusal> {
-    let mut sockets = forge_system::tcp_sockets().map_err(|_| UNKNOWN_PEER)?.into_iter();
-    let Some(socket) = sockets.find(|it| it.local.port() == peer_port && it.remote.port() == own_port) else {
-        return Ok(());
-    };
-    // Root is whoever forwards a port into a container, and could read the secret anyway.
-    if socket.user != 0 && socket.user != rustix::process::geteuid().as_raw() {
-        return Err(WRONG_USER);
+/// Refuses a connection of another user's, or of one of these browsers.
+fn check_peer(peer: SocketAddr, own_port: u16, browsers: &[u32]) -> Result<(), Refusal> {
+    match Caller::of(peer, (Ipv4Addr::LOCALHOST, own_port).into()).map_err(|_| UNKNOWN_PEER)? {
+        // Root is let in: it is whoever forwards a port into a container, and could read the secret anyway.
+        Some(caller) if caller.user == User::Other => Err(WRONG_USER),
+        Some(caller) if caller.is_under(browsers) => Err(IN_FLEET),
+        _ => Ok(()),
     }
-    // Each browser leads a process group, which its network service is in.
-    let mut processes = forge_system::processes().filter(|process| browsers.contains(&process.group));
-    if processes.any(|process| forge_system::holds_socket(process.id, socket.inode)) { Err(IN_FLEET) } else { Ok(()) }
 }

@@ -2,26 +2,10 @@
 
 use std::{io, path::Path};
 
-use rustix::io::Errno;
-
 use crate::Error;
 
-const NAMES: [(Errno, &str); 10] = [
-    (Errno::ACCESS, "EACCES: permission denied"),
-    (Errno::EXIST, "EEXIST: file already exists"),
-    (Errno::ISDIR, "EISDIR: illegal operation on a directory"),
-    (Errno::LOOP, "ELOOP: too many symbolic links encountered"),
-    (Errno::NAMETOOLONG, "ENAMETOOLONG: name too long"),
-    (Errno::NOENT, "ENOENT: no such file or directory"),
-    (Errno::NOSPC, "ENOSPC: no space left on device"),
-    (Errno::NOTDIR, "ENOTDIR: not a directory"),
-    (Errno::PERM, "EPERM: operation not permitted"),
-    (Errno::ROFS, "EROFS: read-only file system"),
-];
-
 fn name_of(error: &io::Error) -> String {
-    let known = NAMES.iter().find(|(number, _)| Errno::from_io_error(error) == Some(*number));
-    known.map_or_else(|| error.to_string(), |(_, name)| (*name).to_owned())
+    forge_system::error_name(error).map_or_else(|| error.to_string(), str::to_owned)
 }
 
 /// For `map_err` on an operation whose system call is `call`.

@@ -74,8 +74,7 @@ impl Host {
         notes.extend(missing.iter().map(|what| format!("Not restored: {what}.")));
         let browser = match source {
             Source::Launch(options) => {
-                let has_display = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| options.env.contains_key(*name));
-                if !options.headless && cfg!(target_os = "linux") && !has_display {
+                if !options.headless && !forge_system::SYSTEM.has_desktop(&options.env) {
                     return Err(StartError::NoDisplay.into());
                 }
                 Browser::launch(options).await?

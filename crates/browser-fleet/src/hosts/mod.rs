@@ -24,7 +24,7 @@ use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 
 pub(crate) use self::host::{Host, Source};
-pub use self::options::{context_options, launch_options};
+pub use self::options::{context_options, executable, launch_options};
 use self::relay::Relay;
 use crate::error::Result;
 

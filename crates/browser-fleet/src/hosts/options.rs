@@ -1,8 +1,12 @@
 //! What the configuration means to the driver: where a browser comes from, how it starts, and its pages' settings.
 
-use std::{path::Path, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use browser_driver::{ContextOptions, Endpoint, LaunchOptions, Media, Size, find_browser, find_download};
+use forge_system::SYSTEM;
 use serde_json::Value;
 
 use super::{Source, remote::RemoteSource};
@@ -55,7 +59,7 @@ fn portable_launch(config: &BrowserConfig) -> LaunchOptions {
     LaunchOptions {
         headless: config.is_headless(),
         // Chromium does not start as root with its sandbox on.
-        sandbox: launch.chromium_sandbox.unwrap_or(!rustix::process::geteuid().is_root()),
+        sandbox: launch.chromium_sandbox.unwrap_or(!forge_system::is_root()),
         args: launch.args.iter().cloned().chain(debugging_port).collect(),
         ignored_args: match &launch.ignore_default_args {
             Some(IgnoredArgs::Some(args)) => args.clone(),
@@ -67,6 +71,16 @@ fn portable_launch(config: &BrowserConfig) -> LaunchOptions {
     }
 }
 
+/// The program of a browser that we start.
+pub fn executable(config: &BrowserConfig, settings: &Settings, has_profile: bool) -> Result<PathBuf> {
+    if let Some(path) = &config.launch_options.executable_path {
+        return Ok(path.clone());
+    }
+    let channel = config.launch_options.channel.as_deref();
+    let found = find_browser(channel, &settings.environment, config.is_headless() && !has_profile);
+    Ok(found.or_else(|missing| find_download(channel, &settings.node.downloads).ok_or(missing))?)
+}
+
 /// How to start the browser of `profile`, or one for isolated sessions.
 pub fn launch_options(
     config: &BrowserConfig,
@@ -74,16 +88,11 @@ pub fn launch_options(
     profile: Option<&Path>,
     scratch_root: &Path,
 ) -> Result<LaunchOptions> {
-    let (launch, headless) = (&config.launch_options, config.is_headless());
-    let executable = match &launch.executable_path {
-        Some(path) => path.clone(),
-        None => {
-            let path = settings.environment.get("PATH").map_or("", String::as_str);
-            let channel = launch.channel.as_deref();
-            find_browser(channel, path, headless && profile.is_none())
-                .or_else(|missing| find_download(channel, &settings.node.downloads).ok_or(missing))?
-        }
-    };
+    let launch = &config.launch_options;
+    let executable = executable(config, settings, profile.is_some())?;
+    // A snap has a `/tmp` of its own, and cannot write to hidden folders.
+    let snap_scratch = SYSTEM.snap_folder(&executable, &settings.environment).map(|it| it.join("forge-mcp/tmp"));
+    let scratch_root = snap_scratch.as_deref().unwrap_or(scratch_root);
     let as_text = |(name, value): (&String, &Value)| {
         (name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned))
     };
@@ -95,8 +104,8 @@ pub fn launch_options(
         proxy: profile.and(config.proxy()),
         extensions: profile
             .and_then(|folder| folder.strip_prefix(&settings.profile_root).ok()?.file_name()?.to_str())
-            .and_then(|name| settings.extensions.get(name))
-            .cloned()
+            .and_then(|name| settings.extensions.iter().find(|(profile, _)| SYSTEM.folder_name(profile) == name))
+            .map(|(_, extensions)| extensions.clone())
             .unwrap_or_default(),
         env: launch.env.as_ref().map_or_else(|| settings.environment.clone(), |env| env.iter().map(as_text).collect()),
         scratch_root: scratch_root.to_owned(),

@@ -2,9 +2,7 @@
 
 use std::{
     ffi::OsStr,
-    fs::{self, DirBuilder},
-    io,
-    os::unix::fs::DirBuilderExt,
+    fs, io,
     path::{Path, PathBuf},
     process::Stdio,
     sync::Arc,
@@ -12,7 +10,6 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 use tempfile::TempDir;
 use tokio::{io::AsyncReadExt, process::Command};
@@ -47,7 +44,7 @@ pub(crate) struct ScratchFolder(TempDir);
 impl ScratchFolder {
     pub fn new(scratch: &Path) -> Result<Self> {
         let create = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(scratch)?;
+            forge_system::create_private_folder(scratch)?;
             let folder = tempfile::Builder::new().prefix("node-").tempdir_in(scratch)?;
             SOURCES.iter().try_for_each(|(name, source)| fs::write(folder.path().join(name), source))?;
             Ok(Self(folder))
@@ -73,7 +70,10 @@ pub(crate) struct Process {
 impl Process {
     /// A command that runs in the caller's workspace, with the caller's variables.
     pub fn command(program: impl AsRef<OsStr>, caller: &Caller) -> Command {
-        let (mut command, settings) = (Command::new(program), &caller.settings);
+        let settings = &caller.settings;
+        // On Windows `npx` is a script, which only a search with `PATHEXT` finds.
+        let found = which::which_in(&program, settings.environment.get("PATH"), &caller.files.workspace);
+        let mut command = Command::new(found.as_ref().map_or(program.as_ref(), AsRef::as_ref));
         command.env_clear().envs(&settings.environment).envs(&settings.node.environment);
         command.current_dir(&caller.files.workspace);
         command
@@ -85,8 +85,9 @@ impl Process {
         peer: Peer,
         handle: impl Fn(&Peer, Value) + Send + Sync + 'static,
     ) -> Result<Self> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).kill_on_drop(true);
-        let mut child = command.spawn().map_err(|error| match command.as_std().get_program() {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+        let started = forge_system::spawn_tree(&mut command);
+        let (mut child, tree) = started.map_err(|error| match command.as_std().get_program() {
             program if program == "node" && error.kind() == io::ErrorKind::NotFound => Error::Refused(format!(
                 "This needs Node.js, and there is no `node` on the PATH. Install Node 20 or later, then run {SET_UP}."
             )),
@@ -112,7 +113,7 @@ impl Process {
         tokio::spawn(async move {
             if kill.run_until_cancelled(child.wait()).await.is_none() {
                 // With what it started: a wrapper such as npx has the real process below it.
-                let _ = Pid::from_raw(pid.cast_signed()).map(|group| kill_process_group(group, Signal::KILL));
+                tree.kill();
                 let _ = child.wait().await;
             }
             let _ = tokio::time::timeout(EXIT_LIMIT / 10, reading).await;

@@ -9,7 +9,6 @@ use std::{
 
 use forge_primitives::{ProfileMode, SessionRoute};
 use parking_lot::Mutex;
-use rustix::process::{Pid, test_kill_process};
 use sha2::{Digest, Sha256};
 
 use super::{
@@ -178,6 +177,7 @@ impl Registry {
     pub fn state_file(&self, record: &Record, caller: &Caller) -> PathBuf {
         let is_free = |file: &PathBuf| file.symlink_metadata().is_err() && !self.state_files().contains(file);
         let pool = reach::pool_folder(caller).filter(|_| record.kind == Kind::Named);
+        let pool = pool.filter(|_| forge_system::SYSTEM.is_plain_name(&record.name));
         pool.map(|folder| folder.join(format!("{}.json", record.name))).filter(is_free).unwrap_or_else(|| {
             let folder = caller.settings.fleet.state_dir.clone().unwrap_or_else(|| self.folder.join(STATE_FOLDER));
             folder.join(format!("{}.json", record.id))
@@ -315,9 +315,6 @@ impl Registry {
 
 /// Whether a stored record's client is known to have gone. For a client with an id, the fleet's owner finds that out.
 fn is_orphaned(record: &Record) -> bool {
-    record.ends_with.as_deref() == Some("") || record.ends_with_process.is_some_and(has_ended)
-}
-
-fn has_ended(process: u32) -> bool {
-    Pid::from_raw(process.cast_signed().max(0)).is_none_or(|pid| test_kill_process(pid) == Err(rustix::io::Errno::SRCH))
+    record.ends_with.as_deref() == Some("")
+        || record.ends_with_process.is_some_and(|pid| !forge_system::is_running(pid))
 }

@@ -70,7 +70,10 @@ impl Ffmpeg {
         );
         let mut output = std::ffi::OsString::from("file:");
         output.push(file);
-        let process = Command::new(&self.program)
+        let mut command = Command::new(&self.program);
+        // Ctrl-C at a standalone server's terminal must not cut the file short.
+        forge_system::set_apart(command.as_std_mut());
+        let process = command
             .args(["-loglevel", "error", "-nostdin", "-y"])
             .args(input)
             .args(["-vf", &filters, "-c:v", "libvpx", "-deadline", "realtime", "-cpu-used", "8", "-threads", "1"])
@@ -81,8 +84,6 @@ impl Ffmpeg {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(log.try_clone()?)
-            // Ctrl-C at a standalone server's terminal must not cut the file short.
-            .process_group(0)
             .spawn()?;
         Ok(Encoder { process, log })
     }

@@ -3,7 +3,6 @@
 mod bounded;
 pub(crate) mod http;
 mod lines;
-mod stdio;
 
 use std::{io, sync::Arc};
 
@@ -20,7 +19,7 @@ impl McpServer {
     /// Serves one client, as `slot`, on standard input and output until it closes them.
     pub async fn serve_stdio(&self, slot: SessionSlot) -> io::Result<()> {
         let (input, output): (Box<dyn AsyncRead + Send + Unpin>, Box<dyn AsyncWrite + Send + Unpin>) =
-            if let Some((input, output)) = stdio::sockets()? {
+            if let Some((input, output)) = forge_system::standard_streams()? {
                 (Box::new(input), Box::new(output))
             } else {
                 let (input, output) = rmcp::transport::io::stdio_pipes();

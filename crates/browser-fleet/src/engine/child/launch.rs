@@ -2,7 +2,6 @@
 
 use std::{
     fs,
-    os::unix::fs::symlink,
     path::{Path, PathBuf},
 };
 
@@ -93,8 +92,10 @@ fn lend_ffmpeg(command: &mut Command, settings: &Settings, scratch_folder: &Scra
     }
     let downloads = scratch_folder.join("downloads");
     let folder = downloads.join(name);
-    let link = folder.join(if cfg!(target_os = "macos") { "ffmpeg-mac" } else { "ffmpeg-linux" });
-    fs::create_dir_all(&folder).and_then(|()| symlink(program, &link)).map_err(Error::file("write", &link))?;
+    let link = folder.join(forge_system::SYSTEM.playwrights_ffmpeg());
+    fs::create_dir_all(&folder)
+        .and_then(|()| forge_system::link_program(&program, &link))
+        .map_err(Error::file("write", &link))?;
     command.env("PLAYWRIGHT_BROWSERS_PATH", downloads);
     Ok(())
 }

@@ -9,9 +9,9 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use forge_system::{Listener, Stream};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::net::UnixListener;
 
 use super::launch::{self, Storage};
 use crate::{
@@ -28,8 +28,6 @@ const CLOSE_LIMIT: Duration = Duration::from_secs(15);
 const KEEPER_LIMIT: Duration = Duration::from_secs(2);
 const READ_LIMIT: Duration = Duration::from_secs(10);
 const MAX_TOOL_PAGES: usize = 20;
-/// A socket's path has little room.
-const LONGEST_SOCKET_FOLDER: usize = 60;
 
 pub(super) struct ChildProcess {
     process: Process,
@@ -46,14 +44,9 @@ impl ChildProcess {
     pub async fn start(caller: &Caller, config: &BrowserConfig, storage: Storage, scratch: &Path) -> Result<Self> {
         let scratch_folder = ScratchFolder::new(scratch)?;
         let mut command = launch::command(caller, config, &storage, &scratch_folder).await?;
-        let temporary = caller.settings.environment.get("TMPDIR").filter(|path| path.len() <= LONGEST_SOCKET_FOLDER);
-        let temporary = temporary.map_or("/tmp", String::as_str);
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let socket_folder = tempfile::Builder::new().prefix("forge-").permissions(private).tempdir_in(temporary);
-        let socket_folder = socket_folder.map_err(Error::file("write to", temporary))?;
-        let socket = socket_folder.path().join("keeper");
-        let listener = UnixListener::bind(&socket).map_err(Error::file("listen on", &socket))?;
-        command.env("FORGE_KEEPER_SOCKET", &socket);
+        let socket = scratch_folder.join("keeper.sock");
+        let mut listener = Listener::bind(&socket).map_err(Error::file("listen on", &socket))?;
+        command.env("FORGE_KEEPER_SOCKET", listener.address());
 
         let tools_are_stale = Arc::new(AtomicBool::new(true));
         let mut child = Self {
@@ -75,9 +68,9 @@ impl ChildProcess {
             return Err(browser_driver::StartError::Quoted(cause).into());
         }
         if child.storage != Storage::Attached
-            && let Ok(Ok((stream, _))) = tokio::time::timeout(KEEPER_LIMIT, listener.accept()).await
+            && let Ok(Ok(Stream { reader, writer, .. })) = tokio::time::timeout(KEEPER_LIMIT, listener.accept()).await
         {
-            let ((reader, writer), keeper) = (stream.into_split(), Peer::new());
+            let keeper = Peer::new();
             keeper.serve(reader, writer, |_, _| {});
             child.keeper = Some(keeper);
         }

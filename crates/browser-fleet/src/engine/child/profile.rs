@@ -1,11 +1,6 @@
 //! A profile that a child has to itself: the lock on it, and what its own files lose.
 
-use std::{
-    fs::{DirBuilder, File},
-    os::unix::fs::DirBuilderExt,
-    path::Path,
-    time::Duration,
-};
+use std::{fs::File, path::Path, time::Duration};
 
 use browser_driver::{Error as DriverError, profile_holder};
 
@@ -32,7 +27,7 @@ pub(super) enum Flushed {
 /// Takes the lock that keeps other children off a profile, unless one has it. It lasts as long as the file.
 pub(super) fn claim(folder: &Path) -> Result<Option<File>> {
     let path = folder.join("forge-engine.lock");
-    let file = DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| File::create(&path));
+    let file = forge_system::create_private_folder(folder).and_then(|()| File::create(&path));
     let file = file.map_err(Error::file("write", path))?;
     Ok(file.try_lock().is_ok().then_some(file))
 }
