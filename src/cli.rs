@@ -92,7 +92,7 @@ pub struct OwnFlags {
     /// The persistent profile to use [default: default]
     #[arg(long, global = true, env = "FORGE_PROFILE")]
     pub profile: Option<ProfileName>,
-    /// Further tool families: sessions, instances, actions
+    /// Further tool families: sessions, instances, actions, flows
     #[arg(long, global = true, env = "FORGE_FAMILIES", value_delimiter = ',')]
     pub families: Vec<Family>,
     /// Run the browsers from this process, with no daemon
@@ -160,6 +160,9 @@ pub enum Command {
     /// Manage named sessions
     #[command(subcommand)]
     Session(SessionCommand),
+    /// Run or export the flows of this folder
+    #[command(subcommand)]
+    Flow(crate::commands::FlowCommand),
     /// Open the web page that shows every session, and the agents that wait for a person
     Dashboard {
         /// Only print the link

@@ -53,24 +53,43 @@ pub async fn session(invocation: &Invocation, home: &Home, command: &SessionComm
     run(invocation, home, Role::Lead, tool, arguments.as_object().cloned().unwrap_or_default()).await
 }
 
-async fn run(invocation: &Invocation, home: &Home, role: Role, tool: &str, arguments: Arguments) -> Result<ExitCode> {
-    let mut settings = invocation.settings(home)?;
-    settings.inline_snapshots = true;
-    let builder = every_tool(invocation, &settings)?;
-    let slot = invocation.slot(&settings, Some(SLOT), role);
-    let backend = Backend::new(home, settings, invocation.own.standalone, Program::This)?;
-    let server = builder.facade(backend.facade()).build()?;
+pub async fn run(
+    invocation: &Invocation,
+    home: &Home,
+    role: Role,
+    tool: &str,
+    arguments: Arguments,
+) -> Result<ExitCode> {
     let progress = Progress::new(|update| eprintln!("{}", update.message.replace(char::is_control, " ")));
-    // The answer is printed before the backend closes, since that can fail too.
-    let calling = async {
-        let answer = server.call(slot, tool, arguments, progress).await;
-        for part in answer.parts {
-            // An image is also a file, which the text names.
-            if let BrowserPart::Text(text) = part {
-                say(text);
-            }
-        }
-        Ok(Some(if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS }))
-    };
-    backend.run(calling).await?.context("interrupted")
+    let call = ShellCall { settings: invocation.settings(home)?, role, tool, arguments, progress };
+    // An image is also a file, which the text names.
+    call.make(invocation, home, |texts| texts.into_iter().for_each(say)).await
+}
+
+/// One call of any tool, in the shell's slot.
+pub struct ShellCall<'a> {
+    pub settings: Settings,
+    pub role: Role,
+    pub tool: &'a str,
+    pub arguments: Arguments,
+    pub progress: Progress,
+}
+
+impl ShellCall<'_> {
+    /// `print` is given the texts of the answer before the backend closes, since that can fail too.
+    pub async fn make(self, invocation: &Invocation, home: &Home, print: impl FnOnce(Vec<String>)) -> Result<ExitCode> {
+        let Self { mut settings, role, tool, arguments, progress } = self;
+        settings.inline_snapshots = true;
+        let builder = every_tool(invocation, &settings)?;
+        let slot = invocation.slot(&settings, Some(SLOT), role);
+        let backend = Backend::new(home, settings, invocation.own.standalone, Program::This)?;
+        let server = builder.facade(backend.facade()).build()?;
+        let calling = async {
+            let answer = server.call(slot, tool, arguments, progress).await;
+            let text = |part| if let BrowserPart::Text(text) = part { Some(text) } else { None };
+            print(answer.parts.into_iter().filter_map(text).collect());
+            Ok(Some(if answer.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS }))
+        };
+        backend.run(calling).await?.context("interrupted")
+    }
 }

@@ -5,6 +5,7 @@ mod config;
 mod dashboard;
 mod doctor;
 mod extension;
+mod flow;
 mod handoff;
 mod setup;
 mod shorthand;
@@ -16,6 +17,7 @@ use std::{io::Write, process::ExitCode};
 use anyhow::Result;
 pub use config::Client;
 pub use extension::ExtensionCommand;
+pub use flow::FlowCommand;
 use forge_primitives::Role;
 pub use skill::SkillCommand;
 use tracing::level_filters::LevelFilter;
@@ -39,6 +41,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         None => serve_mcp(&invocation, &home).await?,
         Some(Command::Call { tool, arguments }) => return call::tool(&invocation, &home, tool, arguments).await,
         Some(Command::Session(command)) => return call::session(&invocation, &home, command).await,
+        Some(Command::Flow(command)) => return flow::run(&invocation, &home, command).await,
         Some(Command::Doctor) => return doctor::run(&invocation, &home).await,
         Some(Command::Config { client }) => config::print(&invocation, &home, *client)?,
         Some(Command::Completions { shell }) => {

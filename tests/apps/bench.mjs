@@ -1,6 +1,6 @@
 // Has forge-mcp and upstream do tasks on real applications, and reports how each did. See docs/applications.md.
 import fs from 'node:fs';
-import { NAMES, startApplications } from './lib/applications.mjs';
+import { NAMES, loadTasks, startApplications } from './lib/applications.mjs';
 import { attemptAll, standingCost, warmUp } from './lib/attempt.mjs';
 import { keepCoresBusy } from './lib/load.mjs';
 import { readOptions, wordsOf } from './lib/options.mjs';
@@ -22,17 +22,6 @@ const options = readOptions(USAGE, { rounds: 1, servers: '', busy: false, flags:
 const servers = (options.servers || (options.against ? 'forge' : 'upstream,forge')).split(',');
 if (!servers.every(server => Object.hasOwn(SERVERS, server))) options.refuse(`No such servers: ${options.servers}.`);
 if (options.against && servers.includes('upstream')) options.refuse('--against takes the place of running upstream.');
-
-async function loadTasks(appName) {
-  const { default: tasks } = await import(`./${appName}/tasks.mjs`);
-  const { default: lean } = await import(`./${appName}/lean.mjs`);
-  return Object.entries(tasks).map(([title, task]) => ({
-    ...task,
-    performLean: lean[title],
-    appName,
-    name: `${appName}: ${title}`,
-  }));
-}
 
 function savedUpstream(file) {
   if (!fs.existsSync(file)) options.refuse(`${file} is missing.`);

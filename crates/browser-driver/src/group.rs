@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
-    Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result, browser::BROWSER_TIMEOUT, cdp::Fields,
-    error::within, ownership::Attached,
+    Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result, Tally, browser::BROWSER_TIMEOUT,
+    cdp::Fields, error::within, ownership::Attached,
 };
 
 /// A page that opens popups without end gets no more than this many tabs.
@@ -38,6 +38,7 @@ pub(crate) struct Group {
     context_id: Option<String>,
     options: ContextOptions,
     jar: Jar,
+    tally: Mutex<Tally>,
     state: Mutex<State>,
 }
 
@@ -75,7 +76,8 @@ impl PageGroup {
 
     async fn open(browser: &Browser, context_id: Option<String>, jar: Jar, options: ContextOptions) -> Result<Self> {
         let state = Mutex::new(State { offline: options.offline, ..State::default() });
-        let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, state }));
+        let tally = Mutex::default();
+        let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, tally, state }));
         browser.add_group(&group);
         let downloads = match group.staging_folder() {
             // A small file would be written before the browser hears that it is cancelled.
@@ -112,6 +114,15 @@ impl PageGroup {
     /// What is known of the group's storage. It stays readable after the browser has died.
     pub fn jar(&self) -> &Jar {
         &self.0.jar
+    }
+
+    /// What its pages have sent so far.
+    pub fn tally(&self) -> Tally {
+        self.0.tally.lock().clone()
+    }
+
+    pub(crate) fn count(&self, change: impl FnOnce(&mut Tally)) {
+        change(&mut self.0.tally.lock());
     }
 
     /// The group's browser context, unless it is on the shared profile.

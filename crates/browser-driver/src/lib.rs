@@ -21,6 +21,7 @@ mod relay;
 mod scripts;
 mod start_error;
 mod storage;
+mod tally;
 mod watchdog;
 mod workers;
 
@@ -39,3 +40,4 @@ pub use proxy::{CdpProxy, decode_javascript_json};
 pub use relay::{Holder, RelayLine};
 pub use start_error::StartError;
 pub use storage::{Capture, Cookie, Item, Jar, OriginState, StorageState, TabRevision, TabState};
+pub use tally::{Fate, Tally, Write, is_write};

@@ -53,7 +53,8 @@ impl Fleet {
     ///
     /// Calls for one session run in the order in which their futures are first polled.
     pub async fn call(&self, settings: Arc<Settings>, call: BrowserCall, progress: Progress) -> BrowserAnswer {
-        let caller = Caller::new(call.slot.clone(), settings, call.workspace.clone(), progress);
+        let mut caller = Caller::new(call.slot.clone(), settings, call.workspace.clone(), progress);
+        caller.records_steps = call.records_steps;
         let _cancel = caller.cancelled.clone().drop_guard();
         let fleet = self.clone();
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
@@ -109,6 +110,9 @@ impl Fleet {
             BrowserRequest::EndHost => browser.end_host(&session()?).await.inspect_err(note_refusal)?,
             BrowserRequest::Actions(request) => {
                 return families::actions::serve(browser, &self.hosts.relay, request).await.inspect_err(note_refusal);
+            }
+            BrowserRequest::Flows(request) => {
+                return families::flows::serve(browser, &session()?, request, patience).await.inspect_err(note_refusal);
             }
             BrowserRequest::Sessions(request) => {
                 return families::sessions::serve(browser, request).await.inspect_err(note_refusal);

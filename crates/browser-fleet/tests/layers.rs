@@ -12,7 +12,7 @@ use syn::{Item, ItemMod, ItemUse, Macro, UseTree, visit::Visit};
 const LAYERS: &[&[&str]] = &[
     &["error", "json", "fs"],
     &["config", "caller"],
-    &["store", "answer", "view", "node", "video", "network"],
+    &["store", "answer", "view", "node", "video", "network", "flow"],
     &["hosts", "desks", "handoff"],
     &["engine"],
     &["session"],

@@ -151,6 +151,7 @@ impl ServerHandler for Handler {
                 arguments,
                 workspace: self.workspace(&context, &rounds).await,
                 link_round,
+                records_steps: false,
                 progress: crate::progress::to_client(&context, ended.clone()),
             };
             let running = self.server.run(&request.name, call);

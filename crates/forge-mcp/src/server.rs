@@ -169,6 +169,7 @@ impl McpServerBuilder {
             hidden: self.hidden,
             portable: self.portable,
             has_prompts,
+            has_flows: self.families.contains(&Family::Flows),
             instructions: self.is_lean.then_some(families::lean::INSTRUCTIONS),
             ignores_roots: self.ignores_roots,
             offered: Mutex::default(),
@@ -241,6 +242,7 @@ struct Shared {
     hidden: Vec<String>,
     portable: bool,
     has_prompts: bool,
+    has_flows: bool,
     instructions: Option<&'static str>,
     ignores_roots: bool,
     /// The tools that each slot's page or host offers just now.
@@ -280,7 +282,8 @@ impl Drop for CallEvent<'_> {
 impl McpServer {
     /// Runs one tool without a client, as `forge-mcp call` does.
     pub async fn call(&self, slot: SessionSlot, tool: &str, arguments: Arguments, progress: Progress) -> BrowserAnswer {
-        self.run(tool, ToolCall { slot, arguments, workspace: None, progress, link_round: LinkRound::None }).await
+        let link_round = LinkRound::None;
+        self.run(tool, ToolCall { slot, arguments, workspace: None, progress, link_round, records_steps: false }).await
     }
 
     /// The definitions of its own tools. It is internal to forge-mcp.
@@ -306,7 +309,7 @@ impl McpServer {
                 call.arguments.get(argument).and_then(Value::as_str).is_some_and(|id| !matches!(id, "" | "default"));
             if is_given
                 && entry.is_built_in_or_offered()
-                && name.starts_with("browser_")
+                && (name.starts_with("browser_") || name.starts_with("flow_"))
                 && entry.spec.input_schema["properties"].get(argument).is_none()
             {
                 return refuse(format!("Error: {name} takes {argument} only with --families {family}.")).await;
@@ -328,6 +331,11 @@ impl McpServer {
                 return refusal;
             }
         };
+        call.records_steps = self.0.has_flows;
+        if entry.is_built_in && name == families::flows::RUN {
+            let built_in = self.0.entries.iter().filter(|entry| entry.is_built_in).map(|entry| &entry.spec);
+            call.arguments.insert("callable".into(), families::flows::callable(built_in, &self.0.hidden));
+        }
         event.outcome = "cancelled";
         let mut answer = AssertUnwindSafe(entry.tool.call(call)).catch_unwind().await.unwrap_or_else(|panic| {
             let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());

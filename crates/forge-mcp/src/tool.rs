@@ -113,6 +113,8 @@ pub struct ToolCall {
     /// Reports to the client while the call waits.
     pub progress: Progress,
     pub(crate) link_round: LinkRound,
+    /// Whether the server has the `flows` family.
+    pub(crate) records_steps: bool,
 }
 
 /// Where a call stands with the round in which a stateless client shows its person a link.

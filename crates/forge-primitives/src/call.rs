@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionRequest, PageId, SessionRequest, SessionSlot};
+use crate::{ActionRequest, FlowRequest, PageId, SessionRequest, SessionSlot};
 
 /// The longest that a hand-off can be told to wait. It is internal to forge-mcp.
 #[doc(hidden)]
@@ -61,6 +61,9 @@ pub enum BrowserRequest {
     Sessions(SessionRequest),
     /// Run a list of actions, or manage the sessions for that.
     Actions(ActionRequest),
+    /// Save, list or run flows. It is internal to forge-mcp.
+    #[doc(hidden)]
+    Flows(FlowRequest),
 }
 
 /// One call of a batch.
@@ -97,13 +100,18 @@ pub struct BrowserCall {
     #[doc(hidden)]
     #[serde(default)]
     pub returns_link: bool,
+    /// Whether the session keeps the call as a step for a flow. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub records_steps: bool,
 }
 
 impl BrowserCall {
     /// A call for the default session of `slot`.
     pub fn new(slot: SessionSlot, request: BrowserRequest) -> Self {
         let route = SessionRoute::Default;
-        Self { slot, route, workspace: None, request, wait: None, tool: String::new(), returns_link: false }
+        let tool = String::new();
+        Self { slot, route, workspace: None, request, wait: None, tool, returns_link: false, records_steps: false }
     }
 }
 
@@ -115,13 +123,17 @@ pub struct Update {
     pub message: String,
     /// A page that the caller's person should open.
     pub link: Option<String>,
+    /// How many parts of the work are over, and how many there are. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub count: Option<(usize, usize)>,
 }
 
 impl Update {
     /// It is internal to forge-mcp.
     #[doc(hidden)]
     pub fn new(message: String, link: Option<String>) -> Self {
-        Self { message, link }
+        Self { message, link, count: None }
     }
 }
 
@@ -142,8 +154,14 @@ impl Progress {
 
     /// Sends one message, which may ask the caller's person to open a link.
     pub fn report_link(&self, message: impl Into<String>, link: Option<String>) {
+        self.send(Update::new(message.into(), link));
+    }
+
+    /// It is internal to forge-mcp.
+    #[doc(hidden)]
+    pub fn send(&self, update: Update) {
         if let Some(report) = &self.0 {
-            report(Update { message: message.into(), link });
+            report(update);
         }
     }
 }

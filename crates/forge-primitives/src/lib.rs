@@ -3,6 +3,7 @@
 mod actions;
 mod answer;
 mod call;
+mod flows;
 mod names;
 mod sessions;
 mod slot;
@@ -13,6 +14,8 @@ pub use answer::{BrowserAnswer, BrowserPart, HandOffEnding};
 pub use call::{
     Arguments, BatchCall, BrowserCall, BrowserRequest, MAX_WAIT_SECONDS, Progress, SessionRoute, Update, is_repeatable,
 };
+#[doc(hidden)]
+pub use flows::{FlowRequest, RunFlow, SaveFlow};
 pub use names::{InvalidName, InvalidPageId, PageId, ProfileName, SessionName, random_id};
 pub use sessions::*;
 pub use slot::{Grants, InvalidRole, Role, SessionSlot};

@@ -12,6 +12,17 @@ import { freePort } from '../../upstream/lib/world.mjs';
 export const NAMES = ['django', 'jupyter', 'streamlit', 'react'];
 const SOURCES = path.join(ROOT, 'tests/apps');
 
+export async function loadTasks(appName) {
+  const { default: tasks } = await import(`../${appName}/tasks.mjs`);
+  const { default: lean } = await import(`../${appName}/lean.mjs`);
+  return Object.entries(tasks).map(([title, task]) => ({
+    ...task,
+    performLean: lean[title],
+    appName,
+    name: `${appName}: ${title}`,
+  }));
+}
+
 /**
  * Starts the named applications, which end with this process. Each is `{ name, origin, url, enter, reset, state }`:
  * `enter(user, url)` opens its first page and sees it whole, and `state()` reads what it has stored.

@@ -62,12 +62,12 @@ async function attempt(server, agent, { name, app, perform, performLean, judge }
 }
 
 /** The last task's page would go on writing to its application. The first call also starts the browser, untimed. */
-async function leavePage(agent) {
+export async function leavePage(agent) {
   const { text } = await agent.try('browser_navigate', { url: 'about:blank' });
   if (text.includes('"beforeunload" dialog')) await agent.call('browser_handle_dialog', { accept: true });
 }
 
-async function eventually(check) {
+export async function eventually(check) {
   for (const deadline = Date.now() + STORING_MS; ; await sleep(100)) {
     try {
       return await check();

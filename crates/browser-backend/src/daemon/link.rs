@@ -301,7 +301,7 @@ impl Connection {
                 match message {
                     FromDaemon::Progress { id, update } => {
                         if let Some((_, progress)) = pending.get(&id) {
-                            progress.report_link(update.message, update.link);
+                            progress.send(update);
                         }
                     }
                     FromDaemon::Answer { id, answer } => {

@@ -40,6 +40,13 @@ export const api = {
     return state;
   },
 
+  /** Clears what belongs to the tab, and so outlasts the clearing of its origin. */
+  leaveNothing() {
+    sessionStorage.clear();
+    localStorage.clear();
+    window.name = '';
+  },
+
   /**
    * Replaces each store that is given. The two web storages are written before the first await, so a script that
    * runs at the start of a document has them in place ahead of the page's own.

@@ -163,6 +163,7 @@ impl Page {
 
     fn on_network_event(&self, session: &CdpSession, method: &str, event: &Value) {
         self.state().traffic.on_event(session, method, event);
+        self.group().count(|tally| tally.on_event(method, event));
         let cleared_by = self.state().network.clearing_response(method, event);
         if let Some(url) = cleared_by {
             self.note_clearing(&url);

@@ -48,6 +48,11 @@ impl Target {
     }
 }
 
+/// Whether a target is a ref, and not a selector.
+pub fn is_ref(text: &str) -> bool {
+    frame_number(text).is_some()
+}
+
 /// The frame number of a ref: 0 for `e7`, 3 for `f3e7`.
 fn frame_number(text: &str) -> Option<u32> {
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());

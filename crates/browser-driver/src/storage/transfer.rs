@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::{
     jar::Origin,
-    state::{Item, OriginState, area_of, origin_of},
+    state::{Item, OriginState, StorageState, area_of, origin_of},
 };
 use crate::{Error, Page, PageGroup, Result, cdp::Fields, error::within, scripts::Bundle};
 
@@ -265,6 +265,28 @@ impl Page {
         let written = self.write_origins(origins, session).await;
         self.set_seeding(false).await;
         written
+    }
+
+    /// Leaves this only tab of a context as a new one would be that was given `login` and `session`. Its renderer and
+    /// the HTTP cache stay, which is what makes it cheaper than a new context.
+    pub async fn start_over(&self, login: &StorageState, session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
+        self.set_seeding(true).await;
+        let outcome = within(ORIGIN_LIMIT, "clearing storage", self.clear_origins(login, session)).await;
+        self.set_seeding(false).await;
+        outcome?;
+        self.group().clear_cookies().await?;
+        self.group().put_cookies(&login.cookies).await.map(drop)
+    }
+
+    async fn clear_origins(&self, login: &StorageState, session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
+        let seeded = login.origins.iter().map(|it| &it.origin).chain(session.keys()).filter_map(|it| origin_of(it));
+        let names: BTreeSet<String> = seeded.chain(self.group().jar().origins_where(|_| true)).collect();
+        for name in names {
+            self.on_seed_page(&name, "leaveNothing", Value::Null).await?;
+            let types = "file_systems,indexeddb,local_storage,service_workers,cache_storage,storage_buckets";
+            self.session().send("Storage.clearDataForOrigin", json!({ "origin": name, "storageTypes": types })).await?;
+        }
+        self.write_origins(&login.origins, session).await
     }
 
     async fn write_origins(&self, origins: &[OriginState], session: &BTreeMap<String, Vec<Item>>) -> Result<()> {

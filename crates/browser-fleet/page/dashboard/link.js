@@ -12,6 +12,8 @@
  * @typedef {{ id: string, name: string, status: string, project: string, createdBy: string, createdAt: string,
  *   profile: string | null, lastError?: string, tabs: Tab[], calls: Call[], pause: { since: string, hasTabs: boolean } | null,
  *   video: { size: { width: number, height: number }, files: number } | null }} Session
+ * @typedef {{ id: string, flow: string, slot: string, since: string, rows: number, done: number, stopped: number,
+ *   unknown: number, isOver: boolean }} Run
  *
  * @typedef {object} State
  * @property {HandOff[]} handOffs
@@ -21,6 +23,7 @@
  * @property {Host[]} [hosts]
  * @property {{ count: number | null, taken: string[] }} [desks]
  * @property {Call[]} [refusals]
+ * @property {Run[]} [runs]
  *
  * @typedef {object} Listener
  * @property {() => void} opened

@@ -7,6 +7,7 @@ import { showTab } from './pictures.js';
 const TONES = {
   ready: 'good',
   ok: 'good',
+  done: 'good',
   launching: 'busy',
   recovering: 'busy',
   closing: 'busy',
@@ -15,6 +16,7 @@ const TONES = {
   paused: 'busy',
   error: 'bad',
   refused: 'bad',
+  stopped: 'bad',
   broken: 'bad',
   profile_locked: 'bad',
 };
@@ -23,7 +25,7 @@ const TONES = {
 const isClosed = ({ status, pause }) => status === 'closed' && !pause;
 
 /** @param {import('./link.js').State} state */
-export function showOverview({ handOffs, sessions, hosts = [], desks, refusals = [] }) {
+export function showOverview({ handOffs, sessions, hosts = [], desks, refusals = [], runs = [] }) {
   find('#asking').hidden = !handOffs.length;
   showEach(find('#asks'), handOffs, 'ask', fillAsk);
 
@@ -36,6 +38,9 @@ export function showOverview({ handOffs, sessions, hosts = [], desks, refusals =
 
   find('#refusals').hidden = !refusals.length;
   showCalls(find('#refusals table'), refusals.map((call) => ({ ...call, subject: `From ${call.slot}` })));
+
+  find('#running').hidden = !runs.length;
+  showEach(find('#runs'), runs, 'run', fillRun);
 
   const { count = null, taken = [] } = desks ?? {};
   say(find('#desk-count'), count ? `${taken.length} of ${count} taken` : 'All free');
@@ -119,4 +124,17 @@ function fillHost(card, { pid, profile, browser, remote, headless, sessions }) {
   say(find('h3', card), !pid ? `${remote ? 'Remote' : 'Attached'} browser` : profile ? `Profile ${lastPart(profile)}` : 'Isolated pool');
   say(find('.facts', card), pid ? `${lastPart(browser)} · ${headless ? 'headless' : 'headed'} · pid ${pid}` : browser);
   say(find('.members', card), sessions.join(', ') || 'No sessions');
+}
+
+/**
+ * @param {HTMLElement} card
+ * @param {import('./link.js').Run} run
+ */
+function fillRun(card, { flow, slot, since, rows, done, stopped, unknown, isOver }) {
+  say(find('h3', card), flow);
+  showToned(find('.pill', card), !isOver ? 'running' : done === rows ? 'done' : 'stopped');
+  Object.assign(find('progress', card), { max: rows, value: done + stopped + unknown, ariaLabel: `Rows of ${flow}` });
+  const faults = [...stopped ? [`${stopped} stopped`] : [], ...unknown ? [`${unknown} unknown`] : []];
+  say(find('.counts', card), [`${done} of ${rows} rows done`, ...faults].join(', '));
+  say(find('.quiet', card), `${slot}, since ${clock(since)}`);
 }

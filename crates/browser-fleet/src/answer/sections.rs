@@ -160,6 +160,8 @@ pub(crate) struct Answer {
     /// The files that it names, which trimming the output folder spares.
     pub files: Vec<PathBuf>,
     pub is_error: bool,
+    /// What a step has read, as JSON that is not redacted.
+    pub value: Option<String>,
     pub offered_tools: Option<Vec<Value>>,
     pub standing: Option<Standing>,
     /// What the client is to show its person before it makes the call again.

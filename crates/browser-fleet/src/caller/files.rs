@@ -35,6 +35,8 @@ pub(crate) struct Files {
     pub unrestricted: bool,
     /// Folders with the logins of other projects, which stay closed even where they lie in the workspace.
     logins: Vec<PathBuf>,
+    /// The files that a person named at the shell, wherever they are.
+    named: Vec<PathBuf>,
     shows_absolute: bool,
     /// `--output-max-size`.
     size_limit: Option<u64>,
@@ -56,7 +58,8 @@ impl Files {
         let logins = logins.into_iter().flatten().filter(is_closed).cloned().collect();
         let shows_absolute = config.file_paths == FilePaths::Absolute;
         let size_limit = config.output_max_size.filter(|limit| *limit > 0);
-        Self { workspace, output, unrestricted, logins, shows_absolute, size_limit }
+        let named = settings.named_files.iter().map(|path| normalize(path)).collect();
+        Self { workspace, output, unrestricted, logins, named, shows_absolute, size_limit }
     }
 
     /// The path that the caller means by `name`, if it lies in the workspace or output folder with links resolved.
@@ -73,7 +76,8 @@ impl Files {
         }
         let real = real_path(&path, MAX_LINK_HOPS).map_err(errno::failed("realpath", &path))?;
         let holds = |root: &PathBuf| real_path(root, MAX_LINK_HOPS).is_ok_and(|root| real.starts_with(root));
-        if !self.unrestricted && ![&self.output, &self.workspace].into_iter().any(holds) {
+        if !self.unrestricted && !self.named.contains(&path) && ![&self.output, &self.workspace].into_iter().any(holds)
+        {
             let (path, output, workspace) = (path.display(), self.output.display(), self.workspace.display());
             return Err(Error::Refused(format!(
                 "File access denied: {path} is outside allowed roots. Allowed roots: {output}, {workspace}"

@@ -36,13 +36,15 @@ pub(crate) struct Caller {
     pub progress: Progress,
     /// Fires when nobody waits for the answer any more.
     pub cancelled: CancellationToken,
+    /// Whether its session keeps the call as a step for a flow.
+    pub records_steps: bool,
 }
 
 impl Caller {
     pub fn new(slot: SessionSlot, settings: Arc<Settings>, workspace: Option<PathBuf>, progress: Progress) -> Self {
         let files = Files::new(&settings, workspace, slot.grants);
         let redactor = Arc::new(Redactor::new(&settings.config));
-        Self { slot, settings, files, redactor, progress, cancelled: CancellationToken::new() }
+        Self { slot, settings, files, redactor, progress, cancelled: CancellationToken::new(), records_steps: false }
     }
 
     /// The same caller, for work that goes on after its call has ended.
@@ -62,6 +64,11 @@ impl Caller {
     pub fn check_may_run_code(&self) -> Result<()> {
         let refusal = "Your token may not run Playwright code. browser_evaluate runs JavaScript in the page.";
         self.slot.grants.run_code.then_some(()).ok_or_else(|| Error::refused(refusal))
+    }
+
+    /// Whether typing this text types a secret.
+    pub fn has_secret(&self, name: &str) -> bool {
+        self.config().secrets.get(name).is_some_and(|value| !value.is_empty())
     }
 
     pub fn lost_daemons(&self) -> u32 {

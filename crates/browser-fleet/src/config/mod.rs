@@ -46,6 +46,9 @@ pub struct Settings {
     pub project: Limits,
     /// Whether an action's snapshot stands in its answer, for a reader at a shell.
     pub inline_snapshots: bool,
+    /// The files that a person named on the command line, which may lie outside the workspace.
+    #[serde(default)]
+    pub named_files: Vec<PathBuf>,
     /// Random, and the same for as long as the client lives. Empty for a client that has the fleet to itself.
     pub client_id: String,
     /// How many daemons each of this process's slots has lost, by slot name.

@@ -34,6 +34,9 @@ pub(super) async fn describe(dashboard: &Dashboard, scope: &Scope) -> Value {
             let count = dashboard.sessions.desks.last_count().filter(|_| !holders.is_empty());
             state["desks"] = json!({ "count": count, "taken": Vec::from_iter(holders.iter().map(|it| it.label())) });
             state["hosts"] = json!(status::of_hosts(&dashboard.hosts, &dashboard.sessions));
+            let mut runs = Vec::from_iter(sessions.iter().flat_map(|session| session.runs.all()));
+            runs.sort_by_key(|run| (run.is_over, std::cmp::Reverse(run.since)));
+            state["runs"] = json!(runs);
             state["refusals"] = json!(dashboard.refusals.calls());
         }
     }

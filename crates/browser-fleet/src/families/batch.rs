@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use forge_primitives::BatchCall;
 
-use super::browser::BrowserFamily;
+use super::{
+    browser::BrowserFamily,
+    steps::{self, Need, Steps},
+};
 use crate::{
     Error,
     answer::{Answer, Line, Section, Title},
@@ -25,6 +29,29 @@ impl<'a> BrowserFamily<'a> {
     }
 }
 
+struct Batch<'a> {
+    browser: BrowserFamily<'a>,
+    session: &'a Arc<Session>,
+    steps: &'a [BatchCall],
+    calls: Vec<Call<'a>>,
+    whole: Answer,
+}
+
+#[async_trait]
+impl Steps for Batch<'_> {
+    fn need(&self, index: usize) -> Option<Need> {
+        Some(if self.calls.get(index)?.tool.only_looks() { Need::Look } else { Need::Act })
+    }
+
+    async fn perform(&mut self, index: usize) -> Result<()> {
+        let step = &self.steps[index];
+        let answer = self.browser.run_in_turn(self.session, self.calls[index], step.arguments.clone()).await?;
+        let failure = answer.text(Title::Error).filter(|_| answer.is_error);
+        add_step(&mut self.whole, index, &step.tool, answer, self.steps.len());
+        if self.whole.is_error { Err(Error::Reported(failure.unwrap_or_default())) } else { Ok(()) }
+    }
+}
+
 pub(crate) async fn run<'a>(
     browser: BrowserFamily<'a>,
     session: &'a Arc<Session>,
@@ -39,24 +66,15 @@ pub(crate) async fn run<'a>(
         .map(|(index, step)| browser.step(session, step).map_err(|error| refusal(index, error)));
     let calls = calls.collect::<Result<Vec<_>>>()?;
 
-    let turn = browser.sessions.take_turn(session, browser.caller).await?;
-    let mut whole = Answer::default();
-    let mut has_closed = false;
-    for (index, (call, step)) in calls.into_iter().zip(steps).enumerate() {
-        let running = async {
-            if !call.tool.only_looks() {
-                turn.may_act(browser.caller).await?;
-            }
-            browser.run_in_turn(session, call, step.arguments.clone()).await
-        };
-        let outcome = running.await;
-        has_closed =
-            session.engine().is_none() && (call.tool.closes_tab || matches!(outcome, Err(Error::Interrupted(_))));
-        let answer = outcome.unwrap_or_else(|error| Answer::error(error.once_concluded().for_agent()));
-        add_step(&mut whole, index, &step.tool, answer, steps.len());
-        if whole.is_error {
-            break;
-        }
+    let mut batch = Batch { browser, session, steps, calls, whole: Answer::default() };
+    let mut ended = steps::run(browser, session, &mut batch).await?;
+    let Batch { calls, mut whole, .. } = batch;
+    let halt = ended.halt.take();
+    let last = halt.as_ref().map_or(calls.last(), |(index, _)| calls.get(*index));
+    let was_ended = last.is_some_and(|call| call.tool.closes_tab) || matches!(halt, Some((_, Error::Interrupted(_))));
+    let has_closed = was_ended && session.engine().is_none();
+    if let Some((index, error)) = halt.filter(|_| !whole.is_error) {
+        add_step(&mut whole, index, &steps[index].tool, Answer::error(error.for_agent()), steps.len());
     }
     if !has_closed && !browser.caller.cancelled.is_cancelled() {
         match browser.run_in_turn(session, last_look, Default::default()).await {

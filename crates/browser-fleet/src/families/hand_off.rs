@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, sync::Arc, time::Duration};
 
 use browser_driver::Page;
-use forge_primitives::{PageId, Update};
+use forge_primitives::{Arguments, PageId, Update};
 
 use super::browser::BrowserFamily;
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
     config::EngineName,
     engine::{Effect, Landing},
     error::Result,
+    flow::{HAND_OFF, Recorded, Step},
     handoff::{Choice, Ending, Request, Subject, Verdict, notify_desktop},
     session::{Opened, Session},
     tools::{self, ANNOTATE, Call},
@@ -123,6 +124,12 @@ impl Custody {
             };
             Answer::error(format!("Error: The hand-off was abandoned: {cause}{said}"))
         });
+        let listed = request.listed();
+        if self.caller.records_steps && !answer.is_error && !listed.annotate {
+            let arguments = Arguments::from_iter([("reason".into(), self.caller.redact(listed.reason).into())]);
+            let step = Step { tool: HAND_OFF.into(), arguments, ..Step::default() };
+            self.session.steps.add(Recorded { step, ..Recorded::default() });
+        }
         self.session.touch(false);
         self.session.attendance.conclude(answer);
     }

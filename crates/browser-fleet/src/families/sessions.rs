@@ -139,27 +139,10 @@ async fn create(
     record.executable_path = options.executable_path.map(|path| caller.files.workspace.join(path));
     record.state_file = Some(sessions.registry.state_file(&record, caller));
 
-    let mut seed = match source {
-        Some(source) => Some(sessions.whole_state(&source, caller).await?),
+    let seed = match source {
+        Some(source) => Some(seed_from(sessions.whole_state(&source, caller).await?, is_fork)),
         None => None,
     };
-    if let Some(Saved { forge, .. }) = &mut seed {
-        if !is_fork {
-            forge.tabs.remove_isolated();
-        }
-        let Tabs { list, current, contexts, .. } = std::mem::take(&mut forge.tabs);
-        forge.tabs.contexts = contexts;
-        // sessionStorage is part of a login, and lives in a tab.
-        forge.tabs.list.extend(list.into_iter().nth(current));
-        forge.downloads.clear();
-        for tab in &mut forge.tabs.list {
-            // What was typed into the source's page is not the new session's to lose.
-            tab.had_input = false;
-            if !is_fork {
-                *tab = TabState { session_storage: std::mem::take(&mut tab.session_storage), ..TabState::default() };
-            }
-        }
-    }
     let session = sessions.register(record, seed).await?;
     let mut result = json!({ "sessionId": session.id });
     extend(&mut result, json!(session.status()));
@@ -167,6 +150,27 @@ async fn create(
         result["notes"] = json!([note]);
     }
     Ok(result)
+}
+
+/// What a new session gets of another's state: the login, and if it `keeps_page` the current tab's address.
+pub(super) fn seed_from(mut state: Saved, keeps_page: bool) -> Saved {
+    let forge = &mut state.forge;
+    if !keeps_page {
+        forge.tabs.remove_isolated();
+    }
+    let Tabs { list, current, contexts, .. } = std::mem::take(&mut forge.tabs);
+    forge.tabs.contexts = contexts;
+    // sessionStorage is part of a login, and lives in a tab.
+    forge.tabs.list.extend(list.into_iter().nth(current));
+    forge.downloads.clear();
+    for tab in &mut forge.tabs.list {
+        // What was typed into the source's page is not the new session's to lose.
+        tab.had_input = false;
+        if !keeps_page {
+            *tab = TabState { session_storage: std::mem::take(&mut tab.session_storage), ..TabState::default() };
+        }
+    }
+    state
 }
 
 async fn cleanup(sessions: &Sessions, idle_seconds: Option<f64>, caller: &Caller) -> Result<Value> {

@@ -28,6 +28,36 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     write().map_err(Error::file("write", path))
 }
 
+/// Replaces a file of the user's work. After a failure the old file is still there, whole.
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace_with(path, |out| out.write_all(bytes))
+}
+
+/// The same for content that is written piece by piece.
+pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let write = || -> io::Result<()> {
+        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+        fs::create_dir_all(folder)?;
+        let file = tempfile::Builder::new().prefix(WRITING).make_in(folder, |path| fs::File::create_new(path))?;
+        let mut out = io::BufWriter::new(file);
+        fill(&mut out)?;
+        out.into_inner()?.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(Error::file("write", path))
+}
+
+/// Refuses a file of more than `limit` bytes.
+pub(crate) fn check_size(path: &Path, limit: u64) -> Result<()> {
+    if fs::metadata(path).map_err(Error::file("read", path))?.len() > limit {
+        return Err(Error::Refused(format!(
+            "{} is larger than {} MiB, which is the most that is read.",
+            path.display(),
+            limit >> 20
+        )));
+    }
+    Ok(())
+}
+
 /// What a folder holds, if it can be read.
 pub(crate) fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())

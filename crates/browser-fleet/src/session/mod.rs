@@ -21,7 +21,9 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{gist::Gist, history::History, opened::Opened, registry::DEFAULT, sessions::Sessions};
+pub(crate) use self::{
+    gist::Gist, history::History, opened::Opened, queue::Turn, registry::DEFAULT, sessions::Sessions,
+};
 use self::{phase::Lifecycle, queue::Queue, saved_state::SavedState};
 pub use phase::Status;
 
@@ -29,6 +31,7 @@ use crate::{
     caller::Caller,
     config::EngineName,
     engine::{Engine, Retained},
+    flow::{Runs, StepLog},
     handoff::Attendance,
     hosts::Member,
     store::{Kind, Record, Store},
@@ -39,6 +42,8 @@ pub(crate) struct Session {
     pub retained: Retained,
     pub history: History,
     pub attendance: Attendance,
+    pub steps: StepLog,
+    pub runs: Runs,
     record: Mutex<Record>,
     queue: Queue,
     lifecycle: Lifecycle,
@@ -83,6 +88,8 @@ impl Session {
             retained: Retained::default(),
             history: History::default(),
             attendance: Attendance::default(),
+            steps: StepLog::default(),
+            runs: Runs::default(),
             record: Mutex::new(record),
             queue: Queue::default(),
             lifecycle,

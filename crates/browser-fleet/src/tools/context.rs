@@ -10,7 +10,7 @@ use forge_primitives::Upstream;
 use tokio::time::Instant;
 
 use super::reply::{Reply, Snapshot};
-use super::{Call, Tool};
+use super::{Call, Tool, recording::Portraits};
 use crate::{
     Error,
     answer::{
@@ -39,12 +39,14 @@ pub(super) struct Context<'a> {
     pub is_step: bool,
     /// Whether the answer shows the locators of refs, as its code does.
     pub shows_locators: bool,
+    /// It is set while the call is being recorded as a step.
+    pub portraits: Option<Portraits>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(Call { session, caller, tool, is_step, .. }: Call<'a>, live: &'a Native) -> Self {
         let shows_locators = !caller.config().lean;
-        Self { session, live, caller, reply: Reply::default(), tool, is_step, shows_locators }
+        Self { session, live, caller, reply: Reply::default(), tool, is_step, shows_locators, portraits: None }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {
@@ -128,6 +130,9 @@ impl<'a> Context<'a> {
         let limit = self.timeouts().navigation().max(LEAST_RESPONSE_TIME) + patience;
         let found = tokio::time::timeout(limit, page.unless_modal(found)).await;
         let found = found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())?;
+        if let (Some(portraits), Ok(target)) = (&self.portraits, &found) {
+            portraits.portray(page, text, target).await;
+        }
         found.map_err(
             |error| if self.caller.follows(Upstream::V0_0_86) { with_advice(error, text) } else { error.into() },
         )

@@ -83,6 +83,7 @@ pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, 
     let subject = target.map(|target| format!(".{}", target.locator)).unwrap_or_default();
     let source = if evaluation.was_function { function } else { format!("() => ({function})") };
     cx.code(format!("await page{subject}.evaluate({});", quote(&source)));
+    cx.reply.value = evaluation.json.as_ref().filter(|_| cx.is_step).cloned();
     let result = evaluation.json.map_or(Line::own("undefined"), Line::from);
     cx.result_or_file("Evaluation result", vec![result], filename.as_deref()).await.map_err(bare)
 }

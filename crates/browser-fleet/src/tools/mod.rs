@@ -16,8 +16,10 @@ mod network;
 mod pattern;
 mod playwright;
 mod pointer;
+mod recording;
 mod reply;
 mod routes;
+mod scene;
 mod table;
 mod tabs;
 mod verify;
@@ -37,7 +39,8 @@ use self::context::Context;
 pub(crate) use self::{
     annotate::annotation_of,
     capture::format_of,
-    table::{ANNOTATE, BATCH, NAVIGATE, RUN_CODE, SNAPSHOT, Tool, row},
+    scene::{Scene, aim_of},
+    table::{ANNOTATE, BATCH, CONSOLE, NAVIGATE, RUN_CODE, SCREENSHOT, SNAPSHOT, StepKind, Tool, row},
 };
 use crate::{
     Error,
@@ -87,9 +90,13 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
         cx.live.open_first_tab().await?;
     }
     cx.announce(&arguments).await;
+    let recording = recording::Recording::begin(&mut cx, &arguments).await;
     match (call.tool.handler)(&mut cx, arguments).await {
         Err(Error::Reported(text)) => cx.reply.error = Some(text),
         outcome => outcome?,
+    }
+    if let Some(recording) = recording.filter(|_| cx.reply.error.is_none()) {
+        recording.end(&mut cx).await;
     }
     cx.report_runners().await;
     cx.answer().await

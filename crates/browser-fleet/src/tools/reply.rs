@@ -28,6 +28,8 @@ pub(crate) struct Reply {
     pub shows_page_ids: bool,
     /// The files that this answer names.
     pub files: Vec<PathBuf>,
+    /// What a step has read, as JSON.
+    pub value: Option<String>,
 }
 
 /// Whether the answer ends with a snapshot.
@@ -252,6 +254,7 @@ impl Context<'_> {
         let links = self.reply.files.iter().filter(|_| self.caller.slot.remote).filter_map(|path| link_to(path));
         answer.attachments = images.chain(links).collect();
         answer.files = self.reply.files;
+        answer.value = self.reply.value;
         answer
     }
 }

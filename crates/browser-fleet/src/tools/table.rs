@@ -2,6 +2,7 @@
 
 use forge_primitives::Arguments;
 use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
@@ -23,11 +24,13 @@ type Handler = for<'a> fn(&'a mut Context<'_>, Arguments) -> BoxFuture<'a, Resul
 pub(crate) struct Tool {
     pub name: &'static str,
     pub(super) handler: Handler,
+    /// Whether the handler could read these arguments.
+    pub accepts: fn(Arguments) -> Result<()>,
     effect: Effect,
     /// Whether it changes nothing on a site, and so may run once more after a crash.
     pub is_repeatable: bool,
     /// Whether it needs the grant to run Playwright code.
-    pub(super) runs_code: bool,
+    pub runs_code: bool,
     /// Whether it is there only with `--lean`.
     is_lean: bool,
     /// Whether it closes the current tab, and with the last one the session.
@@ -42,14 +45,36 @@ pub(crate) struct Tool {
     /// What has to be done to a call of it for a child.
     pub(super) rewording: Option<Rewording>,
     pub(super) output: Output,
+    in_flow: fn(&Arguments) -> Option<StepKind>,
+    /// Whether it changes a session in a way that outlasts its pages and its storage.
+    pub is_lasting: bool,
+}
+
+/// What a call is as a step of a flow.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum StepKind {
+    Does,
+    /// Its value is an output.
+    Reads,
+    /// It is tried until it succeeds.
+    Checks,
+}
+
+fn accepts<A: DeserializeOwned>(
+    _: impl AsyncFn(&mut Context<'_>, A) -> Result<()>,
+    arguments: Arguments,
+) -> Result<()> {
+    parse::<A>(arguments).map(drop)
 }
 
 macro_rules! tools {
     ($($name:literal => $handler:expr $(, $property:ident $arguments:tt)*;)*) => {
         &[$(
-            Tool::new(concat!("browser_", $name), |cx, arguments| {
-                Box::pin(async move { $handler(cx, parse(arguments)?).await })
-            })$(.$property $arguments)*
+            Tool::new(
+                concat!("browser_", $name),
+                |cx, arguments| Box::pin(async move { $handler(cx, parse(arguments)?).await }),
+                |arguments| accepts($handler, arguments),
+            )$(.$property $arguments)*
         ),*]
     };
 }
@@ -57,25 +82,25 @@ macro_rules! tools {
 const TOOLS: &[Tool] = tools! {
     "navigate" => navigation::navigate, leaves(), repeatable(), with_address();
     "navigate_back" => navigation::back, stores();
-    "wait_for" => wait::wait_for, repeatable(), revealing_tabs_if(|_| false), reworded(Rewording::WaitFor);
-    "tabs" => tabs::manage, stores(), with_address(), revealing_tabs_if(tabs::reveals), reworded(Rewording::Tabs);
-    "close" => tabs::close, closing_tab(), revealing_tabs_if(|_| false);
-    "resize" => tabs::resize;
-    "emulate_media" => tabs::emulate_media;
+    "wait_for" => wait::wait_for, repeatable(), revealing_tabs_if(|_| false), reworded(Rewording::WaitFor), replayed();
+    "tabs" => tabs::manage, stores(), with_address(), revealing_tabs_if(tabs::reveals), reworded(Rewording::Tabs), in_flows(tabs::as_step);
+    "close" => tabs::close, closing_tab(), revealing_tabs_if(|_| false), replayed();
+    "resize" => tabs::resize, lasting();
+    "emulate_media" => tabs::emulate_media, lasting();
     "handle_dialog" => tabs::handle_dialog, inputs();
     "snapshot" => inspect::snapshot, repeatable();
-    "evaluate" => inspect::evaluate, acts(), giving(Output::Computed);
+    "evaluate" => inspect::evaluate, acts(), giving(Output::Computed), in_flows(|_| Some(StepKind::Reads));
     "console_messages" => inspect::console_messages, repeatable();
     "get_config" => inspect::get_config, revealing_tabs_if(|_| false);
-    "run_code_unsafe" => playwright::run_code, inputs(), running_code(), giving(Output::Computed);
-    "resume" => playwright::resume, inputs();
+    "run_code_unsafe" => playwright::run_code, inputs(), running_code(), giving(Output::Computed), lasting();
+    "resume" => playwright::resume, inputs(), in_flows(|_| None);
     "start_tracing" => playwright::start_tracing;
     "stop_tracing" => playwright::stop_tracing, giving(Output::Trace);
     "start_recording" => playwright::start_recording;
     "stop_recording" => playwright::stop_recording;
     "find" => find::find;
     "click" => pointer::click, inputs(), captioned(click_caption);
-    "hover" => pointer::hover, captioned(|_| Some("Hover".into()));
+    "hover" => pointer::hover, captioned(|_| Some("Hover".into())), replayed();
     "drag" => pointer::drag, inputs(), captioned(|_| Some("Drag".into()));
     "type" => forms::type_text, inputs(), captioned(|_| Some("Type".into()));
     "press_key" => forms::press_key, inputs(), captioned(key_caption);
@@ -83,20 +108,20 @@ const TOOLS: &[Tool] = tools! {
     "select_option" => forms::select_option, inputs(), captioned(|_| Some("Select option".into()));
     "file_upload" => files::upload, inputs();
     "drop" => files::drop_on, inputs(), captioned(|_| Some("Drop".into()));
-    "take_screenshot" => capture::screenshot, repeatable();
-    "pdf_save" => capture::pdf;
+    "take_screenshot" => capture::screenshot, repeatable(), in_flows(|it| it.contains_key("filename").then_some(StepKind::Does));
+    "pdf_save" => capture::pdf, replayed();
     "network_requests" => network::list, repeatable(), reworded(Rewording::NetworkRequests);
     "network_request" => network::show;
-    "route" => routes::add;
+    "route" => routes::add, lasting();
     "route_list" => routes::list, revealing_tabs_if(|_| false);
-    "unroute" => routes::remove;
-    "network_state_set" => routes::set_network_state;
-    "mouse_move_xy" => mouse::move_to, captioned(|_| Some("Mouse move".into()));
+    "unroute" => routes::remove, lasting();
+    "network_state_set" => routes::set_network_state, lasting();
+    "mouse_move_xy" => mouse::move_to, captioned(|_| Some("Mouse move".into())), replayed();
     "mouse_click_xy" => mouse::click, inputs(), captioned(|_| Some("Click".into()));
     "mouse_drag_xy" => mouse::drag, inputs(), captioned(|_| Some("Drag".into()));
     "mouse_down" => mouse::button::<true>, inputs(), captioned(|_| Some("Mouse down".into()));
     "mouse_up" => mouse::button::<false>, inputs(), captioned(|_| Some("Mouse up".into()));
-    "mouse_wheel" => mouse::wheel, captioned(|_| Some("Scroll".into()));
+    "mouse_wheel" => mouse::wheel, captioned(|_| Some("Scroll".into())), replayed();
     "cookie_list" => cookies::list;
     "cookie_get" => cookies::get;
     "cookie_set" => cookies::set, stores();
@@ -115,10 +140,10 @@ const TOOLS: &[Tool] = tools! {
     "sessionstorage_delete" => web_storage::delete::<false>, stores();
     "sessionstorage_clear" => web_storage::clear::<false>, stores();
     "generate_locator" => verify::generate_locator;
-    "verify_element_visible" => verify::element_visible;
-    "verify_text_visible" => verify::text_visible;
-    "verify_list_visible" => verify::list_visible;
-    "verify_value" => verify::value;
+    "verify_element_visible" => verify::element_visible, in_flows(|_| Some(StepKind::Checks));
+    "verify_text_visible" => verify::text_visible, in_flows(|_| Some(StepKind::Checks));
+    "verify_list_visible" => verify::list_visible, in_flows(|_| Some(StepKind::Checks));
+    "verify_value" => verify::value, in_flows(|_| Some(StepKind::Checks));
     "annotate" => annotate::report, asking_person();
     "highlight" => video::highlight;
     "hide_highlight" => video::hide_highlight;
@@ -128,17 +153,19 @@ const TOOLS: &[Tool] = tools! {
     "video_show_actions" => video::show_actions;
     "video_hide_actions" => video::hide_actions;
     "webmcp_call" => webmcp::call, inputs();
-    "read" => lean::read::read, lean(), repeatable();
-    "wait" => lean::wait::wait, lean(), repeatable();
-    "scroll" => lean::scroll::scroll, lean(), captioned(|_| Some("Scroll".into()));
+    "read" => lean::read::read, lean(), repeatable(), in_flows(lean::read::as_step);
+    "wait" => lean::wait::wait, lean(), repeatable(), replayed();
+    "scroll" => lean::scroll::scroll, lean(), captioned(|_| Some("Scroll".into())), replayed();
     "batch" => inspect::changes, lean(), revealing_tabs_if(|_| false);
 };
 
 /// The tools that the fleet itself calls.
 pub(crate) const ANNOTATE: &str = "browser_annotate";
 pub(crate) const BATCH: &str = "browser_batch";
+pub(crate) const CONSOLE: &str = "browser_console_messages";
 pub(crate) const NAVIGATE: &str = "browser_navigate";
 pub(crate) const RUN_CODE: &str = "browser_run_code_unsafe";
+pub(crate) const SCREENSHOT: &str = "browser_take_screenshot";
 pub(crate) const SNAPSHOT: &str = "browser_snapshot";
 const PAGE_TOOL: &str = "browser_webmcp_call";
 
@@ -163,10 +190,11 @@ fn key_caption(arguments: &Arguments) -> Option<String> {
 }
 
 impl Tool {
-    const fn new(name: &'static str, handler: Handler) -> Self {
+    const fn new(name: &'static str, handler: Handler, accepts: fn(Arguments) -> Result<()>) -> Self {
         Self {
             name,
             handler,
+            accepts,
             effect: Effect::Looks,
             is_repeatable: false,
             runs_code: false,
@@ -178,23 +206,25 @@ impl Tool {
             caption: |_| None,
             rewording: None,
             output: Output::Ordinary,
+            in_flow: |_| None,
+            is_lasting: false,
         }
     }
 
     const fn stores(self) -> Self {
-        Self { effect: Effect::Stores, ..self }
+        Self { effect: Effect::Stores, ..self.replayed() }
     }
 
     const fn leaves(self) -> Self {
-        Self { effect: Effect::Leaves, ..self }
+        Self { effect: Effect::Leaves, ..self.replayed() }
     }
 
     const fn acts(self) -> Self {
-        Self { effect: Effect::Acts, ..self }
+        Self { effect: Effect::Acts, ..self.replayed() }
     }
 
     const fn inputs(self) -> Self {
-        Self { effect: Effect::Inputs, ..self }
+        Self { effect: Effect::Inputs, ..self.replayed() }
     }
 
     const fn repeatable(self) -> Self {
@@ -235,6 +265,33 @@ impl Tool {
 
     const fn giving(self, output: Output) -> Self {
         Self { output, ..self }
+    }
+
+    const fn in_flows(self, in_flow: fn(&Arguments) -> Option<StepKind>) -> Self {
+        Self { in_flow, ..self }
+    }
+
+    const fn replayed(self) -> Self {
+        self.in_flows(|_| Some(StepKind::Does))
+    }
+
+    const fn lasting(self) -> Self {
+        Self { is_lasting: true, ..self.replayed() }
+    }
+
+    /// What this call is in a flow. One that only looks is no step.
+    pub fn step_kind(&self, arguments: &Arguments) -> Option<StepKind> {
+        (self.in_flow)(arguments)
+    }
+
+    /// Whether it may send what the page holds.
+    pub fn may_send(&self) -> bool {
+        matches!(self.effect, Effect::Acts | Effect::Inputs)
+    }
+
+    /// Whether it goes to another page, whatever the tab shows.
+    pub fn navigates(&self) -> bool {
+        self.effect == Effect::Leaves
     }
 
     /// Refuses what can be told to be wrong before any browser is involved.

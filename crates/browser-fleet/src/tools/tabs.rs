@@ -5,7 +5,7 @@ use forge_primitives::Arguments;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Context, Nothing, arguments, reply::headers, whole};
+use super::{Context, Nothing, StepKind, arguments, reply::headers, whole};
 use crate::{
     Error,
     answer::{code::literal, tab_rows},
@@ -30,6 +30,10 @@ arguments! {
 
 pub(super) fn reveals(arguments: &Arguments) -> bool {
     !matches!(arguments.get("action").and_then(Value::as_str), Some("select" | "close"))
+}
+
+pub(super) fn as_step(arguments: &Arguments) -> Option<StepKind> {
+    (arguments.get("action")? != "list").then_some(StepKind::Does)
 }
 
 pub(super) async fn manage(

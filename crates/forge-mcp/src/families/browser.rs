@@ -25,6 +25,7 @@ const HAND_OFF: &str = "Ask a person to do something in one of your tabs that yo
     until they answer.";
 
 pub(super) const ANNOTATE: &str = "browser_annotate";
+pub(super) const HAND_OFF_TOOL: &str = "browser_hand_off";
 pub(super) const WAIT: &str = "waitSeconds";
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +46,7 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability], is_lean: boo
         }
         (spec, unchanged as Translate)
     });
-    let mut handing_off = ToolSpec::new::<HandOff>("browser_hand_off", "Hand a tab to a person", HAND_OFF);
+    let mut handing_off = ToolSpec::new::<HandOff>(HAND_OFF_TOOL, "Hand a tab to a person", HAND_OFF);
     handing_off.input_schema["properties"][WAIT] =
         json!({ "description": "How long this call waits. The hand-off stays open.", "type": "number" });
     let ours: [(ToolSpec, Translate); 2] = [

@@ -2,6 +2,7 @@
 
 mod actions;
 mod browser;
+pub(crate) mod flows;
 pub(crate) mod lean;
 mod sessions;
 
@@ -27,6 +28,8 @@ pub enum Family {
     Instances,
     /// Lists of steps in one call.
     Actions,
+    /// What was done once, saved and run again with no model.
+    Flows,
 }
 
 /// A set of upstream's tools beyond the default ones, as its `--caps` names them.
@@ -49,7 +52,7 @@ pub enum Capability {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances, Self::Actions];
+    pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances, Self::Actions, Self::Flows];
 }
 
 impl ToolFamily for Family {
@@ -136,6 +139,7 @@ impl Forwarded {
         forwarded.tool.clone_from(&self.spec.name);
         forwarded.wait = if call.link_round == LinkRound::Declined { Some(Duration::ZERO) } else { wait };
         forwarded.returns_link = call.link_round == LinkRound::Due;
+        forwarded.records_steps = call.records_steps;
         Ok(forwarded)
     }
 }
@@ -191,10 +195,13 @@ pub(crate) fn tools(
 ) -> Vec<Box<dyn Tool>> {
     let mut routed =
         if families.contains(&Family::Browser) { browser::tools(version, capabilities, is_lean) } else { Vec::new() };
+    if families.contains(&Family::Flows) {
+        routed.extend(flows::tools());
+    }
     let mut managing = Vec::new();
     for family in families {
         let (argument, description, tools) = match family {
-            Family::Browser => continue,
+            Family::Browser | Family::Flows => continue,
             Family::Actions => {
                 managing.extend(actions::tools());
                 continue;

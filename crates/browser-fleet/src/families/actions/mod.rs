@@ -8,8 +8,8 @@ mod summary;
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use forge_primitives::{ActionRequest, BrowserAnswer, RunOptions};
-use futures_util::TryFutureExt;
 use serde_json::{Value, json};
 
 use self::{
@@ -19,6 +19,7 @@ use self::{
 use super::{
     browser::BrowserFamily,
     sessions::{controlled, may_control},
+    steps::{self, Need, Steps},
 };
 use crate::{
     Error,
@@ -107,26 +108,52 @@ async fn run_steps(
     steps: &[Step],
     unlisted: usize,
 ) -> Result<Outcome> {
-    let BrowserFamily { sessions, caller, .. } = browser;
-    let turn = sessions.take_turn(session, caller).await?;
-    let mut outcome = Outcome::default();
-    for (number, step) in steps.iter().enumerate() {
-        let (index, name) = (number.checked_sub(unlisted), json!(step.kind)["type"].take());
-        let mut result = json!({ "index": index, "type": name, "ok": true });
-        match turn.may_act(caller).and_then(|()| run_step(browser, session, step)).await {
-            Ok(added) => extend(&mut result, added),
-            Err(error) => {
-                if matches!(error, Error::InputLost) {
-                    result["snapshot"] =
-                        json!(browser.snapshot(session).await.ok().and_then(|it| it.text(Title::Snapshot)));
-                }
-                let cause = error.once_concluded().to_string();
-                outcome.error =
-                    Some(format!("{}: {cause}", index.map_or("url".to_owned(), |index| format!("actions[{index}]"))));
-                (result["ok"], result["error"]) = (false.into(), cause.into());
-            }
+    let mut actions = Actions { browser, session, steps, unlisted, outcome: Outcome::default() };
+    let mut ended = steps::run(browser, session, &mut actions).await?;
+    if let Some((number, error)) = ended.halt.take() {
+        let mut failure = json!({ "ok": false });
+        if matches!(error, Error::InputLost) {
+            failure["snapshot"] = json!(browser.snapshot(session).await.ok().and_then(|it| it.text(Title::Snapshot)));
         }
-        if let (step::Kind::ExtractText { max_chars, .. }, Some(text)) = (&step.kind, result["text"].as_str()) {
+        failure["error"] = error.to_string().into();
+        let place = number.checked_sub(unlisted).map_or("url".to_owned(), |index| format!("actions[{index}]"));
+        actions.outcome.error = Some(format!("{place}: {error}"));
+        actions.add(number, failure);
+    }
+    let mut outcome = actions.outcome;
+    (outcome.final_url, outcome.title) = current_page(browser, session).await.unzip();
+    Ok(outcome)
+}
+
+struct Actions<'a> {
+    browser: BrowserFamily<'a>,
+    session: &'a Arc<Session>,
+    steps: &'a [Step],
+    unlisted: usize,
+    outcome: Outcome,
+}
+
+#[async_trait]
+impl Steps for Actions<'_> {
+    fn need(&self, number: usize) -> Option<Need> {
+        self.steps.get(number).map(|_| Need::Act)
+    }
+
+    async fn perform(&mut self, number: usize) -> Result<()> {
+        let added = run_step(self.browser, self.session, &self.steps[number]).await?;
+        self.add(number, added);
+        Ok(())
+    }
+}
+
+impl Actions<'_> {
+    fn add(&mut self, number: usize, added: Value) {
+        let caller = self.browser.caller;
+        let kind = &self.steps[number].kind;
+        let index = number.checked_sub(self.unlisted);
+        let mut result = json!({ "index": index, "type": json!(kind)["type"], "ok": true });
+        extend(&mut result, added);
+        if let (step::Kind::ExtractText { max_chars, .. }, Some(text)) = (kind, result["text"].as_str()) {
             // Redacted first, or the cut could leave the start of a secret.
             let text = caller.redact(text.to_owned());
             result["truncated"] = (text.chars().count() > *max_chars).into();
@@ -135,15 +162,9 @@ async fn run_steps(
         if let Some(value) = result.get_mut("value") {
             *value = caller.redactor.redact_json(value.take());
         }
-        outcome.screenshots.extend(result["path"].as_str().map(Into::into));
-        outcome.results.extend(index.map(|_| result));
-        if outcome.error.is_some() {
-            break;
-        }
+        self.outcome.screenshots.extend(result["path"].as_str().map(Into::into));
+        self.outcome.results.extend(index.map(|_| result));
     }
-    session.touch(outcome.error.is_none());
-    (outcome.final_url, outcome.title) = current_page(browser, session).await.unzip();
-    Ok(outcome)
 }
 
 async fn run_step(browser: BrowserFamily<'_>, session: &Arc<Session>, step: &Step) -> Result<Value> {

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use browser_driver::{Patience, VirtualList};
+use forge_primitives::Arguments;
+use serde_json::json;
 use tokio::time::Instant;
 
 use super::{with_viewer, within};
@@ -11,7 +13,7 @@ use crate::{
     engine::native::Tab,
     error::Result,
     fs::off_thread,
-    tools::Context,
+    tools::{Context, StepKind},
     view::{FoldId, Opened, Passage, Stop},
 };
 
@@ -26,6 +28,12 @@ pub(in crate::tools) struct Read {
     target: Option<String>,
     heading: Option<String>,
     max_chars: Option<f64>,
+}
+
+/// A fold is a part of one answer, and means nothing in a later page.
+pub(in crate::tools) fn as_step(arguments: &Arguments) -> Option<StepKind> {
+    let fold = arguments.get("target").and_then(|target| target.as_str()?.parse::<FoldId>().ok());
+    fold.is_none().then_some(StepKind::Reads)
 }
 
 pub(in crate::tools) async fn read(cx: &mut Context<'_>, Read { target, heading, max_chars }: Read) -> Result<()> {
@@ -99,6 +107,9 @@ pub(super) async fn give_page(cx: &mut Context<'_>, tab: &Tab, passage: Passage,
         cx.in_time(&tab.page, tab.page.leave_rows(&list)).await?;
     }
     let is_empty = text.is_empty() && rest.is_none();
+    cx.reply.value =
+        Some(json!(if rest.is_some() { format!("{text}\n[cut at maxChars]") } else { text.clone() }).to_string())
+            .filter(|_| cx.is_step);
     cx.result(Line::own(if is_empty {
         "There is no text in it.".into()
     } else {

@@ -1,0 +1,168 @@
+// The elements that could be the one in a portrait, by their kind, their words, their dialog and their row.
+import { factsOf } from '../inspect/dom/facts.js';
+import { selectAll } from '../inspect/dom/search.js';
+import { textOf } from '../inspect/dom/text.js';
+import { ancestorsOf, columnOf, dialogOf, hasItemText, itemBoxOf, ownBoxes, sectionsOf } from './surroundings.js';
+import { isItem, textsIn } from './texts.js';
+import { CONTROL_CSS, IDENTIFIERS, iconOf, identifiersOf, isShown, kindOf, roleAndTag, wordsOf } from './traits.js';
+import { NEARNESS, hasLetters, nearness, plainly, saysAsMuch, withoutNumbers } from './words.js';
+/** @import { Facts } from '../inspect/dom/facts.js' */
+/** @import { Portrait } from './traits.js' */
+
+/** What can tell look-alikes apart. */
+export const TELLING = /** @type {const} */ ([...IDENTIFIERS, 'icon', 'section', 'column', 'role']);
+
+export class Candidate {
+  /** @type {string[] | undefined} */
+  #sections;
+  /** @type {ReturnType<typeof identifiersOf> | undefined} */
+  #identifiers;
+  nearness = NEARNESS.none;
+
+  /** @param {Facts} facts */
+  constructor(facts) {
+    this.facts = facts;
+    /** @type {Portrait} */
+    this.traits = roleAndTag(facts);
+    this.kind = kindOf(this.traits);
+    Object.assign(this.traits, wordsOf(facts, this.kind));
+  }
+
+  get words() {
+    return [this.traits.name ?? [], this.traits.text ?? []].flat();
+  }
+
+  get sections() {
+    return this.#sections ??= sectionsOf(this.facts);
+  }
+
+  get identifiers() {
+    return this.#identifiers ??= identifiersOf(this.facts);
+  }
+
+  /**
+   * @param {Portrait} portrait
+   * @param {string} trait
+   */
+  agrees(portrait, trait) {
+    const wanted = portrait[/** @type {typeof TELLING[number]} */ (trait)];
+    if (typeof wanted !== 'string') return false;
+    if (trait === 'section') return this.sections.some(title => nearness(wanted, title) >= NEARNESS.close);
+    if (trait === 'column') return nearness(wanted, columnOf(this.facts) ?? '') >= NEARNESS.close;
+    if (trait === 'icon') return wanted === iconOf(this.facts);
+    return wanted === (trait === 'role' ? this.traits.role : this.identifiers[/** @type {'id'} */ (trait)]);
+  }
+
+  /** @param {Portrait} portrait */
+  isIdentified(portrait) {
+    return IDENTIFIERS.some(trait => this.agrees(portrait, trait));
+  }
+
+  /**
+   * @param {Portrait} portrait
+   * @param {boolean} reads Whether the step only reads the element, so that its words are data.
+   */
+  judgeWords(portrait, reads) {
+    const wanted = portrait.name ?? portrait.text;
+    const { words } = this;
+    const best = wanted === undefined ? (words.length ? NEARNESS.none : NEARNESS.same) : Math.max(NEARNESS.none, ...words.map(it => nearness(wanted, it)));
+    if (portrait.exact && !reads) return best === NEARNESS.same ? best : NEARNESS.none;
+    if (best >= NEARNESS.close) return best;
+    if (this.kind === 'other' && (reads || wanted === undefined)) {
+      const isSameCell = portrait.item && this.agrees(portrait, 'column') && this.agrees(portrait, 'role');
+      const isSameLine = wanted && hasLetters(wanted) && words.some(it => plainly(withoutNumbers(it)) === plainly(withoutNumbers(wanted)));
+      if (isSameCell || isSameLine || this.isIdentified(portrait)) return NEARNESS.close;
+    }
+    const isLongerLabel = this.kind === 'field' && wanted !== undefined && words.some(it => saysAsMuch(wanted, it));
+    return (best === NEARNESS.related || isLongerLabel) && this.isIdentified(portrait) ? NEARNESS.related : NEARNESS.none;
+  }
+}
+
+/**
+ * Every shown element that is of the portrait's kind.
+ * @param {Portrait} portrait
+ * @param {boolean} reads
+ */
+export function peersOf(portrait, reads) {
+  const kind = kindOf(portrait);
+  if (kind !== 'other') {
+    const all = selectAll(document, CONTROL_CSS).map(factsOf);
+    return all.filter(facts => kindOf(roleAndTag(facts)) === kind && isShown(facts)).map(facts => new Candidate(facts));
+  }
+  // Most of a page is ruled out by what needs no style.
+  const wanted = portrait.name ?? portrait.text;
+  const longestWord = plainly(wanted ?? '').split(/[^\p{L}\d]+/u).reduce((one, other) => (other.length > one.length ? other : one));
+  const mayBe = (/** @type {Facts} */ facts) => {
+    const { role, tag } = roleAndTag(facts);
+    if (role === portrait.role && (role || (tag === portrait.tag && (reads || !wanted)))) return true;
+    if (!facts.bare && (portrait.testId || portrait.id)) {
+      const { testId, id } = identifiersOf(facts);
+      if ((testId && testId === portrait.testId) || (id && id === portrait.id)) return true;
+    }
+    const { raw } = textOf(facts);
+    return !!wanted && !isItem(facts) && raw.length < 2000 && raw.toLowerCase().includes(longestWord);
+  };
+  return selectAll(document, 'body, body *, :host *').map(factsOf).filter(facts => mayBe(facts) && isShown(facts)).map(facts => new Candidate(facts));
+}
+
+/**
+ * Wrappers have the words of what they wrap. Of each such nest, the one that is most like the portrait stands for all.
+ * @param {Candidate[]} all
+ * @param {Portrait} portrait
+ * @param {Facts} [own]
+ */
+function withoutWrappers(all, portrait, own) {
+  if (kindOf(portrait) !== 'other' || (portrait.name ?? portrait.text) === undefined) return all;
+  const byFacts = new Map(all.map(it => [it.facts, it]));
+  const likeness = (/** @type {Candidate} */ it) =>
+    8 * Number(it.facts === own) + 4 * Number(it.isIdentified(portrait)) + 2 * Number(it.traits.role === portrait.role) + Number(it.traits.tag === portrait.tag);
+  const dropped = new Set();
+  for (const inner of all) {
+    for (const outer of ancestorsOf(inner.facts).flatMap(box => byFacts.get(box) ?? [])) {
+      dropped.add(likeness(outer) > likeness(inner) ? inner : outer);
+    }
+  }
+  return all.filter(it => !dropped.has(it));
+}
+
+/**
+ * @param {Portrait} portrait
+ * @param {Facts} facts
+ */
+function isInItsDialog({ dialog }, facts) {
+  const found = dialogOf(facts);
+  if (dialog === undefined || found === undefined) return dialog === found;
+  return !dialog || !found || nearness(withoutNumbers(dialog), withoutNumbers(found)) > NEARNESS.none || saysAsMuch(dialog, found);
+}
+
+/**
+ * The peers that say what the portrait does.
+ * @param {Candidate[]} peers
+ * @param {Portrait} portrait
+ * @param {boolean} reads
+ * @param {Facts} [own] The element itself, while it is being portrayed.
+ */
+export function alikesAmong(peers, portrait, reads, own) {
+  for (const peer of peers) peer.nearness = peer.facts === own ? NEARNESS.same : peer.judgeWords(portrait, reads);
+  const worded = peers.filter(peer => peer.nearness > NEARNESS.none);
+  return withoutWrappers(worded, portrait, own).filter(({ facts }) => isInItsDialog(portrait, facts));
+}
+
+/**
+ * The texts of each look-alike's row or card.
+ * @param {Candidate[]} alikes
+ */
+export function itemTextsOf(alikes) {
+  const boxes = ownBoxes(alikes.map(it => it.facts));
+  return new Map(alikes.map(it => [it, textsIn(itemBoxOf(it.facts, boxes.get(it.facts) ?? []), it.facts)]));
+}
+
+/**
+ * @param {Candidate[]} alikes
+ * @param {Portrait} portrait
+ */
+export function inItem(alikes, { item }) {
+  if (!item?.length) return alikes;
+  const texts = itemTextsOf(alikes);
+  return alikes.filter(it => item.every(wanted => hasItemText(texts.get(it) ?? [], wanted)));
+}

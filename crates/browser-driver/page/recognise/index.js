@@ -1,0 +1,62 @@
+// Describes an element for a flow, finds it again, and reads what followed a step. It builds on `inspect/`.
+import { factsOf, survey } from '../inspect/dom/facts.js';
+import { isPassword } from '../inspect/dom/preview.js';
+import { safe } from '../inspect/dom/safe.js';
+import { settings } from '../inspect/settings.js';
+import { inspector, selected } from '../view/inspector.js';
+import { Candidate, itemTextsOf } from './candidates.js';
+import { verdictOn, verdictOnGiven } from './choose.js';
+import { portraitOf, sketchOf } from './portray.js';
+import { signsFor } from './signs.js';
+import { leadingTexts } from './texts.js';
+/** @import { Portrait } from './traits.js' */
+
+/** @typedef {{ selector?: string, point?: [number, number], focus?: boolean }} Whereabouts */
+
+const MOST_RIVALS = 8;
+
+/** @param {Whereabouts} whereabouts */
+function elementAt({ selector, point }) {
+  if (selector) return selected(selector);
+  const within = (/** @type {Document | ShadowRoot} */ tree) => (point ? tree.elementFromPoint(...point) : tree.activeElement);
+  let element = within(safe(document));
+  for (let inner; element?.shadowRoot && (inner = within(element.shadowRoot)) && inner !== element;) element = inner;
+  if (!element || safe(element).matches('html, body, iframe, frame')) return null;
+  return point ? safe(element).closest('a, button, [role=button]') ?? element : element;
+}
+
+/** @param {Candidate[]} rivals */
+function mentions(rivals) {
+  const items = itemTextsOf(rivals);
+  return rivals.slice(0, MOST_RIVALS).map(rival => {
+    const item = rivals.some(it => it !== rival && it.words[0] === rival.words[0]) ? leadingTexts(items.get(rival) ?? []) : [];
+    return { ref: inspector().lastingRef(rival.facts.element), element: { ...sketchOf(rival), item: item.map(text => text.toWellFormed()) } };
+  });
+}
+
+export const api = {
+  /** @param {{ at: Whereabouts, reads: boolean, testIdAttribute: string }} options */
+  portray({ at, reads, testIdAttribute }) {
+    settings.testIdAttribute = testIdAttribute || 'data-testid';
+    const element = elementAt(at);
+    return element && survey(() => ({ portrait: portraitOf(factsOf(element), reads), isPassword: isPassword(element) }));
+  },
+
+  /** @param {{ portrait: Portrait, at?: Whereabouts, reads: boolean, testIdAttribute: string }} options */
+  choose({ portrait, at, reads, testIdAttribute }) {
+    settings.testIdAttribute = testIdAttribute || 'data-testid';
+    const given = at && elementAt(at);
+    if (at && !given) return {};
+    return survey(() => {
+      const { chosen, rivals = [], ...rest } = given ? verdictOnGiven(new Candidate(factsOf(given)), portrait) : verdictOn(portrait, reads);
+      const found = chosen && { chosen: inspector().lastingRef(chosen.facts.element), isIdentified: chosen.isIdentified(portrait) };
+      return { ...rest, ...found, rivals: mentions(rivals), lastRef: inspector().lastRef() };
+    });
+  },
+
+  /** @param {Parameters<typeof signsFor>[0]} question */
+  signs: question => survey(() => signsFor(question)),
+
+  /** @param {Element} frame */
+  frameNames: frame => (frame.checkVisibility() ? ['title', 'name', 'id'].flatMap(name => frame.getAttribute(name) || []) : null),
+};

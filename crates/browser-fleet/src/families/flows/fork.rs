@@ -1,0 +1,94 @@
+//! The sessions that rows run in: each row gets the login of the caller's session, and nothing of another row.
+
+use std::sync::Arc;
+
+use browser_driver::StorageState;
+use forge_primitives::random_id;
+
+use super::plan::Plan;
+use crate::{
+    error::Result,
+    families::{browser::BrowserFamily, sessions::seed_from},
+    session::Session,
+    store::{Kind, Record, Saved},
+    tools::Concrete,
+};
+
+/// A renderer's memory grows with the pages that it has shown, so it is replaced after this many rows.
+const MAX_ROWS: usize = 100;
+
+/// What every fork starts from.
+pub(super) struct Seed {
+    source: Arc<Session>,
+    state: Saved,
+    /// Whether one session can be cleared for the next row, which spares it a new browser context and renderer.
+    allows_reuse: bool,
+}
+
+/// One worker's place.
+pub(super) struct Fork<'a> {
+    browser: BrowserFamily<'a>,
+    seed: &'a Seed,
+    /// With the number of rows that it has had.
+    current: Option<(Arc<Session>, usize)>,
+}
+
+impl Seed {
+    pub async fn of(browser: BrowserFamily<'_>, source: &Arc<Session>, plan: &Plan) -> Result<Self> {
+        // Calls that were sent before this one, such as a login, come first.
+        let _turn = browser.sessions.take_turn(source, browser.caller).await?;
+        let state = seed_from(browser.sessions.whole_state(source, browser.caller).await?, !plan.begins_with_address());
+        let allows_reuse =
+            plan.begins_with_address() && plan.leaves_only_state() && state.forge.tabs.contexts.is_empty();
+        Ok(Self { source: source.clone(), state, allows_reuse })
+    }
+}
+
+impl<'a> Fork<'a> {
+    pub fn new(browser: BrowserFamily<'a>, seed: &'a Seed) -> Self {
+        Self { browser, seed, current: None }
+    }
+
+    /// A session that is as the seed has it.
+    pub async fn fresh(&mut self, flow: &str) -> Result<Arc<Session>> {
+        if let Some((session, rows)) = &mut self.current
+            && self.seed.allows_reuse
+            && *rows < MAX_ROWS
+            && start_over(self.browser, session, &self.seed.state).await.is_some()
+        {
+            *rows += 1;
+            return Ok(session.clone());
+        }
+        self.end().await;
+        let BrowserFamily { sessions, caller, .. } = self.browser;
+        let source = self.seed.source.record();
+        let name = format!("{flow}-{:.6}", random_id());
+        let mut record = Record::new(Kind::Instance, &name, &caller.slot, &caller.settings.client_id);
+        record.follow_engine(&caller.config().browser);
+        record.browser_type = source.browser_type;
+        record.headless = source.headless;
+        record.executable_path = source.executable_path;
+        let session = sessions.register(record, Some(self.seed.state.clone())).await?;
+        // A mock that keeps the caller's session from a real service has to keep its rows from it too.
+        *session.retained.routes.lock() = self.seed.source.retained.routes.lock().clone();
+        Ok(self.current.insert((session, 1)).0.clone())
+    }
+
+    pub async fn end(&mut self) {
+        if let Some((session, _)) = self.current.take() {
+            // It has no files that could be left behind.
+            let _ = self.browser.sessions.discard(&session).await;
+        }
+    }
+}
+
+/// Gives nothing if the session cannot be made as new.
+async fn start_over(browser: BrowserFamily<'_>, session: &Session, seed: &Saved) -> Option<()> {
+    let _turn = browser.sessions.take_turn(session, browser.caller).await.ok()?;
+    let engine = session.engine()?;
+    let Concrete::Native(native) = Concrete::of(&*engine) else { return None };
+    let [page] = &native.pages()[..] else { return None };
+    let login = StorageState { cookies: seed.cookies.clone(), origins: seed.origins.clone() };
+    let own = seed.forge.tabs.list.first().map(|tab| tab.session_storage.clone()).unwrap_or_default();
+    page.unless_modal(page.start_over(&login, &own)).await?.ok().filter(|()| !native.has_shared_worker())
+}

@@ -1,0 +1,99 @@
+//! A flow that its caller may run, and the steps of one run, checked whole before any of them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use forge_primitives::SessionName;
+use serde_json::Value;
+
+use crate::{
+    Error, Settings,
+    caller::{Caller, check_url},
+    config::EngineName,
+    error::Result,
+    families::hand_off::Patience,
+    flow::{Flow, HAND_OFF, Step, Values, elements_in},
+    tools::{self, StepKind, Tool},
+};
+
+pub(super) struct Plan {
+    pub name: SessionName,
+    pub flow: Flow,
+    /// Who makes the calls. It has `--lean`, under which tools work more controls and wait for what they start.
+    pub caller: Caller,
+    pub patience: Patience,
+    callable: BTreeMap<String, Vec<String>>,
+}
+
+/// A hand-off has none.
+pub(super) fn tool_of(step: &Step) -> Option<&'static Tool> {
+    tools::row(&step.tool, EngineName::Native).ok()
+}
+
+pub(super) fn kind_of(step: &Step) -> Option<StepKind> {
+    tool_of(step)?.step_kind(&step.arguments)
+}
+
+impl Plan {
+    pub fn new(
+        name: SessionName,
+        callable: BTreeMap<String, Vec<String>>,
+        caller: &Caller,
+        patience: Patience,
+    ) -> Result<Self> {
+        let flow = Flow::read(&caller.files, &name)?;
+        let mut settings = Settings::clone(&caller.settings);
+        settings.config.lean = true;
+        let caller = Caller { settings: Arc::new(settings), ..caller.clone() };
+        Ok(Self { name, flow, caller, patience: Patience { returns_link: false, ..patience }, callable })
+    }
+
+    /// The steps for these values. It fails with a sentence if any of them could not be run.
+    pub fn steps(&self, values: &Values) -> Result<Vec<Step>, String> {
+        self.flow.check_secrets(values, &self.caller)?;
+        let steps = self.flow.filled(values)?;
+        for (number, step) in (1..).zip(&steps) {
+            self.check(step)
+                .map_err(|error| format!("in step {number}: {}", error.to_string().trim_end_matches('.')))?;
+        }
+        Ok(steps)
+    }
+
+    fn check(&self, step: &Step) -> Result<()> {
+        let name = &step.tool;
+        let known = self.callable.get(name).ok_or_else(|| {
+            Error::Refused(format!(
+                "{name:.80} is no tool that this server lets a flow call. It may need --caps, or be hidden"
+            ))
+        })?;
+        if let Some(unknown) = step.arguments.keys().find(|key| !known.contains(key)) {
+            return Err(Error::Refused(format!("{name} has no argument {unknown:.80}")));
+        }
+        if name == HAND_OFF {
+            let has_reason = step.arguments.get("reason").is_some_and(Value::is_string);
+            return if has_reason { Ok(()) } else { Err(Error::refused("a hand-off needs a reason")) };
+        }
+        let tool = tools::row(name, EngineName::Native)?;
+        let mut arguments = step.arguments.clone();
+        elements_in(&mut arguments).into_iter().for_each(|element| *element = "body".into());
+        tool.check(&arguments, &self.caller)?;
+        if let Some(url) = arguments.get("url").and_then(Value::as_str).filter(|_| tool.navigates()) {
+            check_url(url, &self.caller.files)?;
+        }
+        (tool.accepts)(arguments)
+    }
+
+    pub fn output_count(&self) -> usize {
+        self.flow.steps.iter().filter(|step| kind_of(step) == Some(StepKind::Reads)).count()
+    }
+
+    pub fn begins_with_address(&self) -> bool {
+        self.flow.steps.first().and_then(tool_of).is_some_and(Tool::navigates)
+    }
+
+    /// Whether a row leaves nothing in its session but a page, storage and cookies.
+    pub fn leaves_only_state(&self) -> bool {
+        self.flow.steps.iter().all(|step| {
+            tool_of(step).is_some_and(|tool| !tool.is_lasting) && !step.arguments.contains_key("isolatedContext")
+        })
+    }
+}

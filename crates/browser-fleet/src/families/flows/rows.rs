@@ -1,0 +1,200 @@
+//! Runs a flow once for each row of a table, several at a time, and keeps the journal.
+
+use std::{
+    path::Path,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures_util::{FutureExt, future::join_all};
+use parking_lot::Mutex;
+
+use super::{
+    evidence,
+    fork::{Fork, Seed},
+    plan::Plan,
+    player::Player,
+};
+use crate::{
+    Error,
+    answer::Answer,
+    caller::Caller,
+    error::Result,
+    families::browser::BrowserFamily,
+    flow::{Journal, RowReport, RowStatus, RunProgress, Table, Values},
+    fs::off_thread,
+    session::Session,
+};
+
+/// After this many stops in a row, the cause is not in the rows.
+const MAX_STOPS_IN_A_ROW: usize = 50;
+/// A row that has written gets this long to finish once its run is cancelled.
+const LAST_ROWS_LIMIT: Duration = Duration::from_secs(10);
+const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
+
+pub(super) struct Rows<'a> {
+    pub plan: &'a Plan,
+    pub table: &'a Table,
+    pub shared: &'a Values,
+    pub journal: &'a Arc<Mutex<Journal>>,
+    pub folder: &'a Path,
+}
+
+/// What the journal does not have.
+#[derive(Default)]
+pub(super) struct Ending {
+    /// The first row that stopped in this run, with its page.
+    pub first_stop: Option<(usize, Answer)>,
+    /// Why rows were left that could have run.
+    pub abandonment: Option<String>,
+}
+
+struct Crew<'a> {
+    rows: &'a Rows<'a>,
+    /// As the run was called.
+    browser: BrowserFamily<'a>,
+    /// For the steps, and for a look at a stop. Neither ends with the call.
+    players: BrowserFamily<'a>,
+    onlookers: BrowserFamily<'a>,
+    progress: Arc<Mutex<RunProgress>>,
+    state: Mutex<State>,
+}
+
+struct State {
+    next: usize,
+    stops_in_a_row: usize,
+    reported: Instant,
+    ending: Ending,
+}
+
+impl Rows<'_> {
+    pub async fn run(&self, browser: BrowserFamily<'_>, source: &Arc<Session>, parallel: usize) -> Result<Ending> {
+        let seed = Seed::of(browser, source, self.plan).await?;
+        let player =
+            Caller { records_steps: false, progress: browser.caller.progress.clone(), ..self.plan.caller.detached() };
+        let onlooker = Caller { settings: browser.caller.settings.clone(), ..player.clone() };
+        let crew = Crew {
+            rows: self,
+            browser,
+            players: BrowserFamily { caller: &player, ..browser },
+            onlookers: BrowserFamily { caller: &onlooker, ..browser },
+            progress: source.runs.begin(self.plan.name.as_str(), &browser.caller.slot.name, self.table.len()),
+            state: Mutex::new(State {
+                next: 0,
+                stops_in_a_row: 0,
+                reported: Instant::now(),
+                ending: Ending::default(),
+            }),
+        };
+        browser.caller.progress.send(crew.progress.lock().update());
+        let calling_off = async {
+            browser.caller.cancelled.cancelled().await;
+            tokio::time::sleep(LAST_ROWS_LIMIT).await;
+            player.cancelled.cancel();
+            std::future::pending().await
+        };
+        tokio::select! {
+            _ = join_all((0..parallel).map(|_| crew.work(&seed))) => {}
+            () = calling_off => {}
+        }
+        crew.progress.lock().is_over = true;
+        browser.caller.progress.send(crew.progress.lock().update());
+        Ok(crew.state.into_inner().ending)
+    }
+
+    async fn in_journal<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Journal) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let journal = self.journal.clone();
+        off_thread(move || work(&mut journal.lock())).await
+    }
+}
+
+impl Crew<'_> {
+    async fn work(&self, seed: &Seed) {
+        let mut fork = Fork::new(self.players, seed);
+        while let Some(row) = self.next_row() {
+            match self.settle(row, &mut fork).await {
+                Ok(status) => self.count(status),
+                Err(error) => drop(self.state.lock().ending.abandonment.get_or_insert(error.to_string())),
+            }
+        }
+        fork.end().await;
+    }
+
+    fn next_row(&self) -> Option<usize> {
+        let mut state = self.state.lock();
+        if state.stops_in_a_row >= MAX_STOPS_IN_A_ROW && state.next < self.rows.table.len() {
+            state.ending.abandonment.get_or_insert(format!("{MAX_STOPS_IN_A_ROW} rows in a row have stopped."));
+        }
+        let is_over = state.ending.abandonment.is_some()
+            || self.browser.caller.cancelled.is_cancelled()
+            || self.browser.sessions.is_stopping();
+        let row = Some(state.next).filter(|row| !is_over && *row < self.rows.table.len())?;
+        state.next += 1;
+        Some(row)
+    }
+
+    fn count(&self, status: RowStatus) {
+        let mut progress = self.progress.lock();
+        progress.count(status);
+        let mut state = self.state.lock();
+        if state.reported.elapsed() > PROGRESS_PAUSE {
+            state.reported = Instant::now();
+            self.browser.caller.progress.send(progress.update());
+        }
+    }
+
+    /// Runs a row unless it has written before. It fails only where no further row should be tried.
+    async fn settle(&self, row: usize, fork: &mut Fork<'_>) -> Result<RowStatus> {
+        let earlier = self.rows.in_journal(move |it| (!it.may_run(row)).then(|| it.report(row)).transpose());
+        if let Some(report) = earlier.await? {
+            return Ok(report.status);
+        }
+        let (mut report, may_retry) = self.attempt(row, fork).await?;
+        if may_retry {
+            report = self.attempt(row, fork).await?.0;
+        }
+        let status = report.status;
+        self.rows.in_journal(move |journal| journal.end(row, report)).await?;
+        let stops = &mut self.state.lock().stops_in_a_row;
+        *stops = if status == RowStatus::Done { 0 } else { *stops + 1 };
+        Ok(status)
+    }
+
+    /// Also tells whether a crash ended it before it had written anything.
+    async fn attempt(&self, row: usize, fork: &mut Fork<'_>) -> Result<(RowReport, bool)> {
+        let Rows { plan, table, shared, folder, .. } = *self.rows;
+        let session = fork.fresh(plan.name.as_str()).await?;
+        let mut player = Player::new(plan, self.players, &session, &table.values(row, shared), 0)?;
+        player.dismissed = self.browser.caller.cancelled.clone();
+        player.before_acting = Some(self.rows.in_journal(move |journal| journal.begin(row)).boxed());
+        let mut played = player.play().await?;
+        let mut report = std::mem::take(&mut played.report);
+        if report.status == RowStatus::Stopped && !played.was_interrupted {
+            if session.engine().is_none() {
+                // No browser could be had, and so it will be for every row.
+                return Err(Error::Refused(report.reason.unwrap_or_default()));
+            }
+            report.files.extend(evidence::keep(self.onlookers, &session, folder, &format!("row-{}-", row + 1)).await);
+            self.keep_first_page(row, &session).await;
+        }
+        let may_retry = report.status == RowStatus::Stopped && played.was_interrupted;
+        drop(played);
+        if report.status != RowStatus::Done {
+            fork.end().await;
+        }
+        Ok((report, may_retry))
+    }
+
+    async fn keep_first_page(&self, row: usize, session: &Arc<Session>) {
+        let is_first = || self.state.lock().ending.first_stop.as_ref().is_none_or(|(first, _)| row < *first);
+        if is_first()
+            && let Ok(page) = self.onlookers.snapshot(session).await
+            && is_first()
+        {
+            self.state.lock().ending.first_stop = Some((row, page));
+        }
+    }
+}

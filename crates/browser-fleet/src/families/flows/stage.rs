@@ -1,0 +1,236 @@
+//! The tabs that a run works in. It finds a step's elements and tabs there, and waits for them as a person would.
+
+use std::{sync::Arc, time::Duration};
+
+use browser_driver::{Error as DriverError, FrameId, Page, Recognition, SignsWanted, Whereabouts};
+use serde_json::Value;
+use tokio::time::{Instant, sleep};
+
+use crate::{
+    Error,
+    caller::Caller,
+    engine::{Engine, native::Native},
+    error::Result,
+    flow::{Portrait, fits_address},
+    tools::{Concrete, Scene},
+};
+
+const POLL: Duration = Duration::from_millis(40);
+/// An element that only resembles the recorded one is taken once this has passed without a better one.
+const GRACE: Duration = Duration::from_secs(1);
+/// A text that had appeared may not come again. It is given up once the page has been still for this long.
+const STILLNESS: Duration = Duration::from_secs(2);
+
+/// A wait that lasts the action timeout, and on up to the navigation timeout while the page is at work.
+pub(super) struct Wait<'a> {
+    caller: &'a Caller,
+    began: Instant,
+    last_busy: Instant,
+}
+
+impl<'a> Wait<'a> {
+    pub fn new(caller: &'a Caller) -> Self {
+        Self { caller, began: Instant::now(), last_busy: Instant::now() }
+    }
+
+    /// Pauses before the next attempt. Tells whether there is to be one.
+    pub async fn goes_on(&mut self, is_busy: bool) -> Result<bool> {
+        let timeouts = &self.caller.config().timeouts;
+        if is_busy {
+            self.last_busy = Instant::now();
+        }
+        let is_over = self.began.elapsed() > timeouts.action()
+            && (self.last_busy.elapsed() > GRACE || self.began.elapsed() > timeouts.navigation());
+        if !is_over {
+            let pause = sleep(POLL.max(self.began.elapsed() / 10).min(GRACE / 4));
+            self.caller.cancelled.run_until_cancelled(pause).await.ok_or(Error::Cancelled)?;
+        }
+        Ok(!is_over)
+    }
+}
+
+pub(super) fn is_busy(page: &Page, scene: &Scene) -> bool {
+    page.is_navigating() || !page.awaited_requests().is_empty() || scene.signs.as_ref().is_some_and(|it| it.is_busy)
+}
+
+/// An element that a step can be given.
+pub(super) struct Found {
+    pub target: String,
+    pub frame: Option<FrameId>,
+    /// How it differs from the recorded one.
+    pub otherwise: Vec<String>,
+}
+
+pub(super) struct Stage {
+    engine: Arc<dyn Engine>,
+    /// The tab that the run is in. A crash of it ends the run, though the session would heal.
+    page: Option<Page>,
+    /// The tabs that were there before, beside that one.
+    bystanders: Vec<Page>,
+}
+
+impl Stage {
+    pub fn new(engine: Arc<dyn Engine>) -> Result<Self> {
+        if !matches!(Concrete::of(&*engine), Concrete::Native(_)) {
+            return Err(Error::refused("Flows need the native engine."));
+        }
+        let mut stage = Self { engine, page: None, bystanders: Vec::new() };
+        stage.follow_current_tab();
+        stage.bystanders =
+            stage.native().pages().into_iter().filter(|page| Some(page) != stage.page.as_ref()).collect();
+        Ok(stage)
+    }
+
+    pub fn native(&self) -> &Native {
+        match Concrete::of(&*self.engine) {
+            Concrete::Native(native) => native,
+            Concrete::Child(_) => unreachable!("a stage is made only of the native engine"),
+        }
+    }
+
+    pub fn follow_current_tab(&mut self) {
+        self.page = self.native().current_tab().map(|tab| tab.page);
+    }
+
+    /// The run's tab, if it has one. When a popup has closed, that is the tab which opened it.
+    pub fn page(&mut self) -> Result<Option<Page>> {
+        let Some(page) = self.page.clone() else { return Ok(None) };
+        match page.failure() {
+            None => return Ok(Some(page)),
+            Some(DriverError::PageClosed) if !page.group().browser().is_closed() => {}
+            Some(DriverError::PageClosed) => return Err(DriverError::Disconnected.into()),
+            Some(crash) => return Err(crash.into()),
+        }
+        if let Some(opener) = page.opened_by().filter(|opener| opener.failure().is_none()) {
+            self.native().select(&opener)?;
+        }
+        self.follow_current_tab();
+        Ok(self.page.clone())
+    }
+
+    fn unblocked_page(&mut self) -> Result<Page> {
+        let page = self.page()?.ok_or_else(|| Error::refused("No tab is open."))?;
+        match Scene::outside(&page) {
+            Scene { dialog: Some(message), .. } => {
+                Err(Error::Refused(format!("A dialog is open: {}.", Value::from(message))))
+            }
+            Scene { has_file_chooser: true, .. } => Err(Error::refused("A file chooser is open.")),
+            _ => Ok(page),
+        }
+    }
+
+    /// Waits until the page is not at work, and shows a text. A page that has come to rest need not show it.
+    pub async fn until_ready(&mut self, text: Option<&str>, caller: &Caller) -> Result<()> {
+        let mut wait = Wait::new(caller);
+        let mut still = (Instant::now(), 0);
+        while let Some(page) = self.page()?.filter(|page| page.modals().is_empty()) {
+            let scene = Scene::read(&page, SignsWanted { text, ..SignsWanted::default() }, None).await;
+            let is_busy = is_busy(&page, &scene);
+            let signs = scene.signs.unwrap_or_default();
+            if is_busy || signs.text_length != still.1 {
+                still = (Instant::now(), signs.text_length);
+            }
+            let is_ready = signs.has_text && (text.is_some() || !is_busy);
+            // Without a text to go by, a sign of work may be one that never ends.
+            if is_ready || still.0.elapsed() > STILLNESS || !wait.goes_on(text.is_some()).await? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The element of a portrait. With `aim`, it has to be the one there.
+    pub async fn find(
+        &mut self,
+        portrait: &Portrait,
+        reads: bool,
+        aim: Option<Whereabouts<'_>>,
+        caller: &Caller,
+    ) -> Result<Found> {
+        let mut wait = Wait::new(caller);
+        loop {
+            let page = self.unblocked_page()?;
+            let is_late = wait.last_busy.elapsed() > GRACE || wait.began.elapsed() > caller.config().timeouts.action();
+            let recognition = match page.unless_modal(look(&page, portrait, reads, aim, is_late)).await {
+                Some(Ok(recognition)) => recognition,
+                None | Some(Err(DriverError::DocumentGone | DriverError::PageClosed)) => Recognition::default(),
+                Some(Err(error)) => return Err(error.into()),
+            };
+            if let Some(target) = recognition.chosen.clone().filter(|_| is_late || !recognition.is_loose) {
+                return Ok(Found { target, frame: Some(recognition.frame), otherwise: recognition.otherwise });
+            }
+            let scene = Scene::read(&page, SignsWanted::default(), None).await;
+            if !wait.goes_on(is_busy(&page, &scene)).await? && is_late {
+                return Err(not_found(portrait, recognition));
+            }
+        }
+    }
+
+    /// The index of the tab that was recorded at `index` with an address of this pattern.
+    pub async fn find_tab(&mut self, pattern: &str, index: Option<usize>, caller: &Caller) -> Result<usize> {
+        let mut wait = Wait::new(caller);
+        loop {
+            self.page()?;
+            let pages = Vec::from_iter(self.native().tabs().0.into_iter().map(|tab| tab.page));
+            let fitting = Vec::from_iter((0..pages.len()).filter(|at| fits_address(pattern, &pages[*at].url())));
+            let own = Vec::from_iter(fitting.iter().copied().filter(|at| !self.bystanders.contains(&pages[*at])));
+            let recorded = index.filter(|index| own.contains(index));
+            match (&own[..], &fitting[..], recorded) {
+                (&[only], ..) | (_, _, Some(only)) => return Ok(only),
+                // The run's own may still be opening.
+                ([], &[only], _) if wait.began.elapsed() > GRACE => return Ok(only),
+                _ if wait.goes_on(pages.iter().any(Page::is_navigating)).await? => {}
+                _ => {
+                    return Err(Error::Refused(format!(
+                        "{} tabs are at {pattern}, where one was expected.",
+                        fitting.len()
+                    )));
+                }
+            }
+        }
+    }
+}
+
+async fn look(
+    page: &Page,
+    portrait: &Portrait,
+    reads: bool,
+    aim: Option<Whereabouts<'_>>,
+    is_late: bool,
+) -> browser_driver::Result<Recognition> {
+    let json = portrait.to_json();
+    if let Some(aim) = aim {
+        return page.recognise_at(&json, aim).await;
+    }
+    let Some(selector) = &portrait.selector else { return page.recognise(&json, reads, is_late).await };
+    let target = match page.unworded_target(selector).await {
+        Err(DriverError::NoMatch(_)) => None,
+        found => Some(found?),
+    };
+    let count = match &target {
+        Some(target) => page.count(target).await?,
+        None => 0,
+    };
+    let mut recognition = Recognition::default();
+    match target.filter(|_| count == 1) {
+        Some(_) if reads => recognition.chosen = Some(selector.clone()),
+        Some(target) => recognition = page.recognise_at(&json, Whereabouts::Target(&target)).await?,
+        None if reads && is_late && portrait.is_told_without_selector() => {
+            recognition = page.recognise(&json, reads, true).await?
+        }
+        None => recognition.doubt = Some(format!("Its selector {selector} matches {count} elements")),
+    }
+    Ok(recognition)
+}
+
+fn not_found(portrait: &Portrait, Recognition { doubt, rivals, .. }: Recognition) -> Error {
+    let rival = |rival: browser_driver::Rival| {
+        format!("{} [ref={}]", serde_json::from_value::<Portrait>(rival.element).unwrap_or_default(), rival.r#ref)
+    };
+    let candidates = Vec::from_iter(rivals.into_iter().map(rival)).join(", ");
+    let candidates = if candidates.is_empty() { String::new() } else { format!(" Candidates: {candidates}.") };
+    Error::Refused(match doubt {
+        Some(doubt) => format!("The {portrait} could not be told for certain. {doubt}.{candidates}"),
+        None => format!("The {portrait} is not on the page.{candidates}"),
+    })
+}

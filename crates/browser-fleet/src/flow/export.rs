@@ -1,0 +1,298 @@
+//! A flow as a Playwright test, with the values that it was recorded with.
+
+use std::{collections::BTreeSet, sync::LazyLock};
+
+use fancy_regex::Regex;
+use forge_primitives::{Grants, SessionName};
+use serde_json::{Value, json};
+
+use super::{Flow, Step};
+use crate::{
+    Error, Settings,
+    answer::code::{literal, quote},
+    caller::Files,
+    error::Result,
+    json::without_nulls,
+};
+
+static ARROW: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(\([^()]*\)|\w+)\s*=>").expect("the expression is valid"));
+
+/// The source of a test that does what the workspace's flow of that name does.
+pub fn export_flow(settings: &Settings, name: &SessionName) -> Result<String> {
+    let flow = Flow::read(&Files::new(settings, None, Grants::ALL), name)?;
+    let steps = flow.filled(&flow.parameters).map_err(Error::Refused)?;
+    let mut lines = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        let export = Export { step, next: steps.get(index + 1), number: index + 1, secrets: &flow.secrets };
+        let refusal =
+            || Error::Refused(format!("Step {} ({}) has no counterpart in a Playwright test.", index + 1, step.tool));
+        lines.extend(export.lines().ok_or_else(refusal)?);
+    }
+    Ok(format!(
+        "import {{ expect, test }} from '@playwright/test';\n\n\
+        // If the flow needs a login, give it one with test.use({{ storageState }}).\n\
+        test({}, async ({{ page, context }}) => {{\n  {}\n}});",
+        quote(name.as_str()),
+        lines.join("\n  ")
+    ))
+}
+
+struct Export<'a> {
+    step: &'a Step,
+    next: Option<&'a Step>,
+    number: usize,
+    secrets: &'a BTreeSet<String>,
+}
+
+fn js(value: &Value) -> String {
+    literal(value, true)
+}
+
+/// The members with these keys, as an object of options.
+fn options(arguments: &Value, keys: &[&str]) -> String {
+    js(&without_nulls(keys.iter().map(|key| (*key, arguments[key].clone())).collect()))
+}
+
+fn locator(target: &Value) -> Option<String> {
+    match (target, target["locator"].as_str()) {
+        (Value::String(selector), _) if selector.starts_with("getBy") || selector.starts_with("locator(") => {
+            Some(format!("page.{selector}"))
+        }
+        (Value::String(selector), _) => Some(format!("page.locator({})", quote(selector))),
+        (_, Some(locator)) => Some(format!("page.{locator}")),
+        _ => Some(format!("page.getByRole({}, {})", quote(target["role"].as_str()?), options(target, &["name"]))),
+    }
+}
+
+/// The source of an expression that matches the addresses of a pattern.
+fn address_expression(pattern: &str) -> String {
+    let pieces = Vec::from_iter(pattern.trim_end_matches('/').split('*').map(fancy_regex::escape));
+    let source = pieces.join("[^/]*").replacen(r"\#", r"(\?[^#]*)?#", 1);
+    format!("new RegExp({}, 'i')", quote(&format!("{source}/?([?#]|$)")))
+}
+
+impl Export<'_> {
+    fn lines(&self) -> Option<Vec<String>> {
+        let Self { step, number, .. } = *self;
+        let mut lines = Vec::new();
+        if step.then.dialog.is_some() {
+            let answer = json!(self.next.map(|next| &next.arguments));
+            let text = answer["promptText"].as_str().map(quote).unwrap_or_default();
+            let reply = if answer["accept"] == true { format!("accept({text})") } else { "dismiss()".into() };
+            lines.push(format!("page.once('dialog', dialog => dialog.{reply});"));
+        }
+        let mut after = Vec::new();
+        let mut awaiting = |name: &str, promise: String| {
+            lines.push(format!("const {name}{number} = {promise};"));
+            after.push(format!("await {name}{number};"));
+        };
+        if step.then.file_chooser {
+            let paths = self.next.and_then(|next| next.arguments.get("paths")).map_or("[]".into(), js);
+            awaiting("upload", format!("page.waitForEvent('filechooser').then(chooser => chooser.setFiles({paths}))"));
+        }
+        if step.then.download {
+            awaiting("download", "page.waitForEvent('download')".into());
+        }
+        let method = step.then.sends.as_deref().and_then(|it| it.split(' ').next());
+        if let Some(method) =
+            method.filter(|_| !step.then.closes && !step.tool.ends_with("dialog") && !step.tool.ends_with("upload"))
+        {
+            awaiting(
+                "answer",
+                format!("page.waitForResponse(response => response.request().method() === {})", quote(method)),
+            );
+        }
+        if step.then.closes && step.tool != "browser_close" && step.tool != "browser_tabs" {
+            awaiting("closing", "page.waitForEvent('close')".into());
+        }
+        lines.extend(self.statements()?.into_iter().map(|statement| format!("{statement};")));
+        lines.extend(after);
+        if step.then.closes {
+            lines.push("page = context.pages().at(-1);".into());
+        }
+        lines.extend(
+            step.then.address.iter().map(|it| format!("await expect(page).toHaveURL({});", address_expression(it))),
+        );
+        Some(lines)
+    }
+
+    fn typed(&self, text: &Value) -> String {
+        match text.as_str().filter(|name| self.secrets.contains(*name)) {
+            Some(name) => format!("process.env[{}]", quote(name)),
+            None => js(text),
+        }
+    }
+
+    fn statements(&self) -> Option<Vec<String>> {
+        let all = json!(self.step.arguments);
+        let element = || locator(&all["target"]);
+        let on_element = |call: String| Some(vec![format!("await {}.{call}", element()?)]);
+        let on_page = |call: String| Some(vec![format!("await page.{call}")]);
+        let given = |key: &str| js(&all[key]);
+        let tool = self.step.tool.strip_prefix("browser_")?;
+        match tool {
+            "navigate" if self.step.then.download => on_page(format!("goto({}).catch(() => {{}})", given("url"))),
+            "navigate" => on_page(format!("goto({})", given("url"))),
+            "navigate_back" => on_page("goBack()".into()),
+            "click" => {
+                let method = if all["doubleClick"] == true { "dblclick" } else { "click" };
+                on_element(format!("{method}({})", options(&all, &["button", "modifiers"]).replace("{}", "")))
+            }
+            "hover" => on_element("hover()".into()),
+            "drag" => {
+                Some(vec![format!("await {}.dragTo({})", locator(&all["startTarget"])?, locator(&all["endTarget"])?)])
+            }
+            "type" => {
+                let method = if all["slowly"] == true { "pressSequentially" } else { "fill" };
+                let submit = on_element("press('Enter')".into()).filter(|_| all["submit"] == true);
+                Some(
+                    [on_element(format!("{method}({})", self.typed(&all["text"])))?, submit.unwrap_or_default()]
+                        .concat(),
+                )
+            }
+            "press_key" => on_page(format!("keyboard.press({})", given("key"))),
+            "fill_form" => {
+                Some(all["fields"].as_array()?.iter().map(|it| self.field(it)).collect::<Option<Vec<_>>>()?.concat())
+            }
+            "select_option" => choosing(&all["target"], all["values"].as_array()?),
+            "handle_dialog" | "file_upload" => Some(Vec::new()),
+            "evaluate" => {
+                let subject = if all["target"].is_null() { "page".into() } else { element()? };
+                let source = all["function"].as_str()?.trim().trim_end_matches(';');
+                let is_function = source.starts_with("function")
+                    || source.starts_with("async")
+                    || ARROW.is_match(source).unwrap_or(false);
+                let function = if is_function { source.to_owned() } else { format!("() => ({source})") };
+                Some(vec![format!("console.log(await {subject}.evaluate({function}))")])
+            }
+            "read" => Some(vec![format!(
+                "console.log(await {}.innerText())",
+                element().unwrap_or("page.locator('body')".into())
+            )]),
+            "run_code_unsafe" => Some(vec![format!("await ({})(page)", all["code"].as_str()?)]),
+            "wait_for" | "wait" => Some(waiting(&all)),
+            "scroll" => on_page(format!(
+                "mouse.wheel(0, {})",
+                600.0
+                    * all["pages"].as_f64().unwrap_or(if all["to"] == "top" {
+                        -1e3
+                    } else if all["to"] == "bottom" {
+                        1e3
+                    } else {
+                        1.0
+                    })
+            )),
+            "tabs" => self.tabs(&all),
+            "close" => on_page("close()".into()),
+            "resize" => on_page(format!("setViewportSize({})", options(&all, &["width", "height"]))),
+            "emulate_media" => on_page(format!("emulateMedia({})", js(&all))),
+            "take_screenshot" => {
+                on_page(format!("screenshot({{ path: {}, fullPage: {} }})", given("filename"), all["fullPage"] == true))
+            }
+            "pdf_save" => {
+                on_page(format!("pdf({{ path: {} }})", all["filename"].as_str().map_or("undefined".into(), quote)))
+            }
+            "mouse_move_xy" => on_page(format!("mouse.move({}, {})", given("x"), given("y"))),
+            "mouse_click_xy" => on_page(format!(
+                "mouse.click({}, {}, {})",
+                given("x"),
+                given("y"),
+                options(&all, &["button", "clickCount", "delay"])
+            )),
+            "mouse_down" | "mouse_up" => on_page(format!("{}({})", tool.replace('_', "."), options(&all, &["button"]))),
+            "mouse_wheel" => on_page(format!("mouse.wheel({}, {})", given("deltaX"), given("deltaY"))),
+            "mouse_drag_xy" => {
+                let [from, to] = ["start", "end"]
+                    .map(|it| format!("move({}, {})", given(&format!("{it}X")), given(&format!("{it}Y"))));
+                Some([from.as_str(), "down()", &to, "up()"].map(|call| format!("await page.mouse.{call}")).into())
+            }
+            "network_state_set" => Some(vec![format!("await context.setOffline({})", all["state"] == "offline")]),
+            "cookie_clear" => Some(vec!["await context.clearCookies()".into()]),
+            "hand_off" => on_page("pause()".into()),
+            _ => checking(tool, &all),
+        }
+    }
+
+    fn field(&self, field: &Value) -> Option<Vec<String>> {
+        let call = match field["type"].as_str()? {
+            "combobox" => return choosing(&field["target"], std::slice::from_ref(&field["value"])),
+            "checkbox" | "radio" => format!("setChecked({})", field["value"] == "true"),
+            _ => format!("fill({})", self.typed(&field["value"])),
+        };
+        Some(vec![format!("await {}.{call}", locator(&field["target"])?)])
+    }
+
+    fn tabs(&self, all: &Value) -> Option<Vec<String>> {
+        let tab = format!("context.pages()[{}]", js(&all["index"]));
+        Some(match all["action"].as_str()? {
+            "new" => ["page = await context.newPage()".to_owned()]
+                .into_iter()
+                .chain(all["url"].as_str().map(|url| format!("await page.goto({})", quote(url))))
+                .collect(),
+            "close" if all["index"].is_null() => vec!["await page.close()".into()],
+            "close" => vec![format!("await {tab}.close()")],
+            _ => vec![format!("await expect.poll(() => {tab}).toBeTruthy()"), format!("page = {tab}")],
+        })
+    }
+}
+
+fn choosing(target: &Value, values: &[Value]) -> Option<Vec<String>> {
+    if target["tag"].as_str().is_none_or(|tag| tag == "select") {
+        return Some(vec![format!("await {}.selectOption({})", locator(target)?, js(&values.into()))]);
+    }
+    let options = values
+        .iter()
+        .map(|name| format!("await page.getByRole('option', {{ name: {}, exact: true }}).click()", js(name)));
+    Some([format!("await {}.click()", locator(target)?)].into_iter().chain(options).collect())
+}
+
+fn waiting(all: &Value) -> Vec<String> {
+    let text = |key, state| {
+        all[key].as_str().map(|text| format!("getByText({}).first().waitFor({{ state: '{state}' }})", quote(text)))
+    };
+    let time = all["time"].as_f64().map(|seconds| format!("waitForTimeout({})", seconds * 1000.0));
+    let address = all["url"]
+        .as_str()
+        .map(|part| format!("waitForURL(url => url.href.includes({}))", quote(part.trim_matches('*'))));
+    let calls = [time, text("textGone", "hidden"), text("text", "visible"), address].into_iter().flatten();
+    let element = locator(&all["target"]).map(|it| format!("await {it}.first().waitFor()"));
+    calls.map(|call| format!("await page.{call}")).chain(element).collect()
+}
+
+fn checking(tool: &str, all: &Value) -> Option<Vec<String>> {
+    let visible = |element: String| format!("await expect({element}.first()).toBeVisible()");
+    Some(match tool {
+        "verify_text_visible" => vec![visible(format!("page.getByText({})", js(&all["text"])))],
+        "verify_element_visible" => {
+            vec![visible(format!("page.getByRole({}, {{ name: {} }})", js(&all["role"]), js(&all["accessibleName"])))]
+        }
+        "verify_list_visible" => {
+            let list = locator(&all["target"])?;
+            all["items"].as_array()?.iter().map(|item| visible(format!("{list}.getByText({})", js(item)))).collect()
+        }
+        "verify_value" => {
+            let is_ticked = all["type"] == "checkbox" || all["type"] == "radio";
+            let check = if is_ticked {
+                format!("toBeChecked({{ checked: {} }})", all["value"] == "true")
+            } else {
+                format!("toHaveValue({})", js(&all["value"]))
+            };
+            vec![format!("await expect({}).{check}", locator(&all["target"])?)]
+        }
+        _ => {
+            let (area, change) = tool.split_once("storage_")?;
+            let call = match change {
+                "set" => format!(
+                    "([key, value]) => {area}Storage.setItem(key, value), [{}, {}]",
+                    js(&all["key"]),
+                    js(&all["value"])
+                ),
+                "delete" => format!("key => {area}Storage.removeItem(key), {}", js(&all["key"])),
+                "clear" => format!("() => {area}Storage.clear()"),
+                _ => return None,
+            };
+            ["local", "session"].contains(&area).then(|| vec![format!("await page.evaluate({call})")])?
+        }
+    })
+}

@@ -1,0 +1,50 @@
+//! How one run of a flow's steps has ended.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum RowStatus {
+    Done,
+    Stopped,
+    /// It was interrupted where it may have written.
+    Unknown,
+    #[default]
+    NotStarted,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct RowReport {
+    pub status: RowStatus,
+    /// From 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub outputs: Vec<Value>,
+    /// Whether it may have changed the site, and so is not run again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub wrote: bool,
+    /// Whether an earlier run did it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub earlier: bool,
+    /// What was found another way than it was recorded.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// What its steps saved, and the page as it was at a stop.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+}
+
+impl RowStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Done => "done",
+            Self::Stopped => "stopped",
+            Self::Unknown => "unknown",
+            Self::NotStarted => "not-started",
+        }
+    }
+}

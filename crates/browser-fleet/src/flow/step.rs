@@ -1,0 +1,130 @@
+//! One step of a flow: a call, with its elements described, and what followed it.
+
+use std::fmt;
+
+use forge_primitives::Arguments;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Portrait;
+
+pub(crate) const HAND_OFF: &str = "browser_hand_off";
+const TARGETS: [&str; 3] = ["target", "startTarget", "endTarget"];
+
+/// A call of a tool. In any text, `{{name}}` stands for a parameter, and `{{{{` for two braces.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Step {
+    pub tool: String,
+    /// A text that had appeared by the time of the call, and is waited for. `#` stands for any number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<String>,
+    /// The tool's own. A target is an object like `on`, or a selector.
+    #[serde(default, skip_serializing_if = "Arguments::is_empty")]
+    pub arguments: Arguments,
+    /// The element that had the focus, or was at the point.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "briefly")]
+    pub on: Option<Portrait>,
+    /// The address of the tab that `index` meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tab: Option<String>,
+    #[serde(default, skip_serializing_if = "Sequel::is_empty")]
+    pub then: Sequel,
+}
+
+fn briefly<S: serde::Serializer>(portrait: &Option<Portrait>, out: S) -> Result<S::Ok, S::Error> {
+    portrait.as_ref().map(Portrait::to_json).serialize(out)
+}
+
+/// What followed a step. In `address` and `dialog`, `*` stands for any text.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub(crate) struct Sequel {
+    /// The method and path of a request that may have changed the site.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sends: Option<String>,
+    /// Where the tab was then: a path, with the origin if the step left the one before.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
+    /// The page's new heading.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub heading: Option<String>,
+    /// The message of the browser dialog that opened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialog: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub file_chooser: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub download: bool,
+    /// Whether the tab closed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub closes: bool,
+    /// Whether the page showed a new error message. Otherwise one stops the run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub complains: bool,
+    /// The same for an answer of the site's with an error status.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub fails: bool,
+}
+
+impl Sequel {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// The arguments that name an element, those of a form's fields included.
+pub(crate) fn elements_in(arguments: &mut Arguments) -> Vec<&mut Value> {
+    let mut found = Vec::new();
+    for (key, value) in arguments {
+        match (key.as_str(), value) {
+            ("fields", Value::Array(fields)) => found.extend(fields.iter_mut().filter_map(|it| it.get_mut("target"))),
+            (key, value) if TARGETS.contains(&key) => found.push(value),
+            _ => {}
+        }
+    }
+    found
+}
+
+impl Step {
+    /// The elements that it describes. One whose description cannot be read is left out.
+    pub fn portraits(&self) -> Vec<Portrait> {
+        let mut arguments = self.arguments.clone();
+        elements_in(&mut arguments).into_iter().filter_map(|it| serde_json::from_value(it.take()).ok()).collect()
+    }
+
+    /// The texts that it types, of which each may be the name of a secret.
+    pub fn typed(&mut self) -> Vec<&mut String> {
+        let is_typing = self.arguments.contains_key("target") && !self.tool.contains("wait");
+        let values = self.arguments.iter_mut().flat_map(|(key, value)| match (key.as_str(), value) {
+            ("fields", Value::Array(fields)) => fields.iter_mut().filter_map(|it| it.get_mut("value")).collect(),
+            ("text", text) if is_typing => vec![text],
+            _ => Vec::new(),
+        });
+        values.filter_map(|value| if let Value::String(text) = value { Some(text) } else { None }).collect()
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn words(arguments: &Arguments) -> Vec<String> {
+            let word = |(key, value): (&String, &Value)| match (key.as_str(), value) {
+                ("fields", Value::Array(fields)) => {
+                    Vec::from_iter(fields.iter().filter_map(Value::as_object).map(|it| words(it).join(" "))).join(", ")
+                }
+                ("type", _) => String::new(),
+                _ => match serde_json::from_value::<Portrait>(value.clone()) {
+                    Ok(portrait) if TARGETS.contains(&key.as_str()) => portrait.to_string(),
+                    _ => format!("{key}={:.120}", value.to_string()),
+                },
+            };
+            arguments.iter().map(word).filter(|it| !it.is_empty()).collect()
+        }
+        let mut all = vec![self.tool.clone()];
+        all.extend(words(&self.arguments));
+        all.extend(self.then.sends.iter().map(|request| format!("(sends {request})")));
+        out.write_str(&all.join(" "))
+    }
+}
