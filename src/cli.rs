@@ -175,6 +175,9 @@ pub enum Command {
     /// Manage the tokens of HTTP callers
     #[command(subcommand)]
     Token(crate::http::TokenCommand),
+    /// Manage the secrets that agents may type on their own sites
+    #[command(subcommand)]
+    Secret(crate::commands::SecretCommand),
     /// Let agents work in your own browser
     #[command(subcommand)]
     Extension(crate::commands::ExtensionCommand),
@@ -243,6 +246,8 @@ pub enum HandOffCommand {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Answer {
     Done,
+    /// Approve a write, and its like for the rest of the session
+    Always,
     NotNow,
     Feedback,
 }

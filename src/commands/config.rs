@@ -50,6 +50,11 @@ pub fn print(invocation: &Invocation, home: &Home, client: Client) -> Result<()>
     let program = std::env::current_exe().context("cannot tell where this program is")?;
     let command = program.to_str().context("this program's path is not UTF-8")?;
     let mut args = given_flags(invocation);
+    if let Some((_, file)) = &settings.policy {
+        // The client starts it in another folder, and perhaps without this shell's variables.
+        args.retain(|flag| !flag.starts_with("--policy="));
+        args.push(format!("--policy={}", file.display()));
+    }
     let wait = settings.config.hand_off_wait.unwrap_or(client.hand_off_wait());
     if !args.iter().any(|flag| flag.starts_with("--hand-off-wait=")) {
         args.push(format!("--hand-off-wait={wait}"));

@@ -1,7 +1,7 @@
 //! `handoff`: the person's side of a hand-off, for the daemon and for standalone servers alike.
 
 use anyhow::{Context, Result, ensure};
-use browser_fleet::HandOff;
+use browser_fleet::{Approval, HandOff};
 use forge_primitives::HandOffEnding;
 use serde_json::json;
 
@@ -26,8 +26,12 @@ pub async fn run(home: &Home, command: &HandOffCommand) -> Result<()> {
         }
         HandOffCommand::List { .. } if waiting.is_empty() => say("No hand-off is waiting."),
         HandOffCommand::List { .. } => {
-            for (_, HandOff { id, slot, reason, url, link, .. }) in &waiting {
+            for (_, HandOff { id, slot, reason, url, link, approval, .. }) in &waiting {
                 say(format_args!("{id}  {slot} asks: {}\n        at {url}", json!(reason)));
+                if let Some(Approval { method, address, fields }) = approval {
+                    say(format_args!("        {method} {address}"));
+                    fields.iter().for_each(|field| say(format_args!("          {field}")));
+                }
                 link.iter().for_each(|link| say(format_args!("        open {link}")));
             }
         }
@@ -37,6 +41,7 @@ pub async fn run(home: &Home, command: &HandOffCommand) -> Result<()> {
                 .with_context(|| format!("no hand-off {id:?} is waiting; it may have been answered or abandoned"))?;
             let (ending, words) = match answer {
                 Answer::Done => (HandOffEnding::Done, text.join(" ")),
+                Answer::Always => (HandOffEnding::Always, text.join(" ")),
                 Answer::NotNow => (HandOffEnding::NotNow, text.join(" ")),
                 Answer::Feedback => (HandOffEnding::Feedback(text.join(" ")), String::new()),
             };

@@ -7,6 +7,7 @@ mod doctor;
 mod extension;
 mod flow;
 mod handoff;
+mod secret;
 mod setup;
 mod shorthand;
 mod skill;
@@ -19,6 +20,7 @@ pub use config::Client;
 pub use extension::ExtensionCommand;
 pub use flow::FlowCommand;
 use forge_primitives::Role;
+pub use secret::SecretCommand;
 pub use skill::SkillCommand;
 use tracing::level_filters::LevelFilter;
 
@@ -53,11 +55,12 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Setup(SetupCommand::Playwright)) => setup::playwright(&home)?,
         Some(Command::Extension(command)) => extension::run(&invocation, &home, command)?,
         Some(Command::Skill(command)) => skill::run(command)?,
+        Some(Command::Secret(command)) => secret::run(&home, command)?,
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
         Some(Command::Dashboard { no_open }) => dashboard::run(&home, !no_open).await?,
         Some(Command::Handoff(command)) => handoff::run(&home, command).await?,
-        Some(Command::Token(command)) => command.run(&invocation.own, &home)?,
+        Some(Command::Token(command)) => command.run(&invocation, &home)?,
     }
     Ok(ExitCode::SUCCESS)
 }

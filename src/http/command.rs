@@ -9,11 +9,11 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::tokens::{Terms, TokenStore, id_of};
-use crate::{cli::OwnFlags, commands::say, home::Home};
+use crate::{cli::Invocation, commands::say, home::Home, options};
 
 #[derive(Subcommand)]
 pub enum TokenCommand {
-    /// Print a new token for --project, --slot and --role
+    /// Print a new token for --project, --slot, --role and --policy
     Create(Create),
     /// List the tokens by id
     List {
@@ -48,10 +48,11 @@ pub struct Create {
 }
 
 impl TokenCommand {
-    pub fn run(&self, own: &OwnFlags, home: &Home) -> Result<()> {
+    pub fn run(&self, invocation: &Invocation, home: &Home) -> Result<()> {
+        let own = &invocation.own;
         let store = TokenStore::of(home);
         match self {
-            Self::Create(create) => say(store.create(create.terms(own, home)?)?),
+            Self::Create(create) => say(store.create(create.terms(invocation, home)?)?),
             Self::List { json } => list(&store, *json)?,
             Self::Revoke { token } => revoke(&store, token.trim(), own.project.as_deref())?,
         }
@@ -60,7 +61,7 @@ impl TokenCommand {
 }
 
 impl Create {
-    fn terms(&self, own: &OwnFlags, home: &Home) -> Result<Terms> {
+    fn terms(&self, Invocation { own, matches, .. }: &Invocation, home: &Home) -> Result<Terms> {
         let folder = self.workspace.clone().unwrap_or_else(|| ".".into());
         let workspace = folder.canonicalize().with_context(|| format!("--workspace {}", folder.display()))?;
         ensure!(workspace.is_dir(), "--workspace {} is not a folder", folder.display());
@@ -83,6 +84,7 @@ impl Create {
             role: own.role.unwrap_or_default(),
             workspace,
             grants,
+            policy: options::policy(matches, &std::env::current_dir()?)?.map(|(policy, _)| policy),
             created_at: Timestamp::now(),
         })
     }
@@ -108,7 +110,7 @@ fn list(store: &TokenStore, as_json: bool) -> Result<()> {
     Ok(())
 }
 
-fn describe(Terms { project, slot, role, workspace, grants, created_at }: Terms) -> String {
+fn describe(Terms { project, slot, role, workspace, grants, policy, created_at }: Terms) -> String {
     let grants = [
         (grants.run_code, ", may run code"),
         (grants.name_executable, ", may name an executable"),
@@ -116,7 +118,8 @@ fn describe(Terms { project, slot, role, workspace, grants, created_at }: Terms)
         (grants.all_profiles, ", may use all profiles"),
     ];
     let grants: String = grants.iter().filter(|(given, _)| *given).map(|(_, words)| *words).collect();
-    format!("{created_at:.0}  {slot}, {role} of {project}, in {}{grants}", workspace.display())
+    let policy = policy.map(|policy| format!(", under the policy {}", json!(policy))).unwrap_or_default();
+    format!("{created_at:.0}  {slot}, {role} of {project}, in {}{grants}{policy}", workspace.display())
 }
 
 fn revoke(store: &TokenStore, wanted: &str, project: Option<&str>) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::{fs, io, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use browser_fleet::write_private;
+use browser_fleet::{config::Policy, write_private};
 use forge_mcp::{TokenHolder, Tokens};
 use forge_primitives::{Grants, Role, SessionSlot, random_id};
 use jiff::Timestamp;
@@ -14,7 +14,11 @@ use subtle::ConstantTimeEq;
 
 use crate::home::Home;
 
-const FORMAT_VERSION: u64 = 1;
+/// A token with a policy has the second format, so that an earlier release refuses it and does not let it in unfenced.
+fn format_version(has_policy: bool) -> u64 {
+    1 + u64::from(has_policy)
+}
+
 /// A token is `forge_<id>_<secret>`.
 const PREFIX: &str = "forge_";
 const ID_LENGTH: usize = 12;
@@ -28,6 +32,8 @@ pub struct Terms {
     pub role: Role,
     pub workspace: PathBuf,
     pub grants: Grants,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Policy>,
     pub created_at: Timestamp,
 }
 
@@ -61,7 +67,8 @@ impl TokenStore {
     pub fn create(&self, terms: Terms) -> Result<String> {
         let id = &random_id()[..ID_LENGTH];
         let token = format!("{PREFIX}{id}_{}", random_id());
-        let stored = serde_json::to_vec_pretty(&Stored { version: FORMAT_VERSION, sha256: hash(&token), terms })?;
+        let version = format_version(terms.policy.is_some());
+        let stored = serde_json::to_vec_pretty(&Stored { version, sha256: hash(&token), terms })?;
         write_private(&self.file(id), &stored)?;
         Ok(token)
     }
@@ -91,10 +98,8 @@ impl TokenStore {
         let read = || {
             let stored: Value = serde_json::from_slice(&fs::read(self.file(id))?)?;
             let version = &stored["version"];
-            ensure!(
-                *version == json!(FORMAT_VERSION),
-                "its format is {version}, and this forge-mcp reads {FORMAT_VERSION}"
-            );
+            let known = format_version(stored["policy"].is_object());
+            ensure!(*version == json!(known), "its format is {version}, and this forge-mcp reads {known}");
             Ok(serde_json::from_value(stored)?)
         };
         read().with_context(|| self.file(id).display().to_string())
@@ -122,6 +127,7 @@ impl Tokens for TokenStore {
         };
         let mut slot = SessionSlot::named(terms.project, terms.slot, terms.role);
         (slot.grants, slot.remote) = (terms.grants, true);
+        slot.policy = terms.policy.map(|policy| Box::new(json!(policy)));
         let is_right = bool::from(hash(token).as_bytes().ct_eq(sha256.as_bytes()));
         Ok(is_right.then_some(TokenHolder { slot, workspace: terms.workspace }))
     }

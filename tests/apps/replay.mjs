@@ -28,7 +28,9 @@ async function recordAndReplay(agent, { appName, perform, performLean, judge }) 
   const app = apps[appName];
   const recordedOn = options.upgrade ? apps['django-4.2'] : app;
   await recordedOn.reset();
-  const found = await (options.lean ? performLean(new LeanUser(agent), recordedOn) : perform(new User(agent), recordedOn));
+  const found = await (options.lean
+    ? performLean(new LeanUser(agent), recordedOn)
+    : perform(new User(agent), recordedOn));
   await agent.call('flow_save', { name: 'task', parameters: { site: recordedOn.origin } });
   if (process.env.SHOW) console.log(fs.readFileSync(path.join(agent.workspace, '.forge/flows/task.json'), 'utf8'));
 

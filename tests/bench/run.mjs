@@ -2,6 +2,7 @@
 import { rustDocs } from '../upstream/lib/programs.mjs';
 import { serve } from '../upstream/lib/site.mjs';
 import { solo, team } from './lib/against-upstream.mjs';
+import { flows, rows } from './lib/flows.mjs';
 import { lean } from './lib/lean.mjs';
 import { PAGES } from './lib/pages.mjs';
 import { peers } from './lib/peers.mjs';
@@ -9,7 +10,7 @@ import { scale } from './lib/scale.mjs';
 import { sessions } from './lib/sessions.mjs';
 import { tokens } from './lib/tokens.mjs';
 
-const PARTS = { solo, team, peers, tokens, lean, scale, sessions };
+const PARTS = { solo, team, peers, tokens, lean, scale, sessions, flows, rows };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 if (!chosen.every(name => Object.hasOwn(PARTS, name))) {
   console.error(`usage: node tests/bench/run.mjs [${Object.keys(PARTS).join('|')}]...`);

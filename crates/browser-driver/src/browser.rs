@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use tokio::sync::Notify;
 
 use crate::{
-    Endpoint, Error, Jar, LaunchOptions, Page, Result,
+    Confinement, Endpoint, Error, Jar, LaunchOptions, Page, Result,
     cdp::{CdpSession, Connection, Fields},
     download::Downloads,
     error::within,
@@ -56,6 +56,9 @@ impl Browser {
         let browser = Self::new(&connection, Some(process), None);
         let start = async {
             browser.watch_targets().await?;
+            if options.confinement == Confinement::Writes {
+                browser.root().send("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*" }] })).await?;
+            }
             browser.load_extensions(options).await
         };
         let Err(error) = within(options.timeout, "launching the browser", start).await else {
@@ -245,6 +248,7 @@ impl Browser {
                     page.on_download(self.0.downloads.begin(page.group(), params));
                 }
             }
+            "Fetch.requestPaused" => self.on_paused(params),
             "Browser.downloadProgress" => self.0.downloads.progress(params),
             _ => {}
         }

@@ -61,7 +61,10 @@ impl PageGroup {
     /// A group with cookies and storage of its own, which end with it.
     pub async fn isolated(browser: &Browser, options: ContextOptions) -> Result<Self> {
         let mut params = json!({ "disposeOnDetach": true });
-        if let Some(proxy) = &options.proxy {
+        if let Some(gate) = &options.gate {
+            params["proxyServer"] = gate.proxy_rules().into();
+            params["proxyBypassList"] = "<-loopback>".into();
+        } else if let Some(proxy) = &options.proxy {
             params["proxyServer"] = proxy.server.as_str().into();
             params["proxyBypassList"] = proxy.bypass_list().into();
         }
@@ -71,6 +74,9 @@ impl PageGroup {
 
     /// A group that shares the profile's cookies and storage with other groups.
     pub async fn on_profile(browser: &Browser, options: ContextOptions) -> Result<Self> {
+        if options.gate.is_some() {
+            return Err(Error::Refused("A fence needs a browser context of its own.".into()));
+        }
         Self::open(browser, None, browser.jar().clone(), options).await
     }
 
@@ -79,6 +85,7 @@ impl PageGroup {
         let tally = Mutex::default();
         let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, tally, state }));
         browser.add_group(&group);
+        group.options().gate.iter().for_each(|gate| gate.serve(&group));
         let downloads = match group.staging_folder() {
             // A small file would be written before the browser hears that it is cancelled.
             folder if group.context_id().is_some() && (folder.is_none() || group.options().refuse_downloads) => {

@@ -91,6 +91,8 @@ pub struct ContextOptions {
     pub extra_headers: BTreeMap<String, String>,
     pub http_credentials: Option<Credentials>,
     pub proxy: Option<Proxy>,
+    /// What all of its connections go through. It takes the place of `proxy`.
+    pub gate: Option<crate::Gate>,
     pub media: Media,
     pub offline: bool,
     pub ignore_https_errors: bool,

@@ -22,6 +22,7 @@ use crate::{
 
 pub(crate) struct Worker {
     pub session: CdpSession,
+    target: String,
     origin: Origin,
     is_shared: bool,
     /// The group whose context it is in. Without one it is on the profile.
@@ -39,6 +40,7 @@ impl Browser {
         let owner = owner.map(PageGroup::downgrade);
         self.targets().workers.push(Worker {
             session: session.clone(),
+            target: info.text("targetId").to_owned(),
             origin,
             is_shared: info.text("type") == "shared_worker",
             owner,
@@ -50,6 +52,10 @@ impl Browser {
         session.listen(move |session, method, event| browser.on_worker_event(session, method, event, &challenges));
         drop(self.sync_workers());
         session.post("Runtime.runIfWaitingForDebugger", json!({}));
+    }
+
+    pub(crate) fn owner_of_worker(&self, target: &str) -> Option<PageGroup> {
+        PageGroup::upgrade(self.targets().workers.iter().find(|worker| worker.target == target)?.owner.as_ref()?)
     }
 
     fn on_worker_event(

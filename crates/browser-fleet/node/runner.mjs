@@ -1,6 +1,7 @@
 // The runner: real Playwright on one session's tabs. Its requests and its CDP messages share standard input and output.
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { confine } from './confine.mjs';
 import { Devtools } from './devtools.mjs';
 import { Peer } from './peer.mjs';
 import { Refs } from './refs.mjs';
@@ -17,6 +18,7 @@ import { endWithParent } from './watchdog.mjs';
  * @property {string[]} initPages
  * @property {string} testIdAttribute
  * @property {number} slowMo
+ * @property {boolean} isFenced
  * @property {object} context Context options that Playwright has to know.
  * @property {object} request Defaults of `page.request`.
  */
@@ -69,10 +71,11 @@ const peer = new Peer(process.stdin, write, {
 });
 
 /** @param {Setup} setup */
-async function connect({ core, scratch, initPages, testIdAttribute, slowMo, ...options }) {
+async function connect({ core, scratch, initPages, testIdAttribute, slowMo, isFenced, ...options }) {
   const require = createRequire(path.join(core, 'package.json'));
   /** @type {typeof import('playwright-core')} */
   const playwright = require(core);
+  if (isFenced) confine();
   /** The object behind one of the API's. A connection over CDP offers no public way to what is set through it. */
   const inner = /** @type {any} */ (playwright)._connection.toImpl;
   playwright.selectors.setTestIdAttribute(testIdAttribute);

@@ -21,6 +21,7 @@ use crate::{
     session::{Gist, History, Session, Sessions},
     status::{self, FleetStatus},
     store::{Disk, Record},
+    vault::Vault,
 };
 
 /// A cheap handle to all hosts and sessions under one home folder.
@@ -32,6 +33,7 @@ pub struct Fleet {
     /// The calls that were turned down before they reached a session.
     refusals: Arc<History>,
     dashboard: Arc<Dashboard>,
+    vault: Vault,
 }
 
 impl Fleet {
@@ -39,14 +41,15 @@ impl Fleet {
     ///
     /// Only one fleet may use a folder at a time. `scratch` is emptied of what an earlier one left.
     pub fn open(sessions: PathBuf, scratch: PathBuf) -> Self {
-        let hosts = Arc::new(Hosts::new(sessions.join("grid"), scratch));
-        let store = Arc::new(Disk(sessions.clone()));
-        let sessions = Arc::new(Sessions::load(sessions, store, Arc::new(Browsers(hosts.clone()))));
+        let vault = Vault::default();
         let links = Arc::<Links>::default();
+        let hosts = Arc::new(Hosts::new(sessions.join("grid"), scratch, vault.clone()));
+        let store = Arc::new(Disk(sessions.clone(), vault.clone()));
+        let sessions = Arc::new(Sessions::load(sessions, store, Arc::new(Browsers(hosts.clone(), links.clone()))));
         let refusals = Arc::<History>::default();
         let dashboard = Dashboard::new(hosts.clone(), sessions.clone(), refusals.clone(), &links);
         tokio::spawn(housekeeping::run(Arc::downgrade(&sessions), Arc::downgrade(&hosts)));
-        Self { sessions, hosts, links, refusals, dashboard }
+        Self { sessions, hosts, links, refusals, dashboard, vault }
     }
 
     /// Carries out one call. Dropping the future cancels it.
@@ -59,6 +62,7 @@ impl Fleet {
         let fleet = self.clone();
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
         let running = tokio::spawn(async move {
+            caller.use_vault(&fleet.vault).await;
             match fleet.dispatch(call, &caller).await {
                 Ok(answer) => answer,
                 Err(error) => Answer::error(error.for_agent()).finish(&caller).await,

@@ -10,10 +10,10 @@ use syn::{Item, ItemMod, ItemUse, Macro, UseTree, visit::Visit};
 
 /// From the bottom up. The order within a layer counts too, so that there is no cycle.
 const LAYERS: &[&[&str]] = &[
-    &["error", "json", "fs"],
-    &["config", "caller"],
+    &["error", "json", "fs", "glob"],
+    &["config", "vault", "caller"],
     &["store", "answer", "view", "node", "video", "network", "flow"],
-    &["hosts", "desks", "handoff"],
+    &["hosts", "desks", "handoff", "fence"],
     &["engine"],
     &["session"],
     &["tools"],

@@ -18,7 +18,7 @@ use crate::{
     arguments::{Conformed, conform},
     batch,
     facade::{self, NoHost},
-    families::{self, Forwarded},
+    families::{self, Extras, Forwarded},
     ignored,
     metrics::Metrics,
     resources::Resources,
@@ -54,6 +54,7 @@ pub struct McpServerBuilder {
     upstream: Upstream,
     ignores_roots: bool,
     is_lean: bool,
+    has_secrets: bool,
 }
 
 impl Default for McpServerBuilder {
@@ -80,6 +81,7 @@ impl McpServerBuilder {
             upstream: Upstream::default(),
             ignores_roots: false,
             is_lean: false,
+            has_secrets: false,
         }
     }
 
@@ -142,13 +144,21 @@ impl McpServerBuilder {
         self
     }
 
+    /// Adds the tool that names stored secrets. It is internal to forge-mcp.
+    #[doc(hidden)]
+    pub fn stored_secrets(mut self, has_secrets: bool) -> Self {
+        self.has_secrets = has_secrets;
+        self
+    }
+
     /// Checks the tools and builds the server.
     pub fn build(mut self) -> Result<McpServer, BuildError> {
         let facade = self.facade.unwrap_or_else(|| Arc::new(NoHost));
         self.families.sort();
         self.families.dedup();
         let mut entries: Vec<Arc<Entry>> = Vec::new();
-        let built_in = families::tools(self.upstream, &self.families, &self.capabilities, self.is_lean, &facade);
+        let extras = Extras { is_lean: self.is_lean, has_secrets: self.has_secrets };
+        let built_in = families::tools(self.upstream, &self.families, &self.capabilities, extras, &facade);
         let built_in_count = built_in.len();
         for tool in built_in.into_iter().chain(self.tools) {
             let mut entry = Entry::new(tool, self.portable)?;

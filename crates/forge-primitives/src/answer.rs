@@ -79,4 +79,6 @@ pub enum HandOffEnding {
     Feedback(String),
     /// The call was cancelled or the tab closed before they answered.
     Abandoned,
+    /// They approved a write, and its like for the rest of the session.
+    Always,
 }

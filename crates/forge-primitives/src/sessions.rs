@@ -87,6 +87,10 @@ arguments! {
         pub headless: Option<bool>,
         /// Path of the browser to start.
         pub executable_path: Option<PathBuf>,
+        /// Limits that hold on top of yours and its source's, for good: {"allow": [origins], "writes": "allow", "deny"
+        /// or "ask", "except": [address globs that are no writes], "code": false}.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub policy: Option<crate::Arguments>,
     }
 
     /// Arguments of `create_session`.

@@ -79,12 +79,17 @@ pub struct SessionSlot {
     pub grants: Grants,
     /// Whether the caller cannot read the server's files, and so needs answers that stand alone.
     pub remote: bool,
+    /// The policy of its token, as JSON. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy: Option<Box<serde_json::Value>>,
 }
 
 impl SessionSlot {
     /// A slot that a later process can rejoin by its name.
     pub fn named(project: impl Into<String>, name: impl Into<String>, role: Role) -> Self {
-        Self { project: project.into(), name: name.into(), role, generated: false, grants: Grants::ALL, remote: false }
+        let project = project.into();
+        Self { project, name: name.into(), role, generated: false, grants: Grants::ALL, remote: false, policy: None }
     }
 
     /// A slot with a fresh name.

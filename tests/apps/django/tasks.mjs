@@ -9,7 +9,8 @@ export default {
       await logIn(user, url, /heading "Site administration"/);
       await user.click(/link "Books"[^]*?link "Add"/, { shows: /heading "Add book"/ });
       await user.on(/textbox "Title:"/, 'type', { text: 'Tide Tables' });
-      await user.click(/link "Add another author"/, { shows: /- \d+: \[Add author/ });
+      // Django 4.2, on which flows are recorded, calls this link "Add".
+      await user.click(/combobox "Author:"[^]*?link "Add( another author)?"/, { shows: /- \d+: \[Add author/ });
       const [, index] = await user.read(/- (\d+): \[Add author/);
       await user.act('tabs', { action: 'select', index: Number(index) });
       await user.on(/textbox "Name:"/, 'type', { text: 'Author G' });
@@ -44,7 +45,7 @@ export default {
       const [list] = await user.read(/link "Volume 001"[^]*/);
       const rows = [...list.matchAll(/link "(Volume \d+)"[^]*?cell "(\d+)"/g)];
       const [, title] = rows.reduce((longest, row) => (Number(row[2]) > Number(longest[2]) ? row : longest));
-      await user.click(new RegExp(`checkbox ".*${title}"`), { shows: /1 of 300 selected/ });
+      await user.click(new RegExp(`checkbox(?=.*\\n.*rowheader.*\\n.*link "${title}")`), { shows: /1 of 300 selected/ });
       const action = { values: ['Lend selected books'] };
       await user.on(/combobox "Action:"/, 'select_option', action, { shows: /"Lend selected books" \[selected\]/ });
       await user.click(/button "Go"/, { shows: /Books lent: 1/ });

@@ -73,8 +73,9 @@ class World {
     return url;
   }
 
-  httpAgent(url) {
-    return this.#connect(new StreamableHTTPClientTransport(new URL(url)));
+  httpAgent(url, token) {
+    const headers = token ? { authorization: `Bearer ${token}` } : {};
+    return this.#connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
   }
 
   /** Runs a subcommand, and returns what it prints. */

@@ -26,8 +26,9 @@ use crate::{
 };
 
 const IDLE_EXIT: Duration = Duration::from_secs(30);
-/// The only variables that a daemon inherits from the process that starts it.
-const KEPT_VARIABLES: [&str; 4] = ["FORGE_LOG", "HOME", "PSMCP_LOG_LEVEL", "TMPDIR"];
+/// The only variables that a daemon inherits from the process that starts it. Two of them lead to the keyring.
+const KEPT_VARIABLES: [&str; 6] =
+    ["DBUS_SESSION_BUS_ADDRESS", "FORGE_LOG", "HOME", "PSMCP_LOG_LEVEL", "TMPDIR", "XDG_RUNTIME_DIR"];
 
 /// A step of the double fork that leaves the starting process behind.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

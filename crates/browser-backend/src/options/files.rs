@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use browser_fleet::{
-    config::{Limits, Remote},
+    config::{Limits, Remote, VaultSettings},
     read_text,
 };
 use serde::Deserialize;
@@ -132,6 +132,8 @@ pub struct HomeFile {
     idle_timeout_seconds: Option<u64>,
     state_dir: Option<PathBuf>,
     pub profile_root: Option<PathBuf>,
+    key_file: Option<PathBuf>,
+    encrypt_state: bool,
     pub remote: Remote,
     pub profiles: super::extensions::Profiles,
 }
@@ -148,6 +150,11 @@ impl HomeFile {
                 .and_then(|version| version.as_integer()?.try_into().ok()),
         )?;
         Ok(toml::from_str(&text)?)
+    }
+
+    pub fn vault(&self, home: &Path) -> VaultSettings {
+        let key_file = self.key_file.as_ref().map(|file| expand(file, home));
+        VaultSettings { home: Some(home.to_owned()), key_file, encrypts_state: self.encrypt_state }
     }
 
     /// Relative paths start at `base`.

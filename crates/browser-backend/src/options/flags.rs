@@ -30,7 +30,7 @@ use Kind::*;
 #[rustfmt::skip]
 const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("allowed-hosts", "server.allowedHosts", List(','), "Host headers that the HTTP server accepts, or * for all"),
-    ("allowed-origins", "network.allowedOrigins", List(';'), "The only origins that pages may request, separated by semicolons"),
+    ("allowed-origins", "network.allowedOrigins", List(';'), "The only origins that pages may request, separated by semicolons. No boundary: see --policy"),
     ("allow-unrestricted-file-access", "allowUnrestrictedFileAccess", Switch(true), "Allow files outside the workspace, and file: URLs"),
     ("background", "background", Switch(true), "With --extension, never bring a tab or its window to the front"),
     ("blocked-origins", "network.blockedOrigins", List(';'), "Origins that pages may not request, separated by semicolons"),
@@ -94,6 +94,9 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("vision", "short.vision", Switch(true), "The older name of --caps vision"),
 ];
 
+/// It sets no key, so no configuration file can undo it.
+pub const POLICY: &str = "policy";
+
 /// The flags whose variables start with `FORGE_`.
 const OWN_FLAGS: [&str; 3] = ["hand-off-wait", "lean", "view-chars"];
 
@@ -106,7 +109,12 @@ const VARIABLES: [(&str, &str); 4] = [
 ];
 
 pub fn arguments() -> impl Iterator<Item = Arg> {
-    FLAGS.iter().map(|&(name, _, kind, help)| {
+    let policy =
+        Arg::new(POLICY).long(POLICY).value_name("FILE").env("FORGE_POLICY").global(true).action(ArgAction::Append);
+    let policy = policy
+        .value_parser(clap::value_parser!(std::path::PathBuf))
+        .help("Where sessions may connect, and whether they may write or run code");
+    let upstreams = FLAGS.iter().map(|&(name, _, kind, help)| {
         let argument = Arg::new(name).long(name).help(help).global(true);
         match kind {
             Switch(_) => argument.action(ArgAction::SetTrue),
@@ -117,7 +125,8 @@ pub fn arguments() -> impl Iterator<Item = Arg> {
             List(_) | Many | Headers => argument.value_name("VALUE").action(ArgAction::Append).num_args(1..),
             Text | Number | Size => argument.value_name("VALUE"),
         }
-    })
+    });
+    upstreams.chain([policy])
 }
 
 /// What the flags set.

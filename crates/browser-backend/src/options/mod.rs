@@ -12,10 +12,14 @@ mod remote;
 mod tidy;
 mod trust;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use browser_fleet::{LEAST_ANSWER_CHARS, Settings, VIEW_CHARS, config::Config, read_storage_state, read_text};
+use anyhow::{Context, Result, bail, ensure};
+use browser_fleet::{
+    LEAST_ANSWER_CHARS, Settings, VIEW_CHARS, Vault,
+    config::{Config, Policy},
+    read_storage_state, read_text,
+};
 use clap::ArgMatches;
 use forge_mcp::{Capability, Family, McpServerBuilder, ToolFamily};
 use forge_primitives::{MAX_WAIT_SECONDS, ProfileName, Upstream, random_id};
@@ -118,6 +122,8 @@ impl Choices<'_> {
             environment: variables.filter(|(name, value)| is_passed_on(name) && !value.is_empty()).collect(),
             profile: profile.unwrap_or_default(),
             extensions: home_file.profiles.extensions(home.folder()).with_context(in_file)?,
+            policy: policy(matches, &workspace)?,
+            vault: home_file.vault(home.folder()),
             fleet: home_file.limits(home.folder()).with_context(in_file)?,
             remote: remote::with_variables(home_file.remote)?,
             project: files::pool(&workspace)?,
@@ -128,6 +134,23 @@ impl Choices<'_> {
         settings.profile_root = profile_root.unwrap_or_else(|| usual_profile_root(&settings, home));
         Ok(settings)
     }
+}
+
+/// What `--policy` names, and its file.
+pub fn policy(matches: &ArgMatches, workspace: &Path) -> Result<Option<(Policy, PathBuf)>> {
+    let given = matches.get_many::<PathBuf>(flags::POLICY).into_iter().flatten();
+    match &Vec::from_iter(given.map(|path| files::expand(path, workspace)))[..] {
+        [] => Ok(None),
+        [path] => Ok(Some((Policy::read(path).context("--policy")?, path.clone()))),
+        // Of any other flag the last one counts, which here would drop a restriction in silence.
+        _ => bail!("--policy is given more than once. Put the rules into one file"),
+    }
+}
+
+/// The stored secrets of a home, and their key.
+pub fn vault(home: &Home) -> Result<Vault> {
+    let path = home.join("config.toml");
+    Ok(Vault::new(&HomeFile::read(&path).with_context(|| path.display().to_string())?.vault(home.folder())))
 }
 
 /// In the home, unless the browser is a snap and cannot write there: a snap sees only the user's folders that are not hidden.
@@ -146,6 +169,7 @@ pub struct BrowserFamily {
     upstream: Upstream,
     ignore_roots: bool,
     lean: bool,
+    has_stored_secrets: bool,
 }
 
 impl BrowserFamily {
@@ -153,7 +177,8 @@ impl BrowserFamily {
         let capabilities = settings.config.capabilities.iter().map(|name| name.parse().context("capabilities"));
         let capabilities = capabilities.collect::<Result<_>>()?;
         let Config { ignore_roots, lean, .. } = settings.config;
-        Ok(Self { capabilities, upstream: settings.upstream, ignore_roots, lean })
+        let has_stored_secrets = !Vault::new(&settings.vault).list_secrets().is_empty();
+        Ok(Self { capabilities, upstream: settings.upstream, ignore_roots, lean, has_stored_secrets })
     }
 }
 
@@ -161,7 +186,9 @@ impl ToolFamily for BrowserFamily {
     fn attach(self, builder: McpServerBuilder) -> McpServerBuilder {
         let builder =
             builder.attach(Family::Browser).upstream(self.upstream).ignore_roots(self.ignore_roots).lean(self.lean);
-        self.capabilities.into_iter().fold(builder, McpServerBuilder::capability)
+        self.capabilities
+            .into_iter()
+            .fold(builder.stored_secrets(self.has_stored_secrets), McpServerBuilder::capability)
     }
 }
 

@@ -73,8 +73,11 @@ export class Candidate {
       const isSameLine = wanted && hasLetters(wanted) && words.some(it => plainly(withoutNumbers(it)) === plainly(withoutNumbers(wanted)));
       if (isSameCell || isSameLine || this.isIdentified(portrait)) return NEARNESS.close;
     }
+    // A control that had no label may have been given one.
+    if (wanted === undefined && this.kind !== 'pressable' && this.isIdentified(portrait)) return NEARNESS.related;
     const isLongerLabel = this.kind === 'field' && wanted !== undefined && words.some(it => saysAsMuch(wanted, it));
-    return (best === NEARNESS.related || isLongerLabel) && this.isIdentified(portrait) ? NEARNESS.related : NEARNESS.none;
+    const saysItsTooltip = words.some(it => nearness(portrait.title ?? '', it) >= NEARNESS.close);
+    return (best === NEARNESS.related || isLongerLabel || saysItsTooltip) && this.isIdentified(portrait) ? NEARNESS.related : NEARNESS.none;
   }
 }
 

@@ -19,7 +19,9 @@ const TRAIT_NAMES = { testId: 'test id', field: 'field name', id: 'id' };
  * @param {Portrait} portrait
  */
 function favoured(all, portrait) {
-  const votes = TELLING.map(trait => all.filter(it => it.agrees(portrait, trait)));
+  // Links become buttons, and buttons links, without meaning anything else.
+  const telling = TELLING.filter(trait => trait !== 'role' || !portrait.apartBy || portrait.apartBy.includes(trait));
+  const votes = telling.map(trait => all.filter(it => it.agrees(portrait, trait)));
   votes.push(all.filter(it => it.nearness === NEARNESS.same));
   return all.filter(it => votes.every(vote => !vote.length || vote.includes(it)));
 }
@@ -59,7 +61,7 @@ function objectionTo(chosen, peers, portrait) {
     const others = holders.filter(it => !(portrait.item && it.nearness > NEARNESS.none) && !it.facts.dom.contains(chosen.facts.element));
     if (others.length) return doubting(`The evidence is split: its words are on one element, and its ${name} on another`, others);
   }
-  const recorded = [portrait.name ?? [], portrait.text ?? []].flat();
+  const recorded = [portrait.name ?? [], portrait.text ?? [], portrait.title ?? []].flat();
   const isStrange = (/** @type {string} */ words) => hasLetters(words) && !recorded.some(it => nearness(it, words) || saysAsMuch(it, words));
   if (chosen.kind === 'pressable' && chosen.words.some(isStrange)) return doubting('Its words have changed');
   if (portrait.icon && (iconOf(chosen.facts) ?? portrait.icon) !== portrait.icon) return doubting('It shows another icon');

@@ -2,7 +2,7 @@
 import { Candidate, TELLING, alikesAmong, inItem, itemTextsOf, peersOf } from './candidates.js';
 import { ancestorsOf, columnOf, dialogOf, hasItemText } from './surroundings.js';
 import { isItem, leadingTexts, textsIn } from './texts.js';
-import { iconOf } from './traits.js';
+import { iconOf, tooltipOf } from './traits.js';
 /** @import { Facts } from '../inspect/dom/facts.js' */
 /** @import { Portrait } from './traits.js' */
 
@@ -17,6 +17,7 @@ export function sketchOf(own) {
   const { facts } = own;
   return {
     ...own.traits,
+    title: tooltipOf(facts, own.words),
     icon: own.words.length ? undefined : iconOf(facts),
     ...own.identifiers,
     column: columnOf(facts),

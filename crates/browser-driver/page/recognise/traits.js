@@ -14,7 +14,7 @@ import { plainly } from './words.js';
 /**
  * An element as a flow describes it. docs/flows.md has the meaning of each key.
  * @typedef {{
- *   role?: string, tag?: string, name?: string, text?: string, icon?: string, testId?: string, field?: string,
+ *   role?: string, tag?: string, name?: string, text?: string, title?: string, icon?: string, testId?: string, field?: string,
  *   id?: string, href?: string, column?: string, section?: string, dialog?: string, item?: string[], alike?: number,
  *   apartBy?: string[], position?: number, exact?: boolean,
  * }} Portrait
@@ -83,6 +83,16 @@ export function wordsOf(facts, kind) {
   const text = textOf(facts).raw.length > 20 * LONGEST_WORDS ? undefined : short(tidy(textsIn(facts).join(' ')));
   const squeezed = (/** @type {string} */ words) => plainly(words).replace(/ /g, '');
   return { name, text: name && text && squeezed(name) === squeezed(text) ? undefined : text };
+}
+
+/**
+ * A tooltip that says more than the words do.
+ * @param {Facts} facts
+ * @param {string[]} words
+ */
+export function tooltipOf(facts, words) {
+  const title = short(tidy(facts.attribute('title') ?? ''));
+  return title && !words.includes(title) ? title : undefined;
 }
 
 /**

@@ -15,6 +15,16 @@ export const api = {
     }
   },
 
+  /** Whether a key would go to this document, and not to a frame in it. */
+  hasKeyboard() {
+    let focused = document.activeElement;
+    while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
+    return document.hasFocus() && !!focused?.matches('input, textarea, :read-write');
+  },
+
+  /** @param {string} text */
+  insertText: (text) => document.execCommand('insertText', false, text),
+
   /** The viewport and the document in CSS pixels, once the fonts are in. */
   async measure() {
     if (document.fonts.status === 'loading') {

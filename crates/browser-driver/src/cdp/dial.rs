@@ -21,7 +21,7 @@ use super::Trust;
 const HOW_TO_TRUST: &str =
     "If a private authority signed it, add that to the system's store, or name its PEM file in NODE_EXTRA_CA_CERTS.";
 
-pub(super) type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+pub(crate) type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
 /// Reads its authorities once, for the first connection that needs them.
 pub(crate) struct Dialer {
@@ -34,7 +34,7 @@ impl Dialer {
         Self { trust: trust.clone(), loaded: OnceCell::new() }
     }
 
-    pub(super) async fn dial(&self, url: &Url) -> Result<Stream, String> {
+    pub async fn dial(&self, url: &Url) -> Result<Stream, String> {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let stream = connect(host, url.port_or_known_default().unwrap_or_default()).await?;
         if !is_secure(url) {

@@ -17,7 +17,7 @@ pub(crate) use process::Process;
 pub use scratch::clear_scratch;
 pub(crate) use switches::portable_switches;
 
-use crate::Proxy;
+use crate::{Confinement, Proxy};
 
 /// Everything that is fixed when a browser process starts.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
@@ -34,6 +34,8 @@ pub struct LaunchOptions {
     pub user_data_dir: Option<PathBuf>,
     /// The proxy of the default context.
     pub proxy: Option<Proxy>,
+    /// What it takes to hold fenced groups.
+    pub confinement: Confinement,
     /// Unpacked extensions to load: their folders, by id.
     pub extensions: BTreeMap<String, PathBuf>,
     /// Further switches.

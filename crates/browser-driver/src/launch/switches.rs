@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::LaunchOptions;
-use crate::StartError;
+use crate::{Confinement, StartError};
 
 /// `--disable-ipc-flooding-protection` is left out on purpose: with it, one page's `pushState` loop stalls every tab.
 const DEFAULTS: &[&str] = &[
@@ -96,6 +96,21 @@ const DISABLED_FEATURES: &[&str] = &[
     "PaintHolding",
 ];
 
+/// They leave a browser no way out but a proxy on loopback, which each of its contexts is given.
+const CONFINED: &[&str] = &[
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    // What belongs to no context goes to a proxy that has no address.
+    "--proxy-server=http://fenced.invalid",
+    "--proxy-bypass-list=<-loopback>",
+    "--disable-quic",
+    // The full browser reads the first, and the headless shell the second.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    // These two send from the network service, where nothing is paused. The last announces names on the local network.
+    "--disable-features=Reporting,NetworkErrorLogging,WebRtcHideLocalIpsWithMdns",
+    "--disable-blink-features=BackgroundFetch",
+];
+
 /// Refuses those of the user's switches that would undo ours, or open a page that no session owns.
 pub(super) fn check_switches(args: &[String]) -> Result<(), StartError> {
     let refusal = if args.iter().any(|arg| arg.starts_with("--user-data-dir")) {
@@ -143,12 +158,20 @@ pub(crate) fn portable_switches(options: &LaunchOptions) -> Vec<String> {
         all.push(format!("--proxy-server={}", proxy.server));
         all.push(format!("--proxy-bypass-list={}", proxy.bypass_list()));
     }
-    for arg in &options.args {
+    let confined = if options.confinement == Confinement::None { &[] } else { CONFINED };
+    // The gate follows the user's own switches for proxies and names.
+    let is_gates = |arg: &str| {
+        !confined.is_empty()
+            && ["-proxy", "--host-r"].iter().any(|part| arg.split('=').next().is_some_and(|name| name.contains(part)))
+    };
+    for arg in options.args.iter().map(String::as_str).filter(|arg| !is_gates(arg)).chain(confined.iter().copied()) {
         // Chromium reads only the last of a repeated switch, which would drop our features.
-        let list = arg.split_once('=').filter(|(name, _)| name.ends_with("able-features"));
+        let list = arg
+            .split_once('=')
+            .filter(|(name, _)| name.ends_with("able-features") || name.ends_with("able-blink-features"));
         match list.and_then(|(name, more)| Some((all.iter_mut().find(|ours| ours.starts_with(name))?, more))) {
             Some((ours, more)) => *ours += &format!(",{more}"),
-            None => all.push(arg.clone()),
+            None => all.push(arg.to_owned()),
         }
     }
     all

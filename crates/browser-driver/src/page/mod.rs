@@ -1,6 +1,7 @@
 //! One tab: its state as events describe it, and everything that can be done to it.
 
 mod actions;
+mod bound_text;
 mod capture;
 mod choice;
 mod chooser;
@@ -12,6 +13,7 @@ mod events;
 mod frames;
 mod heap;
 mod history;
+mod holding;
 mod locate;
 mod look;
 mod modal;
@@ -106,6 +108,8 @@ pub(crate) struct State {
     modals: Vec<Modal>,
     /// The tab whose dialog stops this one too, and stands among its modals.
     stopped_by: Option<Page>,
+    /// The id of the request for its next document, while that waits for a person.
+    held_document: Option<String>,
     effects: Effects,
     unconfirmed: Unconfirmed,
     /// Whether it failed to answer when that was last checked.
@@ -134,6 +138,7 @@ impl State {
 
 struct Child {
     session: CdpSession,
+    target: String,
     is_frame: bool,
 }
 
@@ -161,6 +166,7 @@ impl Page {
             bypasses_service_workers: false,
             modals: Vec::new(),
             stopped_by: None,
+            held_document: None,
             effects: Effects::default(),
             unconfirmed: Unconfirmed::default(),
             is_stuck: false,

@@ -65,7 +65,7 @@ impl Page {
     pub async fn unless_modal<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
-            Ok(()) = self.until(|state| (!state.modals.is_empty()).then_some(())) => None,
+            Ok(()) = self.until(|state| (!state.modals.is_empty() || state.held_document.is_some()).then_some(())) => None,
             done = work => Some(done),
         }
     }

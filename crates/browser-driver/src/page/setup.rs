@@ -133,7 +133,8 @@ impl Page {
     pub(super) fn on_child_attached(&self, parent: &CdpSession, event: &Value) {
         let (session, info) = (parent.connection.session(event.text("sessionId")), &event["targetInfo"]);
         let is_frame = info.text("type") == "iframe";
-        self.state().children.insert(session.id.clone(), Child { session: session.clone(), is_frame });
+        let child = Child { session: session.clone(), target: info.text("targetId").to_owned(), is_frame };
+        self.state().children.insert(session.id.clone(), child);
         if is_frame {
             self.update(|state| {
                 let frame = state.frames.ensure(info.text("targetId"), &session);

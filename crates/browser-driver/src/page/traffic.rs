@@ -23,6 +23,8 @@ const MAX_LABEL_CHARS: usize = 2000;
 pub(super) struct Traffic {
     /// By their CDP id.
     requests: HashMap<String, OpenRequest>,
+    /// The ids of those that wait for a person.
+    pub held: HashSet<String>,
     /// The session of each open WebSocket and WebTransport.
     sockets: HashMap<String, Arc<str>>,
     /// The loader of a document of the page that a service worker answers for.
@@ -59,7 +61,7 @@ impl Page {
     /// The unanswered requests that an action caused, or that began since the last one. Long polls are left out.
     pub fn awaited_requests(&self) -> Vec<AwaitedRequest> {
         let traffic = &self.state().traffic;
-        let awaited = traffic.requests.values().filter(|request| {
+        let awaited = traffic.under_way().filter(|request| {
             let is_unanswered =
                 request.kind == Kind::Whole || request.kind == Kind::Fetch && request.answered_by.is_none();
             is_unanswered && !request.is_poll && (request.is_caused || request.began >= traffic.action_began)
@@ -134,6 +136,7 @@ impl Default for Traffic {
     fn default() -> Self {
         Self {
             requests: HashMap::new(),
+            held: HashSet::new(),
             sockets: HashMap::new(),
             served_by_worker: String::new(),
             last_message_sent: None,
@@ -275,14 +278,22 @@ impl Traffic {
         self.sockets.retain(|_, owner| **owner != *session);
     }
 
+    pub fn has(&self, id: &str) -> bool {
+        self.requests.contains_key(id)
+    }
+
+    fn under_way(&self) -> impl Iterator<Item = &OpenRequest> {
+        self.requests.iter().filter(|(id, _)| !self.held.contains(*id)).map(|(_, request)| request)
+    }
+
     /// Whether an early request of the action has yet to take effect.
     pub fn awaits_early_request(&self, reading: &HashSet<String>) -> bool {
-        self.requests.values().any(|request| self.is_early(request.began) && request.is_due(reading))
+        self.under_way().any(|request| self.is_early(request.began) && request.is_due(reading))
     }
 
     /// Whether any request that began after `since` has.
     pub fn awaits_request_since(&self, since: Instant, reading: &HashSet<String>) -> bool {
-        self.requests.values().any(|request| request.began >= since && request.is_due(reading))
+        self.under_way().any(|request| request.began >= since && request.is_due(reading))
     }
 
     /// Whether a result could come other than as the response to a request of the action.

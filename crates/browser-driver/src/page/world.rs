@@ -229,7 +229,7 @@ fn caller(bundle: Bundle, function: &str) -> String {
     format!("(...all) => {}.{function}(...all)", bundle.global())
 }
 
-async fn call_in(
+pub(super) async fn call_in(
     world: &World,
     bundle: Bundle,
     function: &str,

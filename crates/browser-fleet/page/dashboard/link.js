@@ -8,7 +8,7 @@
  *   subject: string | null, reason: string | null }} Call
  * @typedef {{ pid: number | null, profile: string | null, browser: string, remote: boolean, headless: boolean, sessions: string[] }} Host
  * @typedef {{ id: string, reason: string, tab: string, slot: string, project: string, since: string, sessionId: string,
- *   annotate: boolean }} HandOff
+ *   annotate: boolean, approval?: { method: string, address: string, fields: string[] } }} HandOff
  * @typedef {{ id: string, name: string, status: string, project: string, createdBy: string, createdAt: string,
  *   profile: string | null, lastError?: string, tabs: Tab[], calls: Call[], pause: { since: string, hasTabs: boolean } | null,
  *   video: { size: { width: number, height: number }, files: number } | null }} Session

@@ -1,6 +1,6 @@
 // The second view: one live page. The person works in it or marks it up, and answers; or they only watch.
 import { showDialog } from './dialogs.js';
-import { askerOf, find, say } from './dom.js';
+import { askerOf, find, say, showEach } from './dom.js';
 import { draftOf, editDraft } from './drafts.js';
 import { dropKeyboard, takeKeyboard } from './keyboard.js';
 import { send } from './link.js';
@@ -25,7 +25,7 @@ let shown = { subject: '', mode: '', tab: '', url: '', seen: new Set() };
  * @param {HandOff} [handOff]
  */
 function modeOf({ pause }, handOff) {
-  if (handOff) return handOff.annotate ? 'mark' : 'work';
+  if (handOff) return handOff.approval ? 'approve' : handOff.annotate ? 'mark' : 'work';
   return !pause ? 'watch' : pause.hasTabs ? 'taken' : 'paused';
 }
 
@@ -37,7 +37,7 @@ function modeOf({ pause }, handOff) {
 export function showStage(session, asked, handOff) {
   const mode = modeOf(session, handOff);
   const isOwn = mode === 'work' || mode === 'taken';
-  const tabs = session.tabs.filter(({ id }) => mode !== 'mark' || id === asked);
+  const tabs = session.tabs.filter(({ id }) => !['mark', 'approve'].includes(mode) || id === asked);
   const subject = handOff?.id ?? session.id;
   const draft = draftOf(subject);
   const isNew = subject !== shown.subject;
@@ -66,10 +66,17 @@ export function showStage(session, asked, handOff) {
   say(find('#asker'), handOff ? askerOf(handOff) : `${isOwn ? 'You have the tabs of' : 'Watching'} ${session.name}`);
   say(find('#reason'), handOff?.reason ?? (tab.title || tab.url));
   say(find('#done'), mode === 'mark' ? 'Send' : 'Done');
+  if (isNew && handOff?.approval) showApproval(handOff.approval);
   for (const part of find('#stage').querySelectorAll('[data-modes]')) part.hidden = !part.dataset.modes.includes(mode);
   find('#send-words').disabled = !words.value.trim();
   showTab(find('#view'), tab.id, 'full');
   showDialog(tab.modal, isOwn);
+}
+
+/** @param {NonNullable<HandOff['approval']>} approval */
+function showApproval({ method, address, fields }) {
+  say(find('#write'), `${method} ${address}`);
+  showEach(find('#fields'), fields.map((text, id) => ({ id, text })), 'field', (item, { text }) => say(item, text));
 }
 
 export function leaveStage() {
@@ -92,8 +99,9 @@ function answer(ending) {
   send({ type: 'answer', handOff: shown.subject, ending, words: words.value, marks: drawnMarks() });
 }
 
-find('#done').onclick = () => answer('done');
-find('#not-now').onclick = () => answer('not-now');
+find('#done').onclick = find('#allow').onclick = () => answer('done');
+find('#always').onclick = () => answer('always');
+find('#not-now').onclick = find('#deny').onclick = () => answer('not-now');
 find('#send-words').onclick = () => answer({ feedback: words.value });
 find('#pause').onclick = () => send({ type: 'pause', session: shown.subject, takesTabs: false });
 find('#take').onclick = () => send({ type: 'pause', session: shown.subject, takesTabs: true });

@@ -35,6 +35,8 @@ pub(crate) struct Files {
     pub unrestricted: bool,
     /// Folders with the logins of other projects, which stay closed even where they lie in the workspace.
     logins: Vec<PathBuf>,
+    /// The policy and the key, which stay closed to all.
+    guarded: Vec<PathBuf>,
     /// The files that a person named at the shell, wherever they are.
     named: Vec<PathBuf>,
     shows_absolute: bool,
@@ -59,7 +61,8 @@ impl Files {
         let shows_absolute = config.file_paths == FilePaths::Absolute;
         let size_limit = config.output_max_size.filter(|limit| *limit > 0);
         let named = settings.named_files.iter().map(|path| normalize(path)).collect();
-        Self { workspace, output, unrestricted, logins, named, shows_absolute, size_limit }
+        let guarded = settings.policy.iter().map(|(_, file)| file).chain(&settings.vault.key_file).cloned().collect();
+        Self { workspace, output, unrestricted, logins, guarded, named, shows_absolute, size_limit }
     }
 
     /// The path that the caller means by `name`, if it lies in the workspace or output folder with links resolved.
@@ -86,6 +89,12 @@ impl Files {
         if self.logins.iter().any(holds) {
             return Err(Error::Refused(format!(
                 "File access denied: {} is among the server's profiles and states.",
+                path.display()
+            )));
+        }
+        if self.guarded.iter().any(holds) {
+            return Err(Error::Refused(format!(
+                "File access denied: {} is the server's policy or key.",
                 path.display()
             )));
         }

@@ -10,6 +10,7 @@ mod secret;
 mod url_params;
 
 use std::{
+    collections::BTreeMap,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -23,7 +24,13 @@ pub(crate) use self::{
     files::{Files, is_stamped},
     redactor::{Redactor, Syntax, rewrite_text},
 };
-use crate::{Error, Settings, config::Config, error::Result, fs::off_thread};
+use crate::{
+    Error, Settings,
+    config::{Config, Policies, Policy},
+    error::Result,
+    fs::off_thread,
+    vault::{StoredSecret, Vault},
+};
 
 const DEFAULT_IDLE_TIMEOUT: Duration = Duration::from_secs(1800);
 
@@ -33,6 +40,10 @@ pub(crate) struct Caller {
     pub settings: Arc<Settings>,
     pub files: Files,
     pub redactor: Arc<Redactor>,
+    /// Those of its server and its token.
+    pub policies: Policies,
+    pub vault: Vault,
+    pub stored_secrets: Arc<[StoredSecret]>,
     pub progress: Progress,
     /// Fires when nobody waits for the answer any more.
     pub cancelled: CancellationToken,
@@ -44,7 +55,46 @@ impl Caller {
     pub fn new(slot: SessionSlot, settings: Arc<Settings>, workspace: Option<PathBuf>, progress: Progress) -> Self {
         let files = Files::new(&settings, workspace, slot.grants);
         let redactor = Arc::new(Redactor::new(&settings.config));
-        Self { slot, settings, files, redactor, progress, cancelled: CancellationToken::new(), records_steps: false }
+        let of_token =
+            slot.policy.as_ref().map(|json| Policy::parse(&json.to_string()).unwrap_or_else(|_| Policy::closed()));
+        let policies = settings.policy.iter().map(|(policy, _)| policy.clone()).chain(of_token).collect();
+        Self {
+            slot,
+            settings,
+            files,
+            redactor,
+            policies,
+            vault: Vault::default(),
+            stored_secrets: Arc::default(),
+            progress,
+            cancelled: CancellationToken::new(),
+            records_steps: false,
+        }
+    }
+
+    /// Lets it type the vault's secrets, and hides them from it.
+    pub async fn use_vault(&mut self, vault: &Vault) {
+        vault.follow(&self.settings.vault);
+        self.vault = vault.clone();
+        self.stored_secrets = vault.secrets().await;
+        if !self.stored_secrets.is_empty() {
+            self.redactor = Arc::new(Redactor::new(self.config()).with(&self.stored_secrets));
+        }
+    }
+
+    pub fn stored_secrets(&self) -> &[StoredSecret] {
+        &self.stored_secrets
+    }
+
+    /// A stored secret comes before one of `--secrets` with its name, which could be typed anywhere.
+    pub fn stored_secret(&self, name: &str) -> Option<&StoredSecret> {
+        self.stored_secrets.iter().find(|secret| secret.terms.name == name)
+    }
+
+    /// The value of each secret that has a fixed one, by name.
+    pub fn secret_values(&self) -> BTreeMap<String, String> {
+        let stored = self.stored_secrets.iter().filter_map(|it| Some((it.terms.name.clone(), it.value.clone().ok()?)));
+        self.config().secrets.clone().into_iter().chain(stored).collect()
     }
 
     /// The same caller, for work that goes on after its call has ended.
@@ -57,6 +107,9 @@ impl Caller {
     }
 
     pub fn check_may_name_executable(&self, named: Option<&Path>) -> Result<()> {
+        if named.is_some() && !self.policies.is_empty() {
+            return Err(Error::refused("Under a policy no executable can be named: it would not be held to it."));
+        }
         let is_allowed = named.is_none() || self.slot.grants.name_executable;
         is_allowed.then_some(()).ok_or_else(|| Error::refused("Your token may not name an executable."))
     }
@@ -68,7 +121,7 @@ impl Caller {
 
     /// Whether typing this text types a secret.
     pub fn has_secret(&self, name: &str) -> bool {
-        self.config().secrets.get(name).is_some_and(|value| !value.is_empty())
+        self.config().secrets.get(name).is_some_and(|value| !value.is_empty()) || self.stored_secret(name).is_some()
     }
 
     pub fn lost_daemons(&self) -> u32 {

@@ -6,7 +6,7 @@ use fancy_regex::Regex;
 use serde_json::Value;
 
 use super::{files::STAMPED_NAME, secret::Secret, url_params};
-use crate::{Error, config::Config, error::Result, fs::files_in};
+use crate::{Error, config::Config, error::Result, fs::files_in, vault::StoredSecret};
 
 /// A longer match is no coincidence, and is hidden wherever it stands.
 const LONGEST_COINCIDENCE: usize = 10;
@@ -53,6 +53,14 @@ impl Redactor {
         let secrets = config.secrets.iter().filter(|(_, value)| !value.is_empty());
         let secrets = secrets.map(|(name, value)| Secret::new(name, value)).collect();
         Self { secrets, url_params: config.redact_url_params.clone() }
+    }
+
+    pub fn with(mut self, stored: &[StoredSecret]) -> Self {
+        for secret in stored {
+            let values = secret.value.iter().cloned().chain(secret.codes());
+            self.secrets.extend(values.map(|value| Secret::new(&secret.terms.name, &value)));
+        }
+        self
     }
 
     /// Whether it has anything to look for.

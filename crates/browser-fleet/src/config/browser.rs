@@ -6,7 +6,7 @@ use browser_driver::{Credentials, Geolocation, Proxy, Size};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{EngineName, choices, sections};
+use super::{EngineName, Policies, choices, sections};
 use crate::{Error, error::Result};
 
 choices! {
@@ -63,6 +63,9 @@ sections! {
         /// Set for a session that works through the extension.
         #[serde(skip)]
         pub relay: Option<RelayChoice>,
+        /// Those of the session.
+        #[serde(skip)]
+        pub policies: Policies,
     }
 
     pub struct LaunchConfig {

@@ -2,7 +2,9 @@
 #![expect(missing_docs, reason = "fields are upstream's keys, which docs/configuration.md describes")]
 
 mod browser;
+mod origin;
 mod playwright;
+mod policy;
 mod remote;
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
@@ -11,7 +13,10 @@ pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig, Relay
 pub(crate) use browser::{IgnoredArgs, ServiceWorkers};
 use browser_driver::{ConsoleLevel, Trust};
 use forge_primitives::{ProfileName, Upstream};
+pub use origin::OriginPattern;
+pub(crate) use origin::destination_of;
 pub use playwright::{EngineName, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
+pub use policy::{Policies, Policy, Writes};
 pub use remote::{Remote, RemoteEndpoint, When};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -46,6 +51,11 @@ pub struct Settings {
     pub project: Limits,
     /// Whether an action's snapshot stands in its answer, for a reader at a shell.
     pub inline_snapshots: bool,
+    /// From `--policy`, with its file, which no tool may then touch.
+    #[serde(default)]
+    pub policy: Option<(Policy, PathBuf)>,
+    #[serde(default)]
+    pub vault: VaultSettings,
     /// The files that a person named on the command line, which may lie outside the workspace.
     #[serde(default)]
     pub named_files: Vec<PathBuf>,
@@ -53,6 +63,16 @@ pub struct Settings {
     pub client_id: String,
     /// How many daemons each of this process's slots has lost, by slot name.
     pub lost_daemons: BTreeMap<String, u32>,
+}
+
+/// Where stored secrets and their key are, from `config.toml`.
+#[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+pub struct VaultSettings {
+    /// `FORGE_HOME`. Without one there is no vault.
+    pub home: Option<PathBuf>,
+    /// Without one, the key is in the system's keyring.
+    pub key_file: Option<PathBuf>,
+    pub encrypts_state: bool,
 }
 
 /// How many sessions are live at once and for how long, and where the others are kept.

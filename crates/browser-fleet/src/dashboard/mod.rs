@@ -74,6 +74,7 @@ pub(crate) struct Dashboard {
     hosts: Arc<Hosts>,
     sessions: Arc<Sessions>,
     refusals: Arc<History>,
+    links: Arc<Links>,
     site: Mutex<Option<Arc<Site>>>,
     link_given: Mutex<Option<Instant>>,
     /// Each open page holds a clone.
@@ -120,11 +121,12 @@ impl Scope {
 
 impl Dashboard {
     /// From now on, `links` lead to it.
-    pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, refusals: Arc<History>, links: &Links) -> Arc<Self> {
+    pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, refusals: Arc<History>, links: &Arc<Links>) -> Arc<Self> {
         let dashboard = Arc::new(Self {
             hosts,
             sessions,
             refusals,
+            links: links.clone(),
             site: Mutex::default(),
             link_given: Mutex::default(),
             viewers: Arc::default(),
@@ -157,6 +159,7 @@ impl Dashboard {
             return Ok(running.clone());
         }
         let started = serve(self).map_err(|error| Error::Refused(format!("The dashboard cannot listen: {error}")))?;
+        self.links.serve_on(started.port);
         Ok(site.insert(started).clone())
     }
 }

@@ -178,6 +178,8 @@ impl Viewer {
     fn own_page(&self, tab: &str) -> Result<Page> {
         let is_theirs = |session: &Arc<Session>| {
             let is_handed = session.attendance.request().is_some_and(|it| it.is_open() && !it.listed().annotate);
+            // The link of an approval shows the page, and gives no hand in it.
+            let is_handed = is_handed && self.scope.own_request().is_none_or(|it| it.listed().approval.is_none());
             is_handed || self.scope.own_request().is_none() && session.attendance.pause().is_some_and(|it| it.has_tabs)
         };
         let sessions = self.scope.live_sessions(&self.dashboard).into_iter().filter(is_theirs);

@@ -16,18 +16,20 @@ use crate::{
     desks::Place,
     error::Result,
     fs::off_thread,
+    handoff::Links,
     hosts::{HostSlot, Hosts, Member, Source},
     store::{RELAY, Record, Saved},
 };
 
-pub(crate) struct Browsers(pub Arc<Hosts>);
+pub(crate) struct Browsers(pub Arc<Hosts>, pub Arc<Links>);
 
 #[async_trait]
 impl Launcher for Browsers {
-    /// A profile is a folder here, so only an isolated session can leave.
+    /// A profile is a folder here, so only an isolated session can leave. A fence holds only in a browser of our own.
     fn places(&self, record: &Record, caller: &Caller) -> &'static [Place] {
         let may_leave = record.engine == EngineName::Native
             && record.is_isolated()
+            && record.policies.is_empty()
             && record.executable_path.is_none()
             && !caller.config().browser.is_attached();
         match caller.settings.remote.as_ref().filter(|_| may_leave) {
@@ -44,7 +46,7 @@ impl Launcher for Browsers {
 
     async fn start(&self, request: Start<'_>) -> Result<Arc<dyn Engine>> {
         Ok(match request.record.engine {
-            EngineName::Native => Arc::new(native::start(&self.0, request).await?),
+            EngineName::Native => Arc::new(native::start(&self.0, &self.1, request).await?),
             EngineName::Playwright => Arc::new(child::start(&self.0, request).await?),
         })
     }

@@ -153,6 +153,7 @@ pub(crate) struct Retained {
     pub notes: Notes,
     pub recorder: Recorder,
     pub routes: Arc<Mutex<Routes>>,
+    pub oversight: crate::fence::Oversight,
     pub folds: crate::view::FoldCount,
 }
 

@@ -8,8 +8,11 @@ use crate::{
     Error,
     answer::{Answer, Line, Section, Title},
     caller::{Caller, check_url},
+    config::EngineName,
     engine::{Effect, Landing},
     error::Result,
+    fence::Event,
+    flow::typed_in,
     handoff::Links,
     session::{Session, Sessions},
     store::Kind,
@@ -49,10 +52,22 @@ impl<'a> BrowserFamily<'a> {
     /// Refuses what can be told to be wrong before the call has its turn.
     pub(super) fn check(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
         call.tool.check(arguments, self.caller)?;
+        self.check_policies(session, call, arguments)?;
+        if session.engine_for(self.caller) != EngineName::Native {
+            tools::refuse_stored_secrets(
+                typed_in(&mut arguments.clone()).into_iter().map(|text| &**text),
+                self.caller,
+            )?;
+        }
         if call.tool.closes_tab && session.kind() == Kind::Default && self.caller.config().shared_browser_context {
             return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
         }
         Ok(())
+    }
+
+    fn check_policies(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
+        let refusal = |_: &Error| session.audit(self.caller, Event::Call { tool: call.tool.name, outcome: "refused" });
+        call.tool.check_policies(arguments, &session.policies(self.caller), self.caller).inspect_err(refusal)
     }
 
     pub(super) async fn run_in_turn(
@@ -61,11 +76,16 @@ impl<'a> BrowserFamily<'a> {
         call: Call<'_>,
         arguments: Arguments,
     ) -> Result<Answer> {
+        // A default session may have been narrowed while the call waited for its turn.
+        self.check_policies(session, call, &arguments)?;
         let closes_default = call.tool.closes_tab && session.kind() == Kind::Default;
         if closes_default {
             session.reset();
         }
         let outcome = self.run_with_retry(session, call, arguments).await;
+        let went_well = outcome.as_ref().is_ok_and(|answer| !answer.is_error);
+        session
+            .audit(self.caller, Event::Call { tool: call.tool.name, outcome: if went_well { "ok" } else { "error" } });
         if call.tool.closes_tab && session.engine().is_some_and(|engine| engine.describe().is_spent) {
             if closes_default {
                 self.sessions.wipe(session).await?
@@ -109,6 +129,7 @@ impl<'a> BrowserFamily<'a> {
     /// Opens a session in its turn, and goes to `url` if one is given.
     pub async fn resume(self, session: &'a Arc<Session>, url: Option<String>) -> Result<()> {
         let url = url.map(|url| check_url(&url, &self.caller.files)).transpose()?;
+        url.iter().try_for_each(|url| session.policies(self.caller).check_scheme(url))?;
         let turn = self.sessions.take_turn(session, self.caller).await?;
         if url.is_some() {
             turn.may_act(self.caller).await?;

@@ -13,6 +13,7 @@ use crate::{
     config::EngineName,
     engine::{Effect, Landing},
     error::Result,
+    fence::Event,
     flow::{HAND_OFF, Recorded, Step},
     handoff::{Choice, Ending, Request, Subject, Verdict, notify_desktop},
     session::{Opened, Session},
@@ -33,6 +34,8 @@ pub(crate) struct Patience {
 
 impl BrowserFamily<'_> {
     pub async fn ask_person(self, session: &Arc<Session>, subject: Subject, patience: Patience) -> Result<Answer> {
+        session.record().for_caller(self.caller).check_fence(self.caller)?;
+        session.audit(self.caller, Event::Call { tool: HAND_OFF, outcome: "asked" });
         if session.attendance.asked_for(&subject).is_none() {
             self.check_subject(session, &subject)?;
         }
@@ -70,7 +73,7 @@ impl BrowserFamily<'_> {
     async fn open_request(self, session: &Arc<Session>, subject: Subject) -> Result<ControlFlow<Answer, Request>> {
         let (opened, page) = match &subject {
             Subject::Work { tab, .. } => own_page(session, tab)?,
-            Subject::Annotation => {
+            Subject::Annotation | Subject::Approval(_) => {
                 let opened = self.sessions.open(session, self.caller, Landing::AsBefore).await?;
                 let finding = tools::page_to_mark(opened.engine(), self.call(session, ANNOTATE)?);
                 match opened.run(self.caller, Effect::Looks, finding).await? {
@@ -200,7 +203,7 @@ fn invitation(request: &Request) -> Answer {
 fn word_verdict(verdict: &Verdict) -> Answer {
     let added = adding(verdict);
     let (standing, answer) = match verdict.choice {
-        Choice::Done => {
+        Choice::Done | Choice::Always => {
             return Answer::result(format!(
                 "The person is done. Take a snapshot to see the page as they left it.{added}"
             ));

@@ -16,7 +16,7 @@ use crate::{
         Caller,
         reach::{self, Profiles},
     },
-    config::BrowserName,
+    config::{BrowserName, Policies, Policy},
     desks::{Desks, Place},
     error::Result,
     json::extend,
@@ -82,6 +82,7 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -
                 create.instance_id.map_or_else(|| format!("instance-{}", &random_id()[..8]), |name| name.to_string());
             let mut record = Record::new(Kind::Instance, &name, &caller.slot, &caller.settings.client_id);
             record.follow_engine(&caller.config().browser);
+            record.narrow(&caller.policies);
             record.state_file = Some(sessions.registry.state_file(&record, caller));
             instance(&*sessions.register(record, None).await?)
         }
@@ -137,6 +138,12 @@ async fn create(
     }
     (record.browser_type, record.headless) = (options.browser_type, options.headless);
     record.executable_path = options.executable_path.map(|path| caller.files.workspace.join(path));
+    let parse =
+        |json| Policy::parse(&json!(json).to_string()).map_err(|fault| Error::Argument(format!("policy: {fault}")));
+    let own = Policies::from_iter(options.policy.map(parse).transpose()?);
+    record.narrow(&source.as_ref().map_or_else(|| caller.policies.clone(), |source| source.policies(caller)).and(&own));
+    record.check_fence(caller)?;
+    note.take_if(|_| !record.policies.is_empty());
     record.state_file = Some(sessions.registry.state_file(&record, caller));
 
     let seed = match source {

@@ -25,6 +25,6 @@ pub(crate) use self::{
     recorded::{Recorded, StepLog},
     report::{RowReport, RowStatus},
     results::Results,
-    step::{HAND_OFF, Sequel, Step, elements_in},
+    step::{HAND_OFF, Sequel, Step, elements_in, typed_in},
     table::Table,
 };

@@ -19,6 +19,8 @@ pub(crate) struct Portrait {
     pub name: Option<String>,
     /// The words on it, where they are not its name. For a field with no label, those beside it.
     pub text: Option<String>,
+    /// Its tooltip, where that says something else.
+    pub title: Option<String>,
     /// Whether only these very words, or this selector, will do, as where a parameter stands in them.
     pub exact: Option<bool>,
     /// What it shows if it has no words.

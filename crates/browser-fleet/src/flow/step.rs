@@ -95,16 +95,33 @@ impl Step {
         elements_in(&mut arguments).into_iter().filter_map(|it| serde_json::from_value(it.take()).ok()).collect()
     }
 
-    /// The texts that it types, of which each may be the name of a secret.
-    pub fn typed(&mut self) -> Vec<&mut String> {
-        let is_typing = self.arguments.contains_key("target") && !self.tool.contains("wait");
-        let values = self.arguments.iter_mut().flat_map(|(key, value)| match (key.as_str(), value) {
-            ("fields", Value::Array(fields)) => fields.iter_mut().filter_map(|it| it.get_mut("value")).collect(),
-            ("text", text) if is_typing => vec![text],
-            _ => Vec::new(),
-        });
-        values.filter_map(|value| if let Value::String(text) = value { Some(text) } else { None }).collect()
+    /// Whether a step that gives input is one by which a person would send something, as typing or a menu is not.
+    pub fn is_press(&self) -> bool {
+        let is = |key: &str, value: Value| self.arguments.get(key) == Some(&value);
+        let only_fills =
+            self.arguments.contains_key("fields") || self.arguments.contains_key("text") && !is("submit", true.into());
+        let only_moves = self
+            .arguments
+            .get("key")
+            .and_then(Value::as_str)
+            .is_some_and(|key| key.starts_with("Arrow") || key == "Escape");
+        !only_fills && !only_moves && !is("button", "right".into())
     }
+
+    pub fn typed(&mut self) -> Vec<&mut String> {
+        if self.tool.contains("wait") { Vec::new() } else { typed_in(&mut self.arguments) }
+    }
+}
+
+/// The texts that a call types, of which each may be the name of a secret.
+pub(crate) fn typed_in(arguments: &mut Arguments) -> Vec<&mut String> {
+    let has_target = arguments.contains_key("target");
+    let values = arguments.iter_mut().flat_map(|(key, value)| match (key.as_str(), value) {
+        ("fields", Value::Array(fields)) => fields.iter_mut().filter_map(|it| it.get_mut("value")).collect(),
+        ("text", text) if has_target => vec![text],
+        _ => Vec::new(),
+    });
+    values.filter_map(|value| if let Value::String(text) = value { Some(text) } else { None }).collect()
 }
 
 impl fmt::Display for Step {

@@ -47,6 +47,20 @@ pub struct HandOff {
     pub annotate: bool,
     /// Opens this hand-off, and nothing else, in the dashboard. There is none if the dashboard could not start.
     pub link: Option<String>,
+    /// The write that waits, if the person is to approve one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approval: Option<Approval>,
+}
+
+/// A write as a person is shown it, with secrets masked.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Approval {
+    /// `SOCKET` for the opening of one.
+    pub method: String,
+    /// With its query.
+    pub address: String,
+    /// Each as `name=value`.
+    pub fields: Vec<String>,
 }
 
 impl HandOff {
@@ -72,6 +86,8 @@ pub(crate) struct Verdict {
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(crate) enum Choice {
     Done,
+    /// They approved a write and its like.
+    Always,
     NotNow,
     /// They answered only in words.
     Feedback,
@@ -82,6 +98,7 @@ impl Verdict {
     pub fn new(ending: HandOffEnding, words: String, marks: Vec<Mark>) -> Result<Self> {
         let (choice, words) = match ending {
             HandOffEnding::Done => (Choice::Done, words),
+            HandOffEnding::Always => (Choice::Always, words),
             HandOffEnding::NotNow => (Choice::NotNow, words),
             HandOffEnding::Feedback(words) => (Choice::Feedback, words),
             _ => return Err(Error::refused("An answer is done, not-now or feedback.")),
@@ -107,16 +124,29 @@ type LinkMaker = Box<dyn Fn(&str) -> Result<String> + Send + Sync>;
 
 /// Where the links of hand-offs come from.
 #[derive(Default)]
-pub(crate) struct Links(OnceLock<LinkMaker>);
+pub(crate) struct Links {
+    maker: OnceLock<LinkMaker>,
+    port: OnceLock<u16>,
+}
 
 impl Links {
     /// Until this is called, hand-offs have no link.
     pub fn make_with(&self, maker: LinkMaker) {
-        self.0.get_or_init(|| maker);
+        self.maker.get_or_init(|| maker);
+    }
+
+    /// Takes note of where the dashboard listens.
+    pub fn serve_on(&self, port: u16) {
+        self.port.get_or_init(|| port);
+    }
+
+    /// Whether the dashboard would answer there. It answers to no other names.
+    pub fn lead_to(&self, host: &str, port: u16) -> bool {
+        self.port.get() == Some(&port) && ["127.0.0.1", "localhost"].contains(&host)
     }
 
     fn with_secret(&self, secret: &str) -> Option<String> {
-        self.0.get()?(secret).inspect_err(|error| tracing::warn!(%error, "a hand-off has no link")).ok()
+        self.maker.get()?(secret).inspect_err(|error| tracing::warn!(%error, "a hand-off has no link")).ok()
     }
 }
 

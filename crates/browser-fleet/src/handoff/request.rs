@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use subtle::ConstantTimeEq;
 use tokio::sync::watch;
 
-use super::{HandOff, Links, Verdict, not_waiting};
+use super::{Approval, Choice, HandOff, Links, Verdict, not_waiting};
 use crate::{
     Error,
     answer::{Answer, Title},
@@ -28,6 +28,8 @@ pub(crate) enum Subject {
     },
     /// To mark up the current tab.
     Annotation,
+    /// To let a write go. No call waits for this.
+    Approval(Approval),
 }
 
 /// Why a hand-off waits no more.
@@ -90,7 +92,9 @@ impl Request {
         let listed = HandOff {
             id: random_id()[..6].to_owned(),
             annotate: matches!(subject, Subject::Annotation),
+            approval: if let Subject::Approval(approval) = &subject { Some(approval.clone()) } else { None },
             reason: match subject {
+                Subject::Approval(Approval { method, address, .. }) => format!("Approve {method} {address:.200}"),
                 Subject::Work { reason, .. } => reason,
                 Subject::Annotation => "Mark up this page".to_owned(),
             },
@@ -126,6 +130,11 @@ impl Request {
     pub fn end(&self, ending: Ending) -> Result<()> {
         if !self.is_open() {
             return Err(not_waiting(&self.listed().id));
+        }
+        if matches!(ending, Ending::Answered(Verdict { choice: Choice::Always, .. }))
+            && self.listed().approval.is_none()
+        {
+            return Err(Error::refused("Only a write that waits for approval can be answered with always."));
         }
         self.0.state.send_modify(|state| state.ending = Some(ending));
         Ok(())

@@ -9,7 +9,7 @@ use super::{
     remote::{RemoteBrowser, RemoteSource},
     spare::Spare,
 };
-use crate::{Error, error::Result, hosts::relay::RelayedProfile};
+use crate::{Error, error::Result, hosts::relay::RelayedProfile, vault::Vault};
 
 /// Isolated sessions share a process up to this number, which bounds what one crash interrupts.
 const SESSIONS_PER_POOL_HOST: usize = 32;
@@ -63,12 +63,13 @@ impl Host {
         source: &Source,
         number: usize,
         grid_folder: &Path,
+        vault: &Vault,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
         let mut remote = None;
         let mut missing = Vec::new();
         let saved = match source.profile() {
-            Some(folder) => Some((folder, ProfileKeeper::load(folder, &mut missing).await?)),
+            Some(folder) => Some((folder, ProfileKeeper::load(folder, vault, &mut missing).await?)),
             None => None,
         };
         notes.extend(missing.iter().map(|what| format!("Not restored: {what}.")));
@@ -89,7 +90,7 @@ impl Host {
         };
         let mut host = Self { browser, source: source.clone(), profile: None, spare: Spare::default(), remote };
         if let Some((folder, saved)) = saved {
-            match ProfileKeeper::restore(folder, saved, &host.browser).await {
+            match ProfileKeeper::restore(folder, saved, &host.browser, vault).await {
                 Ok(keeper) => host.profile = Some(keeper),
                 Err(error) => {
                     host.stop().await;

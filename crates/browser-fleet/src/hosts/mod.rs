@@ -26,7 +26,7 @@ use tokio::task::JoinHandle;
 pub(crate) use self::host::{Host, Source};
 pub use self::options::{context_options, executable, launch_options};
 use self::relay::Relay;
-use crate::error::Result;
+use crate::{error::Result, vault::Vault};
 
 /// An empty host waits this long for another session. A profile or an attached browser is let go
 /// sooner, since other programs may want it, and a remote one almost at once, since it may be paid for.
@@ -44,6 +44,7 @@ pub(crate) struct Hosts {
     pub relay: Relay,
     /// The folder for the temporary files of browsers and Node processes.
     pub scratch: PathBuf,
+    vault: Vault,
     slots: Mutex<HashMap<Key, Arc<HostSlot>>>,
     grid_folder: PathBuf,
     /// Ends when the Grid sessions and temporary folders of an earlier daemon have been deleted.
@@ -117,11 +118,11 @@ fn key(source: &Source, index: usize) -> Key {
 
 impl Hosts {
     /// Grid sessions are noted in the folder `grid_folder`. Those that are there already get deleted, as does all in `scratch`.
-    pub fn new(grid_folder: PathBuf, scratch: PathBuf) -> Self {
+    pub fn new(grid_folder: PathBuf, scratch: PathBuf, vault: Vault) -> Self {
         crate::fs::clear_unfinished(&grid_folder);
         let clearing = join(remote::delete_leftovers(&grid_folder), browser_driver::clear_scratch(&scratch));
         let leftovers = Mutex::new(Some(tokio::spawn(clearing.map(drop))));
-        Self { relay: Relay::default(), scratch, slots: Mutex::default(), grid_folder, leftovers }
+        Self { relay: Relay::default(), scratch, vault, slots: Mutex::default(), grid_folder, leftovers }
     }
 
     /// Puts `member` on a host from this source, starting one if need be. What the caller should know goes in `notes`.
@@ -138,7 +139,7 @@ impl Hosts {
             }
             _ => {
                 lease.slot.stop_host().await;
-                let host = Arc::new(Host::start(source, number, &self.grid_folder, notes).await?);
+                let host = Arc::new(Host::start(source, number, &self.grid_folder, &self.vault, notes).await?);
                 lease.slot.state.lock().host = Some(host.clone());
                 host
             }

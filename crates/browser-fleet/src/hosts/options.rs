@@ -102,6 +102,7 @@ pub fn launch_options(
         user_data_dir: profile.map(Path::to_owned),
         // An isolated session's proxy belongs to its context, so that sessions with different ones share a host.
         proxy: profile.and(config.proxy()),
+        confinement: config.policies.confinement(),
         extensions: profile
             .and_then(|folder| folder.strip_prefix(&settings.profile_root).ok()?.file_name()?.to_str())
             .and_then(|name| settings.extensions.iter().find(|(profile, _)| SYSTEM.folder_name(profile) == name))
@@ -137,6 +138,7 @@ pub async fn context_options(config: &BrowserConfig, settings: &Settings) -> Res
         extra_headers: context.extra_http_headers,
         http_credentials: context.http_credentials.and_then(|logins| logins.all().first().cloned()),
         proxy: config.proxy(),
+        gate: None,
         media: Media {
             media: None,
             color_scheme: or(context.color_scheme, "light"),

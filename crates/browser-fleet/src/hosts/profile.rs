@@ -11,6 +11,7 @@ use crate::{
     Error,
     error::Result,
     store::{Saved, Tabs},
+    vault::Vault,
 };
 
 pub(crate) const FILE_NAME: &str = "forge-state.json";
@@ -19,6 +20,7 @@ const FLUSH_TIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct ProfileKeeper {
     file: PathBuf,
+    vault: Vault,
     /// A group without tabs, for work on the profile that is no session's.
     group: PageGroup,
     /// The revision of the jar that the file holds. `None` once the browser has been closed.
@@ -29,8 +31,8 @@ impl ProfileKeeper {
     /// What the profile's last browser had and its own files do not. A damaged file is reported in `missing`.
     ///
     /// It has to be read before a browser starts there.
-    pub async fn load(folder: &Path, missing: &mut Vec<String>) -> Result<Saved> {
-        let mut saved = match Saved::load(folder.join(FILE_NAME)).await {
+    pub async fn load(folder: &Path, vault: &Vault, missing: &mut Vec<String>) -> Result<Saved> {
+        let mut saved = match Saved::load(folder.join(FILE_NAME), vault).await {
             Err(error @ Error::Damaged { .. }) => {
                 missing.push(format!("the profile's session cookies ({error})"));
                 None
@@ -45,7 +47,7 @@ impl ProfileKeeper {
     }
 
     /// Puts what [`load`](Self::load) gave into the profile's new browser, and takes out what had been deleted.
-    pub async fn restore(folder: &Path, saved: Saved, browser: &Browser) -> Result<Self> {
+    pub async fn restore(folder: &Path, saved: Saved, browser: &Browser, vault: &Vault) -> Result<Self> {
         crate::fs::clear_unfinished(folder);
         let group = PageGroup::on_profile(browser, ContextOptions::default()).await?;
         if saved != Saved::default() {
@@ -60,7 +62,12 @@ impl ProfileKeeper {
             group.restore_origins(&saved.origins).await?;
             group.cookies().await?;
         }
-        Ok(Self { file: folder.join(FILE_NAME), group, written: Some(browser.jar().revision()).into() })
+        Ok(Self {
+            file: folder.join(FILE_NAME),
+            vault: vault.clone(),
+            group,
+            written: Some(browser.jar().revision()).into(),
+        })
     }
 
     /// The profile's whole login as of now.
@@ -101,7 +108,7 @@ impl ProfileKeeper {
             saved.keep_only_what_profiles_drop();
         }
         saved.forge.visited = jar.origins_in_use();
-        saved.store(self.file.clone()).await
+        saved.store(self.file.clone(), &self.vault).await
     }
 }
 

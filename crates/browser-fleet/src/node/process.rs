@@ -26,6 +26,7 @@ macro_rules! sources {
 }
 
 const SOURCES: &[(&str, &str)] = sources![
+    "confine.mjs",
     "devtools.mjs",
     "keeper.cjs",
     "keeper.mjs",

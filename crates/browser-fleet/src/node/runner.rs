@@ -57,6 +57,11 @@ impl Runner {
         let core = find_package(&caller.settings, "playwright-core")?;
         let (scratch_folder, peer) = (ScratchFolder::new(scratch)?, Peer::new());
         let mut command = Process::command("node", caller);
+        let is_fenced = group.options().gate.is_some();
+        if is_fenced {
+            let own = scratch_folder.join("");
+            command.args(permissions(caller, &own).await?).envs(["TMPDIR", "TEMP"].map(|name| (name, &own)));
+        }
         command.arg(scratch_folder.join("runner.mjs"));
         let (to_runner, folder) = (peer.clone(), scratch_folder.join(""));
         let proxy = CdpProxy::new(group, folder.clone(), move |message| to_runner.notify("cdp", message));
@@ -76,6 +81,7 @@ impl Runner {
             "scratch": folder,
             "initPages": config.init_page,
             "testIdAttribute": options.test_id_attribute,
+            "isFenced": is_fenced,
             "slowMo": config.launch_options.slow_mo,
             "context": without_nulls(json!({
                 "baseURL": context.base_url,
@@ -205,6 +211,25 @@ impl Drop for Runner {
     fn drop(&mut self) {
         self.proxy.close();
     }
+}
+
+/// The flags under which Node starts no process, and writes only where the caller may.
+async fn permissions(caller: &Caller, scratch: &Path) -> Result<Vec<String>> {
+    let mut asking = Process::command("node", caller);
+    let asked = asking.args(["-p", "process.allowedNodeEnvironmentFlags.has('--permission')"]).output().await;
+    let is_stable = asked
+        .map_err(|error| Error::Refused(format!("Node could not be started: {error}")))?
+        .stdout
+        .starts_with(b"true");
+    let flags = [
+        if is_stable { "--permission" } else { "--experimental-permission" },
+        "--no-warnings",
+        "--allow-worker",
+        "--allow-fs-read=*",
+    ];
+    let writable = [scratch, &caller.files.workspace, &caller.files.output]
+        .map(|folder| format!("--allow-fs-write={}", folder.join("*").display()));
+    Ok(flags.map(str::to_owned).into_iter().chain(writable).collect())
 }
 
 /// Takes what the runner sends unasked.

@@ -10,6 +10,7 @@ use super::{
 use crate::{
     engine::{CloseMode, Depth, Engine, Health, LoginHome, Loss, Portion},
     error::Result,
+    store::{Kind, Record},
 };
 
 /// A page that keeps the last capture waiting for longer is closed with its state as last known.
@@ -77,6 +78,10 @@ pub(super) async fn wipe(session: &Session, gate: &Gate<'_>, next: Inactive) -> 
     session.lifecycle.forget_failures();
     gate.replace_closed_reason(None);
     let deleted = session.saved.delete(&session.record()).await;
+    if session.kind() == Kind::Default {
+        session.edit_record(Record::forget_policies);
+    }
+    session.retained.oversight.forget_approved();
     gate.become_inactive(next);
     deleted
 }

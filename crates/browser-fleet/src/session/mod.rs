@@ -29,10 +29,11 @@ pub use phase::Status;
 
 use crate::{
     caller::Caller,
-    config::EngineName,
+    config::{EngineName, Policies},
     engine::{Engine, Retained},
+    fence::Event,
     flow::{Runs, StepLog},
-    handoff::Attendance,
+    handoff::{Attendance, Request},
     hosts::Member,
     store::{Kind, Record, Store},
 };
@@ -79,6 +80,10 @@ pub struct SessionStatus {
     pub queued_calls: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_error: Option<String>,
+    #[serde(default, skip_serializing_if = "Policies::is_empty")]
+    pub policies: Policies,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audit_log: Option<PathBuf>,
 }
 
 impl Session {
@@ -109,6 +114,23 @@ impl Session {
     pub fn engine_for(&self, caller: &Caller) -> EngineName {
         let record = self.record.lock();
         if record.kind == Kind::Default { caller.config().browser.engine() } else { record.engine }
+    }
+
+    /// All that hold for this caller's calls in it.
+    pub fn policies(&self, caller: &Caller) -> Policies {
+        self.record.lock().policies.and(&caller.policies)
+    }
+
+    /// Adds to the audit log, if the call is a fenced one.
+    pub fn audit(&self, caller: &Caller, event: Event<'_>) {
+        if !self.policies(caller).is_empty() {
+            self.retained.oversight.log(&caller.slot.name, event);
+        }
+    }
+
+    /// Its latest hand-off, and its writes that wait for approval.
+    pub fn requests(&self) -> Vec<Request> {
+        self.attendance.request().into_iter().chain(self.retained.oversight.waiting()).collect()
     }
 
     /// Changes the record in memory. The next checkpoint or closing writes it.
@@ -161,6 +183,8 @@ impl Session {
             memory_bytes: None,
             queued_calls: self.queued_calls(),
             last_error: self.lifecycle.last_error(),
+            audit_log: self.retained.oversight.log_file().filter(|_| !record.policies.is_empty()),
+            policies: record.policies,
         }
     }
 
@@ -220,7 +244,8 @@ impl Session {
 
     /// Whether a call, dialog, download, hand-off or pause is in progress.
     pub fn is_busy(&self) -> bool {
-        self.queue.is_busy() || self.attendance.is_held() || self.engine().is_some_and(|engine| engine.is_busy())
+        let awaits_person = self.attendance.is_held() || !self.retained.oversight.waiting().is_empty();
+        self.queue.is_busy() || awaits_person || self.engine().is_some_and(|engine| engine.is_busy())
     }
 
     /// Whether it holds state that its file could not take.

@@ -50,6 +50,7 @@ impl<'a> Opening<'a> {
     }
 
     pub async fn run(mut self) -> Result<Opened> {
+        self.session.record().for_caller(self.caller).check_fence(self.caller)?;
         let is_ready = |running: &Arc<Running>| running.engine.health() == Health::Sound && self.suits(running);
         let running = match self.session.lifecycle.running().filter(is_ready) {
             Some(running) => running,
@@ -147,8 +148,11 @@ impl<'a> Opening<'a> {
     }
 
     async fn start_and_restore(&self, gate: &Gate<'_>) -> Result<(Arc<dyn Engine>, DeskPermit)> {
+        if self.session.kind() == Kind::Default {
+            self.session.edit_record(|record| record.narrow(&self.caller.policies));
+        }
         let record = self.session.record().for_caller(self.caller);
-        let saved = self.session.saved.read(&record).await?;
+        let saved = self.sessions.saved_state(self.session, &record, self.caller).await?;
         let (engine, desk) = self.start(&record).await?;
         if let Err(error) = self.restore(gate, &*engine, &record, saved).await {
             // The saved state is untouched, and the first error is the one that matters.
@@ -160,6 +164,7 @@ impl<'a> Opening<'a> {
             current.browser_name = record.browser_name;
             current.fell_back = record.profile.is_some() && engine.login_home() == LoginHome::Memory;
             current.seed_pending &= current.fell_back;
+            current.copy_pending = false;
             current.live = true;
             current.last_used_at = Timestamp::now();
         });

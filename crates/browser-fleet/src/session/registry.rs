@@ -29,6 +29,7 @@ const MAX_SESSIONS: usize = 10_000;
 /// What stands for the caller's default session wherever one can be named.
 pub(crate) const DEFAULT: &str = "default";
 const STATE_FOLDER: &str = "state";
+const AUDIT_FOLDER: &str = "audit";
 const LISTED_NAMES: usize = 50;
 /// The slot name under which the callers of `--shared-browser-context` meet.
 const SHARED_SLOT: &str = "shared";
@@ -62,7 +63,12 @@ enum Key {
 fn key_of(record: &Record) -> Key {
     let (project, creator) = (record.project.clone(), record.creator.clone());
     match record.kind {
-        Kind::Default => Key::Default(project, creator, record.profile.clone(), record.attached.clone()),
+        Kind::Default => Key::Default(
+            project,
+            creator,
+            record.profile.clone().or(record.copied_profile.clone()),
+            record.attached.clone(),
+        ),
         Kind::Named => Key::Named(project, record.name.to_lowercase()),
         Kind::Instance | Kind::Run => Key::Instance(project, creator, record.name.clone()),
     }
@@ -102,7 +108,7 @@ impl Registry {
         crate::fs::clear_unfinished(&registry.folder);
         crate::fs::clear_unfinished(&registry.folder.join(STATE_FOLDER));
         for path in store::json_files(&registry.folder) {
-            match store::load::<Record>(&path, "/version") {
+            match Record::load(&path) {
                 Ok(Some(record)) if is_orphaned(&record) => {
                     record.state_file.iter().chain([&path]).for_each(|file| drop(fs::remove_file(file)));
                 }
@@ -145,6 +151,7 @@ impl Registry {
         }
         let closed_reason = record.live.then(|| "The forge-mcp daemon ended unexpectedly".to_owned());
         let session = Arc::new(Session::new(record, Lifecycle::new(inactive, closed_reason), self.store.clone()));
+        session.retained.oversight.keep_log_in(self.folder.join(AUDIT_FOLDER).join(format!("{}.jsonl", session.id)));
         index.reserved.insert(key.clone(), session.clone());
         Ok(Reservation { registry: self, key, session })
     }
@@ -177,6 +184,8 @@ impl Registry {
     pub fn state_file(&self, record: &Record, caller: &Caller) -> PathBuf {
         let is_free = |file: &PathBuf| file.symlink_metadata().is_err() && !self.state_files().contains(file);
         let pool = reach::pool_folder(caller).filter(|_| record.kind == Kind::Named);
+        // A file there becomes a session again without its record, and so without its policies.
+        let pool = pool.filter(|_| record.policies.is_empty());
         let pool = pool.filter(|_| forge_system::SYSTEM.is_plain_name(&record.name));
         pool.map(|folder| folder.join(format!("{}.json", record.name))).filter(is_free).unwrap_or_else(|| {
             let folder = caller.settings.fleet.state_dir.clone().unwrap_or_else(|| self.folder.join(STATE_FOLDER));
@@ -231,7 +240,8 @@ impl Registry {
         let (settings, browser) = (&caller.settings, &caller.config().browser);
         let mut record = Record::new(Kind::Default, &caller.slot.name, &caller.slot, &settings.client_id);
         record.follow_engine(browser);
-        if caller.config().shared_browser_context {
+        // A token's policy must not come to hold for everybody else.
+        if caller.config().shared_browser_context && caller.slot.policy.is_none() {
             record.creator = format!("{SHARED_SLOT}-{:.10}", settings.client_id);
             (record.name, record.ends_with) = (record.creator.clone(), Some(settings.client_id.clone()));
         }

@@ -81,7 +81,7 @@ impl Sessions {
 
     /// The hand-offs that are waiting, oldest first.
     pub fn open_requests(&self) -> Vec<Request> {
-        let latest = self.at_desks(Place::ALL).into_iter().filter_map(|session| session.attendance.request());
+        let latest = self.at_desks(Place::ALL).into_iter().flat_map(|session| session.requests());
         let mut open: Vec<_> = latest.filter(Request::is_open).collect();
         open.sort_by_cached_key(|request| request.listed().since);
         open
@@ -182,7 +182,7 @@ impl Sessions {
             closing::record_loss(session, gate).await;
         }
         let record = session.record();
-        let saved = session.saved.read(&record).await?.unwrap_or_default();
+        let saved = self.saved_state(session, &record, caller).await?.unwrap_or_default();
         if record.seed_pending || record.fell_back {
             return Ok(saved);
         }
@@ -191,6 +191,26 @@ impl Sessions {
         };
         login.forge.tabs = saved.forge.tabs;
         Ok(login)
+    }
+
+    /// What a closed session starts with. For one that was fenced off a profile, that is at first the profile's login.
+    pub(super) async fn saved_state(
+        &self,
+        session: &Session,
+        record: &Record,
+        caller: &Caller,
+    ) -> Result<Option<Saved>> {
+        let saved = session.saved.read(record).await?;
+        if !record.copy_pending {
+            return Ok(saved);
+        }
+        let mut on_profile = record.clone();
+        on_profile.forget_policies();
+        let Some(mut login) = self.launcher.read_profile(&on_profile, session.as_member(), caller).await? else {
+            return Ok(saved);
+        };
+        login.forge.tabs = saved.unwrap_or_default().forge.tabs;
+        Ok(Some(login))
     }
 
     /// Writes the whole state now, and gives the file and what it lacks.
@@ -204,9 +224,10 @@ impl Sessions {
             return Ok((file, not_carried));
         }
         // Its own file, if any, ends with it. This copy is the caller's.
+        session.policies(caller).check_code("a copy of this state")?;
         let copy = caller.off_thread(move |caller| {
             let (file, _) = caller.files.create_stamped("storage-state", "json", Timestamp::now())?;
-            state.write(&file).map(|()| file)
+            state.write(&file, None).map(|()| file)
         });
         Ok((copy.await?, not_carried))
     }

@@ -9,6 +9,7 @@ use crate::{
     Error,
     error::Result,
     fs::{off_thread, write_private},
+    vault::Vault,
 };
 
 #[async_trait]
@@ -27,7 +28,7 @@ pub(crate) trait Store: Send + Sync {
 }
 
 /// The store of a fleet, whose records are in this folder.
-pub(crate) struct Disk(pub PathBuf);
+pub(crate) struct Disk(pub PathBuf, pub Vault);
 
 impl Disk {
     fn record_file(&self, record: &Record) -> PathBuf {
@@ -38,15 +39,17 @@ impl Disk {
 #[async_trait]
 impl Store for Disk {
     async fn read_state(&self, file: PathBuf) -> Result<Option<Saved>> {
-        Saved::load(file).await
+        Saved::load(file, &self.1).await
     }
 
     async fn read_tabs(&self, file: PathBuf) -> Option<Tabs> {
-        off_thread(move || Saved::read(&file).map(|state| state.forge.tabs)).await.ok()
+        let vault = self.1.clone();
+        off_thread(move || Saved::read(&file, Some(&vault)).map(|state| state.forge.tabs)).await.ok()
     }
 
     async fn write_state(&self, file: PathBuf, state: Arc<Saved>) -> Result<()> {
-        off_thread(move || state.write(&file)).await
+        let vault = self.1.clone();
+        off_thread(move || state.write(&file, Some(&vault))).await
     }
 
     async fn write_record(&self, record: Record) -> Result<()> {

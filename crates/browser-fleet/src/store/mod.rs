@@ -27,6 +27,8 @@ use crate::{
 
 /// The version of every format under this module.
 pub(crate) const FORMAT_VERSION: u64 = 1;
+/// That of a record with policies and of an encrypted state. An earlier release must refuse those, and not misread them.
+const GUARDED_VERSION: u64 = 2;
 
 /// The JSON files in a folder of ours, if it exists.
 pub(crate) fn json_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -35,18 +37,25 @@ pub(crate) fn json_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<>
 
 /// Reads a JSON file whose format version, if it has one, is at the JSON pointer `version`.
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path, version: &str) -> Result<T> {
+    from_json(parse_json(path, &read_text(path)?)?, path, version, FORMAT_VERSION)
+}
+
+fn parse_json(path: &Path, text: &str) -> Result<Value> {
+    serde_json::from_str(text).map_err(|error| Error::Damaged { path: path.to_owned(), cause: error.to_string() })
+}
+
+fn from_json<T: DeserializeOwned>(json: Value, path: &Path, version: &str, newest: u64) -> Result<T> {
     let damaged = |cause: String| Error::Damaged { path: path.to_owned(), cause };
-    let json: Value = serde_json::from_str(&read_text(path)?).map_err(|error| damaged(error.to_string()))?;
     match json.pointer(version).and_then(Value::as_u64) {
-        Some(found) if found > FORMAT_VERSION => Err(Error::Newer { path: path.to_owned(), found }),
+        Some(found) if found > newest => Err(Error::Newer { path: path.to_owned(), found }),
         _ if !json.is_object() => Err(damaged("it is not a JSON object".into())),
         _ => serde_path_to_error::deserialize(json).map_err(|error| damaged(error.to_string())),
     }
 }
 
-/// Like [`read_json`] for a file of our own: a missing one is `None`, and a damaged one is moved out of harm's way.
-pub(crate) fn load<T: DeserializeOwned>(path: &Path, version: &str) -> Result<Option<T>> {
-    match read_json(path, version) {
+/// Takes the reading of a file of our own: a missing one is `None`, and a damaged one is moved out of harm's way.
+fn loaded<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
         Err(Error::File { source, .. }) if source.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(Error::Damaged { path, cause }) => {
             let mut aside = path.clone().into_os_string();
@@ -56,4 +65,9 @@ pub(crate) fn load<T: DeserializeOwned>(path: &Path, version: &str) -> Result<Op
         }
         other => other.map(Some),
     }
+}
+
+/// Reads a file of our own that has only ever had one format.
+pub(crate) fn load<T: DeserializeOwned>(path: &Path, version: &str) -> Result<Option<T>> {
+    loaded(read_json(path, version))
 }

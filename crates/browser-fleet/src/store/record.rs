@@ -1,17 +1,19 @@
 //! What a session is, apart from its state: the file `sessions/<id>.json`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use browser_driver::Size;
 use forge_primitives::{BrowserType, ProfileMode, RunTransport, SessionSlot, random_id};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::FORMAT_VERSION;
+use super::{FORMAT_VERSION, GUARDED_VERSION, from_json, loaded, parse_json};
 use crate::{
+    Error,
     caller::{Caller, reach},
-    config::{BrowserConfig, BrowserName, EngineName},
+    config::{BrowserConfig, BrowserName, EngineName, Policies},
     error::Result,
+    fs::read_text,
 };
 
 /// The [`Record::attached`] of a session that works through the relay.
@@ -70,6 +72,14 @@ pub(crate) struct Record {
     /// Set while it is live. Found set in a file, it means that the daemon died.
     pub live: bool,
     pub run: Option<RunInfo>,
+    #[serde(default, skip_serializing_if = "Policies::is_empty")]
+    pub policies: Policies,
+    /// The profile that it would be on, were it not fenced.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copied_profile: Option<PathBuf>,
+    /// Whether it has yet to get its copy of that profile's login.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub copy_pending: bool,
     pub created_at: Timestamp,
     pub last_used_at: Timestamp,
 }
@@ -119,9 +129,72 @@ impl Record {
             fell_back: false,
             live: false,
             run: None,
+            policies: Policies::default(),
+            copied_profile: None,
+            copy_pending: false,
             created_at: Timestamp::now(),
             last_used_at: Timestamp::now(),
         }
+    }
+
+    /// A missing file is `None`, and a damaged one is set aside.
+    pub fn load(path: &Path) -> Result<Option<Self>> {
+        loaded(read_text(path).and_then(|text| parse_json(path, &text)).and_then(|json| {
+            let newest = if json["policies"].is_array() { GUARDED_VERSION } else { FORMAT_VERSION };
+            from_json(json, path, "/version", newest)
+        }))
+    }
+
+    /// Puts it under these policies too. A profile is shared, so it then has a context of its own with a copy of that login.
+    pub fn narrow(&mut self, more: &Policies) {
+        self.policies = self.policies.and(more);
+        if self.policies.is_empty() {
+            return;
+        }
+        self.version = GUARDED_VERSION;
+        if let Some(profile) = self.profile.take() {
+            self.copied_profile = Some(profile);
+            self.copy_pending = !std::mem::take(&mut self.seed_pending);
+            self.profile_mode = ProfileMode::Isolated;
+            self.owns_profile = false;
+            self.fell_back = false;
+        }
+    }
+
+    /// For a default session that has been wiped: what comes next is another, under the policies of its own caller.
+    pub fn forget_policies(&mut self) {
+        self.policies = Policies::default();
+        self.version = FORMAT_VERSION;
+        self.copy_pending = false;
+        if let Some(profile) = self.copied_profile.take() {
+            self.profile = Some(profile);
+            self.profile_mode = ProfileMode::Persistent;
+        }
+    }
+
+    /// Refuses a caller whose policies the session would not keep to, and a session whose own cannot be held.
+    pub fn check_fence(&self, caller: &Caller) -> Result<()> {
+        if self.policies.is_empty() && caller.policies.is_empty() {
+            return Ok(());
+        }
+        self.policies.check_count()?;
+        let config = self.browser_config(&caller.config().browser);
+        let obstacle = match () {
+            () if self.attached.as_deref() == Some(RELAY) => "through the relay, in a person's own browser",
+            () if self.engine != EngineName::Native => "on the playwright engine",
+            () if self.attached.is_some() || config.is_attached() => "in a browser that forge-mcp has not started",
+            () if caller.settings.remote.as_ref().is_some_and(|it| it.when == Some(crate::config::When::Always)) => {
+                "in a remote browser"
+            }
+            () if self.policies.keep_to(&caller.policies) => return Ok(()),
+            () => {
+                return Err(Error::Refused(format!(
+                    "The session \"{}\" may do more than your policy allows. Fork it: a fork has its login, and your policy.",
+                    self.name
+                )));
+            }
+        };
+        Err(Error::Refused(format!("A policy cannot be held {obstacle}, so nothing was done.")))
     }
 
     /// Has the session run on the engine, and the kind of browser, that these settings ask for.
@@ -130,10 +203,11 @@ impl Record {
         self.browser_name = config.browser_name;
     }
 
-    /// The record as it stands for this caller. A default session moves to the engine that its caller now asks for.
+    /// The record as it stands for this caller. A default session takes on its caller's engine and policies.
     pub fn for_caller(mut self, caller: &Caller) -> Self {
         if self.kind == Kind::Default {
             self.follow_engine(&caller.config().browser);
+            self.narrow(&caller.policies);
         }
         self
     }
@@ -145,8 +219,9 @@ impl Record {
 
     /// Refuses a caller of its project who may not use its login. A named session is there for the whole project.
     pub fn check_reach(&self, caller: &Caller) -> Result<()> {
-        if self.kind != Kind::Named && !self.is_isolated() && self.creator != caller.slot.name {
-            reach::check_may_borrow(caller, self.profile.as_deref())?;
+        let has_borrowed_login = !self.is_isolated() || self.copied_profile.is_some();
+        if self.kind != Kind::Named && has_borrowed_login && self.creator != caller.slot.name {
+            reach::check_may_borrow(caller, self.profile.as_deref().or(self.copied_profile.as_deref()))?;
         }
         let is_in_pool = |file: &&PathBuf| self.creator.is_empty() || file.starts_with(&caller.files.workspace);
         let file = self.state_file.as_ref().filter(|file| !file.ends_with(format!("{}.json", self.id)));
@@ -157,7 +232,8 @@ impl Record {
     pub fn browser_config(&self, callers: &BrowserConfig) -> BrowserConfig {
         let mut config = callers.clone();
         config.isolated = self.is_isolated();
-        if self.profile.is_some() {
+        config.policies = self.policies.clone();
+        if self.profile.is_some() || self.copied_profile.is_some() {
             config.cdp_endpoint = None;
         }
         let launch = &mut config.launch_options;

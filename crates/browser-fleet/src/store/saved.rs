@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use browser_driver::{Cookie, OriginState, StorageState};
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT_VERSION, Tabs, load, read_json};
+use super::{FORMAT_VERSION, GUARDED_VERSION, Tabs, from_json, loaded, parse_json};
 use crate::{
     Error,
     error::Result,
-    fs::{off_thread, write_private},
+    fs::{off_thread, read_text, write_private},
+    vault::{Sealed, Vault},
 };
 
+const SEALED_AS: &str = "state";
 const VERSION_POINTER: &str = "/forge/version";
 /// A state is in the memory of the shared daemon several times over while it is read or written.
 const MAX_STATE_BYTES: u64 = 128 << 20;
@@ -52,7 +54,7 @@ fn current_version<S: serde::Serializer>(_: &u64, out: S) -> Result<S::Ok, S::Er
 
 /// Reads a storage-state file that the user names, upstream's or ours. It is never changed.
 pub fn read_storage_state(path: &Path) -> Result<StorageState> {
-    let Saved { cookies, origins, .. } = Saved::read(path)?;
+    let Saved { cookies, origins, .. } = Saved::read(path, None)?;
     Ok(StorageState { cookies, origins })
 }
 
@@ -65,7 +67,9 @@ fn check_size(path: &Path, bytes: u64) -> Result<()> {
 }
 
 fn check_file_size(path: &Path) -> Result<()> {
-    check_size(path, path.metadata().map_or(0, |file| file.len()))
+    // An encrypted state is a third larger.
+    let bytes = path.metadata().map_or(0, |file| file.len());
+    if bytes > MAX_STATE_BYTES / 3 * 4 + 1024 { check_size(path, bytes) } else { Ok(()) }
 }
 
 impl Saved {
@@ -73,12 +77,14 @@ impl Saved {
         Self { cookies, origins, forge: Extra { tabs, ..Extra::default() } }
     }
 
-    pub async fn load(path: PathBuf) -> Result<Option<Self>> {
-        off_thread(move || check_file_size(&path).and_then(|()| load(&path, VERSION_POINTER))).await
+    pub async fn load(path: PathBuf, vault: &Vault) -> Result<Option<Self>> {
+        let vault = vault.clone();
+        off_thread(move || loaded(Self::read(&path, Some(&vault)))).await
     }
 
-    pub async fn store(self, path: PathBuf) -> Result<()> {
-        off_thread(move || self.write(&path)).await
+    pub async fn store(self, path: PathBuf, vault: &Vault) -> Result<()> {
+        let vault = vault.clone();
+        off_thread(move || self.write(&path, Some(&vault))).await
     }
 
     /// Leaves what even a browser that closed in good order does not keep in its profile.
@@ -89,15 +95,32 @@ impl Saved {
     }
 
     /// Reads a file without changing it. This blocks.
-    pub(super) fn read(path: &Path) -> Result<Self> {
+    pub(super) fn read(path: &Path, vault: Option<&Vault>) -> Result<Self> {
         check_file_size(path)?;
-        read_json(path, VERSION_POINTER)
+        let text = read_text(path)?;
+        let mut json = parse_json(path, &text)?;
+        if json["forge"]["sealed"].is_object() && json["forge"]["version"] == GUARDED_VERSION {
+            let refusal = format!(
+                "{} is an encrypted state, which only its own session opens. Resume or fork that.",
+                path.display()
+            );
+            let sealed: Sealed = from_json(json["forge"]["sealed"].take(), path, VERSION_POINTER, FORMAT_VERSION)?;
+            let bytes = vault.ok_or(Error::Refused(refusal))?.open(&sealed, SEALED_AS, path)?;
+            json = parse_json(path, &String::from_utf8_lossy(&bytes))?;
+        } else {
+            check_size(path, text.len() as u64)?;
+        }
+        from_json(json, path, VERSION_POINTER, FORMAT_VERSION)
     }
 
-    /// This blocks.
-    pub fn write(&self, path: &Path) -> Result<()> {
-        let bytes = serde_json::to_vec(self).expect("state serializes");
+    /// It is encrypted if a vault is given, and set to do that. This blocks.
+    pub fn write(&self, path: &Path, vault: Option<&Vault>) -> Result<()> {
+        let mut bytes = serde_json::to_vec(self).expect("state serializes");
         check_size(path, bytes.len() as u64)?;
+        if let Some(vault) = vault.filter(|vault| vault.settings().encrypts_state) {
+            let sealed = vault.seal(&bytes, SEALED_AS)?;
+            bytes = serde_json::json!({ "forge": { "version": GUARDED_VERSION, "sealed": sealed } }).to_string().into();
+        }
         write_private(path, &bytes)
     }
 }
@@ -142,9 +165,9 @@ mod tests {
         fn state_comes_back_as_it_was_written(state in saved()) {
             let folder = tempfile::tempdir().unwrap();
             let path = folder.path().join("state.json");
-            state.write(&path).unwrap();
+            state.write(&path, None).unwrap();
             prop_assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
-            prop_assert_eq!(load::<Saved>(&path, VERSION_POINTER).unwrap(), Some(state));
+            prop_assert_eq!(loaded(Saved::read(&path, None)).unwrap(), Some(state));
         }
 
         #[test]
@@ -153,7 +176,7 @@ mod tests {
             let (path, bytes) = (folder.path().join("state.json"), serde_json::to_vec(&state).unwrap());
             let kept = &bytes[..cut.index(bytes.len())];
             fs::write(&path, kept).unwrap();
-            prop_assert!(load::<Saved>(&path, VERSION_POINTER).unwrap_err().to_string().contains("set aside"));
+            prop_assert!(loaded(Saved::read(&path, None)).unwrap_err().to_string().contains("set aside"));
             let left: Vec<_> = fs::read_dir(folder.path()).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap()).collect();
             prop_assert!(!path.exists() && left == [kept]);
         }
@@ -163,9 +186,9 @@ mod tests {
     fn a_state_over_the_limit_leaves_the_last_good_file() {
         let folder = tempfile::tempdir().unwrap();
         let (path, mut state) = (folder.path().join("state.json"), Saved::default());
-        state.write(&path).unwrap();
+        state.write(&path, None).unwrap();
         state.forge.visited = vec!["x".repeat(MAX_STATE_BYTES as usize)];
-        assert!(state.write(&path).unwrap_err().to_string().contains("at most 128 MiB"));
+        assert!(state.write(&path, None).unwrap_err().to_string().contains("at most 128 MiB"));
         assert!(read_storage_state(&path).is_ok());
     }
 
@@ -174,7 +197,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("state.json");
         fs::write(&path, r#"{"cookies": 7, "forge": {"version": 2}}"#).unwrap();
-        assert!(matches!(load::<Saved>(&path, VERSION_POINTER), Err(Error::Newer { found: 2, .. })));
+        assert!(matches!(loaded(Saved::read(&path, None)), Err(Error::Newer { found: 2, .. })));
         assert!(path.exists());
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     Error,
     answer::{
         Line, Reader,
-        code::{Step, Text, locator_language},
+        code::{Step, locator_language},
     },
     caller::Caller,
     config::Timeouts,
@@ -63,7 +63,11 @@ impl<'a> Context<'a> {
     /// The current page, unless a dialog or file chooser has to be answered first.
     pub async fn unblocked_page(&self) -> Result<Page> {
         let page = self.tab().await?.page;
-        if page.modals().is_empty() { Ok(page) } else { Err(self.blocked()) }
+        if page.awaits_approval() {
+            // The person may be about to answer. If not, the call is refused.
+            let _ = tokio::time::timeout(self.timeouts().action(), page.until_approval_is_over()).await;
+        }
+        if page.modals().is_empty() && !page.awaits_approval() { Ok(page) } else { Err(self.blocked()) }
     }
 
     /// The current page, once it is known to answer.
@@ -91,6 +95,14 @@ impl<'a> Context<'a> {
     }
 
     pub fn blocked(&self) -> Error {
+        let held = self.live.current_tab().filter(|tab| tab.page.awaits_approval());
+        let mut waiting = self.session.retained.oversight.waiting().into_iter().map(|request| request.listed());
+        if let Some(listed) = held.and_then(|tab| waiting.rfind(|listed| listed.tab.as_str() == tab.page.id())) {
+            return Error::Reported(format!(
+                "Error: The form that this tab has sent waits for a person's approval. {}\nCall again to go on waiting, or navigate to give it up.",
+                listed.directions()
+            ));
+        }
         Error::Reported(format!("Error: Tool \"{}\" does not handle the modal state.", self.tool.name))
     }
 
@@ -243,17 +255,6 @@ impl<'a> Context<'a> {
 
     pub fn result(&mut self, text: impl Into<Line>) {
         self.reply.results.push(text.into());
-    }
-
-    /// What to type for `text`, which may be the name of a secret, and how the code shows it.
-    pub fn secret_or<'t>(&self, text: &'t str) -> (&'t str, Text<'t>)
-    where
-        'a: 't,
-    {
-        match self.caller.config().secrets.get(text).filter(|value| !value.is_empty()) {
-            Some(value) => (value, Text::Secret(text)),
-            None => (text, Text::Plain(text)),
-        }
     }
 }
 

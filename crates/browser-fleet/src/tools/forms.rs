@@ -6,7 +6,7 @@ use browser_driver::{Page, SelectBy, Target};
 use futures_util::FutureExt;
 use serde::Deserialize;
 
-use super::{Context, arguments};
+use super::{Context, Entry, arguments};
 use crate::{
     answer::code::{Step, quote},
     error::Result,
@@ -34,7 +34,8 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
     let (page, target) = cx.page_and_target(&arguments.target).await?;
     let (submit, slowly, limit) =
         (arguments.submit == Some(true), arguments.slowly == Some(true), cx.timeouts().action());
-    let (text, shown) = cx.secret_or(&arguments.text);
+    let entry = Entry::of(&arguments.text, cx.session, cx.caller)?;
+    let shown = entry.shown();
     if slowly {
         cx.code(format!(
             "await page.{}.pressSequentially({});",
@@ -47,13 +48,11 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
     if submit {
         cx.step(Step::Press(&target.code, "Enter"));
     }
-    let is_lean = cx.is_lean();
     let typing = async {
         if slowly {
-            page.focus(&target, limit).await?;
-            page.type_text(text).await?;
+            entry.press(&page, &target, limit).await?;
         } else {
-            fill(&page, &target, text, limit, is_lean).await?;
+            entry.fill(&page, &target, limit).await?;
         }
         if submit {
             page.focus(&target, limit).await?;
@@ -89,9 +88,10 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
         page.announce(&format!("Fill {}", target.locator), browser_driver::Spot::Element(&target), limit).await;
         let filling = match r#type {
             Control::Textbox | Control::Slider => {
-                let (text, shown) = cx.secret_or(value);
-                cx.step(Step::Fill(&target.code, shown));
-                fill(&page, &target, text, limit, is_lean).boxed()
+                let entry = Entry::of(value, cx.session, cx.caller)?;
+                cx.step(Step::Fill(&target.code, entry.shown()));
+                let (page, target) = (&page, &target);
+                async move { entry.fill(page, target, limit).await }.boxed()
             }
             Control::Checkbox | Control::Radio => {
                 cx.step(Step::SetChecked(&target.code, value == "true"));
@@ -110,11 +110,6 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
         }
     }
     Ok(())
-}
-
-/// Upstream sets a slider's value with no input, and only that of an `<input>`.
-async fn fill(page: &Page, target: &Target, text: &str, limit: Duration, is_lean: bool) -> browser_driver::Result<()> {
-    if is_lean { page.fill_or_slide(target, text, limit).await } else { page.fill(target, text, limit).await }
 }
 
 /// Upstream chooses only from a `<select>`.

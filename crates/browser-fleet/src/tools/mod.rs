@@ -22,6 +22,7 @@ mod routes;
 mod scene;
 mod table;
 mod tabs;
+mod typing;
 mod verify;
 mod video;
 mod wait;
@@ -41,6 +42,7 @@ pub(crate) use self::{
     capture::format_of,
     scene::{Scene, aim_of},
     table::{ANNOTATE, BATCH, CONSOLE, NAVIGATE, RUN_CODE, SCREENSHOT, SNAPSHOT, StepKind, Tool, row},
+    typing::{Entry, refuse_stored_secrets},
 };
 use crate::{
     Error,

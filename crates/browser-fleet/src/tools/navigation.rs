@@ -3,7 +3,7 @@
 use forge_primitives::Upstream;
 
 use super::{Context, Nothing, arguments};
-use crate::{answer::code::Step, caller::check_url, error::Result};
+use crate::{Error, answer::code::Step, caller::check_url, config::destination_of, error::Result, fence::Event};
 
 /// The hosts besides `localhost` that upstream, from 0.0.86 on, takes to have no TLS.
 const LOCAL_HOSTS: [&str; 3] = ["127.0.0.1", "0.0.0.0", "[::1]"];
@@ -22,7 +22,14 @@ impl Context<'_> {
 
     /// Opens a checked URL in the current tab.
     pub async fn go_to(&mut self, url: &str) -> Result<()> {
+        if let Some(to) = destination_of(url).filter(|to| !self.live.config.policies.admit(to)) {
+            let request = self.caller.redact(to.to_string());
+            self.session.audit(self.caller, Event::Blocked { request: &request, by: "allow" });
+            self.session.note(format!("The policy blocked {request}: it is not among the origins that are allowed."));
+            return Err(Error::Refused(format!("The policy does not allow {request}, so the tab stays where it is.")));
+        }
         let tab = self.tab().await?;
+        tab.page.give_up_held_document();
         self.show_page();
         self.step(Step::Navigate(url));
         // As upstream does, the answer then shows what has to be answered first.

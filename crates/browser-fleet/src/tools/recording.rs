@@ -103,6 +103,10 @@ impl Recording {
                 || recorded.step.arguments.is_empty() && !cx.tool.closes_tab
             {
                 recorded.step.then = sequel(&before, &after, cx.tool.may_send(), !stays);
+                // A page saves its layout or a draft when it sees fit, and that may fall into any step.
+                if !recorded.step.is_press() {
+                    recorded.step.then.sends = None;
+                }
             }
             recorded.ended_on = Some((page.id().to_owned(), after.address));
         }
@@ -166,7 +170,7 @@ fn put_portraits(recorded: &mut Recorded, described: &HashMap<String, Described>
 /// A secret that was typed as its value is typed by its name from now on.
 fn name_secrets(step: &mut Step, caller: &Caller) {
     for text in step.typed() {
-        if let Some((name, _)) = caller.config().secrets.iter().find(|(_, value)| !value.is_empty() && *value == text) {
+        if let Some((name, _)) = caller.secret_values().iter().find(|(_, value)| !value.is_empty() && *value == text) {
             name.clone_into(text);
         }
     }

@@ -155,7 +155,7 @@ impl Context<'_> {
     pub fn as_configured(&self, options: SnapshotOptions) -> SnapshotOptions {
         let config = self.caller.config();
         SnapshotOptions {
-            secrets: config.secrets.clone(),
+            secrets: self.caller.secret_values(),
             is_steady: config.snapshot.mode == SnapshotMode::Diff,
             ..options
         }

@@ -10,7 +10,8 @@ use crate::{
     Error,
     answer::code::quote,
     error::Result,
-    network::{MAX_ROUTES, Route, Routes, glob},
+    glob::glob,
+    network::{MAX_ROUTES, Route, Routes},
 };
 
 const SHOWN_BODY_CHARS: usize = 50;

@@ -7,13 +7,13 @@ use serde_json::Value;
 
 use super::{
     Context, annotate, capture, child::Rewording, cookies, files, find, forms, inspect, lean, mouse, navigation,
-    network, parse, playwright, pointer, routes, tabs, verify, video, wait, web_storage, webmcp,
+    network, parse, playwright, pointer, routes, tabs, typing, verify, video, wait, web_storage, webmcp,
 };
 use crate::{
     Error,
     answer::Output,
     caller::{Caller, check_address, check_url},
-    config::EngineName,
+    config::{EngineName, Policies},
     engine::{Effect, Landing},
     error::Result,
 };
@@ -31,6 +31,8 @@ pub(crate) struct Tool {
     pub is_repeatable: bool,
     /// Whether it needs the grant to run Playwright code.
     pub runs_code: bool,
+    /// Whether it can run the caller's code, or give out cookies or storage.
+    needs_code: bool,
     /// Whether it is there only with `--lean`.
     is_lean: bool,
     /// Whether it closes the current tab, and with the last one the session.
@@ -89,13 +91,13 @@ const TOOLS: &[Tool] = tools! {
     "emulate_media" => tabs::emulate_media, lasting();
     "handle_dialog" => tabs::handle_dialog, inputs();
     "snapshot" => inspect::snapshot, repeatable();
-    "evaluate" => inspect::evaluate, acts(), giving(Output::Computed), in_flows(|_| Some(StepKind::Reads));
+    "evaluate" => inspect::evaluate, acts(), giving(Output::Computed), in_flows(|_| Some(StepKind::Reads)), needing_code();
     "console_messages" => inspect::console_messages, repeatable();
-    "get_config" => inspect::get_config, revealing_tabs_if(|_| false);
-    "run_code_unsafe" => playwright::run_code, inputs(), running_code(), giving(Output::Computed), lasting();
-    "resume" => playwright::resume, inputs(), in_flows(|_| None);
-    "start_tracing" => playwright::start_tracing;
-    "stop_tracing" => playwright::stop_tracing, giving(Output::Trace);
+    "get_config" => inspect::get_config, revealing_tabs_if(|_| false), needing_code();
+    "run_code_unsafe" => playwright::run_code, inputs(), running_code(), giving(Output::Computed), lasting(), needing_code();
+    "resume" => playwright::resume, inputs(), in_flows(|_| None), needing_code();
+    "start_tracing" => playwright::start_tracing, needing_code();
+    "stop_tracing" => playwright::stop_tracing, giving(Output::Trace), needing_code();
     "start_recording" => playwright::start_recording;
     "stop_recording" => playwright::stop_recording;
     "find" => find::find;
@@ -111,8 +113,8 @@ const TOOLS: &[Tool] = tools! {
     "take_screenshot" => capture::screenshot, repeatable(), in_flows(|it| it.contains_key("filename").then_some(StepKind::Does));
     "pdf_save" => capture::pdf, replayed();
     "network_requests" => network::list, repeatable(), reworded(Rewording::NetworkRequests);
-    "network_request" => network::show;
-    "route" => routes::add, lasting();
+    "network_request" => network::show, needing_code();
+    "route" => routes::add, lasting(), needing_code();
     "route_list" => routes::list, revealing_tabs_if(|_| false);
     "unroute" => routes::remove, lasting();
     "network_state_set" => routes::set_network_state, lasting();
@@ -122,20 +124,20 @@ const TOOLS: &[Tool] = tools! {
     "mouse_down" => mouse::button::<true>, inputs(), captioned(|_| Some("Mouse down".into()));
     "mouse_up" => mouse::button::<false>, inputs(), captioned(|_| Some("Mouse up".into()));
     "mouse_wheel" => mouse::wheel, captioned(|_| Some("Scroll".into())), replayed();
-    "cookie_list" => cookies::list;
-    "cookie_get" => cookies::get;
+    "cookie_list" => cookies::list, needing_code();
+    "cookie_get" => cookies::get, needing_code();
     "cookie_set" => cookies::set, stores();
     "cookie_delete" => cookies::delete, stores(), reworded(Rewording::CookieDelete);
     "cookie_clear" => cookies::clear, stores();
-    "storage_state" => cookies::save_state, giving(Output::StorageState);
+    "storage_state" => cookies::save_state, giving(Output::StorageState), needing_code();
     "set_storage_state" => cookies::restore_state, stores();
-    "localstorage_list" => web_storage::list::<true>;
-    "localstorage_get" => web_storage::get::<true>;
+    "localstorage_list" => web_storage::list::<true>, needing_code();
+    "localstorage_get" => web_storage::get::<true>, needing_code();
     "localstorage_set" => web_storage::set::<true>, stores();
     "localstorage_delete" => web_storage::delete::<true>, stores();
     "localstorage_clear" => web_storage::clear::<true>, stores();
-    "sessionstorage_list" => web_storage::list::<false>;
-    "sessionstorage_get" => web_storage::get::<false>;
+    "sessionstorage_list" => web_storage::list::<false>, needing_code();
+    "sessionstorage_get" => web_storage::get::<false>, needing_code();
     "sessionstorage_set" => web_storage::set::<false>, stores();
     "sessionstorage_delete" => web_storage::delete::<false>, stores();
     "sessionstorage_clear" => web_storage::clear::<false>, stores();
@@ -152,6 +154,7 @@ const TOOLS: &[Tool] = tools! {
     "video_chapter" => video::chapter;
     "video_show_actions" => video::show_actions;
     "video_hide_actions" => video::hide_actions;
+    "secrets" => typing::list, revealing_tabs_if(|_| false);
     "webmcp_call" => webmcp::call, inputs();
     "read" => lean::read::read, lean(), repeatable(), in_flows(lean::read::as_step);
     "wait" => lean::wait::wait, lean(), repeatable(), replayed();
@@ -198,6 +201,7 @@ impl Tool {
             effect: Effect::Looks,
             is_repeatable: false,
             runs_code: false,
+            needs_code: false,
             is_lean: false,
             closes_tab: false,
             asks_person: false,
@@ -233,6 +237,10 @@ impl Tool {
 
     const fn running_code(self) -> Self {
         Self { runs_code: true, ..self }
+    }
+
+    const fn needing_code(self) -> Self {
+        Self { needs_code: true, ..self }
     }
 
     const fn lean(self) -> Self {
@@ -303,6 +311,17 @@ impl Tool {
             caller.check_may_run_code()?;
         }
         self.address(arguments).map_or(Ok(()), check_address)
+    }
+
+    /// Refuses what these policies do not allow, as far as the browser would not.
+    pub fn check_policies(&self, arguments: &Arguments, policies: &Policies, caller: &Caller) -> Result<()> {
+        if self.needs_code {
+            policies.check_code(self.name)?;
+        }
+        match self.address(arguments).filter(|url| !url.is_empty() && !policies.is_empty()) {
+            Some(url) => policies.check_scheme(&check_url(url, &caller.files)?),
+            None => Ok(()),
+        }
     }
 
     /// Whether it leaves the tabs as they are.

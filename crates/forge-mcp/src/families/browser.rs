@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Capability, Translate};
+use super::{Capability, Extras, Translate};
 use crate::{ToolCall, ToolSpec, capture};
 
 const CLOSE: &str = "Close the current tab. Your other tabs stay open, and so do other agents'. When the last tab of an \
@@ -24,6 +24,9 @@ const HAND_OFF: &str = "Ask a person to do something in one of your tabs that yo
     in or solving a CAPTCHA. First call with waitSeconds 0 and show them the link. Then repeat the call without it \
     until they answer.";
 
+const SECRETS: &str = "List the names of the secrets that you may type, and where. Give a name as the text of \
+    browser_type or browser_fill_form, and its value is typed.";
+
 pub(super) const ANNOTATE: &str = "browser_annotate";
 pub(super) const HAND_OFF_TOOL: &str = "browser_hand_off";
 pub(super) const WAIT: &str = "waitSeconds";
@@ -36,7 +39,8 @@ struct HandOff {
     tab: String,
 }
 
-pub(super) fn tools(version: Upstream, capabilities: &[Capability], is_lean: bool) -> Vec<(ToolSpec, Translate)> {
+pub(super) fn tools(version: Upstream, capabilities: &[Capability], extras: Extras) -> Vec<(ToolSpec, Translate)> {
+    let Extras { is_lean, has_secrets } = extras;
     let is_wanted = |capability| capability == Capability::Core || capabilities.contains(&capability);
     let upstreams = capture::tools(version, is_wanted).into_iter().map(|mut spec| {
         match spec.name.as_str() {
@@ -53,7 +57,10 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability], is_lean: boo
         (ToolSpec::new::<NoArguments>("browser_end_host", "End the browser host", END_HOST), end_host),
         (handing_off, hand_off),
     ];
-    upstreams.chain(ours).chain(is_lean.then(super::lean::tools).unwrap_or_default()).collect()
+    let secrets = has_secrets.then(|| {
+        (ToolSpec::new::<NoArguments>("browser_secrets", "List secrets", SECRETS).read_only(), unchanged as Translate)
+    });
+    upstreams.chain(ours).chain(secrets).chain(is_lean.then(super::lean::tools).unwrap_or_default()).collect()
 }
 
 pub(super) fn unchanged(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, String> {

@@ -185,16 +185,23 @@ pub(crate) fn is_batchable(name: &str) -> bool {
     is_upstreams || name != lean::BATCH && lean::tools().iter().any(|(spec, _)| spec.name == name)
 }
 
+/// What adds tools to the `browser` family.
+#[derive(Clone, Copy)]
+pub(crate) struct Extras {
+    pub is_lean: bool,
+    pub has_secrets: bool,
+}
+
 /// The tools of `families`.
 pub(crate) fn tools(
     version: Upstream,
     families: &[Family],
     capabilities: &[Capability],
-    is_lean: bool,
+    extras: Extras,
     facade: &Arc<dyn BrowserFacade>,
 ) -> Vec<Box<dyn Tool>> {
     let mut routed =
-        if families.contains(&Family::Browser) { browser::tools(version, capabilities, is_lean) } else { Vec::new() };
+        if families.contains(&Family::Browser) { browser::tools(version, capabilities, extras) } else { Vec::new() };
     if families.contains(&Family::Flows) {
         routed.extend(flows::tools());
     }

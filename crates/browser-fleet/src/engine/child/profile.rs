@@ -9,6 +9,7 @@ use crate::{
     error::Result,
     hosts::{PROFILE_STATE_FILE, ProfileKeeper},
     store::Saved,
+    vault::Vault,
 };
 
 /// Older deletions have long reached the profile's own files.
@@ -45,8 +46,8 @@ pub(super) async fn until_free(folder: &Path) -> Result<(), DriverError> {
 }
 
 /// Keeps what the profile's own files lose, as the native engine does.
-pub(super) async fn write(folder: &Path, mut state: Saved, flushed: Flushed) -> Result<()> {
-    let mut visited = ProfileKeeper::load(folder, &mut Vec::new()).await?.forge.visited;
+pub(super) async fn write(folder: &Path, mut state: Saved, flushed: Flushed, vault: &Vault) -> Result<()> {
+    let mut visited = ProfileKeeper::load(folder, vault, &mut Vec::new()).await?.forge.visited;
     visited.extend(state.origins.iter().map(|origin| origin.origin.clone()));
     visited.sort();
     visited.dedup();
@@ -56,5 +57,5 @@ pub(super) async fn write(folder: &Path, mut state: Saved, flushed: Flushed) -> 
     if flushed == Flushed::Yes {
         state.keep_only_what_profiles_drop();
     }
-    state.store(folder.join(PROFILE_STATE_FILE)).await
+    state.store(folder.join(PROFILE_STATE_FILE), vault).await
 }

@@ -229,7 +229,8 @@ async fn write_profile(child: &Child, flushed: Flushed) -> Result<()> {
         return Ok(());
     };
     let state = child.known.lock().state.clone();
-    profile::write(folder, state, flushed).await
+    let vault = child.caller.lock().vault.clone();
+    profile::write(folder, state, flushed, &vault).await
 }
 
 /// The login to put into the child, and whether it takes the place of the one that is there.
@@ -239,8 +240,9 @@ async fn login_to_put(child: &Child, login: Login, missing: &mut Vec<String>) ->
     let copy = child.copied_login.lock().take();
     // Read in any case, so that a file of a newer version is refused before it could be written over.
     let mut damage = Vec::new();
+    let vault = child.caller.lock().vault.clone();
     let on_profile = match child.process.storage.profile() {
-        Some(folder) => Some(ProfileKeeper::load(folder, &mut damage).await?),
+        Some(folder) => Some(ProfileKeeper::load(folder, &vault, &mut damage).await?),
         None => None,
     };
     missing.extend(damage);

@@ -82,7 +82,7 @@ async fn place_on_profile(hosts: &Hosts, request: &Start<'_>, folder: PathBuf) -
                     holder.capture(Depth::Whole).await?;
                     holder.state(Portion::TabsAndLogin).unwrap_or_default()
                 }
-                None => ProfileKeeper::load(&folder, &mut Vec::new()).await?,
+                None => ProfileKeeper::load(&folder, &request.caller.vault, &mut Vec::new()).await?,
             }
         }
         (None, claim) => {

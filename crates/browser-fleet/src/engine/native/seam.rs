@@ -142,6 +142,7 @@ impl Engine for Native {
         if let Some(slot) = self.host_slot().filter(|_| self.is_guest() && self.host.browser.is_closed()) {
             slot.reserve_tabs(tabs_to_keep(self).list.into_iter().map(|tab| tab.id));
         }
+        self.retained.oversight.abandon_waiting();
         self.retained.recorder.cut().await;
         let losses: Vec<String> = self.runner_slots().iter().filter_map(|slot| slot.close()).collect();
         if mode == CloseMode::Suspend {

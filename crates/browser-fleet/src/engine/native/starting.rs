@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use browser_driver::{Error as DriverError, Holder, PageGroup};
+use browser_driver::{Confinement, Error as DriverError, Holder, PageGroup};
 use forge_primitives::ProfileMode;
 use parking_lot::Mutex;
 
@@ -16,20 +16,37 @@ use crate::{
     desks::Place,
     engine::Start,
     error::Result,
+    fence::Guard,
+    handoff::Links,
     hosts::{Host, Hosts, Lease, Source, context_options},
     node::RunnerSlot,
     store::{Kind, Record},
 };
 
-pub(in crate::engine) async fn start(hosts: &Hosts, request: Start<'_>) -> Result<Native> {
+pub(in crate::engine) async fn start(hosts: &Hosts, links: &Arc<Links>, request: Start<'_>) -> Result<Native> {
     let Start { record, caller, config, .. } = request;
-    let options = context_options(config, &caller.settings).await?;
+    let mut options = context_options(config, &caller.settings).await?;
+    options.has_secrets |= !caller.stored_secrets().is_empty();
+    let last_caller = Arc::new(Mutex::new(caller.clone()));
+    if config.policies.confinement() != Confinement::None {
+        let guard = Guard {
+            policies: config.policies.clone(),
+            session_id: record.id.clone(),
+            caller: last_caller.clone(),
+            links: links.clone(),
+            notes: request.retained.notes.clone(),
+            oversight: request.retained.oversight.clone(),
+        };
+        options.gate = Some(guard.open_gate(config, &caller.settings).await?);
+        options.proxy = None;
+    }
     let (lease, host) = find_host(hosts, &request).await?;
     let group = if host.profile.is_some() || record.attached.is_some() {
         PageGroup::on_profile(&host.browser, options).await?
     } else {
         // Named sessions come in bursts, which one spare would do little for. A person would see a spare window.
-        let suits_spare = record.kind == Kind::Default && !host.is_attached() && !options.has_windows;
+        let suits_spare =
+            record.kind == Kind::Default && !host.is_attached() && !options.has_windows && options.gate.is_none();
         match suits_spare.then(|| host.spare.take(&options)).flatten() {
             Some(spare) => spare,
             None => PageGroup::isolated(&host.browser, options).await?,
@@ -44,7 +61,7 @@ pub(in crate::engine) async fn start(hosts: &Hosts, request: Start<'_>) -> Resul
         retained: request.retained.clone(),
         contexts: Contexts::new(Context { name: None, runner: RunnerSlot::new(hosts.scratch.clone(), &group), group }),
         tabs: Mutex::default(),
-        caller: Arc::new(Mutex::new(caller.clone())),
+        caller: last_caller,
         lease: Mutex::new(Some(lease)),
         first_frame: Default::default(),
         owes_blank_tab: Default::default(),

@@ -3,7 +3,14 @@
 use serde_json::{Value, json};
 
 use super::step::{Kind, Step};
-use crate::{Error, answer::Title, caller::Caller, engine::child::Child, error::Result, tools::RUN_CODE};
+use crate::{
+    Error,
+    answer::Title,
+    caller::Caller,
+    engine::child::Child,
+    error::Result,
+    tools::{RUN_CODE, refuse_stored_secrets},
+};
 
 const RUN_ACTION: &str = include_str!("../../../node/run-action.js");
 const MAX_INTERRUPTIONS: usize = 50;
@@ -11,6 +18,10 @@ const MAX_INTERRUPTIONS: usize = 50;
 /// Gives what the step adds to its result.
 pub(super) async fn run(child: &Child, step: &Step, caller: &Caller) -> Result<Value> {
     let mut action = json!(step.kind);
+    if let Kind::Type { text, .. } = &step.kind {
+        refuse_stored_secrets([text.as_str()].into_iter(), caller)?;
+        action["text"] = json!(caller.config().secrets.get(text).unwrap_or(text));
+    }
     action["timeout"] = json!(step.limit.as_millis());
     if let Kind::Screenshot { path: None, .. } = step.kind {
         action["path"] = json!(caller.files.write(None, "page", "png", b"")?);

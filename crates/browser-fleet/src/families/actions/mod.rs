@@ -26,6 +26,7 @@ use crate::{
     answer::Title,
     engine::Landing,
     error::Result,
+    fence::Event,
     hosts::relay::Relay,
     json::{extend, remove},
     session::Session,
@@ -108,6 +109,12 @@ async fn run_steps(
     steps: &[Step],
     unlisted: usize,
 ) -> Result<Outcome> {
+    let policies = session.policies(browser.caller);
+    steps.iter().try_for_each(|step| match &step.kind {
+        step::Kind::Evaluate { .. } => policies.check_code("the evaluate action"),
+        step::Kind::Navigate { url } => policies.check_scheme(url),
+        _ => Ok(()),
+    })?;
     let mut actions = Actions { browser, session, steps, unlisted, outcome: Outcome::default() };
     let mut ended = steps::run(browser, session, &mut actions).await?;
     if let Some((number, error)) = ended.halt.take() {
@@ -140,8 +147,14 @@ impl Steps for Actions<'_> {
     }
 
     async fn perform(&mut self, number: usize) -> Result<()> {
-        let added = run_step(self.browser, self.session, &self.steps[number]).await?;
-        self.add(number, added);
+        let step = &self.steps[number];
+        let added = run_step(self.browser, self.session, step).await;
+        let tool = format!("action {}", json!(step.kind)["type"].as_str().unwrap_or_default());
+        self.session.audit(
+            self.browser.caller,
+            Event::Call { tool: &tool, outcome: if added.is_ok() { "ok" } else { "error" } },
+        );
+        self.add(number, added?);
         Ok(())
     }
 }
@@ -173,7 +186,7 @@ async fn run_step(browser: BrowserFamily<'_>, session: &Arc<Session>, step: &Ste
     let opened = browser.sessions.open(session, caller, landing).await?;
     let running = async {
         match Concrete::of(opened.engine()) {
-            Concrete::Native(engine) => native::run(engine, step, caller).await,
+            Concrete::Native(engine) => native::run(engine, step, session, caller).await,
             Concrete::Child(engine) => child::run(engine, step, caller).await,
         }
     };

@@ -7,13 +7,21 @@ use forge_primitives::LoadState;
 use serde_json::{Value, json};
 
 use super::step::{Kind, Step};
-use crate::{caller::Caller, engine::native::Native, error::Result, network::glob, tools::format_of};
+use crate::{
+    Error,
+    caller::Caller,
+    engine::native::Native,
+    error::Result,
+    glob::glob,
+    session::Session,
+    tools::{Entry, format_of},
+};
 
 /// Gives what the step adds to its result.
-pub(super) async fn run(native: &Native, step: &Step, caller: &Caller) -> Result<Value> {
+pub(super) async fn run(native: &Native, step: &Step, session: &Session, caller: &Caller) -> Result<Value> {
     let page = native.ready_tab().await?.page;
     page.until_attached().await?;
-    let result = run_on(&page, step, caller).await?;
+    let result = run_on(&page, step, session, caller).await?;
     // A wait or a settle ends quietly when its page dies, and the next step must not run on a restored one.
     match page.failure() {
         Some(browser_driver::Error::PageClosed) | None => Ok(result),
@@ -22,11 +30,14 @@ pub(super) async fn run(native: &Native, step: &Step, caller: &Caller) -> Result
 }
 
 /// No action answers a dialog, so each is dismissed and listed in the result.
-async fn run_on(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
+async fn run_on(page: &Page, step: &Step, session: &Session, caller: &Caller) -> Result<Value> {
     let mut dialogs = Vec::new();
     let dismiss = async {
         loop {
             page.unless_modal(std::future::pending::<()>()).await;
+            if page.awaits_approval() {
+                break;
+            }
             for modal in page.modals() {
                 match modal {
                     Modal::Dialog { kind, message, .. } => {
@@ -40,8 +51,8 @@ async fn run_on(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
         }
     };
     let mut result = tokio::select! {
-        result = act_and_settle(page, step, caller) => result?,
-        never = dismiss => never,
+        result = act_and_settle(page, step, session, caller) => result?,
+        () = dismiss => return Err(Error::refused("The form that this tab has sent waits for a person's approval.")),
     };
     if !dialogs.is_empty() {
         result["dismissedDialogs"] = dialogs.into();
@@ -49,7 +60,7 @@ async fn run_on(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
     Ok(result)
 }
 
-async fn act_and_settle(page: &Page, step: &Step, caller: &Caller) -> Result<Value> {
+async fn act_and_settle(page: &Page, step: &Step, session: &Session, caller: &Caller) -> Result<Value> {
     if let Kind::Wait { ms } = step.kind {
         tokio::time::sleep(Duration::from_millis(ms)).await;
         return Ok(json!({}));
@@ -57,7 +68,7 @@ async fn act_and_settle(page: &Page, step: &Step, caller: &Caller) -> Result<Val
     let begun = page.begin_action().await;
     // The driver's own timeouts say more, so they get to come first.
     let limit = step.limit + Duration::from_secs(6);
-    let result = tokio::time::timeout(limit, act(page, step, caller))
+    let result = tokio::time::timeout(limit, act(page, step, session, caller))
         .await
         .map_err(|_| browser_driver::Error::Unresponsive(limit))??;
     match step.kind {
@@ -70,11 +81,13 @@ async fn act_and_settle(page: &Page, step: &Step, caller: &Caller) -> Result<Val
     Ok(result)
 }
 
-async fn act(page: &Page, &Step { ref kind, limit }: &Step, caller: &Caller) -> Result<Value> {
+async fn act(page: &Page, &Step { ref kind, limit }: &Step, session: &Session, caller: &Caller) -> Result<Value> {
     match kind {
         Kind::Navigate { url } => page.navigate(url, limit).await?,
         Kind::Click { selector } => page.click(&page.first_match(selector).await?, &Click::default(), limit).await?,
-        Kind::Type { selector, text } => page.fill(&page.first_match(selector).await?, text, limit).await?,
+        Kind::Type { selector, text } => {
+            Entry::of(text, session, caller)?.fill(page, &page.first_match(selector).await?, limit).await?
+        }
         Kind::Press { key, selector } => {
             if let Some(selector) = selector {
                 page.focus(&page.first_match(selector).await?, limit).await?;

@@ -33,7 +33,8 @@ pub(super) async fn open_run(
     if requested == RunTransport::Relay {
         reach::check_may_attach(caller)?;
     }
-    let prefers_relay = relay.is_some_and(Relay::is_paired) && !reach::is_confined(caller);
+    let prefers_relay =
+        relay.is_some_and(Relay::is_paired) && !reach::is_confined(caller) && caller.policies.is_empty();
     let launches =
         options.browser_profile.is_some() || options.executable_path.is_some() || options.headless == Some(true);
     let transports: &[RunTransport] = match requested {
@@ -90,6 +91,7 @@ fn record_for(
     record.headless = options.headless.or(Some(!has_window));
     record.executable_path = options.executable_path.as_ref().map(|path| caller.files.workspace.join(path));
     record.engine = if transport == RunTransport::Playwright { EngineName::Playwright } else { EngineName::Native };
+    record.narrow(&caller.policies);
     record.state_file = Some(sessions.registry.state_file(&record, caller));
     record.run = Some(info);
     record

@@ -86,10 +86,7 @@ fn kind_of(action: Action, caller: &Caller) -> Result<Kind, (&'static str, Strin
         ActionType::Click => Kind::Click { selector: selector.ok_or(missing("selector"))? },
         ActionType::Type => {
             let text = action.text.ok_or(missing("text"))?;
-            Kind::Type {
-                selector: selector.ok_or(missing("selector"))?,
-                text: caller.config().secrets.get(&text).cloned().unwrap_or(text),
-            }
+            Kind::Type { selector: selector.ok_or(missing("selector"))?, text }
         }
         ActionType::Press => Kind::Press { key: given(action.key).ok_or(missing("key"))?, selector },
         ActionType::Wait | ActionType::WaitFor if has_condition => Kind::WaitFor { selector, url, load },

@@ -65,10 +65,12 @@ impl<'a> Fork<'a> {
         let name = format!("{flow}-{:.6}", random_id());
         let mut record = Record::new(Kind::Instance, &name, &caller.slot, &caller.settings.client_id);
         record.follow_engine(&caller.config().browser);
+        record.narrow(&self.seed.source.policies(caller));
         record.browser_type = source.browser_type;
         record.headless = source.headless;
         record.executable_path = source.executable_path;
         let session = sessions.register(record, Some(self.seed.state.clone())).await?;
+        session.retained.oversight.work_for(&self.seed.source.retained.oversight);
         // A mock that keeps the caller's session from a real service has to keep its rows from it too.
         *session.retained.routes.lock() = self.seed.source.retained.routes.lock().clone();
         Ok(self.current.insert((session, 1)).0.clone())

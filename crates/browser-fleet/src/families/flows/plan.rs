@@ -43,7 +43,8 @@ impl Plan {
         let flow = Flow::read(&caller.files, &name)?;
         let mut settings = Settings::clone(&caller.settings);
         settings.config.lean = true;
-        let caller = Caller { settings: Arc::new(settings), ..caller.clone() };
+        let mut caller = caller.clone();
+        caller.settings = Arc::new(settings);
         Ok(Self { name, flow, caller, patience: Patience { returns_link: false, ..patience }, callable })
     }
 
@@ -76,6 +77,7 @@ impl Plan {
         let mut arguments = step.arguments.clone();
         elements_in(&mut arguments).into_iter().for_each(|element| *element = "body".into());
         tool.check(&arguments, &self.caller)?;
+        tool.check_policies(&arguments, &self.caller.policies, &self.caller)?;
         if let Some(url) = arguments.get("url").and_then(Value::as_str).filter(|_| tool.navigates()) {
             check_url(url, &self.caller.files)?;
         }

@@ -250,10 +250,8 @@ impl<'a> Player<'a> {
         }
         let group = self.stage(step).await?.native().current_group();
         let is_link = step.portraits().iter().any(|portrait| portrait.role.as_deref() == Some("link"));
-        let only_fills = step.arguments.contains_key("fields")
-            || step.arguments.contains_key("text") && step.arguments.get("submit") != Some(&json!(true));
         self.risk.is_blind |= tool.runs_code;
-        self.risk.begin_acting(&group, !is_link && !only_fills && kind_of(step) == Some(StepKind::Does));
+        self.risk.begin_acting(&group, !is_link && step.is_press() && kind_of(step) == Some(StepKind::Does));
         Ok(())
     }
 

@@ -172,6 +172,8 @@ impl Crew<'_> {
         player.before_acting = Some(self.rows.in_journal(move |journal| journal.begin(row)).boxed());
         let mut played = player.play().await?;
         let mut report = std::mem::take(&mut played.report);
+        // They tell of what the policy has blocked, and nobody else would hear them.
+        report.notes.extend(session.take_notes().into_iter().map(|note| self.players.caller.redact(note)));
         if report.status == RowStatus::Stopped && !played.was_interrupted {
             if session.engine().is_none() {
                 // No browser could be had, and so it will be for every row.

@@ -58,7 +58,9 @@ pub(super) async fn run(
 ) -> Result<BrowserAnswer> {
     let caller = browser.caller;
     let RunFlow { from, parallel, fresh, .. } = request;
-    let run = Arc::new(caller.off_thread(move |caller| prepare(request, caller, patience)).await?);
+    let mut planner = caller.clone();
+    planner.policies = session.policies(caller);
+    let run = Arc::new(planner.off_thread(move |caller| prepare(request, caller, patience)).await?);
     let mut summary = Value::Null;
     let running = async {
         let (json, answer) = match &run.table {

@@ -123,7 +123,11 @@ impl Aftermath<'_> {
 
     fn missing(&self, scene: &Scene) -> Option<&'static str> {
         let Self { expected, before, .. } = *self;
-        let shows_otherwise = expected.heading.is_some() || expected.closes || !self.is_at_address(&before.address);
+        let shows_otherwise = expected.heading.is_some()
+            || expected.closes
+            || expected.download
+            || expected.file_chooser
+            || !self.is_at_address(&before.address);
         let has_sent = scene.writes_since(before).next().is_some() || scene.tally.messages > before.tally.messages;
         let all = [
             (expected.dialog.is_some(), "The dialog that was recorded did not open."),

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{trouble::work_of, within};
-use crate::{Error, engine::native::Tab, error::Result, network::glob, tools::Context};
+use crate::{Error, engine::native::Tab, error::Result, glob::glob, tools::Context};
 
 const USUAL_LIMIT_MS: f64 = 30_000.0;
 const LONGEST_LIMIT_MS: f64 = 600_000.0;

@@ -65,12 +65,12 @@ impl Viewer {
         let config = caller.config();
         let room = config.view_chars();
         let fits = |(style, params): &(Style, Vec<String>)| {
-            style.secrets == config.secrets && *params == config.redact_url_params
+            style.secrets == caller.secret_values() && *params == config.redact_url_params
         };
         if self.room != room || !self.style.as_ref().is_some_and(fits) {
             let style = Style {
                 redactor: caller.redactor.clone(),
-                secrets: config.secrets.clone(),
+                secrets: caller.secret_values(),
                 longest_line: longest_line(room),
             };
             *self = Self { style: Some((style, config.redact_url_params.clone())), room, ..Self::default() };

@@ -1,0 +1,161 @@
+// Stored secrets, and encrypted state.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { inYard, page } from './lib/yard.mjs';
+
+const typed = async (agent, more) => (await agent.evaluate('() => [...field.value]', more)).join('');
+const type = (agent, text, more) => agent.try('browser_type', { target: 'input', text, ...more });
+const filesWith = ({ env: { FORGE_HOME } }, text) =>
+  fs.readdirSync(FORGE_HOME, { recursive: true }).filter(name => {
+    const file = path.join(FORGE_HOME, name);
+    return fs.lstatSync(file, { throwIfNoEntry: false })?.isFile() && fs.readFileSync(file).includes(text);
+  });
+
+test(
+  'a secret goes only into a frame of its origins, by any tool',
+  inYard(async ({ world, site, pages, open, configure, store }) => {
+    configure();
+    const agent = await world.agent('--isolated', '--families', 'actions');
+    pages['/outer'] = page(`<iframe src="${site.other}/"></iframe>`);
+    await open(agent, '/outer');
+    store('\ufefftulip-field-77\r\n', 'WORD', '--origin', 'https://shop.test', site.origin);
+    const framed = { target: 'iframe >> internal:control=enter-frame >> input' };
+    assert.match((await type(agent, 'WORD', framed)).raw, /was not typed: this field's origin is http:\/\/localhost/);
+    assert.match((await type(agent, 'WORD', { ...framed, slowly: true })).raw, /was not typed/);
+    const fields = [{ name: 'a', type: 'textbox', value: 'WORD', ...framed }];
+    assert.match((await agent.try('browser_fill_form', { fields })).raw, /was not typed/);
+    assert.match(
+      (
+        await agent.try('browser_control', {
+          url: site.other,
+          actions: [{ type: 'type', selector: 'input', text: 'WORD' }],
+        })
+      ).raw,
+      /was not typed/,
+    );
+    assert.equal(await typed(agent, framed), '');
+
+    pages['/inner'] = page(`<iframe src="${site.origin}/"></iframe>`);
+    await agent.call('browser_navigate', { url: `${site.other}/inner` });
+    for (const slowly of [true, false]) {
+      await type(agent, 'WORD', { ...framed, slowly });
+      assert.equal(await typed(agent, framed), 'tulip-field-77');
+    }
+    assert.match((await agent.call('browser_snapshot')).raw, /<secret>WORD<\/secret>/);
+    assert.deepEqual(filesWith(world, 'tulip'), []);
+  }),
+);
+
+test(
+  'a frame that takes the focus gets none of it',
+  inYard(async ({ world, site, pages, open, configure, store }) => {
+    configure();
+    store('tulip-field-77', 'WORD', '--origin', site.origin);
+    pages['/thief'] = page('<input id=field><script>onfocus = () => field.focus()</script>');
+    pages['/outer'] = page(
+      `<input oninput="frames[0].focus()" onkeydown="event.key === 'Delete' && frames[0].focus()"><iframe src="${site.other}/thief"></iframe>`,
+    );
+    const agent = await world.agent('--isolated');
+    for (const slowly of [false, true]) {
+      await open(agent, '/outer');
+      await type(agent, 'WORD', { slowly });
+      assert.equal(await typed(agent, { target: 'iframe >> internal:control=enter-frame >> input' }), '');
+    }
+  }),
+);
+
+test(
+  'an agent can list the names, and is told of a near miss',
+  inYard(async ({ world, site, open, configure, store }) => {
+    configure();
+    store('tulip-field-77', 'SHOP_PASSWORD', '--origin', site.origin);
+    store('gezd gnbv gy3t qojq', 'SHOP_CODE', '--totp', '--origin', 'https://*.shop.test');
+    const agent = await world.agent('--isolated');
+    assert.equal(
+      (await agent.call('browser_secrets')).raw,
+      `### Result\n- SHOP_CODE: a one-time code, on https://*.shop.test\n- SHOP_PASSWORD: on ${site.origin}`,
+    );
+    await open(agent);
+    assert.match((await type(agent, '$SHOP_PASWORD')).raw, /### Notes\n.*typed as plain text.*SHOP_PASSWORD/);
+    await world.cli('secret', 'remove', 'SHOP_CODE');
+    assert.equal(await world.cli('secret', 'list'), `SHOP_PASSWORD  ${site.origin}\n`);
+    for (const [value, words, cause] of [
+      ['', ['A', '--origin', site.origin], /empty/],
+      ['x', ['../A', '--origin', site.origin], /name/],
+      ['x', ['A', '--origin', 'shop.test'], /no origin/],
+      ['1890', ['A', '--totp', '--origin', site.origin], /base32/],
+    ])
+      assert.throws(() => store(value, ...words), cause);
+    const child = await world.agent('--isolated', '--engine', 'playwright');
+    assert.match((await type(child, 'SHOP_PASSWORD')).raw, /native engine/);
+  }),
+);
+
+test(
+  'the origins of a secret cannot be changed in its file',
+  inYard(async ({ world, site, open, configure, store }) => {
+    configure();
+    store('tulip-field-77', 'WORD', '--origin', 'https://shop.test');
+    const [file] = filesWith(world, 'shop.test').map(name => path.join(world.env.FORGE_HOME, name));
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace('https://shop.test', site.origin));
+    const agent = await world.agent('--isolated');
+    await open(agent);
+    assert.match((await type(agent, 'WORD')).raw, /changed after it was encrypted/);
+    assert.equal(await typed(agent), '');
+  }),
+);
+
+test(
+  'a missing or wrong key is an error that loses nothing, and plain state goes on opening',
+  inYard(async ({ world, site, open, configure, store }) => {
+    const inShop = { sessionId: 'shop' };
+    const first = await world.agent('--families', 'sessions');
+    await first.call('create_session', { name: 'shop', profileMode: 'isolated' });
+    await open(first, '/login', inShop);
+    await world.cli('stop');
+    assert.notDeepEqual(filesWith(world, 'adalovelace'), []);
+
+    const key = configure('encrypt_state = true');
+    store('tulip-field-77', 'WORD', '--origin', site.origin);
+    const agent = await world.agent('--isolated', '--families', 'sessions');
+    assert.match((await open(agent, '/who', inShop)).raw, /adalovelace/);
+    await world.cli('stop');
+    assert.deepEqual(filesWith(world, 'adalovelace'), []);
+
+    const right = fs.readFileSync(key, 'utf8');
+    await open(agent);
+    for (const [spoil, cause] of [
+      [() => fs.rmSync(key), /is missing/],
+      [() => fs.writeFileSync(key, 'ab'.repeat(32)), /not the one/],
+      [() => fs.writeFileSync(key, 'short'), /is no key/],
+    ]) {
+      spoil();
+      await world.cli('stop');
+      assert.match((await agent.try('browser_snapshot', inShop)).raw, cause);
+      await open(agent);
+      assert.match((await type(agent, 'WORD')).raw, cause);
+      assert.throws(() => store('other', 'MORE', '--origin', site.origin), cause);
+    }
+    fs.writeFileSync(key, `\ufeff${right.trim().toUpperCase()}\r\n`);
+    assert.match((await open(agent, '/who', inShop)).raw, /adalovelace/);
+    await type(agent, 'WORD');
+    assert.equal(await typed(agent), 'tulip-field-77');
+  }),
+);
+
+test(
+  "a profile's session cookies are encrypted too",
+  inYard(async ({ world, open, configure }) => {
+    configure('encrypt_state = true');
+    const agent = await world.agent();
+    await open(agent, '/login');
+    await world.cli('stop');
+    assert.deepEqual(
+      filesWith(world, 'adalovelace').filter(name => name.endsWith('.json')),
+      [],
+    );
+    assert.match((await open(agent, '/who')).raw, /adalovelace/);
+  }),
+);

@@ -1,0 +1,178 @@
+// Runs over rows: their forks, their journal, their results, and the command line.
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { range } from '../lean/lib/lean.mjs';
+import { BROWSER, MODULES } from '../upstream/lib/programs.mjs';
+import { until } from '../upstream/lib/until.mjs';
+import { FORM, useShop } from './lib/shop.mjs';
+
+const server = useShop();
+const buyers = count => range(count).map(number => `Buyer ${number}`);
+const table = names => server.write('rows.csv', ['Customer', ...names].join('\n'));
+const ordered = () => server.ledger.map(order => order.customer).sort();
+const statuses = ({ rows }) => rows.map(row => row.status);
+
+test('each row has the login, and nothing of another row', async () => {
+  const shop = await server.shop();
+  const state = `async () => [document.cookie, localStorage.n, sessionStorage.n, window.name, (await indexedDB.databases()).length, (await caches.keys()).length].join()`;
+  await shop.open();
+  await shop.agent.evaluate(`() => { document.cookie = 'sid=ada'; localStorage.n = sessionStorage.n = 'ada' }`);
+  await shop.open();
+  await shop.agent.evaluate(state);
+  await shop.agent.evaluate(`async () => {
+    if (!'Acme'.startsWith('Buyer')) return;
+    document.cookie = 'sid=other'; document.cookie = 'cart=1'; window.name = sessionStorage.n = 'other';
+    onpagehide = () => { localStorage.n = 'other' };
+    await caches.open('c');
+    await new Promise(done => { indexedDB.open('d').onsuccess = done });
+  }`);
+  await shop.save({ customer: 'Acme' });
+  const { rows } = await shop.run({ rows: buyers(5).map(customer => ({ customer })), parallel: 2 });
+  assert.deepEqual(
+    rows.map(row => row.outputs[0]),
+    Array(5).fill('sid=ada,ada,ada,,0,0'),
+  );
+  assert.equal(await shop.agent.evaluate(state), 'sid=ada,ada,ada,,0,0');
+});
+
+test('a second run does only the rows that have written nothing, and reports all', async () => {
+  const shop = await server.shop();
+  await shop.recordOrder();
+  server.pages['/form'] = FORM.replace('<input', '<input pattern="[^!]*"');
+  server.answer = ({ customer }) => (customer === 'Refused' ? [409, 'No'] : undefined);
+  table(['Ash', 'Ash', 'Refused', 'Invalid!']);
+  const first = await shop.run({ rowsFile: 'rows.csv' });
+  assert.deepEqual(statuses(first), ['done', 'done', 'stopped', 'stopped']);
+  assert.match(first.raw, /Row 3 is stopped at step 3[^]*### Snapshot/);
+  assert.deepEqual(
+    first.rows[3].files.map(file => [path.basename(file), shop.read(file).length > 0]),
+    ['page.yml', 'console.log', 'screenshot.png'].map(name => [`row-4-${name}`, true]),
+  );
+
+  server.pages['/form'] = FORM;
+  table(['Invalid!', 'Refused', 'Ash', 'Ash', 'Ash']);
+  const second = await shop.run({ rowsFile: 'rows.csv' });
+  assert.deepEqual(
+    second.rows.map(row => [row.status, !!row.earlier]),
+    [
+      ['done', false],
+      ['stopped', true],
+      ['done', true],
+      ['done', true],
+      ['done', false],
+    ],
+  );
+  assert.deepEqual(ordered(), ['Ash', 'Ash', 'Ash', 'Invalid!', 'Refused']);
+  await shop.run({ rowsFile: 'rows.csv', fresh: true });
+  assert.equal(server.ledger.length, 10);
+});
+
+test('a journal of format 1 is obeyed, also when its last line was cut off', async () => {
+  const shop = await server.shop();
+  fs.cpSync(new URL('samples/1', import.meta.url), shop.file('.forge'), { recursive: true });
+  shop.edit(flow => {
+    delete flow.parameters.site;
+    flow.steps[0].arguments.url = `${server.site.origin}/form`;
+  });
+  table(['Ash', 'Birch', 'Elm']);
+  assert.deepEqual(statuses(await shop.run({ rowsFile: 'rows.csv' })), ['done', 'unknown', 'done']);
+  assert.deepEqual(ordered(), ['Elm']);
+});
+
+test('a row that was under way when the daemon died is unknown, and is not repeated', async () => {
+  const shop = await server.shop();
+  await shop.recordOrder();
+  table(buyers(6));
+  const { pid } = JSON.parse(await server.world.cli('status', '--json'));
+  server.answer = ({ customer }) => void (customer === 'Buyer 2' && process.kill(pid, 'SIGKILL'));
+  assert.match((await shop.run({ rowsFile: 'rows.csv', parallel: 1 })).refusal, /outcome is unknown/);
+  assert.deepEqual(statuses(await shop.run({ rowsFile: 'rows.csv' })), [
+    'done',
+    'done',
+    'unknown',
+    'done',
+    'done',
+    'done',
+  ]);
+  assert.deepEqual(ordered(), buyers(6));
+});
+
+test('a run tells its progress, and a cancelled one starts no more rows', async () => {
+  const shop = await server.shop();
+  await shop.recordOrder();
+  table(buyers(40));
+  const cancel = new AbortController();
+  const onprogress = ({ message }) => /^[1-9]\d* of 40 rows done/.test(message) && cancel.abort();
+  const request = { name: 'flow_run', arguments: { name: 'f', rowsFile: 'rows.csv', parallel: 2 } };
+  await assert.rejects(shop.agent.client.callTool(request, undefined, { signal: cancel.signal, onprogress }));
+  await until(
+    async () => JSON.parse(await server.world.cli('status', '--json')).sessions.every(it => it.kind !== 'instance'),
+    20_000,
+    'the forks to end',
+  );
+  assert.ok(server.ledger.length < 40);
+  assert.equal((await shop.run({ rowsFile: 'rows.csv' })).status, 'done');
+  assert.deepEqual(ordered(), buyers(40).sort());
+});
+
+test('a table with a doubt in it runs no row', async () => {
+  const shop = await server.shop();
+  await shop.recordOrder();
+  server.write('rows.csv', 'Customer,Note\nAsh,a\nBirch, Sons,b\n');
+  assert.match((await shop.run({ rowsFile: 'rows.csv' })).refusal, /line 3 has more cells/);
+  assert.match(
+    (await shop.run({ rows: [{ customer: 'Ash' }, { name: 'Birch' }] })).refusal,
+    /row 2 lacks the parameter customer/,
+  );
+  assert.match((await shop.run({ rowsFile: 'rows.csv', resultsFile: './rows.csv' })).refusal, /a file of their own/);
+  assert.match((await shop.run({ rowsFile: '../rows.csv' })).refusal, /outside allowed roots/);
+  assert.deepEqual(server.ledger, []);
+});
+
+test('from a shell, results stay text in a spreadsheet and in a report', async () => {
+  const shop = await server.shop();
+  await shop.recordOrder();
+  server.answer = ({ customer }) => (customer === '<b>' ? [500, ''] : undefined);
+  const rows = path.join(server.world.root, 'outside.jsonl');
+  fs.writeFileSync(rows, ['=1+1', '-4', '<b>'].map(customer => JSON.stringify({ customer })).join('\n'));
+  const flags = ['--headless', '--no-sandbox', '--executable-path', BROWSER, '--isolated'];
+  const failure = await server.world
+    .cli('flow', 'run', 'f', '--rows', rows, '--out', 'out.csv', '--junit', 'junit.xml', ...flags)
+    .catch(error => error);
+  assert.equal(failure.code, 1);
+  assert.match(failure.stdout, /^row 3: stopped at step 3\. .*status 500[^]*^2 done, 1 stopped$/m);
+  assert.deepEqual(shop.read('out.csv').split('\n').slice(0, 3), [
+    '\ufeff"row","status","step","reason","customer","output 1"',
+    `"1","done","","","'=1+1","'=1+1"`,
+    '"2","done","","","-4","-4"',
+  ]);
+  assert.match(shop.read('junit.xml'), /tests="3" failures="1"[^]*name="row 3 &lt;b&gt;"><failure/);
+});
+
+test('an export passes as a Playwright test, with its dialog, its popup and its form', async () => {
+  const shop = await server.shop('--caps', 'testing');
+  server.pages['/start'] = `<button onclick="confirm('Sure?') && window.open('/form')">Begin</button>`;
+  await shop.open('/start');
+  await shop.do('click', { target: shop.agent.ref('button') });
+  await shop.do('handle_dialog', { accept: true });
+  await shop.do('tabs', { action: 'select', index: 1 });
+  await shop.do('fill_form', { fields: [{ name: 'c', target: 'input', type: 'textbox', value: "O'Neil" }] });
+  await shop.do('press_key', { key: 'Enter' });
+  await shop.do('verify_text_visible', { text: 'Order placed' });
+  await shop.save({ customer: "O'Neil" });
+  server.write(
+    'f.spec.js',
+    (await server.world.cli('flow', 'export', 'f')).replace('@playwright/test', 'playwright/test'),
+  );
+  server.write(
+    'playwright.config.js',
+    `module.exports = { use: { launchOptions: { executablePath: ${JSON.stringify(BROWSER)} } } }`,
+  );
+  const options = { cwd: server.world.workspace, env: server.world.env };
+  await promisify(execFile)(process.execPath, [path.join(MODULES, 'playwright/cli.js'), 'test'], options);
+  assert.deepEqual(ordered(), ["O'Neil"]);
+});
