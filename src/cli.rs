@@ -92,7 +92,7 @@ pub struct OwnFlags {
     /// The persistent profile to use [default: default]
     #[arg(long, global = true, env = "FORGE_PROFILE")]
     pub profile: Option<ProfileName>,
-    /// Further tool families: sessions, instances, actions, flows
+    /// Further tool families: sessions, instances, actions, flows, debug
     #[arg(long, global = true, env = "FORGE_FAMILIES", value_delimiter = ',')]
     pub families: Vec<Family>,
     /// Run the browsers from this process, with no daemon
@@ -187,6 +187,8 @@ pub enum Command {
 pub enum SetupCommand {
     /// Install Playwright, for snippets, --init-page, tracing, recording and --engine playwright
     Playwright,
+    /// Install axe-core, for the accessibility checks of browser_audit
+    Audit,
 }
 
 #[derive(Subcommand)]

@@ -52,7 +52,8 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
             say(String::from_utf8(script)?.trim_end());
         }
         Some(Command::Status { json }) => status::show(&home, *json).await?,
-        Some(Command::Setup(SetupCommand::Playwright)) => setup::playwright(&home)?,
+        Some(Command::Setup(SetupCommand::Playwright)) => setup::PLAYWRIGHT.set_up(&home)?,
+        Some(Command::Setup(SetupCommand::Audit)) => setup::AUDIT.set_up(&home)?,
         Some(Command::Extension(command)) => extension::run(&invocation, &home, command)?,
         Some(Command::Skill(command)) => skill::run(command)?,
         Some(Command::Secret(command)) => secret::run(&home, command)?,

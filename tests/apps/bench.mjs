@@ -11,8 +11,9 @@ import { faultsOf } from './lib/verdict.mjs';
 const USAGE = `usage: tests/apps/run bench [OPTIONS] [PATTERN]
   PATTERN           only the tasks whose name matches, such as '^(django|react):'
   --rounds N        how often each server tries each task (default: 1)
-  --servers LIST    of upstream, forge, reader and lean (default: upstream,forge). lean is forge-mcp with --lean, and
-                    reader is upstream with a snapshot after each action
+  --servers LIST    of upstream, forge, fenced, reader and lean (default: upstream,forge). lean is forge-mcp with
+                    --lean, fenced with a policy that allows only the application's origin, and reader is upstream with
+                    a snapshot after each action
   --busy            keep every core busy meanwhile
   --flags='WORDS'   more flags for forge-mcp, such as --flags='--snapshot-mode diff'
   --save FILE       write the results as JSON
@@ -42,7 +43,7 @@ if (options.busy) keepCoresBusy();
 
 for (let round = 1; round <= options.rounds; round++) {
   for (const server of servers) {
-    await attemptAll(server, ['forge', 'lean'].includes(server) ? wordsOf(options.flags) : [], tasks, result => {
+    await attemptAll(server, ['forge', 'fenced', 'lean'].includes(server) ? wordsOf(options.flags) : [], tasks, result => {
       (run[server] ??= []).push(result);
       console.log(`${result.failure ? 'FAIL' : 'ok  '} round ${round}, ${server}, ${result.task}`);
       if (result.failure) console.log(result.failure.slice(0, 1500).replace(/^/gm, '       '));

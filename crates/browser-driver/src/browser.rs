@@ -47,6 +47,8 @@ struct Shared {
     last_strained: Mutex<Option<Instant>>,
     has_frozen: AtomicBool,
     is_on_macos: AtomicBool,
+    /// A browser records one trace at a time.
+    tracing: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Browser {
@@ -109,6 +111,7 @@ impl Browser {
             last_strained: Mutex::default(),
             has_frozen: AtomicBool::new(false),
             is_on_macos: AtomicBool::new(false),
+            tracing: Arc::default(),
         }));
         let listener = browser.clone();
         browser.root().listen(move |_, method, params| listener.on_event(method, params));
@@ -203,6 +206,10 @@ impl Browser {
 
     async fn ended(&self) -> Option<Ending> {
         self.0.process.as_ref()?.ended().await
+    }
+
+    pub(crate) async fn turn_to_trace(&self) -> tokio::sync::OwnedMutexGuard<()> {
+        self.0.tracing.clone().lock_owned().await
     }
 
     pub(crate) fn root(&self) -> &CdpSession {

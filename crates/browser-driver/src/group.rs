@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
-    Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result, Tally, browser::BROWSER_TIMEOUT,
+    Archive, Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result, Tally, browser::BROWSER_TIMEOUT,
     cdp::Fields, error::within, ownership::Attached,
 };
 
@@ -21,6 +21,9 @@ pub trait GroupObserver: Send + Sync {
 
     /// A download has begun. The future saves it; the action that started it waits a moment for that.
     fn download_started(&self, download: Download) -> BoxFuture<'static, ()>;
+
+    /// Where the group's requests are kept.
+    fn archive(&self) -> Option<&Archive>;
 
     /// The relay is back in a tab that the browser had put it out of.
     fn page_reattached(&self, _page: &Page) {}

@@ -6,7 +6,7 @@ macro_rules! bundle {
     };
 }
 
-/// The URL under which our main-world code shows in stack traces, so that its lines can be taken out.
+/// The URL under which our code shows in stack traces and profiles, so that it can be taken out.
 pub(crate) const OWN_SOURCE: &str = "forge-mcp:page";
 
 /// Watches what an action starts, and evaluates. It runs in the main world, before the page's own scripts.
@@ -21,6 +21,7 @@ pub(crate) const WEBMCP: &str = bundle!("webmcp");
 /// A bundle that runs in the isolated world, loaded when a document first needs it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Bundle {
+    Debug,
     Inspect,
     Overlay,
     Person,
@@ -34,6 +35,7 @@ impl Bundle {
     /// The global that holds the bundle once it is loaded.
     pub fn global(self) -> &'static str {
         match self {
+            Self::Debug => "forgeDebug",
             Self::Inspect => "forgeInspect",
             Self::Overlay => "forgeOverlay",
             Self::Person => "forgePerson",
@@ -46,6 +48,7 @@ impl Bundle {
 
     pub fn source(self) -> &'static str {
         match self {
+            Self::Debug => bundle!("debug"),
             Self::Inspect => bundle!("inspect"),
             Self::Overlay => bundle!("overlay"),
             Self::Person => bundle!("person"),

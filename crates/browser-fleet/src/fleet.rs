@@ -57,7 +57,7 @@ impl Fleet {
     /// Calls for one session run in the order in which their futures are first polled.
     pub async fn call(&self, settings: Arc<Settings>, call: BrowserCall, progress: Progress) -> BrowserAnswer {
         let mut caller = Caller::new(call.slot.clone(), settings, call.workspace.clone(), progress);
-        caller.records_steps = call.records_steps;
+        (caller.records_steps, caller.keeps_requests) = (call.records_steps, call.keeps_requests);
         let _cancel = caller.cancelled.clone().drop_guard();
         let fleet = self.clone();
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
@@ -92,6 +92,10 @@ impl Fleet {
                     EngineName::Native if tool.asks_person => ask(session, tool.name, Subject::Annotation).await?,
                     _ if tool.asks_person && call.wait.is_some() => {
                         return Err(Error::refused("waitSeconds needs the native engine."));
+                    }
+                    _ if tool.has_steps => {
+                        let profiling = families::profile::run(browser, &session, &name, arguments);
+                        session.history.track(&name, Gist::default(), caller, profiling).await?
                     }
                     _ => {
                         let gist = Gist::of(&arguments, tool.name == name);

@@ -152,6 +152,7 @@ impl ServerHandler for Handler {
                 workspace: self.workspace(&context, &rounds).await,
                 link_round,
                 records_steps: false,
+                keeps_requests: false,
                 progress: crate::progress::to_client(&context, ended.clone()),
             };
             let running = self.server.run(&request.name, call);

@@ -179,6 +179,7 @@ impl McpServerBuilder {
             hidden: self.hidden,
             portable: self.portable,
             has_prompts,
+            has_debug: self.families.contains(&Family::Debug),
             has_flows: self.families.contains(&Family::Flows),
             instructions: self.is_lean.then_some(families::lean::INSTRUCTIONS),
             ignores_roots: self.ignores_roots,
@@ -252,6 +253,7 @@ struct Shared {
     hidden: Vec<String>,
     portable: bool,
     has_prompts: bool,
+    has_debug: bool,
     has_flows: bool,
     instructions: Option<&'static str>,
     ignores_roots: bool,
@@ -293,7 +295,19 @@ impl McpServer {
     /// Runs one tool without a client, as `forge-mcp call` does.
     pub async fn call(&self, slot: SessionSlot, tool: &str, arguments: Arguments, progress: Progress) -> BrowserAnswer {
         let link_round = LinkRound::None;
-        self.run(tool, ToolCall { slot, arguments, workspace: None, progress, link_round, records_steps: false }).await
+        self.run(
+            tool,
+            ToolCall {
+                slot,
+                arguments,
+                workspace: None,
+                progress,
+                link_round,
+                records_steps: false,
+                keeps_requests: false,
+            },
+        )
+        .await
     }
 
     /// The definitions of its own tools. It is internal to forge-mcp.
@@ -326,8 +340,10 @@ impl McpServer {
             }
         }
         let Conformed { mut arguments, mut unknown } = conform(call.arguments, entry.accepted_schema());
-        if entry.is_built_in && name == families::lean::BATCH {
+        if entry.is_built_in && families::has_calls(name) {
             arguments = arguments.and_then(|mut batch| {
+                // A profile of no calls is one of a reload.
+                batch.retain(|_, value| name == families::lean::BATCH || *value != serde_json::json!([]));
                 unknown.extend(batch::conform_calls(&mut batch, |tool| self.schema_in_batch(tool, &slot))?);
                 Ok(batch)
             });
@@ -341,7 +357,7 @@ impl McpServer {
                 return refusal;
             }
         };
-        call.records_steps = self.0.has_flows;
+        (call.records_steps, call.keeps_requests) = (self.0.has_flows, self.0.has_debug);
         if entry.is_built_in && name == families::flows::RUN {
             let built_in = self.0.entries.iter().filter(|entry| entry.is_built_in).map(|entry| &entry.spec);
             call.arguments.insert("callable".into(), families::flows::callable(built_in, &self.0.hidden));

@@ -115,6 +115,8 @@ pub struct ToolCall {
     pub(crate) link_round: LinkRound,
     /// Whether the server has the `flows` family.
     pub(crate) records_steps: bool,
+    /// Whether the server has the `debug` family.
+    pub(crate) keeps_requests: bool,
 }
 
 /// Where a call stands with the round in which a stateless client shows its person a link.

@@ -104,6 +104,10 @@ pub struct BrowserCall {
     #[doc(hidden)]
     #[serde(default)]
     pub records_steps: bool,
+    /// Whether the session keeps its requests with their bodies. It is internal to forge-mcp.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub keeps_requests: bool,
 }
 
 impl BrowserCall {
@@ -111,7 +115,17 @@ impl BrowserCall {
     pub fn new(slot: SessionSlot, request: BrowserRequest) -> Self {
         let route = SessionRoute::Default;
         let tool = String::new();
-        Self { slot, route, workspace: None, request, wait: None, tool, returns_link: false, records_steps: false }
+        Self {
+            slot,
+            route,
+            workspace: None,
+            request,
+            wait: None,
+            tool,
+            returns_link: false,
+            records_steps: false,
+            keeps_requests: false,
+        }
     }
 }
 

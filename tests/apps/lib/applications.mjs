@@ -58,6 +58,7 @@ async function start(name, folder) {
     const logFile = path.join(folder, 'server.log');
     const log = fs.openSync(logFile, 'w');
     const child = spawn(command, args, { ...options(env), stdio: ['ignore', log, log] });
+    child.unref();
     const answers = () => {
       if (child.exitCode !== null) throw new Error(`${name} ended:\n${fs.readFileSync(logFile, 'utf8')}`);
       return fetch(origin, { redirect: 'manual' }).catch(() => false);

@@ -11,15 +11,17 @@ const STORING_MS = 5000;
 /** Tries each task once, and hands `onResult` its `{ task, failure?, effects, calls, tokens, ms }`. */
 export async function attemptAll(server, flags, tasks, onResult) {
   const queue = [...tasks];
-  // A task that fails may leave a dialog or a tab behind, so the rest get a new browser.
+  // Each application gets a new browser. So do the tasks after one that fails, which may leave a dialog or a tab behind.
   while (queue.length) {
-    await withAgent(server, flags, async agent => {
-      while (queue.length) {
+    const { app } = queue[0];
+    async function work(agent) {
+      while (queue[0]?.app === app) {
         const result = await attempt(server, agent, queue.shift());
         onResult(result);
         if (result.failure) return;
       }
-    });
+    }
+    await withAgent(server, flags, work, server === 'fenced' ? { allow: [app.origin] } : undefined);
   }
 }
 

@@ -4,10 +4,11 @@ import path from 'node:path';
 import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
 import { withWorld } from '../../upstream/lib/world.mjs';
 
-/** `reader` is upstream under an agent that takes a snapshot after each action. */
+/** `reader` is upstream under an agent that takes a snapshot after each action. `fenced` has a policy. */
 export const SERVERS = {
   upstream: UPSTREAM,
   forge: SUBJECT,
+  fenced: SUBJECT,
   reader: UPSTREAM,
   lean: { ...SUBJECT, flags: [...SUBJECT.flags, '--lean'] },
 };
@@ -15,12 +16,15 @@ export const SERVERS = {
 /** `--allowed-origins` would do too, but it intercepts every request, and that changes the timing and the cache. */
 const LOOPBACK_ONLY = ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
 
-/** Runs `body` with an agent of the named server, in a world of its own. */
-export function withAgent(server, flags, body) {
+/** Runs `body` with an agent of the named server, in a world of its own, and under `policy` if there is one. */
+export function withAgent(server, flags, body, policy) {
   return withWorld(SERVERS[server], async world => {
     const config = path.join(world.root, 'config.json');
     const browser = { launchOptions: { args: LOOPBACK_ONLY }, contextOptions: { locale: 'en-US', timezoneId: 'UTC' } };
     fs.writeFileSync(config, JSON.stringify({ browser }));
-    return body(await world.agent('--isolated', '--config', config, ...flags));
+    const policyFile = path.join(world.root, 'policy.json');
+    if (policy) fs.writeFileSync(policyFile, JSON.stringify(policy));
+    const fence = policy ? ['--policy', policyFile] : [];
+    return body(await world.agent('--isolated', '--config', config, ...fence, ...flags));
   });
 }

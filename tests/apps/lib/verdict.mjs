@@ -17,8 +17,8 @@ export function tallyEffects(results) {
  * A line for each of our tasks that was not done, and each effect that we showed less often than upstream.
  * Where upstream has no figure, it is taken to show every effect that is not marked late.
  */
-export function faultsOf({ forge = [], upstream = [], lean = [] }) {
-  const undone = [...forge, ...lean].filter(({ failure }) => failure).map(({ task }) => `not done: ${task}`);
+export function faultsOf({ forge = [], upstream = [], lean = [], fenced = [] }) {
+  const undone = [...forge, ...lean, ...fenced].filter(({ failure }) => failure).map(({ task }) => `not done: ${task}`);
   const theirs = tallyEffects(upstream);
   const missed = [...tallyEffects(forge)].filter(([key, { shown, tried, late }]) => {
     const other = theirs.get(key) ?? { shown: late ? 0 : 1, tried: 1 };

@@ -51,7 +51,7 @@ export function useServer() {
     return {
       client: agent.client,
       say,
-      evaluate: source => agent.evaluate(source),
+      evaluate: (source, more) => agent.evaluate(source, more),
       open(html) {
         server.pages['/page'] = html;
         return say('navigate', { url: `${server.site.origin}/page` });

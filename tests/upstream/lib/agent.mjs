@@ -15,7 +15,9 @@ export class Agent {
     const result = await this.client.callTool({ name, arguments: args }, undefined, { timeout: 90_000 });
     const raw = result.content.flatMap(block => (block.type === 'text' ? [block.text] : [])).join('\n');
     const text = raw.replace(/^- \[Snapshot\]\((.+)\)$/m, (link, file) => {
-      return [link, '```yaml', fs.readFileSync(path.resolve(this.workspace, file), 'utf8'), '```'].join('\n');
+      // The server may be the one for Windows, under Wine.
+      const snapshot = fs.readFileSync(path.resolve(this.workspace, file.replaceAll('\\', '/')), 'utf8');
+      return [link, '```yaml', snapshot, '```'].join('\n');
     });
     this.snapshot = /```yaml\n([^]*)\n```/.exec(text)?.[1] ?? this.snapshot;
     return { ...result, raw, text };

@@ -13,6 +13,8 @@ use crate::home::Home;
 
 /// The folder in `FORGE_HOME` that `setup playwright` installs into.
 pub const FOLDER: &str = "playwright";
+/// The same for `setup audit`.
+pub const AUDIT_FOLDER: &str = "audit";
 
 /// Node gets the variables that start with one of these, besides a browser's.
 const NODE_PREFIXES: [&str; 6] = ["DEBUG", "NODE_", "NPM_CONFIG_", "PLAYWRIGHT_", "PW", "SELENIUM_REMOTE_"];
@@ -21,7 +23,7 @@ pub fn node_settings(config: &Config, home: &Home, workspace: &Path) -> Result<N
     check_engine(config)?;
     let node_path = variable("NODE_PATH").unwrap_or_default();
     let others = env::split_paths(&node_path).filter(|folder| !folder.as_os_str().is_empty());
-    let installed = home.join(FOLDER).join("node_modules");
+    let installed = [FOLDER, AUDIT_FOLDER].map(|folder| home.join(folder).join("node_modules"));
 
     let child_arguments = match variable("PSMCP_PLAYWRIGHT_MCP_ARGS") {
         Some(text) if text.starts_with('[') => {
@@ -42,7 +44,7 @@ pub fn node_settings(config: &Config, home: &Home, workspace: &Path) -> Result<N
     };
     let variables = forge_system::own_environment().into_iter();
     Ok(NodeSettings {
-        module_folders: [installed].into_iter().chain(others.map(|folder| workspace.join(folder))).collect(),
+        module_folders: installed.into_iter().chain(others.map(|folder| workspace.join(folder))).collect(),
         downloads: downloads(workspace),
         environment: variables.filter(|(name, _)| is_passed_on(name)).collect(),
         child_command,

@@ -18,7 +18,7 @@ import { findOne } from './selectors/find.js';
 import { queryAll } from './selectors/query.js';
 import { spellCondition, spellText } from './selectors/spell.js';
 import { settings } from './settings.js';
-import { lastRef, lastingRef, startRefsAt } from './snapshot/refs.js';
+import { lastRef, lastingRef, startRefsAt, steadyRef } from './snapshot/refs.js';
 import { takeSnapshot } from './snapshot/take.js';
 
 /**
@@ -67,6 +67,7 @@ export const api = {
   },
 
   lastingRef,
+  steadyRef,
   lastRef,
 
   /** @param {{ target: string, language: string }} options */

@@ -10,6 +10,7 @@ use super::{
     Page,
     locate::{Attempts, Target},
     stitch::{self, JPEG_QUALITY, stitch},
+    stream::read_stream,
 };
 use crate::{Error, Result, cdp::Fields, error::within, scripts::Bundle};
 
@@ -20,8 +21,6 @@ const STRIP_PIXELS: f64 = 4e6;
 /// A strip's height in CSS pixels is a multiple of this, which is whole in device pixels at every usual ratio.
 const STRIP_UNIT: f64 = 40.0;
 const MAX_PDF_BYTES: usize = 256 << 20;
-/// All tabs of a browser share one pipe, so a PDF crosses it in pieces of this size.
-const PDF_CHUNK_BYTES: usize = 512 << 10;
 /// Up to this area a PNG is packed quickly and not tightly. It then stays under the 5 MB that models accept.
 const QUICK_PNG_PIXELS: f64 = 1e6;
 
@@ -231,28 +230,9 @@ impl Page {
                 "marginRight": 0,
             });
             let handle = self.session().send("Page.printToPDF", params).await?["stream"].take();
-            let bytes = self.read_pdf(&handle).await;
-            self.session().post("IO.close", json!({ "handle": handle }));
-            bytes
+            read_stream(self.session(), &handle, "The PDF", MAX_PDF_BYTES).await
         })
         .await
-    }
-
-    async fn read_pdf(&self, handle: &Value) -> Result<Vec<u8>> {
-        let mut bytes = Vec::new();
-        while bytes.len() <= MAX_PDF_BYTES {
-            let chunk = self.session().send("IO.read", json!({ "handle": handle, "size": PDF_CHUNK_BYTES })).await?;
-            if chunk["base64Encoded"] == true {
-                let damaged = |error| Error::Refused(format!("The browser sent a damaged PDF: {error}"));
-                BASE64_STANDARD.decode_vec(chunk.text("data"), &mut bytes).map_err(damaged)?;
-            } else {
-                bytes.extend(chunk.text("data").as_bytes());
-            }
-            if chunk["eof"] == true {
-                return Ok(bytes);
-            }
-        }
-        Err(Error::Refused(format!("The PDF is over the limit of {} MiB.", MAX_PDF_BYTES >> 20)))
     }
 }
 

@@ -49,6 +49,9 @@ impl Page {
             "Relay.debuggerBack" => drop(tokio::spawn(self.clone().on_debugger_back())),
             "Relay.takenBack" => self.group().observer().iter().for_each(|it| it.page_taken_back(self)),
             "Debugger.scriptParsed" => self.state().mapped_scripts.on_script(session, event),
+            "CSS.styleSheetAdded" | "Tracing.tracingComplete" => {
+                self.update(|state| state.debugging.on_event(method, event))
+            }
             "Input.dragIntercepted" => self.update(|state| state.input.drag = Some(event["data"].clone())),
             _ => match method.split('.').next().unwrap_or_default() {
                 "Page" => self.on_page_event(session, method, event),
@@ -164,6 +167,10 @@ impl Page {
     fn on_network_event(&self, session: &CdpSession, method: &str, event: &Value) {
         self.state().traffic.on_event(session, method, event);
         self.group().count(|tally| tally.on_event(method, event));
+        if self.is_visible() && !self.state().storage.seeding {
+            let observer = self.group().observer();
+            observer.iter().filter_map(|it| it.archive()).for_each(|it| it.on_event(session, method, event));
+        }
         let cleared_by = self.state().network.clearing_response(method, event);
         if let Some(url) = cleared_by {
             self.note_clearing(&url);

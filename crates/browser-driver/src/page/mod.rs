@@ -1,11 +1,13 @@
 //! One tab: its state as events describe it, and everything that can be done to it.
 
 mod actions;
+mod archive;
 mod bound_text;
 mod capture;
 mod choice;
 mod chooser;
 mod console;
+mod debug;
 mod effects;
 mod emulation;
 mod evaluate;
@@ -33,6 +35,7 @@ mod slider;
 mod snapshot;
 mod sources;
 mod stitch;
+mod stream;
 mod tracker;
 mod traffic;
 mod waits;
@@ -42,8 +45,10 @@ mod world;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub use actions::{DroppedFile, Reading, SelectBy};
+pub use archive::{Archive, Body, Dropped, Exchange};
 pub use capture::{ImageFormat, Screenshot, ScreenshotArea, ScreenshotOptions};
 pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
+pub use debug::*;
 pub(crate) use emulation::user_agent_override;
 pub use evaluate::{Evaluation, MAX_RESULT_BYTES, check_result_size};
 pub use locate::{Target, is_ref};
@@ -59,7 +64,7 @@ use serde_json::json;
 pub use settle::{Action, Patience};
 pub(crate) use setup::network_conditions;
 pub use snapshot::SnapshotOptions;
-pub use sources::Place;
+pub use sources::{Place, Sources};
 use tokio::sync::Notify;
 pub use traffic::AwaitedRequest;
 pub use webmcp::PageTool;
@@ -102,6 +107,7 @@ pub(crate) struct State {
     children: HashMap<Arc<str>, Child>,
     console: Console,
     mapped_scripts: sources::MappedScripts,
+    debugging: debug::Debugging,
     network: Network,
     traffic: Traffic,
     bypasses_service_workers: bool,
@@ -161,6 +167,7 @@ impl Page {
             children: HashMap::new(),
             console: Console::default(),
             mapped_scripts: Default::default(),
+            debugging: Default::default(),
             network: Network::default(),
             traffic: Traffic::default(),
             bypasses_service_workers: false,

@@ -92,6 +92,20 @@ impl Page {
         Ok(())
     }
 
+    /// Loads the page again, past the cache, and waits for its load event.
+    pub async fn reload(&self, limit: Duration) -> Result<()> {
+        if self.state().storage.from_post {
+            return Err(Error::Refused("This page is the answer to a form, which a reload would send again.".into()));
+        }
+        within(limit, "reloading the page", async {
+            let commits = self.progress().0;
+            self.session().send("Page.reload", json!({ "ignoreCache": true })).await?;
+            self.until(|state| (state.frames.main().commits > commits).then_some(())).await?;
+            self.until_loaded().await
+        })
+        .await
+    }
+
     fn stop_navigating(&self) {
         if self.is_navigating() {
             self.session().post("Page.stopLoading", json!({}));

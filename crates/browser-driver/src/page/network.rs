@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{Page, State, history::History};
+use super::{Page, Place, State, history::History, stream::bytes_of};
 use crate::{
     Error, Result,
     cdp::{CdpSession, Fields},
@@ -34,11 +34,13 @@ pub struct Request {
     pub failure: Option<String>,
     /// From its start to its last byte.
     pub duration_ms: Option<f64>,
+    /// The calls that made it, innermost first. They are known only while the tab is profiled.
+    pub callers: Vec<Place>,
     body: Option<String>,
-    id: String,
+    pub(super) id: String,
     frame: String,
     session: CdpSession,
-    started: f64,
+    pub(super) started: f64,
 }
 
 /// The head of a response.
@@ -70,11 +72,11 @@ impl Request {
             return Err(Error::Refused("A redirect has no body.".into()));
         }
         let reply = self.session.send("Network.getResponseBody", json!({ "requestId": self.id })).await?;
-        let body = reply.text("body");
-        Ok(if reply["base64Encoded"] == true { BASE64_STANDARD.decode(body).unwrap_or_default() } else { body.into() })
+        Ok(bytes_of(&reply, "body"))
     }
 
-    fn is_open(&self) -> bool {
+    /// Whether it has yet to end.
+    pub fn is_open(&self) -> bool {
         self.duration_ms.is_none() && self.failure.is_none()
     }
 }
@@ -95,6 +97,7 @@ pub(super) struct Network {
     clearing: Vec<(String, u16)>,
     pub challenges: Challenges,
     pub was_offline: bool,
+    pub notes_callers: bool,
 }
 
 /// A navigation that ended without a new document.
@@ -251,6 +254,7 @@ impl Network {
             response: None,
             failure: None,
             duration_ms: None,
+            callers: if self.notes_callers { Place::of_initiator(&event["initiator"]) } else { Vec::new() },
             body: sent["postData"].as_str().map(str::to_owned),
             id: event.text("requestId").to_owned(),
             frame: event.text("frameId").to_owned(),
@@ -290,6 +294,11 @@ impl Network {
         self.history.end()
     }
 
+    /// The requests from that number on.
+    pub fn since(&self, mark: usize) -> Vec<Request> {
+        self.history.since(mark).map(|(_, request)| request.clone()).collect()
+    }
+
     /// Whether every request that can end has.
     pub fn is_idle(&self) -> bool {
         self.history
@@ -311,7 +320,7 @@ impl Network {
     }
 }
 
-fn headers_of(message: &Value) -> Headers {
+pub(super) fn headers_of(message: &Value) -> Headers {
     let headers = message["headers"].as_object().into_iter().flatten();
     headers.map(|(name, value)| (name.to_lowercase(), value.as_str().unwrap_or_default().replace('\n', ", "))).collect()
 }
@@ -322,6 +331,6 @@ fn clears_storage(message: &Value) -> bool {
     header.and_then(|(_, value)| value.as_str()).is_some_and(|types| types.contains("storage") || types.contains('*'))
 }
 
-fn size_of_headers(headers: &Headers) -> usize {
+pub(super) fn size_of_headers(headers: &Headers) -> usize {
     headers.iter().map(|(name, value)| name.len() + value.len() + size_of::<(String, String)>()).sum()
 }

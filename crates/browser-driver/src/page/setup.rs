@@ -81,15 +81,18 @@ impl Page {
         commands
     }
 
-    fn network_rules(&self) -> Vec<Command> {
+    pub(super) fn network_rules(&self) -> Vec<Command> {
         let (group, seeding) = (self.group(), self.state().storage.seeding);
         let mut commands = vec![intercept::command(group, seeding)];
         // Nothing is sent otherwise, since a page that was never offline needs no network throttling.
         let mut state = self.state();
         state.network.was_offline |= group.is_offline();
-        if state.network.was_offline {
-            commands.push(network_conditions(group.is_offline()));
+        if state.network.was_offline || state.debugging.throttling.is_some() {
+            let (method, mut conditions) = network_conditions(group.is_offline());
+            state.debugging.throttling.iter().for_each(|throttling| throttling.slow(&mut conditions));
+            commands.push((method, conditions));
         }
+        commands.extend(state.debugging.throttling.map(|throttling| throttling.processor_command()));
         commands.extend(state.bypasses_service_workers.then(|| service_worker_bypass(true)));
         commands
     }
@@ -111,7 +114,7 @@ impl Page {
         self.group().browser().sync_workers()
     }
 
-    fn post_to_child_frames(&self, method: &str, params: &Value) {
+    pub(super) fn post_to_child_frames(&self, method: &str, params: &Value) {
         for child in self.state().children.values().filter(|child| child.is_frame) {
             child.session.post(method, params.clone());
         }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Error, Result,
     cdp::{CdpSession, Fields},
-    scripts::Bundle,
+    scripts::{Bundle, OWN_SOURCE},
 };
 
 /// A reference to an element, in one world. Dropping it lets the page collect the element.
@@ -116,7 +116,8 @@ impl Page {
         if !frame.bundles.contains(&bundle) {
             frame.bundles.push(bundle);
             // The text is the same for every document, so that V8 compiles it once per process.
-            let load = format!("void (globalThis.{} = {})", bundle.global(), bundle.source());
+            let load =
+                format!("void (globalThis.{} = {})\n//# sourceURL={OWN_SOURCE}", bundle.global(), bundle.source());
             world.session.post("Runtime.evaluate", json!({ "expression": load, "uniqueContextId": world.unique_id }));
             if bundle == Bundle::Inspect {
                 let settings = json!({

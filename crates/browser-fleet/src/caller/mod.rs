@@ -49,6 +49,8 @@ pub(crate) struct Caller {
     pub cancelled: CancellationToken,
     /// Whether its session keeps the call as a step for a flow.
     pub records_steps: bool,
+    /// Whether its session keeps requests with their bodies.
+    pub keeps_requests: bool,
 }
 
 impl Caller {
@@ -69,6 +71,7 @@ impl Caller {
             progress,
             cancelled: CancellationToken::new(),
             records_steps: false,
+            keeps_requests: false,
         }
     }
 
@@ -100,6 +103,13 @@ impl Caller {
     /// The same caller, for work that goes on after its call has ended.
     pub fn detached(&self) -> Self {
         Self { progress: Progress::default(), cancelled: CancellationToken::new(), ..self.clone() }
+    }
+
+    /// The same caller, for steps that are to show no page.
+    pub fn as_lean(&self) -> Self {
+        let mut settings = Settings::clone(&self.settings);
+        settings.config.lean = true;
+        Self { settings: Arc::new(settings), ..self.clone() }
     }
 
     pub fn config(&self) -> &Config {

@@ -29,12 +29,27 @@ impl<'a> BrowserFamily<'a> {
     }
 }
 
-struct Batch<'a> {
-    browser: BrowserFamily<'a>,
+pub(super) struct Batch<'a> {
+    pub browser: BrowserFamily<'a>,
     session: &'a Arc<Session>,
     steps: &'a [BatchCall],
     calls: Vec<Call<'a>>,
-    whole: Answer,
+    pub whole: Answer,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(browser: BrowserFamily<'a>, session: &'a Arc<Session>, steps: &'a [BatchCall]) -> Result<Self> {
+        let refusal = |index, error: Error| Error::Refused(format!("calls[{index}]: {error} No call was run."));
+        let calls = steps
+            .iter()
+            .enumerate()
+            .map(|(index, step)| browser.step(session, step).map_err(|error| refusal(index, error)));
+        Ok(Self { browser, session, steps, calls: calls.collect::<Result<_>>()?, whole: Answer::default() })
+    }
+
+    pub fn count(&self) -> usize {
+        self.calls.len()
+    }
 }
 
 #[async_trait]
@@ -59,14 +74,7 @@ pub(crate) async fn run<'a>(
 ) -> Result<Answer> {
     let last_look = browser.call(session, BATCH)?;
     browser.check(session, last_look, &Default::default())?;
-    let refusal = |index, error: Error| Error::Refused(format!("calls[{index}]: {error} No call was run."));
-    let calls = steps
-        .iter()
-        .enumerate()
-        .map(|(index, step)| browser.step(session, step).map_err(|error| refusal(index, error)));
-    let calls = calls.collect::<Result<Vec<_>>>()?;
-
-    let mut batch = Batch { browser, session, steps, calls, whole: Answer::default() };
+    let mut batch = Batch::new(browser, session, steps)?;
     let mut ended = steps::run(browser, session, &mut batch).await?;
     let Batch { calls, mut whole, .. } = batch;
     let halt = ended.halt.take();

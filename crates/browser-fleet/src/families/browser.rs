@@ -14,7 +14,7 @@ use crate::{
     fence::Event,
     flow::typed_in,
     handoff::Links,
-    session::{Session, Sessions},
+    session::{Opened, Session, Sessions},
     store::Kind,
     tools::{self, Call, NAVIGATE, SNAPSHOT},
 };
@@ -54,6 +54,9 @@ impl<'a> BrowserFamily<'a> {
         call.tool.check(arguments, self.caller)?;
         self.check_policies(session, call, arguments)?;
         if session.engine_for(self.caller) != EngineName::Native {
+            if call.tool.is_native {
+                return Err(Error::Refused(format!("{} needs the native engine.", call.name)));
+            }
             tools::refuse_stored_secrets(
                 typed_in(&mut arguments.clone()).into_iter().map(|text| &**text),
                 self.caller,
@@ -106,8 +109,15 @@ impl<'a> BrowserFamily<'a> {
         }
     }
 
+    pub(super) async fn open(self, session: &Arc<Session>, landing: Landing) -> Result<Opened> {
+        if self.caller.keeps_requests {
+            session.retained.archive.switch_on();
+        }
+        self.sessions.open(session, self.caller, landing).await
+    }
+
     async fn attempt(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
-        let opened = self.sessions.open(session, self.caller, call.tool.landing(&arguments, self.caller)).await?;
+        let opened = self.open(session, call.tool.landing(&arguments, self.caller)).await?;
         let effect = call.tool.effect(&arguments, self.caller);
         opened.run(self.caller, effect, tools::run(opened.engine(), call, arguments)).await
     }
@@ -135,7 +145,7 @@ impl<'a> BrowserFamily<'a> {
             turn.may_act(self.caller).await?;
         }
         let landing = if url.is_some() { Landing::Blank } else { Landing::AsBefore };
-        let opened = self.sessions.open(session, self.caller, landing).await?;
+        let opened = self.open(session, landing).await?;
         let outcome = match url {
             Some(url) => {
                 let going = tools::go_to(opened.engine(), self.call(session, NAVIGATE)?, &url);

@@ -5,5 +5,6 @@ pub(crate) mod batch;
 pub(crate) mod browser;
 pub(crate) mod flows;
 pub(crate) mod hand_off;
+pub(crate) mod profile;
 pub(crate) mod sessions;
 mod steps;

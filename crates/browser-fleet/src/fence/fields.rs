@@ -65,11 +65,13 @@ fn flatten(path: &str, json: Value, fields: &mut Vec<(String, String)>) {
     }
 }
 
-fn line_of(name: &str, value: String, caller: &Caller) -> String {
+pub(crate) fn is_secret_name(name: &str) -> bool {
     let key = name.rsplit('.').next().unwrap_or_default().to_lowercase().replace(['_', '-'], "");
-    let is_secret = !value.is_empty()
-        && (SECRET_WORDS.iter().any(|word| key.contains(word)) || ["pass", "pwd", "pw", "pin"].contains(&&*key));
-    let value = if is_secret { "••••••".to_owned() } else { value };
+    SECRET_WORDS.iter().any(|word| key.contains(word)) || ["pass", "pwd", "pw", "pin"].contains(&&*key)
+}
+
+fn line_of(name: &str, value: String, caller: &Caller) -> String {
+    let value = if is_secret_name(name) && !value.is_empty() { "••••••".to_owned() } else { value };
     let line = caller.redact(if name.is_empty() { value } else { format!("{name}={value}") });
     let rest = line.chars().count().saturating_sub(MAX_FIELD_CHARS);
     // A line break or a change of direction could make one field look like another.

@@ -9,7 +9,7 @@ use super::{Context, ToFile, arguments};
 use crate::{Error, answer::code::literal, config::ImageResponses, error::Result};
 
 /// Models refuse an image that is longer than this on a side, or shrink it until it is illegible.
-const MAX_INLINE_SIDE: u32 = 2000;
+pub(super) const MAX_INLINE_SIDE: u32 = 2000;
 
 arguments! {
     TakeScreenshot {

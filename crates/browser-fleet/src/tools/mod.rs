@@ -5,6 +5,7 @@ mod capture;
 mod child;
 mod context;
 mod cookies;
+mod debug;
 mod files;
 mod find;
 mod forms;
@@ -40,6 +41,7 @@ use self::context::Context;
 pub(crate) use self::{
     annotate::annotation_of,
     capture::format_of,
+    debug::profile,
     scene::{Scene, aim_of},
     table::{ANNOTATE, BATCH, CONSOLE, NAVIGATE, RUN_CODE, SCREENSHOT, SNAPSHOT, StepKind, Tool, row},
     typing::{Entry, refuse_stored_secrets},
@@ -77,6 +79,14 @@ impl<'a> Concrete<'a> {
         let native = engine.downcast_ref().map(Self::Native);
         native.or_else(|| engine.downcast_ref().map(Self::Child)).expect("the fleet starts only these two engines")
     }
+
+    /// For a call that has begun on the native engine.
+    fn native(engine: &'a dyn Engine) -> Result<&'a Native> {
+        match Self::of(engine) {
+            Self::Native(native) => Ok(native),
+            Self::Child(_) => Err(Error::refused("This session has left the native engine. Call again.")),
+        }
+    }
 }
 
 pub(crate) async fn run(engine: &dyn Engine, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
@@ -106,10 +116,7 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
 
 /// The page that a person is to mark up, or the answer that says why there is none.
 pub(crate) async fn page_to_mark(engine: &dyn Engine, call: Call<'_>) -> Result<ControlFlow<Answer, Page>> {
-    let Concrete::Native(native) = Concrete::of(engine) else {
-        return Err(Error::refused("This session has left the native engine. Call again."));
-    };
-    let mut cx = Context::new(call, native);
+    let mut cx = Context::new(call, Concrete::native(engine)?);
     match cx.page().await {
         Err(Error::Reported(text)) => cx.reply.error = Some(text),
         page => return page.map(ControlFlow::Continue),
@@ -140,7 +147,7 @@ macro_rules! arguments {
     ($($name:ident { $($fields:tt)* })*) => {$(
         #[derive(serde::Deserialize)]
         #[serde(rename_all = "camelCase")]
-        pub(super) struct $name { $($fields)* }
+        pub(in crate::tools) struct $name { $($fields)* }
     )*};
 }
 use arguments;

@@ -1,6 +1,6 @@
 //! The requests that the current tab has made.
 
-use browser_driver::{Headers, Page, Request, Response};
+use browser_driver::{Body, Headers, Page, Request, Response};
 use forge_primitives::Upstream;
 use serde::Deserialize;
 
@@ -84,7 +84,10 @@ pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: S
     let (title, text) = match (part, &request.response) {
         (None, _) => ("Request", details(index, &request)),
         (Some(Part::RequestHeaders), _) => ("Request headers", header_lines(&request.headers, "")),
-        (Some(Part::RequestBody), _) if request.has_body => ("Request body", request.body().await?),
+        (Some(Part::RequestBody), _) if request.has_body => match cx.session.retained.archive.bodies_of(&request) {
+            Some((Body::Kept(sent), _)) => ("Request body", String::from_utf8_lossy(&sent).into_owned()),
+            _ => ("Request body", request.body().await?),
+        },
         (Some(Part::ResponseHeaders), Some(response)) => ("Response headers", header_lines(&response.headers, "")),
         (Some(Part::ResponseBody), Some(response)) => return response_body(cx, &page, &request, response, name).await,
         _ => return Ok(()),
@@ -99,7 +102,12 @@ async fn response_body(
     response: &Response,
     name: Option<&str>,
 ) -> Result<()> {
-    let whole = async { page.until_finished(request).await?.response_body().await };
+    let whole = async {
+        match cx.session.retained.archive.bodies_of(request) {
+            Some((_, Body::Kept(body))) => Ok(body.to_vec()),
+            _ => page.until_finished(request).await?.response_body().await,
+        }
+    };
     let body = match tokio::time::timeout(cx.timeouts().action(), whole).await {
         Ok(Ok(body)) => body,
         _ => {

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{
-    Context, annotate, capture, child::Rewording, cookies, files, find, forms, inspect, lean, mouse, navigation,
+    Context, annotate, capture, child::Rewording, cookies, debug, files, find, forms, inspect, lean, mouse, navigation,
     network, parse, playwright, pointer, routes, tabs, typing, verify, video, wait, web_storage, webmcp,
 };
 use crate::{
@@ -35,6 +35,10 @@ pub(crate) struct Tool {
     needs_code: bool,
     /// Whether it is there only with `--lean`.
     is_lean: bool,
+    /// Whether no child has it.
+    pub is_native: bool,
+    /// Whether it runs other calls as its steps. Its handler is the step that it takes when it is given none.
+    pub has_steps: bool,
     /// Whether it closes the current tab, and with the last one the session.
     pub closes_tab: bool,
     /// Whether it opens a hand-off on the native engine. Its handler then runs on what the person answered.
@@ -160,6 +164,12 @@ const TOOLS: &[Tool] = tools! {
     "wait" => lean::wait::wait, lean(), repeatable(), replayed();
     "scroll" => lean::scroll::scroll, lean(), captioned(|_| Some("Scroll".into())), replayed();
     "batch" => inspect::changes, lean(), revealing_tabs_if(|_| false);
+    "audit" => debug::audit::audit, native();
+    "profile" => debug::profile::reload, native(), with_steps(), stores(), in_flows(|_| None);
+    "styles" => debug::styles::styles, native();
+    "har" => debug::har::save, native(), needing_code(), replayed();
+    "compare" => debug::compare::compare, native(), replayed();
+    "marked_screenshot" => debug::marks::screenshot, native();
 };
 
 /// The tools that the fleet itself calls.
@@ -203,6 +213,8 @@ impl Tool {
             runs_code: false,
             needs_code: false,
             is_lean: false,
+            is_native: false,
+            has_steps: false,
             closes_tab: false,
             asks_person: false,
             takes_address: false,
@@ -245,6 +257,14 @@ impl Tool {
 
     const fn lean(self) -> Self {
         Self { is_lean: true, ..self }
+    }
+
+    const fn native(self) -> Self {
+        Self { is_native: true, ..self }
+    }
+
+    const fn with_steps(self) -> Self {
+        Self { has_steps: true, ..self }
     }
 
     const fn closing_tab(self) -> Self {

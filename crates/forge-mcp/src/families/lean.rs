@@ -22,6 +22,11 @@ fn spec(name: &str, description: &str, properties: Value) -> ToolSpec {
     ToolSpec { name: name.to_owned(), description: description.to_owned(), input_schema, annotations }
 }
 
+pub(super) fn calls_schema() -> Value {
+    let properties = json!({ "tool": { "type": "string" }, "arguments": { "type": "object" } });
+    json!({ "type": "array", "items": { "type": "object", "properties": properties, "required": ["tool"] } })
+}
+
 pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
     let text = json!({ "type": "string" });
     let number = json!({ "type": "number" });
@@ -40,11 +45,10 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
         "Scroll the page or a pane by pages (negative: up) or to an end, and view it.",
         json!({ "target": text, "pages": number, "to": { "type": "string", "enum": ["top", "bottom"] } }),
     );
-    let call = json!({ "type": "object", "properties": { "tool": text, "arguments": { "type": "object" } }, "required": ["tool"] });
     let mut batch = spec(
         BATCH,
         "Run up to 100 browser_* calls in order, stopping at the first failure. Selectors wait for their element.",
-        json!({ "calls": { "type": "array", "items": call } }),
+        json!({ "calls": calls_schema() }),
     );
     batch.input_schema["required"] = json!(["calls"]);
     vec![(read, unchanged), (wait, unchanged), (scroll, unchanged), (batch, to_batch)]

@@ -2,6 +2,7 @@
 
 mod actions;
 mod browser;
+pub(crate) mod debug;
 pub(crate) mod flows;
 pub(crate) mod lean;
 mod sessions;
@@ -30,6 +31,8 @@ pub enum Family {
     Actions,
     /// What was done once, saved and run again with no model.
     Flows,
+    /// What is wrong with a front end, each found in one call.
+    Debug,
 }
 
 /// A set of upstream's tools beyond the default ones, as its `--caps` names them.
@@ -52,7 +55,7 @@ pub enum Capability {
 
 impl Family {
     /// Every family.
-    pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances, Self::Actions, Self::Flows];
+    pub const ALL: &[Self] = &[Self::Browser, Self::Sessions, Self::Instances, Self::Actions, Self::Flows, Self::Debug];
 }
 
 impl ToolFamily for Family {
@@ -139,7 +142,7 @@ impl Forwarded {
         forwarded.tool.clone_from(&self.spec.name);
         forwarded.wait = if call.link_round == LinkRound::Declined { Some(Duration::ZERO) } else { wait };
         forwarded.returns_link = call.link_round == LinkRound::Due;
-        forwarded.records_steps = call.records_steps;
+        (forwarded.records_steps, forwarded.keeps_requests) = (call.records_steps, call.keeps_requests);
         Ok(forwarded)
     }
 }
@@ -182,7 +185,12 @@ pub(crate) fn accepted_schema(spec: &ToolSpec) -> Value {
 /// Whether a built-in tool works on a session's pages and does not wait for a person, so that a batch may call it.
 pub(crate) fn is_batchable(name: &str) -> bool {
     let is_upstreams = capture::has_tool(name) && name != browser::ANNOTATE;
-    is_upstreams || name != lean::BATCH && lean::tools().iter().any(|(spec, _)| spec.name == name)
+    is_upstreams || !has_calls(name) && lean::tools().iter().chain(&debug::tools()).any(|(spec, _)| spec.name == name)
+}
+
+/// Whether a built-in tool takes a list of other tools' calls.
+pub(crate) fn has_calls(name: &str) -> bool {
+    name == lean::BATCH || name == debug::PROFILE
 }
 
 /// What adds tools to the `browser` family.
@@ -205,10 +213,13 @@ pub(crate) fn tools(
     if families.contains(&Family::Flows) {
         routed.extend(flows::tools());
     }
+    if families.contains(&Family::Debug) {
+        routed.extend(debug::tools());
+    }
     let mut managing = Vec::new();
     for family in families {
         let (argument, description, tools) = match family {
-            Family::Browser | Family::Flows => continue,
+            Family::Browser | Family::Flows | Family::Debug => continue,
             Family::Actions => {
                 managing.extend(actions::tools());
                 continue;

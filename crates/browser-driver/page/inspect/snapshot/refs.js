@@ -12,6 +12,8 @@ let liveTickets = [];
 let lastRefNumber = 0;
 /** @type {Map<number, WeakRef<Element>>} */
 const lasting = new Map();
+/** @type {WeakMap<Element, number>} */
+const lastingNumbers = new WeakMap();
 let lastingSweepAt = 10_000;
 
 /** @param {number} first */
@@ -46,7 +48,20 @@ export function lastingRef(element) {
     lastingSweepAt = Math.max(lastingSweepAt, 2 * lasting.size);
   }
   lasting.set(++lastRefNumber, new WeakRef(element));
+  lastingNumbers.set(element, lastRefNumber);
   return refText(lastRefNumber);
+}
+
+/**
+ * The ref that the agent knows an element by, or else a new one. It lasts as long as the element.
+ * @param {Element} element
+ */
+export function steadyRef(element) {
+  const ticket = tickets.get(element);
+  const number = ticket && liveTickets.includes(ticket) ? ticket.number : lastingNumbers.get(element);
+  if (!number) return lastingRef(element);
+  lasting.set(number, new WeakRef(element));
+  return refText(number);
 }
 
 /** @param {number} number */

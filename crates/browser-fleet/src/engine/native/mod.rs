@@ -180,6 +180,7 @@ impl Native {
         group.observe(Arc::new(Observer {
             downloads: self.downloads.clone(),
             caller: self.caller.clone(),
+            archive: self.retained.archive.clone(),
             recorder: self.retained.recorder.clone(),
             notes: self.retained.notes.clone(),
         }));

@@ -1,12 +1,12 @@
 //! A flow that its caller may run, and the steps of one run, checked whole before any of them.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use forge_primitives::SessionName;
 use serde_json::Value;
 
 use crate::{
-    Error, Settings,
+    Error,
     caller::{Caller, check_url},
     config::EngineName,
     error::Result,
@@ -41,10 +41,7 @@ impl Plan {
         patience: Patience,
     ) -> Result<Self> {
         let flow = Flow::read(&caller.files, &name)?;
-        let mut settings = Settings::clone(&caller.settings);
-        settings.config.lean = true;
-        let mut caller = caller.clone();
-        caller.settings = Arc::new(settings);
+        let caller = caller.as_lean();
         Ok(Self { name, flow, caller, patience: Patience { returns_link: false, ..patience }, callable })
     }
 

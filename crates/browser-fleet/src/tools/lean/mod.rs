@@ -5,7 +5,7 @@ pub(super) mod find;
 pub(super) mod read;
 pub(super) mod scroll;
 pub(super) mod snapshot;
-mod trouble;
+pub(super) mod trouble;
 pub(super) mod wait;
 
 use browser_driver::{FrameLook, LookOptions, Target};
@@ -72,7 +72,7 @@ async fn with_viewer<T: Send + 'static>(
 }
 
 /// A number that has to be within limits.
-fn within(name: &str, given: Option<f64>, limits: std::ops::RangeInclusive<f64>) -> Result<Option<f64>> {
+pub(super) fn within(name: &str, given: Option<f64>, limits: std::ops::RangeInclusive<f64>) -> Result<Option<f64>> {
     match given {
         Some(number) if !limits.contains(&number) => {
             Err(Error::Argument(format!("{name}: it is between {} and {}", limits.start(), limits.end())))

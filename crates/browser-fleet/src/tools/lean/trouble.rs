@@ -111,7 +111,7 @@ async fn body_of(page: &Page, request: &Request) -> String {
 }
 
 /// One line with no secrets, in which addresses of the page's own origin are paths.
-fn shortened(text: &str, page_address: &str, caller: &Caller) -> String {
+pub(in crate::tools) fn shortened(text: &str, page_address: &str, caller: &Caller) -> String {
     let text = caller.redact(text.chars().take(LONGEST_READ).collect());
     let origin = url::Url::parse(page_address).map(|url| url.origin().ascii_serialization() + "/");
     let text = origin.map_or(text.clone(), |origin| text.replace(&origin, "/"));
@@ -126,8 +126,7 @@ fn error_line(message: &ConsoleMessage, sources: &HashMap<Place, Place>, short: 
         return format!("Console error: {}", short(text.trim_start_matches("[ERROR] ")));
     }
     let places: Vec<Place> = places_of(message).map(|place| sources.get(&place).cloned().unwrap_or(place)).collect();
-    // An error that a library throws is mended where the application calls it.
-    let own = places.iter().find(|place| !place.url.contains("/node_modules/")).or(places.first());
+    let own = places.iter().find(|place| !place.is_library()).or(places.first());
     let place = own.map(|place| format!(" at {}:{}", short(&place.url), place.line)).unwrap_or_default();
     format!("Exception: {}{place}", short(text))
 }

@@ -1,0 +1,48 @@
+// Runs axe-core, which the driver loads into this world, one frame at a time.
+import { after } from '../delay.js';
+import { selected } from '../view/inspector.js';
+import { mention } from './mention.js';
+
+/** Without `preload` it makes no request of its own. */
+const AXE_OPTIONS = { resultTypes: ['violations'], preload: false };
+
+/** @typedef {string | string[]} AxeSelector */
+
+/** @returns {any} */
+const axeCore = () => /** @type {any} */ (globalThis).axe;
+
+/**
+ * Its `setTimeout`, which works in a frame that cannot run scripts too.
+ * @param {() => void} callback
+ * @param {number} [delay]
+ */
+export function axeTimer(callback, delay) {
+  after(delay ?? 0, callback);
+}
+
+/** @param {AxeSelector} selector */
+export function axeFrame(selector) {
+  return axeCore().utils.shadowSelect(selector);
+}
+
+/** @param {{ selector?: string, context?: unknown }} scope */
+export async function axePartial({ selector, context }) {
+  const scope = selector ? selected(selector) : context ?? document;
+  const frames = axeCore().utils.getFrameContexts(scope, AXE_OPTIONS);
+  return { frames, partial: JSON.stringify(await axeCore().runPartial(scope, AXE_OPTIONS)) };
+}
+
+/** @param {(string | null)[]} partials each frame's, in the order of the document */
+export async function axeFinish(partials) {
+  const { violations } = await axeCore().finishRun(partials.map(partial => partial && JSON.parse(partial)), AXE_OPTIONS);
+  return violations.flatMap((/** @type {any} */ { id, impact, help, nodes }) => nodes.map((/** @type {any} */ node) => {
+    const colors = node.any.find((/** @type {any} */ check) => check.data?.contrastRatio)?.data;
+    const detail = colors ? `${colors.fgColor} on ${colors.bgColor} is ${colors.contrastRatio}:1, and needs ${colors.expectedContrastRatio}` : '';
+    return { rule: id, impact: impact ?? 'minor', help, detail, path: node.target };
+  }));
+}
+
+/** @param {AxeSelector[]} selectors */
+export function axeMentions(selectors) {
+  return selectors.map(axeFrame).map(element => element && mention(element));
+}

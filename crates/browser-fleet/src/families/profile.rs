@@ -1,0 +1,99 @@
+//! `browser_profile`: a batch or a reload, between a step that begins to measure and one that reports.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use browser_driver::{Profiling, Throttling};
+use forge_primitives::Arguments;
+
+use super::{
+    batch::Batch,
+    browser::BrowserFamily,
+    steps::{self, Need, Steps},
+};
+use crate::{
+    Error,
+    answer::{Answer, Title},
+    engine::{Effect, Landing},
+    error::Result,
+    session::Session,
+    tools::{Call, profile},
+};
+
+struct Measuring<'a> {
+    browser: BrowserFamily<'a>,
+    session: &'a Arc<Session>,
+    call: Call<'a>,
+    throttling: Throttling,
+    batch: Batch<'a>,
+    profiling: Option<Profiling>,
+    report: Answer,
+}
+
+impl Measuring<'_> {
+    /// With no calls, the one step between the two is the reload.
+    fn last(&self) -> usize {
+        self.batch.count().max(1) + 1
+    }
+}
+
+#[async_trait]
+impl Steps for Measuring<'_> {
+    fn need(&self, index: usize) -> Option<Need> {
+        (index <= self.last()).then_some(if index == self.last() { Need::Look } else { Need::Act })
+    }
+
+    async fn perform(&mut self, index: usize) -> Result<()> {
+        let (Self { browser, session, call, .. }, caller) = (&*self, self.browser.caller);
+        if index == 0 || index == self.last() {
+            let opened = browser.open(session, Landing::AsBefore).await?;
+            let (engine, call) = (opened.engine(), *call);
+            match self.profiling.take() {
+                Some(begun) => {
+                    self.report = opened.run(caller, Effect::Looks, profile::end(engine, call, begun)).await?
+                }
+                None => {
+                    let beginning = profile::begin(engine, call, self.throttling);
+                    self.profiling = Some(opened.run(caller, Effect::Looks, beginning).await?);
+                }
+            }
+            return Ok(());
+        }
+        if self.batch.count() > 0 {
+            return self.batch.perform(index - 1).await;
+        }
+        let reload = Call { is_step: true, caller: self.batch.browser.caller, ..*call };
+        let answer = self.batch.browser.run_in_turn(session, reload, Arguments::new()).await?;
+        if answer.is_error {
+            return Err(Error::Reported(answer.text(Title::Error).unwrap_or_default()));
+        }
+        self.batch.whole.append(answer);
+        Ok(())
+    }
+}
+
+pub(crate) async fn run<'a>(
+    browser: BrowserFamily<'a>,
+    session: &'a Arc<Session>,
+    name: &'a str,
+    arguments: Arguments,
+) -> Result<Answer> {
+    let call = browser.call(session, name)?;
+    browser.check(session, call, &arguments)?;
+    let (calls, throttling) = profile::plan(arguments)?;
+    // A snapshot after each call would be measured too.
+    let caller = browser.caller.as_lean();
+    let batch = Batch::new(BrowserFamily { caller: &caller, ..browser }, session, &calls)?;
+    let mut measuring =
+        Measuring { browser, session, call, throttling, batch, profiling: None, report: Answer::default() };
+    let halt = steps::run(browser, session, &mut measuring).await?.halt;
+    let Measuring { batch: Batch { mut whole, .. }, mut report, .. } = measuring;
+    match halt {
+        Some((_, error)) if !whole.is_error => whole.append(Answer::error(error.for_agent())),
+        _ => {
+            report.sections.drain(..).for_each(|section| whole.add(section.title, section.body));
+            whole.append(report);
+        }
+    }
+    Ok(browser.conclude(session, Ok(whole)))
+}

@@ -1,0 +1,175 @@
+//! `browser_har`.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use browser_driver::{Archive, Body, Dropped, Exchange, Headers};
+use serde_json::{Value, json};
+
+use super::{counted, credentials::Credentials};
+use crate::{
+    Error,
+    answer::Line,
+    caller::{Caller, Syntax},
+    error::Result,
+    tools::{Context, arguments},
+};
+
+/// Of the strings in an entry, those under these keys can hold what a page or a person wrote.
+const CONTENT_KEYS: [&str; 4] = ["url", "redirectURL", "value", "text"];
+
+arguments! {
+    Save { filename: String }
+}
+
+pub(in crate::tools) async fn save(cx: &mut Context<'_>, Save { filename }: Save) -> Result<()> {
+    let (exchanges, dropped) = cx.session.retained.archive.read().await;
+    let losses = losses(&exchanges, dropped);
+    let (title, comment) = (format!("HAR with {}", counted(exchanges.len(), "request")), losses.join(" "));
+    let har = cx.caller.off_thread(move |caller| har_of(&exchanges, &comment, caller)).await?;
+    let (_, link) = cx.save(&title, Some(&filename), ("requests", "har"), har.into()).await?;
+    cx.result(link);
+    cx.reply.results.extend(losses.into_iter().map(|loss| Line::own(format!("- {loss}"))));
+    Ok(())
+}
+
+fn reason(why: Dropped) -> String {
+    let (one, all) = Archive::LIMITS;
+    match why {
+        Dropped::TooLarge => format!("over the limit of {} MiB", one >> 20),
+        Dropped::ForRoom => format!("to stay within {} MiB", all >> 20),
+        Dropped::Unavailable => "which the browser did not give".into(),
+    }
+}
+
+fn losses(exchanges: &[Exchange], dropped: usize) -> Vec<String> {
+    let bodies = || exchanges.iter().flat_map(|it| [&it.request_body, &it.response_body]);
+    let of_bodies = [Dropped::TooLarge, Dropped::ForRoom, Dropped::Unavailable].into_iter().filter_map(|why| {
+        let count = bodies().filter(|body| matches!(body, Body::Dropped(it) if *it == why)).count();
+        (count > 0).then(|| format!("Dropped the body of {}, {}.", counted(count, "message"), reason(why)))
+    });
+    let oldest = (dropped > 0)
+        .then(|| format!("Dropped the oldest {}, to stay within the limits.", counted(dropped, "request")));
+    let open = exchanges.iter().filter(|it| it.ended.is_none()).count();
+    let open = (open > 0).then(|| format!("{} had not finished.", counted(open, "request")));
+    oldest.into_iter().chain(of_bodies).chain(open).collect()
+}
+
+/// This blocks.
+fn har_of(exchanges: &[Exchange], comment: &str, caller: &Caller) -> Result<String> {
+    let mut credentials = Credentials::default();
+    let mut entries: Value = exchanges.iter().map(|exchange| entry(exchange, &mut credentials)).collect();
+    let erase = credentials.eraser().map_err(|error| Error::Refused(format!("No HAR was written: {error}")))?;
+    rewrite_content(&mut entries, &|text| caller.redactor.redact(erase(text), Syntax::Prose));
+    for entry in entries.as_array_mut().into_iter().flatten() {
+        // The schema takes only what is a URI by the letter, and a query is read from what is redacted.
+        let url = entry["request"]["url"].as_str().unwrap_or_default().to_owned();
+        let query =
+            url::Url::parse(&url).map(|url| Headers::from_iter(url.query_pairs().into_owned())).unwrap_or_default();
+        entry["request"]["queryString"] =
+            query.iter().map(|(name, value)| json!({ "name": name, "value": value })).collect();
+        entry["request"]["url"] = strict_uri(&url).into();
+    }
+    let creator = json!({ "name": "forge-mcp", "version": env!("CARGO_PKG_VERSION") });
+    Ok(format!(
+        "{:#}\n",
+        json!({ "log": { "version": "1.2", "creator": creator, "entries": entries, "comment": comment } })
+    ))
+}
+
+fn strict_uri(url: &str) -> String {
+    use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+    const LOOSE: &AsciiSet =
+        &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'\\').add(b'^').add(b'`').add(b'{').add(b'|').add(b'}');
+    const IN_PATH: &AsciiSet = &LOOSE.add(b'[').add(b']');
+    let (origin, rest) = url.split_at(url.match_indices('/').nth(2).map_or(0, |(at, _)| at));
+    format!("{origin}{}", utf8_percent_encode(rest, IN_PATH))
+}
+
+fn rewrite_content(json: &mut Value, rewrite: &impl Fn(&str) -> String) {
+    let is_binary = json.get("encoding").or(json.get("_encoding")).is_some();
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(|item| rewrite_content(item, rewrite)),
+        Value::Object(members) if !is_binary => members.iter_mut().for_each(|(key, member)| match member {
+            Value::String(text) if CONTENT_KEYS.contains(&key.as_str()) => *text = rewrite(text),
+            _ => rewrite_content(member, rewrite),
+        }),
+        _ => {}
+    }
+}
+
+fn header<'a>(headers: &'a Headers, name: &str) -> &'a str {
+    headers.iter().find(|(known, _)| known == name).map_or("", |(_, value)| value)
+}
+
+fn entry(exchange: &Exchange, credentials: &mut Credentials) -> Value {
+    let Exchange { request_headers, request_body, response, response_headers, response_body, .. } = exchange;
+    let version = response["protocol"].as_str().unwrap_or_default().to_uppercase();
+    let mut message = |headers: &Headers| {
+        let headers =
+            headers.iter().map(|(name, value)| json!({ "name": name, "value": credentials.header(name, value) }));
+        json!({ "httpVersion": version, "cookies": [], "headers": Value::from_iter(headers), "headersSize": -1, "bodySize": -1 })
+    };
+    let (mut sent, mut received) = (message(request_headers), message(response_headers));
+    sent["method"] = exchange.method.as_str().into();
+    sent["url"] = credentials.address(&exchange.url).into();
+    if !matches!(request_body, Body::None) {
+        sent["postData"] = content(request_body, header(request_headers, "content-type"), "_encoding", credentials);
+    }
+    received["status"] = response["status"].as_u64().unwrap_or_default().into();
+    received["statusText"] = response["statusText"].as_str().unwrap_or_default().into();
+    received["redirectURL"] = credentials.address(header(response_headers, "location")).into();
+    received["content"] = content(response_body, header(response_headers, "content-type"), "encoding", credentials);
+    received["content"]["size"] =
+        if let Body::Kept(bytes) = response_body { bytes.len() } else { exchange.size }.into();
+    if let Some(failure) = &exchange.failure {
+        received["_error"] = failure.as_str().into();
+    }
+    let (time, timings) = timings(exchange);
+    let started = jiff::Timestamp::from_millisecond((exchange.wall_time * 1000.0) as i64).unwrap_or_default();
+    json!({
+        "startedDateTime": format!("{started:.3}"),
+        "time": time,
+        "request": sent,
+        "response": received,
+        "cache": {},
+        "timings": timings,
+        "_resourceType": exchange.resource_type,
+    })
+}
+
+/// `encoding_key` is where a body says that it is in base64. HAR has no such key for a request's.
+fn content(body: &Body, content_type: &str, encoding_key: &str, credentials: &mut Credentials) -> Value {
+    let mut content = json!({ "mimeType": content_type });
+    match body {
+        Body::Kept(bytes) => match str::from_utf8(bytes) {
+            Ok(text) => content["text"] = credentials.body(text, content_type).into(),
+            // Beside its files, a form has fields that have to be searched.
+            Err(_) if content_type.contains("boundary=") => {
+                content["text"] = credentials.body(&String::from_utf8_lossy(bytes), content_type).into();
+                content["comment"] = "Bytes that are not text were replaced.".into();
+            }
+            Err(_) => {
+                (content["text"], content[encoding_key]) = (BASE64_STANDARD.encode(bytes).into(), "base64".into())
+            }
+        },
+        Body::Dropped(why) => content["comment"] = format!("Dropped the body, {}.", reason(*why)).into(),
+        Body::Due => content["comment"] = "The body had not come.".into(),
+        Body::None => {}
+    }
+    content
+}
+
+/// The whole time and its phases, in milliseconds. A phase that did not happen is -1.
+fn timings(Exchange { response, started, ended, .. }: &Exchange) -> (f64, Value) {
+    let mark = |name: &str| response["timing"][name].as_f64().filter(|ms| *ms >= 0.0);
+    let phase = |start, end| Some((mark(end)? - mark(start)?).max(0.0));
+    let (dns, connect) = (phase("dnsStart", "dnsEnd"), phase("connectStart", "connectEnd"));
+    let (send, wait) =
+        (phase("sendStart", "sendEnd").unwrap_or(0.0), phase("sendEnd", "receiveHeadersEnd").unwrap_or(0.0));
+    let known = dns.unwrap_or(0.0) + connect.unwrap_or(0.0) + send + wait;
+    let queued = mark("requestTime").map_or(0.0, |begun| (begun - started) * 1000.0);
+    let blocked = (queued + mark("receiveHeadersEnd").unwrap_or(0.0) - known).max(0.0);
+    let receive = ended.map_or(0.0, |ended| (ended - started) * 1000.0 - blocked - known).max(0.0);
+    let [dns, connect, ssl] = [dns, connect, phase("sslStart", "sslEnd")].map(|ms| ms.unwrap_or(-1.0));
+    let phases = json!({ "blocked": blocked, "dns": dns, "connect": connect, "ssl": ssl, "send": send, "wait": wait, "receive": receive });
+    (blocked + known + receive, phases)
+}
