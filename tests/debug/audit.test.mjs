@@ -12,17 +12,29 @@ const shadow = html => `<div><template shadowrootmode=open>${html}</template></d
 const covered = `<div style="position:relative"><button>Pay</button><div id=veil style="position:absolute;inset:0"></div></div>`;
 
 const FAULTS = {
-  'a wide box': ['<div id=wide style="width:1500px"><p>Wide</div>', /overflow.*1 element.*\n.*div#wide .*228 px beyond/],
+  'a wide box': [
+    '<div id=wide style="width:1500px"><p>Wide</div>',
+    /overflow.*1 element.*\n.*div#wide .*228 px beyond/,
+  ],
   'a long word': [`<p>${'w'.repeat(300)}`, /overflow.*\n.*p "w+…"/],
-  'a wide box from right to left': ['<script>document.dir="rtl"</script><p style="width:1500px">Wide', /overflow.*\n.*"Wide"/],
+  'a wide box from right to left': [
+    '<script>document.dir="rtl"</script><p style="width:1500px">Wide',
+    /overflow.*\n.*"Wide"/,
+  ],
   'text over the edge of its button': [`<button style="${BOX}">${LONG}</button>`, /overflow.*\n.*runs \d+ px over/],
   'a covered control': [covered, /covered.*\n.*button "Pay" .*under div#veil \[ref=/],
   'a covered control far down': [TALL + covered, /covered.*\n.*button "Pay"/],
   'a covered control in a shadow tree': [shadow(covered), /covered.*\n.*button "Pay"/],
   'text cut sideways': [`<p style="${BOX};overflow:hidden">${LONG}`, /clipped-text.*\n.*px are cut off/],
-  'text cut by its parent': [`<div id=cut style="width:80px;height:25px;overflow:hidden"><span>${LONG}</span></div>`, /cut off by div#cut/],
+  'text cut by its parent': [
+    `<div id=cut style="width:80px;height:25px;overflow:hidden"><span>${LONG}</span></div>`,
+    /cut off by div#cut/,
+  ],
   'a broken image': ['<img alt=Logo src=/none.png>', /broken-image.*\n.*img "Logo" .*\/none.png/],
-  'poor contrast in a shadow tree': [shadow('<p style="color:#ccc">Terms'), /color-contrast.*\n.*"Terms" .*#cccccc on #ffffff is 1.6/],
+  'poor contrast in a shadow tree': [
+    shadow('<p style="color:#ccc">Terms'),
+    /color-contrast.*\n.*"Terms" .*#cccccc on #ffffff is 1.6/,
+  ],
 };
 
 const SOUND = {
@@ -57,7 +69,11 @@ for (const [name, html] of Object.entries(SOUND)) {
 test('refs reach into frames of other sites, and a target narrows the audit', async () => {
   const { open, say, evaluate } = await server.debug();
   server.pages['/inner'] = `<html lang=en><title>Inner</title><button id=mute style="width:40px;height:40px"></button>`;
-  await open(page(`<p id=pale style="color:#ccc">Terms</p><div id=pay><iframe title=Pay src=${server.site.other}/inner></iframe></div>`));
+  await open(
+    page(
+      `<p id=pale style="color:#ccc">Terms</p><div id=pay><iframe title=Pay src=${server.site.other}/inner></iframe></div>`,
+    ),
+  );
   assert.equal(await evaluate('it => it.id', { target: refOf(await say('audit'), 'button-name') }), 'mute');
   assert.doesNotMatch(await say('audit', { target: '#pay' }), /color-contrast/);
   assert.match(await say('audit', { target: '#pay' }), /button-name/);
@@ -67,7 +83,13 @@ test('refs reach into frames of other sites, and a target narrows the audit', as
 
 test('a long list fits the answer, and stands whole in a file', async () => {
   const { open, say } = await server.debug('--lean');
-  await open(page(range(200).map(n => `<p style="color:#ccc">Line ${n}</p><input>`).join('')));
+  await open(
+    page(
+      range(200)
+        .map(n => `<p style="color:#ccc">Line ${n}</p><input>`)
+        .join(''),
+    ),
+  );
   const answer = await say('audit');
   assert.ok(answer.length < 3000, `${answer.length} characters`);
   assert.match(answer, /label \(critical, 200 elements\)[^]*color-contrast \(serious, 200 elements\)/);
@@ -85,16 +107,26 @@ test('without axe-core the layout is checked, and the answer names the command',
 
 test('a page that navigates meanwhile gives no result', async () => {
   const { open, evaluate, refused } = await server.debug();
-  await open(page(range(3000).map(n => `<p>Line ${n}`).join('')));
+  await open(
+    page(
+      range(3000)
+        .map(n => `<p>Line ${n}`)
+        .join(''),
+    ),
+  );
   // The check of the layout scrolls to the button, so this happens in the middle of the audit.
-  await evaluate(`() => { document.querySelector('main').append(Object.assign(document.createElement('button'), { textContent: 'Pay' })); onscroll = () => { location = '/elsewhere' } }`);
+  await evaluate(
+    `() => { document.querySelector('main').append(Object.assign(document.createElement('button'), { textContent: 'Pay' })); onscroll = () => { location = '/elsewhere' } }`,
+  );
   assert.match(await refused('audit'), /The page navigated meanwhile/);
 });
 
 test('a marked screenshot has the refs of the snapshot, and leaves no mark behind', async () => {
   const { open, say, evaluate, client } = await server.debug();
   server.pages['/inner'] = '<button>Inner</button>';
-  await open(page(`<a href=/>Home</a>${covered}<iframe src=${server.site.other}/inner></iframe>${TALL}<button>Far</button>`));
+  await open(
+    page(`<a href=/>Home</a>${covered}<iframe src=${server.site.other}/inner></iframe>${TALL}<button>Far</button>`),
+  );
   const snapshot = await say('snapshot');
   const { content } = await client.callTool({ name: 'browser_marked_screenshot', arguments: {} });
   const legend = ['link "Home"', 'button "Inner"'].map(label => `  - ${label} [ref=${refOf(snapshot, label)}]`);

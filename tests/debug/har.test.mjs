@@ -18,13 +18,17 @@ async function saved({ say }) {
 test('it is valid, has the bodies of pages that were left, and has no credential', async () => {
   const agent = await server.debug('--secrets', server.write('.env', 'CARD=4111222233334444'));
   Object.assign(server.pages, {
-    '/login': (_, response) => response.writeHead(303, { 'set-cookie': 'sid=s3ss10n-0f-ada; HttpOnly', location: '/home' }).end(),
+    '/login': (_, response) =>
+      response.writeHead(303, { 'set-cookie': 'sid=s3ss10n-0f-ada; HttpOnly', location: '/home' }).end(),
     '/home': '<p>Session s3ss10n-0f-ada</p><img src=/dot.png>',
     '/dot.png': file('image/png', Buffer.from([137, 255, 0])),
     '/api': file('application/json', '{"accessToken":"t0k3n","card":"4111222233334444","left":3}'),
     '/broken': request => request.socket.destroy(),
   });
-  await agent.open(page('<form method=post action=/login><input name=user value=ada><input name=password value=pw0rd><button>In</button></form>'));
+  await agent.open(
+    page('<form method=post action=/login><input name=user value=ada><input name=password><button>In</button></form>'),
+  );
+  await agent.say('type', { target: '[name=password]', text: 'pw0rd' });
   await agent.say('click', { target: 'button' });
   await agent.evaluate(`async () => {
     await fetch('/api?q=[a|b]&api_key=k3y', { method: 'PUT', body: new Blob(['sku=7']), headers: { authorization: 'Bearer b34r3r' } }).then(it => it.text());
@@ -34,10 +38,18 @@ test('it is valid, has the bodies of pages that were left, and has no credential
 
   const { text, of } = await saved(agent);
   assert.doesNotMatch(text, /s3ss10n|pw0rd|t0k3n|k3y|b34r3r|41112222/);
-  assert.deepEqual([of('/login').request.postData.text, of('/login').response.redirectURL], ['user=ada&password=<redacted>', '/home']);
+  assert.deepEqual(
+    [of('/login').request.postData.text, of('/login').response.redirectURL],
+    ['user=ada&password=<redacted>', '/home'],
+  );
   assert.ok(of('/login').response.headers.some(it => it.value === 'sid=<redacted>; HttpOnly'));
   assert.ok(of('/home').request.headers.some(it => it.value === 'sid=<redacted>'));
-  assert.deepEqual(of('/dot.png').response.content, { mimeType: 'image/png', text: 'if8A', encoding: 'base64', size: 3 });
+  assert.deepEqual(of('/dot.png').response.content, {
+    mimeType: 'image/png',
+    text: 'if8A',
+    encoding: 'base64',
+    size: 3,
+  });
   assert.deepEqual([of('/api').request.postData.text, JSON.parse(of('/api').response.content.text).left], ['sku=7', 3]);
   assert.match(of('/broken').response._error, /^net::/);
 
@@ -51,14 +63,18 @@ test('it stays within its size, and says what it dropped', async () => {
   const agent = await server.debug();
   server.pages['/huge'] = file('text/plain', 'x'.repeat(3 << 20));
   server.pages['/large'] = file('text/plain', 'x'.repeat(2 << 20));
-  server.pages['/endless'] = (_, response) => response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: 1\n\n');
+  server.pages['/endless'] = (_, response) =>
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).write('data: 1\n\n');
   await agent.open(page(''));
   await agent.evaluate(`async () => {
     for (const path of [...Array(20).fill('/large'), '/huge']) await (await fetch(path)).text();
     await new Promise(resolve => { new EventSource('/endless').onmessage = resolve });
   }`);
   const { answer, text, of } = await saved(agent);
-  assert.match(answer, /Dropped the oldest \d+ requests[^]*1 message, over the limit of 2 MiB[^]*1 request had not finished/);
+  assert.match(
+    answer,
+    /Dropped the oldest \d+ requests[^]*1 message, over the limit of 2 MiB[^]*1 request had not finished/,
+  );
   assert.ok(text.length < 33 << 20);
   assert.deepEqual([of('/huge').response.content.size, of('/large').response.content.text.length], [3 << 20, 2 << 20]);
 });

@@ -14,13 +14,18 @@ const figure = (answer, name) => Number(RegExp(`${name} ([\\d.]+)`).exec(answer)
 
 test('its figures are those of web-vitals', async () => {
   const { open, say, evaluate } = await server.debug();
-  server.pages['/vitals.js'] = file('text/javascript', fs.readFileSync(path.join(MODULES, 'web-vitals/dist/web-vitals.iife.js')));
-  await open(page(`<script src=/vitals.js></script><div id=banner></div><p id=text>${'Words '.repeat(100)}</p><button onclick="${SPIN}">Sort</button>
+  server.pages['/vitals.js'] = file(
+    'text/javascript',
+    fs.readFileSync(path.join(MODULES, 'web-vitals/dist/web-vitals.iife.js')),
+  );
+  await open(
+    page(`<script src=/vitals.js></script><div id=banner></div><p id=text>${'Words '.repeat(100)}</p><button onclick="${SPIN}">Sort</button>
     <script>
       const told = {};
       for (const name of ['TTFB', 'FCP', 'LCP', 'CLS', 'INP']) webVitals['on' + name](it => { told[name] = it.value }, { reportAllChanges: true });
       new PerformanceObserver(() => { banner.style.height = '200px' }).observe({ type: 'paint', buffered: true });
-    </script>`));
+    </script>`),
+  );
   const load = await say('profile');
   const sorted = await say('profile', click);
   const told = await evaluate('() => told');
@@ -35,14 +40,24 @@ test('its figures are those of web-vitals', async () => {
 test('a minified function is named by its source, and a map that cannot be read is told', async () => {
   const { open, say } = await server.debug();
   server.pages['/app.js'] = file('text/javascript', `function a(){${SPIN}}\n//# sourceMappingURL=app.js.map`);
-  server.pages['/app.js.map'] = file('text/plain', JSON.stringify({ version: 3, sources: ['src/rank.ts'], names: ['rankOrders'], mappings: 'AAMA,SAASA,CAAU' }));
+  server.pages['/app.js.map'] = file(
+    'text/plain',
+    JSON.stringify({ version: 3, sources: ['src/rank.ts'], names: ['rankOrders'], mappings: 'AAMA,SAASA,CAAU' }),
+  );
   await open(page('<script src=/app.js></script><button onclick=a()>Sort</button>'));
   const answer = await say('profile', click);
   assert.match(answer, /ms rankOrders at \/src\/rank.ts:7, called by onclick/);
   const { traceEvents } = JSON.parse(server.linked(answer));
-  for (const name of ['TracingStartedInBrowser', 'RunTask', 'ProfileChunk']) assert.ok(traceEvents.some(it => it.name === name), name);
+  for (const name of ['TracingStartedInBrowser', 'RunTask', 'ProfileChunk'])
+    assert.ok(
+      traceEvents.some(it => it.name === name),
+      name,
+    );
   server.pages['/app.js.map'] = (_, response) => response.writeHead(404).end();
-  assert.match(await say('profile', click), /ms a at \/app.js:1[^]*cannot be read.*\n.*\/app.js: its server answered 404/);
+  assert.match(
+    await say('profile', click),
+    /ms a at \/app.js:1[^]*cannot be read.*\n.*\/app.js: its server answered 404/,
+  );
 });
 
 test('it follows the calls into another page, and names what failed there', async () => {
@@ -50,7 +65,10 @@ test('it follows the calls into another page, and names what failed there', asyn
   server.pages['/gone'] = (_, response) => response.writeHead(503).end();
   server.pages['/next'] = `<h1>Next</h1><script>\nfetch('/gone');\nfunction boot() { ${SPIN} }\nboot()</script>`;
   await open(page(`<button onclick="location='${server.site.other}/next'">Go</button>`));
-  assert.match(await say('profile', click), /ms boot at \/next:3[^]*Failed requests\n.*GET \/gone => 503.*from \/next:2/);
+  assert.match(
+    await say('profile', click),
+    /ms boot at \/next:3[^]*Failed requests\n.*GET \/gone => 503.*from \/next:2/,
+  );
 });
 
 test('throttling holds for the call alone, also one that fails, and for no neighbour', async () => {
@@ -68,9 +86,13 @@ test('throttling holds for the call alone, also one that fails, and for no neigh
   assert.ok(isSlow(/^\d+$/m.exec(answer)), answer);
   assert.ok(!isSlow(during) && !isSlow(await own.evaluate(PING)));
   const failing = [call('evaluate', { function: '() => { throw 1 }' })];
-  assert.match(await own.refused('profile', { calls: failing, network: 'slow-3g' }), /calls\[0\] \(browser_evaluate\) failed/);
+  assert.match(
+    await own.refused('profile', { calls: failing, network: 'slow-3g' }),
+    /calls\[0\] \(browser_evaluate\) failed/,
+  );
   assert.ok(!isSlow(await own.evaluate(PING)));
-  for (const answer of await Promise.all([own, neighbour].map(({ say }) => say('profile', { calls: [] })))) assert.match(answer, /TTFB \d/);
+  for (const answer of await Promise.all([own, neighbour].map(({ say }) => say('profile', { calls: [] }))))
+    assert.match(answer, /TTFB \d/);
 });
 
 test('it refuses what it cannot do, before anything runs', async () => {

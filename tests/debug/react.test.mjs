@@ -32,8 +32,14 @@ test('five faults are found at their place, and none once mended', async () => {
   const source = text => `/src/planted/Report.jsx:${lineOf('Report.jsx', text)}\\b`;
   assert.match(found.click, RegExp(`ms rankOrders at ${source('function rankOrders')}, called by Report`));
   assert.match(found.load, RegExp(`GET /src/stock.json => 404.*from ${source('return fetch')}`));
-  assert.match(found.styles, RegExp(`\\.draft \\.actions { display: none } at .*report.css:${lineOf('report.css', '.draft')}\\b`));
-  for (const [rule, text] of [['color-contrast', 'Prices exclude tax'], ['overflow', 'Totals by month']]) {
+  assert.match(
+    found.styles,
+    RegExp(`\\.draft \\.actions { display: none } at .*report.css:${lineOf('report.css', '.draft')}\\b`),
+  );
+  for (const [rule, text] of [
+    ['color-contrast', 'Prices exclude tax'],
+    ['overflow', 'Totals by month'],
+  ]) {
     const [, target] = RegExp(`- ${rule} .*\\n.*?\\[ref=(\\w+)\\]`).exec(found.audit) ?? assert.fail(found.audit);
     assert.equal(await evaluate('element => element.textContent', { target }), text);
   }

@@ -13,7 +13,7 @@ tools are its own: see [NOTICE](../NOTICE). Required arguments are bold. With `-
 browser tool also takes `sessionId` or `instanceId`.
 ";
 const CAPABILITIES: [&str; 7] = ["config", "devtools", "network", "pdf", "storage", "testing", "vision"];
-const FAMILIES: [&str; 3] = ["sessions", "instances", "actions"];
+const FAMILIES: [&str; 5] = ["sessions", "instances", "actions", "flows", "debug"];
 
 fn prose(text: &Value) -> String {
     text.as_str().unwrap_or_default().replace('<', "&lt;").split_whitespace().collect::<Vec<_>>().join(" ")

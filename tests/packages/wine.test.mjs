@@ -65,8 +65,9 @@ test('two clients share a daemon, drive a page each, and go on after it is kille
     assert.equal(before.sessions.length, 2);
 
     execFileSync(WINE, ['taskkill', '/f', '/pid', `${before.pid}`], { env: world.env });
-    assert.match((await first.call('browser_snapshot')).text, /Page Title: Count/);
-    assert.match((await second.call('browser_snapshot')).text, /Page Title: Other/);
+    assert.match((await first.call('browser_snapshot')).text, /The forge-mcp daemon ended/);
+    assert.match((await first.call('browser_navigate', { url: `${site.origin}/count` })).text, /Page Title: Count/);
+    assert.match((await second.call('browser_navigate', { url: `${site.origin}/other` })).text, /Page Title: Other/);
     await second.call('browser_type', { target: second.ref('Words'), text: 'still here' });
     assert.equal(await second.evaluate(`() => document.querySelector('input').value`), 'still here');
     const now = await status(world);

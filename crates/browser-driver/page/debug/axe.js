@@ -4,7 +4,7 @@ import { selected } from '../view/inspector.js';
 import { mention } from './mention.js';
 
 /** Without `preload` it makes no request of its own. */
-const AXE_OPTIONS = { resultTypes: ['violations'], preload: false };
+const AXE_OPTIONS = { resultTypes: ['violations'], preload: false, ancestry: true };
 
 /** @typedef {string | string[]} AxeSelector */
 
@@ -38,7 +38,7 @@ export async function axeFinish(partials) {
   return violations.flatMap((/** @type {any} */ { id, impact, help, nodes }) => nodes.map((/** @type {any} */ node) => {
     const colors = node.any.find((/** @type {any} */ check) => check.data?.contrastRatio)?.data;
     const detail = colors ? `${colors.fgColor} on ${colors.bgColor} is ${colors.contrastRatio}:1, and needs ${colors.expectedContrastRatio}` : '';
-    return { rule: id, impact: impact ?? 'minor', help, detail, path: node.target };
+    return { rule: id, impact: impact ?? 'minor', help, detail, path: node.ancestry };
   }));
 }
 

@@ -40,7 +40,7 @@ async function loadAll() {
   return Promise.race([loading.then(() => true), pause(LOADING_LIMIT_MS)]);
 }
 
-/** An animation with an end is taken to it, and an endless one to its start. */
+/** An animation with an end is taken to it, and an endless one is taken off its element. */
 function stopAnimations() {
   for (const animation of allTrees().flatMap(tree => safe(tree).getAnimations())) {
     if (animation.playState !== 'running' || !animation.playbackRate || !(animation.timeline instanceof DocumentTimeline)) continue;
@@ -48,10 +48,11 @@ function stopAnimations() {
       animation.finish();
       continue;
     }
-    // Unlike `pause`, this leaves the page's own `animation-play-state` in charge.
-    const { currentTime, playbackRate } = animation;
-    Object.assign(animation, { playbackRate: 0, currentTime: 0 });
-    undoings.push(() => Object.assign(animation, { currentTime, playbackRate }));
+    // Unlike `pause` and `cancel`, this leaves its clock and the page's own `animation-play-state` alone.
+    const effect = /** @type {KeyframeEffect} */ (animation.effect);
+    const { target } = effect;
+    effect.target = null;
+    undoings.push(() => { effect.target = target; });
   }
   for (const drawing of /** @type {SVGSVGElement[]} */ (everything('svg:has(animate, animateTransform, animateMotion)'))) {
     if (drawing.animationsPaused()) continue;

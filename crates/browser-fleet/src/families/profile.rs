@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Error,
-    answer::{Answer, Title},
+    answer::{Answer, Section, Title},
     engine::{Effect, Landing},
     error::Result,
     session::Session,
@@ -67,7 +67,7 @@ impl Steps for Measuring<'_> {
         if answer.is_error {
             return Err(Error::Reported(answer.text(Title::Error).unwrap_or_default()));
         }
-        self.batch.whole.append(answer);
+        self.batch.whole.add(Title::Result, answer.sections.into_iter().flat_map(Section::into_lines));
         Ok(())
     }
 }

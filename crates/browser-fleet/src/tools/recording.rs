@@ -163,7 +163,7 @@ fn put_portraits(recorded: &mut Recorded, described: &HashMap<String, Described>
     }
     // A flow that wrote its baseline anew on each run would never find a difference.
     arguments.shift_remove("update");
-    arguments.retain(|key, value| !DESCRIPTIONS.contains(&key.as_str()) && !(key == "target" && value.is_null()));
+    arguments.retain(|key, value| !(DESCRIPTIONS.contains(&key.as_str()) || key == "target" && value.is_null()));
     for field in arguments.get_mut("fields").and_then(Value::as_array_mut).into_iter().flatten() {
         crate::json::remove(field, &["name", "element"]);
     }

@@ -164,6 +164,13 @@ impl Stacks {
         let long = own().filter(|event| event.name == "RunTask" && event.dur > LONG_TASK_MICROS);
         let mut tasks: Vec<_> =
             long.map(|it| Task { start: it.ts, end: it.ts + it.dur, ours: 0.0, samples: HashMap::new() }).collect();
+        // The profiler takes a while to start, in whichever task is running.
+        for start in own().filter(|event| event.name == "CpuProfiler::StartProfiling") {
+            tasks
+                .iter_mut()
+                .filter(|task| (task.start..task.end).contains(&start.ts))
+                .for_each(|it| it.ours += start.dur);
+        }
         let nodes = own().find(|it| it.name == "Profile").map(|it| sample(events, it, &mut tasks)).unwrap_or_default();
         for task in tasks.iter().filter(|task| task.end - task.start - task.ours > LONG_TASK_MICROS) {
             self.work.long_tasks.push((task.end - task.start - task.ours) / 1000.0);
@@ -237,5 +244,5 @@ fn sample(events: &[Event], profile: &Event, tasks: &mut [Task]) -> HashMap<u64,
 /// The call frames of a node and its ancestors, without built-ins.
 fn scripts_of(nodes: &HashMap<u64, Value>, node: u64) -> impl Iterator<Item = &Value> {
     let line = std::iter::successors(nodes.get(&node), |node| nodes.get(&node["parent"].as_u64()?));
-    line.map(|node| &node["callFrame"]).filter(|frame| frame["lineNumber"].as_i64().is_some_and(|line| line >= 0))
+    line.map(|node| &node["callFrame"]).filter(|frame| frame.number("scriptId") > 0.0)
 }

@@ -72,7 +72,8 @@ impl Wording<'_> {
 
     fn place(&self, place: &Place) -> String {
         // A development server adds a query that changes with each edit.
-        let file = self.short(place.url.split(['?', '#']).next().unwrap_or_default());
+        let file = place.url.split(['?', '#']).next().unwrap_or_default();
+        let file = self.short(&file[file.rfind("node_modules/").unwrap_or(0)..]);
         if place.line == 0 { file } else { format!("{file}:{}", place.line) }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use browser_driver::{Link, Profile, Profiling, Request, Shift, Throttling, Work};
+use browser_driver::{Link, Place, Profile, Profiling, Request, Shift, Throttling, Work};
 use forge_primitives::BatchCall;
 
 use super::{Group, Wording, counted};
@@ -23,6 +23,9 @@ const NETWORKS: [(&str, f64, f64, f64); 4] = [
     ("slow-4g", 1440.0, 675.0, 562.5),
     ("fast-4g", 8100.0, 1350.0, 165.0),
 ];
+/// How a request ends that the page no longer wants, or whose error it does not read.
+const GIVEN_UP: &str = "net::ERR_ABORTED";
+const MOST_LIBRARY_FUNCTIONS: usize = 3;
 const MOST_SLOW_REQUESTS: usize = 3;
 /// A function that took less is not to blame for a long task.
 const LEAST_FUNCTION_MS: f64 = 10.0;
@@ -93,12 +96,12 @@ pub(crate) async fn end(engine: &dyn Engine, call: Call<'_>, profiling: Profilin
 
 fn has_failed(request: &Request) -> bool {
     let is_refused = request.response.as_ref().is_some_and(|response| response.status >= 400);
-    is_refused || request.failure.as_ref().is_some_and(|failure| failure != "net::ERR_ABORTED")
+    is_refused || request.failure.as_ref().is_some_and(|failure| failure != GIVEN_UP)
 }
 
 impl Wording<'_> {
     fn vitals(&self, Profile { vitals, inp, is_old_document, .. }: &Profile) -> String {
-        let time = |ms: Option<f64>| ms.map_or("none".into(), |ms| format!("{ms:.0} ms"));
+        let time = |ms: Option<f64>| ms.map_or("none".into(), |ms| format!("{} ms", ms.round()));
         let on =
             |element: &Option<_>| element.as_ref().map(|it| format!(" on {}", self.element(it))).unwrap_or_default();
         let inp = inp.as_ref().map_or("none, with no input".into(), |(ms, event, element)| {
@@ -112,7 +115,13 @@ impl Wording<'_> {
     fn work(&self, Work { long_tasks, layout_ms, functions }: &Work) -> Group {
         let Some(longest) = long_tasks.first() else { return Group::line("No long tasks.".into()) };
         let (count, sum) = (counted(long_tasks.len(), "long task"), long_tasks.iter().sum::<f64>());
-        let items = functions.iter().filter(|function| function.ms >= LEAST_FUNCTION_MS).map(|function| {
+        let mut of_libraries = 0;
+        let blamed = functions.iter().filter(|function| {
+            let is_library = function.place.as_ref().is_some_and(Place::is_library);
+            of_libraries += usize::from(is_library);
+            function.ms >= LEAST_FUNCTION_MS && (!is_library || of_libraries <= MOST_LIBRARY_FUNCTIONS)
+        });
+        let items = blamed.map(|function| {
             let name = if function.name.is_empty() { "(anonymous)".into() } else { self.short(&function.name) };
             let place = function
                 .place
@@ -129,7 +138,7 @@ impl Wording<'_> {
 
     fn request(&self, request: &Request) -> String {
         let status = request.response.as_ref().map(|response| response.status.to_string());
-        let outcome = status.filter(|_| request.failure.is_none()).or(request.failure.clone());
+        let outcome = request.failure.clone().filter(|it| it != GIVEN_UP).or(status);
         let time = request.duration_ms.map(|ms| format!(" in {ms:.0} ms"));
         let time = time.or(request.is_open().then(|| ", not finished".into())).unwrap_or_default();
         let caller = request.callers.iter().find(|place| !place.is_library()).or(request.callers.first());
