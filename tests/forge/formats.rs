@@ -32,3 +32,22 @@ fn a_home_of_format_1_opens_whole() {
     let who = holder.call("browser_evaluate", json!({ "function": "() => who", "sessionId": "ada" }));
     assert_eq!(who.json(), everywhere("ada"));
 }
+
+/// Its session and its token have policies, and its state and its secret are encrypted.
+#[test]
+fn a_home_of_format_2_opens_whole() {
+    let (world, site) = (World::new(), Site::new());
+    restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes/2"), &world.home, &world, &site);
+    let server = Server::new(&world, &["--families", "sessions"]);
+    let holder = server.session(Some(&format!("forge_000000000001_{}", "0".repeat(32))));
+    let call = |tool, mut arguments: serde_json::Value| {
+        arguments["sessionId"] = "ada".into();
+        holder.call(tool, arguments)
+    };
+    call("browser_navigate", json!({ "url": site.url("/first") }));
+    assert_eq!(site.visits("/first")[0].header("cookie"), "sid=adalovelace");
+    call("browser_navigate", json!({ "url": site.other("/") })).assert_has("The policy does not allow");
+    call("browser_evaluate", json!({ "function": "() => 1" })).assert_has("policy");
+    call("browser_navigate", json!({ "url": site.url("/form") }));
+    call("browser_secrets", json!({})).assert_has("WORD");
+}

@@ -1,4 +1,4 @@
-// Reads `--snapshot-mode diff` as an agent does. docs/tokens.md gives the format.
+// Reads `--snapshot-mode diff` as an agent does. docs/lean.md#diffs-and-cut-answers gives the format.
 
 const depthOf = line => line.search(/\S/);
 

@@ -1,4 +1,4 @@
-//! What changed between two snapshots, for `--snapshot-mode diff`. docs/tokens.md describes the format.
+//! What changed between two snapshots, for `--snapshot-mode diff`. docs/lean.md#diffs-and-cut-answers describes the format.
 
 use std::{
     collections::HashMap,
