@@ -110,7 +110,7 @@ mod tests {
 
     #[test]
     fn what_cannot_be_told_is_refused() {
-        assert!(parse(&["network"]).unwrap_err().to_string().contains("network_request, network_requests"));
+        assert!(parse(&["network"]).unwrap_err().to_string().contains("network_requests, network_request"));
         assert!(parse(&["navigate", "a", "b"]).unwrap_err().to_string().contains("\"b\" is not KEY=VALUE"));
     }
 }

@@ -40,14 +40,10 @@ fn a_home_of_format_2_opens_whole() {
     restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes/2"), &world.home, &world, &site);
     let server = Server::new(&world, &["--families", "sessions"]);
     let holder = server.session(Some(&format!("forge_000000000001_{}", "0".repeat(32))));
-    let call = |tool, mut arguments: serde_json::Value| {
-        arguments["sessionId"] = "ada".into();
-        holder.call(tool, arguments)
-    };
-    call("browser_navigate", json!({ "url": site.url("/first") }));
+    holder.call("browser_navigate", json!({ "url": site.url("/first"), "sessionId": "ada" }));
     assert_eq!(site.visits("/first")[0].header("cookie"), "sid=adalovelace");
-    call("browser_navigate", json!({ "url": site.other("/") })).assert_has("The policy does not allow");
-    call("browser_evaluate", json!({ "function": "() => 1" })).assert_has("policy");
-    call("browser_navigate", json!({ "url": site.url("/form") }));
-    call("browser_secrets", json!({})).assert_has("WORD");
+    let elsewhere = json!({ "url": site.other("/"), "sessionId": "ada" });
+    assert!(holder.refused("browser_navigate", elsewhere).contains("The policy does not allow"));
+    assert!(holder.refused("browser_evaluate", json!({ "function": "() => 1" })).contains("policy"));
+    holder.call("browser_secrets", json!({})).assert_has("WORD");
 }

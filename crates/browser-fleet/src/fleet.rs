@@ -63,7 +63,7 @@ impl Fleet {
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
         let running = tokio::spawn(async move {
             caller.use_vault(&fleet.vault).await;
-            match fleet.dispatch(call, &caller).await {
+            match Box::pin(fleet.dispatch(call, &caller)).await {
                 Ok(answer) => answer,
                 Err(error) => Answer::error(error.for_agent()).finish(&caller).await,
             }
@@ -94,7 +94,7 @@ impl Fleet {
                         return Err(Error::refused("waitSeconds needs the native engine."));
                     }
                     _ if tool.has_steps => {
-                        let profiling = families::profile::run(browser, &session, &name, arguments);
+                        let profiling = Box::pin(families::profile::run(browser, &session, &name, arguments));
                         session.history.track(&name, Gist::default(), caller, profiling).await?
                     }
                     _ => {
@@ -120,7 +120,10 @@ impl Fleet {
                 return families::actions::serve(browser, &self.hosts.relay, request).await.inspect_err(note_refusal);
             }
             BrowserRequest::Flows(request) => {
-                return families::flows::serve(browser, &session()?, request, patience).await.inspect_err(note_refusal);
+                let session = session()?;
+                return Box::pin(families::flows::serve(browser, &session, request, patience))
+                    .await
+                    .inspect_err(note_refusal);
             }
             BrowserRequest::Sessions(request) => {
                 return families::sessions::serve(browser, request).await.inspect_err(note_refusal);

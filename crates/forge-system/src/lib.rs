@@ -130,6 +130,7 @@ mod tests {
         assert!(!caller.is_under(&[]));
         assert!(Caller::of(theirs, SocketAddr::new(ours.ip(), 1)).unwrap().is_none());
         drop(stream);
-        assert!(Caller::of(theirs, ours).unwrap().is_none());
+        // A process that another test is starting has a copy of the socket for a moment.
+        assert!((0..10_000).any(|_| Caller::of(theirs, ours).unwrap().is_none()));
     }
 }

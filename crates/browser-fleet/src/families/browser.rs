@@ -113,13 +113,14 @@ impl<'a> BrowserFamily<'a> {
         if self.caller.keeps_requests {
             session.retained.archive.switch_on();
         }
-        self.sessions.open(session, self.caller, landing).await
+        // Each future that awaits this one would otherwise be as large, and an embedder's stack may be small.
+        Box::pin(self.sessions.open(session, self.caller, landing)).await
     }
 
     async fn attempt(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
         let opened = self.open(session, call.tool.landing(&arguments, self.caller)).await?;
         let effect = call.tool.effect(&arguments, self.caller);
-        opened.run(self.caller, effect, tools::run(opened.engine(), call, arguments)).await
+        opened.run(self.caller, effect, Box::pin(tools::run(opened.engine(), call, arguments))).await
     }
 
     /// The page's snapshot, in the caller's turn.

@@ -98,7 +98,8 @@ impl Saved {
     pub(super) fn read(path: &Path, vault: Option<&Vault>) -> Result<Self> {
         check_file_size(path)?;
         let text = read_text(path)?;
-        let mut json = parse_json(path, &text)?;
+        let check_plain_size = || check_size(path, text.len() as u64);
+        let mut json = parse_json(path, &text).or_else(|error| check_plain_size().and(Err(error)))?;
         if json["forge"]["sealed"].is_object() && json["forge"]["version"] == GUARDED_VERSION {
             let refusal = format!(
                 "{} is an encrypted state, which only its own session opens. Resume or fork that.",
@@ -108,7 +109,7 @@ impl Saved {
             let bytes = vault.ok_or(Error::Refused(refusal))?.open(&sealed, SEALED_AS, path)?;
             json = parse_json(path, &String::from_utf8_lossy(&bytes))?;
         } else {
-            check_size(path, text.len() as u64)?;
+            check_plain_size()?;
         }
         from_json(json, path, VERSION_POINTER, FORMAT_VERSION)
     }
