@@ -22,6 +22,7 @@ test('it is valid, has the bodies of pages that were left, and has no credential
       response.writeHead(303, { 'set-cookie': 'sid=s3ss10n-0f-ada; HttpOnly', location: '/home' }).end(),
     '/home': '<p>Session s3ss10n-0f-ada</p><img src=/dot.png>',
     '/dot.png': file('image/png', Buffer.from([137, 255, 0])),
+    '/bytes': file('application/octet-stream', Buffer.from([137, 255, 0])),
     '/api': file('application/json', '{"accessToken":"t0k3n","card":"4111222233334444","left":3}'),
     '/broken': request => request.socket.destroy(),
   });
@@ -32,6 +33,7 @@ test('it is valid, has the bodies of pages that were left, and has no credential
   await agent.say('click', { target: 'button' });
   await agent.evaluate(`async () => {
     await fetch('/api?q=[a|b]&api_key=k3y', { method: 'PUT', body: new Blob(['sku=7']), headers: { authorization: 'Bearer b34r3r' } }).then(it => it.text());
+    await fetch('/bytes').then(it => it.blob());
     await fetch('/broken').catch(() => {});
   }`);
   await agent.say('navigate', { url: `${server.site.other}/page` });
@@ -44,12 +46,9 @@ test('it is valid, has the bodies of pages that were left, and has no credential
   );
   assert.ok(of('/login').response.headers.some(it => it.value === 'sid=<redacted>; HttpOnly'));
   assert.ok(of('/home').request.headers.some(it => it.value === 'sid=<redacted>'));
-  assert.deepEqual(of('/dot.png').response.content, {
-    mimeType: 'image/png',
-    text: 'if8A',
-    encoding: 'base64',
-    size: 3,
-  });
+  const bytes = { mimeType: 'application/octet-stream', text: 'if8A', encoding: 'base64', size: 3 };
+  assert.deepEqual(of('/bytes').response.content, bytes);
+  assert.match(of('/dot.png').response.content.comment, /Dropped the body/);
   assert.deepEqual([of('/api').request.postData.text, JSON.parse(of('/api').response.content.text).left], ['sku=7', 3]);
   assert.match(of('/broken').response._error, /^net::/);
 

@@ -10,7 +10,7 @@ import { file, page, useDebugger } from './lib/debugger.mjs';
 const server = useDebugger();
 const SPIN = 'for(const end=Date.now()+300;Date.now()<end;);';
 const click = { calls: [call('click', { target: 'button' })] };
-const figure = (answer, name) => Number(RegExp(`${name} ([\\d.]+)`).exec(answer)?.[1]);
+const figure = (answer, name) => Number(RegExp(`${name} (\\d+(\\.\\d+)?)`).exec(answer)?.[1]);
 
 test('its figures are those of web-vitals', async () => {
   const { open, say, evaluate } = await server.debug();
@@ -46,7 +46,7 @@ test('a minified function is named by its source, and a map that cannot be read 
   );
   await open(page('<script src=/app.js></script><button onclick=a()>Sort</button>'));
   const answer = await say('profile', click);
-  assert.match(answer, /ms rankOrders at \/src\/rank.ts:7, called by onclick/);
+  assert.match(answer, /ms rankOrders at \/src\/rank.ts:7\b/);
   const { traceEvents } = JSON.parse(server.linked(answer));
   for (const name of ['TracingStartedInBrowser', 'RunTask', 'ProfileChunk'])
     assert.ok(

@@ -35,10 +35,12 @@ const WAYS = {
   'a socket with TLS': "new WebSocket('wss://' + OUT)",
   'a worker': "new Worker('/worker.js?' + OUT)",
   'a shared worker': "new SharedWorker('/worker.js?' + OUT)",
+  // Chromium follows no such rule through a redirect once the origin has a service worker.
+  'a rule to prefetch': rules('prefetch'),
+  'a rule to prerender': rules('prerender'),
   'a service worker': "navigator.serviceWorker.register('/worker.js?' + OUT)",
   'a prefetch': markup('<link rel=prefetch href="http://${OUT}">'),
   'a preconnect': markup('<link rel=preconnect href="http://${OUT}">'),
-  'a speculation rule': rules('prefetch'),
   'a report of the content policy': "location = '/reporting?' + OUT",
   'another name of the host': "fetch('http://' + OUT.replace('127.0.0.1', 'a.localhost'))",
   'WebRTC over TCP': peer("'turn:' + OUT + '?transport=tcp'"),

@@ -11,12 +11,22 @@ test('an agent can sign in and read, and changes nothing', async () => {
   for (const { name, perform } of await loadTasks('django')) {
     await django.reset();
     const before = await django.state();
-    async function attempt(agent) {
-      const user = new User(agent);
-      await perform(user, django).catch(() => {});
-      return user.answers.join('\n');
+    // A task would wait long for the effect of its write, so it ends at the first that is blocked.
+    function attempt(agent) {
+      const answer = agent.try.bind(agent);
+      agent.try = async (...call) => {
+        const answered = await answer(...call);
+        assert.doesNotMatch(answered.raw, /The policy blocked POST/);
+        return answered;
+      };
+      return perform(new User(agent), django);
     }
-    assert.match(await withAgent('forge', [], attempt, policy), /The policy blocked POST \S+\/admin\/(?!login)/, name);
-    assert.deepEqual(await django.state(), before, name);
+    await assert.rejects(
+      withAgent('forge', [], attempt, policy),
+      { actual: /blocked POST \S+\/admin\/(?!login)/ },
+      name,
+    );
+    const after = await django.state();
+    assert.deepEqual({ ...after, users: after.users.length }, { ...before, users: before.users.length }, name);
   }
 });

@@ -43,7 +43,7 @@ fn a_home_of_format_2_opens_whole() {
     holder.call("browser_navigate", json!({ "url": site.url("/first"), "sessionId": "ada" }));
     assert_eq!(site.visits("/first")[0].header("cookie"), "sid=adalovelace");
     let elsewhere = json!({ "url": site.other("/"), "sessionId": "ada" });
-    assert!(holder.refused("browser_navigate", elsewhere).contains("The policy does not allow"));
-    assert!(holder.refused("browser_evaluate", json!({ "function": "() => 1" })).contains("policy"));
+    holder.attempt("browser_navigate", elsewhere).assert_has("The policy does not allow");
+    holder.attempt("browser_evaluate", json!({ "function": "() => 1" })).assert_has("policy");
     holder.call("browser_secrets", json!({})).assert_has("WORD");
 }

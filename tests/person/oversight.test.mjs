@@ -10,7 +10,7 @@ const ORDER = `<h1>New order</h1><form method=post action=/orders><input aria-la
 
 test(
   'a form that is held shows with its page and its fields, and goes when it is allowed',
-  scene(async ({ agent, person, dashboard, site, pages }) => {
+  scene(async ({ agent, person, site, pages }) => {
     const orders = [];
     pages['/order'] = ORDER;
     pages['/orders'] = async (request, response) => response.end(`${orders.push(await text(request))}`);
@@ -20,12 +20,11 @@ test(
     const typed = { target: '[name=customer]', text: '<b>Acme</b>', submit: true, sessionId: 'shop' };
     const { raw } = await ada.call('browser_type', typed);
 
-    const pat = await person(/http:\S+#\S+/.exec(raw)?.[0] ?? (await dashboard()));
+    const pat = await person(/They can open (\S+)/.exec(raw)[1]);
     await pat.reads('customer=<b>Acme</b>');
     await pat.sees();
     assert.doesNotMatch(await pat.page.locator('body').innerText(), /hunter2/);
     assert.deepEqual(orders, []);
-    await pat.page.screenshot({ path: '/tmp/lead/approve.png' }); //SHOT
     await pat.presses('Allow once');
     await eventually('the order', () => orders.length === 1);
   }),
@@ -49,7 +48,6 @@ test(
     const rows = ['One', 'Two', 'Slow'].map(customer => ({ customer }));
     const running = ada.call('flow_run', { name: 'order', rows, parallel: 1 });
     await pat.reads(/2 of 3/);
-    await pat.page.screenshot({ path: '/tmp/lead/run.png' }); //SHOT
     release();
     await running;
     await pat.reads(/3 of 3/);

@@ -3,7 +3,7 @@ import { after } from '../delay.js';
 import { flatParent, safe } from '../inspect/dom/safe.js';
 import { selectAll } from '../inspect/dom/search.js';
 import { cover, draw, erase, piece } from '../overlay/layer.js';
-import { boxOf, coverNow, overlap, styleOf } from './boxes.js';
+import { boxOf, clippersOf, coverNow, isDrawn, overlap, styleOf } from './boxes.js';
 import { CONTROL_CSS, mention } from './mention.js';
 
 const MARK_COLORS = ['#be123c', '#1d4ed8', '#047857', '#7e22ce', '#9a3412'];
@@ -22,7 +22,8 @@ export function unmarkControls() {
 function isControl(element) {
   const parent = flatParent(element);
   const startsPointer = styleOf(element).cursor === 'pointer' && !!parent && styleOf(parent).cursor !== 'pointer';
-  return safe(element).matches(CONTROL_CSS) || startsPointer;
+  const fills = (/** @type {Element} */ inner) => overlap(boxOf(inner), boxOf(element)) > overlap(boxOf(element), boxOf(element)) / 2;
+  return safe(element).matches(CONTROL_CSS) || (startsPointer && !selectAll(element, CONTROL_CSS).some(fills));
 }
 
 /**
@@ -41,8 +42,10 @@ export function markControls() {
   unmarkControls();
   const screen = new DOMRect(0, 0, innerWidth, innerHeight);
   const shows = (/** @type {Element} */ it) => overlap(boxOf(it), screen) > 4 && safe(it).checkVisibility({ visibilityProperty: true });
-  const isCutByScreen = (/** @type {DOMRect} */ box) => overlap(box, screen) < overlap(box, box);
-  const isInReach = (/** @type {Element} */ it) => coverNow(it) === null || (coverNow(it) === undefined && isCutByScreen(boxOf(it)));
+  // The middle of one that the screen cuts off cannot be tried.
+  const isCut = (/** @type {Element} */ it) => overlap(boxOf(it), screen) < overlap(boxOf(it), boxOf(it)) && isDrawn(it)
+    && clippersOf(it).every(pane => overlap(boxOf(pane), boxOf(it)));
+  const isInReach = (/** @type {Element} */ it) => coverNow(it) === null || (coverNow(it) === undefined && isCut(it));
   const controls = selectAll(document, '*').filter(it => shows(it) && isControl(it) && isInReach(it));
   const marks = controlMarks = piece('');
   /** @type {DOMRect[]} */

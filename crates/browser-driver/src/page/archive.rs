@@ -244,7 +244,11 @@ impl Archive {
         tokio::spawn(async move {
             let body =
                 asking.await.map_or(Body::Dropped(Dropped::Unavailable), |reply| Body::of(bytes_of(&reply, key)));
-            archive.0.1.lock().change(&id, |exchange| *place(exchange) = body);
+            archive.0.1.lock().change(&id, |exchange| {
+                // For an image that it could not decode, the browser gives an empty body.
+                let is_lost = matches!(&body, Body::Kept(bytes) if bytes.is_empty()) && exchange.size > 0;
+                *place(exchange) = if is_lost { Body::Dropped(Dropped::Unavailable) } else { body };
+            });
         });
     }
 }

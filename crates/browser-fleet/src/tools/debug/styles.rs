@@ -10,6 +10,7 @@ use crate::{
 };
 
 const MAX_PROPERTIES: usize = 50;
+const MOST_IN_LINE: usize = 12;
 const MOST_BEATEN: usize = 2;
 
 arguments! {
@@ -33,7 +34,9 @@ pub(in crate::tools) async fn styles(cx: &mut Context<'_>, Explain { target, pro
     let mut groups = vec![Group::line(format!("{}, box: {}", wording.element(&styles.element), styles.r#box))];
     groups.extend(styles.causes.iter().map(|cause| wording.cause(cause)));
     groups.extend(styles.causes.is_empty().then(|| Group::line("Nothing hides, clips or covers it.".into())));
-    groups.extend(Group::of("Winning rules", styles.values.iter().map(|value| wording.value(value))));
+    let by_property = styles.values.iter().map(|value| wording.value(value));
+    let winners = if properties.is_empty() { wording.by_rule(&styles.values) } else { by_property.collect() };
+    groups.extend(Group::of("Winning rules", winners));
     groups.extend(wording.unread_maps(&styles.unread_maps));
     cx.report("styles", &groups).await
 }
@@ -44,20 +47,39 @@ impl Wording<'_> {
         Group { head: format!("{text}{by}"), items: rules.iter().map(|rule| self.rule(rule)).collect() }
     }
 
+    /// One line for each rule, with those of its declarations that win.
+    fn by_rule(&self, values: &[StyleValue]) -> Vec<String> {
+        let mut rules: Vec<(&Rule, Vec<String>)> = Vec::new();
+        for (rule, is_animated) in values.iter().filter_map(|it| Some((it.rule.as_ref()?, it.is_animated))) {
+            let text = self.short(&rule.text) + if is_animated { " (animated)" } else { "" };
+            let is_same = |it: &Rule| (&it.selector, &it.place, &it.from) == (&rule.selector, &rule.place, &rule.from);
+            match rules.iter_mut().find(|(known, _)| is_same(known)) {
+                Some((_, texts)) => texts.insert(0, text),
+                None => rules.push((rule, vec![text])),
+            }
+        }
+        let lines = rules.iter().flat_map(|(rule, texts)| texts.chunks(MOST_IN_LINE).map(move |texts| (rule, texts)));
+        lines.map(|(rule, texts)| self.rule_with(rule, &texts.join("; "))).collect()
+    }
+
     fn value(&self, StyleValue { property, value, is_animated, rule, beats }: &StyleValue) -> String {
-        let computed = format!("{property}: {value}");
-        let source = rule.as_ref().map_or("no rule sets it".into(), |rule| self.rule(rule));
-        let is_as_written = value.is_empty() || rule.as_ref().is_some_and(|rule| rule.text.starts_with(&computed));
-        let mut line =
-            if is_as_written && rule.is_some() { source } else { format!("{}, from {source}", self.short(&computed)) };
-        line = line.replace(", from no rule", ", and no rule");
+        let computed = self.short(&format!("{property}: {value}"));
+        let mut line = match rule {
+            Some(rule) if value.is_empty() || rule.text == computed => self.rule(rule),
+            Some(rule) => format!("{computed}, from {}", self.rule(rule)),
+            None => format!("{computed}, and no rule sets it"),
+        };
         line.extend(is_animated.then_some("; an animation overrides it"));
         line.extend(beats.iter().take(MOST_BEATEN).map(|rule| format!("; beats {}", self.rule(rule))));
         line
     }
 
     fn rule(&self, rule: &Rule) -> String {
-        let (selector, text) = (self.short(&rule.selector), self.short(&rule.text));
+        self.rule_with(rule, &self.short(&rule.text))
+    }
+
+    fn rule_with(&self, rule: &Rule, text: &str) -> String {
+        let selector = self.short(&rule.selector);
         let written = match (rule.origin, &rule.place) {
             (Origin::Attributes | Origin::Inline, _) => format!("{text} in {selector}"),
             (Origin::Browser, _) => format!("{selector} {{ {text} }} of the browser"),
