@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::support::{Theirs, World};
 
-/// Text of the same form that is not the browser's: the relay's own command, and a folder on macOS.
-const NOT_CDP: [&str; 4] = ["Relay.hold", "Relay.debuggerBack", "Relay.debuggerLost", "Relay.takenBack"];
+/// Text of the same form that is not the browser's: the relay's own messages, and a file's name.
+const NOT_CDP: [&str; 5] = ["Relay.hold", "Relay.debuggerBack", "Relay.debuggerLost", "Relay.takenBack", "SKILL.md"];
 
 /// Whether `text` has the form `Domain.name`.
 fn is_cdp_name(text: &str) -> bool {
