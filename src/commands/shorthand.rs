@@ -11,7 +11,8 @@ const NAMED_ONLY: [&str; 5] = ["element", "startElement", "endElement", "session
 
 /// The tool that `word` stands for: by its name, with or without the prefix, or by the one name that has that word.
 pub fn tool<'a>(word: &str, specs: &[&'a ToolSpec]) -> Result<Option<&'a ToolSpec>> {
-    let word = word.replace('-', "_");
+    // The debugging tools have a screenshot too.
+    let word = if word == "screenshot" { "take_screenshot".to_owned() } else { word.replace('-', "_") };
     let short = |spec: &&ToolSpec| spec.name.strip_prefix(PREFIX).unwrap_or(&spec.name).to_owned();
     if let Some(spec) = specs.iter().find(|spec| spec.name == word || short(spec) == word) {
         return Ok(Some(spec));

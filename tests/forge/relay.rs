@@ -150,7 +150,8 @@ fn a_tab_that_the_browser_takes_the_debugger_off_stays_its_agents() {
     ada.call("browser_hand_off", ask).assert_has("Still waiting");
     world.output(&["handoff", "answer", world.status()["handOffs"][0]["id"].as_str().unwrap(), "done"]);
     let refusal = ada.refused("browser_snapshot", json!({}));
-    assert!(refusal.contains("taken the relay's debugger off the tab") && refusal.contains(&page), "{refusal}");
+    // The daemon says so, or the extension if it was the first to know.
+    assert!(refusal.contains("taken the relay's debugger off"), "{refusal}");
     assert!(tabs(&ada).contains(&page));
 
     person.in_tab(&page, "location.assign('/framed')");
