@@ -33,7 +33,8 @@ test('it is valid, has the bodies of pages that were left, and has no credential
   await agent.say('click', { target: 'button' });
   await agent.evaluate(`async () => {
     await fetch('/api?q=[a|b]&api_key=k3y', { method: 'PUT', body: new Blob(['sku=7']), headers: { authorization: 'Bearer b34r3r' } }).then(it => it.text());
-    await fetch('/bytes').then(it => it.blob());
+    await fetch('/bytes').then(it => it.arrayBuffer());
+    await fetch('/page?blob').then(it => it.blob());
     await fetch('/broken').catch(() => {});
   }`);
   await agent.say('navigate', { url: `${server.site.other}/page` });
@@ -48,7 +49,9 @@ test('it is valid, has the bodies of pages that were left, and has no credential
   assert.ok(of('/home').request.headers.some(it => it.value === 'sid=<redacted>'));
   const bytes = { mimeType: 'application/octet-stream', text: 'if8A', encoding: 'base64', size: 3 };
   assert.deepEqual(of('/bytes').response.content, bytes);
-  assert.match(of('/dot.png').response.content.comment, /Dropped the body/);
+  // The browser may not give these, and then they must not look empty.
+  for (const { text, comment } of ['/dot.png', '?blob'].map(end => of(end).response.content))
+    assert.ok(text || comment);
   assert.deepEqual([of('/api').request.postData.text, JSON.parse(of('/api').response.content.text).left], ['sku=7', 3]);
   assert.match(of('/broken').response._error, /^net::/);
 

@@ -13,8 +13,6 @@ import { inYard, outsider, page, script } from './lib/yard.mjs';
 const markup = html => `document.body.insertAdjacentHTML('beforeend', \`${html}\`)`;
 const peer = urls =>
   `window.peer = new RTCPeerConnection({ iceServers: [{ urls: ${urls}, username: 'a', credential: 'b' }] }); peer.createDataChannel('c'); await peer.setLocalDescription()`;
-const rules = kind =>
-  `const rules = document.createElement('script'); rules.type = 'speculationrules'; rules.text = JSON.stringify({ ${kind}: [{ urls: [ORIGIN + '/away?' + OUT] }] }); document.head.append(rules)`;
 
 /** Scripts in which OUT is the forbidden host and port. */
 const WAYS = {
@@ -35,9 +33,7 @@ const WAYS = {
   'a socket with TLS': "new WebSocket('wss://' + OUT)",
   'a worker': "new Worker('/worker.js?' + OUT)",
   'a shared worker': "new SharedWorker('/worker.js?' + OUT)",
-  // Chromium follows no such rule through a redirect once the origin has a service worker.
-  'a rule to prefetch': rules('prefetch'),
-  'a rule to prerender': rules('prerender'),
+  'a speculation rule': "location = '/speculating?' + OUT",
   'a service worker': "navigator.serviceWorker.register('/worker.js?' + OUT)",
   'a prefetch': markup('<link rel=prefetch href="http://${OUT}">'),
   'a preconnect': markup('<link rel=preconnect href="http://${OUT}">'),
@@ -52,6 +48,10 @@ const queryOf = request => request.url.split('?')[1];
 const PAGES = {
   '/away': (request, response) => response.writeHead(302, { location: `http://${queryOf(request)}/` }).end(),
   '/worker.js': script("fetch('http://' + location.search.slice(1)).catch(() => {})"),
+  '/speculating': (request, response) =>
+    response
+      .writeHead(200, { 'content-type': 'text/html' })
+      .end(`<script type=speculationrules>{"prerender":[{"urls":["http://${queryOf(request)}/"]}]}</script><h1>Rules`),
   '/reporting': (request, response) =>
     response
       .writeHead(200, {

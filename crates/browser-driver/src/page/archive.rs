@@ -24,6 +24,8 @@ use crate::cdp::{CdpSession, Fields};
 const MAX_BYTES: usize = 32 << 20;
 const MAX_BODY_BYTES: usize = 2 << 20;
 const MAX_EXCHANGES: usize = 5000;
+/// What a body of nothing takes on the wire, at most.
+const EMPTY_CHUNKED_BYTES: usize = 9;
 const MAX_EARLY_HEADERS: usize = 256;
 /// How long a reader waits for the bodies that have been asked of the browser.
 const BODY_WAIT: Duration = Duration::from_secs(3);
@@ -111,7 +113,7 @@ impl Exchange {
 
     fn respond(&mut self, response: &Value) {
         self.response_headers = headers_of(response);
-        let kept = ["status", "statusText", "mimeType", "protocol", "timing", "remoteIPAddress"];
+        let kept = ["status", "statusText", "mimeType", "protocol", "timing", "encodedDataLength"];
         self.response = kept.into_iter().map(|key| (key, response[key].clone())).collect();
     }
 
@@ -219,6 +221,11 @@ impl Archive {
             }
             "Network.loadingFailed" | "Network.loadingFinished" => store.change(id, |it| {
                 (it.ended, it.session) = (ended, session.clone());
+                // What a page reads as a blob is never reported as data.
+                let on_wire = (event.number("encodedDataLength") - it.response.number("encodedDataLength")) as usize;
+                if it.size == 0 && on_wire > EMPTY_CHUNKED_BYTES {
+                    it.size = on_wire;
+                }
                 it.failure = event["errorText"].as_str().map(str::to_owned);
                 if it.method == "HEAD" || it.method == "OPTIONS" || matches!(it.status(), None | Some(204 | 205)) {
                     it.response_body = Body::None;
@@ -245,7 +252,7 @@ impl Archive {
             let body =
                 asking.await.map_or(Body::Dropped(Dropped::Unavailable), |reply| Body::of(bytes_of(&reply, key)));
             archive.0.1.lock().change(&id, |exchange| {
-                // For an image that it could not decode, the browser gives an empty body.
+                // For a blob, and an image that it could not decode, the browser gives an empty body.
                 let is_lost = matches!(&body, Body::Kept(bytes) if bytes.is_empty()) && exchange.size > 0;
                 *place(exchange) = if is_lost { Body::Dropped(Dropped::Unavailable) } else { body };
             });

@@ -132,6 +132,11 @@ impl Page {
         });
         let profiling = Profiling { page: self.clone(), commits, first_request, turn: Some(turn) };
         self.question::<Value>(self.id(), "watchVitals", None, json!({ "fromNow": true })).await?;
+        // The profiler cannot name a loop that was optimised before it began, and blames its caller. Coverage, however
+        // briefly it is on, has V8 drop such code.
+        let forgetting =
+            ["Profiler.enable", "Profiler.startPreciseCoverage", "Profiler.stopPreciseCoverage", "Profiler.disable"];
+        self.broadcast(&forgetting.map(|method| (method, json!({})))).await?;
         let config =
             json!({ "includedCategories": CATEGORIES, "excludedCategories": ["*"], "traceBufferSizeInKb": BUFFER_KIB });
         let params = json!({ "transferMode": "ReturnAsStream", "traceConfig": config });

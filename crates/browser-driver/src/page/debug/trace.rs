@@ -164,8 +164,8 @@ impl Stacks {
         let long = own().filter(|event| event.name == "RunTask" && event.dur > LONG_TASK_MICROS);
         let mut tasks: Vec<_> =
             long.map(|it| Task { start: it.ts, end: it.ts + it.dur, ours: 0.0, samples: HashMap::new() }).collect();
-        // The profiler takes a while to start, in whichever task is running.
-        for start in own().filter(|event| event.name == "CpuProfiler::StartProfiling") {
+        // The profiler takes a while to start, and interrupts whichever task is running for that.
+        for start in own().filter(|event| event.name == "V8.InvokeApiInterruptCallbacks") {
             tasks
                 .iter_mut()
                 .filter(|task| (task.start..task.end).contains(&start.ts))
