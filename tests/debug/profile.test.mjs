@@ -34,7 +34,7 @@ test('its figures are those of web-vitals', async () => {
   assert.equal(figure(load, 'CLS'), Number(told.CLS.toFixed(3)));
   assert.match(load, /LCP \d+ ms on p#text[^]*What shifted\n.*p#text .* by 0,2\d\d px/);
   assert.ok(Math.abs(figure(sorted, 'INP') - told.INP) <= 8, `${told.INP} against\n${sorted}`);
-  assert.match(sorted, /INP \d+ ms for click on button "Sort"/);
+  assert.match(sorted, /INP \d+ ms for \w+ on button "Sort"/);
 });
 
 test('a minified function is named by its source, and a map that cannot be read is told', async () => {

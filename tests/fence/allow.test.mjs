@@ -33,7 +33,6 @@ const WAYS = {
   'a socket with TLS': "new WebSocket('wss://' + OUT)",
   'a worker': "new Worker('/worker.js?' + OUT)",
   'a shared worker': "new SharedWorker('/worker.js?' + OUT)",
-  'a speculation rule': "location = '/speculating?' + OUT",
   'a service worker': "navigator.serviceWorker.register('/worker.js?' + OUT)",
   'a prefetch': markup('<link rel=prefetch href="http://${OUT}">'),
   'a preconnect': markup('<link rel=preconnect href="http://${OUT}">'),
@@ -48,10 +47,6 @@ const queryOf = request => request.url.split('?')[1];
 const PAGES = {
   '/away': (request, response) => response.writeHead(302, { location: `http://${queryOf(request)}/` }).end(),
   '/worker.js': script("fetch('http://' + location.search.slice(1)).catch(() => {})"),
-  '/speculating': (request, response) =>
-    response
-      .writeHead(200, { 'content-type': 'text/html' })
-      .end(`<script type=speculationrules>{"prerender":[{"urls":["http://${queryOf(request)}/"]}]}</script><h1>Rules`),
   '/reporting': (request, response) =>
     response
       .writeHead(200, {
@@ -351,5 +346,23 @@ test(
       ['save_session', { sessionId: 'default' }],
     ])
       assert.match((await agent.try(tool, args)).raw, /### Error\n.*policy/, tool);
+  }),
+);
+
+test(
+  'a speculation rule does not lead out',
+  inYard(async ({ context, world, site, pages, policy, open }) => {
+    const [fenced, control] = [await outsider(), await outsider()];
+    context.after(() => [fenced, control].forEach(out => out.close()));
+    for (const [out, flags] of [
+      [fenced, policy({ allow: [site.origin] })],
+      [control, []],
+    ]) {
+      const rule = [{ urls: [`http://${out.host}/`] }];
+      pages['/rules'] = `<script type=speculationrules>${JSON.stringify({ prefetch: rule, prerender: rule })}</script><h1>Rules`;
+      await open(await world.agent(...flags), '/rules');
+    }
+    await until(() => control.contacts, 10_000, 'the control to get through');
+    assert.equal(fenced.contacts, 0);
   }),
 );

@@ -35,6 +35,8 @@ pub(super) struct Batch<'a> {
     steps: &'a [BatchCall],
     calls: Vec<Call<'a>>,
     pub whole: Answer,
+    /// Whether somebody has ended the session under a call. After a crash it comes back.
+    was_interrupted: bool,
 }
 
 impl<'a> Batch<'a> {
@@ -44,7 +46,14 @@ impl<'a> Batch<'a> {
             .iter()
             .enumerate()
             .map(|(index, step)| browser.step(session, step).map_err(|error| refusal(index, error)));
-        Ok(Self { browser, session, steps, calls: calls.collect::<Result<_>>()?, whole: Answer::default() })
+        Ok(Self {
+            browser,
+            session,
+            steps,
+            calls: calls.collect::<Result<_>>()?,
+            whole: Answer::default(),
+            was_interrupted: false,
+        })
     }
 
     pub fn count(&self) -> usize {
@@ -60,7 +69,8 @@ impl Steps for Batch<'_> {
 
     async fn perform(&mut self, index: usize) -> Result<()> {
         let step = &self.steps[index];
-        let answer = self.browser.run_in_turn(self.session, self.calls[index], step.arguments.clone()).await?;
+        let answer = self.browser.run_in_turn(self.session, self.calls[index], step.arguments.clone()).await;
+        let answer = answer.inspect_err(|error| self.was_interrupted = matches!(error, Error::Interrupted(_)))?;
         let failure = answer.text(Title::Error).filter(|_| answer.is_error);
         add_step(&mut self.whole, index, &step.tool, answer, self.steps.len());
         if self.whole.is_error { Err(Error::Reported(failure.unwrap_or_default())) } else { Ok(()) }
@@ -76,10 +86,10 @@ pub(crate) async fn run<'a>(
     browser.check(session, last_look, &Default::default())?;
     let mut batch = Batch::new(browser, session, steps)?;
     let mut ended = steps::run(browser, session, &mut batch).await?;
-    let Batch { calls, mut whole, .. } = batch;
+    let Batch { calls, mut whole, was_interrupted, .. } = batch;
     let halt = ended.halt.take();
     let last = halt.as_ref().map_or(calls.last(), |(index, _)| calls.get(*index));
-    let was_ended = last.is_some_and(|call| call.tool.closes_tab) || matches!(halt, Some((_, Error::Interrupted(_))));
+    let was_ended = last.is_some_and(|call| call.tool.closes_tab) || was_interrupted;
     let has_closed = was_ended && session.engine().is_none();
     if let Some((index, error)) = halt.filter(|_| !whole.is_error) {
         add_step(&mut whole, index, &steps[index].tool, Answer::error(error.for_agent()), steps.len());
