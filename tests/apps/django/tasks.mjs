@@ -9,8 +9,9 @@ export default {
       await logIn(user, url, /heading "Site administration"/);
       await user.click(/link "Books"[^]*?link "Add"/, { shows: /heading "Add book"/ });
       await user.on(/textbox "Title:"/, 'type', { text: 'Tide Tables' });
-      // Django 4.2, on which flows are recorded, calls this link "Add".
-      await user.click(/combobox "Author:"[^]*?link "Add( another author)?"/, { shows: /- \d+: \[Add author/ });
+      // Django 4.2, on which flows are recorded, shows this link with no name.
+      const adding = /combobox "Author:"[^]*?link (?:"Add another author"|(?=\[ref))/;
+      await user.click(adding, { shows: /- \d+: \[Add author/ });
       const [, index] = await user.read(/- (\d+): \[Add author/);
       await user.act('tabs', { action: 'select', index: Number(index) });
       await user.on(/textbox "Name:"/, 'type', { text: 'Author G' });

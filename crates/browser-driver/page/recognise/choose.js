@@ -22,7 +22,10 @@ function favoured(all, portrait) {
   // Links become buttons, and buttons links, without meaning anything else.
   const telling = TELLING.filter(trait => trait !== 'role' || !portrait.apartBy || portrait.apartBy.includes(trait));
   const votes = telling.map(trait => all.filter(it => it.agrees(portrait, trait)));
-  votes.push(all.filter(it => it.nearness === NEARNESS.same));
+  // A tooltip may have become the name.
+  const saysTooltip = (/** @type {Candidate} */ it) => it.isIdentified(portrait) && it.words.includes(portrait.title ?? '');
+  const sayingSame = all.filter(it => it.nearness === NEARNESS.same);
+  votes.push(sayingSame.length ? [...sayingSame, ...all.filter(saysTooltip)] : []);
   return all.filter(it => votes.every(vote => !vote.length || vote.includes(it)));
 }
 

@@ -12,7 +12,7 @@ import { plainly } from './words.js';
 /** @import { Facts } from '../inspect/dom/facts.js' */
 
 /**
- * An element as a flow describes it. docs/flows.md has the meaning of each key.
+ * An element as a flow describes it. docs/flow.schema.json has the meaning of each key.
  * @typedef {{
  *   role?: string, tag?: string, name?: string, text?: string, title?: string, icon?: string, testId?: string, field?: string,
  *   id?: string, href?: string, column?: string, section?: string, dialog?: string, item?: string[], alike?: number,
