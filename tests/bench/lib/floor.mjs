@@ -49,9 +49,11 @@ function launch(world, switches) {
       send('Emulation.setFocusEmulationEnabled', { enabled: true }),
       send('Emulation.setDeviceMetricsOverride', { width: 1280, height: 720, deviceScaleFactor: 1, mobile: false }),
     ]);
+    const loaded = () => once(heard, `Page.loadEventFired${sessionId}`);
     return {
       send,
-      open: url => send('Page.navigate', { url }).then(() => once(heard, `Page.loadEventFired${sessionId}`)),
+      loaded,
+      open: url => send('Page.navigate', { url }).then(loaded),
       evaluate: async expression => (await send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true })).result.value,
     };
   };
@@ -73,6 +75,21 @@ export async function bareClicker(world, url) {
     await click(page, selector);
     return page.evaluate(`${drawn}.then(() => document.querySelector(${JSON.stringify(shown)}).textContent)`);
   };
+}
+
+/** Opens `count` pages, and gives for each a function that opens a form, types into its fields and presses a button. */
+export async function bareFormFillers(world, count) {
+  const newPage = launch(world, await switchesOf(world));
+  return (await Promise.all(range(count).map(newPage))).map(page => async (url, fields, button) => {
+    await page.open(url);
+    // Input that comes before the first frame can be lost.
+    await page.evaluate('new Promise(requestAnimationFrame)');
+    for (const [selector, text] of Object.entries(fields)) {
+      await page.evaluate(`document.querySelector(${JSON.stringify(selector)}).focus()`);
+      await page.send('Input.insertText', { text });
+    }
+    await Promise.all([page.loaded(), click(page, button)]);
+  });
 }
 
 async function todoTask(page, site) {

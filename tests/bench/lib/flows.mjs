@@ -1,25 +1,32 @@
-// Adds records to Django's admin from a table: as a flow, and as the same calls on upstream with no model.
+// Adds records to Django's admin from a table: as a flow, as the same calls on upstream, and over bare CDP.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { PASSWORD } from '../../apps/django/app.mjs';
 import { startApplications } from '../../apps/lib/applications.mjs';
 import { withAgent } from '../../apps/lib/servers.mjs';
 import { User } from '../../apps/lib/user.mjs';
 import { memoryOf } from '../../upstream/lib/processes.mjs';
 import { SUBJECT } from '../../upstream/lib/programs.mjs';
 import { withWorld } from '../../upstream/lib/world.mjs';
+import { bareFormFillers } from './floor.mjs';
 import { ROUNDS, Samples, growth, range, report } from './measure.mjs';
 
 const RECORDS = 100;
 const TARGET = 10;
+/** As many as a flow runs at once by default. */
+const PARALLEL = 4;
+const FORM = 'library/author/add/';
+const FIELD = '#id_name';
+const BUTTON = '[name=_addanother]';
 const ROW = `${RECORDS} Django records (ms)`;
 const MANY_ROWS = Number(process.env.ROWS ?? 10_000);
 const names = range(RECORDS).map(number => `Writer ${number}`);
 
 async function addAuthor(agent, { url }, name) {
-  await agent.call('browser_navigate', { url: `${url}library/author/add/` });
-  await agent.call('browser_type', { target: '#id_name', text: name });
-  await agent.call('browser_click', { target: '[name=_addanother]' });
+  await agent.call('browser_navigate', { url: url + FORM });
+  await agent.call('browser_type', { target: FIELD, text: name });
+  await agent.call('browser_click', { target: BUTTON });
 }
 
 function writeTable(agent, values) {
@@ -32,39 +39,52 @@ const runRows = (agent, options) =>
     ...options,
   });
 
-const WAYS = {
-  async forge(agent, app, time) {
+/** `add` gets an agent of the server that is signed in, and has added one record already. */
+const asAgentOf = (server, flags, add) => (app, time) =>
+  withAgent(server, flags, async agent => {
+    await app.enter(new User(agent), app.url);
     await addAuthor(agent, app, 'Recorded');
+    await add(agent, app, time);
+  });
+
+const WAYS = {
+  forge: asAgentOf('forge', ['--families', 'flows'], async (agent, _app, time) => {
     await agent.call('flow_save', { name: 'add', parameters: { name: 'Recorded' } });
     writeTable(agent, names);
     await time(ROW, () => runRows(agent));
-  },
-  async upstream(agent, app, time) {
-    await addAuthor(agent, app, 'Recorded');
-    await time(ROW, async () => {
+  }),
+  upstream: asAgentOf('upstream', [], (agent, app, time) =>
+    time(ROW, async () => {
       for (const name of names) await addAuthor(agent, app, name);
-    });
-  },
+    }),
+  ),
+  floor: ({ url }, time) =>
+    withWorld(SUBJECT, async world => {
+      const fillers = await bareFormFillers(world, PARALLEL);
+      for (const fill of fillers) await fill(url, { '#id_username': 'admin', '#id_password': PASSWORD }, '[type=submit]');
+      const queue = names.values();
+      const work = async fill => {
+        for (const name of queue) await fill(url + FORM, { [FIELD]: name }, BUTTON);
+      };
+      await time(ROW, () => Promise.all(fillers.map(work)));
+    }),
 };
 
 export async function flows() {
   const { django } = await startApplications(['django']);
   const samples = new Samples();
   for (let round = 0; round < ROUNDS; round++) {
-    for (const [server, add] of Object.entries(WAYS)) {
+    for (const [way, add] of Object.entries(WAYS)) {
       await django.reset();
-      await withAgent(server, server === 'forge' ? ['--families', 'flows'] : [], async agent => {
-        await django.enter(new User(agent), django.url);
-        await add(agent, django, samples.meter(server).time);
-      });
+      await add(django, samples.meter(way).time);
       const added = (await django.state()).authors.map(({ name }) => name).filter(name => name.startsWith('Writer'));
       assert.deepEqual(added.sort(), names.toSorted());
     }
   }
-  const [ours, theirs] = Object.keys(WAYS).map(server => samples.median(ROW, server));
-  const cells = [ROW, ours, theirs, `${(theirs / ours).toFixed(1)} (${TARGET})`];
+  const [ours, theirs, floor] = Object.keys(WAYS).map(way => samples.median(ROW, way));
+  const cells = [ROW, ours, theirs, floor, `${(theirs / ours).toFixed(1)} (${TARGET})`];
   return report(
-    [`median of ${ROUNDS} rounds`, 'flow', 'upstream', '× upstream (target)'],
+    [`median of ${ROUNDS} rounds`, 'flow', 'upstream', 'floor', '× upstream (target)'],
     [{ cells, met: theirs / ours >= TARGET }],
   );
 }

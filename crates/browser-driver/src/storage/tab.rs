@@ -226,10 +226,9 @@ impl Page {
         self.apply_network_rules().await;
     }
 
-    /// Shows an empty page of `origin`, and calls a function of the storage bundle there.
-    pub(super) async fn on_seed_page(&self, origin: &str, function: &str, argument: Value) -> Result<Value> {
-        self.go_to(&format!("{origin}{SEED_PATH}")).await?;
-        self.call(Bundle::Storage, self.id(), function, argument).await
+    /// Shows an empty page of `origin`.
+    pub(super) async fn show_seed_page(&self, origin: &str) -> Result<()> {
+        self.go_to(&format!("{origin}{SEED_PATH}")).await
     }
 
     pub(super) fn mirror_session_storage(&self, origin: &str, items: Vec<Item>) {

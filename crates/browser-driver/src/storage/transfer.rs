@@ -187,7 +187,8 @@ impl PageGroup {
                     Some(tab) => tab,
                     None => hidden.insert(self.hidden_tab().await?),
                 };
-                tab.0.on_seed_page(name, "capture", what).await?
+                tab.0.show_seed_page(name).await?;
+                tab.0.call(Bundle::Storage, tab.0.id(), "capture", what).await?
             }
             None => json!({}),
         };
@@ -279,47 +280,57 @@ impl Page {
     }
 
     async fn clear_origins(&self, login: &StorageState, session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
-        let seeded = login.origins.iter().map(|it| &it.origin).chain(session.keys()).filter_map(|it| origin_of(it));
-        let names: BTreeSet<String> = seeded.chain(self.group().jar().origins_where(|_| true)).collect();
+        let mut names = names_in(&login.origins, session);
+        names.extend(self.group().jar().origins_where(|_| true));
         for name in names {
-            self.on_seed_page(&name, "leaveNothing", Value::Null).await?;
+            self.show_seed_page(&name).await?;
+            self.call(Bundle::Storage, self.id(), "leaveNothing", Value::Null).await?;
             let types = "file_systems,indexeddb,local_storage,service_workers,cache_storage,storage_buckets";
             self.session().send("Storage.clearDataForOrigin", json!({ "origin": name, "storageTypes": types })).await?;
-        }
-        self.write_origins(&login.origins, session).await
-    }
-
-    async fn write_origins(&self, origins: &[OriginState], session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
-        let names: BTreeSet<&String> = origins.iter().map(|origin| &origin.origin).chain(session.keys()).collect();
-        for given in names {
-            let Some(name) = origin_of(given) else { continue };
-            let (stored, items) = (origins.iter().find(|origin| origin.origin == *given), session.get(given));
-            let mut argument = stored.map_or_else(|| json!({}), |stored| json!(stored));
-            if let Some(items) = items {
-                argument["sessionStorage"] = json!(items);
-            }
-            within(
-                ORIGIN_LIMIT,
-                &format!("restoring the storage of {name}"),
-                self.on_seed_page(&name, "restore", argument),
-            )
-            .await?;
-            if let Some(items) = items {
-                self.mirror_session_storage(&name, items.clone());
-            }
-            if let Some(stored) = stored {
-                self.group().jar().change(&name, |origin| {
-                    origin.local = area_of(stored.local_storage.clone());
-                    (origin.local_read, origin.local_whole) = (true, true);
-                    origin.local_changed = Some(Instant::now());
-                    if let Some(databases) = &stored.indexed_db {
-                        (origin.databases, origin.databases_read_at) =
-                            (databases.clone(), Some(origin.database_changes));
-                    }
-                    true
-                });
-            }
+            self.write_origin(&name, &login.origins, session).await?;
         }
         Ok(())
     }
+
+    async fn write_origins(&self, origins: &[OriginState], session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
+        for name in names_in(origins, session) {
+            let written = async {
+                self.show_seed_page(&name).await?;
+                self.write_origin(&name, origins, session).await
+            };
+            within(ORIGIN_LIMIT, &format!("restoring the storage of {name}"), written).await?;
+        }
+        Ok(())
+    }
+
+    /// Writes the part of `origins` and `session` that belongs to the origin whose seed page is shown.
+    async fn write_origin(
+        &self,
+        name: &str,
+        origins: &[OriginState],
+        session: &BTreeMap<String, Vec<Item>>,
+    ) -> Result<()> {
+        let is_own = |given: &str| origin_of(given).as_deref() == Some(name);
+        for stored in origins.iter().filter(|stored| is_own(&stored.origin)) {
+            self.call(Bundle::Storage, self.id(), "restore", json!(stored)).await?;
+            self.group().jar().change(name, |origin| {
+                origin.local = area_of(stored.local_storage.clone());
+                (origin.local_read, origin.local_whole) = (true, true);
+                origin.local_changed = Some(Instant::now());
+                if let Some(databases) = &stored.indexed_db {
+                    (origin.databases, origin.databases_read_at) = (databases.clone(), Some(origin.database_changes));
+                }
+                true
+            });
+        }
+        for (_, items) in session.iter().filter(|(given, _)| is_own(given)) {
+            self.call(Bundle::Storage, self.id(), "restore", json!({ "sessionStorage": items })).await?;
+            self.mirror_session_storage(name, items.clone());
+        }
+        Ok(())
+    }
+}
+
+fn names_in(origins: &[OriginState], session: &BTreeMap<String, Vec<Item>>) -> BTreeSet<String> {
+    origins.iter().map(|it| &it.origin).chain(session.keys()).filter_map(|given| origin_of(given)).collect()
 }
