@@ -1,32 +1,29 @@
 //! The `debug` family.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Translate, browser::unchanged, lean::calls_schema};
+use super::{
+    Translate,
+    browser::unchanged,
+    written::{Effect, calls_schema, spec},
+};
 use crate::ToolSpec;
 
 pub(crate) const PROFILE: &str = "browser_profile";
 
-fn spec(name: &str, description: &str, properties: Value, required: &[&str]) -> (ToolSpec, Translate) {
-    let mut input_schema = json!({ "type": "object", "properties": properties });
-    if !required.is_empty() {
-        input_schema["required"] = required.into();
-    }
-    let annotations = json!({ "readOnlyHint": !matches!(name, PROFILE | "browser_compare") });
-    (ToolSpec { name: name.to_owned(), description: description.to_owned(), input_schema, annotations }, unchanged)
-}
-
 pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
     let text = |description: &str| json!({ "type": "string", "description": description });
-    vec![
+    let specs = [
         spec(
             "browser_audit",
+            Effect::Reads,
             "Find accessibility faults (axe-core), sideways overflow, covered controls, clipped text and broken images.",
             json!({ "target": text("A ref or selector, to audit only that element") }),
             &[],
         ),
         spec(
             PROFILE,
+            Effect::Changes,
             "Profile a reload, or the given browser_* calls: Web Vitals, what shifted, failed and slow requests, and \
              the functions behind long tasks, at their source.",
             json!({
@@ -38,6 +35,7 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
         ),
         spec(
             "browser_styles",
+            Effect::Reads,
             "Tell an element's box, the CSS rules that win with their file and line, and why it is hidden, clipped or covered.",
             json!({
                 "target": text("A ref or selector"),
@@ -47,12 +45,14 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
         ),
         spec(
             "browser_har",
+            Effect::Reads,
             "Save the session's requests as a HAR file, with bodies, and without credentials.",
             json!({ "filename": { "type": "string" } }),
             &["filename"],
         ),
         spec(
             "browser_compare",
+            Effect::Changes,
             "Compare the whole page with a PNG, which is written if it is missing. Fails with the regions that differ.",
             json!({
                 "baseline": text("The path of the PNG"),
@@ -60,6 +60,13 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
             }),
             &["baseline"],
         ),
-        spec("browser_marked_screenshot", "Take a screenshot with each control's ref drawn on it.", json!({}), &[]),
-    ]
+        spec(
+            "browser_marked_screenshot",
+            Effect::Reads,
+            "Take a screenshot with each control's ref drawn on it.",
+            json!({}),
+            &[],
+        ),
+    ];
+    specs.map(|spec| (spec, unchanged as Translate)).into()
 }

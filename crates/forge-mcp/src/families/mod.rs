@@ -6,6 +6,7 @@ pub(crate) mod debug;
 pub(crate) mod flows;
 pub(crate) mod lean;
 mod sessions;
+mod written;
 
 use std::{str::FromStr, sync::Arc, time::Duration};
 
