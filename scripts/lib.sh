@@ -106,6 +106,19 @@ need_python_packages() {
   cp "$1" "$installed"
 }
 
+need_test_tools() {
+  need_browser
+  need ffmpeg ffmpeg
+  need lsof lsof
+  need ps procps
+  need chromedriver chromium-driver
+  need java default-jre-headless
+  if [[ $OSTYPE == linux* ]]; then need xvfb-run xvfb xauth; fi
+  need_node_modules "$root"
+  "$root/tests/apps/install" django django-4.2 react
+  want_rust_docs
+}
+
 # Rust's docs serve as real pages. Only the cases that open them fail without, and they say why.
 want_rust_docs() {
   [[ -d $(rustc --print sysroot)/share/doc/rust/html ]] || rustup component add rust-docs ||
