@@ -70,7 +70,7 @@ impl Credentials {
     /// A body stays as it was, byte for byte, unless it names a credential.
     pub fn body(&mut self, text: &str, content_type: &str) -> String {
         if let Some((_, boundary)) = content_type.split_once("boundary=") {
-            let boundary = format!("\r\n--{}", boundary.trim_matches('"'));
+            let boundary = format!("\r\n--{}", boundary.split(';').next().unwrap_or_default().trim_matches('"'));
             return text.split(&boundary).map(|part| self.part(part)).collect::<Vec<_>>().join(&boundary);
         }
         match serde_json::from_str::<Value>(text) {
@@ -108,10 +108,18 @@ impl Credentials {
     fn json(&mut self, json: &mut Value, is_named: bool) -> bool {
         let mut has_hidden = false;
         match json {
-            Value::String(text) if is_named => (*text, has_hidden) = (self.hide(text), true),
+            Value::String(_) | Value::Number(_) if is_named => {
+                let text = json.as_str().map_or_else(|| json.to_string(), str::to_owned);
+                *json = self.hide(&text).into();
+                has_hidden = true;
+            }
             Value::Array(items) => items.iter_mut().for_each(|item| has_hidden |= self.json(item, is_named)),
             Value::Object(members) => {
-                members.iter_mut().for_each(|(name, member)| has_hidden |= self.json(member, names_credential(name)))
+                for (name, member) in members {
+                    // A number under a name such as `max_tokens` is a count.
+                    let is_count = member.is_number() && name.to_lowercase().contains("token");
+                    has_hidden |= self.json(member, names_credential(name) && !is_count);
+                }
             }
             _ => {}
         }
@@ -147,8 +155,10 @@ mod tests {
         );
         assert_eq!(found.body(r#"{ "max_tokens": 5 }"#, ""), r#"{ "max_tokens": 5 }"#);
         assert_eq!(found.body(r#"{"a": [{"refreshToken": "r"}]}"#, ""), r#"{"a":[{"refreshToken":"<redacted>"}]}"#);
+        assert_eq!(found.body(r#"{"otp": 123456}"#, ""), r#"{"otp":"<redacted>"}"#);
         let multipart = |value| format!("--b\r\nContent-Disposition: form-data; name=\"pwd\"\r\n\r\n{value}\r\n--b--");
         assert_eq!(found.body(&multipart("x"), "multipart/form-data; boundary=b"), multipart(REDACTED));
+        assert_eq!(found.body(&multipart("x"), "multipart/form-data; boundary=b; charset=utf-8"), multipart(REDACTED));
         assert_eq!(found.eraser().unwrap()("Hello adalovelace, abcdefgh1 1"), "Hello <redacted>, <redacted> 1");
     }
 }
