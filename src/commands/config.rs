@@ -125,7 +125,8 @@ fn variables_for(client: Client, home: &Home) -> Environment {
 }
 
 fn given_flags(Invocation { matches, .. }: &Invocation) -> Vec<String> {
-    let (definition, mut flags) = (Invocation::definition(), Vec::new());
+    let definition = Invocation::definition();
+    let mut flags = Vec::new();
     for argument in definition.get_arguments() {
         let (id, Some(name)) = (argument.get_id().as_str(), argument.get_long()) else { continue };
         if matches.value_source(id) != Some(ValueSource::CommandLine) {

@@ -44,7 +44,8 @@ pub enum ExtensionCommand {
 
 pub fn run(invocation: &Invocation, home: &Home, command: &ExtensionCommand) -> Result<()> {
     let ExtensionCommand::Install { default, new_code } = *command;
-    let (folder, file) = (home.join("extension"), home.join(PAIRING_FILE));
+    let folder = home.join("extension");
+    let file = home.join(PAIRING_FILE);
     let known = if new_code { None } else { Pairing::read(&file).context("--new-code starts over")? };
     let mut pairing = known.map_or_else(Pairing::generate, Ok)?;
     match flags::from_command_line(&invocation.matches)?["profileDirName"].as_str() {

@@ -68,7 +68,8 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
 
 async fn serve_mcp(invocation: &Invocation, home: &Home) -> Result<()> {
     let settings = invocation.settings(home)?;
-    let (builder, slot) = (invocation.server(&settings)?, invocation.slot(&settings, None, Role::Worker));
+    let builder = invocation.server(&settings)?;
+    let slot = invocation.slot(&settings, None, Role::Worker);
     let http = http::options(invocation, &settings, home)?;
     let backend = Backend::new(home, settings, invocation.own.standalone, Program::This)?;
     let server = builder.facade(backend.facade()).build()?;

@@ -44,7 +44,8 @@ pub struct Part {
 impl Part {
     pub fn set_up(&self, home: &Home) -> Result<()> {
         home.create()?;
-        let (folder, lock) = (home.join(self.folder), home.join(&format!("{}.lock", self.folder)));
+        let folder = home.join(self.folder);
+        let lock = home.join(&format!("{}.lock", self.folder));
         // A team's servers all start at once, and one of them installs.
         let lock = File::create(&lock).with_context(|| format!("cannot write {}", lock.display()))?;
         lock.lock().context("cannot wait for another installation")?;

@@ -19,7 +19,8 @@ const PING_TIMEOUT: &str = "PLAYWRIGHT_MCP_PING_TIMEOUT_MS";
 
 /// How to serve HTTP, if a port was asked for.
 pub fn options(invocation: &Invocation, settings: &Settings, home: &Home) -> Result<Option<HttpOptions>> {
-    let (server, own) = (settings.config.server.clone(), &invocation.own);
+    let server = settings.config.server.clone();
+    let own = &invocation.own;
     let Some(port) = server.port else {
         ensure!(!own.require_token, "--require-token needs --port beside it");
         return Ok(None);

@@ -126,7 +126,8 @@ impl Tokens for TokenStore {
             }
         };
         let mut slot = SessionSlot::named(terms.project, terms.slot, terms.role);
-        (slot.grants, slot.remote) = (terms.grants, true);
+        slot.grants = terms.grants;
+        slot.remote = true;
         slot.policy = terms.policy.map(|policy| Box::new(json!(policy)));
         let is_right = bool::from(hash(token).as_bytes().ct_eq(sha256.as_bytes()));
         Ok(is_right.then_some(TokenHolder { slot, workspace: terms.workspace }))

@@ -14,7 +14,11 @@ const SERIES = [
   ['Playwright MCP', '#6b7785'],
   ['Playwright MCP with no pause, one server', '#b4bcc6'],
 ];
-const [LEFT, LONGEST, BAR, GROUP, TOP] = [200, 430, 15, 62, 48];
+const LEFT = 200;
+const LONGEST = 430;
+const BAR = 15;
+const GROUP = 62;
+const TOP = 48;
 
 const docs = name => new URL(`../../docs/${name}`, import.meta.url);
 const tables = fs.readFileSync(docs('benchmarks.md'), 'utf8').split('\n');
@@ -27,9 +31,11 @@ const legend = SERIES.flatMap(([name, colour], at) => {
 });
 const groups = Object.entries(ROWS).flatMap(([row, label], index) => {
   const values = tables.find(line => line.startsWith(`| ${row} |`)).split('|').slice(2, 5).map(Number);
-  const [top, unit] = [TOP + index * GROUP, /\((\w+)\)$/.exec(row)[1]];
+  const top = TOP + index * GROUP;
+  const unit = /\((\w+)\)$/.exec(row)[1];
   const bars = values.flatMap((value, at) => {
-    const [width, y] = [Math.round((value / Math.max(...values)) * LONGEST), top + at * BAR];
+    const width = Math.round((value / Math.max(...values)) * LONGEST);
+    const y = top + at * BAR;
     const figure = `${Math.round(value).toLocaleString('en')} ${unit}`;
     return [box(LEFT, y, width, SERIES[at][1]), text(LEFT + width + 6, y + 11, figure, at ? '' : 'font-weight="bold"')];
   });

@@ -72,7 +72,8 @@ test('it follows the calls into another page, and names what failed there', asyn
 });
 
 test('throttling holds for the call alone, also one that fails, and for no neighbour', async () => {
-  const [own, neighbour] = [await server.debug(), await server.debug('--lean')];
+  const own = await server.debug();
+  const neighbour = await server.debug('--lean');
   const PING = `() => fetch('/ping').then(it => it.text()).then(() => navigator.connection.rtt)`;
   await Promise.all([own, neighbour].map(({ open }) => open(page('<button>Go</button>'))));
   let during;

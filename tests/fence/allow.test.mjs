@@ -352,7 +352,8 @@ test(
 test(
   'a speculation rule does not lead out',
   inYard(async ({ context, world, site, pages, policy, open }) => {
-    const [fenced, control] = [await outsider(), await outsider()];
+    const fenced = await outsider();
+    const control = await outsider();
     context.after(() => [fenced, control].forEach(out => out.close()));
     for (const [out, flags] of [
       [fenced, policy({ allow: [site.origin] })],

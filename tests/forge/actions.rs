@@ -26,7 +26,8 @@ fn probe(path: &Value) -> Option<String> {
 
 #[test]
 fn all_nine_actions_run_under_their_aliases_on_both_engines() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(ACTIONS);
     for (transport, browser) in [("auto", "chrome-cdp"), ("playwright", "chrome-playwright")] {
         let id = start(&agent, json!({ "url": site.url("/me"), "transport": transport }))["session_id"].clone();
@@ -42,7 +43,8 @@ fn all_nine_actions_run_under_their_aliases_on_both_engines() {
             { "type": "capture", "path": format!("shots/{transport}.png") },
         ]);
         let answer = agent.call("browser_session_action", json!({ "session_id": id, "actions": actions }));
-        let (run, results) = (answer.json(), answer.json()["actionResults"].take());
+        let run = answer.json();
+        let results = answer.json()["actionResults"].take();
         assert_eq!(
             (&run["browser"], &run["mode"], &run["finalUrl"]),
             (&json!(browser), &json!("headless"), &json!(site.url("/titled?q=it%27s+%22tea%22")))
@@ -66,7 +68,8 @@ fn all_nine_actions_run_under_their_aliases_on_both_engines() {
 
 #[test]
 fn a_list_is_checked_whole_and_a_run_stops_at_its_first_failure() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(ACTIONS);
     let open = json!({ "type": "navigate", "url": site.url("/me") });
     for (bad, named) in [
@@ -94,7 +97,8 @@ fn a_list_is_checked_whole_and_a_run_stops_at_its_first_failure() {
 
 #[test]
 fn a_browser_profile_keeps_its_login_between_runs() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(ACTIONS);
     let run = |path: &str, action: Value| {
         agent
@@ -111,7 +115,8 @@ fn a_browser_profile_keeps_its_login_between_runs() {
 
 #[test]
 fn auto_falls_back_to_playwright_when_the_native_launch_fails() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let real = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
     let picky = format!(
         "#!/bin/sh\ncase \"$*\" in *hide-crash-restore*) echo 'unknown switch' >&2; exit 2;; esac\nexec '{}' \"$@\"\n",
@@ -126,7 +131,8 @@ fn auto_falls_back_to_playwright_when_the_native_launch_fails() {
 #[test]
 fn a_video_plays_after_a_close_an_idle_stop_and_a_crash() {
     for ending in ["close", "idle", "crash"] {
-        let (world, site) = (World::new(), Site::new());
+        let world = World::new();
+        let site = Site::new();
         let agent = world.agent(&[ACTIONS, &["--idle-timeout", if ending == "idle" { "500" } else { "0" }]].concat());
         let video = json!({ "size": { "width": 320, "height": 180 } });
         let run = start(
@@ -152,8 +158,10 @@ fn a_video_plays_after_a_close_an_idle_stop_and_a_crash() {
 
 #[test]
 fn control_takes_a_paired_relay_first_and_leaves_the_persons_tab_open() {
-    let (world, site) = (World::new(), Site::new());
-    let (person, lent) = (Person::paired(&world, "Default"), site.url("/titled?lent"));
+    let world = World::new();
+    let site = Site::new();
+    let person = Person::paired(&world, "Default");
+    let lent = site.url("/titled?lent");
     person.open(&lent);
     person.lend("lent");
     let agent = world.agent(ACTIONS);

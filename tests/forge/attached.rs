@@ -8,10 +8,12 @@ use crate::support::{Site, Theirs, World, everywhere, until};
 
 #[test]
 fn their_tab_is_borrowed_found_again_after_a_break_and_left_open() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let theirs = Theirs::start(&world, &site.url("/titled?theirs"));
     let flags = ["--cdp-endpoint", &theirs.endpoint, "--role", "lead"];
-    let (first, second) = (world.agent(&flags), world.agent(&flags));
+    let first = world.agent(&flags);
+    let second = world.agent(&flags);
     first.call("browser_wait_for", json!({ "text": "theirs" })).assert_has("heading \"theirs\"");
     first.evaluate("window.mark = 'same document'");
     second.open(&site.url("/titled?second"));
@@ -28,7 +30,8 @@ fn their_tab_is_borrowed_found_again_after_a_break_and_left_open() {
 
 #[test]
 fn an_isolated_session_there_has_a_context_of_its_own() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let theirs = Theirs::start(&world, &site.url("/login?ada"));
     let agent = world.agent(&["--cdp-endpoint", &theirs.endpoint, "--isolated"]);
     until("their login", || site.visits("/me").pop());
@@ -54,7 +57,9 @@ fn headers_are_sent_and_a_failure_names_the_address_without_its_key() {
 
 #[test]
 fn attaching_leaves_the_media_that_another_client_emulates() {
-    let (world, other_world, site) = (World::new(), World::new(), Site::new());
+    let world = World::new();
+    let other_world = World::new();
+    let site = Site::new();
     let theirs = Theirs::start(&world, &site.url("/titled?theirs"));
     let owner = world.agent(&["--cdp-endpoint", &theirs.endpoint]);
     owner.call("browser_wait_for", json!({ "text": "theirs" }));

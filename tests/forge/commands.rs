@@ -12,11 +12,13 @@ use crate::support::{Agent, Site, World, everywhere, is_running, until};
 
 #[test]
 fn call_keeps_its_page_between_commands_and_across_a_stop() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let opened = world.output(&["call", "browser_navigate", &format!("url={}", site.url("/titled?kept"))]);
     assert!(opened.contains("- heading \"kept\" [level=1] [ref=e2]"), "{opened}");
     assert_eq!(fs::metadata(&world.home).unwrap().permissions().mode() & 0o777, 0o700);
-    let (daemon, host) = (world.status()["pid"].clone(), world.hosts().remove(0));
+    let daemon = world.status()["pid"].clone();
+    let host = world.hosts().remove(0);
     assert!(world.output(&["status"]).contains("shell"));
     world.output(&["stop"]);
     assert!(!is_running(&host));
@@ -43,7 +45,8 @@ fn doctor_tries_a_launch_and_names_what_is_wrong() {
 
 #[test]
 fn session_commands_do_what_the_tools_do() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let json =
         |arguments: &[&str]| serde_json::from_str::<Value>(&world.output(&[&["session"], arguments].concat())).unwrap();
     assert_eq!(json(&["create", "shop", "--isolated"])["profileMode"], "isolated");
@@ -58,7 +61,8 @@ fn session_commands_do_what_the_tools_do() {
 
 #[test]
 fn a_standalone_server_needs_no_daemon_and_leaves_no_browser() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--standalone"]);
     site.sign_in(&agent, "default", "ada");
     assert_eq!(world.status()["running"], false);
@@ -88,7 +92,8 @@ fn serve_runs_the_one_daemon_in_the_foreground() {
 
 #[test]
 fn the_first_clients_environment_stays_out_of_the_daemon_and_the_browser() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let mut command = world.command(&[]);
     command.env("API_KEY", "hunter2");
     let agent = Agent::start(command);
@@ -100,7 +105,8 @@ fn the_first_clients_environment_stays_out_of_the_daemon_and_the_browser() {
 
 #[test]
 fn a_daemon_makes_way_for_another_version_only_when_it_is_not_busy() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let greet = || {
         let mut socket = UnixStream::connect(world.home.join("daemon.sock")).unwrap();
         writeln!(socket, "{}", json!({ "calls": { "wire": "99", "settings": null } })).unwrap();

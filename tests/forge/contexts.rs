@@ -36,7 +36,8 @@ fn assert_both_are_back(agent: &Agent, session: &str) {
 #[test]
 fn each_login_comes_back_in_its_own_tabs_after_any_crash() {
     for profile in [&[][..], &["--isolated"]] {
-        let (world, site) = (World::new(), Site::new());
+        let world = World::new();
+        let site = Site::new();
         let agent = world.agent(&[SESSIONS, profile, &["--slot", "ada"]].concat());
         sign_both_in(&site, &agent, "default");
         // Saving reads all of the state now, and the next checkpoint has it.
@@ -63,7 +64,8 @@ fn each_login_comes_back_in_its_own_tabs_after_any_crash() {
 
 #[test]
 fn a_context_is_put_away_and_forked_with_its_session_and_stays_out_of_a_copied_login() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     agent.create("shop", "isolated");
     sign_both_in(&site, &agent, "shop");
@@ -87,8 +89,10 @@ fn a_context_is_put_away_and_forked_with_its_session_and_stays_out_of_a_copied_l
 
 #[test]
 fn two_agents_on_one_profile_do_not_share_a_context_of_one_name() {
-    let (world, site) = (World::new(), Site::new());
-    let (ada, bob) = (world.agent(&["--caps", "storage"]), world.agent(&[]));
+    let world = World::new();
+    let site = Site::new();
+    let ada = world.agent(&["--caps", "storage"]);
+    let bob = world.agent(&[]);
     new_tab(&ada, "default", "guest");
     site.sign_in(&ada, "default", "ada");
     assert_eq!(site.who_is(&bob, "default"), everywhere(""));
@@ -99,7 +103,8 @@ fn two_agents_on_one_profile_do_not_share_a_context_of_one_name() {
 
 #[test]
 fn playwright_code_and_init_pages_work_in_the_context_of_the_current_tab() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write("init.cjs", "exports.default = ({ page }) => page.addInitScript('window.prepared = true');");
     let agent = world.agent(&["--isolated", "--init-page", "init.cjs"]);
     sign_both_in(&site, &agent, "default");
@@ -126,7 +131,8 @@ fn contexts_and_their_names_are_limited() {
 
 #[test]
 fn the_playwright_engine_refuses_a_context_and_says_when_it_leaves_one_behind() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     sign_both_in(&site, &world.agent(&["--isolated", "--slot", "ada"]), "default");
     let agent = world.agent(&["--isolated", "--slot", "ada", "--engine", "playwright"]);
     let tabs = agent.call("browser_tabs", json!({ "action": "list" }));

@@ -73,7 +73,8 @@ fn a_stuck_daemon_is_replaced_and_a_stranger_on_the_socket_is_left_alone() {
 
 #[test]
 fn stop_fails_and_names_each_session_that_it_could_not_save() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     for name in ["open", "closed"] {
         agent.create(name, "isolated");
@@ -92,7 +93,8 @@ fn stop_fails_and_names_each_session_that_it_could_not_save() {
 
 #[test]
 fn a_generated_slots_session_outlives_the_daemon_but_not_its_client() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let [staying, leaving] = [(); 2].map(|()| world.agent(&[]));
     staying.open(&site.url("/me"));
     leaving.open(&site.url("/links"));

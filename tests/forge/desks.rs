@@ -8,7 +8,8 @@ use crate::support::{SESSIONS, Site, World, everywhere, until};
 
 #[test]
 fn five_logins_share_two_desks() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.configure("desks = 2\n");
     let agent = world.agent(SESSIONS);
     let names = ["a", "b", "c", "d", "e"];
@@ -19,7 +20,8 @@ fn five_logins_share_two_desks() {
     assert_eq!(names.map(|name| agent.listed(name)["status"] == "ready"), [false, false, false, true, true]);
     std::thread::scope(|scope| {
         for name in names {
-            let (site, agent) = (&site, &agent);
+            let site = &site;
+            let agent = &agent;
             scope.spawn(move || assert_eq!(site.who_is(agent, name), everywhere(name)));
         }
     });
@@ -27,9 +29,11 @@ fn five_logins_share_two_desks() {
 
 #[test]
 fn a_session_with_a_dialog_keeps_its_desk_while_the_next_waits_with_progress() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.configure("desks = 1\n");
-    let (holder, waiter) = (world.agent(&["--isolated", "--slot", "holder"]), world.agent(&["--isolated"]));
+    let holder = world.agent(&["--isolated", "--slot", "holder"]);
+    let waiter = world.agent(&["--isolated"]);
     holder.open(&site.url("/awkward")).assert_has("dialog");
     let call = waiter.begin("browser_navigate", json!({ "url": site.url("/me") }));
     let progress = until("progress", || waiter.unasked().pop());
@@ -40,7 +44,8 @@ fn a_session_with_a_dialog_keeps_its_desk_while_the_next_waits_with_progress() {
 
 #[test]
 fn a_projects_pool_file_sets_its_desks_and_its_states_resume() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write(
         ".claude/playwright-pool.json",
         r#"{"version": 1, "desks": [{"port": 9222}], "idle_timeout_seconds": 600, "state_dir": "states"}"#,

@@ -61,7 +61,8 @@ async fn assert_keeps_order(server: &McpServer, slot: SessionSlot) {
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
 async fn the_example_shares_a_session_with_the_binary_beside_its_own_family() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let browsers = Browsers::shared(options(&world)).await.unwrap();
     let server = team_notes::server(&browsers).unwrap();
     let slot = slot(&world);

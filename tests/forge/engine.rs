@@ -27,7 +27,8 @@ fn who(agent: &Agent, session: &str) -> Value {
 
 #[test]
 fn a_child_that_dies_is_replaced_with_its_login_and_tabs() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = on_child(&world, &["--isolated"]);
     agent.open(&site.url("/titled?first"));
     agent.call("browser_tabs", json!({ "action": "new" }));
@@ -54,7 +55,8 @@ fn a_child_that_dies_is_replaced_with_its_login_and_tabs() {
 
 #[test]
 fn named_sessions_fork_share_one_desk_and_outlive_the_daemon() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write("../home/config.toml", "desks = 1");
     let agent = on_child(&world, &[]);
     agent.call("create_session", json!({ "name": "shop" }));
@@ -82,7 +84,8 @@ fn named_sessions_fork_share_one_desk_and_outlive_the_daemon() {
 
 #[test]
 fn a_profile_serves_both_engines_and_a_second_child_gets_a_copy() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let lead = on_child(&world, &["--role", "lead"]);
     site.sign_in(&lead, "default", "ada");
     let mut expected = everywhere("ada");
@@ -101,8 +104,10 @@ fn a_profile_serves_both_engines_and_a_second_child_gets_a_copy() {
 
 #[test]
 fn a_native_login_forks_into_a_child_and_outlives_its_browser() {
-    let (world, site) = (World::new(), Site::new());
-    let (native, agent) = (world.agent(&["--families", "sessions"]), on_child(&world, &[]));
+    let world = World::new();
+    let site = Site::new();
+    let native = world.agent(&["--families", "sessions"]);
+    let agent = on_child(&world, &[]);
     native.call("create_session", json!({ "name": "source", "profileMode": "isolated" }));
     site.sign_in(&native, "source", "ada");
     agent.call("fork_session", json!({ "sourceSessionId": "source", "name": "copy", "profileMode": "isolated" }));
@@ -124,7 +129,8 @@ fn a_native_login_forks_into_a_child_and_outlives_its_browser() {
 
 #[test]
 fn an_instance_has_a_child_of_its_own_until_it_is_idle() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = on_child(&world, &["--idle-timeout", "500"]);
     agent.call("browser_instance_create", json!({ "instanceId": "extra" }));
     agent.call("browser_navigate", json!({ "url": site.url("/titled?extra"), "instanceId": "extra" }));
@@ -138,7 +144,8 @@ fn an_instance_has_a_child_of_its_own_until_it_is_idle() {
 
 #[test]
 fn keys_that_only_playwright_honours_imply_its_engine() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let certificates = json!([{ "origin": "https://localhost:1", "noCertificate": true }]);
     let keys = [
         ("launchOptions", "artifactsDir", json!("a")),
@@ -169,7 +176,8 @@ fn keys_that_only_playwright_honours_imply_its_engine() {
 
 #[test]
 fn an_endpoint_implies_the_engine() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let browser = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
     let mut server = Command::new("node");
     server.arg(format!("{ROOT}/tests/forge/programs/browser-server.mjs")).arg(browser);

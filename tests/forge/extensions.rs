@@ -12,7 +12,8 @@ fn configure(world: &World, folder: &str) {
 
 #[test]
 fn a_profile_has_its_extensions_for_as_long_as_they_are_listed() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let stamp_in = |profile: &str| {
         let agent = world.agent(&["--profile", profile]);
         agent.open(&site.url("/titled"));

@@ -9,7 +9,8 @@ use crate::support::{Site, World, until};
 
 #[test]
 fn bad_calls_name_their_cause_and_the_session_goes_on() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     let stale = agent.open(&site.url("/me")).reference("button");
     agent.open(&site.url("/links"));
@@ -32,7 +33,8 @@ fn bad_calls_name_their_cause_and_the_session_goes_on() {
 
 #[test]
 fn a_cancelled_call_frees_its_session() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated", "--timeout-navigation", "0"]);
     agent.open(&site.url("/me"));
     let call = agent
@@ -46,7 +48,8 @@ fn a_cancelled_call_frees_its_session() {
 
 #[test]
 fn a_ref_of_a_frames_earlier_document_names_nothing_in_the_next() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     let page = agent.open(&site.url("/framed"));
     agent.call("browser_click", json!({ "target": page.reference("link \"Plain\"") })).assert_has("heading \"plain\"");
@@ -57,7 +60,8 @@ fn a_ref_of_a_frames_earlier_document_names_nothing_in_the_next() {
 
 #[test]
 fn awkward_pages_give_answers_that_a_model_can_take() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/awkward")).assert_has("\"alert\" dialog with message \"Notice\"");
     agent.call("browser_handle_dialog", json!({ "accept": true }));

@@ -6,8 +6,10 @@ use crate::support::{Site, World, everywhere, is_running, until};
 
 #[test]
 fn agents_on_a_profile_share_its_login_but_not_their_tabs() {
-    let (world, site) = (World::new(), Site::new());
-    let (first, second) = (world.agent(&[]), world.agent(&[]));
+    let world = World::new();
+    let site = Site::new();
+    let first = world.agent(&[]);
+    let second = world.agent(&[]);
     site.sign_in(&first, "default", "ada");
     let mut expected = everywhere("ada");
     expected["session"] = "".into();
@@ -19,7 +21,8 @@ fn agents_on_a_profile_share_its_login_but_not_their_tabs() {
 
 #[test]
 fn profiles_and_isolated_agents_see_nothing_of_each_other() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let flags: [&[&str]; 3] = [&["--profile", "a"], &["--isolated"], &["--isolated"]];
     let agents = flags.map(|flags| world.agent(flags));
     for (number, agent) in agents.iter().enumerate() {
@@ -42,7 +45,8 @@ fn nothing_starts_before_the_first_browser_call() {
 
 #[test]
 fn two_sessions_on_one_profile_take_screenshots_at_once() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agents = ["red", "blue"].map(|name| (world.agent(&["--timeout-action", "30000"]), name));
     for (agent, name) in &agents {
         agent.open(&site.url(&format!("/titled?{name}")));
@@ -60,8 +64,10 @@ fn two_sessions_on_one_profile_take_screenshots_at_once() {
 
 #[test]
 fn popups_on_a_shared_profile_belong_to_their_opener() {
-    let (world, site) = (World::new(), Site::new());
-    let (opener, other) = (world.agent(&["--timeout-settle", "10000"]), world.agent(&[]));
+    let world = World::new();
+    let site = Site::new();
+    let opener = world.agent(&["--timeout-settle", "10000"]);
+    let other = world.agent(&[]);
     other.open(&site.url("/titled?other"));
     opener.open(&site.url("/links"));
     opener.call("browser_click", json!({ "target": "text=Popup" })).assert_has("- 1: [popup]");
@@ -83,7 +89,8 @@ fn calls_of_one_session_run_in_the_order_sent() {
 
 #[test]
 fn a_generated_slot_ends_with_its_process_and_a_named_one_is_rejoined() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.agent(&["--slot", "scout"]).open(&site.url("/titled?kept"));
     world.agent(&[]).open(&site.url("/titled?dropped"));
     until("the generated slot to end", || (world.status()["sessions"].as_array().unwrap().len() == 1).then_some(()));
@@ -92,7 +99,8 @@ fn a_generated_slot_ends_with_its_process_and_a_named_one_is_rejoined() {
 
 #[test]
 fn close_ends_the_current_tab_and_with_the_last_an_isolated_login() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     site.sign_in(&agent, "default", "ada");
     agent.call("browser_tabs", json!({ "action": "new", "url": site.url("/titled?dropped") }));
@@ -104,8 +112,10 @@ fn close_ends_the_current_tab_and_with_the_last_an_isolated_login() {
 
 #[test]
 fn only_a_lead_ends_the_host_and_everyone_is_told() {
-    let (world, site) = (World::new(), Site::new());
-    let (lead, worker) = (world.agent(&["--role", "lead", "--slot", "boss"]), world.agent(&["--slot", "scout"]));
+    let world = World::new();
+    let site = Site::new();
+    let lead = world.agent(&["--role", "lead", "--slot", "boss"]);
+    let worker = world.agent(&["--slot", "scout"]);
     site.sign_in(&worker, "default", "ada");
     let refusal = worker.refused("browser_end_host", json!({}));
     assert!(refusal.contains("\"scout\" is a worker") && refusal.contains("Ask your lead"), "{refusal}");
@@ -121,7 +131,8 @@ fn only_a_lead_ends_the_host_and_everyone_is_told() {
 
 #[test]
 fn an_idle_session_is_put_away_and_its_host_stops() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--idle-timeout", "1500"]);
     site.sign_in(&agent, "default", "ada");
     until("the host to stop", || world.hosts().is_empty().then_some(()));
@@ -131,7 +142,8 @@ fn an_idle_session_is_put_away_and_its_host_stops() {
 
 #[test]
 fn a_spare_context_has_nothing_of_the_agent_before_and_all_the_settings_of_the_next() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     // An init script runs in a spare's blank tab too, which shows that it is there.
     let beacon = format!("if (location.href === 'about:blank') new Image().src = '{}'", site.url("/blank"));
     let script = world.write("beacon.js", beacon);

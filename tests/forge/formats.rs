@@ -24,7 +24,8 @@ fn restore(from: &Path, to: &Path, world: &World, site: &Site) {
 
 #[test]
 fn a_home_of_format_1_opens_whole() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes/1"), &world.home, &world, &site);
     let server = Server::new(&world, &["--families", "sessions"]);
     let holder = server.session(Some(&format!("forge_000000000001_{}", "0".repeat(32))));
@@ -36,7 +37,8 @@ fn a_home_of_format_1_opens_whole() {
 /// Its session and its token have policies, and its state and its secret are encrypted.
 #[test]
 fn a_home_of_format_2_opens_whole() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes/2"), &world.home, &world, &site);
     let server = Server::new(&world, &["--families", "sessions"]);
     let holder = server.session(Some(&format!("forge_000000000001_{}", "0".repeat(32))));

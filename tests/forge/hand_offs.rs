@@ -16,15 +16,16 @@ fn answer(world: &World, words: &[&str]) {
 
 #[test]
 fn a_client_with_elicitation_is_given_the_link_of_a_hand_off_until_it_ends() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     for modes in [json!({ "url": {} }), json!({})] {
         let agent = Agent::spawn(world.command(&[]));
         agent.initialize(json!({ "elicitation": modes }));
         agent.open(&site.url("/me"));
         let call = agent.begin("browser_hand_off", json!({ "reason": "Sign in", "tab": agent.page_id() }));
         let sent = |method: &str| agent.unasked().into_iter().find(|message| message["method"] == method);
-        let (asked, waiting) =
-            (until("the elicitation", || sent("elicitation/create")), world.status()["handOffs"][0].take());
+        let asked = until("the elicitation", || sent("elicitation/create"));
+        let waiting = world.status()["handOffs"][0].take();
         assert!(asked["params"]["message"].as_str().unwrap().contains(waiting["link"].as_str().unwrap()));
         assert_eq!(asked["params"]["url"] == waiting["link"], modes["url"].is_object());
         world.output(&["handoff", "answer", waiting["id"].as_str().unwrap(), "done"]);
@@ -35,8 +36,10 @@ fn a_client_with_elicitation_is_given_the_link_of_a_hand_off_until_it_ends() {
 
 #[test]
 fn a_hand_off_ends_in_each_of_four_ways() {
-    let (world, site) = (World::new(), Site::new());
-    let (agent, other) = (world.agent(&[]), world.agent(&[]));
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&[]);
+    let other = world.agent(&[]);
     agent.open(&site.url("/me"));
     let ask = json!({ "reason": "Enter the code", "tab": agent.page_id() });
     assert!(other.refused("browser_hand_off", ask.clone()).contains("no tab with the page id"));
@@ -72,7 +75,8 @@ fn a_hand_off_ends_in_each_of_four_ways() {
 
 #[test]
 fn a_hand_off_outlasts_its_call_and_its_answer_is_collected_once() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated", "--hand-off-wait", "1"]);
     agent.open(&site.url("/me"));
     let tab = agent.page_id();
@@ -104,7 +108,8 @@ fn a_hand_off_outlasts_its_call_and_its_answer_is_collected_once() {
 
 #[test]
 fn calls_behind_a_hand_off_are_refused_with_its_link_and_never_run() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/me"));
     agent.call("browser_hand_off", json!({ "reason": "Sign in", "tab": agent.page_id(), "waitSeconds": 0 }));
@@ -119,7 +124,8 @@ fn calls_behind_a_hand_off_are_refused_with_its_link_and_never_run() {
 
 #[test]
 fn a_stateless_client_gives_its_roots_and_shows_the_link_in_rounds() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = Agent::spawn(world.command(&["--isolated"]));
     let root = world.write("project/keep", "").parent().unwrap().to_owned();
     let roots = json!({ "roots": { "roots": [{ "uri": format!("file://{}", root.display()) }] } });
@@ -130,7 +136,8 @@ fn a_stateless_client_gives_its_roots_and_shows_the_link_in_rounds() {
             "io.modelcontextprotocol/clientCapabilities": { "roots": {}, "elicitation": modes },
         });
         if !earlier.is_null() {
-            (call["requestState"], call["inputResponses"]) = (earlier["requestState"].clone(), responses.clone());
+            call["requestState"] = earlier["requestState"].clone();
+            call["inputResponses"] = responses.clone();
         }
         agent.request("tools/call", call)
     };
@@ -142,7 +149,8 @@ fn a_stateless_client_gives_its_roots_and_shows_the_link_in_rounds() {
         );
         send(modes, call.clone(), &asked, &roots)
     };
-    let (url, form) = (json!({ "url": {} }), json!({ "form": {} }));
+    let url = json!({ "url": {} });
+    let form = json!({ "form": {} });
     let new_tab = json!({ "name": "browser_tabs", "arguments": { "action": "new", "url": site.url("/me") } });
     let tab = with_roots(&url, &new_tab).answer().section("Page ids")["- 0: ".len()..][..32].to_owned();
     with_roots(&url, &json!({ "name": "browser_snapshot", "arguments": { "filename": "page.yml" } })).answer();
@@ -151,7 +159,8 @@ fn a_stateless_client_gives_its_roots_and_shows_the_link_in_rounds() {
     let call = json!({ "name": "browser_hand_off", "arguments": { "reason": "Sign in", "tab": tab } });
     for modes in [url, form] {
         let asked = with_roots(&modes, &call).response()["result"].take();
-        let (shown, link) = (&asked["inputRequests"]["link"]["params"], listed(&world)[0]["link"].take());
+        let shown = &asked["inputRequests"]["link"]["params"];
+        let link = listed(&world)[0]["link"].take();
         assert_eq!(shown["url"] == link, modes["url"].is_object(), "{asked}");
         assert!(shown["message"].as_str().is_some_and(|it| it.contains("Sign in") && !it.contains("http")), "{asked}");
         let retry = |action| send(&modes, call.clone(), &asked, &json!({ "link": { "action": action } }));
@@ -166,7 +175,8 @@ fn a_stateless_client_gives_its_roots_and_shows_the_link_in_rounds() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_desktop_is_told_of_a_new_hand_off_in_plain_text() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let told = world.workspace.join("told");
     let program = world.write("bin/notify-send", format!("#!/bin/sh\nprintf '%s\\n' \"$@\" >> '{}'\n", told.display()));
     fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();

@@ -64,7 +64,8 @@ fn assert_is_back(agent: &Agent, session: &str, old_ref: &str, cause: &str) {
 #[test]
 fn a_killed_browser_comes_back_with_login_and_tabs() {
     for session in ["default", "named"] {
-        let (world, site) = (World::new(), Site::new());
+        let world = World::new();
+        let site = Site::new();
         let agent = world.agent(SESSIONS);
         agent.create("named", "isolated");
         let old_ref = settle_in(&world, &site, &agent, session);
@@ -75,9 +76,11 @@ fn a_killed_browser_comes_back_with_login_and_tabs() {
 
 #[test]
 fn a_killed_renderer_comes_back_in_the_same_browser() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
-    let (old_ref, hosts) = (settle_in(&world, &site, &agent, "default"), world.hosts());
+    let old_ref = settle_in(&world, &site, &agent, "default");
+    let hosts = world.hosts();
     kill_renderers(&world);
     world.until_recovering();
     assert_is_back(&agent, "default", &old_ref, "The page in tab 0 crashed");
@@ -111,11 +114,14 @@ fn a_second_fault_during_a_reload_keeps_the_address_and_the_session_storage() {
 #[test]
 fn a_killed_daemon_takes_its_browser_along_and_its_clients_carry_on() {
     for session in ["default", "named"] {
-        let (world, site) = (World::new(), Site::new());
-        let (agent, isolated) = (world.agent(SESSIONS), world.agent(&["--isolated"]));
+        let world = World::new();
+        let site = Site::new();
+        let agent = world.agent(SESSIONS);
+        let isolated = world.agent(&["--isolated"]);
         agent.create("named", "isolated");
         site.sign_in(&isolated, "default", "bob");
-        let (old_ref, hosts) = (settle_in(&world, &site, &agent, session), world.hosts());
+        let old_ref = settle_in(&world, &site, &agent, session);
+        let hosts = world.hosts();
         kill(&world.status()["pid"]);
         until("the browsers to follow", || (!hosts.iter().any(is_running)).then_some(()));
         assert_is_back(&agent, session, &old_ref, "daemon ended");
@@ -148,7 +154,8 @@ fn a_tab_that_dies_while_its_action_waits_for_a_request_holds_nobody_up() {
     for die in [kill_renderers, kill_browser] {
         let (site, _release) = Site::holding(|visit| visit.path == "/picture");
         let world = World::new();
-        let (agent, other) = (world.agent(&["--isolated"]), world.agent(&["--isolated"]));
+        let agent = world.agent(&["--isolated"]);
+        let other = world.agent(&["--isolated"]);
         agent.open(&site.url("/titled?first"));
         agent.evaluate("() => { onclick = () => { document.body.innerHTML = '<img src=/picture>' } }");
         let click = agent.begin("browser_click", json!({ "target": "h1" }));
@@ -162,7 +169,8 @@ fn a_tab_that_dies_while_its_action_waits_for_a_request_holds_nobody_up() {
 
 #[test]
 fn a_page_that_came_from_a_post_is_not_sent_again() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/links"));
     agent.call("browser_click", json!({ "target": "text=Order" })).assert_has("heading \"posted\"");
@@ -191,8 +199,10 @@ fn a_browser_that_keeps_failing_ends_in_broken_until_a_restart() {
 
 #[test]
 fn a_page_in_an_endless_loop_can_be_left_or_closed_and_holds_up_nobody_else() {
-    let (world, site) = (World::new(), Site::new());
-    let (stuck, neighbour) = (world.agent(&["--timeout-action", "1000"]), world.agent(&[]));
+    let world = World::new();
+    let site = Site::new();
+    let stuck = world.agent(&["--timeout-action", "1000"]);
+    let neighbour = world.agent(&[]);
     let spin = || {
         stuck.open(&site.url("/me"));
         let before = site.visits("/spinning").len();

@@ -32,7 +32,8 @@ fn calls_over_a_limit_are_refused() {
 
 #[test]
 fn a_full_queue_refuses_the_next_call_and_shows_in_status() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/me"));
     let held = agent

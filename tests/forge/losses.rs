@@ -17,7 +17,8 @@ use crate::{
 
 #[test]
 fn a_popup_is_told_that_it_has_lost_its_opener() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/titled?first"));
     agent.evaluate("() => { onclick = () => open('/titled?popup') }");
@@ -28,7 +29,8 @@ fn a_popup_is_told_that_it_has_lost_its_opener() {
 
 #[test]
 fn a_frozen_browser_is_named_and_replaced() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/titled?kept"));
     let host = world.hosts().remove(0);
@@ -49,7 +51,8 @@ fn a_download_that_a_close_cuts_off_is_named() {
         stream.write_all(format!("{head}{}", "x".repeat(5000)).as_bytes()).unwrap();
         let _ = stream.read_to_end(&mut Vec::new());
     });
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     agent.open(&site.url("/titled?first"));
     agent.evaluate(&format!("() => {{ onclick = () => location.assign('{url}') }}"));
@@ -62,7 +65,8 @@ fn a_download_that_a_close_cuts_off_is_named() {
 
 #[test]
 fn a_last_capture_that_times_out_is_named() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     let route = json!({ "sessionId": "shop" });
     agent.create("shop", "isolated");
@@ -77,9 +81,11 @@ fn a_last_capture_that_times_out_is_named() {
 
 #[test]
 fn crashes_healing_and_lost_desks_are_logged() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.configure("desks = 1");
-    let (first, second) = (world.agent(&["--isolated"]), world.agent(&["--isolated"]));
+    let first = world.agent(&["--isolated"]);
+    let second = world.agent(&["--isolated"]);
     first.open(&site.url("/titled?first"));
     kill_browser(&world);
     first.call("browser_snapshot", json!({}));

@@ -16,7 +16,8 @@ fn beside_a_neighbour(trouble: impl FnOnce(&Agent, &World)) {
 }
 
 fn beside_a_neighbour_with(flags: &[&str], trouble: impl FnOnce(&Agent, &World)) {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let [unruly, neighbour] = [(); 2].map(|()| world.agent(&[&["--isolated"], flags].concat()));
     site.sign_in(&neighbour, "default", "ada");
     neighbour.evaluate("window.mark = 'same document'");

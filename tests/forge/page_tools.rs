@@ -12,7 +12,8 @@ fn offered(agent: &Agent) -> Vec<Value> {
 
 #[test]
 fn a_pages_tools_are_offered_while_it_is_open() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     let page = agent.open(&site.url("/webmcp"));
     page.assert_has("- 3 webmcp tools available on the page").assert_has("  - add to cart: Adds an item ### Error\n");
@@ -34,7 +35,8 @@ fn a_pages_tools_are_offered_while_it_is_open() {
 
 #[test]
 fn no_webmcp_leaves_them_alone() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated", "--no-webmcp"]);
     assert!(!agent.open(&site.url("/webmcp")).assert_has("Shop").text.contains("webmcp tool"));
     assert_eq!(offered(&agent), Vec::<Value>::new());

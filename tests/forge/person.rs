@@ -31,7 +31,8 @@ pub fn install(world: &World, flags: &[&str]) -> String {
 impl Person {
     /// Installs the extension, starts a browser and pairs it under this name.
     pub fn paired(world: &World, name: &str) -> Self {
-        let (code, person) = (install(world, &[]), Self::start(world, name));
+        let code = install(world, &[]);
+        let person = Self::start(world, name);
         person.pair(&code, name);
         person.until_shown(&format!("Connected as {name}"));
         person

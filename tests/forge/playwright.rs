@@ -32,12 +32,15 @@ pub fn wait_for_exit(pid: &Value) {
 
 #[test]
 fn a_snippet_reaches_its_own_session_only() {
-    let (world, site) = (World::new(), Site::new());
-    let (agent, neighbour) = (world.agent(&["--isolated"]), world.agent(&["--isolated"]));
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&["--isolated"]);
+    let neighbour = world.agent(&["--isolated"]);
     site.sign_in(&neighbour, "default", "grace");
     neighbour.open(&site.url("/titled?theirs"));
     site.sign_in(&agent, "default", "ada");
-    let (hosts, me) = (world.hosts(), site.url("/me"));
+    let hosts = world.hosts();
+    let me = site.url("/me");
     assert_eq!(run(&agent, "return page.context().pages().map(p => p.url())").json(), json!([me]));
     assert_eq!(run(&agent, "return (await page.context().cookies()).map(c => c.value)").json(), json!(["ada"]));
 
@@ -63,7 +66,8 @@ fn a_snippet_reaches_its_own_session_only() {
 
 #[test]
 fn pages_that_a_snippet_opens_are_the_sessions_tabs() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&[]);
     agent.open(&site.url("/playground"));
     let popup = "const [popup] = await Promise.all([page.waitForEvent('popup'), page.getByText('Pop').click()]);";
@@ -78,7 +82,8 @@ fn pages_that_a_snippet_opens_are_the_sessions_tabs() {
 
 #[test]
 fn a_snippet_takes_the_refs_of_our_snapshots() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&[]);
     let page = agent.open(&site.url("/playground"));
     let second = page.text.lines().filter(|line| line.contains("Twin")).nth(1).unwrap();
@@ -98,7 +103,8 @@ fn a_snippet_takes_the_refs_of_our_snapshots() {
 
 #[test]
 fn dialogs_file_choosers_and_downloads_stay_the_agents() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&[]);
     let page = agent.open(&site.url("/playground"));
     let click = |name: &str| agent.call("browser_click", json!({ "target": page.reference(name) }));
@@ -115,7 +121,8 @@ fn dialogs_file_choosers_and_downloads_stay_the_agents() {
     click("Ask").assert_has("\"confirm\" dialog");
     agent.call("browser_handle_dialog", json!({ "accept": true }));
 
-    let (first, second) = (world.write("first.txt", "1"), world.write("second.txt", "2"));
+    let first = world.write("first.txt", "1");
+    let second = world.write("second.txt", "2");
     click("Attach").assert_has("[File chooser]");
     agent.call("browser_file_upload", json!({ "paths": [first] })).assert_has("first.txt");
     let choose = "const [chooser] = await Promise.all([page.waitForEvent('filechooser'), page.click('input')]);";
@@ -132,7 +139,8 @@ fn dialogs_file_choosers_and_downloads_stay_the_agents() {
 
 #[test]
 fn the_viewport_and_media_are_one_for_snippets_and_tools_and_outlast_the_runner() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write("config.json", r#"{"browser":{"contextOptions":{"colorScheme":"dark"}}}"#);
     let agent = world.agent(&["--viewport-size", "700x500", "--config", "config.json"]);
     agent.open(&site.url("/titled"));
@@ -152,8 +160,10 @@ fn the_viewport_and_media_are_one_for_snippets_and_tools_and_outlast_the_runner(
 
 #[test]
 fn a_snippet_that_fails_or_hangs_costs_only_its_runner() {
-    let (world, site) = (World::new(), Site::new());
-    let (agent, other) = (world.agent(&[]), world.agent(&[]));
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&[]);
+    let other = world.agent(&[]);
     agent.open(&site.url("/titled?mine"));
     assert_eq!(agent.refused(RUN, code("throw new Error('no')")), "### Error\nError: no");
     assert!(agent.refused(RUN, json!({ "code": "async page => {" })).contains("SyntaxError"));
@@ -183,7 +193,8 @@ fn a_snippet_that_fails_or_hangs_costs_only_its_runner() {
 
 #[test]
 fn cancelling_a_call_stops_its_snippet() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&[]);
     let waiting =
         agent.begin(RUN, code(&format!("await page.goto('{}'); await new Promise(() => {{}})", site.url("/titled"))));
@@ -198,7 +209,8 @@ fn cancelling_a_call_stops_its_snippet() {
 
 #[test]
 fn a_tab_behind_a_dialog_does_not_hold_up_snippets_in_another() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&[]);
     let ask = agent.open(&site.url("/playground")).reference("Ask");
     agent.call("browser_click", json!({ "target": ask }));
@@ -216,7 +228,8 @@ async fn a_caller_without_the_grant_runs_no_code_on_either_engine() {
     for engine in [EngineName::Native, EngineName::Playwright] {
         let mut settings = Settings { workspace: world.workspace.clone(), ..Settings::default() };
         settings.environment.insert("PATH".into(), std::env::var("PATH").unwrap());
-        (settings.config.browser.isolated, settings.config.browser.engine) = (true, Some(engine));
+        settings.config.browser.isolated = true;
+        settings.config.browser.engine = Some(engine);
         let mut slot = SessionSlot::generated("project", Role::Lead);
         slot.grants.run_code = false;
         let request = BrowserRequest::Tool { name: RUN.into(), arguments: code("").as_object().unwrap().clone() };
@@ -228,7 +241,8 @@ async fn a_caller_without_the_grant_runs_no_code_on_either_engine() {
 
 #[test]
 fn the_runner_ends_with_its_session_and_with_the_daemon() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--families", "sessions"]);
     run(&agent, "");
     let runner = node_process(&world);
@@ -246,7 +260,8 @@ fn the_runner_ends_with_its_session_and_with_the_daemon() {
 
 #[test]
 fn init_pages_run_on_every_tab_before_it_loads() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write("helper.ts", "export enum Mark { Typed = 'typed' }");
     world.write(
         "first.ts",
@@ -272,7 +287,8 @@ fn init_pages_run_on_every_tab_before_it_loads() {
 
 #[test]
 fn playwrights_own_settings_reach_snippets_and_traces() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let context = json!({ "baseURL": site.url("/"), "strictSelectors": true, "extraHTTPHeaders": { "x-team": "red" } });
     let browser = json!({ "contextOptions": context, "launchOptions": { "tracesDir": "kept" } });
     world.write("config.json", json!({ "browser": browser }).to_string());
@@ -293,7 +309,8 @@ fn playwrights_own_settings_reach_snippets_and_traces() {
 
 #[test]
 fn the_recorder_gives_what_was_done_as_code() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--caps", "devtools", "--codegen", "python"]);
     let page = agent.open(&site.url("/playground"));
     agent.call("browser_start_recording", json!({}));
@@ -305,7 +322,8 @@ fn the_recorder_gives_what_was_done_as_code() {
 
 #[test]
 fn a_paused_snippet_is_stepped_and_resumed() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--caps", "devtools"]);
     agent.open(&site.url("/playground"));
     let steps = "await page.context().debugger.requestPause(); const twins = page.getByText('Twin');
@@ -320,14 +338,15 @@ fn a_paused_snippet_is_stepped_and_resumed() {
 
 #[test]
 fn without_playwright_its_tools_name_the_command_that_installs_it() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let without_node_path = |arguments: &[&str]| {
         let mut command = world.command(arguments);
         command.env_remove("NODE_PATH");
         command
     };
-    let (agent, on_child) =
-        (Agent::start(without_node_path(&[])), Agent::start(without_node_path(&["--engine", "playwright"])));
+    let agent = Agent::start(without_node_path(&[]));
+    let on_child = Agent::start(without_node_path(&["--engine", "playwright"]));
     assert!(on_child.refused("browser_snapshot", json!({})).contains("`forge-mcp setup playwright`"));
     agent.open(&site.url("/titled"));
     assert!(agent.refused(RUN, code("")).contains("`forge-mcp setup playwright`"));
@@ -348,7 +367,8 @@ fn without_playwright_its_tools_name_the_command_that_installs_it() {
 
 #[test]
 fn a_stopped_trace_holds_no_secret() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write("secrets.env", "PASS=hunter2hunter2\n");
     let agent = world.agent(&["--isolated", "--caps", "devtools", "--secrets", "secrets.env"]);
     agent.open(&site.url("/search"));

@@ -48,7 +48,9 @@ fn rows(schema: &Value, prefix: &str) -> String {
 
 #[test]
 fn the_tool_reference_is_what_is_served() {
-    let (world, mut seen, mut page) = (World::new(), HashSet::new(), HEAD.to_owned());
+    let world = World::new();
+    let mut seen = HashSet::new();
+    let mut page = HEAD.to_owned();
     let more =
         CAPABILITIES.map(|name| vec!["--caps", name]).into_iter().chain(FAMILIES.map(|name| vec!["--families", name]));
     for flags in [Vec::new(), vec!["--lean"]].into_iter().chain(more) {

@@ -32,13 +32,15 @@ fn two_agents_work_at_once_while_a_third_tab_stays_untouched() {
         Site::with(move |visit| (visit.path == "/meet").then(|| both.wait()).map(|_| Response::from_string("met")));
     let world = World::new();
     let person = Person::paired(&world, "Default");
-    let (lent, private) = (site.url("/titled?lent"), site.url("/titled?private"));
+    let lent = site.url("/titled?lent");
+    let private = site.url("/titled?private");
     person.open(&lent);
     person.open(&private);
     person.lend("lent");
     assert!(!person.is_debugged(&lent));
 
-    let (ada, bob) = (agent(&world, "ada"), agent(&world, "bob"));
+    let ada = agent(&world, "ada");
+    let bob = agent(&world, "bob");
     ada.call("browser_snapshot", json!({})).assert_has("heading \"lent\"");
     person.until_shown("In use by ada");
     thread::scope(|scope| {
@@ -54,7 +56,8 @@ fn two_agents_work_at_once_while_a_third_tab_stays_untouched() {
             });
         }
     });
-    let (adas, bobs) = (tabs(&ada), tabs(&bob));
+    let adas = tabs(&ada);
+    let bobs = tabs(&bob);
     assert!(adas.contains("?lent") && adas.contains("?ada") && !adas.contains("?bob"), "{adas}");
     assert!(bobs.contains("?bob") && !bobs.contains("?lent") && !bobs.contains("?ada"), "{bobs}");
     assert_eq!([&adas, &bobs].map(|list| list.matches("?popup").count()), [1, 1]);
@@ -71,11 +74,13 @@ fn two_agents_work_at_once_while_a_third_tab_stays_untouched() {
 
 #[test]
 fn flags_name_and_colour_the_group_or_do_without_one_and_keep_tabs_behind() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let person = Person::paired(&world, "Default");
     let named = world.agent(&["--extension", "--session-name", "Invoices", "--session-color", "pink"]);
     let quiet = world.agent(&["--extension", "--no-tab-group", "--background"]);
-    let (of_named, of_quiet) = (site.url("/titled?named"), site.url("/titled?quiet"));
+    let of_named = site.url("/titled?named");
+    let of_quiet = site.url("/titled?quiet");
     quiet.open(&of_quiet);
     named.open(&of_named);
     let group = until("the group", || Some(person.whole_group_of(&of_named)).filter(|it| it["title"] == "Invoices"));
@@ -101,8 +106,10 @@ fn flags_name_and_colour_the_group_or_do_without_one_and_keep_tabs_behind() {
 
 #[test]
 fn a_lent_tab_is_given_back_and_never_closed() {
-    let (world, site) = (World::new(), Site::new());
-    let (person, url) = (Person::paired(&world, "Default"), site.url("/titled?lent"));
+    let world = World::new();
+    let site = Site::new();
+    let person = Person::paired(&world, "Default");
+    let url = site.url("/titled?lent");
     person.open(&url);
     person.lend("lent");
     let leaver = world.agent(&["--extension"]);
@@ -126,7 +133,8 @@ fn a_lent_tab_is_given_back_and_never_closed() {
 
 #[test]
 fn a_tab_that_the_browser_takes_the_debugger_off_stays_its_agents() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let person = Person::paired(&world, "Default");
     let menu = person.menu_of_password_manager();
     let ada = agent(&world, "ada");
@@ -167,11 +175,13 @@ fn a_tab_that_the_browser_takes_the_debugger_off_stays_its_agents() {
 
 #[test]
 fn tabs_stay_with_their_agents_when_the_worker_or_the_daemon_restarts() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let person = Person::paired(&world, "Default");
     person.open(&site.url("/titled?lent"));
     person.lend("lent");
-    let (ada, bob) = (agent(&world, "ada"), agent(&world, "bob"));
+    let ada = agent(&world, "ada");
+    let bob = agent(&world, "bob");
     ada.evaluate("window.mark = 'of ada'");
     bob.open(&site.url("/titled?bob"));
     bob.evaluate("window.mark = 'of bob'");
@@ -194,7 +204,8 @@ fn tabs_stay_with_their_agents_when_the_worker_or_the_daemon_restarts() {
 
 #[test]
 fn frames_dialogs_and_uploads_work_and_the_rest_is_refused_by_name() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let _person = Person::paired(&world, "Default");
     let ada = world.agent(&["--extension", "--caps", "storage", "--families", "sessions"]);
     ada.open(&site.url("/framed"));
@@ -228,7 +239,8 @@ fn a_wrong_code_and_a_missing_browser_are_told_to_both_sides() {
     let impatient = world.agent(&["--extension", "--cdp-timeout", "300"]);
     let refusal = || impatient.refused("browser_snapshot", json!({}));
     assert!(refusal().contains("forge-mcp extension install"));
-    let (code, person) = (install(&world, &[]), Person::start(&world, "Default"));
+    let code = install(&world, &[]);
+    let person = Person::start(&world, "Default");
     assert!(refusal().contains("No browser has paired yet"));
     person.pair("nonsense", "Default");
     person.until_shown("not a pairing code");
@@ -254,9 +266,11 @@ fn a_wrong_code_and_a_missing_browser_are_told_to_both_sides() {
 
 #[test]
 fn the_profile_name_chooses_among_paired_browsers() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let home = Person::paired(&world, "Home");
-    let (code, work) = (install(&world, &["--default"]), Person::start(&world, "Work"));
+    let code = install(&world, &["--default"]);
+    let work = Person::start(&world, "Work");
     work.pair(&code, "Home");
     work.until_shown("under another name");
     work.pair(&code, "Work");

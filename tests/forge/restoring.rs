@@ -45,10 +45,12 @@ fn restart(_: &World, agent: &Agent) {
 }
 
 fn assert_lost_input_is_not_sent(engine: &str, lose: Loss) {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.configure("desks = 1");
     let agent = world.agent(&[SESSIONS, &["--engine", engine]].concat());
-    let (typing, saving) = (json!({ "target": "input", "text": "12.50" }), json!({ "target": "button" }));
+    let typing = json!({ "target": "input", "text": "12.50" });
+    let saving = json!({ "target": "button" });
     agent.open(&site.url("/price"));
     agent.call("browser_type", typing.clone());
     lose(&world, &agent);
@@ -76,7 +78,8 @@ fn a_form_that_lost_its_input_is_not_sent_by_a_child() {
 
 #[test]
 fn lost_input_is_remembered_through_a_look_a_second_loss_and_another_tab() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/price"));
     agent.call("browser_type", json!({ "target": "input", "text": "12.50" }));
@@ -153,8 +156,10 @@ fn storage_that_a_request_or_a_redirect_clears_has_left_the_state_file_by_the_an
 
 #[test]
 fn ending_a_host_under_queued_calls_keeps_the_tabs() {
-    let (world, (site, _release)) = (World::new(), Site::holding(|visit| visit.path == "/pay"));
-    let (busy, lead) = (world.agent(&[]), world.agent(&["--role", "lead"]));
+    let world = World::new();
+    let (site, _release) = Site::holding(|visit| visit.path == "/pay");
+    let busy = world.agent(&[]);
+    let lead = world.agent(&["--role", "lead"]);
     busy.open(&site.url("/titled?kept"));
     let host = world.hosts().remove(0);
     let running = busy.begin("browser_evaluate", json!({ "function": "() => fetch('/pay')" }));
@@ -170,7 +175,8 @@ fn ending_a_host_under_queued_calls_keeps_the_tabs() {
 
 #[test]
 fn a_slot_that_rejoins_is_held_to_its_new_origin_lists() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.agent(&["--slot", "scout"]).open(&site.url("/titled?kept"));
     let agent = world.agent(&["--slot", "scout", "--blocked-origins", &site.other("")]);
     assert_eq!(agent.evaluate("document.title"), "kept");
@@ -179,7 +185,9 @@ fn a_slot_that_rejoins_is_held_to_its_new_origin_lists() {
 
 #[test]
 fn a_profile_forgets_the_origins_that_it_framed_and_that_stored_nothing() {
-    let (world, site, framed) = (World::new(), Site::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
+    let framed = Site::new();
     let agent = world.agent(SESSIONS);
     site.sign_in(&agent, "default", "ada");
     let frame = format!("frame.src = '{}'", framed.url("/titled"));
@@ -195,7 +203,8 @@ fn a_profile_forgets_the_origins_that_it_framed_and_that_stored_nothing() {
 
 #[test]
 fn a_child_leaves_a_profiles_newer_file_alone() {
-    let (world, newer) = (World::new(), r#"{"forge": {"version": 99}}"#);
+    let world = World::new();
+    let newer = r#"{"forge": {"version": 99}}"#;
     let file = world.write(world.home.join("profiles/default/forge-state.json"), newer);
     let refusal = world.agent(&["--engine", "playwright"]).refused("browser_snapshot", json!({}));
     assert!(refusal.contains("newer forge-mcp"), "{refusal}");
@@ -216,7 +225,8 @@ fn neither_engine_closes_a_shared_context() {
 
 #[test]
 fn a_session_is_listed_with_its_page_whether_live_or_closed() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     agent.create("shop", "isolated");
     let page = || ["url", "title"].map(|key| agent.listed("shop")[key].clone());

@@ -8,7 +8,8 @@ use crate::support::{SESSIONS, Site, World, everywhere};
 
 #[test]
 fn a_fork_opens_signed_in_on_its_sources_page_and_then_goes_its_own_way() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     assert_eq!(agent.create("auth", "persistent")["status"], "idle");
     assert!(world.hosts().is_empty());
@@ -25,7 +26,8 @@ fn a_fork_opens_signed_in_on_its_sources_page_and_then_goes_its_own_way() {
 
 #[test]
 fn a_closed_profile_seeds_another() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     agent.create("auth", "persistent");
     site.sign_in(&agent, "auth", "ada");
@@ -42,7 +44,8 @@ fn a_closed_profile_seeds_another() {
 
 #[test]
 fn close_restart_and_a_stop_keep_the_login_and_discard_does_not() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&[SESSIONS, &["--slot", "me"]].concat());
     for mode in ["persistent", "isolated"] {
         let route = json!({ "sessionId": agent.create(mode, mode)["sessionId"] });
@@ -63,8 +66,10 @@ fn close_restart_and_a_stop_keep_the_login_and_discard_does_not() {
 fn names_resolve_in_the_project_and_a_worker_controls_only_its_own() {
     let world = World::new();
     let agent = |flags: &[&str]| world.agent(&[SESSIONS, flags].concat());
-    let (creator, worker, lead, stranger) =
-        (agent(&[]), agent(&[]), agent(&["--role", "lead"]), agent(&["--project", "other", "--role", "lead"]));
+    let creator = agent(&[]);
+    let worker = agent(&[]);
+    let lead = agent(&["--role", "lead"]);
+    let stranger = agent(&["--project", "other", "--role", "lead"]);
     let id = creator.create("shop", "isolated")["sessionId"].clone();
     assert_eq!(id.as_str().unwrap().len(), 32);
     for name in [id, "shop".into()] {
@@ -96,7 +101,8 @@ fn of_ten_callers_who_race_for_a_name_one_gets_it() {
 
 #[test]
 fn closing_skips_the_queue_and_ends_the_running_call() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     agent.create("slow", "isolated");
     site.sign_in(&agent, "slow", "ada");
@@ -112,7 +118,8 @@ fn closing_skips_the_queue_and_ends_the_running_call() {
 
 #[test]
 fn a_live_foreign_lock_is_named_and_a_stale_one_clears_itself() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     let profile = std::path::PathBuf::from(agent.create("shop", "persistent")["profile"].as_str().unwrap());
     agent.call("create_session", json!({ "name": "easy", "profile": "shop", "profileMode": "fallback-isolated" }));
@@ -134,7 +141,8 @@ fn a_live_foreign_lock_is_named_and_a_stale_one_clears_itself() {
 
 #[test]
 fn instances_are_isolated_sessions_under_other_words() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--families", "instances", "--isolated"]);
     let route = json!({ "instanceId": "a" });
     agent.call("browser_instance_create", route.clone());
@@ -151,7 +159,8 @@ fn instances_are_isolated_sessions_under_other_words() {
 
 #[test]
 fn a_lock_under_another_host_name_stands_for_as_long_as_its_browser_runs() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let profile = world.workspace.join("profile");
     let flags = ["--user-data-dir", profile.to_str().unwrap()];
     let holder = world.agent(&[&flags[..], &["--standalone"]].concat());

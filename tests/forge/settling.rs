@@ -50,7 +50,8 @@ fn socket_server(replies: &'static [&str]) -> u16 {
 
 #[test]
 fn a_socket_is_heard_out_until_it_is_quiet() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(&["--isolated", "--timeout-settle", "1000"]);
     agent.open(&site.url(&format!("/socket?{}", socket_server(&["1", "2", "3", "4", "5", "finished"]))));
     agent.call("browser_wait_for", json!({ "text": "open" }));
@@ -59,8 +60,10 @@ fn a_socket_is_heard_out_until_it_is_quiet() {
 
 #[test]
 fn an_open_socket_holds_up_no_action_that_sends_nothing() {
-    let (world, site) = (World::new(), site());
-    let (agent, port) = (world.agent(PATIENT), socket_server(&[]));
+    let world = World::new();
+    let site = site();
+    let agent = world.agent(PATIENT);
+    let port = socket_server(&[]);
     agent.open(&site.url(&format!("/socket?{port}")));
     agent.call("browser_wait_for", json!({ "text": "open" }));
     agent.call("browser_click", json!({ "target": "#local" })).assert_has("local only");
@@ -74,7 +77,8 @@ fn a_reply_that_a_page_asks_for_as_it_loads_is_in_the_answer() {
 
 #[test]
 fn documents_that_cannot_run_scripts_hold_nothing_up() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(PATIENT);
     let checkbox = agent.open(&site.url("/sandboxed")).reference("checkbox");
     agent.call("browser_click", json!({ "target": checkbox })).assert_has("[checked]").assert_has("Faded in");
@@ -95,7 +99,8 @@ fn documents_that_cannot_run_scripts_hold_nothing_up() {
 fn a_body_that_is_still_arriving_is_waited_for() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/body", listener.local_addr().unwrap());
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/titled"));
     let fetching =
@@ -114,7 +119,8 @@ fn a_body_that_is_still_arriving_is_waited_for() {
 
 #[test]
 fn the_answer_shows_what_the_click_led_to() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/effects"));
     for effect in [
@@ -138,7 +144,8 @@ fn the_answer_shows_what_the_click_led_to() {
 
 #[test]
 fn a_transition_as_long_as_the_settle_time_is_seen_to_its_end() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(&["--isolated", "--timeout-settle", "300"]);
     for effect in ["transition", "hover"] {
         agent.open(&site.url("/effects"));
@@ -148,7 +155,8 @@ fn a_transition_as_long_as_the_settle_time_is_seen_to_its_end() {
 
 #[test]
 fn observers_catch_up_with_a_change_in_a_shadow_tree() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/effects?shadow"));
     agent.call("browser_click", json!({ "target": "#shadow" })).assert_has("done shadow");
@@ -156,7 +164,8 @@ fn observers_catch_up_with_a_change_in_a_shadow_tree() {
 
 #[test]
 fn what_moves_under_the_pointer_shows_as_hovered() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/rows"));
     for row in 1..6 {
@@ -166,7 +175,8 @@ fn what_moves_under_the_pointer_shows_as_hovered() {
 
 #[test]
 fn loops_that_change_nothing_hold_nothing_up() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/effects?busy"));
     for effect in ["timer", "fetch", "hash"] {
@@ -176,7 +186,8 @@ fn loops_that_change_nothing_hold_nothing_up() {
 
 #[test]
 fn the_page_cannot_tell_that_its_built_ins_are_watched() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/effects"));
     let probe = "async () => [setTimeout.name, /native code/.test(fetch), new WebSocket('ws://' + location.host).constructor === WebSocket,

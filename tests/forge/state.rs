@@ -12,7 +12,8 @@ fn save(agent: &Agent, session: &str) -> PathBuf {
 
 #[test]
 fn a_fork_carries_rich_databases_and_partitioned_cookies_of_an_origin_that_was_left() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     let on_page = |session: &str, function: &str| {
         agent.call("browser_navigate", json!({ "url": site.other("/rich"), "sessionId": session }));
@@ -35,7 +36,8 @@ fn a_fork_carries_rich_databases_and_partitioned_cookies_of_an_origin_that_was_l
 
 #[test]
 fn changes_are_written_down_without_a_call_to_private_files() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     agent.create("shop", "isolated");
     site.sign_in(&agent, "shop", "ada");
@@ -71,7 +73,8 @@ fn changes_are_written_down_without_a_call_to_private_files() {
 
 #[test]
 fn a_cut_off_file_is_set_aside_and_a_newer_one_is_left_alone() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     let route = json!({ "sessionId": "shop" });
     agent.create("shop", "isolated");
@@ -97,11 +100,13 @@ fn a_cut_off_file_is_set_aside_and_a_newer_one_is_left_alone() {
 fn when_the_disk_takes_no_more_the_last_good_state_stays() {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
 
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(SESSIONS);
     agent.create("shop", "isolated");
     site.sign_in(&agent, "shop", "ada");
-    let (file, route) = (save(&agent, "shop"), json!({ "sessionId": "shop" }));
+    let file = save(&agent, "shop");
+    let route = json!({ "sessionId": "shop" });
     // A limit on file size fails a write halfway, as a full disk does, and needs no mount.
     let daemon = Pid::from_raw(world.status()["pid"].as_i64().unwrap() as i32);
     let limit = |current| prlimit(daemon, Resource::Fsize, Rlimit { current, maximum: None }).unwrap();

@@ -22,7 +22,8 @@ fn wrapped_browser(world: &World, comment: &str) -> PathBuf {
 
 #[test]
 fn a_server_whose_daemon_cannot_start_goes_on_standalone_and_says_so_once() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     fs::create_dir_all(world.home.join("daemon.log")).unwrap();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/titled?alone")).assert_has("goes on standalone").assert_has("daemon.log");
@@ -32,7 +33,8 @@ fn a_server_whose_daemon_cannot_start_goes_on_standalone_and_says_so_once() {
 
 #[test]
 fn editing_keys_are_those_of_the_browsers_system() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let launch = json!({ "args": ["--user-agent=Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7)"] });
     let config = world.write("config.json", json!({ "browser": { "launchOptions": launch } }).to_string());
     let agent = world.agent(&["--isolated", "--config", config.to_str().unwrap()]);
@@ -54,7 +56,8 @@ fn editing_keys_are_those_of_the_browsers_system() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_snap_gets_folders_that_it_can_write_to_and_doctor_tries_them() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let program = wrapped_browser(&world, "/snap/bin/chromium");
     let command = |words: &[&str]| {
         let mut command = world.command(&[words, &["--executable-path", program.to_str().unwrap()]].concat());
@@ -77,7 +80,8 @@ fn a_snap_gets_folders_that_it_can_write_to_and_doctor_tries_them() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_desktop_with_only_wayland_gets_a_wayland_window() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let program = wrapped_browser(&world, "");
     let mut command = world.command(&["--isolated", "--executable-path", program.to_str().unwrap()]);
     command.env("WAYLAND_DISPLAY", world.workspace.join("no-display"));
@@ -104,7 +108,8 @@ fn config_carries_the_home_and_the_desktop_past_clients_that_strip_them() {
 
 #[test]
 fn the_skill_is_installed_and_its_commands_work() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     assert_eq!(world.output(&["skill", "install"]).lines().count(), 2);
     let file = world.workspace.join(".claude/skills/forge-mcp/SKILL.md");
     let skill = fs::read_to_string(&file).unwrap();

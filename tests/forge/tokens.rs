@@ -8,7 +8,8 @@ use crate::support::{Site, World};
 
 #[test]
 fn an_action_answers_with_what_changed_and_its_refs_work() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated", "--snapshot-mode", "diff"]);
     let page = agent.open(&site.url("/shelf?30"));
     assert!(page.section("Snapshot").starts_with("```yaml"));
@@ -29,7 +30,8 @@ fn an_action_answers_with_what_changed_and_its_refs_work() {
 
 #[test]
 fn an_agent_that_has_not_seen_a_tab_gets_all_of_it() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let [first, second] = [(); 2].map(|()| world.agent(&["--isolated", "--slot", "ada", "--snapshot-mode", "diff"]));
     first.open(&site.url("/shelf?30"));
     second.call("browser_click", json!({ "target": "text=Lend" })).assert_has("Book 0").assert_has("Return");
@@ -37,7 +39,8 @@ fn an_agent_that_has_not_seen_a_tab_gets_all_of_it() {
 
 #[test]
 fn a_long_answer_is_cut_at_a_node_and_the_rest_is_saved() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let secrets = world.write("secrets.env", "LAST=Book 199");
     let agent = world.agent(&["--isolated", "--max-answer-chars", "2000", "--secrets", secrets.to_str().unwrap()]);
     assert_eq!(agent.open(&site.url("/shelf?200")).section("Notes"), "");

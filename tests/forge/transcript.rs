@@ -8,7 +8,8 @@ use crate::support::{Agent, Site, World};
 
 #[test]
 fn a_saved_session_lists_each_call_without_its_secrets() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write("secrets.env", "WORD=hunter2");
     let mut command = world.command(&["--isolated", "--save-session", "--secrets", "secrets.env"]);
     command.stderr(File::create(world.workspace.join("stderr")).unwrap());

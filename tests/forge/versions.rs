@@ -17,7 +17,8 @@ fn captured_options() -> Vec<Value> {
 
 #[test]
 fn every_captured_version_flag_and_key_is_known() {
-    let (world, captures) = (World::new(), captured_options());
+    let world = World::new();
+    let captures = captured_options();
     assert!(captures.len() >= 2);
     for capture in captures {
         let help = world.output(&["--upstream", capture["version"].as_str().unwrap(), "--help"]);
@@ -38,7 +39,8 @@ fn every_captured_version_flag_and_key_is_known() {
 #[test]
 fn a_cookie_is_deleted_on_its_own_domain_only_on_both_engines() {
     for engine in ENGINES {
-        let (world, site) = (World::new(), Site::new());
+        let world = World::new();
+        let site = Site::new();
         let agent = world.agent(&["--isolated", "--engine", engine, "--caps", "storage"]);
         agent.open(&site.url("/titled?shop"));
         for (domain, path) in [("a.test", "/"), ("a.test", "/api"), ("b.test", "/")] {
@@ -57,7 +59,8 @@ fn a_cookie_is_deleted_on_its_own_domain_only_on_both_engines() {
 #[test]
 fn time_limits_a_wait_for_text_only_under_0_0_86_on_both_engines() {
     for engine in ENGINES {
-        let (world, site) = (World::new(), Site::new());
+        let world = World::new();
+        let site = Site::new();
         let start = |version| {
             let agent = world.agent(&["--isolated", "--engine", engine, "--upstream", version]);
             agent.open(&site.url("/titled?shop"));
@@ -75,9 +78,11 @@ fn time_limits_a_wait_for_text_only_under_0_0_86_on_both_engines() {
 
 #[test]
 fn earlier_requests_can_be_listed_and_read_under_the_default_version() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
-    let (first, second) = (site.url("/titled?first"), site.url("/titled?second"));
+    let first = site.url("/titled?first");
+    let second = site.url("/titled?second");
     agent.open(&first);
     agent.open(&second);
     let list = |all: bool| agent.call("browser_network_requests", json!({ "static": true, "all": all }));
@@ -116,7 +121,8 @@ fn a_number_written_as_text_is_no_address() {
 
 #[test]
 fn a_password_shows_as_the_name_of_its_secret_or_else_as_a_mask() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write(".env", "KEY=tulip-field\nSPACED='tulip  field'\nQUOTED='\"tulip\\field'");
     let agent = world.agent(&["--isolated", "--secrets", ".env"]);
     agent.open(&site.url("/password"));

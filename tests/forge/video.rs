@@ -35,7 +35,8 @@ fn start(agent: &Agent) {
 
 #[test]
 fn a_video_shows_what_happened_in_each_tab() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(FLAGS);
     agent.open(&site.url("/paint?red"));
     start(&agent);
@@ -48,7 +49,8 @@ fn a_video_shows_what_happened_in_each_tab() {
     let answer = agent.call("browser_stop_video", json!({}));
     assert_eq!(answer.section("Result"), "- [Video](./clip.webm)\n- [Video](./clip-1.webm)");
 
-    let (first, second) = (world.workspace.join("clip.webm"), world.workspace.join("clip-1.webm"));
+    let first = world.workspace.join("clip.webm");
+    let second = world.workspace.join("clip-1.webm");
     assert_eq!([finished_size(&first), finished_size(&second)], [Some((800, 450)); 2]);
     let mut shown = colours(&first, (0.5, 0.44));
     shown.retain(|colour| *colour != "red");
@@ -58,7 +60,8 @@ fn a_video_shows_what_happened_in_each_tab() {
 
 #[test]
 fn a_video_is_finished_when_the_browser_crashes_and_goes_on_in_a_new_file() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(FLAGS);
     agent.open(&site.url("/paint?red"));
     start(&agent);
@@ -74,7 +77,8 @@ fn a_video_is_finished_when_the_browser_crashes_and_goes_on_in_a_new_file() {
 
 #[test]
 fn a_video_is_finished_when_its_session_closes() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(FLAGS);
     agent.open(&site.url("/paint?red"));
     agent.call("browser_start_video", json!({ "filename": "clip.webm", "size": { "width": 321, "height": 240 } }));
@@ -85,7 +89,8 @@ fn a_video_is_finished_when_its_session_closes() {
 
 #[test]
 fn a_video_is_finished_when_its_session_is_put_away() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.configure("idle_timeout_seconds = 2");
     let agent = world.agent(FLAGS);
     agent.open(&site.url("/paint?red"));
@@ -96,9 +101,11 @@ fn a_video_is_finished_when_its_session_is_put_away() {
 
 #[test]
 fn a_missing_or_failing_ffmpeg_is_named() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let path = std::env::var_os("PATH").unwrap();
-    let (tools, ffmpeg) = (world.workspace.join("bin"), world.workspace.join("bin/ffmpeg"));
+    let tools = world.workspace.join("bin");
+    let ffmpeg = world.workspace.join("bin/ffmpeg");
     fs::create_dir(&tools).unwrap();
     for entry in std::env::split_paths(&path).filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
         if entry.file_name() != "ffmpeg" {
@@ -138,11 +145,12 @@ fn bad_video_arguments_are_refused_by_name() {
 
 #[test]
 fn a_highlight_is_seen_but_is_in_no_snapshot_and_takes_no_click() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(FLAGS);
     let button = agent.open(&site.url("/paint?red")).reference("button");
-    let (snapshot, markup) =
-        (|| agent.call("browser_snapshot", json!({})), "() => document.documentElement.childElementCount");
+    let snapshot = || agent.call("browser_snapshot", json!({}));
+    let markup = "() => document.documentElement.childElementCount";
     let seen = || {
         agent.call("browser_take_screenshot", json!({ "filename": "seen.png" }));
         colours(&world.workspace.join("seen.png"), (0.5, 0.5))

@@ -31,10 +31,13 @@ impl Drop for Display {
 
 #[test]
 fn a_headless_agent_joins_a_headed_host_and_the_reverse_waits_until_it_is_alone() {
-    let (display, world, site) = (Display::start(), World::new(), Site::new());
+    let display = Display::start();
+    let world = World::new();
+    let site = Site::new();
     let mut command = world.command(&["--timeout-action", "30000"]);
     command.env("DISPLAY", &display.1);
-    let (headed, headless) = (Agent::start(command), world.agent(&["--slot", "quiet"]));
+    let headed = Agent::start(command);
+    let headless = world.agent(&["--slot", "quiet"]);
     site.sign_in(&headless, "default", "ada");
     let refusal = headed.refused("browser_snapshot", json!({}));
     assert!(refusal.contains("without a window") && refusal.contains("slot \"quiet\""), "{refusal}");

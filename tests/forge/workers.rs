@@ -41,7 +41,8 @@ fn set_state(agent: &Agent, state: &str) {
 #[test]
 fn routes_and_offline_mode_reach_running_workers() {
     for flags in [&["--isolated"][..], &[]] {
-        let (world, site) = (World::new(), site());
+        let world = World::new();
+        let site = site();
         let agent = agent_on(&world, &site, flags);
         agent.call("browser_route", json!({ "pattern": "**/data*", "body": "mocked" })).assert_has("a shared worker");
         assert_eq!(agent.evaluate("viaAll").as_array().unwrap()[..2], ["mocked", "mocked"]);
@@ -56,7 +57,8 @@ fn routes_and_offline_mode_reach_running_workers() {
 #[test]
 fn workers_send_the_headers_and_the_user_agent() {
     for flags in [&["--isolated"][..], &[]] {
-        let (world, site) = (World::new(), site());
+        let world = World::new();
+        let site = site();
         let options = json!({ "userAgent": "Robot/1", "extraHTTPHeaders": { "x-team": "shop" } });
         world.write("config.json", json!({ "browser": { "contextOptions": options } }).to_string());
         agent_on(&world, &site, &[flags, &["--config", "config.json"]].concat());
@@ -71,7 +73,8 @@ fn workers_send_the_headers_and_the_user_agent() {
 
 #[test]
 fn a_service_worker_of_two_sessions_takes_neither_ones_settings_to_the_other() {
-    let (world, site) = (World::new(), site());
+    let world = World::new();
+    let site = site();
     let first = agent_on(&world, &site, &[]);
     first.call("browser_route", json!({ "pattern": "**/data", "body": "mocked" }));
     let second = agent_on(&world, &site, &[]);

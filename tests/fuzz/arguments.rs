@@ -16,7 +16,8 @@ static SCHEMAS: LazyLock<Vec<Value>> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((tool, rest)) = data.split_first() else { return };
-    let (schema, text) = (&SCHEMAS[usize::from(*tool) % SCHEMAS.len()], String::from_utf8_lossy(rest));
+    let schema = &SCHEMAS[usize::from(*tool) % SCHEMAS.len()];
+    let text = String::from_utf8_lossy(rest);
     let names = schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()).chain(["ref"]);
     let values = text.split('\n').map(|line| serde_json::from_str(line).unwrap_or_else(|_| line.into()));
     match arguments::conform(names.map(str::to_owned).zip(values).collect(), schema).arguments {

@@ -35,7 +35,8 @@ function mutate(text) {
 const seen = new Set();
 
 async function reachedNewCode() {
-  const [before, { result }] = [seen.size, await inspector.post('Profiler.takePreciseCoverage')];
+  const before = seen.size;
+  const { result } = await inspector.post('Profiler.takePreciseCoverage');
   for (const { scriptId, functions } of result.filter(({ url }) => url.includes('/crates/'))) {
     for (const { startOffset, count } of functions.flatMap(({ ranges }) => ranges)) {
       seen.add(`${scriptId} ${startOffset} ${Math.clz32(count)}`);
@@ -46,7 +47,8 @@ async function reachedNewCode() {
 
 let runs = 0;
 for (const end = Date.now() + seconds * 1000; Date.now() < end; runs++) {
-  const [input, started] = [mutate(pick(corpus)), Date.now()];
+  const input = mutate(pick(corpus));
+  const started = Date.now();
   try {
     fuzz(input);
     if (Date.now() - started > SLOW_MS) throw new Error('too slow');

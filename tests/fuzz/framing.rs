@@ -8,7 +8,8 @@ use serde_json::Value;
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Some((size, stream)) = data.split_first() else { return };
-    let (mut framer, mut messages) = (framing::Framer::default(), Vec::new());
+    let mut framer = framing::Framer::default();
+    let mut messages = Vec::new();
     for chunk in stream.to_vec().chunks_mut(usize::from(*size) + 1) {
         framer.feed(chunk, |message| messages.push(message.to_vec()));
     }

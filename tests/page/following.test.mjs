@@ -72,7 +72,8 @@ async function changeAndCompare({ kind, one, other, rule, attribute: [name, valu
   };
   changes[kind]();
   const listed = top => JSON.stringify(patchFor(undefined, top), null, 1).split('\n');
-  const [kept, fresh] = [listed(readPage()), listed(readElement(document.body))];
+  const kept = listed(readPage());
+  const fresh = listed(readElement(document.body));
   const at = kept.findIndex((line, index) => line !== fresh[index]);
   return at < 0
     ? null

@@ -58,7 +58,8 @@ const asStorageState = ({ localStorage, indexedDB }) => ({
 });
 
 test('any value survives a round trip', async t => {
-  const [source, copy] = [await open(t), await open(t)];
+  const source = await open(t);
+  const copy = await open(t);
   const items = fc.array(fc.tuple(anyText, anyText), { maxLength: 4 });
   const property = fc.asyncProperty(fc.array(recipes, { maxLength: 8 }), items, async (values, items) => {
     await source.evaluate(json => app.storeRecipes(...JSON.parse(json)), JSON.stringify([values, items]));
@@ -71,7 +72,8 @@ test('any value survives a round trip', async t => {
 });
 
 test('layouts, keys and the values beyond Playwright survive a round trip', async t => {
-  const [source, copy] = [await open(t), await open(t)];
+  const source = await open(t);
+  const copy = await open(t);
   await source.evaluate(() => app.storeCommon().then(app.storeExtended));
   const state = await capture(source);
   assert.deepEqual(state.skipped, []);
@@ -98,7 +100,8 @@ test('Playwright reads our state', async t => {
 });
 
 test("we read Playwright's state", async t => {
-  const [source, copy] = [await open(t), await open(t)];
+  const source = await open(t);
+  const copy = await open(t);
   await source.evaluate(() => app.storeCommon());
   const { origins } = await source.context().storageState({ indexedDB: true });
   await restore(copy, origins[0]);

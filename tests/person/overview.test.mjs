@@ -85,7 +85,8 @@ test(
 test(
   'a new hand-off shows from another view, closed sessions fold away, and notices go',
   scene(async ({ agent, person, dashboard }) => {
-    const [ada, bob] = [await agent('--slot', 'ada'), await agent('--slot', 'bob', '--families', 'sessions')];
+    const ada = await agent('--slot', 'ada');
+    const bob = await agent('--slot', 'bob', '--families', 'sessions');
     await bob.call('create_session', { name: 'yesterday', profileMode: 'isolated' });
     await bob.call('browser_snapshot', { sessionId: 'yesterday' });
     await bob.call('close_session', { sessionId: 'yesterday' });

@@ -14,8 +14,10 @@ const DEFAULTS = { seed: 1, agents: 32, calls: 20_000, faults: 36 };
 const VICTIMS = ['renderer', 'browser', 'daemon', 'client'];
 /** The small faults come twice as often. */
 const TURNS = ['renderer', 'daemon', 'client', 'renderer', 'browser', 'client'];
-/** The daemon is spared from this share of the calls on, and watched from the second. */
-const [SPARED_FROM, WATCHED_FROM] = [0.5, 0.6];
+/** The daemon is spared from this share of the calls on. */
+const SPARED_FROM = 0.5;
+/** And it is watched from this one on. */
+const WATCHED_FROM = 0.6;
 const SAMPLES = 60;
 const RULES = {
   foreign: "answers from another session's page",
@@ -53,7 +55,9 @@ function schedule({ calls, faults }, random, { strike, sample }) {
 }
 
 async function soak(world, settings) {
-  const [ledger, random, samples] = [new Ledger(), choices(`${settings.seed} faults`), []];
+  const ledger = new Ledger();
+  const random = choices(`${settings.seed} faults`);
+  const samples = [];
   fs.mkdirSync(world.env.FORGE_HOME, { mode: 0o700 });
   fs.writeFileSync(path.join(world.env.FORGE_HOME, 'config.toml'), `desks = ${settings.agents * 2}\n`);
 

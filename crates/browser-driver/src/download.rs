@@ -43,7 +43,8 @@ impl Running {
     }
 
     fn has_room_for(&self, event: &Value) -> bool {
-        let (received, total) = (event.number("receivedBytes"), event.number("totalBytes"));
+        let received = event.number("receivedBytes");
+        let total = event.number("totalBytes");
         let free = || {
             let folder = self.group.staging_folder()?.ancestors().find(|it| it.exists())?;
             forge_system::free_space(folder).ok().map(|bytes| bytes as f64)
@@ -58,7 +59,8 @@ pub(crate) struct Downloads(Mutex<HashMap<String, Running>>);
 
 impl Downloads {
     pub fn begin(&self, group: &PageGroup, event: &Value) -> Download {
-        let ((sender, outcome), id) = (watch::channel(None), event.text("guid"));
+        let (sender, outcome) = watch::channel(None);
+        let id = event.text("guid");
         let running = Running { group: group.clone(), outcome: sender };
         if group.options().refuse_downloads {
             running.cancel(id, "acceptDownloads is false");
@@ -71,7 +73,9 @@ impl Downloads {
     }
 
     pub fn progress(&self, event: &Value) {
-        let (id, state, mut all) = (event.text("guid"), event.text("state"), self.0.lock());
+        let id = event.text("guid");
+        let state = event.text("state");
+        let mut all = self.0.lock();
         if state == "inProgress" && all.get(id).is_none_or(|running| running.has_room_for(event)) {
             return;
         }

@@ -281,7 +281,8 @@ impl PageGroup {
         let pages = {
             let mut state = self.0.state.lock();
             state.closed = true;
-            (state.observer, state.prepared) = (None, None);
+            state.observer = None;
+            state.prepared = None;
             std::mem::take(&mut state.pages)
         };
         self.browser().downloads().cancel_those_of(self);

@@ -47,7 +47,8 @@ pub(crate) fn on_paused(group: &PageGroup, session: &CdpSession, event: &Value) 
 }
 
 pub(crate) fn carry_out(session: &CdpSession, event: &Value, verdict: Verdict) {
-    let (id, request) = (&event["requestId"], &event["request"]);
+    let id = &event["requestId"];
+    let request = &event["request"];
     let header = |name: &str, value: &str| json!({ "name": name, "value": value });
     match verdict {
         Verdict::Pass => session.post("Fetch.continueRequest", json!({ "requestId": id })),

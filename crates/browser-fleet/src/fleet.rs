@@ -57,7 +57,8 @@ impl Fleet {
     /// Calls for one session run in the order in which their futures are first polled.
     pub async fn call(&self, settings: Arc<Settings>, call: BrowserCall, progress: Progress) -> BrowserAnswer {
         let mut caller = Caller::new(call.slot.clone(), settings, call.workspace.clone(), progress);
-        (caller.records_steps, caller.keeps_requests) = (call.records_steps, call.keeps_requests);
+        caller.records_steps = call.records_steps;
+        caller.keeps_requests = call.keeps_requests;
         let _cancel = caller.cancelled.clone().drop_guard();
         let fleet = self.clone();
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.

@@ -8,7 +8,9 @@ use crate::{Error, error::Result};
 pub(crate) fn glob(pattern: &str) -> Result<Regex> {
     let invalid =
         |cause: &str| Error::Refused(format!("Invalid glob pattern {}: {cause}", serde_json::Value::from(pattern)));
-    let (mut source, mut rest, mut in_braces) = (String::from("^"), pattern, false);
+    let mut source = String::from("^");
+    let mut rest = pattern;
+    let mut in_braces = false;
     while let Some(c) = rest.chars().next() {
         let stars = rest.len() - rest.trim_start_matches('*').len();
         let (piece, taken) = match c {

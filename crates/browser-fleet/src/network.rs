@@ -35,7 +35,8 @@ impl Routes {
         let compile = |origins: &[String]| {
             origins.iter().filter_map(|origin| glob(&origin_glob(origin)).ok()).collect::<Vec<_>>()
         };
-        let (allowed, blocked) = (compile(&network.allowed_origins), compile(&network.blocked_origins));
+        let allowed = compile(&network.allowed_origins);
+        let blocked = compile(&network.blocked_origins);
         let is_needed = !(self.list.is_empty() && network.allowed_origins.is_empty() && blocked.is_empty());
         let interceptor: Interceptor = Arc::new(move |url| {
             let matches = |matcher: &Regex| matcher.is_match(url).unwrap_or_default();

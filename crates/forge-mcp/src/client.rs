@@ -28,7 +28,8 @@ pub(crate) struct Client {
 
 impl Client {
     pub fn new(slot: SessionSlot) -> Self {
-        let (listening, ended) = (CancellationToken::new(), CancellationToken::new());
+        let listening = CancellationToken::new();
+        let ended = CancellationToken::new();
         Self { slot, workspace: None, ping_timeout: None, listening, ended, calls: Arc::default() }
     }
 

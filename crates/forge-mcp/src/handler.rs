@@ -127,7 +127,8 @@ impl ServerHandler for Handler {
         let _calling = self.client.calls.clone();
         // Pings start with the first call, since until then a dead client leaves no session behind.
         if self.client.ping_timeout.is_some() && accepts_requests(&context) {
-            let (client, peer) = (self.client.clone(), context.peer.clone());
+            let client = self.client.clone();
+            let peer = context.peer.clone();
             self.pinging.call_once(|| drop(tokio::spawn(async move { client.keep_pinging(peer).await })));
         }
         let is_stateless = !accepts_requests(&context);
@@ -145,7 +146,8 @@ impl ServerHandler for Handler {
         let ended = CancellationToken::new();
         let _ending = ended.drop_guard_ref();
         let answer = async {
-            let (slot, arguments) = (self.client.slot.clone(), request.arguments.unwrap_or_default());
+            let slot = self.client.slot.clone();
+            let arguments = request.arguments.unwrap_or_default();
             let call = ToolCall {
                 slot,
                 arguments,
@@ -182,7 +184,8 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let (mut changed_lists, ours) = (self.server.changed_lists(), key_of(&self.client.slot));
+        let mut changed_lists = self.server.changed_lists();
+        let ours = key_of(&self.client.slot);
         let listening = async {
             loop {
                 // A receiver that has fallen behind may have missed a change for this slot.

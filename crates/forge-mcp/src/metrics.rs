@@ -22,7 +22,8 @@ struct Calls {
 impl Metrics {
     /// `tool` must be one of a bounded set of names.
     pub fn count(&self, tool: &str, outcome: &'static str, took: Duration) {
-        let (mut all, seconds) = (self.0.lock(), took.as_secs_f64());
+        let mut all = self.0.lock();
+        let seconds = took.as_secs_f64();
         let calls = all.entry(tool.to_owned()).or_default();
         *calls.by_outcome.entry(outcome).or_default() += 1;
         calls.seconds += seconds;
@@ -33,7 +34,8 @@ impl Metrics {
 
     /// Without a `load` the fleet's gauges are left out, so that "unknown" is not shown as zero.
     pub fn render(&self, load: Option<FleetLoad>) -> String {
-        let (mut counts, mut durations) = (Vec::new(), Vec::new());
+        let mut counts = Vec::new();
+        let mut durations = Vec::new();
         for (tool, calls) in self.0.lock().iter() {
             for (outcome, count) in &calls.by_outcome {
                 counts.push(format!("{{tool={tool:?},outcome={outcome:?}}} {count}"));

@@ -16,7 +16,9 @@ use crate::{
 
 /// The sink for the updates of one call. `ended` fires when the call is over.
 pub(crate) fn to_client(context: &RequestContext<RoleServer>, ended: CancellationToken) -> Progress {
-    let (peer, token, count) = (context.peer.clone(), context.meta.get_progress_token(), AtomicU32::new(1));
+    let peer = context.peer.clone();
+    let token = context.meta.get_progress_token();
+    let count = AtomicU32::new(1);
     let elicitation = Elicitation::of(context).filter(|_| accepts_requests(context));
     let asked = Once::new();
     Progress::new(move |update: Update| {
@@ -24,7 +26,8 @@ pub(crate) fn to_client(context: &RequestContext<RoleServer>, ended: Cancellatio
             asked.call_once(|| drop(tokio::spawn(elicitation::send(peer.clone(), params, ended.clone()))));
         }
         if let Some(token) = token.clone() {
-            let (peer, count) = (peer.clone(), count.fetch_add(1, Ordering::Relaxed));
+            let peer = peer.clone();
+            let count = count.fetch_add(1, Ordering::Relaxed);
             let notification = ProgressNotificationParam::new(token, count.into()).with_message(update.message);
             tokio::spawn(async move { peer.notify_progress(notification).await });
         }

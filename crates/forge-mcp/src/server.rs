@@ -357,7 +357,8 @@ impl McpServer {
                 return refusal;
             }
         };
-        (call.records_steps, call.keeps_requests) = (self.0.has_flows, self.0.has_debug);
+        call.records_steps = self.0.has_flows;
+        call.keeps_requests = self.0.has_debug;
         if entry.is_built_in && name == families::flows::RUN {
             let built_in = self.0.entries.iter().filter(|entry| entry.is_built_in).map(|entry| &entry.spec);
             call.arguments.insert("callable".into(), families::flows::callable(built_in, &self.0.hidden));
@@ -397,7 +398,8 @@ impl McpServer {
             entry.spec.input_schema = Value::Null;
             Some(Arc::new(entry))
         });
-        let (new, mut offered) = (new.collect::<Vec<_>>(), self.0.offered.lock());
+        let new = new.collect::<Vec<_>>();
+        let mut offered = self.0.offered.lock();
         let key = key_of(slot);
         let changed = !offered
             .remove(&key)

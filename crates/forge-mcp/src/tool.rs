@@ -61,7 +61,8 @@ impl ToolSpec {
 
     /// Marks the tool as one that changes nothing.
     pub fn read_only(mut self) -> Self {
-        (self.annotations["readOnlyHint"], self.annotations["destructiveHint"]) = (true.into(), false.into());
+        self.annotations["readOnlyHint"] = true.into();
+        self.annotations["destructiveHint"] = false.into();
         self
     }
 }

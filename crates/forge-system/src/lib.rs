@@ -124,7 +124,8 @@ mod tests {
     fn a_caller_is_known_by_both_addresses_until_it_hangs_up() {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let stream = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-        let (theirs, ours) = (stream.local_addr().unwrap(), stream.peer_addr().unwrap());
+        let theirs = stream.local_addr().unwrap();
+        let ours = stream.peer_addr().unwrap();
         let caller = Caller::of(theirs, ours).unwrap().unwrap();
         assert_eq!((caller.user, caller.process()), (User::This, Some(std::process::id())));
         assert!(!caller.is_under(&[]));

@@ -27,7 +27,8 @@ async function switchesOf(world) {
 function launch(world, switches) {
   const { stdio } = spawn(BROWSER, switches, { env: world.env, stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe'] });
   const heard = new EventEmitter().setMaxListeners(0);
-  let [lastId, partial] = [0, ''];
+  let lastId = 0;
+  let partial = '';
   stdio[4].setEncoding('utf8').on('data', chunk => {
     const messages = (partial + chunk).split('\0');
     partial = messages.pop();

@@ -38,7 +38,8 @@ export class Samples {
 
 /** A row for a cost that may grow as the work does, `factor` times, with half as much again for noise. */
 export function growth(label, [small, large], factor) {
-  const [ratio, limit] = [large / small, factor * 1.5];
+  const ratio = large / small;
+  const limit = factor * 1.5;
   return { cells: [label, small, large, `${ratio.toFixed(1)} (${limit})`], met: ratio <= limit };
 }
 

@@ -12,7 +12,8 @@ const LIVE = 32;
 const IDLE_SECONDS = 10;
 
 async function largePages(world, site) {
-  const [agent, samples] = [await world.agent('--isolated'), new Samples()];
+  const agent = await world.agent('--isolated');
+  const samples = new Samples();
   for (const rows of ROWS) {
     const { time } = samples.meter(rows);
     await agent.call('browser_navigate', { url: `${site.origin}/rows?${rows}` });

@@ -83,7 +83,8 @@ async function manyLogins(world, site, outcomes) {
     peak = Math.max(peak, now);
   };
 
-  const [sessions, samples] = [new Map(), new Samples()];
+  const sessions = new Map();
+  const samples = new Samples();
   const counts = [Math.ceil(LOGINS / 10), LOGINS];
   let right;
   for (const count of counts) {
@@ -119,7 +120,8 @@ async function manyLogins(world, site, outcomes) {
 }
 
 export async function sessions(site) {
-  const [rows, outcomes] = [[], []];
+  const rows = [];
+  const outcomes = [];
   for (const part of [forkCost, manyLogins]) {
     rows.push(...(await withWorld(SUBJECT, world => part(world, site, outcomes))));
   }

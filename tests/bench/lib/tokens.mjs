@@ -7,7 +7,8 @@ import { assertDone, todoActions } from './todo.mjs';
 const TARGETS = { calls: 2, characters: 3 };
 
 async function read(world, site, { flags, asksForSnapshots }) {
-  const [agent, answers] = [await world.agent('--isolated', ...flags), []];
+  const agent = await world.agent('--isolated', ...flags);
+  const answers = [];
   const reader = {
     async call(tool, args) {
       answers.push((await agent.call(tool, args)).raw);

@@ -25,8 +25,10 @@ fn the_page_and_its_socket_need_the_secret_the_host_and_the_origin() {
     let world = World::new();
     let link = whole_dashboard(&world);
     let (address, page) = link.strip_prefix("http://").unwrap().split_once('/').unwrap();
-    let (socket, own) = (format!("{page}socket"), format!("http://{address}"));
-    let (socket, own) = (socket.as_str(), own.as_str());
+    let socket = format!("{page}socket");
+    let own = format!("http://{address}");
+    let socket = socket.as_str();
+    let own = own.as_str();
     for (path, host, origin, expected) in [
         (page, address, None, "200"),
         (socket, address, Some(own), "101"),
@@ -44,11 +46,14 @@ fn the_page_and_its_socket_need_the_secret_the_host_and_the_origin() {
 
 #[test]
 fn a_page_in_the_fleet_cannot_use_a_link_that_its_agent_has_learnt() {
-    let (world, site) = (World::new(), Site::new());
-    let (asking, other) = (world.agent(&["--isolated"]), world.agent(&["--isolated", "--caps", "network"]));
+    let world = World::new();
+    let site = Site::new();
+    let asking = world.agent(&["--isolated"]);
+    let other = world.agent(&["--isolated", "--caps", "network"]);
     asking.open(&site.url("/gate"));
     let waiting = hand_off(&asking, "Approve");
-    let (id, link) = (listed(&world, "Approve")["id"].clone(), link_of(&world, "Approve"));
+    let id = listed(&world, "Approve")["id"].clone();
+    let link = link_of(&world, "Approve");
     other.open(&link).assert_has("does not open in a browser that agents drive");
 
     // A mocked page has the dashboard's origin without having been served by it.
@@ -65,14 +70,18 @@ fn a_page_in_the_fleet_cannot_use_a_link_that_its_agent_has_learnt() {
 
 #[test]
 fn a_hand_offs_link_opens_no_other_session_and_takes_one_answer() {
-    let (world, site) = (World::new(), Site::new());
-    let (asking, other) = (world.agent(&["--isolated"]), world.agent(&["--isolated", "--slot", "bystander"]));
+    let world = World::new();
+    let site = Site::new();
+    let asking = world.agent(&["--isolated"]);
+    let other = world.agent(&["--isolated", "--slot", "bystander"]);
     asking.open(&site.url("/gate"));
     other.open(&site.url("/paint?red"));
     other.evaluate("() => document.querySelector('button').focus()");
     let tab = page_id(&other);
-    let (waiting, waiting_too) = (hand_off(&asking, "Mine"), hand_off(&other, "Theirs"));
-    let (mine, theirs) = (listed(&world, "Mine")["id"].clone(), listed(&world, "Theirs")["id"].clone());
+    let waiting = hand_off(&asking, "Mine");
+    let waiting_too = hand_off(&other, "Theirs");
+    let mine = listed(&world, "Mine")["id"].clone();
+    let theirs = listed(&world, "Theirs")["id"].clone();
     let person = Person::opening(&link_of(&world, "Mine"));
 
     let enter = json!({ "kind": "key", "down": true, "key": "Enter", "code": "Enter", "keyCode": 13, "text": "\r", "modifiers": 0 });

@@ -40,7 +40,8 @@ fn whole_dashboard(world: &World) -> String {
 
 #[test]
 fn a_person_signs_in_through_the_live_view_and_the_agent_goes_on_signed_in() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/gate"));
     let waiting = hand_off(&agent, "Sign in");
@@ -68,7 +69,8 @@ fn a_person_signs_in_through_the_live_view_and_the_agent_goes_on_signed_in() {
 
 #[test]
 fn the_link_in_the_progress_message_follows_a_login_popup_of_a_standalone_server() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated", "--standalone"]);
     agent.open(&site.url("/gate"));
     let waiting = hand_off(&agent, "Sign in");
@@ -93,7 +95,8 @@ fn the_link_in_the_progress_message_follows_a_login_popup_of_a_standalone_server
 
 #[test]
 fn clicks_land_where_the_person_aims_on_a_page_that_a_phone_zooms_out() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated", "--mobile"]);
     agent.open(&site.url("/gate"));
     let waiting = hand_off(&agent, "Choose the password field");
@@ -109,11 +112,13 @@ fn clicks_land_where_the_person_aims_on_a_page_that_a_phone_zooms_out() {
 
 #[test]
 fn a_hand_off_outlasts_a_closed_dashboard_and_takes_one_answer() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/gate"));
     let waiting = hand_off(&agent, "First");
-    let (first, link) = (listed(&world, "First"), link_of(&world, "First"));
+    let first = listed(&world, "First");
+    let link = link_of(&world, "First");
     let person = Person::opening(&link);
     person.sees("#view", "yellow");
     person.browser.call("browser_close", json!({}));
@@ -142,7 +147,8 @@ fn a_hand_off_outlasts_a_closed_dashboard_and_takes_one_answer() {
 
 #[test]
 fn the_dashboard_shows_sessions_as_text_and_shares_a_screencast_with_a_recording() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let person = Person::opening(&whole_dashboard(&world));
     person.reads("No sessions yet");
     let painter = world.agent(&["--isolated", "--slot", "painter", "--caps", "devtools"]);
@@ -176,13 +182,15 @@ fn the_dashboard_shows_sessions_as_text_and_shares_a_screencast_with_a_recording
 
 #[test]
 fn annotations_come_back_with_a_picture_and_a_snapshot() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = world.agent(&["--isolated", "--slot", "designer", "--caps", "devtools"]);
     agent.open(&site.url("/paint?blue"));
     let waiting = agent.begin("browser_annotate", json!({}));
     let person = Person::opening(&link_of(&world, "Mark up this page"));
     person.sees("#view", "blue");
-    let (from, to) = (person.point((0.5, 0.5)), person.point((0.75, 0.75)));
+    let from = person.point((0.5, 0.5));
+    let to = person.point((0.75, 0.75));
     let drag = json!({ "startX": from["x"], "startY": from["y"], "endX": to["x"], "endY": to["y"] });
     person.browser.call("browser_mouse_drag_xy", drag);
     person.presses(&["h", "m"]);

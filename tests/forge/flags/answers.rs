@@ -14,7 +14,8 @@ fn has_tool(agent: &Agent, name: &str) -> bool {
 
 #[test]
 fn code_paths_boxes_console_images_test_ids_and_secrets_shape_the_answers() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write("secrets.env", "CODE=open-sesame\n");
     let settings = [
         ("--codegen=python", "codegen", json!("python")),
@@ -47,7 +48,8 @@ fn code_paths_boxes_console_images_test_ids_and_secrets_shape_the_answers() {
 
 #[test]
 fn answers_can_go_without_code_snapshots_and_text() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let settings = [
         ("--codegen=none", "codegen", json!("none")),
         ("--snapshot-mode=none", "snapshot.mode", json!("none")),
@@ -105,7 +107,8 @@ fn files_are_reached_outside_the_workspace_when_allowed_and_old_output_is_delete
 
 #[test]
 fn timeouts_end_actions_and_navigations() {
-    let (world, (site, _release)) = (World::new(), Site::holding(|_| true));
+    let world = World::new();
+    let (site, _release) = Site::holding(|_| true);
     let settings = [
         ("--timeout-action=301", "timeouts.action", json!(301)),
         ("--timeout-navigation=302", "timeouts.navigation", json!(302)),
@@ -121,7 +124,8 @@ fn timeouts_end_actions_and_navigations() {
 
 #[test]
 fn an_action_waits_for_timers_that_are_due_within_the_settle_time() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     from_every_source(&world, &[("--timeout-settle=20000", "timeouts.settle", json!(20000))], |agent| {
         agent.open(&site.url("/settings"));
         agent.call("browser_click", json!({ "target": "button" })).assert_has("button \"Later\"");
@@ -130,7 +134,8 @@ fn an_action_waits_for_timers_that_are_due_within_the_settle_time() {
 
 #[test]
 fn an_idle_session_is_put_away_and_comes_back() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     from_every_source(&world, &[("--idle-timeout=500", "timeouts.idle", json!(500))], |agent| {
         agent.open(&site.url("/titled?back"));
         until("the session to close", || (world.status()["sessions"][0]["status"] == "closed").then_some(()));

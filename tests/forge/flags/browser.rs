@@ -17,8 +17,8 @@ fn recorder(world: &World, name: &str) -> PathBuf {
 /// The arguments with which the agent's first call starts the recorder of this name.
 #[track_caller]
 fn started(world: &World, agent: &Agent, name: &str) -> Vec<String> {
-    let (refusal, record) =
-        (agent.refused("browser_snapshot", json!({})), world.workspace.join(format!("{name}.started")));
+    let refusal = agent.refused("browser_snapshot", json!({}));
+    let record = world.workspace.join(format!("{name}.started"));
     let text = fs::read_to_string(&record).unwrap_or_else(|_| panic!("{name} was not started: {refusal}"));
     fs::remove_file(record).unwrap();
     text.lines().map(str::to_owned).collect()
@@ -67,7 +67,8 @@ fn with_a_display_the_browser_is_headed_unless_something_says_headless() {
 #[test]
 fn a_browser_is_chosen_by_name_and_the_psmcp_variables_are_fall_backs() {
     let world = World::new();
-    let (edge, _) = (recorder(&world, "microsoft-edge"), recorder(&world, "own"));
+    let edge = recorder(&world, "microsoft-edge");
+    let _ = recorder(&world, "own");
     recorder(&world, "other");
     world.write("forge.ini", "browser.launchOptions.channel = msedge");
     let starts = |flags: &[&str], variables: &[(&str, &str)], name| {
@@ -85,7 +86,8 @@ fn a_browser_is_chosen_by_name_and_the_psmcp_variables_are_fall_backs() {
 
 #[test]
 fn launch_options_reach_the_process() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let agent = with_browser(&world, json!({ "launchOptions": { "args": ["--js-flags=--expose-gc"] } }));
     assert_eq!(facts(&agent, &site)["hasGc"], true);
 

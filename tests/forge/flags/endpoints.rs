@@ -26,7 +26,8 @@ fn first_line(agent: &Agent) -> String {
 
 #[test]
 fn a_channel_is_found_through_its_default_profile_in_the_callers_home() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let theirs = Theirs::start(&world, &site.url("/titled?theirs"));
     let socket = socket_of(&theirs);
     let home = world.workspace.join("person");
@@ -61,9 +62,11 @@ fn a_channel_is_found_through_its_default_profile_in_the_callers_home() {
 
 #[test]
 fn redirects_are_followed_and_a_login_stays_with_its_server() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let theirs = Theirs::start(&world, &site.url("/titled?theirs"));
-    let (socket, version) = (socket_of(&theirs), format!("{}/json/version", theirs.endpoint));
+    let socket = socket_of(&theirs);
+    let version = format!("{}/json/version", theirs.endpoint);
     let second = Site::with(move |_| Some(redirect(308, socket.as_str())));
     let next = second.url("/on");
     let first = Site::with(move |visit| {
@@ -89,9 +92,11 @@ fn redirects_are_followed_and_a_login_stays_with_its_server() {
 
 #[test]
 fn an_endpoint_that_fails_says_so_in_upstreams_words() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    let (http, ws) = (site.url(""), site.url("/").replace("http", "ws"));
+    let http = site.url("");
+    let ws = site.url("/").replace("http", "ws");
     for (endpoint, class, text) in [
         (format!("http://{closed}"), "Error", format!("connect ECONNREFUSED {closed}")),
         (format!("ws://{closed}/a"), "Error", format!("WebSocket error: connect ECONNREFUSED {closed}")),
@@ -117,7 +122,8 @@ fn certify(world: &World, name: &str, more: &str) {
 
 #[test]
 fn a_private_authority_counts_for_the_caller_that_names_it_and_no_other() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let theirs = Theirs::start(&world, "about:blank");
     let for_address = "-addext subjectAltName=IP:127.0.0.1";
     certify(&world, "authority", "");
@@ -127,7 +133,8 @@ fn a_private_authority_counts_for_the_caller_that_names_it_and_no_other() {
     world.write("certs/authority.pem", fs::read(world.workspace.join("authority.pem")).unwrap());
     let mut signed = Program::start(&world, "gateway.mjs", &[&theirs.endpoint, "signed.both"]);
     let mut own = Program::start(&world, "gateway.mjs", &[&theirs.endpoint, "own.both"]);
-    let (signed_port, own_port) = (signed.line(), own.line());
+    let signed_port = signed.line();
+    let own_port = own.line();
 
     let start = |variables: &[(&str, &str)]| {
         let mut command = world.command(&["--isolated"]);
@@ -136,7 +143,8 @@ fn a_private_authority_counts_for_the_caller_that_names_it_and_no_other() {
     };
     let attach = |url: &str, variable| start(&[("PLAYWRIGHT_MCP_CDP_ENDPOINT", url), variable]);
     let works = |agent: Agent| assert!(agent.open(&site.url("/titled?secure")).text.contains("Title: secure"));
-    let (https, wss) = (format!("https://127.0.0.1:{signed_port}"), format!("wss://127.0.0.1:{signed_port}/socket"));
+    let https = format!("https://127.0.0.1:{signed_port}");
+    let wss = format!("wss://127.0.0.1:{signed_port}/socket");
     // The first of these starts the daemon.
     works(attach(&wss, ("SSL_CERT_FILE", "authority.pem")));
     works(attach(&https, ("SSL_CERT_DIR", "absent:certs")));
@@ -159,7 +167,8 @@ fn a_private_authority_counts_for_the_caller_that_names_it_and_no_other() {
 
 #[test]
 fn a_bound_browser_is_used_with_its_pages_login_and_debugger_and_left_as_it_is() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let browser = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
     let mut owner = Program::start(&world, "bound-browser.mjs", &[browser.to_str().unwrap(), &site.url("/login?ada")]);
     assert_eq!(owner.line(), "bound");

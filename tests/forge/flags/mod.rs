@@ -24,7 +24,8 @@ fn from_every_source(world: &World, settings: &[Setting], check: impl Fn(&Agent)
         let name = if name == "secrets" { "secrets-file" } else { name };
         by_variables.env(format!("PLAYWRIGHT_MCP_{}", name.to_uppercase().replace('-', "_")), value);
     }
-    let (mut json, mut ini) = (json!({}), String::new());
+    let mut json = json!({});
+    let mut ini = String::new();
     for (_, key, value) in settings {
         *key.split('.').fold(&mut json, |parent, name| &mut parent[name]) = value.clone();
         ini += &ini_lines(key, value);

@@ -12,9 +12,14 @@ use crate::support::{Reply, Site, World};
 
 #[test]
 fn only_allowed_origins_are_reached_and_a_blocked_one_never_is() {
-    let (world, site, blocked, unlisted) = (World::new(), Site::new(), Site::new(), Site::new());
-    let (ours, theirs) = (site.url(""), blocked.url(""));
-    let (allow, block) = (format!("--allowed-origins={ours};{theirs}"), format!("--blocked-origins={theirs}"));
+    let world = World::new();
+    let site = Site::new();
+    let blocked = Site::new();
+    let unlisted = Site::new();
+    let ours = site.url("");
+    let theirs = blocked.url("");
+    let allow = format!("--allowed-origins={ours};{theirs}");
+    let block = format!("--blocked-origins={theirs}");
     let settings = [
         (&*allow, "network.allowedOrigins", json!([ours, theirs])),
         (&block, "network.blockedOrigins", json!([theirs])),
@@ -34,7 +39,8 @@ fn only_allowed_origins_are_reached_and_a_blocked_one_never_is() {
 
 #[test]
 fn requests_go_through_the_proxy_unless_they_bypass_it() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let proxy = Site::with(|_| Some(Reply::from_string("From the proxy")));
     let flag = format!("--proxy-server={}", proxy.url(""));
     let settings = [

@@ -14,7 +14,8 @@ fn site_with_a_worker() -> Site {
 
 #[test]
 fn without_settings_a_page_sees_upstreams_defaults() {
-    let (world, site) = (World::new(), site_with_a_worker());
+    let world = World::new();
+    let site = site_with_a_worker();
     let agent = world.agent(&["--isolated"]);
     let facts = facts(&agent, &site);
     assert_eq!(
@@ -33,7 +34,8 @@ fn without_settings_a_page_sees_upstreams_defaults() {
 
 #[test]
 fn size_user_agent_permissions_scripts_state_and_workers_reach_the_page() {
-    let (world, site) = (World::new(), site_with_a_worker());
+    let world = World::new();
+    let site = site_with_a_worker();
     world.write("mark.js", "window.marks = ['early']");
     let cookie = json!({ "name": "sid", "value": "ada", "domain": "127.0.0.1", "path": "/", "expires": -1 });
     let origin = json!({ "origin": site.url(""), "localStorage": [{ "name": "user", "value": "ada" }] });
@@ -64,7 +66,8 @@ fn size_user_agent_permissions_scripts_state_and_workers_reach_the_page() {
 
 #[test]
 fn a_device_sets_size_touch_and_user_agent_and_yields_to_their_own_flags() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let seen = |flags: &[&str], variable: Option<(&str, &str)>| {
         let mut command = world.command(&[flags, &["--isolated"]].concat());
         command.envs(variable);
@@ -85,7 +88,8 @@ fn a_device_sets_size_touch_and_user_agent_and_yields_to_their_own_flags() {
 
 #[test]
 fn context_options_that_have_no_flag_reach_the_page() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let options = json!({
         "screen": { "width": 1900, "height": 1000 }, "deviceScaleFactor": 2, "hasTouch": true, "isMobile": true,
         "locale": "de-DE", "timezoneId": "Asia/Tokyo", "bypassCSP": true,
@@ -110,7 +114,8 @@ fn context_options_that_have_no_flag_reach_the_page() {
 
 #[test]
 fn downloads_can_be_refused() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     for (accepts, name) in [(false, "refused"), (true, "accepted")] {
         let config = json!({ "outputDir": name, "browser": { "contextOptions": { "acceptDownloads": accepts } } });
         world.write("forge.json", config.to_string());

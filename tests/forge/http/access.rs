@@ -25,7 +25,8 @@ fn only_allowed_hosts_and_origins_get_in() {
     let world = World::new();
     let token = create_token(&world, &[]);
     let server = Server::new(&world, &[]);
-    let (client, ours) = (server.client(Some(&token)), format!("localhost:{}", server.port));
+    let client = server.client(Some(&token));
+    let ours = format!("localhost:{}", server.port);
     for path in ["/mcp", "/sse", "/metrics"] {
         assert_eq!(
             client.with("host", "other.test").get(path).whole(),
@@ -88,7 +89,8 @@ fn a_token_is_needed_when_asked_for_and_on_any_address_but_loopback() {
 #[test]
 fn a_wrong_token_or_a_proxy_does_not_pass_as_a_local_caller() {
     let world = World::new();
-    let (token, server) = (create_token(&world, &[]), Server::new(&world, &[]));
+    let token = create_token(&world, &[]);
+    let server = Server::new(&world, &[]);
     let (id, _) = token.rsplit_once('_').unwrap();
     for wrong in ["", "wrong", id, &id[6..], &format!("{id}_{}", "0".repeat(32)), "forge_../../config_x"] {
         assert_eq!(server.client(Some(wrong)).get("/metrics").status, 401, "{wrong}");
@@ -100,7 +102,8 @@ fn a_wrong_token_or_a_proxy_does_not_pass_as_a_local_caller() {
 #[test]
 fn a_session_id_is_no_use_to_another_caller() {
     let world = World::new();
-    let (lead, worker) = (create_token(&world, &["--role", "lead"]), create_token(&world, &[]));
+    let lead = create_token(&world, &["--role", "lead"]);
+    let worker = create_token(&world, &[]);
     let server = Server::new(&world, &[]);
     let session = server.session(Some(&lead));
     for other in [session.without("authorization"), session.with("authorization", &format!("Bearer {worker}"))] {
@@ -114,7 +117,8 @@ fn a_session_id_is_no_use_to_another_caller() {
 fn a_bad_request_is_told_why_and_the_session_goes_on() {
     let world = World::new();
     let server = Server::new(&world, &[]);
-    let (client, session) = (server.client(None), server.session(None));
+    let client = server.client(None);
+    let session = server.session(None);
     assert_eq!(client.get("/mcp").whole(), (400, "Invalid request".into()));
     assert_eq!(client.send("POST", "/sse", "{}").whole(), (400, "Missing sessionId".into()));
     assert_eq!(client.send("POST", "/sse?sessionId=none", "{}").whole(), (404, "Session not found".into()));
@@ -126,7 +130,8 @@ fn a_bad_request_is_told_why_and_the_session_goes_on() {
 #[test]
 fn metrics_count_calls_hosts_and_sessions() {
     for flags in [&["--isolated"][..], &["--isolated", "--standalone"]] {
-        let (world, site) = (World::new(), Site::new());
+        let world = World::new();
+        let site = Site::new();
         let server = Server::new(&world, flags);
         let client = server.session(None);
         let metrics = || server.client(None).get("/metrics").whole().1;

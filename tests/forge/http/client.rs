@@ -27,7 +27,8 @@ impl Server {
 
     pub fn start(mut command: Command) -> Self {
         let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
-        let (mut errors, mut greeting) = (BufReader::new(process.stderr.take().unwrap()), String::new());
+        let mut errors = BufReader::new(process.stderr.take().unwrap());
+        let mut greeting = String::new();
         while !greeting.contains("/sse") {
             assert_ne!(errors.read_line(&mut greeting).unwrap(), 0, "the server ended: {greeting}");
         }
@@ -182,7 +183,8 @@ impl Reply {
         let mut stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.write_all(request.as_bytes()).unwrap();
-        let (mut body, mut head) = (BufReader::new(stream), String::new());
+        let mut body = BufReader::new(stream);
+        let mut head = String::new();
         while !head.ends_with("\r\n\r\n") {
             assert_ne!(body.read_line(&mut head).unwrap(), 0, "no response");
         }

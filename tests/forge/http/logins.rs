@@ -32,7 +32,8 @@ fn names(list: &Value) -> Vec<&str> {
 
 #[test]
 fn an_implied_profile_is_its_projects_and_a_named_one_is_shared() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let [red, blue] = ["red", "blue"].map(|project| world.agent(&[SESSIONS, &["--project", project]].concat()));
     let own = red.create("shop", "persistent")["profile"].take();
     site.sign_in(&red, "shop", "ada");
@@ -53,7 +54,8 @@ fn an_implied_profile_is_its_projects_and_a_named_one_is_shared() {
 
 #[test]
 fn a_token_reaches_the_machines_profiles_only_with_the_grant() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let owner = world.agent(&[SESSIONS, &["--project", "guest", "--slot", "owner"]].concat());
     site.sign_in(&owner, "default", "owner");
     fs::create_dir(world.home.join("profiles/bank")).unwrap();
@@ -81,7 +83,8 @@ fn a_token_reaches_the_machines_profiles_only_with_the_grant() {
 
 #[test]
 fn a_token_does_not_get_an_attached_browsers_logins() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let server = Server::new(&world, &["--cdp-endpoint", &site.url("")]);
     let guest = server.session(Some(&token_for(&world, "guest", &[])));
     guest.attempt("browser_snapshot", json!({})).assert_has("--allow-all-profiles");
@@ -89,7 +92,8 @@ fn a_token_does_not_get_an_attached_browsers_logins() {
 
 #[test]
 fn a_slots_default_session_keeps_its_profile_under_a_token_without_the_grant() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let server = Server::new(&world, &FAMILIES);
     let earlier = server.session(Some(&token_for(&world, "shop", &["--slot", "ci", "--allow-all-profiles"])));
     earlier.open(&site.url("/login?ada"));
@@ -126,7 +130,8 @@ fn a_pool_file_leads_no_token_to_other_states() {
 
 #[test]
 fn projects_in_one_workspace_do_not_share_a_pools_state_file() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     world.write(POOL_FILE, r#"{ "state_dir": "states" }"#);
     let [red, blue] = ["red", "blue"].map(|project| world.agent(&[SESSIONS, &["--project", project]].concat()));
     red.create("shop", "isolated");

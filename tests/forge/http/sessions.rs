@@ -15,9 +15,11 @@ use crate::support::{Site, World};
 
 #[test]
 fn each_connection_is_a_worker_whose_session_ends_with_it() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let server = Server::new(&world, &["--isolated"]);
-    let (first, second) = (server.session(None), server.session(None));
+    let first = server.session(None);
+    let second = server.session(None);
     let answer = first.open(&site.url("/titled?first"));
     assert_eq!(answer.assert_has("- [Snapshot](.playwright-mcp/page-").blocks.len(), 1);
     second.open(&site.url("/titled?second"));
@@ -32,7 +34,8 @@ fn each_connection_is_a_worker_whose_session_ends_with_it() {
 
 #[test]
 fn a_local_clients_root_is_its_workspace() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let root = world.write("../root/file", "").parent().unwrap().canonicalize().unwrap();
     let server = Server::new(&world, &["--isolated"]);
     let client = server.client(None).initialize(json!({ "roots": {} }));
@@ -68,7 +71,8 @@ fn a_session_lasts_while_pings_are_answered_and_ends_when_one_is_not() {
 
 #[test]
 fn a_stateless_caller_has_a_session_for_as_long_as_its_process_runs() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let server = Server::new(&world, &["--isolated"]);
     let client = server.stateless(None);
     assert!(client.request("server/discover", json!({}))["result"]["capabilities"]["tools"].is_object());
@@ -91,7 +95,8 @@ fn a_stateless_caller_has_a_session_for_as_long_as_its_process_runs() {
 
 #[test]
 fn an_sse_session_lasts_as_long_as_its_stream() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let server = Server::new(&world, &["--isolated"]);
     let client = server.client(None);
     let mut stream = client.get("/sse");
@@ -114,9 +119,11 @@ fn an_sse_session_lasts_as_long_as_its_stream() {
 
 #[test]
 fn a_shared_context_outlasts_a_client_and_cannot_be_closed() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let server = Server::new(&world, &["--shared-browser-context"]);
-    let (first, second) = (server.session(None), server.session(None));
+    let first = server.session(None);
+    let second = server.session(None);
     first.open(&site.url("/titled?shared"));
     first.send("DELETE", "/mcp", "");
     let refusal = second.attempt("browser_close", json!({}));

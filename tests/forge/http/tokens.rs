@@ -64,7 +64,8 @@ fn a_damaged_or_newer_token_file_is_reported_and_harms_no_other_token() {
 
 #[test]
 fn a_tokens_session_outlasts_connections_lifecycles_and_the_server() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let [worker, lead] = ["worker", "lead"].map(|role| create_token(&world, &["--role", role, "--slot", role]));
     let server = Server::new(&world, &["--isolated"]);
     let first = server.session(Some(&worker));
@@ -108,7 +109,8 @@ fn revoking_ends_open_streams_and_calls_in_flight() {
 
 #[test]
 fn a_saved_file_is_a_resource_for_the_slot_that_was_given_its_link() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let [owner, other] = [(); 2].map(|()| create_token(&world, &[]));
     let server = Server::new(&world, &["--isolated"]);
     let client = server.session(Some(&owner));
@@ -119,8 +121,8 @@ fn a_saved_file_is_a_resource_for_the_slot_that_was_given_its_link() {
     };
     let read =
         |token: &str, uri: &Value| server.stateless(Some(token)).request("resources/read", json!({ "uri": uri }));
-    let (picture, text) =
-        (save("browser_take_screenshot", json!({})), save("browser_snapshot", json!({ "filename": "a.md" })));
+    let picture = save("browser_take_screenshot", json!({}));
+    let text = save("browser_snapshot", json!({ "filename": "a.md" }));
     assert!(read(&owner, &picture)["result"]["contents"][0]["blob"].as_str().unwrap().starts_with("iVBOR"));
     let result = read(&owner, &text)["result"].take();
     assert!(result["contents"][0]["text"].as_str().unwrap().contains("heading \"a\""));

@@ -18,7 +18,8 @@ fn tickets(world: &World) -> usize {
 /// One test, since a Grid takes long to start.
 #[test]
 fn a_session_on_a_grid_forks_to_another_node_heals_and_is_deleted() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let mut grid = Grid::start(&world);
     let mut command = world.command(SESSIONS);
     command.env("SELENIUM_REMOTE_URL", &grid.url);
@@ -90,7 +91,8 @@ fn a_grid_gets_capabilities_and_headers_and_what_a_dead_daemon_left_is_deleted()
 
 #[test]
 fn sessions_beyond_the_local_desks_go_to_endpoints_and_heal_onto_the_next() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let [first, second] = [(); 2].map(|()| Theirs::start(&world, "about:blank"));
     world.configure(format!(
         "desks = 1\n[remote]\nendpoints = ['{}', {{ url = '{}' }}]",
@@ -101,7 +103,8 @@ fn sessions_beyond_the_local_desks_go_to_endpoints_and_heal_onto_the_next() {
         agent.create(name, "isolated");
         site.sign_in(&agent, name, name);
     }
-    let (ada, bob) = (agent.listed("ada"), agent.listed("bob"));
+    let ada = agent.listed("ada");
+    let bob = agent.listed("bob");
     assert_eq!(
         (&ada["status"], &ada["remote"], &bob["remote"]),
         (&json!("ready"), &Value::Null, &json!(first.endpoint))
@@ -122,7 +125,8 @@ fn sessions_beyond_the_local_desks_go_to_endpoints_and_heal_onto_the_next() {
 
 #[test]
 fn an_upload_crosses_to_a_remote_browser_and_a_download_is_refused_by_name() {
-    let (world, site) = (World::new(), Site::new());
+    let world = World::new();
+    let site = Site::new();
     let theirs = Theirs::start(&world, "about:blank");
     world.configure(format!("[remote]\nwhen = 'always'\nendpoints = ['{}']", theirs.endpoint));
     let agent = world.agent(&["--isolated", "--timeout-settle", "20000"]);

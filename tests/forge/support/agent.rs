@@ -53,7 +53,8 @@ impl Agent {
     /// Starts a server, and says nothing to it yet.
     pub fn spawn(mut command: Command) -> Self {
         let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (lines, inbox) = (BufReader::new(server.stdout.take().unwrap()).lines(), Arc::<Mutex<Inbox>>::default());
+        let lines = BufReader::new(server.stdout.take().unwrap()).lines();
+        let inbox = Arc::<Mutex<Inbox>>::default();
         let filled = inbox.clone();
         thread::spawn(move || {
             for line in lines.map_while(Result::ok) {
@@ -172,7 +173,8 @@ impl Pending {
 
     #[track_caller]
     pub fn answer(self) -> Answer {
-        let (workspace, response) = (self.workspace.clone(), self.response());
+        let workspace = self.workspace.clone();
+        let response = self.response();
         let blocks =
             response["result"]["content"].as_array().unwrap_or_else(|| panic!("no result: {response}")).clone();
         let lines =

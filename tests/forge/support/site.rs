@@ -53,7 +53,9 @@ impl Site {
         let server = Arc::new(Server::http("127.0.0.1:0").unwrap());
         let site =
             Self { port: server.server_addr().to_ip().unwrap().port(), server: server.clone(), visits: Arc::default() };
-        let (handler, visits, other) = (Arc::new(handler), site.visits.clone(), site.other(""));
+        let handler = Arc::new(handler);
+        let visits = site.visits.clone();
+        let other = site.other("");
         thread::spawn(move || {
             for mut request in server.incoming_requests() {
                 // A request for a socket has no body, and its reader never ends.
@@ -76,7 +78,8 @@ impl Site {
                     body,
                 };
                 visits.lock().push(visit.clone());
-                let (handler, other) = (handler.clone(), other.clone());
+                let handler = handler.clone();
+                let other = other.clone();
                 thread::spawn(move || request.respond(handler(&visit).unwrap_or_else(|| page(&visit, &other))));
             }
         });

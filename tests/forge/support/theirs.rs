@@ -19,10 +19,8 @@ pub struct Theirs {
 
 impl Theirs {
     pub fn start(world: &World, url: &str) -> Self {
-        let (program, profile) = (
-            browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap(),
-            tempfile::tempdir_in(&world.workspace).unwrap().keep(),
-        );
+        let program = browser_driver::find_browser(None, &forge_system::own_environment(), false).unwrap();
+        let profile = tempfile::tempdir_in(&world.workspace).unwrap().keep();
         let mut command = Command::new(program);
         command.args([
             "--headless",
@@ -37,8 +35,8 @@ impl Theirs {
         let port: u16 = until("its port", || {
             fs::read_to_string(profile.join("DevToolsActivePort")).ok()?.split_once('\n')?.0.parse().ok()
         });
-        let (listener, connections) =
-            (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Vec<TcpStream>>>::default());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let connections = Arc::<Mutex<Vec<TcpStream>>>::default();
         let theirs = Self {
             process,
             endpoint: format!("http://{}", listener.local_addr().unwrap()),

@@ -21,7 +21,8 @@ impl World {
     pub fn new() -> Self {
         let root = tempfile::Builder::new().prefix("ft-").tempdir().unwrap();
         let real = root.path().canonicalize().unwrap();
-        let (home, workspace) = (real.join("home"), real.join("work"));
+        let home = real.join("home");
+        let workspace = real.join("work");
         fs::create_dir(&workspace).unwrap();
         Self { root, home, workspace }
     }
@@ -49,7 +50,8 @@ impl World {
     #[track_caller]
     pub fn output(&self, arguments: &[&str]) -> String {
         let output = self.run(arguments);
-        let (out, error) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        let out = String::from_utf8_lossy(&output.stdout);
+        let error = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.success(), "{arguments:?} failed: {out}{error}");
         out.into_owned()
     }

@@ -118,7 +118,8 @@ export class Worker {
   async #signIn() {
     this.#login = undefined;
     if (this.kind.named) await this.#createSession();
-    const [user, started] = [`${this.name}.${++this.#serial}`, performance.now()];
+    const user = `${this.name}.${++this.#serial}`;
+    const started = performance.now();
     const url = this.#url('login', `&user=${user}`);
     await this.#trail.follow([url, this.#url('home')], () => this.#call('browser_navigate', { url }));
     await this.#call('browser_wait_for', { text: 'Home of' });
@@ -147,7 +148,8 @@ export class Worker {
     await this.#home();
     const { raw } = await this.#call('browser_evaluate', { function: '() => who' });
     const stores = JSON.parse(/### Result\n([^]*?)\n###/.exec(raw)[1]);
-    const [login, { ledger }] = [this.#login, this.run];
+    const login = this.#login;
+    const { ledger } = this.run;
     if (!login) return;
     ledger.counts[login.user ? 'loginChecks' : 'logoutChecks']++;
     if (Object.values(stores).every(user => user === login.user)) return void delete login.excuse;
@@ -243,7 +245,8 @@ export class Worker {
   }
 
   async #try(tool, args) {
-    const [agent, { ledger }] = [this.#agent, this.run];
+    const agent = this.#agent;
+    const { ledger } = this.run;
     if (!agent) throw new ToolError('its client was killed');
     this.run.countCall();
     const answer = await agent.try(tool, args).catch(error => {

@@ -35,7 +35,8 @@ export function eventsOf(answers) {
 /** A few lines of each text from where they first differ, or nothing if they are the same. */
 export function difference(expected, actual) {
   if (expected === actual) return undefined;
-  const [want, got] = [expected.split('\n'), actual.split('\n')];
+  const want = expected.split('\n');
+  const got = actual.split('\n');
   let line = 0;
   while (want[line] === got[line]) line++;
   const show = (mark, lines) => lines.slice(line, line + 4).map(text => `${mark} ${text.slice(0, 240)}`);

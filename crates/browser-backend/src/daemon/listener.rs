@@ -154,7 +154,9 @@ impl Listener {
                     continue;
                 }
             };
-            let (fleet, outbox, settings) = (self.fleet.clone(), outbox.clone(), settings.clone());
+            let fleet = self.fleet.clone();
+            let outbox = outbox.clone();
+            let settings = settings.clone();
             match message {
                 ToDaemon::Call { id, call } => {
                     let reports = outbox.clone();

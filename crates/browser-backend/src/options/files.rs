@@ -36,7 +36,8 @@ fn content_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 
 /// Dotted keys, optionally under `[section]` headers. `key[] = item` adds to a list.
 fn ini(text: &str) -> Result<Value> {
-    let (mut layer, mut section) = (json!({}), String::new());
+    let mut layer = json!({});
+    let mut section = String::new();
     for (number, line) in content_lines(text) {
         ensure!(
             !line.starts_with(['{', '/']),
@@ -80,7 +81,8 @@ fn ini_value(written: &str) -> (String, bool) {
         let as_written = || if quoted.starts_with('"') { quoted[1..quoted.len() - 1].to_owned() } else { text };
         return (serde_json::from_str(quoted).unwrap_or_else(|_| as_written()), true);
     }
-    let (mut text, mut characters) = (String::new(), written.chars().peekable());
+    let mut text = String::new();
+    let mut characters = written.chars().peekable();
     while let Some(character) = characters.next().filter(|character| !";#".contains(*character)) {
         text.push(characters.next_if(|next| character == '\\' && ";#\\".contains(*next)).unwrap_or(character));
     }

@@ -46,7 +46,8 @@ const PLAYWRIGHT_PATHS: [&str; 5] = [
 
 /// The configuration, typed and as JSON.
 pub fn merged(matches: &ArgMatches, workspace: &Path, upstream: Upstream) -> Result<(Config, Value)> {
-    let (environment, command_line) = (flags::from_environment()?, flags::from_command_line(matches)?);
+    let environment = flags::from_environment()?;
+    let command_line = flags::from_command_line(matches)?;
     let file = [&command_line, &environment].into_iter().find_map(|layer| layer["short"]["config"].as_str());
     let file = file.map(|path| files::expand(path.as_ref(), workspace));
 

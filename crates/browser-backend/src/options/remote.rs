@@ -28,7 +28,8 @@ pub fn with_variables(mut remote: Remote) -> Result<Option<Remote>> {
             // They may be the keys of another service.
             remote.headers.clear();
         }
-        (remote.grid, remote.endpoints) = (Some(url), Vec::new());
+        remote.grid = Some(url);
+        remote.endpoints = Vec::new();
         remote.when.get_or_insert(When::Always);
     }
     if remote.grid.is_some() {

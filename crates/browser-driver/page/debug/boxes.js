@@ -79,8 +79,10 @@ export function coverOf(element) {
   const places = lineage(element, flatParent).map(safe).map(pane => ({ pane, left: pane.scrollLeft, top: pane.scrollTop }));
   // Scrolling into view would move the page around a frame too, which cannot be put back from here.
   for (const pane of [...clippersOf(element).filter(it => it !== element), safe(document).scrollingElement ?? []].flat()) {
-    const [box, view] = [boxOf(element), givesOverflowToViewport(pane) ? new DOMRect(0, 0, innerWidth, innerHeight) : boxOf(pane)];
-    const [left, top] = [box.x + box.width / 2 - view.x - view.width / 2, box.y + box.height / 2 - view.y - view.height / 2];
+    const box = boxOf(element);
+    const view = givesOverflowToViewport(pane) ? new DOMRect(0, 0, innerWidth, innerHeight) : boxOf(pane);
+    const left = box.x + box.width / 2 - view.x - view.width / 2;
+    const top = box.y + box.height / 2 - view.y - view.height / 2;
     safe(pane).scrollBy({ left, top, behavior: 'instant' });
   }
   const found = coverNow(element) ?? null;

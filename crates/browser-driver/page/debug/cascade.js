@@ -18,7 +18,10 @@ import { styleOf } from './boxes.js';
  */
 
 /** For normal declarations a higher rank wins, and for important ones a lower. */
-const [BROWSER, INNER_TREE, OWN_TREE, OUTER_TREE] = [0, 1, 2, 3];
+const BROWSER = 0;
+const INNER_TREE = 1;
+const OWN_TREE = 2;
+const OUTER_TREE = 3;
 
 const INHERITED = new RegExp(`^(--|color$|color-scheme|accent-color|caret-|cursor|direction|visibility|font|line-(height|break)|letter-spacing|word-|
 overflow-wrap|white-space|text-(align|indent|transform|shadow|wrap|rendering|emphasis|underline|orientation|size-adjust)|hyphen|tab-size|list-style|

@@ -48,7 +48,8 @@ function whyCutOff(line) {
     return [{ text: 'It has no area', properties: SIZES, depth: Math.max(0, flat), by: flat > 0 ? line[flat] : undefined }];
   }
   const clipped = clippersOf(line[0]).filter(it => it !== line[0]).flatMap(by => {
-    const [style, edges] = [styleOf(by), boxOf(by)];
+    const style = styleOf(by);
+    const edges = boxOf(by);
     const lost = Math.round(100 - (100 * overlap(box, edges)) / (box.width * box.height));
     const sideways = box.left < edges.left - 1 || box.right > edges.right + 1;
     const property = sideways ? 'overflow-x' : 'overflow-y';

@@ -42,7 +42,8 @@ function pageOverflows(elements) {
   /** @type {Map<Element, number>} */
   const culprits = new Map();
   for (const element of elements) {
-    const [own, text] = [excess(boxOf(element)), Math.max(0, ...textBoxes(element).map(excess))];
+    const own = excess(boxOf(element));
+    const text = Math.max(0, ...textBoxes(element).map(excess));
     if (own < 1 && text < 1) continue;
     const isHeld = clippersOf(element).some(it => styleOf(it).overflowX !== 'visible' && (it !== element || own < 1));
     const isExplained = lineage(element, flatParent).some(it => culprits.has(it) || styleOf(it).position === 'fixed');
@@ -58,7 +59,8 @@ function pageOverflows(elements) {
  * @param {DOMRect[]} lines
  */
 function spill(element, lines) {
-  const [style, box] = [styleOf(element), boxOf(element)];
+  const style = styleOf(element);
+  const box = boxOf(element);
   const hasEdge = style.borderRightWidth !== '0px' || style.backgroundColor !== 'rgba(0, 0, 0, 0)';
   const by = Math.round(Math.max(...lines.map(line => line.right - box.right)));
   const spills = hasEdge && style.overflowX === 'visible' && by > SLACK && box.width > SLACK && lines.some(line => overlap(line, box));
@@ -71,9 +73,11 @@ function spill(element, lines) {
  * @param {DOMRect[]} lines
  */
 function clipping(element, lines) {
-  let [canScrollX, canScrollY] = [false, false];
+  let canScrollX = false;
+  let canScrollY = false;
   for (const clipper of clippersOf(element)) {
-    const [style, box] = [styleOf(clipper), boxOf(clipper)];
+    const style = styleOf(clipper);
+    const box = boxOf(clipper);
     if (box.width <= SLACK || box.height <= SLACK || !lines.some(line => overlap(line, box))) return [];
     if (style.textOverflow !== 'clip' || style.webkitLineClamp !== 'none' || style.maskImage !== 'none') return [];
     const cutX = !canScrollX && cutsOff(style.overflowX) ? Math.max(...lines.flatMap(it => [it.right - box.right, box.left - it.left])) : 0;
@@ -92,7 +96,8 @@ function clipping(element, lines) {
 function coveredControls(elements) {
   const modals = selectAll(document, ':modal, [aria-modal=true]').filter(isDrawn);
   return elements.filter(it => safe(it).matches(CONTROL_CSS) && !safe(it).matches(':disabled')).flatMap(control => {
-    const [around, box] = [lineage(control, flatParent), boxOf(control)];
+    const around = lineage(control, flatParent);
+    const box = boxOf(control);
     const isSetAside = around.some(it => safe(it).matches('[inert], [aria-hidden=true]')) || (modals.length && !modals.some(it => around.includes(it)));
     if (isSetAside || box.width <= SLACK || box.height <= SLACK || styleOf(control).pointerEvents === 'none') return [];
     const cover = coverOf(control);

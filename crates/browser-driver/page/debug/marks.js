@@ -7,7 +7,8 @@ import { boxOf, clippersOf, coverNow, isDrawn, overlap, styleOf } from './boxes.
 import { CONTROL_CSS, mention } from './mention.js';
 
 const MARK_COLORS = ['#be123c', '#1d4ed8', '#047857', '#7e22ce', '#9a3412'];
-const [TAG_HEIGHT, TAG_LETTER_WIDTH] = [13, 7];
+const TAG_HEIGHT = 13;
+const TAG_LETTER_WIDTH = 7;
 /** The marks go by themselves after this long, whatever has become of the call. */
 const MARKS_LIMIT_MS = 30_000;
 
@@ -51,7 +52,9 @@ export function markControls() {
   /** @type {DOMRect[]} */
   const taken = [];
   const mentions = controls.map((control, index) => {
-    const [named, box, color] = [mention(control), boxOf(control), MARK_COLORS[index % MARK_COLORS.length]];
+    const named = mention(control);
+    const box = boxOf(control);
+    const color = MARK_COLORS[index % MARK_COLORS.length];
     const outline = piece(`position: absolute; box-sizing: border-box; border: 1px solid ${color}`);
     const tag = piece(`position: absolute; z-index: 1; background: ${color}; font: 700 11px/${TAG_HEIGHT}px monospace; text-align: center`, named.ref);
     taken.push(placeTag(box, named.ref.length * TAG_LETTER_WIDTH + 4, taken));

@@ -8,8 +8,10 @@ import { mention } from './mention.js';
 /** @import { Edges } from './boxes.js' */
 
 const LOADING_LIMIT_MS = 10_000;
-/** A document is calm once nothing has changed for the first time. What still moves after the second never stops. */
-const [CALM_MS, MOTION_LIMIT_MS] = [150, 2000];
+/** A document is calm once nothing has changed for this long. */
+const CALM_MS = 150;
+/** What still moves after this long never stops. */
+const MOTION_LIMIT_MS = 2000;
 /** An element whose attributes have changed this often by then is moved by a script. */
 const LEAST_MOVES = 8;
 /** It lets go by itself after this long, whatever has become of the call. */
@@ -93,7 +95,8 @@ export async function holdStill({ isTop }) {
   after(HOLD_LIMIT_MS, () => own === undoings && letGo());
   if (isTop && (scrollX || scrollY)) {
     // What is fixed or sticky is drawn where the page is scrolled to.
-    const [left, top] = [scrollX, scrollY];
+    const left = scrollX;
+    const top = scrollY;
     scrollTo({ left: 0, top: 0, behavior: 'instant' });
     undoings.push(() => scrollTo({ left, top, behavior: 'instant' }));
   }

@@ -12,7 +12,8 @@ const USUAL_PROPERTIES = ['color', 'font-size', 'font-family'];
 /** @param {Element} element */
 function boxLine(element) {
   if (!safe(element).getClientRects().length) return 'none';
-  const [box, style] = [boxOf(element), styleOf(element)];
+  const box = boxOf(element);
+  const style = styleOf(element);
   const round = (/** @type {number} */ length) => Math.round(length * 10) / 10;
   const parts = ['display', 'position', 'margin', 'border-width', 'padding'].map(name => [name, style.getPropertyValue(name)]);
   const told = parts.filter(([, value]) => value !== '0px' && value !== 'static').map(part => `, ${part.join(' ')}`);

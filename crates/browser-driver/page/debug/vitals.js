@@ -1,8 +1,10 @@
 // The Web Vitals of this document, by their published definitions.
 import { mention } from './mention.js';
 
-/** Shifts count together while they are less than the first time apart, for up to the second. */
-const [SHIFT_GAP_MS, SHIFT_WINDOW_MS] = [1000, 5000];
+/** Shifts count together while they are less than this far apart. */
+const SHIFT_GAP_MS = 1000;
+/** And for no longer than this. */
+const SHIFT_WINDOW_MS = 5000;
 const MOST_ENTRIES = 5000;
 
 /** @type {any[]} */
@@ -26,10 +28,17 @@ export function watchVitals({ fromNow }) {
 
 /** @param {any[]} shifts */
 function worstWindow(shifts) {
-  let [worst, sum, first, last] = [0, 0, -Infinity, -Infinity];
+  let worst = 0;
+  let sum = 0;
+  let first = -Infinity;
+  let last = -Infinity;
   for (const { value, startTime } of shifts) {
-    if (startTime - last >= SHIFT_GAP_MS || startTime - first >= SHIFT_WINDOW_MS) [sum, first] = [0, startTime];
-    [sum, last] = [sum + value, startTime];
+    if (startTime - last >= SHIFT_GAP_MS || startTime - first >= SHIFT_WINDOW_MS) {
+      sum = 0;
+      first = startTime;
+    }
+    sum = sum + value;
+    last = startTime;
     worst = Math.max(worst, sum);
   }
   return worst;

@@ -110,7 +110,8 @@ class Collector {
   async advance() {
     await this.scrollTo(this.position);
     const isFilled = () => {
-      const [shown, own] = [windowOf(this.scrollerElement), edgesOf(this.element)];
+      const shown = windowOf(this.scrollerElement);
+      const own = edgesOf(this.element);
       const range = { top: Math.max(shown.top, own.top), bottom: Math.min(shown.bottom, own.bottom) };
       return widestGap(this.#lines(), range).length < this.scroller.clientHeight / 2;
     };

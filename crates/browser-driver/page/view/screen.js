@@ -44,7 +44,8 @@ export function overlapOf(a, b) {
  */
 function candidatesIn(lines, clip) {
   if (lines.length <= MOST_MEASURED) return lines;
-  let [low, high] = [0, lines.length];
+  let low = 0;
+  let high = lines.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (edgesOf(lines[middle].element).bottom <= clip.top) low = middle + 1;
@@ -99,7 +100,8 @@ export function notableLines(line, found = []) {
 function isOnTop(element) {
   const seen = overlapOf(edgesOf(element), viewportEdges());
   if (!seen) return false;
-  const [x, y] = [(seen.left + seen.right) / 2, (seen.top + seen.bottom) / 2];
+  const x = (seen.left + seen.right) / 2;
+  const y = (seen.top + seen.bottom) / 2;
   let hit = safe(document).elementFromPoint(x, y);
   for (let inner; hit && (inner = safe(hit).shadowRoot?.elementFromPoint(x, y)) && inner !== hit;) hit = inner;
   return lineage(hit, flatParent).includes(element);

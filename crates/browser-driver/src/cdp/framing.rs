@@ -72,7 +72,8 @@ mod tests {
             size in 1..50usize,
         ) {
             let mut stream: Vec<u8> = messages.iter().flat_map(|message| message.iter().copied().chain([0])).collect();
-            let (mut framer, mut seen) = (Framer::default(), Vec::new());
+            let mut framer = Framer::default();
+            let mut seen = Vec::new();
             for chunk in stream.chunks_mut(size) {
                 framer.feed(chunk, |message| seen.push(message.to_vec()));
             }

@@ -11,7 +11,8 @@ const READ_BYTES: usize = 256 << 10;
 pub(crate) fn connect(Stream { mut reader, mut writer, .. }: Stream) -> Connection {
     let (connection, mut outgoing) = Connection::new();
     let write = async move {
-        let (mut batch, mut bytes) = (Vec::new(), Vec::new());
+        let mut batch = Vec::new();
+        let mut bytes = Vec::new();
         while outgoing.recv_many(&mut batch, 64).await > 0 {
             for message in batch.drain(..) {
                 bytes.extend_from_slice(message.as_bytes());
@@ -25,7 +26,8 @@ pub(crate) fn connect(Stream { mut reader, mut writer, .. }: Stream) -> Connecti
     let served = connection.clone();
     tokio::spawn(async move {
         let read = async {
-            let (mut framer, mut buffer) = (Framer::default(), vec![0; READ_BYTES]);
+            let mut framer = Framer::default();
+            let mut buffer = vec![0; READ_BYTES];
             while let Ok(count @ 1..) = reader.read(&mut buffer).await {
                 framer.feed(&mut buffer[..count], |message| served.receive(message));
                 if count == READ_BYTES {

@@ -40,7 +40,8 @@ impl Page {
 
 /// Splits at each `+` that follows a name, so that `Control++` ends in the plus key.
 fn split_chord(chord: &str) -> Vec<&str> {
-    let (mut names, mut start) = (Vec::new(), 0);
+    let mut names = Vec::new();
+    let mut start = 0;
     for (at, _) in chord.match_indices('+') {
         if at > start {
             names.push(&chord[start..at]);
@@ -63,7 +64,9 @@ pub(super) fn hold(
     release: Release,
     is_on_macos: bool,
 ) -> Result<(Vec<Event>, u8, Vec<Event>)> {
-    let (mut down, mut modifiers, mut keys) = (Vec::new(), 0, Vec::new());
+    let mut down = Vec::new();
+    let mut modifiers = 0;
+    let mut keys = Vec::new();
     for name in names.iter().map(AsRef::as_ref) {
         let name = match name {
             "ControlOrMeta" if is_on_macos => "Meta",
@@ -76,7 +79,8 @@ pub(super) fn hold(
         // A shortcut types nothing.
         let text = if modifiers & !SHIFT == 0 { key.text.as_str() } else { "" };
         let mut pressed = event(if text.is_empty() { "rawKeyDown" } else { "keyDown" }, &key, modifiers);
-        (pressed["text"], pressed["unmodifiedText"]) = (text.into(), text.into());
+        pressed["text"] = text.into();
+        pressed["unmodifiedText"] = text.into();
         pressed["commands"] = json!(commands(&key.code, modifiers, is_on_macos));
         down.push(("Input.dispatchKeyEvent", pressed));
         keys.push(key);

@@ -120,7 +120,8 @@ impl Page {
 
     fn place(&self, x: f64, y: f64) {
         let input = &mut self.state().input;
-        (input.x, input.y) = (x, y);
+        input.x = x;
+        input.y = y;
     }
 
     fn button_event(&self, button: Button, down: bool, details: Value) -> (&'static str, Value) {
@@ -134,7 +135,9 @@ impl Page {
 
     fn mouse_event(&self, kind: &str, button: Option<Button>, mut event: Value) -> (&'static str, Value) {
         let input = &self.state().input;
-        (event["type"], event["x"], event["y"]) = (kind.into(), input.x.into(), input.y.into());
+        event["type"] = kind.into();
+        event["x"] = input.x.into();
+        event["y"] = input.y.into();
         event["button"] = button.or(input.held.last().copied()).map_or("none".into(), |button| json!(button));
         event["buttons"] = input.held.iter().map(|button| *button as u8).sum::<u8>().into();
         event["force"] = if input.held.is_empty() { 0.0 } else { 0.5 }.into();

@@ -73,7 +73,8 @@ impl Process {
         let pid = process.pid;
         let mut output = Output::of(&mut child);
         let mut log = vec![format!("<launching> {}", options.executable.display()), format!("<launched> pid={pid}")];
-        let (watched, temporary) = (connection.clone(), options.user_data_dir.is_none());
+        let watched = connection.clone();
+        let temporary = options.user_data_dir.is_none();
         tokio::spawn(async move {
             let drain = async {
                 output.read().await;

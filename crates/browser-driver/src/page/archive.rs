@@ -185,14 +185,16 @@ impl Archive {
         if !self.0.0.load(Ordering::Relaxed) {
             return;
         }
-        let (id, mut store) = (event.text("requestId"), self.0.1.lock());
+        let id = event.text("requestId");
+        let mut store = self.0.1.lock();
         let ended = Some(event.number("timestamp"));
         match method {
             "Network.requestWillBeSent" if !event["request"].text("url").starts_with("data:") => {
                 if event["redirectResponse"].is_object() {
                     store.change(id, |hop| {
                         hop.respond(&event["redirectResponse"]);
-                        (hop.ended, hop.response_body) = (ended, Body::None);
+                        hop.ended = ended;
+                        hop.response_body = Body::None;
                     });
                     store.match_early_headers(id);
                 }
@@ -220,7 +222,8 @@ impl Archive {
                 });
             }
             "Network.loadingFailed" | "Network.loadingFinished" => store.change(id, |it| {
-                (it.ended, it.session) = (ended, session.clone());
+                it.ended = ended;
+                it.session = session.clone();
                 // What a page reads as a blob is never reported as data.
                 let on_wire = (event.number("encodedDataLength") - it.response.number("encodedDataLength")) as usize;
                 if it.size == 0 && on_wire > EMPTY_CHUNKED_BYTES {
@@ -247,7 +250,9 @@ impl Archive {
         key: &'static str,
         place: fn(&mut Exchange) -> &mut Body,
     ) {
-        let (asking, archive, id) = (session.send(method, json!({ "requestId": id })), self.clone(), id.to_owned());
+        let asking = session.send(method, json!({ "requestId": id }));
+        let archive = self.clone();
+        let id = id.to_owned();
         tokio::spawn(async move {
             let body =
                 asking.await.map_or(Body::Dropped(Dropped::Unavailable), |reply| Body::of(bytes_of(&reply, key)));

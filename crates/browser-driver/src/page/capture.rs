@@ -121,23 +121,27 @@ impl Page {
         let page =
             within(limit, "waiting for fonts to load", self.call(Bundle::Support, self.id(), "measure", json!({})))
                 .await?;
-        let (x, y, zoom) = (page.number("x"), page.number("y"), page.number("zoom"));
+        let x = page.number("x");
+        let y = page.number("y");
+        let zoom = page.number("zoom");
         let viewport = Clip { x, y, width: page.number("width"), height: page.number("height") };
         let (clip, zoom) = match (options.area, element) {
             (ScreenshotArea::FullPage, _) => {
                 (Clip { x: 0.0, y: 0.0, width: page.number("fullWidth"), height: page.number("fullHeight") }, 1.0)
             }
             (_, Some(element)) => {
-                let (left, top) = ((element.x + x + 1e-3).floor(), (element.y + y + 1e-3).floor());
-                let (right, bottom) =
-                    ((element.x + x + element.width - 1e-3).ceil(), (element.y + y + element.height - 1e-3).ceil());
+                let left = (element.x + x + 1e-3).floor();
+                let top = (element.y + y + 1e-3).floor();
+                let right = (element.x + x + element.width - 1e-3).ceil();
+                let bottom = (element.y + y + element.height - 1e-3).ceil();
                 (Clip { x: left, y: top, width: right - left, height: bottom - top }, 1.0)
             }
             _ => (viewport, zoom),
         };
         let ratio = page.number("ratio");
         let scale = if options.device_pixels { zoom } else { zoom / ratio };
-        let (width, height) = (clip.width * scale * ratio, clip.height * scale * ratio);
+        let width = clip.width * scale * ratio;
+        let height = clip.height * scale * ratio;
         if width * height > MAX_PIXELS {
             return Err(Error::Refused(format!(
                 "A screenshot of {width}x{height} is over the limit of {} megapixels. Take one of the viewport or an element.",

@@ -127,7 +127,8 @@ impl Console {
     }
 
     fn mute_if_flooding(&mut self, session: &CdpSession, event: &Value) {
-        let (now, (since, count)) = (event.number("timestamp"), self.burst);
+        let now = event.number("timestamp");
+        let (since, count) = self.burst;
         self.burst = if now - since > FLOOD_MS { (now, 1) } else { (since, count + 1) };
         if self.burst.1 == FLOOD_ENTRIES {
             let mute = format!("{TRACKER}?.mute({MUTED_MS})");
@@ -183,7 +184,8 @@ fn preview(object: &Value) -> String {
             format!("{{{}}}", pairs.join(", "))
         }
         (None, Some(properties)) if object.text("subtype") == "array" => {
-            let (mut items, mut next) = (Vec::new(), 0);
+            let mut items = Vec::new();
+            let mut next = 0;
             for (index, property) in
                 properties.iter().filter_map(|property| Some((property.text("name").parse::<u64>().ok()?, property)))
             {

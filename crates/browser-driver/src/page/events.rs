@@ -116,14 +116,18 @@ impl Page {
                         }
                     }
                     "Page.frameStoppedLoading" => {
-                        (frame.parsed, frame.loaded) = (true, true);
+                        frame.parsed = true;
+                        frame.loaded = true;
                         if frame.navigation == Navigation::Started {
                             frame.navigation = Navigation::None;
                         }
                     }
                     "Page.lifecycleEvent" if event.text("loaderId") == frame.loader => match event.text("name") {
                         "DOMContentLoaded" => frame.parsed = true,
-                        "load" => (frame.parsed, frame.loaded) = (true, true),
+                        "load" => {
+                            frame.parsed = true;
+                            frame.loaded = true;
+                        }
                         _ => {}
                     },
                     _ => {}

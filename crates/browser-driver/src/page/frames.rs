@@ -183,7 +183,8 @@ impl Frames {
         frame.loader = described.text("loaderId").to_owned();
         frame.navigation = Navigation::None;
         frame.commits += 1;
-        (frame.parsed, frame.loaded) = (false, false);
+        frame.parsed = false;
+        frame.loaded = false;
     }
 
     /// Takes the main frame as it is after a time without events. The frames in it are learnt anew.
@@ -192,14 +193,16 @@ impl Frames {
         let main = self.main_mut();
         main.url = url_of(described);
         main.navigation = Navigation::None;
-        (main.parsed, main.loaded) = (true, true);
+        main.parsed = true;
+        main.loaded = true;
     }
 
     pub fn renumber_main(&mut self) {
         let number = self.next_number;
         self.next_number += 1;
         let main = self.main_mut();
-        (main.number, main.last_ref) = (number, 0);
+        main.number = number;
+        main.last_ref = 0;
     }
 
     pub(super) fn forget_requested_navigations(&mut self) {

@@ -155,7 +155,8 @@ impl Page {
         if let Some(iframe) = selector
             && let Ok(Some(inner)) = self.content_frame(&frame, iframe).await
         {
-            (frame, selector) = (inner, None);
+            frame = inner;
+            selector = None;
         }
         let scrolled =
             self.ask_view(&frame, "scroll", json!({ "selector": selector, "pages": pages, "to": to })).await?;

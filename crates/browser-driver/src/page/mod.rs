@@ -157,7 +157,8 @@ impl PartialEq for Page {
 impl Page {
     /// Takes charge of an attached tab, and lets it run once it is set up.
     pub(crate) fn attach(group: &PageGroup, tab: Attached, opener: Option<&Page>) -> Self {
-        let (is_visible, Attached { session, info }) = (tab.is_visible(), tab);
+        let is_visible = tab.is_visible();
+        let Attached { session, info } = tab;
         let id = info.text("targetId").to_owned();
         let state = State {
             end: None,

@@ -33,7 +33,8 @@ impl Page {
         self.group().check_address(&whole)?;
         self.free_main_thread(is_fragment_of(&whole, &self.url())).await?;
         self.prepare_workers_for(self.id(), &whole).await;
-        let (before, downloads) = (self.progress(), self.state().effects.downloads);
+        let before = self.progress();
+        let downloads = self.state().effects.downloads;
         let reply = self.session().send("Page.navigate", json!({ "url": whole })).await?;
         match reply.text("errorText") {
             "" if reply["loaderId"].is_null() => self.until_arrived(before).await,

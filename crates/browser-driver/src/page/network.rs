@@ -275,7 +275,8 @@ impl Network {
         let headers = headers_of(response);
         self.history.grow(number, size_of_headers(&headers));
         if let Some(request) = self.history.get_mut(number) {
-            let (status, status_text) = (response.number("status") as u16, response.text("statusText").to_owned());
+            let status = response.number("status") as u16;
+            let status_text = response.text("statusText").to_owned();
             request.response = Some(Response { status, status_text, headers });
             if status >= 400 {
                 self.failures.push(number, 0);

@@ -129,7 +129,10 @@ impl Page {
             found = Some(Focus { frame: frame.clone(), element });
             let closed_tree = node.list("shadowRoots").iter().find(|root| root["shadowRootType"] == "closed");
             match (node["frameId"].as_str().filter(|id| *id != frame && self.has_frame(id)), closed_tree) {
-                (Some(inner), _) => (frame, tree) = (inner.to_owned(), None),
+                (Some(inner), _) => {
+                    frame = inner.to_owned();
+                    tree = None;
+                }
                 (None, Some(root)) => {
                     tree = Some(self.isolated_world(&frame).await?.adopt(&root["backendNodeId"]).await?);
                 }

@@ -174,7 +174,8 @@ impl Page {
             if let Some(reason) = mapped["wait"].as_str() {
                 return Ok(Err(reason.to_owned()));
             }
-            (point, frame) = (mapped["point"].take(), parent);
+            point = mapped["point"].take();
+            frame = parent;
         }
         Ok(Ok(point))
     }

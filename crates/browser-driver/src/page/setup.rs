@@ -48,7 +48,8 @@ impl Page {
         commands.extend(self.network_rules().into_iter().filter(|(method, _)| *method != "Fetch.disable"));
         let replies = join_all(commands.into_iter().map(|(method, params)| session.send(method, params)));
         session.post("Runtime.runIfWaitingForDebugger", json!({}));
-        let (page, session) = (self.clone(), session.clone());
+        let page = self.clone();
+        let session = session.clone();
         async move {
             let tree = tree.await?;
             page.update(|state| state.frames.learn_tree(&tree["frameTree"], &session));
@@ -82,7 +83,8 @@ impl Page {
     }
 
     pub(super) fn network_rules(&self) -> Vec<Command> {
-        let (group, seeding) = (self.group(), self.state().storage.seeding);
+        let group = self.group();
+        let seeding = self.state().storage.seeding;
         let mut commands = vec![intercept::command(group, seeding)];
         // Nothing is sent otherwise, since a page that was never offline needs no network throttling.
         let mut state = self.state();
@@ -134,7 +136,8 @@ impl Page {
     }
 
     pub(super) fn on_child_attached(&self, parent: &CdpSession, event: &Value) {
-        let (session, info) = (parent.connection.session(event.text("sessionId")), &event["targetInfo"]);
+        let session = parent.connection.session(event.text("sessionId"));
+        let info = &event["targetInfo"];
         let is_frame = info.text("type") == "iframe";
         let child = Child { session: session.clone(), target: info.text("targetId").to_owned(), is_frame };
         self.state().children.insert(session.id.clone(), child);

@@ -42,7 +42,8 @@ impl Page {
         let is_there = |standing: f64| (standing - wanted).abs() <= 1e-9 * wanted.abs().max(1.0);
         for key in if rises { KEYS_UP } else { KEYS_DOWN } {
             while !is_there(standing) && (standing < wanted) == rises && Instant::now() < deadline {
-                let (before, pressed) = (standing, Instant::now());
+                let before = standing;
+                let pressed = Instant::now();
                 self.press(key).await?;
                 standing = standing_now().await?;
                 while standing == before && pressed.elapsed() < MOVING_TIME {

@@ -124,7 +124,8 @@ impl Page {
     /// Starts this blank tab's ref prefixes at `first`, so that refs of the tab that it replaces are refused.
     pub fn number_frames_from(&self, first: u32) {
         let frames = &mut self.state().frames;
-        (frames.first_number, frames.next_number) = (first, first);
+        frames.first_number = first;
+        frames.next_number = first;
         frames.renumber_main();
     }
 }

@@ -106,7 +106,8 @@ pub(super) struct Mapped {
 
 impl MappedScripts {
     pub fn on_script(&mut self, session: &CdpSession, event: &Value) {
-        let (url, map_url) = (event.text("url"), event.text("sourceMapURL"));
+        let url = event.text("url");
+        let map_url = event.text("sourceMapURL");
         if map_url.is_empty() || !self.wanted.contains(url) || self.found.len() == MAX_SCRIPTS {
             return;
         }
@@ -224,7 +225,8 @@ impl Mapped {
                 continue;
             };
             let url = base.as_ref().and_then(|base| base.join(source).ok()).map_or(source.to_owned(), String::from);
-            let (line, column) = (token.get_src_line().saturating_add(1), token.get_src_col().saturating_add(1));
+            let line = token.get_src_line().saturating_add(1);
+            let column = token.get_src_col().saturating_add(1);
             let length = function.rsplit('.').next().unwrap_or_default().encode_utf16().count() as u32;
             let mut starts = NAME_GAPS.iter().filter(|_| length > 0).filter_map(|gap| token_at(&place, length + gap));
             let name = starts.find_map(|(token, is_exact)| token.get_name().filter(|_| is_exact));

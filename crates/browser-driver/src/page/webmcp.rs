@@ -53,19 +53,22 @@ impl Page {
         let asked = frames.iter().enumerate().filter_map(|(index, (url, world))| {
             let is_ambiguous = frames.iter().filter(|(other, _)| other == url).count() > 1;
             let label = if is_ambiguous { format!("{url} (frame {index})") } else { url.clone() };
-            let (world, limit) = (world.clone()?, if index == 0 { MAIN_FRAME_LIMIT } else { CHILD_FRAME_LIMIT });
+            let world = world.clone()?;
+            let limit = if index == 0 { MAIN_FRAME_LIMIT } else { CHILD_FRAME_LIMIT };
             let reply = world.invoke(&main_world_call(WEBMCP, "list"), Vec::new(), true);
             Some(async move {
                 let listed = tokio::time::timeout(limit, reply).await.ok()?.ok()?["value"].take();
                 let mut tools: Vec<PageTool> = serde_json::from_value(listed).ok()?;
                 for tool in &mut tools {
-                    (tool.frame_label, tool.in_main_frame) = (label.clone(), index == 0);
+                    tool.frame_label = label.clone();
+                    tool.in_main_frame = index == 0;
                     tool.world = world.unique_id.clone();
                 }
                 Some(tools)
             })
         });
-        let (page, replies) = (self.clone(), join_all(asked));
+        let page = self.clone();
+        let replies = join_all(asked);
         async move {
             let tools = replies.await.into_iter().flatten().flatten().take(MAX_TOOLS).map(Arc::new).collect();
             page.state().tools = tools;

@@ -65,7 +65,8 @@ impl CdpProxy {
             return;
         }
         let params = Some(message["params"].take()).filter(Value::is_object).unwrap_or_else(|| json!({}));
-        let (method, session) = (message.text("method"), message.text("sessionId"));
+        let method = message.text("method");
+        let session = message.text("sessionId");
         let answer = Answer { proxy: self.clone(), id: message["id"].clone(), session: session.to_owned() };
         let (route, is_browser) = {
             let state = self.0.state.lock();
@@ -122,7 +123,8 @@ impl CdpProxy {
     }
 
     fn on_browser(&self, method: &str, mut params: Value, answer: Answer) {
-        let (proxy, root) = (self.clone(), self.0.group.browser().root());
+        let proxy = self.clone();
+        let root = self.0.group.browser().root();
         let target = params.text("targetId").to_owned();
         match (method, self.page_with(&target)) {
             ("Browser.getVersion", _) => answer.from(root, method, &params),

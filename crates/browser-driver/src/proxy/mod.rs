@@ -62,7 +62,8 @@ struct Route {
 impl CdpProxy {
     /// A connection that shows no tab yet. `deliver` takes the messages for the client, and must not block.
     pub fn new(group: &PageGroup, downloads: PathBuf, deliver: impl Fn(Value) + Send + Sync + 'static) -> Self {
-        let (group, owner) = (group.clone(), group.observer());
+        let owner = group.observer();
+        let group = group.clone();
         Self(Arc::new(Shared { group, deliver: Box::new(deliver), downloads, owner, state: Mutex::default() }))
     }
 
@@ -117,7 +118,8 @@ impl CdpProxy {
         let browser = self.0.group.browser();
         let attached = browser.command("Target.attachToTarget", json!({ "targetId": target, "flatten": true })).await?;
         let id = attached.text("sessionId");
-        let (session, parent) = (browser.root().connection.session(id), browser.root().clone());
+        let session = browser.root().connection.session(id);
+        let parent = browser.root().clone();
         self.relay(Route { session, page: page.clone(), target: target.to_owned(), parent }, told_on);
         if self.0.state.lock().closed {
             browser.root().post("Target.detachFromTarget", json!({ "sessionId": id }));
@@ -128,7 +130,8 @@ impl CdpProxy {
 
     /// Passes the events of a session on, until it detaches.
     fn relay(&self, route: Route, told_on: &str) {
-        let (session, page) = (route.session.clone(), route.page.clone());
+        let session = route.session.clone();
+        let page = route.page.clone();
         let notice = DetachNotice { proxy: Arc::downgrade(&self.0), session: session.id.clone(), on: told_on.into() };
         {
             let mut state = self.0.state.lock();
@@ -210,7 +213,8 @@ struct Listener(CdpProxy);
 
 impl Listener {
     fn show(&self, page: &Page) {
-        let (proxy, page) = (self.0.clone(), page.clone());
+        let proxy = self.0.clone();
+        let page = page.clone();
         tokio::spawn(async move { proxy.show(&page).await });
     }
 }

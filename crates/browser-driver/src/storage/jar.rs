@@ -159,7 +159,8 @@ impl Jar {
         for OriginState { origin: name, local_storage, indexed_db } in known {
             let origin = contents.origins.entry(name).or_default();
             if !origin.local_whole && origin.local_changes == 0 {
-                (origin.local, origin.visited) = (area_of(local_storage), true);
+                origin.local = area_of(local_storage);
+                origin.visited = true;
             }
             if origin.databases_read_at.is_none() && origin.databases.is_empty() {
                 origin.databases = indexed_db.unwrap_or_default();

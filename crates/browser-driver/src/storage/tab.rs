@@ -221,7 +221,10 @@ impl Page {
 
     /// Starts or stops answering every request with an empty page.
     pub(super) async fn set_seeding(&self, seeding: bool) {
-        self.update(|state| (state.storage.seeding, state.storage.seeded) = (seeding, true));
+        self.update(|state| {
+            state.storage.seeding = seeding;
+            state.storage.seeded = true;
+        });
         self.session().post("Network.setBypassServiceWorker", json!({ "bypass": seeding }));
         self.apply_network_rules().await;
     }

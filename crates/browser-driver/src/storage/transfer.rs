@@ -80,7 +80,8 @@ impl Due {
             && origin.local_changes == self.local_changes
         {
             changed |= std::mem::replace(&mut origin.local, area_of(items)) != origin.local || !origin.local_whole;
-            (origin.local_read, origin.local_whole) = (true, true);
+            origin.local_read = true;
+            origin.local_whole = true;
             origin.visited &= is_live;
             if std::mem::take(&mut origin.has_unread_removal) {
                 origin.local_changed = Some(Instant::now());
@@ -315,10 +316,12 @@ impl Page {
             self.call(Bundle::Storage, self.id(), "restore", json!(stored)).await?;
             self.group().jar().change(name, |origin| {
                 origin.local = area_of(stored.local_storage.clone());
-                (origin.local_read, origin.local_whole) = (true, true);
+                origin.local_read = true;
+                origin.local_whole = true;
                 origin.local_changed = Some(Instant::now());
                 if let Some(databases) = &stored.indexed_db {
-                    (origin.databases, origin.databases_read_at) = (databases.clone(), Some(origin.database_changes));
+                    origin.databases = databases.clone();
+                    origin.databases_read_at = Some(origin.database_changes);
                 }
                 true
             });

@@ -35,9 +35,12 @@ function place(mark, area) {
   mark.area = area;
   // Until a picture has come, the viewport is not known.
   if (!view.dataset.width) return;
-  const [across, down] = [Number(view.dataset.width), Number(view.dataset.height)];
-  const [width, height] = [within(area.width, SMALLEST_SIDE, across), within(area.height, SMALLEST_SIDE, down)];
-  const [x, y] = [within(area.x, 0, across - width), within(area.y, 0, down - height)];
+  const across = Number(view.dataset.width);
+  const down = Number(view.dataset.height);
+  const width = within(area.width, SMALLEST_SIDE, across);
+  const height = within(area.height, SMALLEST_SIDE, down);
+  const x = within(area.x, 0, across - width);
+  const y = within(area.y, 0, down - height);
   mark.area = { x, y, width, height };
   const [left, top, wide, high] = [x / across, y / down, width / across, height / down].map((part) => `${part * 100}%`);
   Object.assign(mark.box.style, { left, top, width: wide, height: high });

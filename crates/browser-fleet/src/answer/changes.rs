@@ -59,7 +59,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn follow(&mut self, kind: DiffTag, old_lines: usize, new_lines: usize) {
-        let (old, new) = (self.at.0..self.at.0 + old_lines, self.at.1..self.at.1 + new_lines);
+        let old = self.at.0..self.at.0 + old_lines;
+        let new = self.at.1..self.at.1 + new_lines;
         self.at = (old.end, new.end);
         if kind != DiffTag::Equal {
             self.text += &format!("@@ {}\n", old.start + 1);
@@ -72,7 +73,8 @@ impl Writer<'_> {
 
     /// Shows what a hunk is in: its parent, the ancestors that say something, and for an addition the node before it.
     fn place(&mut self, start: usize, indent: usize, with_sibling: bool) {
-        let (mut context, mut bound) = (Vec::new(), indent + usize::from(with_sibling));
+        let mut context = Vec::new();
+        let mut bound = indent + usize::from(with_sibling);
         for line in self.new[self.shown..start].iter().rev() {
             if indent_of(line) < bound {
                 let is_wrapper = bound < indent && line.trim_start().starts_with("- generic [");
@@ -115,7 +117,9 @@ mod tests {
 
     /// Follows the rules in the docs.
     fn apply(old: &str, changes: &str) -> String {
-        let (old, mut at, mut new) = (old.split('\n').collect::<Vec<_>>(), 0, Vec::new());
+        let old = old.split('\n').collect::<Vec<_>>();
+        let mut at = 0;
+        let mut new = Vec::new();
         for (mark, line) in changes.split_terminator('\n').map(|line| line.split_at(1)) {
             match mark {
                 "@" => {
@@ -147,7 +151,8 @@ mod tests {
             )
         };
         let item = |number: u8| format!("\n      - listitem [ref=e{number}]:\n        - text: Item {number}");
-        let (old, new) = (page(&(item(5) + &item(6) + &item(7)), 3), page(&(item(6) + &item(7)), 2));
+        let old = page(&(item(5) + &item(6) + &item(7)), 3);
+        let new = page(&(item(6) + &item(7)), 2);
         let expected = [
             "@@ 9",
             " - main [ref=e1]:",

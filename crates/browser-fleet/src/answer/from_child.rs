@@ -82,7 +82,8 @@ impl ChildCall {
 
     /// If `line` names a file that the child wrote, redacts that as our own files are, and adds it to the answer.
     fn take_file(&self, answer: &mut Answer, title: Title, line: &str) -> Result<()> {
-        let (files, redactor) = (&self.caller.files, &self.caller.redactor);
+        let files = &self.caller.files;
+        let redactor = &self.caller.redactor;
         if let Some(download) = self.download_in(line).filter(|_| title == Title::Events) {
             answer.files.push(download);
             return Ok(());

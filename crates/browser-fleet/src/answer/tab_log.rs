@@ -65,8 +65,8 @@ pub(crate) fn tab_rows(headers: &[(Header, bool)]) -> Vec<Line> {
         return vec![Line::own("No open tabs. Navigate to a URL to create one.")];
     }
     let row = |(index, (tab, _)): (usize, &(Header, bool))| {
-        let (current, crashed) =
-            (if tab.is_current { " (current)" } else { "" }, if tab.is_crashed { " [crashed]" } else { "" });
+        let current = if tab.is_current { " (current)" } else { "" };
+        let crashed = if tab.is_crashed { " [crashed]" } else { "" };
         let context =
             tab.isolated_context.as_ref().map(|name| format!(" [isolatedContext: {name}]")).unwrap_or_default();
         Line::labelled(format!("- {index}:{current} "), format!("[{}]({}){crashed}{context}", tab.title, tab.url))

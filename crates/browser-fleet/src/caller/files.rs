@@ -46,7 +46,8 @@ pub(crate) struct Files {
 
 impl Files {
     pub fn new(settings: &Settings, workspace: Option<PathBuf>, grants: Grants) -> Self {
-        let (config, workspace) = (&settings.config, workspace.unwrap_or_else(|| settings.workspace.clone()));
+        let config = &settings.config;
+        let workspace = workspace.unwrap_or_else(|| settings.workspace.clone());
         let output = config.output_dir.clone().unwrap_or_else(|| {
             // Desktop clients start their servers in `/`.
             let writable = workspace.parent().is_some() && forge_system::is_writable(&workspace);
@@ -81,7 +82,9 @@ impl Files {
         let holds = |root: &PathBuf| real_path(root, MAX_LINK_HOPS).is_ok_and(|root| real.starts_with(root));
         if !self.unrestricted && !self.named.contains(&path) && ![&self.output, &self.workspace].into_iter().any(holds)
         {
-            let (path, output, workspace) = (path.display(), self.output.display(), self.workspace.display());
+            let path = path.display();
+            let output = self.output.display();
+            let workspace = self.workspace.display();
             return Err(Error::Refused(format!(
                 "File access denied: {path} is outside allowed roots. Allowed roots: {output}, {workspace}"
             )));

@@ -101,7 +101,8 @@ impl Secret {
 
     /// Whether `place`, which spells these `units`, is the secret and not a coincidence.
     fn is_enough(&self, text: &str, place: Range<usize>, units: Range<usize>) -> bool {
-        let (before, after) = (&text[..place.start], &text[place.end..]);
+        let before = &text[..place.start];
+        let after = &text[place.end..];
         let least = |is_in_word: bool| if is_in_word { LEAST_PIECE } else { LEAST_WORD };
         match (units.start == 0, units.end == self.units.len()) {
             (true, true) => true,

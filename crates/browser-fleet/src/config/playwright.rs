@@ -39,7 +39,8 @@ impl BrowserConfig {
 
     /// The first key that is set and that only the `playwright` engine can honour.
     pub fn key_beyond_native(&self) -> Option<&'static str> {
-        let (launch, context) = (&self.launch_options, &self.context_options);
+        let launch = &self.launch_options;
+        let context = &self.context_options;
         let keys = [
             ("browser.browserName", self.browser_name != BrowserName::Chromium),
             ("browser.remoteEndpoint", self.remote_endpoint.is_some()),

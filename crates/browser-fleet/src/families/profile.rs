@@ -44,10 +44,12 @@ impl Steps for Measuring<'_> {
     }
 
     async fn perform(&mut self, index: usize) -> Result<()> {
-        let (Self { browser, session, call, .. }, caller) = (&*self, self.browser.caller);
+        let Self { browser, session, call, .. } = &*self;
+        let caller = self.browser.caller;
         if index == 0 || index == self.last() {
             let opened = browser.open(session, Landing::AsBefore).await?;
-            let (engine, call) = (opened.engine(), *call);
+            let engine = opened.engine();
+            let call = *call;
             match self.profiling.take() {
                 Some(begun) => {
                     self.report = opened.run(caller, Effect::Looks, profile::end(engine, call, begun)).await?

@@ -136,7 +136,8 @@ async fn create(
             "An isolated session has no profile. Leave out \"profile\", or use another profileMode.",
         ));
     }
-    (record.browser_type, record.headless) = (options.browser_type, options.headless);
+    record.browser_type = options.browser_type;
+    record.headless = options.headless;
     record.executable_path = options.executable_path.map(|path| caller.files.workspace.join(path));
     let parse =
         |json| Policy::parse(&json!(json).to_string()).map_err(|fault| Error::Argument(format!("policy: {fault}")));

@@ -27,7 +27,8 @@ pub(crate) fn fits_address(pattern: &str, address: &str) -> bool {
     let origin = if pattern.starts_with('/') { "" } else { &url[..Position::BeforePath] };
     let whole = format!("{origin}{}", route_of(&url));
     let parts = |text: &str| Vec::from_iter(text.trim_end_matches('/').split('/').map(str::to_owned));
-    let (wanted, found) = (parts(pattern), parts(&whole));
+    let wanted = parts(pattern);
+    let found = parts(&whole);
     wanted.len() == found.len() && wanted.iter().zip(&found).all(|(wanted, found)| fits(wanted, found))
 }
 

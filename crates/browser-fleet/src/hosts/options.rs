@@ -43,7 +43,8 @@ impl Source {
         if config.launch_options.channel.as_deref().is_some_and(|channel| channel.starts_with("msedge")) {
             remote.capabilities.entry("browserName").or_insert("MicrosoftEdge".into());
         }
-        let (launch, connect_timeout) = (portable_launch(config), connect_timeout(config));
+        let launch = portable_launch(config);
+        let connect_timeout = connect_timeout(config);
         Source::Remote(Box::new(RemoteSource { remote, launch, connect_timeout, trust: settings.trust.clone() }))
     }
 }

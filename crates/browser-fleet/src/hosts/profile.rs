@@ -80,7 +80,8 @@ impl ProfileKeeper {
 
     /// Writes the jar down if it has changed.
     pub async fn checkpoint(&self) -> Result<()> {
-        let (mut written, jar) = (self.written.lock().await, self.group.jar());
+        let mut written = self.written.lock().await;
+        let jar = self.group.jar();
         let revision = jar.revision();
         if written.is_some_and(|written| written != revision) {
             self.write(jar, false).await?;

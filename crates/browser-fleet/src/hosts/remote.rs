@@ -75,7 +75,8 @@ impl RemoteSource {
 
     /// Each host starts at another endpoint, and goes on to the next if that fails.
     async fn connect_in_turn(&self, number: usize) -> Result<(Browser, RemoteBrowser)> {
-        let (endpoints, mut failures) = (&self.remote.endpoints, Vec::new());
+        let endpoints = &self.remote.endpoints;
+        let mut failures = Vec::new();
         for listed in endpoints.iter().cycle().skip(number).take(endpoints.len()) {
             let endpoint =
                 Endpoint::at(listed.url(), listed.headers(&self.remote.headers), &self.trust, self.connect_timeout)?;

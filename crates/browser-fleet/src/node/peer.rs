@@ -61,7 +61,8 @@ impl Peer {
     /// What is sent waits until [`serve`](Self::serve).
     pub fn new() -> Self {
         let (outgoing, queue) = mpsc::unbounded_channel();
-        let (queue, closed) = (Mutex::new(Some(queue)), CancellationToken::new());
+        let queue = Mutex::new(Some(queue));
+        let closed = CancellationToken::new();
         Self(Arc::new(Shared { outgoing, queue, requests: Mutex::default(), closed }))
     }
 
@@ -72,7 +73,8 @@ impl Peer {
         mut writer: impl AsyncWrite + Send + Unpin + 'static,
         handle: impl Fn(&Peer, Value) + Send + Sync + 'static,
     ) {
-        let (peer, mut queue) = (self.clone(), self.0.queue.lock().take().expect("a peer is served once"));
+        let peer = self.clone();
+        let mut queue = self.0.queue.lock().take().expect("a peer is served once");
         tokio::spawn(async move {
             let write = async {
                 while let Some(message) = queue.recv().await

@@ -97,7 +97,8 @@ impl Process {
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take(), child.id());
         let (Some(input), Some(output), Some(mut errors), Some(pid)) = pipes else { unreachable!("it just started") };
         peer.serve(output, input, handle);
-        let (kill, exited) = (CancellationToken::new(), CancellationToken::new());
+        let kill = CancellationToken::new();
+        let exited = CancellationToken::new();
         let process = Self { pid, peer, errors: Arc::default(), kill: kill.clone(), exited: exited.clone() };
 
         let kept = process.errors.clone();

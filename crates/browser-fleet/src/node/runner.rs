@@ -55,7 +55,8 @@ impl Runner {
         scratch: &Path,
     ) -> Result<Self> {
         let core = find_package(&caller.settings, "playwright-core")?;
-        let (scratch_folder, peer) = (ScratchFolder::new(scratch)?, Peer::new());
+        let scratch_folder = ScratchFolder::new(scratch)?;
+        let peer = Peer::new();
         let mut command = Process::command("node", caller);
         let is_fenced = group.options().gate.is_some();
         if is_fenced {
@@ -63,7 +64,8 @@ impl Runner {
             command.args(permissions(caller, &own).await?).envs(["TMPDIR", "TEMP"].map(|name| (name, &own)));
         }
         command.arg(scratch_folder.join("runner.mjs"));
-        let (to_runner, folder) = (peer.clone(), scratch_folder.join(""));
+        let to_runner = peer.clone();
+        let folder = scratch_folder.join("");
         let proxy = CdpProxy::new(group, folder.clone(), move |message| to_runner.notify("cdp", message));
         let state = Arc::<Mutex<RunnerState>>::default();
         let handle = handler(proxy.clone(), group.clone(), state.clone());
@@ -74,7 +76,8 @@ impl Runner {
             group: group.clone(),
         };
 
-        let (options, context) = (group.options(), &config.context_options);
+        let options = group.options();
+        let context = &config.context_options;
         let headers = options.extra_headers.iter().map(|(name, value)| json!({ "name": name, "value": value }));
         let setup = json!({
             "core": core,
@@ -162,7 +165,8 @@ impl Runner {
         params: Value,
         caller: &Caller,
     ) -> impl Future<Output = Result<Value>> + Send + use<> {
-        let (runner, limit) = (self.clone(), call_limit(&caller.config().timeouts));
+        let runner = self.clone();
+        let limit = call_limit(&caller.config().timeouts);
         let request = self.process.peer.request(method, params, limit);
         async move {
             match request.await {
@@ -188,7 +192,8 @@ impl Runner {
     ) -> impl Future<Output = Result<Value>> + Send + use<> {
         params["current"] = page.id().into();
         params["tabs"] = self.group.pages().iter().map(describe).collect();
-        let (call, page) = (self.call(method, params, caller), page.clone());
+        let call = self.call(method, params, caller);
+        let page = page.clone();
         async move {
             let lost = async {
                 let end = page.ended().await;
@@ -243,7 +248,8 @@ fn handler(proxy: CdpProxy, group: PageGroup, state: Arc<Mutex<RunnerState>>) ->
                 state.lock().end = Some("a snippet closed its context or browser, which leaves the tabs open".into());
             }
             "locate" => {
-                let (peer, page) = (peer.clone(), group.pages().into_iter().find(|page| params["target"] == page.id()));
+                let peer = peer.clone();
+                let page = group.pages().into_iter().find(|page| params["target"] == page.id());
                 tokio::spawn(async move {
                     let target = match page.zip(params["ref"].as_str()) {
                         Some((page, name)) => page.target(name, "javascript").await.ok(),

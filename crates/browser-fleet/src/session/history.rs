@@ -73,8 +73,10 @@ impl History {
         let subject = self.fit_to_show(subject.filter(|_| failure.is_some()), caller).await;
         let reason = self.fit_to_show(failure, caller).await;
         self.edit(id, |call| {
-            (call.outcome, call.milliseconds) = (outcome, milliseconds);
-            (call.subject, call.reason) = (subject, reason);
+            call.outcome = outcome;
+            call.milliseconds = milliseconds;
+            call.subject = subject;
+            call.reason = reason;
         });
         answer
     }
@@ -82,7 +84,10 @@ impl History {
     /// Notes a call that was turned down before it reached a session. The reason has no secret in it.
     pub fn add_refusal(&self, slot: &str, tool: &str, reason: &str) {
         let id = self.begin(slot, tool, Typed::default());
-        self.edit(id, |call| (call.outcome, call.reason) = (Outcome::Refused, Some(digest(reason))));
+        self.edit(id, |call| {
+            call.outcome = Outcome::Refused;
+            call.reason = Some(digest(reason));
+        });
     }
 
     /// Newest first.

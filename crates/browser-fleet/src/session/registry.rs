@@ -61,7 +61,8 @@ enum Key {
 }
 
 fn key_of(record: &Record) -> Key {
-    let (project, creator) = (record.project.clone(), record.creator.clone());
+    let project = record.project.clone();
+    let creator = record.creator.clone();
     match record.kind {
         Kind::Default => Key::Default(
             project,
@@ -237,13 +238,15 @@ impl Registry {
     }
 
     fn default_of(&self, caller: &Caller) -> Result<Arc<Session>> {
-        let (settings, browser) = (&caller.settings, &caller.config().browser);
+        let settings = &caller.settings;
+        let browser = &caller.config().browser;
         let mut record = Record::new(Kind::Default, &caller.slot.name, &caller.slot, &settings.client_id);
         record.follow_engine(browser);
         // A token's policy must not come to hold for everybody else.
         if caller.config().shared_browser_context && caller.slot.policy.is_none() {
             record.creator = format!("{SHARED_SLOT}-{:.10}", settings.client_id);
-            (record.name, record.ends_with) = (record.creator.clone(), Some(settings.client_id.clone()));
+            record.name = record.creator.clone();
+            record.ends_with = Some(settings.client_id.clone());
         }
         let mut earlier = None;
         if !browser.isolated {
@@ -300,7 +303,8 @@ impl Registry {
             let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, "");
             record.follow_engine(&caller.config().browser);
             // Nobody here created it, so only a lead may discard it.
-            (record.creator, record.state_file) = (String::new(), Some(path.to_owned()));
+            record.creator = String::new();
+            record.state_file = Some(path.to_owned());
             self.insert(record, Inactive::Closed).ok()
         };
         files.filter(|path| adopt(path).is_some()).count() > 0

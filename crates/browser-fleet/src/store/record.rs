@@ -238,7 +238,9 @@ impl Record {
         }
         let launch = &mut config.launch_options;
         if config.browser_name != self.browser_name {
-            (config.browser_name, launch.channel, launch.executable_path) = (self.browser_name, None, None);
+            config.browser_name = self.browser_name;
+            launch.channel = None;
+            launch.executable_path = None;
         }
         if let Some(browser) = self.browser_type {
             launch.channel = serde_json::json!(browser).as_str().map(str::to_owned);

@@ -62,7 +62,9 @@ fn check_size(path: &Path, bytes: u64) -> Result<()> {
     if bytes <= MAX_STATE_BYTES {
         return Ok(());
     }
-    let (path, most, size) = (path.display(), MAX_STATE_BYTES >> 20, bytes.div_ceil(1 << 20));
+    let path = path.display();
+    let most = MAX_STATE_BYTES >> 20;
+    let size = bytes.div_ceil(1 << 20);
     Err(Error::Refused(format!("A session's state is at most {most} MiB, and that of {path} is {size} MiB.")))
 }
 
@@ -142,7 +144,9 @@ mod tests {
     prop_compose! {
         fn cookie()(name in ".*", value in ".*", expires in prop_oneof![Just(-1.0), 0.0..4e9], flags in any::<[bool; 2]>(), partition in any::<Option<(String, bool)>>()) -> Cookie {
             let (partition_key, has_cross_site_ancestor) = partition.unzip();
-            let (domain, path, same_site) = (".shop.example".into(), "/".into(), flags[0].then(|| "Strict".into()));
+            let domain = ".shop.example".into();
+            let path = "/".into();
+            let same_site = flags[0].then(|| "Strict".into());
             Cookie { name, value, url: None, domain, path, expires, http_only: flags[0], secure: flags[1], same_site, partition_key, has_cross_site_ancestor }
         }
     }
@@ -174,7 +178,8 @@ mod tests {
         #[test]
         fn a_file_cut_off_anywhere_is_set_aside(state in saved(), cut in any::<prop::sample::Index>()) {
             let folder = tempfile::tempdir().unwrap();
-            let (path, bytes) = (folder.path().join("state.json"), serde_json::to_vec(&state).unwrap());
+            let path = folder.path().join("state.json");
+            let bytes = serde_json::to_vec(&state).unwrap();
             let kept = &bytes[..cut.index(bytes.len())];
             fs::write(&path, kept).unwrap();
             prop_assert!(loaded(Saved::read(&path, None)).unwrap_err().to_string().contains("set aside"));
@@ -186,7 +191,8 @@ mod tests {
     #[test]
     fn a_state_over_the_limit_leaves_the_last_good_file() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, mut state) = (folder.path().join("state.json"), Saved::default());
+        let path = folder.path().join("state.json");
+        let mut state = Saved::default();
         state.write(&path, None).unwrap();
         state.forge.visited = vec!["x".repeat(MAX_STATE_BYTES as usize)];
         assert!(state.write(&path, None).unwrap_err().to_string().contains("at most 128 MiB"));

@@ -53,7 +53,8 @@ pub(super) async fn report(cx: &mut Context<'_>, Annotation { words, marks, is_d
 
 /// A PNG of the viewport with the marks on it, and the snapshot.
 async fn capture(cx: &Context<'_>, page: &Page, marks: &[Mark]) -> Result<(Vec<u8>, String)> {
-    let (area, format) = (ScreenshotArea::Viewport, ImageFormat::Png);
+    let area = ScreenshotArea::Viewport;
+    let format = ImageFormat::Png;
     page.show_marks(marks).await?;
     let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
     let shot = page.screenshot(options, cx.timeouts().action()).await;

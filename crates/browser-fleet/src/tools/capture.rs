@@ -36,7 +36,8 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
     if full_page == Some(true) && target.as_ref().is_some_and(|target| !target.is_empty()) {
         return Err(Error::refused("fullPage cannot be used with element screenshots."));
     }
-    let (target, filename) = (cx.optional_target(&page, target).await?, filename.filter(|name| !name.is_empty()));
+    let target = cx.optional_target(&page, target).await?;
+    let filename = filename.filter(|name| !name.is_empty());
     let format = r#type.or(filename.as_deref().and_then(format_of)).unwrap_or_default();
     let (area, label) = match &target {
         Some(target) => {

@@ -49,7 +49,8 @@ fn note_if_shared(cx: &Context<'_>) {
 }
 
 pub(super) async fn list(cx: &mut Context<'_>, List { domain, path }: List) -> Result<()> {
-    let (domain, path) = (domain.unwrap_or_default(), path.unwrap_or_default());
+    let domain = domain.unwrap_or_default();
+    let path = path.unwrap_or_default();
     let cookies = cx.live.current_group().cookies().await?;
     let is_listed = |cookie: &&Cookie| {
         if cx.caller.follows(Upstream::V0_0_86) {

@@ -80,7 +80,9 @@ fn report(query: &str, lines: &[String], matches: &[usize], most: Option<usize>)
 
 /// The expression as JavaScript prints it.
 fn as_literal(source: &str, flags: &str) -> String {
-    let (mut shown, mut escaped, mut in_class) = (String::new(), false, false);
+    let mut shown = String::new();
+    let mut escaped = false;
+    let mut in_class = false;
     for c in source.chars() {
         if !escaped {
             shown.extend((c == '/' && !in_class).then_some('\\'));
@@ -95,7 +97,8 @@ fn as_literal(source: &str, flags: &str) -> String {
 /// Each run of matches with its margins, under the lines that it is nested in.
 fn excerpts(lines: &[String], matches: &[usize]) -> Vec<String> {
     let indent = |index: usize| lines[index].len() - lines[index].trim_start().len();
-    let (mut parents, mut open) = (Vec::with_capacity(lines.len()), Vec::<usize>::new());
+    let mut parents = Vec::with_capacity(lines.len());
+    let mut open = Vec::<usize>::new();
     for index in 0..lines.len() {
         open.truncate(open.partition_point(|outer| indent(*outer) < indent(index)));
         parents.push(open.last().copied());
@@ -106,7 +109,8 @@ fn excerpts(lines: &[String], matches: &[usize]) -> Vec<String> {
 
     let runs = matches.chunk_by(|earlier, later| later - earlier <= 2 * MARGIN + 1);
     runs.map(|run| {
-        let (first, last) = (run[0].saturating_sub(MARGIN), (run[run.len() - 1] + MARGIN).min(lines.len() - 1));
+        let first = run[0].saturating_sub(MARGIN);
+        let last = (run[run.len() - 1] + MARGIN).min(lines.len() - 1);
         let mut shown: Vec<usize> = lineage(first).collect();
         shown.reverse();
         shown.extend(first + 1..=last);

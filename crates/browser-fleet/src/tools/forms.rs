@@ -32,8 +32,9 @@ arguments! {
 
 pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<()> {
     let (page, target) = cx.page_and_target(&arguments.target).await?;
-    let (submit, slowly, limit) =
-        (arguments.submit == Some(true), arguments.slowly == Some(true), cx.timeouts().action());
+    let submit = arguments.submit == Some(true);
+    let slowly = arguments.slowly == Some(true);
+    let limit = cx.timeouts().action();
     let entry = Entry::of(&arguments.text, cx.session, cx.caller)?;
     let shown = entry.shown();
     if slowly {
@@ -81,7 +82,8 @@ pub(super) async fn press_key(cx: &mut Context<'_>, PressKey { key }: PressKey) 
 }
 
 pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillForm) -> Result<()> {
-    let (page, limit) = (cx.page().await?, cx.timeouts().action());
+    let page = cx.page().await?;
+    let limit = cx.timeouts().action();
     let is_lean = cx.is_lean();
     for (index, Field { target, r#type, value }) in fields.iter().enumerate() {
         let target = cx.target(&page, target).await?;
@@ -90,7 +92,8 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
             Control::Textbox | Control::Slider => {
                 let entry = Entry::of(value, cx.session, cx.caller)?;
                 cx.step(Step::Fill(&target.code, entry.shown()));
-                let (page, target) = (&page, &target);
+                let page = &page;
+                let target = &target;
                 async move { entry.fill(page, target, limit).await }.boxed()
             }
             Control::Checkbox | Control::Radio => {

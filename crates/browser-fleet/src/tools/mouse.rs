@@ -71,7 +71,8 @@ pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_x, start_y, end_x, e
 }
 
 pub(super) async fn button<const DOWN: bool>(cx: &mut Context<'_>, WithButton { button }: WithButton) -> Result<()> {
-    let (page, way) = (cx.page().await?, if DOWN { "down" } else { "up" });
+    let page = cx.page().await?;
+    let way = if DOWN { "down" } else { "up" };
     cx.code(format!(
         "// Press mouse {way}\nawait page.mouse.{way}({});",
         given(json!({ "button": button })).unwrap_or_default()

@@ -65,7 +65,9 @@ impl Pattern {
 
 /// Escapes what JavaScript reads as a plain character and Rust's dialect does not.
 fn from_javascript(source: &str) -> String {
-    let (mut out, mut in_class, mut rest) = (String::new(), false, source.chars());
+    let mut out = String::new();
+    let mut in_class = false;
+    let mut rest = source.chars();
     while let Some(c) = rest.next() {
         let is_repetition = || {
             rest.as_str().split_once('}').is_some_and(|(counts, _)| {

@@ -91,7 +91,8 @@ pub(super) async fn start_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()
     if cx.live.runners().iter().any(|runner| runner.state().trace.is_some()) {
         return Err(browser_driver::Error::Refused("Tracing has been already started".into()).into());
     }
-    let (files, chosen) = (&cx.caller.files, &cx.live.config.launch_options.traces_dir);
+    let files = &cx.caller.files;
+    let chosen = &cx.live.config.launch_options.traces_dir;
     let folder = chosen.as_ref().map_or_else(|| files.output.join("traces"), |folder| files.workspace.join(folder));
     let claimed = folder.clone();
     let name = off_thread(move || claim_trace_name(&claimed)).await?;
@@ -210,7 +211,8 @@ impl Context<'_> {
     }
 
     async fn link_trace(&mut self, title: &str, folder: &Path, name: &str) {
-        let (trace, network) = (format!("{name}.trace"), format!("{name}.network"));
+        let trace = format!("{name}.trace");
+        let network = format!("{name}.network");
         for (title, file) in [(title, trace.as_str()), ("Network log", &network), ("Resources", "resources")] {
             let path = folder.join(file);
             self.result(Line::own(format!("- [{title}]({})", self.caller.files.show(&path))));

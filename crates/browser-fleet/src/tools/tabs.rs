@@ -113,7 +113,8 @@ fn side(name: &str, pixels: f64) -> browser_driver::Result<u32> {
 
 pub(super) async fn resize(cx: &mut Context<'_>, Resize { width, height }: Resize) -> Result<()> {
     let page = cx.page().await?;
-    let (width, height) = (side("width", width)?, side("height", height)?);
+    let width = side("width", width)?;
+    let height = side("height", height)?;
     cx.code(format!("await page.setViewportSize({{ width: {width}, height: {height} }});"));
     cx.act_briefly(&page, page.set_viewport(Size { width, height })).await.map(drop)
 }

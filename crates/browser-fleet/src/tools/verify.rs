@@ -47,7 +47,8 @@ pub(super) async fn text_visible(cx: &mut Context<'_>, ByText { text }: ByText) 
 
 pub(super) async fn list_visible(cx: &mut Context<'_>, List { target, items }: List) -> Result<()> {
     let page = cx.page().await?;
-    let (list, mut yaml) = (cx.target(&page, &target).await?, "- list:".to_owned());
+    let list = cx.target(&page, &target).await?;
+    let mut yaml = "- list:".to_owned();
     for item in items {
         let entry = page.text_within(&list, &item).await?;
         if page.count(&entry).await? == 0 {

@@ -34,7 +34,9 @@ impl Clip {
         };
         let Some(mut picture) = first else { return self.ffmpeg.blank(&self.file, self.size, self.fps).await };
         let mut encoder = self.ffmpeg.encoder(&self.file, self.size, self.fps).await?;
-        let (start, fps, mut frame) = (Instant::now(), f64::from(self.fps), 0);
+        let start = Instant::now();
+        let fps = f64::from(self.fps);
+        let mut frame = 0;
         loop {
             encoder.show(frame, &picture.jpeg).await?;
             // Of the pictures that come within one frame, the newest counts.

@@ -136,7 +136,8 @@ impl Recording {
         }
         let file = numbered(&self.first_file, self.takes.len());
         let clip = Clip { ffmpeg: self.ffmpeg.clone(), file: file.clone(), size: self.size, fps: self.fps };
-        let (watcher, cut) = (page.watch(self.size), self.cut.clone());
+        let watcher = page.watch(self.size);
+        let cut = self.cut.clone();
         let is_first = self.takes.is_empty();
         let task = tokio::spawn(async move {
             // Only the first name was checked, so a later one must not lead elsewhere through a link.

@@ -73,7 +73,10 @@ impl Comparison {
         for (is_equal, old_length, new_length) in lengths {
             let (old, new) = runs.last().map_or((0, 0), |(_, old, new)| (old.end, new.end));
             match runs.last_mut().filter(|(was_equal, ..)| *was_equal == is_equal) {
-                Some((_, old, new)) => (old.end, new.end) = (old.end + old_length, new.end + new_length),
+                Some((_, old, new)) => {
+                    old.end += old_length;
+                    new.end += new_length;
+                }
                 None => runs.push((is_equal, old..old + old_length, new..new + new_length)),
             }
         }
@@ -87,7 +90,8 @@ impl Comparison {
         let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(is_shared).count();
         // The line before stays, to place an addition by.
         let start = start.saturating_sub(1);
-        let (old, new) = (&old[start..old.len() - end], &new[start..new.len() - end]);
+        let old = &old[start..old.len() - end];
+        let new = &new[start..new.len() - end];
 
         let keys = |nodes: Nodes<'_>| nodes.iter().map(|node| node.key).collect::<Vec<_>>();
         let mut changes = Vec::new();
@@ -143,7 +147,8 @@ impl Comparison {
         let texts = |nodes: Nodes<'a>| nodes.iter().map(|node| node.text.as_str()).collect::<Vec<_>>();
         let mut changes = Vec::new();
         for (is_equal, gone, come) in self.align(&texts(old), &texts(new)) {
-            let (gone, come) = (&old[gone], &new[come]);
+            let gone = &old[gone];
+            let come = &new[come];
             if is_equal {
                 changes.extend(gone.iter().zip(come).filter_map(|(old, new)| self.pair(old, new)));
             } else {

@@ -105,7 +105,8 @@ impl Folds {
     /// Forgets the oldest folds, as far as the limits ask. Those of the newest sheet stay.
     pub fn trim(&mut self) {
         let mut sheets = HashMap::new();
-        let (mut rows, mut passages) = (0, 0);
+        let mut rows = 0;
+        let mut passages = 0;
         let first_unheld = self.by_id.iter().rev().enumerate().find(|(count, (_, fold))| {
             match fold {
                 Fold::Lines(Lines { sheet, .. }) if sheets.insert(Arc::as_ptr(sheet), ()).is_none() => {

@@ -165,7 +165,8 @@ impl Sheet {
 
     /// What and how much a range holds.
     pub fn summary(&self, range: &Range<usize>) -> String {
-        let (start, end) = (self.before(range.start), self.before(range.end));
+        let start = self.before(range.start);
+        let end = self.before(range.end);
         let leaves = (end.leaves - start.leaves).max(1);
         let counts = NOUNS.iter().enumerate().map(|(at, (_, noun))| (end.by_noun[at] - start.by_noun[at], *noun));
         let (count, noun) = counts.max().filter(|(count, _)| count * 4 >= leaves * 3).unwrap_or((leaves, "lines"));

@@ -143,7 +143,8 @@ impl Forwarded {
         forwarded.tool.clone_from(&self.spec.name);
         forwarded.wait = if call.link_round == LinkRound::Declined { Some(Duration::ZERO) } else { wait };
         forwarded.returns_link = call.link_round == LinkRound::Due;
-        (forwarded.records_steps, forwarded.keeps_requests) = (call.records_steps, call.keeps_requests);
+        forwarded.records_steps = call.records_steps;
+        forwarded.keeps_requests = call.keeps_requests;
         Ok(forwarded)
     }
 }

@@ -55,7 +55,8 @@ fn write<W: AsyncWrite + Send + Unpin, M: Serialize>(
     output: &Arc<Mutex<W>>,
     message: &M,
 ) -> impl Future<Output = io::Result<()>> + Send + use<W, M> {
-    let (output, line) = (output.clone(), serde_json::to_vec(message));
+    let output = output.clone();
+    let line = serde_json::to_vec(message);
     async move {
         let mut line = line?;
         line.push(b'\n');

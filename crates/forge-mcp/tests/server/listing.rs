@@ -90,8 +90,8 @@ fn shape(schema: &Value) -> String {
 
 #[tokio::test]
 async fn our_own_tools_keep_their_schemas() {
-    let (tools, upstreams) =
-        (served(McpServerBuilder::new().family(Family::Sessions).family(Family::Instances)).await, captured(|_| true));
+    let tools = served(McpServerBuilder::new().family(Family::Sessions).family(Family::Instances)).await;
+    let upstreams = captured(|_| true);
     let ours = tools.iter().filter(|tool| !upstreams.iter().any(|theirs| theirs["name"] == tool["name"]));
     let line = |tool: &Value| {
         let mark = if tool["annotations"]["readOnlyHint"] == true { " (read-only)" } else { "" };
@@ -103,7 +103,8 @@ async fn our_own_tools_keep_their_schemas() {
 #[tokio::test]
 async fn portable_schemas_lose_three_keywords_and_no_argument() {
     let all = || Family::ALL.iter().copied().fold(everything(), McpServerBuilder::family);
-    let (exact, portable) = (served(all()).await, served(all().portable_schemas(true)).await);
+    let exact = served(all()).await;
+    let portable = served(all().portable_schemas(true)).await;
     for keyword in ["\"$schema\"", "\"propertyNames\"", "\"additionalProperties\""] {
         let has_it = |tools: &[Value]| tools.iter().any(|tool| tool.to_string().contains(keyword));
         assert!(has_it(&exact) && !has_it(&portable), "{keyword}");

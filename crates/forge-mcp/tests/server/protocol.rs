@@ -42,7 +42,8 @@ async fn the_stateless_revision_needs_no_initialize() {
 #[tokio::test]
 async fn a_stateless_client_hears_of_offered_tools_on_its_subscription() {
     let (server, fake) = with_fake(McpServerBuilder::new());
-    let (mut listener, mut caller) = (Client::connect(&server, worker()), Client::connect(&server, worker()));
+    let mut listener = Client::connect(&server, worker());
+    let mut caller = Client::connect(&server, worker());
     listener.request("tools/list", json!({ "_meta": stateless() })).await;
     listener
         .begin("subscriptions/listen", json!({ "notifications": { "toolsListChanged": true }, "_meta": stateless() }))

@@ -49,7 +49,9 @@ pub struct Client {
 impl Client {
     /// A client that has said nothing yet.
     pub fn connect(server: &McpServer, slot: SessionSlot) -> Self {
-        let ((input, its_input), (output, its_output), server) = (duplex(1 << 16), duplex(1 << 16), server.clone());
+        let (input, its_input) = duplex(1 << 16);
+        let (output, its_output) = duplex(1 << 16);
+        let server = server.clone();
         tokio::spawn(async move { server.serve(slot, its_input, its_output).await.unwrap() });
         Self { input, output: BufReader::new(output).lines(), last_id: 0, unasked: Vec::new(), roots: json!([]) }
     }

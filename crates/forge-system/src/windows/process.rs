@@ -45,7 +45,8 @@ impl ProcessTree {
         // SAFETY: the job is new and ours, and `limits` has that size.
         unsafe {
             let job = owned(CreateJobObjectW(ptr::null(), ptr::null()))?;
-            let (given, size) = ((&raw const limits).cast(), size_of_val(&limits) as u32);
+            let given = (&raw const limits).cast();
+            let size = size_of_val(&limits) as u32;
             check(SetInformationJobObject(job.as_raw_handle(), JobObjectExtendedLimitInformation, given, size))?;
             Ok(Self(job))
         }

@@ -77,8 +77,10 @@ export function isOnScreen({ x, y, width = 0, height = 0 }) {
 export function pointInView(element) {
   const screen = screenBox();
   for (const rect of measurable(element).getClientRects()) {
-    const [left, right] = [Math.max(rect.left, screen.x), Math.min(rect.right, screen.x + screen.width)];
-    const [top, bottom] = [Math.max(rect.top, screen.y), Math.min(rect.bottom, screen.y + screen.height)];
+    const left = Math.max(rect.left, screen.x);
+    const right = Math.min(rect.right, screen.x + screen.width);
+    const top = Math.max(rect.top, screen.y);
+    const bottom = Math.min(rect.bottom, screen.y + screen.height);
     if (right > left && (right - left) * (bottom - top) > 0.99) return { x: (left + right) / 2, y: (top + bottom) / 2 };
   }
   return null;

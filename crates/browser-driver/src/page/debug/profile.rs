@@ -127,7 +127,8 @@ impl Page {
     pub async fn begin_profile(&self, throttling: Throttling) -> Result<Profiling> {
         let turn = self.group().browser().turn_to_trace().await;
         let (commits, first_request) = self.update(|state| {
-            (state.debugging.trace, state.network.notes_callers) = (None, true);
+            state.debugging.trace = None;
+            state.network.notes_callers = true;
             (state.frames.main().commits, state.network.mark())
         });
         let profiling = Profiling { page: self.clone(), commits, first_request, turn: Some(turn) };

@@ -224,7 +224,8 @@ fn sample(events: &[Event], profile: &Event, tasks: &mut [Task]) -> HashMap<u64,
         let added = chunk["cpuProfile"].list("nodes").iter();
         nodes.extend(added.filter_map(|node| Some((node["id"].as_u64()?, node.clone()))));
         for (node, delta) in chunk["cpuProfile"].list("samples").iter().zip(chunk.list("timeDeltas")) {
-            let (node, before) = (node.as_u64().unwrap_or_default(), time);
+            let node = node.as_u64().unwrap_or_default();
+            let before = time;
             time += delta.as_f64().unwrap_or_default();
             let Some(task) = tasks.get_mut(tasks.partition_point(|task| task.end < time)) else { continue };
             let micros = time - before.max(task.start);

@@ -150,7 +150,8 @@ fn configuration(caller: &Caller, config: &BrowserConfig, storage: &Storage, kee
         browser[section]["proxy"] = without_nulls(json!(proxy));
     }
 
-    let (launch, ours) = (&mut browser["launchOptions"], &config.launch_options);
+    let launch = &mut browser["launchOptions"];
+    let ours = &config.launch_options;
     launch["headless"] = config.is_headless().into();
     launch["channel"] = json!(ours.channel);
     launch["executablePath"] = json!(ours.executable_path);

@@ -126,7 +126,8 @@ impl ChildProcess {
     /// The definitions of its tools, which are asked for again once it says that they have changed.
     pub async fn tools(&self) -> Result<Vec<Value>, Failure> {
         if self.tools_are_stale.swap(false, Ordering::Relaxed) {
-            let (mut tools, mut params) = (Vec::new(), json!({}));
+            let mut tools = Vec::new();
+            let mut params = json!({});
             for _ in 0..MAX_TOOL_PAGES {
                 let page = self.process.peer.request("tools/list", params, CLOSE_LIMIT).await?;
                 tools.extend(page["tools"].as_array().into_iter().flatten().cloned());

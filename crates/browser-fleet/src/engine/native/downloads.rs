@@ -111,7 +111,8 @@ impl GroupObserver for Observer {
 }
 
 async fn save(download: &Download, files: Files) -> Result<PathBuf> {
-    let (staged, name) = (download.finished().await?, download.suggested_name.clone());
+    let staged = download.finished().await?;
+    let name = download.suggested_name.clone();
     off_thread(move || {
         let (path, _) = files.create_new(|attempt| safe_name(&name, attempt))?;
         move_file(&staged, &path).map_err(Error::file("write", &path))?;

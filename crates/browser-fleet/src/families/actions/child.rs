@@ -31,7 +31,8 @@ pub(super) async fn run(child: &Child, step: &Step, caller: &Caller) -> Result<V
 
 /// Has `run-action.js` carry out `action`, which reaches it as data.
 pub(super) async fn call(child: &Child, action: Value, caller: &Caller) -> Result<Value> {
-    let (source, argument) = (RUN_ACTION.replace("export ", ""), json!(action.to_string()));
+    let source = RUN_ACTION.replace("export ", "");
+    let argument = json!(action.to_string());
     let mut code =
         format!("page => {{\n{source}\nreturn page.forgeAction = runAction(page, JSON.parse({argument})); }}");
     for _ in 0..MAX_INTERRUPTIONS {

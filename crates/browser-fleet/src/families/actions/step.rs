@@ -77,7 +77,9 @@ pub(super) fn check(
 fn kind_of(action: Action, caller: &Caller) -> Result<Kind, (&'static str, String)> {
     let given = |text: Option<String>| text.filter(|text| !text.is_empty());
     let missing = |field| (field, format!("{} needs it", serde_json::json!(action.r#type)));
-    let (selector, url, load) = (given(action.selector), given(action.url), action.load);
+    let selector = given(action.selector);
+    let url = given(action.url);
+    let load = action.load;
     let has_condition = selector.is_some() || url.is_some() || load.is_some();
     Ok(match action.r#type {
         ActionType::Navigate => Kind::Navigate {

@@ -55,8 +55,10 @@ impl Outcome {
             }
             _ => None,
         });
-        (summary["finalUrl"], summary["title"]) = (json!(self.final_url), json!(self.title));
-        (summary["actionResults"], summary["media"]) = (json!(self.results), media.collect());
+        summary["finalUrl"] = json!(self.final_url);
+        summary["title"] = json!(self.title);
+        summary["actionResults"] = json!(self.results);
+        summary["media"] = media.collect();
         summary["video_recording"] = match session.record().run.and_then(|run| run.video) {
             Some(video) => {
                 let running = session.retained.recorder.status();

@@ -40,8 +40,9 @@ impl Relay {
     /// Waits until the chosen profile's extension is connected, and tells the caller so meanwhile.
     pub async fn reach(&self, choice: &RelayChoice, config: &BrowserConfig, caller: &Caller) -> Result<Source> {
         config.check_for_relay()?;
-        let (wanted, limit, start) =
-            (choice.profile.as_deref(), deadline(config.cdp_timeout, DEFAULT_WAIT_MS), Instant::now());
+        let wanted = choice.profile.as_deref();
+        let limit = deadline(config.cdp_timeout, DEFAULT_WAIT_MS);
+        let start = Instant::now();
         loop {
             let changed = self.0.changed.notified();
             let pairing = self.listen()?;
@@ -49,7 +50,8 @@ impl Relay {
             {
                 return Ok(Source::Relay(RelayedProfile { name: name.to_owned(), relay: self.clone() }));
             }
-            let (advice, left) = (self.advice(&pairing, wanted), limit.saturating_sub(start.elapsed()));
+            let advice = self.advice(&pairing, wanted);
+            let left = limit.saturating_sub(start.elapsed());
             if left.is_zero() {
                 return Err(Error::Refused(format!(
                     "The forge-mcp extension did not connect within {}ms. {advice}",

@@ -64,7 +64,8 @@ impl Callback for Doorkeeper {
 
 pub(super) async fn serve(relay: Relay, stream: TcpStream) {
     let Ok(Some((mut socket, challenge, hello))) = timeout(GREETING_LIMIT, greet(stream)).await else { return };
-    let ((outgoing, mut commands), (messages, incoming)) = (mpsc::unbounded_channel(), mpsc::unbounded_channel());
+    let (outgoing, mut commands) = mpsc::unbounded_channel();
+    let (messages, incoming) = mpsc::unbounded_channel();
     let admitted = check(&hello).and_then(|()| relay.admit(&hello, &challenge, RelayLine { outgoing, incoming }));
     let (_presence, proof) = match admitted {
         Ok(admitted) => admitted,

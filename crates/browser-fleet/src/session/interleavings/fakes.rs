@@ -97,7 +97,8 @@ impl Launcher for FakeLauncher {
     }
 
     async fn start(&self, request: Start<'_>) -> Result<Arc<dyn Engine>> {
-        let (world, name) = (&self.0, request.record.name.clone());
+        let world = &self.0;
+        let name = request.record.name.clone();
         world.step(format!("find a host for {name}")).await?;
         let is_second = world.open_engines().iter().any(|engine| engine.session_id == request.member.id);
         world.require(!is_second, || format!("{name} got a second engine"));

@@ -46,7 +46,8 @@ fn run(seed: u64, faults: &[(usize, Fault)]) -> Vec<String> {
     // The fakes hold the world, and it holds them.
     world.engines.lock().clear();
     world.host.lock().take();
-    let (violations, trace) = (world.violations.lock(), world.trace.lock());
+    let violations = world.violations.lock();
+    let trace = world.trace.lock();
     let steps = || trace.iter().enumerate().map(|(number, step)| format!("{number} {step}\n")).collect::<String>();
     assert!(violations.is_empty(), "{}seed {seed}, faults {faults:?}: {violations:?}", steps());
     trace.clone()

@@ -143,7 +143,9 @@ impl Team {
     }
 
     async fn call(&self, session: &Arc<Session>) -> Result<()> {
-        let (caller, name, number) = (self.caller(), session.record().name, self.calls.fetch_add(1, Relaxed));
+        let caller = self.caller();
+        let name = session.record().name;
+        let number = self.calls.fetch_add(1, Relaxed);
         let _turn = self.sessions.take_turn(session, &caller).await?;
         let mut told = self.told(&name);
         self.world.require(number > told.last_call, || format!("a call of {name} overtook another"));
@@ -195,7 +197,8 @@ impl Team {
     }
 
     async fn make(&self, action: Move, subject: &Arc<Session>) -> Result<()> {
-        let (sessions, caller) = (&self.sessions, self.caller());
+        let sessions = &self.sessions;
+        let caller = self.caller();
         match action {
             Move::CancelCalls => {
                 std::mem::replace(&mut self.caller.lock().cancelled, CancellationToken::new()).cancel()

@@ -32,7 +32,8 @@ pub(in crate::tools) async fn compare(cx: &mut Context<'_>, Compare { baseline, 
     }
     let path = cx.caller.off_thread(move |caller| caller.files.resolve(baseline)).await?;
     let shown = cx.caller.files.show(&path);
-    let (file, name) = (path.clone(), shown.clone());
+    let file = path.clone();
+    let name = shown.clone();
     let old = if update == Some(true) { None } else { off_thread(move || read_baseline(&file, &name)).await? };
 
     let page = cx.page().await?;
@@ -127,7 +128,8 @@ async fn look(cx: &Context<'_>, page: &Page, baseline: Option<Arc<Picture>>) -> 
 /// The whole page, without the videos, canvases and images that are in motion.
 async fn steady_picture(cx: &Context<'_>, page: &Page, stillness: &mut Stillness) -> Result<Picture> {
     let take = async || {
-        let (area, format) = (ScreenshotArea::FullPage, ImageFormat::Png);
+        let area = ScreenshotArea::FullPage;
+        let format = ImageFormat::Png;
         let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
         let bytes = page.screenshot(options, cx.timeouts().action()).await?.bytes;
         let refusal = |cause| Error::Refused(format!("The page cannot be compared: {cause}."));

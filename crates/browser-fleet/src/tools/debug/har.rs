@@ -23,7 +23,8 @@ arguments! {
 pub(in crate::tools) async fn save(cx: &mut Context<'_>, Save { filename }: Save) -> Result<()> {
     let (exchanges, dropped) = cx.session.retained.archive.read().await;
     let losses = losses(&exchanges, dropped);
-    let (title, comment) = (format!("HAR with {}", counted(exchanges.len(), "request")), losses.join(" "));
+    let title = format!("HAR with {}", counted(exchanges.len(), "request"));
+    let comment = losses.join(" ");
     let har = cx.caller.off_thread(move |caller| har_of(&exchanges, &comment, caller)).await?;
     let (_, link) = cx.save(&title, Some(&filename), ("requests", "har"), har.into()).await?;
     cx.result(link);
@@ -108,7 +109,8 @@ fn entry(exchange: &Exchange, credentials: &mut Credentials) -> Value {
             headers.iter().map(|(name, value)| json!({ "name": name, "value": credentials.header(name, value) }));
         json!({ "httpVersion": version, "cookies": [], "headers": Value::from_iter(headers), "headersSize": -1, "bodySize": -1 })
     };
-    let (mut sent, mut received) = (message(request_headers), message(response_headers));
+    let mut sent = message(request_headers);
+    let mut received = message(response_headers);
     sent["method"] = exchange.method.as_str().into();
     sent["url"] = credentials.address(&exchange.url).into();
     if !matches!(request_body, Body::None) {
@@ -148,7 +150,8 @@ fn content(body: &Body, content_type: &str, encoding_key: &str, credentials: &mu
                 content["comment"] = "Bytes that are not text were replaced.".into();
             }
             Err(_) => {
-                (content["text"], content[encoding_key]) = (BASE64_STANDARD.encode(bytes).into(), "base64".into())
+                content["text"] = BASE64_STANDARD.encode(bytes).into();
+                content[encoding_key] = "base64".into();
             }
         },
         Body::Dropped(why) => content["comment"] = format!("Dropped the body, {}.", reason(*why)).into(),
@@ -162,9 +165,10 @@ fn content(body: &Body, content_type: &str, encoding_key: &str, credentials: &mu
 fn timings(Exchange { response, started, ended, .. }: &Exchange) -> (f64, Value) {
     let mark = |name: &str| response["timing"][name].as_f64().filter(|ms| *ms >= 0.0);
     let phase = |start, end| Some((mark(end)? - mark(start)?).max(0.0));
-    let (dns, connect) = (phase("dnsStart", "dnsEnd"), phase("connectStart", "connectEnd"));
-    let (send, wait) =
-        (phase("sendStart", "sendEnd").unwrap_or(0.0), phase("sendEnd", "receiveHeadersEnd").unwrap_or(0.0));
+    let dns = phase("dnsStart", "dnsEnd");
+    let connect = phase("connectStart", "connectEnd");
+    let send = phase("sendStart", "sendEnd").unwrap_or(0.0);
+    let wait = phase("sendEnd", "receiveHeadersEnd").unwrap_or(0.0);
     let known = dns.unwrap_or(0.0) + connect.unwrap_or(0.0) + send + wait;
     let queued = mark("requestTime").map_or(0.0, |begun| (begun - started) * 1000.0);
     let blocked = (queued + mark("receiveHeadersEnd").unwrap_or(0.0) - known).max(0.0);

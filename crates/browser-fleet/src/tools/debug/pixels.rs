@@ -30,8 +30,10 @@ pub(super) struct Region {
 
 impl Region {
     fn join(self, other: Self) -> Self {
-        let (one, two) = (self.area, other.area);
-        let (left, top) = (one.left.min(two.left), one.top.min(two.top));
+        let one = self.area;
+        let two = other.area;
+        let left = one.left.min(two.left);
+        let top = one.top.min(two.top);
         let area = Area { left, top, right: one.right.max(two.right), bottom: one.bottom.max(two.bottom) };
         Self { area, count: self.count + other.count }
     }
@@ -42,7 +44,8 @@ impl Picture {
         let mut decoder = png::Decoder::new(Cursor::new(bytes));
         decoder.set_transformations(Transformations::normalize_to_color8() | Transformations::ALPHA);
         let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
-        let (width, height) = (reader.info().width as usize, reader.info().height as usize);
+        let width = reader.info().width as usize;
+        let height = reader.info().height as usize;
         if width * height > MAX_PIXELS {
             return Err(format!("{width}x{height} is over the limit of {} megapixels", MAX_PIXELS / 1_000_000));
         }
@@ -89,11 +92,13 @@ impl Picture {
 
     /// The regions of this picture that differ from the other, largest first.
     pub fn differences(&self, other: &Self) -> Vec<Region> {
-        let (columns, rows) = (self.width.div_ceil(TILE), self.height.div_ceil(TILE));
+        let columns = self.width.div_ceil(TILE);
+        let rows = self.height.div_ceil(TILE);
         let mut tiles: Vec<Option<Region>> = vec![None; columns * rows];
         let points = (0..self.height).flat_map(|y| (0..self.width).map(move |x| (x, y)));
         for (x, y) in points.filter(|(x, y)| self.differs_at(other, *x, *y)) {
-            let (left, top) = (x as f64, y as f64);
+            let left = x as f64;
+            let top = y as f64;
             let point = Region { area: Area { left, top, right: left + 1.0, bottom: top + 1.0 }, count: 1 };
             let tile = &mut tiles[y / TILE * columns + x / TILE];
             *tile = Some(tile.map_or(point, |known| known.join(point)));
@@ -128,9 +133,10 @@ impl Picture {
         };
         let mut marked = Self { pixels: self.pixels.iter().enumerate().map(shade).collect(), ..*self };
         for Region { area, .. } in regions {
-            let (left, top) = ((area.left - 4.0) as usize, (area.top - 4.0) as usize);
-            let (right, bottom) =
-                ((area.right as usize + 3).min(self.width - 1), (area.bottom as usize + 3).min(self.height - 1));
+            let left = (area.left - 4.0) as usize;
+            let top = (area.top - 4.0) as usize;
+            let right = (area.right as usize + 3).min(self.width - 1);
+            let bottom = (area.bottom as usize + 3).min(self.height - 1);
             let across = (left..=right).flat_map(|x| [(x, top), (x, bottom)]);
             for (x, y) in across.chain((top..=bottom).flat_map(|y| [(left, y), (right, y)])) {
                 marked.pixels[y * self.width + x] = [29, 78, 216, 255];
@@ -141,9 +147,11 @@ impl Picture {
 
     /// At most `side` pixels each way, with the start of `area` in it.
     pub fn window(&self, area: Area, side: usize) -> Self {
-        let (width, height) = (self.width.min(side), self.height.min(side));
+        let width = self.width.min(side);
+        let height = self.height.min(side);
         let start = |edge: f64, spare: usize| (edge as usize).saturating_sub(side / 4).min(spare);
-        let (left, top) = (start(area.left, self.width - width), start(area.top, self.height - height));
+        let left = start(area.left, self.width - width);
+        let top = start(area.top, self.height - height);
         let rows = self.pixels.chunks(self.width).skip(top).take(height);
         Self { width, height, pixels: rows.flat_map(|row| &row[left..left + width]).copied().collect() }
     }

@@ -107,14 +107,17 @@ impl Wording<'_> {
         let inp = inp.as_ref().map_or("none, with no input".into(), |(ms, event, element)| {
             format!("{ms:.0} ms for {event}{}", on(element))
         });
-        let (ttfb, fcp, lcp) = (time(vitals.ttfb), time(vitals.fcp), time(vitals.lcp));
+        let ttfb = time(vitals.ttfb);
+        let fcp = time(vitals.fcp);
+        let lcp = time(vitals.lcp);
         let when = if *is_old_document { "From the page's earlier load: " } else { "" };
         format!("INP {inp}. CLS {:.3}. {when}TTFB {ttfb}, FCP {fcp}, LCP {lcp}{}", vitals.cls, on(&vitals.largest))
     }
 
     fn work(&self, Work { long_tasks, layout_ms, functions }: &Work) -> Group {
         let Some(longest) = long_tasks.first() else { return Group::line("No long tasks.".into()) };
-        let (count, sum) = (counted(long_tasks.len(), "long task"), long_tasks.iter().sum::<f64>());
+        let count = counted(long_tasks.len(), "long task");
+        let sum = long_tasks.iter().sum::<f64>();
         let mut of_libraries = 0;
         let blamed = functions.iter().filter(|function| {
             let is_library = function.place.as_ref().is_some_and(Place::is_library);

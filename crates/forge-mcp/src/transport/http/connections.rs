@@ -68,7 +68,8 @@ impl Connection {
     /// Keeps the connection for as long as the body is being sent, and cuts the body off when the connection ends.
     pub fn attach_response(self: Arc<Self>, response: Response) -> Response {
         self.activity.lock().open_responses += 1;
-        let (ended, open) = (self.client.ended.clone().cancelled_owned(), Open(self));
+        let ended = self.client.ended.clone().cancelled_owned();
+        let open = Open(self);
         let until_ended = async move {
             ended.await;
             drop(open);

@@ -83,7 +83,8 @@ pub struct HttpOptions {
 impl HttpOptions {
     /// Options that refuse every caller, until `tokens` or `tokenless_project` is set.
     pub fn new(port: u16) -> Self {
-        let (host, ping_timeout) = ("localhost".to_owned(), Some(Duration::from_secs(5)));
+        let host = "localhost".to_owned();
+        let ping_timeout = Some(Duration::from_secs(5));
         Self { host, port, allowed_hosts: None, tokens: None, tokenless_project: None, ping_timeout }
     }
 }
@@ -152,7 +153,8 @@ async fn accept(listener: &TcpListener, service: &Arc<Service>) {
         };
         // An answer goes out in several small writes, which must not wait for each other's acknowledgement.
         let _ = stream.set_nodelay(true);
-        let (service, peer) = (service.clone(), Peer::of(&stream));
+        let service = service.clone();
+        let peer = Peer::of(&stream);
         let respond = move |request: Request<Incoming>| {
             answer(service.clone(), peer.clone(), request.map(Body::new)).map(Ok::<_, Infallible>)
         };
@@ -166,7 +168,8 @@ async fn bind(host: &str, mut port: u16) -> io::Result<Vec<TcpListener>> {
     let mut addresses: Vec<IpAddr> = tokio::net::lookup_host((host, 0)).await?.map(|address| address.ip()).collect();
     addresses.sort();
     addresses.dedup();
-    let (mut listeners, mut failure) = (Vec::new(), io::Error::other("it has no address"));
+    let mut listeners = Vec::new();
+    let mut failure = io::Error::other("it has no address");
     for address in addresses {
         match TcpListener::bind((address, port)).await {
             Ok(listener) => {

@@ -69,12 +69,14 @@ impl Service {
     }
 
     fn open_stream(&self, caller: &Caller) -> Result<Response, Refusal> {
-        let ((inbox, input), (output, mut events)) = (mpsc::channel(QUEUED_MESSAGES), mpsc::channel(QUEUED_MESSAGES));
+        let (inbox, input) = mpsc::channel(QUEUED_MESSAGES);
+        let (output, mut events) = mpsc::channel(QUEUED_MESSAGES);
         let id = random_id();
         let endpoint = Event::default().event("endpoint").data(format!("/sse?sessionId={id}"));
         let connection =
             self.connections.keep(Key::Session(id), self.connections.open(caller, |_| Channel::Sse(inbox)))?;
-        let (handler, ended) = (Handler::new(self.server.clone(), connection.client.clone()), &connection.client.ended);
+        let handler = Handler::new(self.server.clone(), connection.client.clone());
+        let ended = &connection.client.ended;
         let serving = handler.serve_with_ct(Pipes { input, order: CallOrder::default(), output }, ended.child_token());
         tokio::spawn(async move { serving.await.ok()?.waiting().await.ok() });
         // The session is over when its stream is.

@@ -86,7 +86,8 @@ impl Service {
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = None;
         // With these every stream would open with an empty event, which older clients report as an error.
-        (config.sse_retry, sessions.session_config.sse_retry) = (None, None);
+        config.sse_retry = None;
+        sessions.session_config.sse_retry = None;
         let server = self.server.clone();
         StreamableHttpService::new(move || Ok(Handler::new(server.clone(), client.clone())), Arc::new(sessions), config)
     }
