@@ -53,8 +53,14 @@ impl<'a> BrowserFamily<'a> {
     pub(super) fn check(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
         call.tool.check(arguments, self.caller)?;
         self.check_policies(session, call, arguments)?;
-        if call.tool.is_native && session.engine_for(self.caller) != EngineName::Native {
-            return Err(Error::Refused(format!("{} needs the native engine.", call.name)));
+        if session.engine_for(self.caller) != EngineName::Native {
+            if call.tool.is_native {
+                return Err(Error::Refused(format!("{} needs the native engine.", call.name)));
+            }
+            tools::refuse_stored_secrets(
+                typed_in(&mut arguments.clone()).into_iter().map(|text| &**text),
+                self.caller,
+            )?;
         }
         if call.tool.closes_tab && session.kind() == Kind::Default && self.caller.config().shared_browser_context {
             return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
@@ -71,13 +77,10 @@ impl<'a> BrowserFamily<'a> {
         self,
         session: &Arc<Session>,
         call: Call<'_>,
-        mut arguments: Arguments,
+        arguments: Arguments,
     ) -> Result<Answer> {
         // A default session may have been narrowed while the call waited for its turn.
         self.check_policies(session, call, &arguments)?;
-        if session.engine_for(self.caller) != EngineName::Native {
-            tools::refuse_stored_secrets(typed_in(&mut arguments).into_iter().map(|text| &**text), self.caller)?;
-        }
         let closes_default = call.tool.closes_tab && session.kind() == Kind::Default;
         if closes_default {
             session.reset();
