@@ -37,7 +37,7 @@ function worstWindow(shifts) {
       sum = 0;
       first = startTime;
     }
-    sum = sum + value;
+    sum += value;
     last = startTime;
     worst = Math.max(worst, sum);
   }
