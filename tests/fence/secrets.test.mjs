@@ -88,8 +88,24 @@ test(
       ['1890', ['A', '--totp', '--origin', site.origin], /base32/],
     ])
       assert.throws(() => store(value, ...words), cause);
-    const child = await world.agent('--isolated', '--engine', 'playwright');
-    assert.match((await type(child, 'SHOP_PASSWORD')).raw, /native engine/);
+  }),
+);
+
+test(
+  'the playwright engine refuses a stored secret, and a batch with one runs no call',
+  inYard(async ({ world, site, open, configure, store }) => {
+    configure();
+    store('tulip-field-77', 'WORD', '--origin', site.origin);
+    const child = await world.agent('--isolated', '--engine', 'playwright', '--families', 'sessions');
+    assert.match((await type(child, 'WORD')).raw, /WORD is bound to its origins, which needs the native engine/);
+    // Only a lean agent has batches, and it comes to that engine through another agent's session.
+    const { sessionId } = await child.json('create_session', { name: 'shop', profileMode: 'isolated' });
+    await open(child, '/', { sessionId });
+    const lean = await world.agent('--isolated', '--lean', '--families', 'sessions');
+    const calls = ['plain', 'WORD'].map(text => ({ tool: 'browser_type', arguments: { target: 'input', text } }));
+    const { raw } = await lean.try('browser_batch', { sessionId, calls });
+    assert.match(raw, /calls\[1\]: .*native engine\. No call was run\./);
+    assert.equal(await typed(child, { sessionId }), '');
   }),
 );
 
