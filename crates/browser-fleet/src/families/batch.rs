@@ -30,11 +30,11 @@ impl<'a> BrowserFamily<'a> {
 }
 
 pub(super) struct Batch<'a> {
-    pub browser: BrowserFamily<'a>,
+    browser: BrowserFamily<'a>,
     session: &'a Arc<Session>,
     steps: &'a [BatchCall],
     calls: Vec<Call<'a>>,
-    pub whole: Answer,
+    whole: Answer,
     /// Whether somebody has ended the session under a call. After a crash it comes back.
     was_interrupted: bool,
 }
@@ -58,6 +58,22 @@ impl<'a> Batch<'a> {
 
     pub fn count(&self) -> usize {
         self.calls.len()
+    }
+
+    /// Runs a call that takes no arguments and gets no line of its own, as a step would be run.
+    pub async fn perform_unlisted(&mut self, call: Call<'a>) -> Result<()> {
+        let call = Call { is_step: true, caller: self.browser.caller, ..call };
+        let answer = self.browser.run_in_turn(self.session, call, Default::default()).await?;
+        if answer.is_error {
+            return Err(Error::Reported(answer.text(Title::Error).unwrap_or_default()));
+        }
+        self.whole.add(Title::Result, answer.sections.into_iter().flat_map(Section::into_lines));
+        Ok(())
+    }
+
+    /// What the calls have said.
+    pub fn into_answer(self) -> Answer {
+        self.whole
     }
 }
 

@@ -12,8 +12,7 @@ use super::{
     steps::{self, Need, Steps},
 };
 use crate::{
-    Error,
-    answer::{Answer, Section, Title},
+    answer::Answer,
     engine::{Effect, Landing},
     error::Result,
     session::Session,
@@ -62,15 +61,10 @@ impl Steps for Measuring<'_> {
             return Ok(());
         }
         if self.batch.count() > 0 {
-            return self.batch.perform(index - 1).await;
+            self.batch.perform(index - 1).await
+        } else {
+            self.batch.perform_unlisted(*call).await
         }
-        let reload = Call { is_step: true, caller: self.batch.browser.caller, ..*call };
-        let answer = self.batch.browser.run_in_turn(session, reload, Arguments::new()).await?;
-        if answer.is_error {
-            return Err(Error::Reported(answer.text(Title::Error).unwrap_or_default()));
-        }
-        self.batch.whole.add(Title::Result, answer.sections.into_iter().flat_map(Section::into_lines));
-        Ok(())
     }
 }
 
@@ -89,7 +83,8 @@ pub(crate) async fn run<'a>(
     let mut measuring =
         Measuring { browser, session, call, throttling, batch, profiling: None, report: Answer::default() };
     let halt = steps::run(browser, session, &mut measuring).await?.halt;
-    let Measuring { batch: Batch { mut whole, .. }, mut report, .. } = measuring;
+    let Measuring { batch, mut report, .. } = measuring;
+    let mut whole = batch.into_answer();
     match halt {
         Some((_, error)) if !whole.is_error => whole.append(Answer::error(error.for_agent())),
         _ => {
