@@ -9,7 +9,7 @@ use serde_json::json;
 use tiny_http::{Header, Response};
 use tokio_tungstenite::tungstenite;
 
-use crate::support::{Site, World};
+use crate::support::{Site, World, until};
 
 const PATIENT: &[&str] = &["--isolated", "--timeout-settle", "3600000", "--timeout-action", "30000"];
 
@@ -195,4 +195,33 @@ fn the_page_cannot_tell_that_its_built_ins_are_watched() {
     assert_eq!(agent.evaluate(probe), json!(["setTimeout", true, true, 3]));
     agent.evaluate("() => { setTimeout(fail) }");
     assert!(!agent.call("browser_console_messages", json!({})).assert_has("Error: late").text.contains("forge-mcp:"));
+}
+
+#[test]
+fn an_answer_without_a_snapshot_has_the_title_that_the_page_ended_on() {
+    let site = site();
+    let world = World::new();
+    let agent = world.agent(PATIENT);
+    agent.open(&site.url("/titled?Before"));
+    for (script, title) in [
+        ("document.title = 'At once'", "At once"),
+        ("setTimeout(() => document.title = 'After a timer', 200)", "After a timer"),
+        ("fetch('/slow').then(() => document.title = 'After a request')", "After a request"),
+        ("document.title = 'Shadowed'; document.body.innerHTML = '<img name=title>'", "Shadowed"),
+        ("location = '/titled?Elsewhere'", "Elsewhere"),
+    ] {
+        let answer = agent.call("browser_evaluate", json!({ "function": format!("() => {{ {script} }}") }));
+        answer.assert_has(&format!("- Page Title: {title}"));
+    }
+}
+
+#[test]
+fn a_screenshot_tells_a_title_that_changed_between_calls() {
+    let site = site();
+    let world = World::new();
+    let agent = world.agent(&["--isolated", "--timeout-settle", "0"]);
+    agent.open(&site.url("/titled?Before"));
+    agent.evaluate("() => void setTimeout(() => { document.title = 'Later'; fetch('/empty') }, 1000)");
+    until("the title to change", || site.visits("/empty").pop());
+    agent.call("browser_take_screenshot", json!({})).assert_has("- Page Title: Later");
 }

@@ -1,7 +1,7 @@
 // The tracker that tells the driver when an action is over. It runs in the page's own world, before the page's scripts,
 // because only there can it see the timers and messages that they start, and take the built-ins as they were.
 import { animationsEnd } from './animations.js';
-import { bare, canRunScripts, harmless, native } from './builtins.js';
+import { bare, canRunScripts, getterOf, harmless, native } from './builtins.js';
 import { evaluate } from './evaluate.js';
 import { noteChange, onInputEnd, onPointerMove, watchShadowTrees } from './frames.js';
 import { keepSourceTexts } from './hooks.js';
@@ -16,6 +16,7 @@ import { timersAreCalm, watchTimers } from './timers.js';
 const UNWATCHED_MS = 30_000;
 const FIRST_AND_PASSIVE = bare({ capture: true, passive: true });
 
+const titleOf = getterOf(Document.prototype, 'title');
 const runsScripts = canRunScripts();
 const seen = { download: false, scroll: false, drag: /** @type {Event | undefined} */ (undefined) };
 let unwatch = 0;
@@ -58,7 +59,7 @@ function startWatching() {
 }
 
 /**
- * What the driver has to know to go on waiting.
+ * What the driver has to know to go on waiting, and the title, which spares its answer a round trip.
  * @param {boolean} wasBusy
  * @param {number} [animatesFor]
  */
@@ -68,7 +69,8 @@ function report(wasBusy, animatesFor = 0) {
   const { sent, listens, heardAt, gotPost } = mail;
   mail.gotPost = false;
   const heardAgo = native.min(native.now() - heardAt, UNWATCHED_MS);
-  return bare({ download: seen.download, sent, listens, heardAgo, reading, animatesFor, wasBusy: wasBusy || gotPost });
+  const title = window === window.top ? titleOf(document) : undefined;
+  return bare({ download: seen.download, sent, listens, heardAgo, reading, animatesFor, wasBusy: wasBusy || gotPost, title });
 }
 
 function takeScroll() {

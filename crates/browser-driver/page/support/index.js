@@ -25,7 +25,7 @@ export const api = {
   /** @param {string} text */
   insertText: (text) => document.execCommand('insertText', false, text),
 
-  /** The viewport and the document in CSS pixels, once the fonts are in. */
+  /** The viewport and the document in CSS pixels, once the fonts are in, and the title. */
   async measure() {
     if (document.fonts.status === 'loading') {
       await Promise.race([document.fonts.ready, new Promise((resolve) => after(FONT_TIMEOUT_MS, () => resolve(undefined)))]);
@@ -41,6 +41,7 @@ export const api = {
       fullHeight: Math.max(1, ...roots.flatMap((root) => [root.scrollHeight, root.offsetHeight ?? 0, root.clientHeight])),
       ratio: devicePixelRatio,
       zoom,
+      title: Reflect.get(Document.prototype, 'title', document),
     };
   },
 

@@ -121,6 +121,7 @@ impl Page {
         let page =
             within(limit, "waiting for fonts to load", self.call(Bundle::Support, self.id(), "measure", json!({})))
                 .await?;
+        self.note_title(&page);
         let x = page.number("x");
         let y = page.number("y");
         let zoom = page.number("zoom");

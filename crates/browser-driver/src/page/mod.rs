@@ -60,7 +60,7 @@ use parking_lot::{Mutex, MutexGuard};
 pub use person::{Picker, Prompting, Travel};
 pub use recognise::{FrameId, Portrayal, Recognition, Rival, Signs, SignsWanted, Whereabouts};
 pub use screencast::{Picture, Watcher};
-use serde_json::json;
+use serde_json::{Value, json};
 pub use settle::{Action, Patience};
 pub(crate) use setup::network_conditions;
 pub use snapshot::SnapshotOptions;
@@ -254,7 +254,14 @@ impl Page {
         self.last_title()
     }
 
-    /// The title as it was last read. A snapshot of the whole page reads it too.
+    /// Records the title that an answer of the main frame holds.
+    fn note_title(&self, answer: &Value) {
+        if let Some(title) = answer["title"].as_str() {
+            title.clone_into(&mut self.state().title);
+        }
+    }
+
+    /// The title as it was last read. Screenshots, snapshots and the wait after an action read it too.
     pub fn last_title(&self) -> String {
         self.state().title.clone()
     }

@@ -6,6 +6,7 @@
 
 use std::time::Duration;
 
+use futures_util::future::poll_immediate;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{Page, State, frames::Navigation, tracker::Report};
@@ -138,7 +139,9 @@ impl Deadlines {
 
 impl Action {
     /// Returns as soon as what the action started is over. Nothing that happens to the page meanwhile is an error.
-    pub async fn settle(self, patience: Patience) {
+    ///
+    /// Tells whether [`Page::last_title`] is the title that the page ended on.
+    pub async fn settle(self, patience: Patience) -> bool {
         self.page.until_begun().await;
         let (window, overall, deadlines) = match patience {
             Patience::Drawn(window) | Patience::Undrawn(window) => {
@@ -146,14 +149,19 @@ impl Action {
             }
             Patience::Glance => (GLANCE, REQUEST_LIMIT, Deadlines::brief()),
         };
-        let _ = timeout(overall, async {
-            self.wait_until_quiet(deadlines, window, matches!(patience, Patience::Drawn(_))).await?;
-            timeout(window, self.page.popups_and_downloads()).await.unwrap_or(Ok(()))
-        })
-        .await;
+        let has_title = timeout(overall, async {
+            let report = self.wait_until_quiet(deadlines, window, matches!(patience, Patience::Drawn(_))).await?;
+            let mut others = std::pin::pin!(self.page.popups_and_downloads());
+            match poll_immediate(&mut others).await {
+                Some(done) => done.map(|()| report.has_title),
+                None => timeout(window, others).await.unwrap_or(Ok(())).map(|()| false),
+            }
+        });
+        matches!(has_title.await, Ok(Ok(true)))
     }
 
-    async fn wait_until_quiet(&self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<()> {
+    /// Gives the trackers' last report.
+    async fn wait_until_quiet(&self, mut deadlines: Deadlines, window: Duration, draw: bool) -> Result<Report> {
         let page = &self.page;
         if self.last_heard.is_some_and(|heard| heard + deadlines.silence > self.began) {
             // A stream that was running already may never fall quiet.
@@ -161,7 +169,9 @@ impl Action {
         }
         let mut seen_progress = page.state().traffic.progress;
         let mut commits = page.state().frames.main().commits;
-        for turn in 0.. {
+        let mut has_asked = false;
+        loop {
+            let is_first = !std::mem::replace(&mut has_asked, true);
             let progress = page.update(|state| {
                 state.traffic.early_until = Some(deadlines.early_until);
                 state.traffic.progress
@@ -169,7 +179,7 @@ impl Action {
             deadlines.follow_answer(page.state().traffic.early_answered);
             let has_response = std::mem::replace(&mut seen_progress, progress) != progress;
             // A round that a clock made while the action waited for its element is not the one that follows the input.
-            let report = page.until_scripts_are_quiet(deadlines.horizon, draw, has_response || turn == 0).await;
+            let report = page.until_scripts_are_quiet(deadlines.horizon, draw, has_response || is_first).await;
             page.update(|State { effects, .. }| {
                 effects.download_due |= report.expects_download && effects.downloads == self.downloads;
             });
@@ -185,14 +195,13 @@ impl Action {
                 continue;
             }
             // A frame that was quiet when it was asked may have been given work by another one since.
-            let frames_may_talk = report.frames > 1 && (turn == 0 || report.was_busy);
+            let frames_may_talk = report.frames > 1 && (is_first || report.was_busy);
             let has_news = page.state().traffic.progress != progress;
             deadlines.follow_answer(page.state().traffic.early_answered);
             if Instant::now() >= deadlines.horizon || !(frames_may_talk || has_news) {
-                break;
+                return Ok(report);
             }
         }
-        Ok(())
     }
 
     /// Whether the tab has another document than it had after `commits` of them, or is on its way to one.

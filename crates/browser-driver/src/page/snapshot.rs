@@ -90,8 +90,8 @@ impl Page {
                 own = self.inspect(frame, "snapshot", argument).await?;
             }
             self.note_last_ref(frame, &own);
-            if let Some(title) = own["title"].as_str().filter(|_| frame == self.id()) {
-                title.clone_into(&mut self.state().title);
+            if frame == self.id() {
+                self.note_title(&own);
             }
             let children = join_all(own.list("frames").iter().map(|iframe| async move {
                 let level = iframe.number("depth") as usize;

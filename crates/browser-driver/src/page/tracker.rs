@@ -37,12 +37,15 @@ pub(super) struct Report {
     pub reading: HashSet<String>,
     /// How long a frame that cannot run scripts goes on animating.
     pub animates_for: Duration,
+    /// Whether the main frame has told its title.
+    pub has_title: bool,
 }
 
 impl Report {
     fn add(&mut self, frame: &Value) {
         let duration = |key: &str| Duration::try_from_secs_f64(frame.number(key) / 1000.0).unwrap_or_default();
         self.frames += 1;
+        self.has_title |= frame["title"].is_string();
         self.was_busy |= frame["wasBusy"] == true;
         self.expects_download |= frame["download"] == true;
         self.sent |= frame["sent"] == true;
@@ -99,7 +102,10 @@ impl Page {
         let deadline = horizon.max(Instant::now()) + REPORT_GRACE;
         let answers = join_all(worlds.iter().map(|world| timeout_at(deadline, ask_tracker(world, &call, draw)))).await;
         let mut report = Report::default();
-        answers.iter().flatten().flatten().filter(|answer| answer.is_object()).for_each(|answer| report.add(answer));
+        for answer in answers.iter().flatten().flatten().filter(|answer| answer.is_object()) {
+            self.note_title(answer);
+            report.add(answer);
+        }
         report
     }
 

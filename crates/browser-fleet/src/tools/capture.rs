@@ -76,6 +76,7 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
             .note(format!("The inline image is reduced to {MAX_INLINE_SIDE} px a side. {shown} has the full size."));
     }
     cx.reply.images.extend(shot.inline.map(|data| (format!("image/{}", format.name()), data)));
+    cx.reply.just_read = Some(page);
     Ok(())
 }
 

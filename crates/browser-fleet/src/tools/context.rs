@@ -186,7 +186,8 @@ impl<'a> Context<'a> {
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
         self.show_changes();
-        self.act_with(page, (!matches!(self.reply.snapshot, Snapshot::None)).then_some(Patience::Glance), action).await
+        let patience = (!matches!(self.reply.snapshot, Snapshot::None)).then_some(Patience::Glance);
+        self.act_with(page, patience, action).await
     }
 
     /// Does work in a page that may stop answering. A dialog ends it, and then there is no result.
@@ -201,7 +202,7 @@ impl<'a> Context<'a> {
     }
 
     pub async fn act_with<T>(
-        &self,
+        &mut self,
         page: &Page,
         patience: Option<Patience>,
         action: impl Future<Output = browser_driver::Result<T>>,
@@ -215,9 +216,11 @@ impl<'a> Context<'a> {
             }
         };
         let result = self.in_time(page, action).await?;
-        if let Some((begun, patience)) = begun.filter(|_| result.is_some()) {
-            page.unless_modal(begun.settle(patience)).await;
-        }
+        let has_title = match begun.filter(|_| result.is_some()) {
+            Some((begun, patience)) => page.unless_modal(begun.settle(patience)).await == Some(true),
+            None => false,
+        };
+        self.reply.just_read = has_title.then(|| page.clone());
         page.until_attached().await?;
         match page.failure() {
             Some(crash @ browser_driver::Error::PageCrashed) => Err(crash.into()),

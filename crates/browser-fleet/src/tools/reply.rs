@@ -26,6 +26,8 @@ pub(crate) struct Reply {
     /// MIME type and base64.
     pub images: Vec<(String, String)>,
     pub shows_page_ids: bool,
+    /// The page whose title the tool has just read.
+    pub just_read: Option<Page>,
     /// The files that this answer names.
     pub files: Vec<PathBuf>,
     /// What a step has read, as JSON.
@@ -104,7 +106,7 @@ impl Context<'_> {
             return self.lean_answer().await;
         }
         let wanted = self.wanted_snapshot();
-        let mut just_read = None;
+        let mut just_read = self.reply.just_read.take();
         let snapshot = match (&wanted, self.live.current_tab()) {
             (Some(Wanted { options, .. }), Some(tab)) => {
                 let options = &self.as_configured(options.clone());
@@ -261,7 +263,7 @@ impl Context<'_> {
 
 /// Each tab's header, and whether it differs from the one that an answer last showed.
 ///
-/// A page that has `just_read` its snapshot need not be asked for its title.
+/// A page that was `just_read` need not be asked for its title.
 pub(crate) async fn headers(
     tabs: &[Tab],
     current: usize,

@@ -71,13 +71,14 @@ async fn act_and_settle(page: &Page, step: &Step, session: &Session, caller: &Ca
     let result = tokio::time::timeout(limit, act(page, step, session, caller))
         .await
         .map_err(|_| browser_driver::Error::Unresponsive(limit))??;
-    match step.kind {
+    let patience = match step.kind {
         Kind::Click { .. } | Kind::Press { .. } | Kind::Evaluate { .. } => {
-            begun.settle(Patience::Drawn(caller.config().timeouts.settle())).await
+            Patience::Drawn(caller.config().timeouts.settle())
         }
-        Kind::Navigate { .. } | Kind::Type { .. } => begun.settle(Patience::Glance).await,
-        _ => {}
-    }
+        Kind::Navigate { .. } | Kind::Type { .. } => Patience::Glance,
+        _ => return Ok(result),
+    };
+    begun.settle(patience).await;
     Ok(result)
 }
 

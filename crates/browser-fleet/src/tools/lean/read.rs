@@ -122,7 +122,7 @@ pub(super) async fn give_page(cx: &mut Context<'_>, tab: &Tab, passage: Passage,
 }
 
 /// Adds one screen of rows. After the last, the list is scrolled back.
-async fn collect_rows(cx: &Context<'_>, tab: &Tab, list: &VirtualList, passage: &Passage) -> Result<bool> {
+async fn collect_rows(cx: &mut Context<'_>, tab: &Tab, list: &VirtualList, passage: &Passage) -> Result<bool> {
     let page = &tab.page;
     // The page may have to fetch the rows.
     cx.act_with(page, Some(Patience::Undrawn(cx.timeouts().settle())), page.advance_rows(list)).await?;
