@@ -22,6 +22,8 @@ pub enum Error {
     File { verb: &'static str, path: PathBuf, source: io::Error },
     #[error("{} is damaged: {cause}", .path.display())]
     Damaged { path: PathBuf, cause: String },
+    #[error("{} is not UTF-8 text. Save it as UTF-8, which Excel calls \"CSV UTF-8\" for a table.", .path.display())]
+    Encoding { path: PathBuf },
     #[error("{} has format version {found}, from a newer forge-mcp. Upgrade to open it; it is unchanged.", .path.display())]
     Newer { path: PathBuf, found: u64 },
     #[error(

@@ -4,41 +4,42 @@ use std::{fs, path::Path};
 
 use crate::{Error, error::Result};
 
-/// Reads UTF-8 or UTF-16, with or without a byte-order mark.
+/// Reads UTF-8, or UTF-16 with a byte-order mark.
 pub fn read_text(path: &Path) -> Result<String> {
     let bytes = fs::read(path).map_err(Error::file("read", path))?;
-    decode(bytes)
-        .ok_or_else(|| Error::Damaged { path: path.to_owned(), cause: "it is neither UTF-8 nor UTF-16 text".into() })
-}
-
-fn decode(bytes: Vec<u8>) -> Option<String> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let (pairs, rest) = bytes.as_chunks();
-        String::from_utf16(&pairs.iter().copied().map(unit).collect::<Vec<_>>()).ok().filter(|_| rest.is_empty())
-    };
-    // Without a mark, UTF-16 shows by the zero half of a first character that is ASCII in all our formats.
-    let mut text = match bytes[..] {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => utf16(u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => utf16(u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes).ok()?,
-    };
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    Some(text)
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    // UTF-16 without its mark can be valid UTF-8, in which every other character is NUL.
+    if is_malformed || text.chars().take(2).any(|character| character == '\0') {
+        return Err(Error::Encoding { path: path.to_owned() });
+    }
+    Ok(text.into_owned())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::decode;
+    use super::*;
+
+    fn read(bytes: impl IntoIterator<Item = u8>) -> Result<String> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, Vec::from_iter(bytes)).unwrap();
+        read_text(file.path())
+    }
 
     #[test]
     fn every_encoding_that_editors_use_reads_the_same() {
-        for text in ["{\"é\": \"😀\"}", "\u{feff}{\"é\": \"😀\"}"] {
-            let little = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-            let big = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
-            for bytes in [text.as_bytes().to_vec(), little, big] {
-                assert_eq!(decode(bytes).as_deref(), Some("{\"é\": \"😀\"}"));
-            }
+        let text = "{\"é\": \"😀\"}";
+        let marked = format!("\u{feff}{text}");
+        assert_eq!(read(text.bytes()).unwrap(), text);
+        assert_eq!(read(marked.bytes()).unwrap(), text);
+        assert_eq!(read(marked.encode_utf16().flat_map(u16::to_le_bytes)).unwrap(), text);
+        assert_eq!(read(marked.encode_utf16().flat_map(u16::to_be_bytes)).unwrap(), text);
+    }
+
+    #[test]
+    fn another_encoding_gets_told_how_to_save_the_file() {
+        for bytes in [&b"caf\xe9"[..], b"a\0b\0", b"\0a\0b"] {
+            let message = read(bytes.iter().copied()).unwrap_err().to_string();
+            assert!(message.contains("Save it as UTF-8") && !message.contains("damaged"), "{message}");
         }
-        assert_eq!(decode(b"caf\xe9".to_vec()), None);
     }
 }

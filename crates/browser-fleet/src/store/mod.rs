@@ -57,6 +57,8 @@ fn from_json<T: DeserializeOwned>(json: Value, path: &Path, version: &str, newes
 fn loaded<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(Error::File { source, .. }) if source.kind() == io::ErrorKind::NotFound => Ok(None),
+        // We wrote the file as UTF-8.
+        Err(Error::Encoding { path }) => loaded(Err(Error::Damaged { path, cause: "it is not text".into() })),
         Err(Error::Damaged { path, cause }) => {
             let mut aside = path.clone().into_os_string();
             aside.push(format!(".damaged-{}", jiff::Timestamp::now().as_millisecond()));

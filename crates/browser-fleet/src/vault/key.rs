@@ -98,7 +98,7 @@ impl<'a> Keeper<'a> {
     fn find(&self) -> Result<Option<Key>> {
         let text = match self.file.map(read_text) {
             Some(Err(Error::File { source, .. })) if source.kind() == io::ErrorKind::NotFound => None,
-            Some(Err(Error::Damaged { .. })) => Some(String::new()),
+            Some(Err(Error::Encoding { .. })) => Some(String::new()),
             Some(read) => Some(read?),
             None => self.in_keyring(|entry| entry.get_password())?,
         };
