@@ -30,7 +30,7 @@ pub struct RunOptions {
     /// Its parameters
     #[arg(value_name = "KEY=VALUE")]
     parameters: Vec<String>,
-    /// Run once for each row of a CSV, JSON or JSON Lines file
+    /// Run once for each row of a CSV, XLSX, ODS, JSON or JSON Lines file
     #[arg(long, value_name = "FILE")]
     rows: Option<PathBuf>,
     /// How many rows run at once [default: 4]
@@ -51,6 +51,24 @@ pub struct RunOptions {
     /// Run every row again, even those that have written
     #[arg(long, requires = "rows")]
     fresh: bool,
+    /// Keep to the journal, although the flow now makes other writes
+    #[arg(long, requires = "rows", conflicts_with = "fresh")]
+    resume: bool,
+    /// Run each row up to its first write, and send none
+    #[arg(long)]
+    dry_run: bool,
+    /// Run these rows again whatever the journal says, counted from 1
+    #[arg(long, value_name = "ROWS", value_delimiter = ',', requires = "rows")]
+    retry: Vec<usize>,
+    /// Record that a person has settled these rows
+    #[arg(long, value_name = "ROWS", value_delimiter = ',', requires = "rows")]
+    mark_done: Vec<usize>,
+    /// The column that identifies a row [default: all of its cells]
+    #[arg(long, value_name = "COLUMN", requires = "rows")]
+    key: Option<String>,
+    /// Replace the origin that the flow was recorded on
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
 }
 
 pub async fn run(invocation: &Invocation, home: &Home, command: &FlowCommand) -> Result<ExitCode> {
@@ -84,6 +102,12 @@ async fn run_flow(invocation: &Invocation, home: &Home, options: &RunOptions) ->
         "sessionId": options.session,
         "from": options.from,
         "fresh": options.fresh,
+        "resume": options.resume,
+        "dryRun": options.dry_run,
+        "retry": options.retry,
+        "markDone": options.mark_done,
+        "key": options.key,
+        "baseUrl": options.base_url,
     });
     let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template("{bar:30} {msg}, {eta} left")?);
     let shown = bar.clone();
@@ -118,7 +142,9 @@ fn report(summary: &Value, rest: Option<&String>) {
         let label = if has_rows { format!("row {number}: ") } else { String::new() };
         if let Some(reason) = row["reason"].as_str() {
             let step = row["step"].as_u64().map(|step| format!(" at step {step}")).unwrap_or_default();
-            say(format!("{label}{}{step}. {reason}", text(&row["status"])));
+            let when = if row["earlier"] == true { " This was in an earlier run." } else { "" };
+            let wrote = if row["wrote"] == true { "It wrote." } else { "It wrote nothing." };
+            say(format!("{label}{}{step}. {reason} {wrote}{when}", text(&row["status"])));
         }
         for line in ["outputs", "notes", "files"].into_iter().flat_map(|key| list(&row[key])) {
             say(format!("{label}{}", text(&line)));
@@ -130,6 +156,12 @@ fn report(summary: &Value, rest: Option<&String>) {
         rest.lines().filter(|line| line.starts_with("The remaining rows")).chain(notes)
     });
     asides.for_each(say);
+    if let Some(count) = summary["earlier"].as_u64() {
+        say(format!("Skipped {count} of the rows, which an earlier run has done or written. --retry runs one again."));
+    }
+    if let Some(count) = summary["wrote"].as_u64() {
+        say(format!("{count} of the rows wrote in this run."));
+    }
     let counts = summary["counts"].as_object().into_iter().flatten().map(|(status, count)| format!("{count} {status}"));
     say(if has_rows { Vec::from_iter(counts).join(", ") } else { text(&summary["status"]) });
     summary["resultsFile"].as_str().into_iter().for_each(|file| say(format!("Results: {file}")));

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::{
-    Archive, Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, Result, Tally, browser::BROWSER_TIMEOUT,
-    cdp::Fields, error::within, ownership::Attached,
+    Browser, ContextOptions, Download, Error, Interceptor, Jar, Page, RequestLog, Result, browser::BROWSER_TIMEOUT,
+    cdp::Fields, error::within, ownership::Attached, requests::Decision,
 };
 
 /// A page that opens popups without end gets no more than this many tabs.
@@ -21,9 +21,6 @@ pub trait GroupObserver: Send + Sync {
 
     /// A download has begun. The future saves it; the action that started it waits a moment for that.
     fn download_started(&self, download: Download) -> BoxFuture<'static, ()>;
-
-    /// Where the group's requests are kept.
-    fn archive(&self) -> Option<&Archive>;
 
     /// The relay is back in a tab that the browser had put it out of.
     fn page_reattached(&self, _page: &Page) {}
@@ -41,7 +38,7 @@ pub(crate) struct Group {
     context_id: Option<String>,
     options: ContextOptions,
     jar: Jar,
-    tally: Mutex<Tally>,
+    requests: Mutex<RequestLog>,
     state: Mutex<State>,
 }
 
@@ -57,6 +54,7 @@ struct State {
     offline: bool,
     /// How many `Target.createTarget` calls are on their way.
     creating: usize,
+    downloads_begun: u64,
     closed: bool,
 }
 
@@ -85,8 +83,8 @@ impl PageGroup {
 
     async fn open(browser: &Browser, context_id: Option<String>, jar: Jar, options: ContextOptions) -> Result<Self> {
         let state = Mutex::new(State { offline: options.offline, ..State::default() });
-        let tally = Mutex::default();
-        let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, tally, state }));
+        let requests = Mutex::default();
+        let group = Self(Arc::new(Group { browser: browser.clone(), context_id, options, jar, requests, state }));
         browser.add_group(&group);
         group.options().gate.iter().for_each(|gate| gate.serve(&group));
         let downloads = match group.staging_folder() {
@@ -126,13 +124,29 @@ impl PageGroup {
         &self.0.jar
     }
 
-    /// What its pages have sent so far.
-    pub fn tally(&self) -> Tally {
-        self.0.tally.lock().clone()
+    /// The log of what its pages and workers send.
+    pub fn requests(&self) -> RequestLog {
+        self.0.requests.lock().clone()
     }
 
-    pub(crate) fn count(&self, change: impl FnOnce(&mut Tally)) {
-        change(&mut self.0.tally.lock());
+    /// Has a group that has loaded nothing yet use its owner's log, which outlasts the browser.
+    pub fn log_requests_in(&self, log: RequestLog) {
+        *self.0.requests.lock() = log;
+    }
+
+    /// How many downloads its pages have begun.
+    pub fn downloads_begun(&self) -> u64 {
+        self.0.state.lock().downloads_begun
+    }
+
+    pub(crate) fn count_download(&self) {
+        self.0.state.lock().downloads_begun += 1;
+    }
+
+    /// Logs what a route or the fence has done with the request of a `Fetch.requestPaused`.
+    pub(crate) fn log_decision(&self, event: &Value, decision: Decision) {
+        self.requests().entries().decide(event.text("networkId"), decision);
+        self.pages().iter().for_each(|page| page.update(|_| ()));
     }
 
     /// The group's browser context, unless it is on the shared profile.

@@ -6,8 +6,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::{
-    PageGroup,
+    NotSent, PageGroup,
     cdp::{CdpSession, Fields},
+    requests::Decision,
 };
 
 /// Decides on a request by its URL. It must not block.
@@ -43,7 +44,13 @@ pub(crate) fn command(group: &PageGroup, forced: bool) -> (&'static str, Value) 
 
 pub(crate) fn on_paused(group: &PageGroup, session: &CdpSession, event: &Value) {
     let decide = group.interceptor().filter(|_| event["redirectedRequestId"].is_null());
-    carry_out(session, event, decide.map_or(Verdict::Pass, |decide| decide(event["request"].text("url"))));
+    let verdict = decide.map_or(Verdict::Pass, |decide| decide(event["request"].text("url")));
+    match verdict {
+        Verdict::Block => group.log_decision(event, Decision::Stopped(NotSent::Blocked)),
+        Verdict::Answer { .. } => group.log_decision(event, Decision::Stopped(NotSent::Mocked)),
+        Verdict::Pass | Verdict::ChangeHeaders(_) => {}
+    }
+    carry_out(session, event, verdict);
 }
 
 pub(crate) fn carry_out(session: &CdpSession, event: &Value, verdict: Verdict) {

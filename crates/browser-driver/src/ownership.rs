@@ -114,7 +114,7 @@ impl Browser {
     pub(crate) fn on_detached(&self, session: &CdpSession) {
         let mut targets = self.targets();
         targets.unowned.retain(|other| other.session.id != session.id);
-        targets.workers.retain(|worker| worker.session.id != session.id);
+        targets.workers.extract_if(.., |worker| worker.session.id == session.id).for_each(|it| it.abandon_requests());
         let page = targets.pages.extract_if(|_, page| page.session().id == session.id).next();
         if self.pid().is_some()
             && !targets.pages.values().any(Page::is_visible)

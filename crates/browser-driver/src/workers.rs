@@ -1,7 +1,8 @@
-//! Puts service workers and shared workers under the settings of the group whose tabs they serve.
+//! Puts service workers and shared workers under the settings of the group whose tabs they serve, and logs their requests.
 //!
 //! On a shared profile one worker can serve several groups, and its requests do not tell which. If their settings
-//! differ, the worker gets none, and the tabs that have settings bypass it.
+//! differ, the worker gets none, and the tabs that have settings bypass it. Its requests are logged only
+//! while it serves one group.
 
 use std::sync::Weak;
 
@@ -18,6 +19,7 @@ use crate::{
     intercept,
     ownership::Attached,
     page::{network_conditions, user_agent_override},
+    requests::{Sender, Source},
 };
 
 pub(crate) struct Worker {
@@ -29,6 +31,8 @@ pub(crate) struct Worker {
     owner: Option<Weak<Group>>,
     /// The group whose settings it has.
     ruler: Weak<Group>,
+    /// The group whose log gets its requests.
+    client: Weak<Group>,
     /// The commands that applied that group's settings.
     applied: Vec<(&'static str, Value)>,
 }
@@ -45,12 +49,20 @@ impl Browser {
             is_shared: info.text("type") == "shared_worker",
             owner,
             ruler: Weak::new(),
+            client: Weak::new(),
             applied: settings(None),
         });
         let browser = self.clone();
         let challenges = Mutex::default();
         session.listen(move |session, method, event| browser.on_worker_event(session, method, event, &challenges));
+        session.post("Network.enable", json!({ "maxPostDataSize": 1 << 20 }));
         drop(self.sync_workers());
+        // The page that asked for the worker's script is never told that it has come. The request has the worker's id.
+        let pages: Vec<Page> = self.targets().pages.values().cloned().collect();
+        for page in pages {
+            page.group().requests().entries().abandon(|request| request.id == info.text("targetId"));
+            page.update(|_| ());
+        }
         session.post("Runtime.runIfWaitingForDebugger", json!({}));
     }
 
@@ -79,7 +91,22 @@ impl Browser {
             }
             // A worker that had stopped starts again, paused as a new one is.
             "Inspector.targetReloadedAfterCrash" => session.post("Runtime.runIfWaitingForDebugger", json!({})),
+            _ if method.starts_with("Network.") => self.log_worker_event(session, method, event),
             _ => {}
+        }
+    }
+
+    fn log_worker_event(&self, session: &CdpSession, method: &str, event: &Value) {
+        let known = self
+            .targets()
+            .workers
+            .iter()
+            .find(|worker| worker.session.id == session.id)
+            .and_then(|worker| Some((PageGroup::upgrade(&worker.client)?, worker.origin.clone())));
+        let Some((group, origin)) = known else { return };
+        let source = Source { sender: Sender::Worker(origin), session, group: &group, notes_callers: false };
+        if let Some((change, number)) = group.requests().on_event(&source, method, event).change {
+            group.pages().iter().for_each(|page| page.on_request_change(change, number));
         }
     }
 
@@ -95,6 +122,10 @@ impl Browser {
         for worker in &mut workers {
             let served: Vec<&Page> =
                 tabs.iter().filter(|tab| worker.owner.is_none() && tab.uses(&worker.origin)).collect();
+            let mut groups = served.iter().map(|tab| tab.group().downgrade());
+            if let Some(first) = worker.owner.clone().or_else(|| groups.next()) {
+                worker.client = if groups.all(|group| group.ptr_eq(&first)) { first } else { Weak::new() };
+            }
             match (&worker.owner, &served[..]) {
                 (Some(owner), _) => worker.ruler = owner.clone(),
                 (None, []) => {}
@@ -107,11 +138,8 @@ impl Browser {
                 }
             }
             let wanted = settings(PageGroup::upgrade(&worker.ruler).as_ref());
-            let changed: Vec<_> = wanted.iter().filter(|command| !worker.applied.contains(command)).collect();
-            if !changed.is_empty() {
-                worker.session.post("Network.enable", json!({ "maxTotalBufferSize": 1, "maxResourceBufferSize": 1 }));
-            }
-            replies.extend(changed.into_iter().map(|(method, params)| worker.session.send(method, params.clone())));
+            let changed = wanted.iter().filter(|command| !worker.applied.contains(command));
+            replies.extend(changed.map(|(method, params)| worker.session.send(method, params.clone())));
             worker.applied = wanted;
         }
         self.targets().workers.append(&mut workers);
@@ -120,6 +148,14 @@ impl Browser {
             // A worker that is busy or has stopped gets them when it next runs.
             let _ = tokio::time::timeout(BROWSER_TIMEOUT / 30, join_all(replies)).await;
         }
+    }
+}
+
+impl Worker {
+    /// Stops waiting for the requests of a worker that has ended.
+    pub fn abandon_requests(&self) {
+        let Some(group) = PageGroup::upgrade(&self.client) else { return };
+        group.requests().entries().abandon(|request| request.session.id == self.session.id);
     }
 }
 

@@ -1,7 +1,7 @@
 // Weighs the evidence for each candidate. It names an element only if all of that points one way.
 import { TELLING, alikesAmong, inItem, peersOf } from './candidates.js';
 import { shownHeadings, titleOf } from './surroundings.js';
-import { iconOf } from './traits.js';
+import { iconOf, kindOf } from './traits.js';
 import { NEARNESS, hasLetters, nearness, saysAsMuch } from './words.js';
 /** @import { Candidate } from './candidates.js' */
 /** @import { Portrait } from './traits.js' */
@@ -122,6 +122,7 @@ export function verdictOn(portrait, reads) {
  * @returns {Verdict}
  */
 export function verdictOnGiven(given, portrait) {
+  if (portrait.byPosition) return given.kind === kindOf(portrait) ? { chosen: given } : { doubt: 'Another kind of element is there', rivals: [given] };
   const { chosen } = verdictOn(portrait, false);
   const { dom, element } = given.facts;
   if (chosen && (chosen.facts.dom.contains(element) || (given.kind === 'other' && dom.contains(chosen.facts.element)))) return { chosen: given };

@@ -6,6 +6,7 @@ import { settings } from '../inspect/settings.js';
 import { inspector, selected } from '../view/inspector.js';
 import { Candidate, itemTextsOf } from './candidates.js';
 import { verdictOn, verdictOnGiven } from './choose.js';
+import { elementOf, handleOf, isInNotice, isOfThisDocument, passwordValues, controlStateOf } from './controls.js';
 import { portraitOf, sketchOf } from './portray.js';
 import { signsFor } from './signs.js';
 import { leadingTexts } from './texts.js';
@@ -34,12 +35,20 @@ function mentions(rivals) {
   });
 }
 
+/** @param {Element} element */
+const controlAt = element => ({ handle: handleOf(element), state: controlStateOf(element) });
+
 export const api = {
   /** @param {{ at: Whereabouts, reads: boolean, testIdAttribute: string }} options */
   portray({ at, reads, testIdAttribute }) {
     settings.testIdAttribute = testIdAttribute || 'data-testid';
     const element = elementAt(at);
-    return element && survey(() => ({ portrait: portraitOf(factsOf(element), reads), isPassword: isPassword(element) }));
+    return element && survey(() => ({
+      portrait: portraitOf(factsOf(element), reads),
+      isPassword: isPassword(element),
+      isInNotice: isInNotice(element),
+      control: controlAt(element),
+    }));
   },
 
   /** @param {{ portrait: Portrait, at?: Whereabouts, reads: boolean, testIdAttribute: string }} options */
@@ -49,9 +58,26 @@ export const api = {
     if (at && !given) return {};
     return survey(() => {
       const { chosen, rivals = [], ...rest } = given ? verdictOnGiven(new Candidate(factsOf(given)), portrait) : verdictOn(portrait, reads);
-      const found = chosen && { chosen: inspector().lastingRef(chosen.facts.element), isIdentified: chosen.isIdentified(portrait) };
+      const found = chosen && { chosen: inspector().lastingRef(chosen.facts.element), isIdentified: chosen.isIdentified(portrait), control: controlAt(chosen.facts.element) };
       return { ...rest, ...found, rivals: mentions(rivals), lastRef: inspector().lastRef() };
     });
+  },
+
+  /**
+   * What a control holds now. One that the page has drawn anew is found again by its portrait.
+   * @param {{ handle: string, portrait: Portrait }} options
+   */
+  state: ({ handle, portrait }) => survey(() => {
+    if (!isOfThisDocument(handle)) return null;
+    const known = elementOf(handle);
+    const element = known && safe(known).isConnected ? known : !portrait.byPosition && verdictOn(portrait, false).chosen?.facts.element;
+    return element ? controlStateOf(element) : null;
+  }),
+
+  /** @param {{ at?: Whereabouts }} options */
+  passwords({ at }) {
+    const element = at && elementAt(at);
+    return { values: passwordValues(), isPassword: !!element && isPassword(element) };
   },
 
   /** @param {Parameters<typeof signsFor>[0]} question */

@@ -1,34 +1,50 @@
 // What a page shows of how a step went.
 import { factsOf } from '../inspect/dom/facts.js';
+import { isPassword } from '../inspect/dom/preview.js';
 import { safe } from '../inspect/dom/safe.js';
 import { selectAll } from '../inspect/dom/search.js';
 import { isVisible } from '../inspect/dom/visibility.js';
-import { ellipsize, tidy } from '../inspect/strings.js';
+import { tidy } from '../inspect/strings.js';
+import { complaintsOf } from './complaints.js';
 import { levelOf, shownHeadings, titleOf } from './surroundings.js';
-import { textsIn } from './texts.js';
-import { NEARNESS, holdsText, nearness, saysAsMuch, sharesTerm, withoutNumbers } from './words.js';
+import { NEARNESS, hasLetters, holdsText, isPartOfValue, isRenderingOf, nearness, saysAsMuch, sharesTerm, withoutNumbers } from './words.js';
 
-const COMPLAINT_CSS = '[role=alert], [aria-invalid=true], :user-invalid:not(form, fieldset), .error, .errors, .errorlist, .errornote, .alert-danger, .invalid-feedback';
-const COMPLAINING = /\b(errors?|fail(s|ed|ure)?|invalid|required|cannot|can't|could not|couldn't|unable|denied|declined|rejected|already|must|wrong|incorrect|sorry|not (been )?\w+ed)\b/i;
 const BUSY_CSS = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])';
-const MOST_COMPLAINTS = 10;
+const TEXT_FIELD_CSS = 'input:not([type=hidden], [type=checkbox], [type=radio], [type=submit], [type=button], [type=search]), textarea';
+const MOST_LINES = 3000;
+const LONGEST_LINE = 300;
 
 /** @type {Set<string> | undefined} */
 let lastLines;
 
 const shownText = () => safe(document).body?.innerText ?? '';
 
+/** @param {Document | Element} root */
+const textFieldsIn = root => /** @type {HTMLInputElement[]} */ (selectAll(root, TEXT_FIELD_CSS)).filter(it => isVisible(factsOf(it)));
+
+/** Whether the page shows a form with one password field and little else. */
+function asksToSignIn() {
+  const passwords = textFieldsIn(document).filter(isPassword);
+  return passwords.length === 1 && passwords[0].autocomplete !== 'new-password' && textFieldsIn(passwords[0].form ?? document).length <= 3;
+}
+
 /**
- * @param {Element} element
- * @param {string[]} values What was typed, which a message may quote.
+ * The lines of the page's text, without those that only name a button.
+ * @param {string[]} values What was typed. A line that is a piece of it is marked as an echo.
  */
-function complaintOf(element, values) {
-  const facts = factsOf(element);
-  if (!isVisible(facts)) return [];
-  if (facts.dom.matches('input, select, textarea, [aria-invalid=true]')) return [`${titleOf(facts) || 'A field'} is not valid`];
-  const text = ellipsize(textsIn(facts).join(' '), 200).toWellFormed();
-  const own = values.reduce((rest, value) => rest.replaceAll(value, ''), text);
-  return text && (COMPLAINING.test(own) || /error|danger|invalid/i.test(facts.attribute('class') ?? '')) ? [text] : [];
+function linesOf(values) {
+  const buttons = new Set(selectAll(document, 'button, [role=button]').map(it => tidy(it.textContent ?? '')));
+  const lines = shownText().split('\n').map(tidy).filter(line => hasLetters(line) && line.length <= LONGEST_LINE && !buttons.has(line));
+  return lines.slice(0, MOST_LINES).map(line => ({ text: line.toWellFormed(), isEcho: isPartOfValue(line, values) }));
+}
+
+/**
+ * @param {string} wanted
+ * @param {string[]} values
+ */
+function showsLine(wanted, values) {
+  const pattern = withoutNumbers(wanted);
+  return shownText().split('\n').some(line => nearness(pattern, withoutNumbers(line)) === NEARNESS.same || isRenderingOf(wanted, line, values));
 }
 
 /** The first of the highest headings, and of those one in the page's main part. */
@@ -44,32 +60,43 @@ function mainHeading() {
 /**
  * @param {string} wanted
  * @param {boolean} isStrict Whether a heading that only shares a word with it is another.
+ * @param {string[]} values
  */
-function showsHeading(wanted, isStrict) {
+function showsHeading(wanted, isStrict, values) {
   const pattern = withoutNumbers(wanted);
   const titles = shownHeadings().map(it => withoutNumbers(titleOf(it)));
   const fits = (/** @type {string} */ title) =>
     nearness(pattern, title) > NEARNESS.none || (isStrict ? title.length > pattern.length && saysAsMuch(pattern, title) : sharesTerm(pattern, title));
-  return titles.some(fits) || shownText().split('\n').some(line => nearness(pattern, withoutNumbers(line)) === NEARNESS.same);
+  return titles.some(fits) || shownHeadings().some(it => isRenderingOf(wanted, titleOf(it), values)) || showsLine(wanted, values);
 }
 
-/** The last line that has appeared since this was last asked. */
+/** The last line that has appeared since this was last asked. Its digits stay, since they may be part of a secret. */
 function freshLine() {
-  const lines = new Set(shownText().split('\n').map(line => withoutNumbers(tidy(line))).filter(line => line && line.length <= 80));
+  const lines = shownText().split('\n').map(tidy).filter(line => line && line.length <= 80);
   const known = lastLines;
-  lastLines = lines;
-  return known && [...lines].findLast(line => !known.has(line))?.toWellFormed();
+  lastLines = new Set(lines.map(withoutNumbers));
+  return known && lines.findLast(line => !known.has(withoutNumbers(line)))?.toWellFormed();
 }
 
-/** @param {{ heading?: string, isStrict?: boolean, text?: string, values?: string[], followsText?: boolean }} question */
-export function signsFor({ heading, isStrict = false, text, values = [], followsText }) {
+/**
+ * @param {{
+ *   heading?: string, isStrict?: boolean, text?: string, anyLine?: string[], values?: string[], followsText?: boolean,
+ *   listsLines?: boolean,
+ * }} question
+ */
+export function signsFor({ heading, isStrict = false, text, anyLine = [], values = [], followsText, listsLines }) {
   const shown = text ? shownText() : '';
+  const held = textFieldsIn(document).map(it => it.value);
   return {
     heading: mainHeading(),
-    complaints: selectAll(document, COMPLAINT_CSS).flatMap(it => complaintOf(it, values)).slice(0, MOST_COMPLAINTS),
+    complaints: complaintsOf(values),
     isBusy: safe(document).readyState !== 'complete' || selectAll(document, BUSY_CSS).some(it => isVisible(factsOf(it))),
-    hasHeading: !heading || showsHeading(heading, isStrict),
+    asksToSignIn: asksToSignIn(),
+    hasHeading: !heading || showsHeading(heading, isStrict, values),
     hasText: !text || holdsText(text, shown),
+    hasLine: anyLine.some(line => showsLine(line, values)),
+    heldValues: values.filter(value => held.includes(value)),
+    lines: listsLines ? linesOf(values) : undefined,
     textLength: withoutNumbers(shown).length,
     freshText: followsText ? freshLine() : undefined,
   };

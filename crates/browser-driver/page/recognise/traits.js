@@ -16,7 +16,7 @@ import { plainly } from './words.js';
  * @typedef {{
  *   role?: string, tag?: string, name?: string, text?: string, title?: string, icon?: string, testId?: string, field?: string,
  *   id?: string, href?: string, column?: string, section?: string, dialog?: string, item?: string[], alike?: number,
- *   apartBy?: string[], position?: number, exact?: boolean,
+ *   apartBy?: string[], position?: number, exact?: boolean, byPosition?: boolean,
  * }} Portrait
  */
 

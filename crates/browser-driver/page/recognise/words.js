@@ -101,3 +101,38 @@ export function holdsText(recorded, found) {
   const pattern = escapePattern(plainly(withoutNumbers(recorded))).replace(/ /g, '\\s*');
   return new RegExp(`(?<![\\p{L}])${pattern}(?![\\p{L}])`, 'u').test(withoutNumbers(found).toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"'));
 }
+
+/**
+ * Only the letters of a text, without the codes that a site draws as emoji.
+ * @param {string} text
+ */
+const lettersOf = text => text.toLowerCase().replace(/:[a-z_+-][\w+-]*:/g, '').replace(/\P{L}/gu, '');
+
+/**
+ * Whether a text is a piece of what was typed.
+ * @param {string} text
+ * @param {string[]} values
+ */
+export function isPartOfValue(text, values) {
+  const letters = lettersOf(text);
+  return values.some(value => value.length >= letters.length && lettersOf(value).includes(letters));
+}
+
+/**
+ * Whether `found` is `wanted` as a site draws it: with markup and emoji codes gone from a value, or with its end cut off.
+ * @param {string} wanted
+ * @param {string} found
+ * @param {string[]} values
+ */
+export function isRenderingOf(wanted, found, values) {
+  const theirs = lettersOf(found);
+  return values.some(value => {
+    const at = wanted.toLowerCase().indexOf(value.toLowerCase());
+    const [before, own, after] = [wanted.slice(0, at), value, wanted.slice(at + value.length)].map(lettersOf);
+    if (at < 0 || !found.trim() || !theirs.startsWith(before) || !theirs.slice(before.length).endsWith(after)) return false;
+    const drawn = theirs.slice(before.length, theirs.length - after.length);
+    const withoutMarkup = lettersOf(value.replace(/<[^<>]*>|\]\([^()]*\)/g, ''));
+    const isCut = /…|\.\.\./.test(found) && drawn.length > 0 && own.startsWith(drawn);
+    return drawn === own || drawn === withoutMarkup || isCut;
+  });
+}

@@ -70,6 +70,9 @@ pub trait Fence: Send + Sync {
     /// Nothing has been looked up or sent yet.
     fn on_connection(&self, to: &Destination, page: Option<&Page>) -> Ruling;
 
+    /// Whether a connection for this URL would be allowed. Nobody is told that this was asked.
+    fn admits(&self, url: &str) -> bool;
+
     /// It is asked only in a browser with [`Confinement::Writes`].
     fn on_write(&self, write: PausedWrite, page: Option<&Page>) -> Ruling;
 

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::{PausedWrite, Ruling};
-use crate::{Browser, Page, PageGroup, Verdict, cdp::Fields, intercept, is_write};
+use crate::{Browser, NotSent, Page, PageGroup, Verdict, cdp::Fields, intercept, is_write, requests::Decision};
 
 impl Browser {
     pub(crate) fn on_paused(&self, event: &Value) {
@@ -14,28 +14,35 @@ impl Browser {
             return intercept::carry_out(&root, event, Verdict::Pass);
         }
         // A write that is nobody's, as one from a tab that has closed, has no fence to let it go.
-        let (group, page) = self.sender_of(event.text("frameId")).unzip();
-        let page = page.flatten();
-        let shown = page.clone().or_else(|| group.as_ref()?.pages().pop());
-        let gate = group.as_ref().and_then(|group| group.options().gate.as_ref());
-        match gate.map_or(Ruling::Block, |gate| gate.fence().on_write(write_of(request), shown.as_ref())) {
-            Ruling::Pass => intercept::carry_out(&root, event, Verdict::Pass),
-            Ruling::Block => intercept::carry_out(&root, event, Verdict::Block),
+        let sender = self.sender_of(event.text("frameId"));
+        let Some((gate, (group, page))) = sender.and_then(|it| Some((it.0.options().gate.clone()?, it))) else {
+            return intercept::carry_out(&root, event, Verdict::Block);
+        };
+        let shown = page.clone().or_else(|| group.pages().pop());
+        let ruling = gate.fence().on_write(write_of(request), shown.as_ref());
+        let conclude = move |group: &PageGroup, event: &Value, not_sent: Option<NotSent>| {
+            group.log_decision(event, not_sent.map_or(Decision::Released, Decision::Stopped));
+            intercept::carry_out(&root, event, not_sent.map_or(Verdict::Pass, |_| Verdict::Block));
+        };
+        match ruling {
+            Ruling::Pass => conclude(&group, event, None),
+            Ruling::Block => conclude(&group, event, Some(NotSent::Denied)),
             Ruling::Ask(answer) => {
                 let hold = page.map(|page| page.hold(event));
+                group.log_decision(event, Decision::Held);
                 let event = event.clone();
                 tokio::spawn(async move {
                     let given_up = async {
                         match &hold {
                             Some(hold) => hold.until_given_up().await,
-                            None => std::future::pending().await,
+                            None => group.browser().closed().await,
                         }
                     };
-                    let may_go = tokio::select! {
-                        may_go = answer => may_go,
-                        () = given_up => false,
+                    let not_sent = tokio::select! {
+                        may_go = answer => (!may_go).then_some(NotSent::Denied),
+                        () = given_up => Some(NotSent::Dropped),
                     };
-                    intercept::carry_out(&root, &event, if may_go { Verdict::Pass } else { Verdict::Block });
+                    conclude(&group, &event, not_sent);
                 });
             }
         }

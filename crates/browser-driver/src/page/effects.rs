@@ -115,7 +115,7 @@ impl Page {
 
     pub(crate) fn on_download(&self, download: Download) {
         let Some(observer) = self.group().observer() else { return };
-        self.group().count(|tally| tally.downloads += 1);
+        self.group().count_download();
         let saved = observer.download_started(download);
         // A tab that opened only to download closes again, so its opener waits in its place.
         let pages: Vec<Page> = self.opened_by().into_iter().chain([self.clone()]).collect();

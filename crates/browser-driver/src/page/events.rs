@@ -68,7 +68,7 @@ impl Page {
     pub(super) fn on_child_gone(&self, session: &CdpSession) {
         self.update(|state| {
             state.children.remove(&session.id);
-            state.traffic.leave_session(&session.id);
+            self.abandon_requests(|request| request.session.id == session.id);
             state.frames.drop_worlds(|world| world.session.id == session.id);
         });
         session.forget(&Error::DocumentGone);
@@ -85,7 +85,7 @@ impl Page {
             "Page.frameDetached" if event.text("reason") == "swap" => {}
             "Page.frameDetached" => self.update(|state| {
                 state.frames.remove(id);
-                state.traffic.leave_frame(id, "");
+                self.abandon_requests(|request| request.frame == id);
             }),
             "Page.frameStartedNavigating" => {
                 self.update(|state| {
@@ -111,7 +111,8 @@ impl Page {
                     "Page.navigatedWithinDocument" => {
                         frame.move_to(event.text("url"));
                         // `pushState` does not end a navigation that is on its way to the network.
-                        if event.text("navigationType") != "historyApi" || !state.network.is_loading_document(id) {
+                        if event.text("navigationType") != "historyApi" || !self.is_loading_document(&state.network, id)
+                        {
                             frame.navigation = Navigation::None;
                         }
                     }
@@ -140,15 +141,16 @@ impl Page {
         let is_main = frame.text("id") == self.id();
         let seeding = self.update(|state| {
             state.frames.commit(frame, session);
-            state.traffic.leave_frame(frame.text("id"), frame.text("loaderId"));
+            let loader = frame.text("loaderId");
+            self.abandon_requests(|request| (is_main || request.frame == frame.text("id")) && request.loader != loader);
             if is_main {
-                state.traffic.leave_page(frame.text("loaderId"));
+                state.traffic.leave_page(loader, crate::workers::origin_of(frame.text("url")));
                 state.title.clear();
                 state.console.mark_navigation();
                 state.modals.retain(super::Modal::blocks_scripts);
                 state.storage.failed_url = frame["unreachableUrl"].as_str().map(str::to_owned);
                 state.storage.had_input = false;
-                state.storage.from_post = state.network.came_from_post(frame.text("loaderId"));
+                state.storage.from_post = state.network.came_from_post(loader);
                 if state.storage.seeding {
                     // To its owner a tab is still blank while it is being given its storage.
                     state.frames.main_mut().url = BLANK.to_owned();
@@ -166,41 +168,5 @@ impl Page {
         if !seeding {
             self.note_origin(frame.text("url"), is_main);
         }
-    }
-
-    fn on_network_event(&self, session: &CdpSession, method: &str, event: &Value) {
-        self.state().traffic.on_event(session, method, event);
-        self.group().count(|tally| tally.on_event(method, event));
-        if self.is_visible() && !self.state().storage.seeding {
-            let observer = self.group().observer();
-            observer.iter().filter_map(|it| it.archive()).for_each(|it| it.on_event(session, method, event));
-        }
-        let cleared_by = self.state().network.clearing_response(method, event);
-        if let Some(url) = cleared_by {
-            self.note_clearing(&url);
-        }
-        if !matches!(
-            method,
-            "Network.requestWillBeSent"
-                | "Network.responseReceived"
-                | "Network.loadingFinished"
-                | "Network.loadingFailed"
-        ) {
-            return;
-        }
-        self.update(|state| {
-            if state.storage.seeding {
-                return;
-            }
-            if let Some(aborted) = state.network.on_event(session, self.id(), method, event) {
-                state.effects.download_due |= aborted.may_be_download;
-                // No commit will come, and no stop either while the old document is still loading.
-                if !state.network.is_loading_document(&aborted.frame)
-                    && let Some(frame) = state.frames.get_mut(&aborted.frame).filter(|frame| frame.is_navigating())
-                {
-                    frame.navigation = Navigation::None;
-                }
-            }
-        });
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Page;
 use crate::cdp::Fields;
 
-/// Marks a request as held until it is dropped.
+/// Follows the page of a held request.
 pub(crate) struct Hold {
     page: Page,
     request: String,
@@ -22,7 +22,6 @@ impl Page {
         let frame = event.text("frameId").to_owned();
         let is_document = event.text("resourceType") == "Document" && frame == self.id();
         self.update(|state| {
-            state.traffic.held.insert(request.clone());
             if is_document {
                 state.held_document = Some(request.clone());
             }
@@ -55,9 +54,11 @@ impl Page {
 impl Hold {
     /// Waits until the page that made the request has no use for it any more.
     pub async fn until_given_up(&self) {
+        let log = self.page.group().requests();
         let mut was_seen = false;
         let is_given_up = |state: &mut super::State| {
-            let is_open = state.traffic.has(&self.request);
+            let entries = log.entries();
+            let is_open = entries.latest(&self.request).is_some_and(|request| entries.is_open(request.number));
             let has_ended = std::mem::replace(&mut was_seen, is_open) && !is_open;
             let is_replaced = self.is_document && state.held_document.as_ref() != Some(&self.request);
             (has_ended || is_replaced || state.frames.get(&self.frame).map(|frame| frame.commits) != self.commits)
@@ -71,7 +72,6 @@ impl Hold {
 impl Drop for Hold {
     fn drop(&mut self) {
         self.page.update(|state| {
-            state.traffic.held.remove(&self.request);
             state.held_document.take_if(|held| *held == self.request);
         });
     }

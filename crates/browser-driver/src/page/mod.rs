@@ -1,12 +1,12 @@
 //! One tab: its state as events describe it, and everything that can be done to it.
 
 mod actions;
-mod archive;
 mod bound_text;
 mod capture;
 mod choice;
 mod chooser;
 mod console;
+mod controls;
 mod debug;
 mod effects;
 mod emulation;
@@ -20,12 +20,12 @@ mod locate;
 mod look;
 mod modal;
 mod navigate;
-mod network;
 mod overlay;
 mod person;
 mod pointer;
 mod reattach;
 mod recognise;
+mod requests;
 mod screencast;
 mod settle;
 mod setup;
@@ -45,32 +45,32 @@ mod world;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub use actions::{DroppedFile, Reading, SelectBy};
-pub use archive::{Archive, Body, Dropped, Exchange};
 pub use capture::{ImageFormat, Screenshot, ScreenshotArea, ScreenshotOptions};
 pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
+pub use controls::{Control, ControlState, SelectOption};
 pub use debug::*;
 pub(crate) use emulation::user_agent_override;
 pub use evaluate::{Evaluation, MAX_RESULT_BYTES, check_result_size};
 pub use locate::{Target, is_ref};
 pub use look::{FrameLook, LinesVersion, LookOptions, Popup, Rows, ScrollEnd, Scrolled, VirtualList};
 pub use modal::{Chosen, Modal};
-pub use network::{Headers, Request, Response};
 pub use overlay::{ActionStyle, Mark, ShownActions, Spot};
 use parking_lot::{Mutex, MutexGuard};
 pub use person::{Picker, Prompting, Travel};
-pub use recognise::{FrameId, Portrayal, Recognition, Rival, Signs, SignsWanted, Whereabouts};
+pub use recognise::{FrameId, Portrayal, Recognition, Rival, Signs, SignsWanted, TextLine, Whereabouts};
 pub use screencast::{Picture, Watcher};
 use serde_json::{Value, json};
 pub use settle::{Action, Patience};
 pub(crate) use setup::network_conditions;
 pub use snapshot::SnapshotOptions;
 pub use sources::{Place, Sources};
+pub(crate) use stream::bytes_of;
 use tokio::sync::Notify;
 pub use traffic::AwaitedRequest;
 pub use webmcp::PageTool;
 
 use self::{
-    console::Console, effects::Effects, frames::Frames, network::Network, tracker::Unconfirmed, traffic::Traffic,
+    console::Console, effects::Effects, frames::Frames, requests::Network, tracker::Unconfirmed, traffic::Traffic,
 };
 use crate::{
     Error, Media, PageGroup, Result, Size,
@@ -170,7 +170,7 @@ impl Page {
             mapped_scripts: Default::default(),
             debugging: Default::default(),
             network: Network::default(),
-            traffic: Traffic::default(),
+            traffic: Traffic::new(&id),
             bypasses_service_workers: false,
             modals: Vec::new(),
             stopped_by: None,
@@ -379,6 +379,7 @@ impl Page {
             state.effects.popups.clear();
             std::mem::take(&mut state.children)
         });
+        self.abandon_requests(|_| true);
         self.session().fail_pending(&why);
         children.values().for_each(|child| child.session.forget(&why));
         if matches!(why, Error::PageClosed) {

@@ -38,7 +38,7 @@ impl Page {
             state.attachment.is_lost = true;
             state.attachment.losses += 1;
             state.modals.clear();
-            state.traffic.leave_session(&self.session().id);
+            self.abandon_requests(|_| true);
             state.children.values().map(|child| child.session.clone()).collect()
         });
         children.iter().for_each(|child| self.on_child_gone(child));

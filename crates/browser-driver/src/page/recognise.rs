@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::{Page, Target, snapshot::CHILD_FRAME_LIMIT};
+use super::{Control, Page, Target, snapshot::CHILD_FRAME_LIMIT};
 use crate::{Error, Result, scripts::Bundle};
 
 /// A page that takes longer over one question hangs.
@@ -26,7 +26,7 @@ pub enum Whereabouts<'a> {
 
 /// A frame of a tab.
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
-pub struct FrameId(String);
+pub struct FrameId(pub(super) String);
 
 /// An element, described.
 #[derive(Deserialize)]
@@ -35,8 +35,9 @@ pub struct FrameId(String);
 pub struct Portrayal {
     pub portrait: Value,
     pub is_password: bool,
-    #[serde(skip)]
-    pub frame: FrameId,
+    /// True if it is in a banner or a dialog that lies over the page.
+    pub is_in_notice: bool,
+    pub control: Control,
 }
 
 /// What a search for a portrait has found just now.
@@ -53,9 +54,8 @@ pub struct Recognition {
     pub doubt: Option<String>,
     /// Those that came closest.
     pub rivals: Vec<Rival>,
-    /// Where the chosen one is.
-    #[serde(skip)]
-    pub frame: FrameId,
+    /// The chosen element.
+    pub control: Option<Control>,
     is_identified: bool,
 }
 
@@ -77,6 +77,10 @@ pub struct SignsWanted<'a> {
     pub is_strict: bool,
     /// For [`Signs::has_text`].
     pub text: Option<&'a str>,
+    /// For [`Signs::has_line`].
+    pub any_line: &'a [String],
+    /// For [`Signs::lines`].
+    pub lists_lines: bool,
     /// What was typed. A message that only quotes it is no complaint.
     pub values: &'a [String],
     /// For [`Signs::fresh_text`].
@@ -97,13 +101,31 @@ pub struct Signs {
     pub has_heading: bool,
     /// The same for a text.
     pub has_text: bool,
+    /// The same for one of the lines.
+    pub has_line: bool,
+    /// Whether it shows a form that asks for a password.
+    pub asks_to_sign_in: bool,
+    /// The values that stand in one of its fields.
+    pub held_values: Vec<String>,
+    /// The lines of its text.
+    pub lines: Option<Vec<TextLine>>,
     /// A number that changes when its words do.
     pub text_length: usize,
     /// The last line that has appeared since this was last asked for.
     pub fresh_text: Option<String>,
 }
 
-fn read<T: DeserializeOwned>(answer: Value) -> Result<T> {
+/// A line of a page's text.
+#[derive(Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct TextLine {
+    pub text: String,
+    /// True if it is a piece of what was typed.
+    pub is_echo: bool,
+}
+
+pub(super) fn read<T: DeserializeOwned>(answer: Value) -> Result<T> {
     serde_json::from_value(answer).map_err(|error| Error::Script(error.to_string()))
 }
 
@@ -117,7 +139,8 @@ impl Page {
             if frame != self.id() {
                 portrayal.portrait["frame"] = own_name(&self.named_frames().await, &frame).into();
             }
-            return Ok(Some(Portrayal { frame: FrameId(frame), ..portrayal }));
+            portrayal.control.frame = FrameId(frame);
+            return Ok(Some(portrayal));
         }
         Ok(None)
     }
@@ -151,7 +174,7 @@ impl Page {
         self.choose_among(frames.iter().map(String::as_str), &argument).await
     }
 
-    /// The signs of the main frame, with the complaints of another if that is still there.
+    /// The signs of the main frame, with the messages of another if that is still there.
     pub async fn signs(&self, wanted: SignsWanted<'_>, also: Option<&FrameId>) -> Result<Signs> {
         let mut signs: Signs = read(self.ask(self.id(), "signs", json!(wanted)).await?)?;
         if let Some(FrameId(frame)) = also.filter(|frame| frame.0 != self.id())
@@ -159,6 +182,9 @@ impl Page {
         {
             signs.complaints.extend(inner.complaints);
             signs.is_busy |= inner.is_busy;
+            signs.has_line |= inner.has_line;
+            signs.held_values.extend(inner.held_values);
+            signs.lines.iter_mut().zip(inner.lines).for_each(|(lines, more)| lines.extend(more));
         }
         Ok(signs)
     }
@@ -168,7 +194,9 @@ impl Page {
         for frame in frames {
             let answer = self.ask(frame, "choose", argument.clone()).await?;
             self.note_last_ref(frame, &answer);
-            found.push(Recognition { frame: FrameId(frame.to_owned()), ..read(answer)? });
+            let mut recognition: Recognition = read(answer)?;
+            recognition.control.iter_mut().for_each(|control| control.frame = FrameId(frame.to_owned()));
+            found.push(recognition);
         }
         let (mut near, far): (Vec<_>, Vec<_>) =
             found.into_iter().partition(|it| it.chosen.is_some() || it.doubt.is_some());
@@ -187,7 +215,7 @@ impl Page {
     }
 
     /// The frames that the element can be in, and how their script is told of it.
-    async fn frames_for(&self, at: Whereabouts<'_>) -> Result<(Vec<String>, Value)> {
+    pub(super) async fn frames_for(&self, at: Whereabouts<'_>) -> Result<(Vec<String>, Value)> {
         Ok(match at {
             Whereabouts::Target(target) => {
                 let (frame, selector) = self.frame_of(Some(target)).await?;
@@ -198,7 +226,7 @@ impl Page {
         })
     }
 
-    async fn ask(&self, frame: &str, function: &str, mut argument: Value) -> Result<Value> {
+    pub(super) async fn ask(&self, frame: &str, function: &str, mut argument: Value) -> Result<Value> {
         argument["testIdAttribute"] = json!(self.group().options().test_id_attribute);
         let limit = if frame == self.id() { ANSWER_LIMIT } else { CHILD_FRAME_LIMIT };
         let asking = async {

@@ -221,8 +221,9 @@ impl Action {
     async fn wait_for_traffic(&self, deadlines: &mut Deadlines, report: &Report, commits: u64) -> Result<bool> {
         // An earlier call may have left a request behind. One that has been out for long is a poll.
         let recently = self.began.checked_sub(REQUEST_LIMIT).unwrap_or(self.began);
-        let awaits_early = |state: &State| state.traffic.awaits_early_request(&report.reading);
-        let awaits_other = |state: &State| state.traffic.awaits_request_since(recently, &report.reading);
+        let log = self.page.group().requests();
+        let awaits_early = |state: &State| state.traffic.awaits_early_request(&log, &report.reading);
+        let awaits_other = |state: &State| state.traffic.awaits_request_since(recently, &log, &report.reading);
         if self.wait_while(deadlines.requests, commits, awaits_early).await? {
             return Ok(true);
         }
@@ -239,10 +240,11 @@ impl Action {
     fn quiet_at(&self, deadlines: &Deadlines, report: &Report) -> Option<Instant> {
         // What a tab posts to its opener or popup cannot be seen.
         let has_relatives = !self.page.relatives().is_empty();
+        let log = self.page.group().requests();
         let State { traffic, children, .. } = &*self.page.state();
         // A call just before this one, such as typing, may have sent it and not waited.
         let message_sent = traffic.last_message_sent.filter(|sent| *sent + BRIEF_REQUEST_LIMIT > self.began);
-        let has_channel = report.listens || traffic.has_channel() || children.values().any(|child| !child.is_frame);
+        let has_channel = report.listens || traffic.has_channel(&log) || children.values().any(|child| !child.is_frame);
         let is_open_ended =
             has_relatives || report.sent || message_sent.is_some() || traffic.has_requested && has_channel;
         let last_word = traffic.last_heard.max(report.last_heard).max(message_sent).unwrap_or(self.began);

@@ -53,7 +53,7 @@ impl Place {
     }
 
     /// The places of a request's `Network.Initiator`, innermost first.
-    pub(super) fn of_initiator(initiator: &Value) -> Vec<Self> {
+    pub(crate) fn of_initiator(initiator: &Value) -> Vec<Self> {
         let parser = initiator.get("lineNumber").map(|_| initiator);
         let places = initiator["stack"].list("callFrames").iter().chain(parser).filter_map(Self::of_call_frame);
         places.filter(|place| place.url != OWN_SOURCE).take(MAX_CALLERS).collect()

@@ -11,7 +11,7 @@ use crate::{
 /// All tabs of a browser share one pipe, so a stream crosses it in pieces of this size.
 const CHUNK_BYTES: usize = 512 << 10;
 
-pub(super) fn bytes_of(reply: &Value, key: &str) -> Vec<u8> {
+pub(crate) fn bytes_of(reply: &Value, key: &str) -> Vec<u8> {
     let text = reply.text(key);
     if reply["base64Encoded"] == true { BASE64_STANDARD.decode(text).unwrap_or_default() } else { text.into() }
 }

@@ -31,10 +31,10 @@ impl Page {
                 let mark = self.until(|state| {
                     let main = state.frames.main();
                     let is_there = !main.is_navigating() && if loaded { main.loaded } else { main.parsed };
-                    (is_there && (!idle || state.network.is_idle())).then(|| state.network.mark())
+                    (is_there && (!idle || self.is_network_idle(state))).then_some(state.network.count)
                 });
                 let mark = mark.await?;
-                let next_request = self.until(|state| (state.network.mark() != mark).then_some(()));
+                let next_request = self.until(|state| (state.network.count != mark).then_some(()));
                 if !idle || tokio::time::timeout(IDLE_TIME, next_request).await.is_err() {
                     return Ok(());
                 }

@@ -220,10 +220,6 @@ impl Listener {
 }
 
 impl GroupObserver for Listener {
-    fn archive(&self) -> Option<&crate::Archive> {
-        self.0.0.owner.as_ref()?.archive()
-    }
-
     fn page_opened(&self, page: &Page) {
         self.0.0.owner.iter().for_each(|owner| owner.page_opened(page));
         self.show(page);

@@ -1,6 +1,7 @@
 //! Who makes a call, and with which settings.
 
 mod address;
+mod credentials;
 mod escapes;
 mod files;
 mod ledger;
@@ -21,6 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::{
     address::{check_address, check_url},
+    credentials::{names_credential, names_secret},
     files::{Files, is_stamped},
     redactor::{Redactor, Syntax, rewrite_text},
 };

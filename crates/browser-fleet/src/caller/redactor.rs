@@ -42,7 +42,7 @@ fn expression(source: &str) -> Regex {
 }
 
 /// One caller's secrets and hidden URL parameters.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Redactor {
     secrets: Vec<Secret>,
     url_params: Vec<String>,
@@ -61,6 +61,14 @@ impl Redactor {
             self.secrets.extend(values.map(|value| Secret::new(&secret.terms.name, &value)));
         }
         self
+    }
+
+    /// A redactor that also hides these values, each under its name.
+    pub fn also_hiding<'a>(&self, values: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut wider = self.clone();
+        let values = values.filter(|(_, value)| !value.trim().is_empty());
+        wider.secrets.extend(values.map(|(name, value)| Secret::new(name, value)));
+        wider
     }
 
     /// Whether it has anything to look for.

@@ -28,7 +28,7 @@ enum Unit {
     Invisible(char),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Secret {
     pub name: String,
     pub value: String,

@@ -130,6 +130,11 @@ impl Policy {
         Ok(policy)
     }
 
+    /// A policy that only denies writes.
+    pub(crate) fn read_only() -> Self {
+        Self { writes: Writes::Deny, ..Self::default() }
+    }
+
     /// What stands in for a policy that cannot be read.
     pub(crate) fn closed() -> Self {
         Self { allow: Some(Vec::new()), writes: Writes::Deny, code: false, ..Self::default() }

@@ -152,7 +152,7 @@ pub(crate) struct Start<'a> {
 pub(crate) struct Retained {
     pub notes: Notes,
     pub recorder: Recorder,
-    pub archive: browser_driver::Archive,
+    pub requests: browser_driver::RequestLog,
     pub routes: Arc<Mutex<Routes>>,
     pub oversight: crate::fence::Oversight,
     pub folds: crate::view::FoldCount,

@@ -30,7 +30,7 @@ impl<'a> BrowserFamily<'a> {
     /// A call of the tool with this name, on the engine that the session will have for this caller.
     pub fn call(self, session: &'a Session, name: &'a str) -> Result<Call<'a>> {
         let tool = tools::row(name, session.engine_for(self.caller))?;
-        Ok(Call { session, caller: self.caller, tool, name, is_step: false })
+        Ok(Call { session, caller: self.caller, tool, name, is_step: false, entered: None })
     }
 
     pub async fn run_tool(self, session: &'a Arc<Session>, name: &'a str, arguments: Arguments) -> Result<Answer> {
@@ -111,7 +111,7 @@ impl<'a> BrowserFamily<'a> {
 
     pub(super) async fn open(self, session: &Arc<Session>, landing: Landing) -> Result<Opened> {
         if self.caller.keeps_requests {
-            session.retained.archive.switch_on();
+            session.retained.requests.keep_bodies();
         }
         // Each future that awaits this one would otherwise be as large, and an embedder's stack may be small.
         Box::pin(self.sessions.open(session, self.caller, landing)).await

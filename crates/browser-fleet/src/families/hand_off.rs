@@ -14,7 +14,7 @@ use crate::{
     engine::{Effect, Landing},
     error::Result,
     fence::Event,
-    flow::{HAND_OFF, Recorded, Step},
+    flow::{HAND_OFF, Recorded, Span, Step},
     handoff::{Choice, Ending, Request, Subject, Verdict, notify_desktop},
     session::{Opened, Session},
     tools::{self, ANNOTATE, Call},
@@ -91,7 +91,8 @@ impl BrowserFamily<'_> {
         let mut listed = request.listed();
         listed.reason = self.caller.redact(listed.reason);
         notify_desktop(&listed, &self.caller.settings.environment);
-        let custody = Custody { session: session.clone(), opened, page, caller: self.caller.detached() };
+        let cause = session.retained.requests.begin_call();
+        let custody = Custody { session: session.clone(), opened, page, cause, caller: self.caller.detached() };
         let desks = self.sessions.desks.clone();
         let kept = request.clone();
         tokio::spawn(async move {
@@ -107,6 +108,8 @@ struct Custody {
     session: Arc<Session>,
     opened: Opened,
     page: Page,
+    /// The call that the person's requests belong to.
+    cause: browser_driver::CallNumber,
     caller: Caller,
 }
 
@@ -131,7 +134,9 @@ impl Custody {
         if self.caller.records_steps && !answer.is_error && !listed.annotate {
             let arguments = Arguments::from_iter([("reason".into(), self.caller.redact(listed.reason).into())]);
             let step = Step { tool: HAND_OFF.into(), arguments, ..Step::default() };
-            self.session.steps.add(Recorded { step, ..Recorded::default() });
+            let span = Some(Span { cause: self.cause, began: Instant::now(), ended: Instant::now() });
+            self.session.steps.entered.lock().clear();
+            self.session.steps.add(Recorded { step, span, ..Recorded::default() });
         }
         self.session.touch(false);
         self.session.attendance.conclude(answer);
@@ -151,7 +156,14 @@ impl Custody {
         Ok(match request.until_ended().await {
             Ending::Answered(verdict) if is_annotation => {
                 let tool = tools::row(ANNOTATE, EngineName::Native)?;
-                let call = Call { session: &self.session, caller: &self.caller, tool, name: ANNOTATE, is_step: false };
+                let call = Call {
+                    session: &self.session,
+                    caller: &self.caller,
+                    tool,
+                    name: ANNOTATE,
+                    is_step: false,
+                    entered: None,
+                };
                 tools::run(self.opened.engine(), call, tools::annotation_of(verdict)).await?
             }
             Ending::Answered(verdict) => word_verdict(&verdict),

@@ -41,8 +41,19 @@ pub(super) async fn run<'a>(
     session: &'a Session,
     steps: &mut dyn Steps,
 ) -> Result<Ended<'a>> {
+    let turn = browser.sessions.take_turn(session, browser.caller).await?;
+    Ok(run_in(turn, browser, session, steps).await)
+}
+
+/// The same for a caller that has the session's turn already.
+pub(super) async fn run_in<'a>(
+    turn: Turn<'a>,
+    browser: BrowserFamily<'a>,
+    session: &'a Session,
+    steps: &mut dyn Steps,
+) -> Ended<'a> {
     let BrowserFamily { sessions, caller, .. } = browser;
-    let mut turn = Some(sessions.take_turn(session, caller).await?);
+    let mut turn = Some(turn);
     let mut index = 0;
     while let Some(need) = steps.need(index) {
         let step = async {
@@ -58,10 +69,10 @@ pub(super) async fn run<'a>(
         };
         if let Err::<(), Error>(error) = step.await {
             session.touch(false);
-            return Ok(Ended { halt: Some((index, error.once_concluded())), _turn: turn });
+            return Ended { halt: Some((index, error.once_concluded())), _turn: turn };
         }
         index += 1;
     }
     session.touch(true);
-    Ok(Ended { halt: None, _turn: turn })
+    Ended { halt: None, _turn: turn }
 }

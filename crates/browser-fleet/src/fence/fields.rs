@@ -3,16 +3,19 @@
 use browser_driver::PausedWrite;
 use serde_json::Value;
 
-use crate::caller::Caller;
+use crate::caller::{Caller, names_secret};
 
 const MAX_FIELDS: usize = 200;
 const MAX_FIELD_CHARS: usize = 2000;
 const MAX_BODY_BYTES: usize = 4 << 20;
-/// A field with one of these in its name is masked, whether or not we know its value as a secret.
-const SECRET_WORDS: [&str; 9] = ["password", "passwd", "passphrase", "secret", "token", "apikey", "csrf", "cvv", "cvc"];
+const MASK: &str = "••••••";
+/// A shorter password is masked only where it is a whole field, since it would match other words.
+const LEAST_SOUGHT_CHARS: usize = 6;
 
 /// A line for each field. What is left out is said, since a person must not approve it unknowingly.
-pub(super) fn fields_of(write: &PausedWrite, caller: &Caller) -> Vec<String> {
+///
+/// `passwords` are what the session's password fields have held.
+pub(super) fn fields_of(write: &PausedWrite, passwords: &[String], caller: &Caller) -> Vec<String> {
     let body = String::from_utf8_lossy(&write.body[..write.body.len().min(MAX_BODY_BYTES)]);
     let boundary = write.content_type.split_once("boundary=").map(|(_, boundary)| boundary.trim_matches('"'));
     let mut fields = Vec::new();
@@ -28,8 +31,12 @@ pub(super) fn fields_of(write: &PausedWrite, caller: &Caller) -> Vec<String> {
         _ => fields.extend((!body.is_empty()).then(|| (String::new(), body.to_string()))),
     }
     let more = fields.len().saturating_sub(MAX_FIELDS);
-    let mut lines =
-        Vec::from_iter(fields.into_iter().take(MAX_FIELDS).map(|(name, value)| line_of(&name, value, caller)));
+    let mut lines = Vec::from_iter(
+        fields
+            .into_iter()
+            .take(MAX_FIELDS)
+            .map(|(name, value)| line_of(&name, masked(&name, value, passwords), caller)),
+    );
     lines.extend((more > 0).then(|| format!("[{more} more fields are not shown]")));
     lines.extend(
         (write.has_more || write.body.len() > MAX_BODY_BYTES)
@@ -65,13 +72,15 @@ fn flatten(path: &str, json: Value, fields: &mut Vec<(String, String)>) {
     }
 }
 
-pub(crate) fn is_secret_name(name: &str) -> bool {
-    let key = name.rsplit('.').next().unwrap_or_default().to_lowercase().replace(['_', '-'], "");
-    SECRET_WORDS.iter().any(|word| key.contains(word)) || ["pass", "pwd", "pw", "pin"].contains(&&*key)
+fn masked(name: &str, value: String, passwords: &[String]) -> String {
+    if names_secret(name) && !value.is_empty() || passwords.contains(&value) {
+        return MASK.to_owned();
+    }
+    let sought = passwords.iter().filter(|password| password.chars().count() >= LEAST_SOUGHT_CHARS);
+    sought.fold(value, |value, password| value.replace(password, MASK))
 }
 
 fn line_of(name: &str, value: String, caller: &Caller) -> String {
-    let value = if is_secret_name(name) && !value.is_empty() { "••••••".to_owned() } else { value };
     let line = caller.redact(if name.is_empty() { value } else { format!("{name}={value}") });
     let rest = line.chars().count().saturating_sub(MAX_FIELD_CHARS);
     // A line break or a change of direction could make one field look like another.
@@ -100,7 +109,7 @@ mod tests {
             body: body.into(),
             has_more: false,
         };
-        assert_eq!(fields_of(&write, &caller), expected);
+        assert_eq!(fields_of(&write, &["tulip-77".into()], &caller), expected);
     }
 
     #[test]
@@ -119,5 +128,15 @@ mod tests {
         let parts = "--B\r\nContent-Disposition: form-data; name=\"n\"\r\n\r\n2\r\n--B\r\nContent-Disposition: form-data; name=\"f\"; filename=\"a.txt\"\r\n\r\nx\r\n--B--\r\n";
         check("multipart/form-data; boundary=B", parts, &["n=2", "f=[the file a.txt]"]);
         check("text/plain", "two words", &["two words"]);
+    }
+
+    #[test]
+    fn a_password_is_masked_under_any_name_and_an_amount_is_not() {
+        check(
+            "",
+            "u=tulip-77&tokenAmount=5000&access_token=a",
+            &["u=••••••", "tokenAmount=5000", "access_token=••••••"],
+        );
+        check("text/plain", "login ada tulip-77", &["login ada ••••••"]);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use browser_driver::{Destination, Fence, Gate, Page, PausedWrite, Ruling, Way};
+use browser_driver::{Destination, Fence, Gate, Page, PausedWrite, RequestLog, Ruling, Way};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 
@@ -31,6 +31,7 @@ pub(crate) struct Guard {
     pub links: Arc<Links>,
     pub notes: Notes,
     pub oversight: Oversight,
+    pub requests: RequestLog,
 }
 
 /// A write that waits. If it is dropped unanswered, its page has given it up.
@@ -59,12 +60,16 @@ impl Fence for Guard {
         self.rule(writes, SOCKET, &to.to_string(), page, fields)
     }
 
+    fn admits(&self, url: &str) -> bool {
+        destination_of(url).is_none_or(|to| self.policies.admit(&to) && !self.links.lead_to(&to.host, to.port))
+    }
+
     fn on_write(&self, write: PausedWrite, page: Option<&Page>) -> Ruling {
         match destination_of(&write.url) {
             // The gate says why, and nobody is asked about what could not go out.
             Some(to) if !self.policies.admit(&to) => self.on_connection(&to, page),
             _ => {
-                let fields = || fields_of(&write, &self.caller.lock());
+                let fields = || fields_of(&write, &self.requests.passwords(), &self.caller.lock());
                 self.rule(self.policies.on_write(&[&write.url]), &write.method, &write.url, page, fields)
             }
         }

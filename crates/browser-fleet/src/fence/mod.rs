@@ -6,4 +6,4 @@ mod guard;
 mod onward;
 mod oversight;
 
-pub(crate) use self::{audit::Event, fields::is_secret_name, guard::Guard, oversight::Oversight};
+pub(crate) use self::{audit::Event, guard::Guard, oversight::Oversight};

@@ -1,6 +1,9 @@
 //! Addresses as a flow compares them: without what differs from one record to the next.
 
-use url::{Position, Url};
+use std::{ops::Range, sync::LazyLock};
+
+use fancy_regex::Regex;
+use url::Url;
 
 /// The path and the route of an address. A part with a digit in it becomes `*`.
 ///
@@ -24,7 +27,7 @@ fn route_of(url: &Url) -> String {
 /// Whether an address is one of those that a pattern stands for.
 pub(crate) fn fits_address(pattern: &str, address: &str) -> bool {
     let Some(url) = Url::parse(address).ok().filter(Url::has_host) else { return fits(pattern, address) };
-    let origin = if pattern.starts_with('/') { "" } else { &url[..Position::BeforePath] };
+    let origin = if pattern.starts_with('/') { String::new() } else { url.origin().ascii_serialization() };
     let whole = format!("{origin}{}", route_of(&url));
     let parts = |text: &str| Vec::from_iter(text.trim_end_matches('/').split('/').map(str::to_owned));
     let wanted = parts(pattern);
@@ -33,20 +36,62 @@ pub(crate) fn fits_address(pattern: &str, address: &str) -> bool {
 }
 
 /// Whether a text is the pattern, in which `*` stands for any text. Letter case does not count.
-pub(crate) fn fits(pattern: &str, text: &str) -> bool {
+fn fits(pattern: &str, text: &str) -> bool {
     let pieces: Vec<_> = pattern.split('*').map(fancy_regex::escape).collect();
-    fancy_regex::Regex::new(&format!("(?is)^{}$", pieces.join(".*"))).is_ok_and(|it| it.is_match(text).unwrap_or(false))
+    Regex::new(&format!("(?is)^{}$", pieces.join(".*"))).is_ok_and(|it| it.is_match(text).unwrap_or(false))
 }
 
-/// Whether two addresses are of one site, as an application and its API are, and its statistics are not.
-pub(crate) fn is_same_site(one: &str, other: &str) -> bool {
-    let site = |address| {
-        let url = Url::parse(address).ok()?;
-        let host = url.host_str()?;
-        let start = url.domain().and_then(|domain| domain.rmatch_indices('.').nth(1)).map_or(0, |(at, _)| at + 1);
-        Some(host[start..].to_owned())
+/// The same for a page's words, in which any number matches any other.
+pub(crate) fn fits_words(pattern: &str, text: &str) -> bool {
+    fits(&without_numbers(pattern), &without_numbers(text))
+}
+
+pub(crate) fn without_numbers(text: &str) -> String {
+    static NUMBER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\d+([.,:/-]\d+)*").expect("the expression is valid"));
+    NUMBER.replace_all(text, "#").into_owned()
+}
+
+/// A pattern without its origin.
+pub(crate) fn path_of_pattern(pattern: &str) -> &str {
+    let Some((_, rest)) = pattern.split_once("://").filter(|_| !pattern.starts_with('/')) else { return pattern };
+    rest.find('/').map_or("/", |start| &rest[start..])
+}
+
+/// Where the host and the port stand in an address that may have no scheme. A relative address has none.
+pub(super) fn host_in(address: &str) -> Option<Range<usize>> {
+    let first_part = address.split(['/', '?', '#']).next().unwrap_or_default();
+    let has_scheme = first_part.ends_with(':') && address[first_part.len()..].starts_with("//");
+    let start = if has_scheme { first_part.len() + 2 } else { 0 };
+    let authority = address[start..].split(['/', '?', '#']).next().unwrap_or_default();
+    let host = authority.rsplit('@').next().unwrap_or_default();
+    let (name, port) = host.rsplit_once(':').filter(|_| !host.ends_with(']')).unwrap_or((host, "0"));
+    let is_host = port.parse::<u16>().is_ok() && (name.contains(['.', '[']) || name == "localhost" || port != "0");
+    (has_scheme || is_host).then(|| start + authority.len() - host.len()..start + authority.len())
+}
+
+/// An address with the scheme that opening it would give it.
+pub(super) fn with_scheme(address: &str) -> String {
+    let Some(host) = host_in(address).filter(|host| !address[..host.start].contains("//")) else {
+        return address.into();
     };
-    site(one).is_some_and(|one| Some(one) == site(other))
+    let is_local =
+        ["localhost", "127.0.0.1", "0.0.0.0", "[::1]"].iter().any(|it| address[host.start..].starts_with(it));
+    format!("{}://{address}", if is_local { "http" } else { "https" })
+}
+
+/// The origin of an address that may have no scheme.
+pub(crate) fn origin_of(address: &str) -> Option<String> {
+    let url = Url::parse(&with_scheme(address)).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    Some(url.origin().ascii_serialization())
+}
+
+/// An address or a pattern with another origin, if it has `old`. Its credentials stay.
+pub(super) fn rebased(address: &str, old: &str, new: &str) -> Option<String> {
+    let address = with_scheme(address);
+    let host = host_in(&address).filter(|_| origin_of(&address).as_deref() == Some(old))?;
+    let login = address[..host.start].split_once("://")?.1;
+    Some(format!("{}{}", new.replacen("://", &format!("://{login}"), 1), &address[host.end..]))
 }
 
 #[cfg(test)]
@@ -63,5 +108,18 @@ mod tests {
         let away = address_pattern("https://pay.test/#/card?x=1", "http://shop.test/");
         assert_eq!(away, "https://pay.test/#/card");
         assert!(!fits_address(&away, "https://other.test/#/card"));
+    }
+
+    #[test]
+    fn an_address_gets_a_scheme_or_another_origin() {
+        assert_eq!(with_scheme("shop.test/a?next=http://b"), "https://shop.test/a?next=http://b");
+        assert_eq!(with_scheme("localhost:3000"), "http://localhost:3000");
+        for whole in ["http://shop.test", "about:blank", "data:text/html,a.b", "/a.html"] {
+            assert_eq!(with_scheme(whole), whole);
+        }
+        let moved = |address| rebased(address, "https://shop.test", "http://localhost:1");
+        assert_eq!(moved("https://ada:x@shop.test/a/*").as_deref(), Some("http://ada:x@localhost:1/a/*"));
+        assert_eq!(moved("shop.test").as_deref(), Some("http://localhost:1"));
+        assert_eq!([moved("https://shop.test.evil/"), moved("/a")], [None, None]);
     }
 }

@@ -6,7 +6,7 @@ use fancy_regex::Regex;
 use forge_primitives::{Grants, SessionName};
 use serde_json::{Value, json};
 
-use super::{Flow, Step};
+use super::{ExpectedWrite, Flow, Step, address::with_scheme, path_of_pattern};
 use crate::{
     Error, Settings,
     answer::code::{literal, quote},
@@ -15,27 +15,51 @@ use crate::{
     json::without_nulls,
 };
 
+/// The functions that the test of a flow with writes calls.
+const HELPERS: &str = include_str!("export_helpers.js");
+
 static ARROW: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(\([^()]*\)|\w+)\s*=>").expect("the expression is valid"));
 
 /// The source of a test that does what the workspace's flow of that name does.
 pub fn export_flow(settings: &Settings, name: &SessionName) -> Result<String> {
     let flow = Flow::read(&Files::new(settings, None, Grants::ALL), name)?;
-    let steps = flow.filled(&flow.parameters).map_err(Error::Refused)?;
-    let mut lines = Vec::new();
+    let unrecorded =
+        Vec::from_iter(flow.sensitive.iter().filter(|it| flow.parameters.get(*it).is_some_and(String::is_empty)));
+    let mut values = flow.parameters.clone();
+    values.extend(unrecorded.iter().enumerate().map(|(index, name)| (name.to_string(), stand_in(index))));
+    let steps = flow.filled(&values, None).map_err(Error::Refused)?;
+    let mut lines = Vec::from_iter(flow.has_writes().then(|| "const statusOf = watchWrites(context);".to_owned()));
+    let typed = String::from_iter(steps.clone().iter_mut().flat_map(Step::typed).map(|text| text.to_lowercase()));
+    let typed = &String::from_iter(typed.chars().filter(|it| it.is_alphabetic()));
     for (index, step) in steps.iter().enumerate() {
-        let export = Export { step, next: steps.get(index + 1), number: index + 1, secrets: &flow.secrets };
+        let export = Export { step, next: steps.get(index + 1), number: index + 1, secrets: &flow.secrets, typed };
         let refusal =
             || Error::Refused(format!("Step {} ({}) has no counterpart in a Playwright test.", index + 1, step.tool));
         lines.extend(export.lines().ok_or_else(refusal)?);
     }
+    for (index, name) in unrecorded.iter().enumerate() {
+        lines.iter_mut().for_each(|line| *line = from_environment(line, &stand_in(index), name));
+    }
     Ok(format!(
         "import {{ expect, test }} from '@playwright/test';\n\n\
         // If the flow needs a login, give it one with test.use({{ storageState }}).\n\
-        test({}, async ({{ page, context }}) => {{\n  {}\n}});",
+        test({}, async ({{ page, context }}) => {{\n  {}\n}});{}",
         quote(name.as_str()),
-        lines.join("\n  ")
+        lines.join("\n  "),
+        if flow.has_writes() { format!("\n\n{}", HELPERS.replace("export ", "").trim_end()) } else { String::new() }
     ))
+}
+
+/// What a credential's parameter is filled with, until the source reads it from the environment.
+fn stand_in(index: usize) -> String {
+    format!("FORGECREDENTIAL{index}X")
+}
+
+fn from_environment(line: &str, stand_in: &str, name: &str) -> String {
+    let variable = format!("process.env[{}]", quote(name));
+    let line = line.replace(&quote(stand_in), &variable);
+    line.replace(stand_in, &format!("' + encodeURIComponent({variable}) + '"))
 }
 
 struct Export<'a> {
@@ -43,6 +67,8 @@ struct Export<'a> {
     next: Option<&'a Step>,
     number: usize,
     secrets: &'a BTreeSet<String>,
+    /// The letters of all that the flow types.
+    typed: &'a str,
 }
 
 fn js(value: &Value) -> String {
@@ -65,11 +91,40 @@ fn locator(target: &Value) -> Option<String> {
     }
 }
 
-/// The source of an expression that matches the addresses of a pattern.
+/// The source of an expression that matches the addresses of a pattern, and no others.
 fn address_expression(pattern: &str) -> String {
-    let pieces = Vec::from_iter(pattern.trim_end_matches('/').split('*').map(fancy_regex::escape));
-    let source = pieces.join("[^/]*").replacen(r"\#", r"(\?[^#]*)?#", 1);
-    format!("new RegExp({}, 'i')", quote(&format!("{source}/?([?#]|$)")))
+    let path = path_of_pattern(pattern);
+    let origin = if path == pattern {
+        "[a-z]+://[^/]+".into()
+    } else {
+        fancy_regex::escape(&pattern[..pattern.len() - path.len()])
+    };
+    let pieces = Vec::from_iter(path.trim_end_matches('/').split('*').map(fancy_regex::escape));
+    let source = match pattern.strip_suffix(":*") {
+        Some(scheme) if !scheme.contains('/') => format!("^{scheme}:"),
+        _ => format!("^{origin}{}/?([?#]|$)", pieces.join("[^/?#]*").replacen(r"\#", r"(\?[^#]*)?#", 1)),
+    };
+    format!("new RegExp({}, 'i')", quote(&source))
+}
+
+/// The source of an expression that matches any of these lines of a page, with any numbers in them.
+fn words_expression(lines: &[String]) -> String {
+    let source = |line: &String| {
+        let words = line.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty());
+        Vec::from_iter(words).join(r"\P{L}*")
+    };
+    format!("new RegExp({}, 'iu')", quote(&Vec::from_iter(lines.iter().map(source)).join("|")))
+}
+
+fn answer_check(write: &ExpectedWrite) -> String {
+    let (method, pattern) = write.method_and_pattern();
+    let timeout = 30_000 + write.after_ms.unwrap_or_default();
+    let status =
+        format!("await statusOf({}, {}, {timeout})", quote(method), address_expression(path_of_pattern(pattern)));
+    match write.status {
+        Some(recorded) => format!("expect(String({status})).toMatch(/^{}/);", recorded / 100),
+        None => format!("expect({status}).toBeLessThan(400);"),
+    }
 }
 
 impl Export<'_> {
@@ -82,6 +137,9 @@ impl Export<'_> {
             let reply = if answer["accept"] == true { format!("accept({text})") } else { "dismiss()".into() };
             lines.push(format!("page.once('dialog', dialog => dialog.{reply});"));
         }
+        // The page cannot be read while the dialog that this step answers is open.
+        let is_silent = step.then.silent && !step.tool.ends_with("dialog") && !step.tool.ends_with("upload");
+        lines.extend(is_silent.then(|| format!("const lines{number} = await linesOf(page);")));
         let mut after = Vec::new();
         let mut awaiting = |name: &str, promise: String| {
             lines.push(format!("const {name}{number} = {promise};"));
@@ -94,27 +152,52 @@ impl Export<'_> {
         if step.then.download {
             awaiting("download", "page.waitForEvent('download')".into());
         }
-        let method = step.then.sends.as_deref().and_then(|it| it.split(' ').next());
-        if let Some(method) =
-            method.filter(|_| !step.then.closes && !step.tool.ends_with("dialog") && !step.tool.ends_with("upload"))
-        {
-            awaiting(
-                "answer",
-                format!("page.waitForResponse(response => response.request().method() === {})", quote(method)),
-            );
-        }
         if step.then.closes && step.tool != "browser_close" && step.tool != "browser_tabs" {
             awaiting("closing", "page.waitForEvent('close')".into());
         }
         lines.extend(self.statements()?.into_iter().map(|statement| format!("{statement};")));
         lines.extend(after);
+        lines.extend(self.value_checks());
+        lines.extend(
+            step.then.required_writes().filter(|write| write.method_and_pattern().0 != "SOCKET").map(answer_check),
+        );
         if step.then.closes {
             lines.push("page = context.pages().at(-1);".into());
         }
         lines.extend(
             step.then.address.iter().map(|it| format!("await expect(page).toHaveURL({});", address_expression(it))),
         );
+        let words = step.then.heading.iter().map(std::slice::from_ref).chain([&step.then.says[..]]);
+        lines.extend(words.filter(|any| !any.is_empty()).map(|any| {
+            format!(
+                "await expect(page.locator('body')).toContainText({}, {{ useInnerText: true }});",
+                words_expression(any)
+            )
+        }));
+        if is_silent {
+            let is_new = format!("line => !lines{number}.includes(line) && !{}.includes(line)", quote(self.typed));
+            lines.push("await page.waitForTimeout(200);".into());
+            lines.push(format!("await expect.poll(async () => (await linesOf(page)).filter({is_new})).toEqual([]);"));
+        }
         Some(lines)
+    }
+
+    /// Checks that each field holds what the step has typed, as a run does before it writes.
+    fn value_checks(&self) -> Vec<String> {
+        let is_kept = self.step.then.rewrites.is_empty() && !self.step.is_press();
+        let inputs =
+            super::inputs_of(&self.step.arguments).into_iter().filter(|_| is_kept && !self.step.tool.contains("wait"));
+        let check = |(target, input): (&Value, super::Input)| {
+            let text =
+                input.text().filter(|text| !self.secrets.contains(*text) && !text.contains("FORGECREDENTIAL"))?;
+            let pieces = Vec::from_iter(text.chars().filter(|it| it.is_alphanumeric()).take(1000).map(String::from));
+            let pattern = quote(&pieces.join(r"\P{L}*"));
+            let is_field = target["tag"] == "input" || target["tag"] == "textarea";
+            is_field.then(|| {
+                Some(format!("await expect({}).toHaveValue(new RegExp({pattern}, 'iu'));", locator(target)?))
+            })?
+        };
+        inputs.filter_map(check).collect()
     }
 
     fn typed(&self, text: &Value) -> String {
@@ -130,11 +213,19 @@ impl Export<'_> {
         let on_element = |call: String| Some(vec![format!("await {}.{call}", element()?)]);
         let on_page = |call: String| Some(vec![format!("await page.{call}")]);
         let given = |key: &str| js(&all[key]);
+        let address = || Some(quote(&with_scheme(all["url"].as_str()?)));
         let tool = self.step.tool.strip_prefix("browser_")?;
         match tool {
-            "navigate" if self.step.then.download => on_page(format!("goto({}).catch(() => {{}})", given("url"))),
-            "navigate" => on_page(format!("goto({})", given("url"))),
+            "navigate" if self.step.then.download => on_page(format!("goto({}).catch(() => {{}})", address()?)),
+            "navigate" if self.step.then.fails => on_page(format!("goto({})", address()?)),
+            "navigate" => {
+                Some(vec![format!("expect((await page.goto({}))?.status() ?? 200).toBeLessThan(400)", address()?)])
+            }
             "navigate_back" => on_page("goBack()".into()),
+            "click" if self.step.then.checked.is_some() => {
+                on_element(format!("setChecked({})", self.step.then.checked == Some(true)))
+            }
+            "click" if self.step.then.dismisses => on_element("click({ timeout: 2000 }).catch(() => {})".into()),
             "click" => {
                 let method = if all["doubleClick"] == true { "dblclick" } else { "click" };
                 on_element(format!("{method}({})", options(&all, &["button", "modifiers"]).replace("{}", "")))
@@ -228,7 +319,7 @@ impl Export<'_> {
         Some(match all["action"].as_str()? {
             "new" => ["page = await context.newPage()".to_owned()]
                 .into_iter()
-                .chain(all["url"].as_str().map(|url| format!("await page.goto({})", quote(url))))
+                .chain(all["url"].as_str().map(|url| format!("await page.goto({})", quote(&with_scheme(url)))))
                 .collect(),
             "close" if all["index"].is_null() => vec!["await page.close()".into()],
             "close" => vec![format!("await {tab}.close()")],

@@ -1,27 +1,28 @@
 //! The file `.forge/flows/NAME.json` of a workspace.
 
-use std::{collections::BTreeSet, fs, io, path::PathBuf};
+use std::{collections::BTreeSet, io, path::PathBuf};
 
 use forge_primitives::SessionName;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Portrait, Step, Values, elements_in, parameters::check_names, template};
+use super::{Portrait, Step, Values, elements_in, migration, parameters::check_names, path_of_pattern, template};
 use crate::{
     Error,
     caller::Files,
     error::Result,
     fs::{check_size, replace},
-    store::{FORMAT_VERSION, json_files, read_json},
+    store::{json_files, read_json_up_to},
 };
 
+const FORMAT_VERSION: u64 = 2;
 const FOLDER: &str = ".forge/flows";
 const SCHEMA: &str = include_str!("../../../../docs/flow.schema.json");
 const MAX_BYTES: u64 = 8 << 20;
 const MAX_STEPS: usize = 1000;
 
 /// What was done once in a browser, for forge-mcp to do again.
-#[derive(Debug, Deserialize, Serialize)]
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Flow {
@@ -29,9 +30,19 @@ pub(crate) struct Flow {
     schema: String,
     /// Of the format.
     version: u64,
+    /// True if a row that is done is never repeated, and false if every run does every row. Without it, a row is repeated
+    /// only in a flow that has outputs or checks and no writes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub once: Option<bool>,
+    /// True if none of its pages asked for a password. One that does then means that the login has ended.
+    #[serde(default, rename = "signedIn", skip_serializing_if = "std::ops::Not::not")]
+    pub signed_in: bool,
     /// Each with the value that it was recorded with, which only an export uses.
     #[serde(default)]
     pub parameters: Values,
+    /// The parameters that are credentials. They have no recorded value, and no result shows theirs.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub sensitive: BTreeSet<String>,
     /// The names of the secrets that it types.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub secrets: BTreeSet<String>,
@@ -44,30 +55,34 @@ pub(crate) fn flow_names(files: &Files) -> Vec<SessionName> {
     BTreeSet::from_iter(paths.filter_map(|path| path.file_stem()?.to_str()?.parse().ok())).into_iter().collect()
 }
 
-/// Makes the folder of one run of a flow. What runs leave behind is kept out of version control.
-pub(crate) fn runs_folder(files: &Files, flow: &SessionName, run: &str) -> Result<PathBuf> {
-    let folder = files.resolve(format!(".forge/runs/{flow}/{run}"))?;
-    fs::create_dir_all(&folder).map_err(Error::file("create", &folder))?;
-    let ignore = files.resolve(".forge/runs/.gitignore")?;
-    if !ignore.exists() {
-        replace(&ignore, b"*\n")?;
-    }
-    Ok(folder)
-}
-
 fn path_of(files: &Files, name: &SessionName) -> Result<PathBuf> {
     files.resolve(format!("{FOLDER}/{name}.json"))
 }
 
 impl Flow {
-    pub(super) fn new(parameters: Values, secrets: BTreeSet<String>, steps: Vec<Step>) -> Self {
-        Self { schema: "../flow.schema.json".into(), version: FORMAT_VERSION, parameters, secrets, steps }
+    pub(super) fn new(parameters: Values, steps: Vec<Step>) -> Self {
+        Self { schema: "../flow.schema.json".into(), version: FORMAT_VERSION, parameters, steps, ..Self::default() }
+    }
+
+    pub fn has_writes(&self) -> bool {
+        self.steps.iter().any(|step| step.then.has_required_writes())
+    }
+
+    /// What tells this flow's work from another's: its writes, or else the addresses that its presses lead to.
+    pub fn signature(&self) -> Vec<String> {
+        let writes = self.steps.iter().flat_map(|step| step.then.required_writes()).map(|write| {
+            let (method, pattern) = write.method_and_pattern();
+            format!("{method} {}", path_of_pattern(pattern))
+        });
+        let addresses =
+            self.steps.iter().filter_map(|step| step.then.address.as_deref()).filter(|_| !self.has_writes());
+        BTreeSet::from_iter(writes.chain(addresses.map(|it| path_of_pattern(it).to_owned()))).into_iter().collect()
     }
 
     /// Reads and checks a flow. The file is never changed.
     pub fn read(files: &Files, name: &SessionName) -> Result<Self> {
         let path = path_of(files, name)?;
-        match check_size(&path, MAX_BYTES).and_then(|()| read_json::<Self>(&path, "/version")) {
+        match check_size(&path, MAX_BYTES).and_then(|()| read_json_up_to::<Value>(&path, "/version", FORMAT_VERSION)) {
             Err(Error::File { source, .. }) if source.kind() == io::ErrorKind::NotFound => {
                 let known = Vec::from_iter(flow_names(files).iter().take(50).map(ToString::to_string)).join(", ");
                 let known = if known.is_empty() { "It has none".into() } else { format!("It has: {known}") };
@@ -76,14 +91,14 @@ impl Flow {
                     files.workspace.join(FOLDER).display()
                 )))
             }
-            read => read?.checked().map_err(|cause| Error::Damaged { path, cause }),
+            read => Self::from_json(read?).and_then(Self::checked).map_err(|cause| Error::Damaged { path, cause }),
         }
     }
 
     /// Replaces the flow of that name, unless a newer release wrote it. Gives the file.
     pub fn write(self, files: &Files, name: &SessionName) -> Result<PathBuf> {
         let path = path_of(files, name)?;
-        if let Err(newer @ Error::Newer { .. }) = read_json::<Value>(&path, "/version") {
+        if let Err(newer @ Error::Newer { .. }) = read_json_up_to::<Value>(&path, "/version", FORMAT_VERSION) {
             return Err(newer);
         }
         let text = format!(
@@ -95,6 +110,18 @@ impl Flow {
         }
         replace(&files.resolve(".forge/flow.schema.json")?, SCHEMA.as_bytes())?;
         replace(&path, text.as_bytes()).map(|()| path)
+    }
+
+    fn from_json(mut json: Value) -> Result<Self, String> {
+        let is_old = json["version"] == 1;
+        if is_old {
+            migration::upgrade_keys(&mut json);
+        }
+        let mut flow = serde_path_to_error::deserialize(json).map_err(|error| error.to_string())?;
+        if is_old {
+            migration::complete(&mut flow);
+        }
+        Ok(flow)
     }
 
     fn checked(self) -> Result<Self, String> {
@@ -137,7 +164,8 @@ mod tests {
     fn the_published_schema_is_that_of_the_types() {
         let derived = format!("{:#}\n", schemars::schema_for!(Flow).to_value());
         if std::env::var_os("UPDATE_DOCS").is_some() {
-            return fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/flow.schema.json"), derived).unwrap();
+            return std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/flow.schema.json"), derived)
+                .unwrap();
         }
         assert_eq!(SCHEMA, derived, "run this test with UPDATE_DOCS=1");
     }

@@ -1,9 +1,15 @@
 //! Flows as data: their file, the steps that a session has recorded, tables of rows, and what a run leaves behind.
 
 mod address;
+mod binding;
+mod entered;
 mod export;
 mod file;
+mod folders;
+mod hidden;
 mod journal;
+mod migration;
+mod outcome;
 mod parameters;
 mod portrait;
 mod progress;
@@ -13,18 +19,25 @@ mod results;
 mod step;
 mod table;
 mod template;
+mod variation;
+mod writes;
 
 pub use self::export::export_flow;
 pub(crate) use self::{
-    address::{address_pattern, fits, fits_address, is_same_site},
-    file::{Flow, flow_names, runs_folder},
-    journal::Journal,
-    parameters::{Values, flow_from},
+    address::{address_pattern, fits_address, fits_words, origin_of, path_of_pattern, without_numbers},
+    binding::{flow_from, opens_by_value},
+    entered::{EnteredValues, Input, inputs_of, quoted},
+    file::{Flow, flow_names},
+    folders::{DRY_RESULTS, EVIDENCE, RESULTS, lock_folder, prune_runs, runs_folder},
+    hidden::{Hidden, hide_credentials},
+    journal::{Directions, Journal, RowSource},
+    outcome::{ExpectedOutcome, ExpectedWrite, Necessity},
+    parameters::Values,
     portrait::Portrait,
     progress::{RunProgress, Runs},
-    recorded::{Recorded, StepLog},
+    recorded::{Recorded, Span, StepLog},
     report::{RowReport, RowStatus},
-    results::Results,
-    step::{HAND_OFF, Sequel, Step, elements_in, typed_in},
+    results::{ResultRow, Results, other_columns},
+    step::{HAND_OFF, Step, elements_in, typed_in},
     table::Table,
 };

@@ -1,12 +1,12 @@
-//! Turns recorded steps into a flow with parameters, and that into the steps of one run.
+//! The values of a flow's parameters, and the steps of one run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use forge_primitives::Arguments;
 use serde_json::{Value, json};
 
 use super::{
-    Flow, Portrait, Recorded, Step, elements_in,
+    Flow, Step, origin_of,
     table::column_key,
     template::{self, has_placeholder},
 };
@@ -56,94 +56,6 @@ pub(super) fn check_names(values: &Values) -> Result<(), String> {
     Ok(())
 }
 
-/// A flow of these steps, in which each given value has become a placeholder.
-pub(crate) fn flow_from(recorded: Vec<(usize, Recorded)>, given: &Arguments, caller: &Caller) -> Result<Flow> {
-    let values = values_of(given)?;
-    check_names(&values)
-        .and_then(|()| check_values(&values, caller))
-        .map_err(|fault| Error::Argument(format!("parameters: {fault}")))?;
-    let mut steps = Vec::new();
-    let mut secrets = BTreeSet::new();
-    let mut is_picked_by_value = false;
-    for (number, Recorded { mut step, reads, flaw, .. }) in recorded {
-        if let Some(flaw) = flaw {
-            return Err(Error::Refused(format!(
-                "Step {number} cannot be saved: {flaw}. Do it another way, or leave it out."
-            )));
-        }
-        secrets.extend(step.typed().into_iter().filter(|text| caller.has_secret(text)).map(|name| name.clone()));
-        steps.push(generalised(step, reads, &values, &mut is_picked_by_value));
-    }
-    let used: BTreeSet<_> = steps.iter().flat_map(|step| template::placeholders(json!(step.arguments))).collect();
-    if let Some((name, value)) = values.iter().find(|(name, _)| !used.contains(*name)) {
-        return Err(Error::Argument(format!(
-            "parameters.{name}: no step has {value:.80?} as a word of its own. flow_steps shows them."
-        )));
-    }
-    Ok(Flow::new(values, secrets, steps))
-}
-
-fn check_values(values: &Values, caller: &Caller) -> Result<(), String> {
-    for (name, value) in values {
-        if value.trim().is_empty() {
-            return Err(format!("{name} needs the value that was used"));
-        }
-        if let Some(secret) = caller.redactor.names_in(value).first() {
-            return Err(format!("{name} holds a secret. Give its name, {secret}"));
-        }
-        if let Some((twin, _)) = values.iter().find(|(other, same)| *other != name && *same == value) {
-            return Err(format!(
-                "{name} and {twin} have the same value, so nothing says which stands where. Record with different ones"
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// `is_picked_by_value` says whether a parameter has chosen the page, whose headings then differ from run to run.
-fn generalised(mut step: Step, reads: bool, values: &Values, is_picked_by_value: &mut bool) -> Step {
-    for address in [&mut step.then.address, &mut step.tab].into_iter().flatten() {
-        *address = without_values(address, values);
-    }
-    let mut json = json!(step);
-    template::generalise(&mut json, values);
-    let mut step: Step = serde_json::from_value(json).expect("only texts have changed");
-    for element in elements_in(&mut step.arguments) {
-        if let Ok(mut portrait) = serde_json::from_value::<Portrait>(element.clone()) {
-            portrait.loosen(reads);
-            *element = portrait.to_json();
-            *is_picked_by_value |= has_placeholder(&element.to_string());
-        }
-    }
-    step.on.iter_mut().for_each(|portrait| portrait.loosen(false));
-    let is_search = step.arguments.get("submit") == Some(&Value::Bool(true));
-    let opens =
-        ["url"].into_iter().chain(is_search.then_some("text")).filter_map(|key| step.arguments.get(key)?.as_str());
-    *is_picked_by_value |= opens.into_iter().any(has_placeholder);
-    if *is_picked_by_value && step.then.sends.is_none() {
-        step.then.heading.take_if(|heading| !has_placeholder(heading));
-        step.after.take_if(|text| !has_placeholder(text));
-    }
-    step
-}
-
-/// A site makes its own word of a value, as `ash-elm` of "Ash & Elm".
-fn without_values(address: &str, values: &Values) -> String {
-    let holds_value = |part: &str| {
-        let part = column_key(&percent_encoding::percent_decode_str(part).decode_utf8_lossy());
-        values
-            .values()
-            .map(|value| column_key(value))
-            .any(|value| !value.is_empty() && (part == value || value.len() > 3 && part.contains(&value)))
-    };
-    let origin_parts = if address.starts_with('/') { 0 } else { 3 };
-    let parts = address
-        .split('/')
-        .enumerate()
-        .map(|(at, part)| if at >= origin_parts && holds_value(part) { "*" } else { part });
-    Vec::from_iter(parts).join("/")
-}
-
 impl Flow {
     /// The values that a call gives, which may be only some.
     pub fn given_values(&self, given: &Arguments) -> Result<Values> {
@@ -173,17 +85,35 @@ impl Flow {
     }
 
     /// The steps with a value for every parameter. It fails with a sentence if one does not fit.
-    pub fn filled(&self, values: &Values) -> Result<Vec<Step>, String> {
+    ///
+    /// `origin` replaces that of the first address that the flow opens.
+    pub fn filled(&self, values: &Values, origin: Option<&str>) -> Result<Vec<Step>, String> {
+        let mut recorded_origin = None;
         let fill = |(index, step): (usize, &Step)| {
             let mut json = json!(step);
             template::fill(&mut json, values)
                 .and_then(|()| {
+                    recorded_origin = recorded_origin.take().or_else(|| origin_of(json["arguments"]["url"].as_str()?));
+                    if let Some((old, new)) = recorded_origin.as_ref().zip(origin) {
+                        template::rebase(&mut json, old, new);
+                    }
                     let mut filled: Step = serde_json::from_value(json).map_err(|error| error.to_string())?;
+                    filled.is_void = drop_empty_choices(&mut filled.arguments, &step.arguments);
                     spell_ticks(&mut filled.arguments).map(|()| filled)
                 })
                 .map_err(|fault| format!("in step {}, {fault}", index + 1))
         };
         self.steps.iter().enumerate().map(fill).collect()
+    }
+
+    /// The values that have to be hidden, by the names of their parameters. The name of a secret is not among them.
+    pub fn credentials<'a>(
+        &'a self,
+        values: &'a Values,
+        caller: &'a Caller,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let hidden = values.iter().filter(|(name, value)| self.sensitive.contains(*name) && !caller.has_secret(value));
+        hidden.map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     /// Why these values cannot be used with the caller's secrets. A cell of a table must not call one up by chance.
@@ -195,7 +125,7 @@ impl Flow {
                         "the parameter {name} takes the name of a secret, and there is none of that name"
                     ));
                 }
-                (false, true) => {
+                (false, true) if !self.sensitive.contains(name) => {
                     return Err(format!(
                         "the parameter {name} is the name of a secret, and the flow was not recorded with one there"
                     ));
@@ -209,6 +139,33 @@ impl Flow {
             None => Ok(()),
         }
     }
+}
+
+/// Leaves out each choice that an empty cell stands for. Returns true if nothing is left to do.
+fn drop_empty_choices(filled: &mut Arguments, template: &Arguments) -> bool {
+    let is_emptied = |now: &Value, before: &Value| {
+        now.as_str().is_some_and(|it| it.trim().is_empty()) && before.as_str().is_some_and(has_placeholder)
+    };
+    let names_nothing = |now: &Value, before: &Value| {
+        let is_choice = ["radio", "option", "checkbox", "menuitemradio"].iter().any(|role| now["role"] == *role);
+        (is_choice || now["tag"] == "label") && ["name", "text"].iter().any(|key| is_emptied(&now[key], &before[key]))
+    };
+    let is_empty_choice = |key: &str, now: &Value, before: &Value| match key {
+        "values" => is_emptied(now, before),
+        _ => {
+            let chooses = now["type"] == "combobox" || now["type"] == "radio";
+            chooses && is_emptied(&now["value"], &before["value"]) || names_nothing(&now["target"], &before["target"])
+        }
+    };
+    for key in ["values", "fields"] {
+        if let (Some(Value::Array(items)), Some(Value::Array(before))) = (filled.get_mut(key), template.get(key)) {
+            let mut before = before.iter();
+            let had_some = !items.is_empty();
+            items.retain(|now| !before.next().is_some_and(|before| is_empty_choice(key, now, before)));
+            return had_some && items.is_empty();
+        }
+    }
+    filled.get("target").zip(template.get("target")).is_some_and(|(now, before)| names_nothing(now, before))
 }
 
 /// A form's tool takes any word but "true" for no, and tables say yes in many ways.

@@ -7,6 +7,10 @@ use serde_json::Value;
 
 use crate::json::without_nulls;
 
+/// What picks an element by its position, in a locator and in CSS.
+const POSITIONS: [&str; 9] =
+    [".first()", ".last()", ".nth(", "nth=", ":nth-", ":first-child", ":last-child", ":first-of-type", ":last-of-type"];
+
 /// An element, described in several independent ways.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -44,9 +48,11 @@ pub(crate) struct Portrait {
     pub apart_by: Option<Vec<String>>,
     /// Its place among those, from 1, if nothing told them apart.
     pub position: Option<u32>,
+    /// True if its selector counts, as `.first()` does. Whatever element of its kind stands there will do.
+    pub by_position: Option<bool>,
     /// The title, name, id or path of its frame.
     pub frame: Option<String>,
-    /// The selector that was given, where a step reads through it or a parameter stands in it.
+    /// The selector that was given, where a step reads through it, a parameter stands in it, or it counts.
     pub selector: Option<String>,
     /// Its Playwright locator, which only an export uses.
     pub locator: Option<String>,
@@ -59,7 +65,19 @@ impl Portrait {
 
     /// Whether the rest would find the same element as its selector. Not so if a parameter picked it through that.
     pub fn is_told_without_selector(&self) -> bool {
-        self.exact != Some(true)
+        self.exact != Some(true) && self.by_position != Some(true)
+    }
+
+    /// What a person calls it.
+    pub fn label(&self) -> &str {
+        let names = [&self.name, &self.text, &self.field, &self.id, &self.test_id, &self.role, &self.tag];
+        names.into_iter().flatten().next().map_or("element", String::as_str)
+    }
+
+    /// Takes note of the selector that the element was given by.
+    pub fn select_by(&mut self, selector: &str) {
+        self.by_position = POSITIONS.iter().any(|word| selector.contains(word)).then_some(true);
+        self.selector = Some(selector.to_owned());
     }
 
     /// Forgets what was true only of the element that the recorded value of a parameter picked.
@@ -72,7 +90,7 @@ impl Portrait {
         let identifiers =
             [("testId", &mut self.test_id), ("field", &mut self.field), ("id", &mut self.id), ("href", &mut self.href)];
         let telling: Vec<_> = identifiers.iter().filter(|(_, it)| varies(it)).map(|(key, _)| key.to_string()).collect();
-        self.selector.take_if(|_| !reads && !is_selected);
+        self.selector.take_if(|_| !reads && !is_selected && self.by_position.is_none());
         if !is_selected && !is_worded && item.is_empty() && telling.is_empty() {
             return;
         }

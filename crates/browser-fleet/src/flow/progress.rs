@@ -59,7 +59,7 @@ impl Runs {
 impl RunProgress {
     pub fn count(&mut self, status: RowStatus) {
         match status {
-            RowStatus::Done => self.done += 1,
+            RowStatus::Done | RowStatus::Ready => self.done += 1,
             RowStatus::Stopped => self.stopped += 1,
             RowStatus::Unknown => self.unknown += 1,
             RowStatus::NotStarted => {}

@@ -7,8 +7,10 @@ use serde_json::Value;
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum RowStatus {
     Done,
+    /// A dry run has brought it as far as its first write.
+    Ready,
     Stopped,
-    /// It was interrupted where it may have written.
+    /// A write of it was sent and not answered, or it was interrupted where it may have written.
     Unknown,
     #[default]
     NotStarted,
@@ -24,8 +26,7 @@ pub(crate) struct RowReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub outputs: Vec<Value>,
-    /// Whether it may have changed the site, and so is not run again.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    /// True if a write of it has left the browser.
     pub wrote: bool,
     /// Whether an earlier run did it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -42,6 +43,7 @@ impl RowStatus {
     pub fn name(self) -> &'static str {
         match self {
             Self::Done => "done",
+            Self::Ready => "ready",
             Self::Stopped => "stopped",
             Self::Unknown => "unknown",
             Self::NotStarted => "not-started",

@@ -8,8 +8,12 @@ use std::{
 use quick_xml::escape::escape;
 use serde_json::{Value, json};
 
-use super::{RowReport, RowStatus, Values};
+use super::{RowReport, RowStatus, Table, Values, table::column_key};
 use crate::{Error, error::Result, fs::replace_with, json::extend};
+
+/// The columns of a CSV file before the parameters, and after the outputs.
+const FIRST_COLUMNS: [&str; 4] = ["row", "status", "step", "reason"];
+const LAST_COLUMNS: [&str; 2] = ["wrote", "earlier"];
 
 /// The rows of a run, which are read once for each file.
 pub(crate) struct Results<'a> {
@@ -17,7 +21,28 @@ pub(crate) struct Results<'a> {
     pub count: usize,
     /// How many reading steps the flow has.
     pub outputs: usize,
-    pub row: &'a dyn Fn(usize) -> Result<(Values, RowReport)>,
+    pub row: &'a dyn Fn(usize) -> Result<ResultRow>,
+}
+
+pub(crate) struct ResultRow {
+    pub parameters: Values,
+    /// The name and the cell of each column of the table that is no parameter.
+    pub columns: Vec<(String, String)>,
+    pub report: RowReport,
+}
+
+/// The index of each column that is no parameter, with a name that no other column of the results has.
+pub(crate) fn other_columns(table: &Table, parameters: &Values) -> Vec<(usize, String)> {
+    let is_parameter = |name: &str| parameters.keys().any(|it| column_key(it) == column_key(name));
+    let mut columns = Vec::<(usize, String)>::new();
+    for (index, name) in table.header().iter().enumerate().filter(|(_, name)| !is_parameter(name)) {
+        let is_ours = FIRST_COLUMNS.iter().chain(&LAST_COLUMNS).any(|it| name.eq_ignore_ascii_case(it));
+        let is_taken =
+            name.is_empty() || is_ours || name.starts_with("output ") || columns.iter().any(|it| it.1 == *name);
+        let unique = format!("{name} (column {})", index + 1).trim_start().to_owned();
+        columns.push((index, if is_taken { unique } else { name.clone() }));
+    }
+    columns
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
@@ -32,11 +57,8 @@ impl Results<'_> {
         Err(Error::Refused(format!("Results go to a .jsonl, .json or .csv file, and {} is none.", path.display())))
     }
 
-    fn rows(&self) -> impl Iterator<Item = io::Result<(usize, Values, RowReport)>> {
-        (0..self.count).map(|index| {
-            let (values, report) = (self.row)(index).map_err(|error| io::Error::other(error.to_string()))?;
-            Ok((index + 1, values, report))
-        })
+    fn rows(&self) -> impl Iterator<Item = io::Result<(usize, ResultRow)>> {
+        (0..self.count).map(|index| Ok((index + 1, (self.row)(index).map_err(|it| io::Error::other(it.to_string()))?)))
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
@@ -47,8 +69,11 @@ impl Results<'_> {
 
     fn json(&self, out: &mut dyn Write, is_array: bool) -> io::Result<()> {
         for row in self.rows() {
-            let (number, values, report) = row?;
-            let mut line = json!({ "row": number, "parameters": values });
+            let (number, ResultRow { parameters, columns, report }) = row?;
+            let mut line = json!({ "row": number, "parameters": parameters });
+            if !columns.is_empty() {
+                line["columns"] = columns.into_iter().collect();
+            }
             extend(&mut line, json!(report));
             let before = if is_array && number == 1 { "[" } else { "" };
             let after = [(is_array && number < self.count).then_some(","), is_array.then_some("]")];
@@ -62,11 +87,14 @@ impl Results<'_> {
         out.write_all("\u{feff}".as_bytes())?;
         let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(out);
         for row in self.rows() {
-            let (number, values, RowReport { status, step, reason, outputs, .. }) = row?;
+            let (number, ResultRow { parameters, columns, report }) = row?;
+            let RowReport { status, step, reason, outputs, wrote, earlier, .. } = report;
+            let (names, cells): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
             if number == 1 {
-                let own = ["row", "status", "step", "reason"].map(str::to_owned).into_iter();
+                let own = FIRST_COLUMNS.map(str::to_owned).into_iter();
                 let outputs = (1..=self.outputs).map(|number| format!("output {number}"));
-                table.write_record(own.chain(values.keys().cloned()).chain(outputs).map(as_text))?;
+                let last = LAST_COLUMNS.map(str::to_owned).into_iter().chain(names);
+                table.write_record(own.chain(parameters.keys().cloned()).chain(outputs).chain(last).map(as_text))?;
             }
             let step = step.map(|step| step.to_string()).unwrap_or_default();
             let own = [number.to_string(), status.name().to_owned(), step, reason.unwrap_or_default()];
@@ -75,16 +103,19 @@ impl Results<'_> {
                 Some(Value::String(text)) => text.clone(),
                 Some(other) => other.to_string(),
             });
-            table.write_record(own.into_iter().chain(values.into_values()).chain(outputs).map(as_text))?;
+            let last = [wrote, earlier].map(|it| it.to_string()).into_iter().chain(cells);
+            table.write_record(
+                own.into_iter().chain(parameters.into_values()).chain(outputs).chain(last).map(as_text),
+            )?;
         }
         table.flush()
     }
 
     pub fn write_junit(&self, path: &Path) -> Result<()> {
         replace_with(path, |out| {
-            let statuses = self.rows().map(|row| Ok(row?.2.status)).collect::<io::Result<Vec<_>>>()?;
-            let [failures, errors, skipped] = [RowStatus::Stopped, RowStatus::Unknown, RowStatus::NotStarted]
-                .map(|wanted| statuses.iter().filter(|status| **status == wanted).count());
+            let kinds = self.rows().map(|row| Ok(junit_element(&row?.1.report))).collect::<io::Result<Vec<_>>>()?;
+            let [failures, errors, skipped] = ["failure", "error", "skipped"]
+                .map(|wanted| kinds.iter().filter(|kind| **kind == Some(wanted)).count());
             let flow = as_xml(self.flow);
             writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>")?;
             writeln!(
@@ -93,20 +124,39 @@ impl Results<'_> {
                 self.count
             )?;
             for row in self.rows() {
-                let (number, values, RowReport { status, reason, files, .. }) = row?;
-                let name = as_xml(&format!("row {number} {:.200}", Vec::from_iter(values.into_values()).join(", ")));
-                let message = as_xml(&reason.unwrap_or_default());
-                let files = as_xml(&files.join("\n"));
-                let outcome = match status {
-                    RowStatus::Done => String::new(),
-                    RowStatus::Stopped => format!(r#"<failure message="{message}">{files}</failure>"#),
-                    RowStatus::Unknown => format!(r#"<error message="{message}">{files}</error>"#),
-                    RowStatus::NotStarted => "<skipped/>".to_owned(),
-                };
-                writeln!(out, r#"<testcase classname="{flow}" name="{}">{outcome}</testcase>"#, name.trim_end())?;
+                let (number, ResultRow { parameters, columns, report }) = row?;
+                let name =
+                    as_xml(&format!("row {number} {:.200}", Vec::from_iter(parameters.into_values()).join(", ")));
+                let earlier = report.earlier.then(|| format!("It is {} from an earlier run.", report.status.name()));
+                let message = as_xml(&Vec::from_iter(earlier.into_iter().chain(report.reason.clone())).join(" "));
+                let files = as_xml(&report.files.join("\n"));
+                let outcome =
+                    junit_element(&report).map(|tag| format!(r#"<{tag} message="{message}">{files}</{tag}>"#));
+                let own = LAST_COLUMNS.into_iter().zip([report.wrote, report.earlier]);
+                let properties = own.map(|(name, value)| (name.to_owned(), value.to_string())).chain(columns);
+                let properties = String::from_iter(properties.map(|(name, value)| {
+                    format!(r#"<property name="{}" value="{}"/>"#, as_xml(&name), as_xml(&format!("{value:.200}")))
+                }));
+                writeln!(
+                    out,
+                    r#"<testcase classname="{flow}" name="{}">{}<properties>{properties}</properties></testcase>"#,
+                    name.trim_end(),
+                    outcome.unwrap_or_default()
+                )?;
             }
             writeln!(out, "</testsuite>\n</testsuites>")
         })
+    }
+}
+
+/// The element that marks a test case as not passed.
+fn junit_element(report: &RowReport) -> Option<&'static str> {
+    match report.status {
+        _ if report.earlier => Some("skipped"),
+        RowStatus::Done | RowStatus::Ready => None,
+        RowStatus::Stopped => Some("failure"),
+        RowStatus::Unknown => Some("error"),
+        RowStatus::NotStarted => Some("skipped"),
     }
 }
 

@@ -6,7 +6,7 @@ use forge_primitives::Arguments;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Portrait;
+use super::{ExpectedOutcome, Portrait};
 
 pub(crate) const HAND_OFF: &str = "browser_hand_off";
 const TARGETS: [&str; 3] = ["target", "startTarget", "endTarget"];
@@ -17,7 +17,7 @@ const TARGETS: [&str; 3] = ["target", "startTarget", "endTarget"];
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct Step {
     pub tool: String,
-    /// A text that had appeared by the time of the call, and is waited for. `#` stands for any number.
+    /// A text that had appeared by the time of the call, and is waited for. Any number in it matches any other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<String>,
     /// The tool's own. A target is an object like `on`, or a selector.
@@ -29,50 +29,15 @@ pub(crate) struct Step {
     /// The address of the tab that `index` meant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tab: Option<String>,
-    #[serde(default, skip_serializing_if = "Sequel::is_empty")]
-    pub then: Sequel,
+    #[serde(default, skip_serializing_if = "ExpectedOutcome::is_empty")]
+    pub then: ExpectedOutcome,
+    /// True if it only made a choice, and this run's cell for that is empty.
+    #[serde(skip)]
+    pub is_void: bool,
 }
 
 fn briefly<S: serde::Serializer>(portrait: &Option<Portrait>, out: S) -> Result<S::Ok, S::Error> {
     portrait.as_ref().map(Portrait::to_json).serialize(out)
-}
-
-/// What followed a step. In `address` and `dialog`, `*` stands for any text.
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Sequel {
-    /// The method and path of a request that may have changed the site.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sends: Option<String>,
-    /// Where the tab was then: a path, with the origin if the step left the one before.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub address: Option<String>,
-    /// The page's new heading.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub heading: Option<String>,
-    /// The message of the browser dialog that opened.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub dialog: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub file_chooser: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub download: bool,
-    /// Whether the tab closed.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub closes: bool,
-    /// Whether the page showed a new error message. Otherwise one stops the run.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub complains: bool,
-    /// The same for an answer of the site's with an error status.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub fails: bool,
-}
-
-impl Sequel {
-    fn is_empty(&self) -> bool {
-        *self == Self::default()
-    }
 }
 
 /// The arguments that name an element, those of a form's fields included.
@@ -89,10 +54,8 @@ pub(crate) fn elements_in(arguments: &mut Arguments) -> Vec<&mut Value> {
 }
 
 impl Step {
-    /// The elements that it describes. One whose description cannot be read is left out.
-    pub fn portraits(&self) -> Vec<Portrait> {
-        let mut arguments = self.arguments.clone();
-        elements_in(&mut arguments).into_iter().filter_map(|it| serde_json::from_value(it.take()).ok()).collect()
+    pub fn is_hand_off(&self) -> bool {
+        self.tool == HAND_OFF
     }
 
     /// Whether a step that gives input is one by which a person would send something, as typing or a menu is not.
@@ -141,7 +104,7 @@ impl fmt::Display for Step {
         }
         let mut all = vec![self.tool.clone()];
         all.extend(words(&self.arguments));
-        all.extend(self.then.sends.iter().map(|request| format!("(sends {request})")));
+        all.extend(self.then.required_writes().map(|write| format!("(sends {})", write.request)));
         out.write_str(&all.join(" "))
     }
 }

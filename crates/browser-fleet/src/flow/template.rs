@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
+use super::address::{host_in, rebased};
+
 /// What `encodeURIComponent` would escape, and a few more that are safe to.
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// Keys whose values are words of ours or of a tool's.
-const FIXED: [&str; 13] = [
+const FIXED: [&str; 15] = [
     "tool",
     "action",
     "button",
@@ -19,7 +21,9 @@ const FIXED: [&str; 13] = [
     "tag",
     "apartBy",
     "key",
-    "sends",
+    "request",
+    "redirectsTo",
+    "necessity",
     "icon",
     "offeredAs",
 ];
@@ -42,7 +46,7 @@ enum Usage {
 fn usage_of(key: &str) -> Usage {
     match key {
         "url" | "href" | "address" | "tab" | "pattern" => Usage::Address,
-        "heading" | "dialog" | "after" => Usage::Echo,
+        "heading" | "dialog" | "after" | "says" | "errors" => Usage::Echo,
         "function" | "code" => Usage::Code,
         "selector" | "locator" | "target" | "startTarget" | "endTarget" => Usage::Selector,
         "paths" | "filename" | "baseline" => Usage::Path,
@@ -91,6 +95,20 @@ fn pieces(mut text: &str) -> Vec<Piece<'_>> {
 
 pub(super) fn has_placeholder(text: &str) -> bool {
     pieces(text).iter().any(|piece| matches!(piece, Piece::Placeholder(_)))
+}
+
+pub(super) fn without_placeholders(text: &str) -> String {
+    pieces(text).into_iter().map(|piece| if let Piece::Literal(literal) = piece { literal } else { " " }).collect()
+}
+
+/// Moves each address of a step from one origin to another.
+pub(super) fn rebase(step: &mut Value, old: &str, new: &str) {
+    let Ok(()) = visit::<std::convert::Infallible>(step, "", &mut |value, usage| {
+        if let Some(moved) = value.as_str().filter(|_| usage == Usage::Address).and_then(|it| rebased(it, old, new)) {
+            *value = moved.into();
+        }
+        Ok(())
+    });
 }
 
 /// The names of the placeholders in a step.
@@ -143,19 +161,20 @@ fn generalise_text(text: &str, usage: Usage, values: &BTreeMap<String, String>) 
     let mut forms: Vec<_> =
         values.iter().flat_map(|(name, value)| spellings(value, usage).into_iter().map(move |it| (name, it))).collect();
     forms.sort_by_key(|(_, form)| std::cmp::Reverse(form.len()));
-    // "1" must not be taken for a part of 127.0.0.1.
-    let origin = text.split_once("://").filter(|_| usage == Usage::Address);
-    let origin_end = origin.map_or(0, |(scheme, rest)| scheme.len() + 3 + rest.find('/').unwrap_or(rest.len()));
-    let joins = |one: Option<char>, other: Option<char>| [one, other].iter().all(|it| it.is_some_and(is_in_word));
+    // A host is never a value, though a whole origin or address may be.
+    let host = host_in(text).filter(|_| usage == Usage::Address).unwrap_or_default();
+    let login_start = text[..host.start].find("//").map_or(0, |slashes| slashes + 2);
+    let spares_host =
+        |start, end| start >= host.end || start == 0 && end >= host.end || start >= login_start && end < host.start;
     let mut made = String::new();
     let mut at = 0;
     while let Some(next) = text[at..].chars().next() {
         let stands_here = |form: &str| {
             let Some(here) = text.get(at..at + form.len()) else { return false };
             (here == form || usage == Usage::Echo && here.to_lowercase() == form.to_lowercase())
-                && (at == 0 || at >= origin_end)
-                && !joins(text[..at].chars().last(), Some(next))
-                && !joins(here.chars().last(), text[at + form.len()..].chars().next())
+                && spares_host(at, at + form.len())
+                && !is_within_word(text, at)
+                && !is_within_word(text, at + form.len())
                 && (usage != Usage::Code || may_stand_in_code(&text[..at], form))
         };
         let (written, length) = match forms.iter().find(|(_, form)| stands_here(form)) {
@@ -169,6 +188,18 @@ fn generalise_text(text: &str, usage: Usage, values: &BTreeMap<String, String>) 
     made
 }
 
+/// True if a word goes on over this place in a text. A number such as 5.99 is one word.
+fn is_within_word(text: &str, at: usize) -> bool {
+    let mut before = text[..at].chars().rev();
+    let mut after = text[at..].chars();
+    let is_digit = |it: Option<char>| it.is_some_and(|it| it.is_ascii_digit());
+    match (before.next(), after.next()) {
+        (last, Some('.' | ',')) => is_digit(last) && is_digit(after.next()),
+        (Some('.' | ','), next) => is_digit(next) && is_digit(before.next()),
+        (last, next) => last.is_some_and(is_in_word) && next.is_some_and(is_in_word),
+    }
+}
+
 /// Scripts without spaces have no words that a value could be a part of.
 fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() && character < '\u{2e80}'
@@ -179,7 +210,7 @@ fn may_stand_in_code(before: &str, value: &str) -> bool {
     open_quote(before).is_some() || is_number(value) && !before.ends_with(['[', '.'])
 }
 
-fn is_number(value: &str) -> bool {
+pub(super) fn is_number(value: &str) -> bool {
     value.parse::<serde_json::Number>().is_ok()
 }
 
@@ -292,6 +323,9 @@ mod tests {
     fn a_value_is_replaced_only_as_a_word_of_its_own() {
         check("text", "Al and Alice", ["Al", "Bo"], Ok("Bo and Alice"));
         check("url", "http://127.0.0.1/a/1?n=11", ["1", "2"], Ok("http://127.0.0.1/a/2?n=11"));
+        check("url", "shop.test/shop", ["shop", "x"], Ok("shop.test/x"));
+        check("url", "http://a.test/b", ["http://a.test", "http://c.test"], Ok("http://c.test/b"));
+        check("text", "5 at 5.99 or 1,5. Just 5.", ["5", "12"], Ok("12 at 5.99 or 1,5. Just 12."));
         check("function", "() => rows[1].title + 'title'", ["title", "x"], Ok("() => rows[1].title + 'x'"));
         check("text", "{{p}} {{{ Al", ["Al", "{{p}}"], Ok("{{p}} {{{ {{p}}"));
     }

@@ -73,7 +73,7 @@ pub(super) async fn wipe(session: &Session, gate: &Gate<'_>, next: Inactive) -> 
         }
     }
     session.retained.recorder.finish().await;
-    session.retained.archive.clear();
+    session.retained.requests.clear();
     *session.retained.routes.lock() = Default::default();
     session.edit_record(|record| record.live = false);
     session.lifecycle.forget_failures();

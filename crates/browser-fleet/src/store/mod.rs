@@ -37,7 +37,12 @@ pub(crate) fn json_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<>
 
 /// Reads a JSON file whose format version, if it has one, is at the JSON pointer `version`.
 pub(crate) fn read_json<T: DeserializeOwned>(path: &Path, version: &str) -> Result<T> {
-    from_json(parse_json(path, &read_text(path)?)?, path, version, FORMAT_VERSION)
+    read_json_up_to(path, version, FORMAT_VERSION)
+}
+
+/// The same for a format that has a version of its own.
+pub(crate) fn read_json_up_to<T: DeserializeOwned>(path: &Path, version: &str, newest: u64) -> Result<T> {
+    from_json(parse_json(path, &read_text(path)?)?, path, version, newest)
 }
 
 fn parse_json(path: &Path, text: &str) -> Result<Value> {

@@ -21,11 +21,13 @@ use crate::{
     config::Timeouts,
     engine::native::{Native, Tab},
     error::Result,
+    flow::EnteredValues,
     session::Session,
 };
 
 /// However short the action timeout, a page gets this long before it is said to hang.
 const LEAST_RESPONSE_TIME: Duration = Duration::from_secs(5);
+const PASSWORDS_LIMIT: Duration = Duration::from_secs(1);
 const TARGET_POLL: Duration = Duration::from_millis(50);
 const KINDS_OF_TARGET: &str = "Use a ref from the page snapshot (e.g. \"e5\"), a CSS selector, or a locator \
     (e.g. \"getByRole('button', { name: 'Submit' })\").";
@@ -39,14 +41,16 @@ pub(super) struct Context<'a> {
     pub is_step: bool,
     /// Whether the answer shows the locators of refs, as its code does.
     pub shows_locators: bool,
+    /// What a flow has put into the page's controls.
+    pub entered: Option<&'a EnteredValues>,
     /// It is set while the call is being recorded as a step.
     pub portraits: Option<Portraits>,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(Call { session, caller, tool, is_step, .. }: Call<'a>, live: &'a Native) -> Self {
+    pub fn new(Call { session, caller, tool, is_step, entered, .. }: Call<'a>, live: &'a Native) -> Self {
         let shows_locators = !caller.config().lean;
-        Self { session, live, caller, reply: Reply::default(), tool, is_step, shows_locators, portraits: None }
+        Self { session, live, caller, reply: Reply::default(), tool, is_step, shows_locators, entered, portraits: None }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {
@@ -172,7 +176,8 @@ impl<'a> Context<'a> {
         page: &Page,
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
-        if self.caller.config().follows_changes() {
+        // A recording has to see what the action sends.
+        if self.caller.config().follows_changes() || self.portraits.is_some() {
             self.act(page, action).await
         } else {
             self.act_in_passing(page, action).await
@@ -225,6 +230,14 @@ impl<'a> Context<'a> {
         match page.failure() {
             Some(crash @ browser_driver::Error::PageCrashed) => Err(crash.into()),
             _ => Ok(result),
+        }
+    }
+
+    /// Tells the request log what the current tab's password fields hold, however that got there.
+    pub async fn note_passwords(&self) {
+        let tab = self.live.current_tab().filter(|_| super::typing::shows_bodies(self.session, self.caller));
+        if let Some(Tab { page, .. }) = tab.filter(|tab| !tab.page.is_navigating()) {
+            let _ = tokio::time::timeout(PASSWORDS_LIMIT, page.unless_modal(page.note_passwords())).await;
         }
     }
 

@@ -49,6 +49,7 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
     if submit {
         cx.step(Step::Press(&target.code, "Enter"));
     }
+    let entered = cx.entered;
     let typing = async {
         if slowly {
             entry.press(&page, &target, limit).await?;
@@ -56,6 +57,9 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
             entry.fill(&page, &target, limit).await?;
         }
         if submit {
+            if let Some(entered) = entered {
+                entered.check(&page).await?;
+            }
             page.focus(&target, limit).await?;
             page.press("Enter").await?;
         }

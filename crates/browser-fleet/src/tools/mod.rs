@@ -42,8 +42,9 @@ pub(crate) use self::{
     annotate::annotation_of,
     capture::format_of,
     debug::profile,
+    lean::error_body_of,
     scene::{Scene, aim_of},
-    table::{ANNOTATE, BATCH, CONSOLE, NAVIGATE, RUN_CODE, SCREENSHOT, SNAPSHOT, StepKind, Tool, row},
+    table::{ANNOTATE, BATCH, CONSOLE, HANDLE_DIALOG, NAVIGATE, RUN_CODE, SCREENSHOT, SNAPSHOT, StepKind, Tool, row},
     typing::{Entry, refuse_stored_secrets},
 };
 use crate::{
@@ -52,6 +53,7 @@ use crate::{
     caller::Caller,
     engine::{Engine, child::Child, native::Native},
     error::Result,
+    flow::EnteredValues,
     session::Session,
 };
 
@@ -65,6 +67,8 @@ pub(crate) struct Call<'a> {
     pub name: &'a str,
     /// Whether it is one of a batch, which shows the page once at its end.
     pub is_step: bool,
+    /// What a flow has put into the page's controls. They have to hold it still before the call submits them.
+    pub entered: Option<&'a EnteredValues>,
 }
 
 /// An engine as what it is. Only running a tool needs to know.
@@ -103,6 +107,12 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
     }
     cx.announce(&arguments).await;
     let recording = recording::Recording::begin(&mut cx, &arguments).await;
+    if call.tool.may_send() {
+        cx.note_passwords().await;
+    }
+    if call.tool.causes_requests(&arguments) {
+        call.session.retained.requests.begin_call();
+    }
     match (call.tool.handler)(&mut cx, arguments).await {
         Err(Error::Reported(text)) => cx.reply.error = Some(text),
         outcome => outcome?,

@@ -28,6 +28,10 @@ fn is_static(request: &Request) -> bool {
     succeeded && !matches!(request.resource_type.as_str(), "fetch" | "xhr")
 }
 
+fn has_body(request: &Request) -> bool {
+    !matches!(request.body, Body::None)
+}
+
 fn outcome(request: &Request) -> Option<String> {
     let status = request.response.as_ref().map(|response| format!("[{}] {}", response.status, response.status_text));
     status.or_else(|| request.failure.as_ref().map(|failure| format!("[FAILED] {failure}")))
@@ -84,10 +88,7 @@ pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: S
     let (title, text) = match (part, &request.response) {
         (None, _) => ("Request", details(index, &request)),
         (Some(Part::RequestHeaders), _) => ("Request headers", header_lines(&request.headers, "")),
-        (Some(Part::RequestBody), _) if request.has_body => match cx.session.retained.archive.bodies_of(&request) {
-            Some((Body::Kept(sent), _)) => ("Request body", String::from_utf8_lossy(&sent).into_owned()),
-            _ => ("Request body", request.body().await?),
-        },
+        (Some(Part::RequestBody), _) if has_body(&request) => ("Request body", request.sent_text().await?),
         (Some(Part::ResponseHeaders), Some(response)) => ("Response headers", header_lines(&response.headers, "")),
         (Some(Part::ResponseBody), Some(response)) => return response_body(cx, &page, &request, response, name).await,
         _ => return Ok(()),
@@ -102,12 +103,7 @@ async fn response_body(
     response: &Response,
     name: Option<&str>,
 ) -> Result<()> {
-    let whole = async {
-        match cx.session.retained.archive.bodies_of(request) {
-            Some((_, Body::Kept(body))) => Ok(body.to_vec()),
-            _ => page.until_finished(request).await?.response_body().await,
-        }
-    };
+    let whole = async { page.until_finished(request).await?.received_bytes().await };
     let body = match tokio::time::timeout(cx.timeouts().action(), whole).await {
         Ok(Ok(body)) => body,
         _ => {
@@ -160,7 +156,7 @@ fn details(index: usize, request: &Request) -> String {
     let response = request.response.as_ref();
     let general = [
         ("status:", outcome(request)),
-        ("duration:", request.duration_ms.map(|duration| format!("{}ms", duration.round()))),
+        ("duration:", request.duration_ms().map(|duration| format!("{}ms", duration.round()))),
         ("type:", Some(request.resource_type.clone())),
         ("mimeType:", response.and_then(mime_type).map(str::to_owned)),
     ];
@@ -177,7 +173,7 @@ fn details(index: usize, request: &Request) -> String {
         );
     }
     let bodies = [
-        ("request", request.has_body),
+        ("request", has_body(request)),
         ("response", response.is_some_and(|response| !matches!(response.status, 100..200 | 204 | 304))),
     ];
     let hints = bodies

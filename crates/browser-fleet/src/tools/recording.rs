@@ -1,28 +1,41 @@
 //! Keeps a call as a step of its session: with its elements described, and with what followed.
 
-use std::{collections::HashMap, time::Duration};
+use std::{cmp::Reverse, collections::HashMap, sync::LazyLock, time::Duration};
 
-use browser_driver::{FrameId, Page, SignsWanted, Target, Whereabouts, is_ref};
+use browser_driver::{CallNumber, Control, FrameId, Page, SignsWanted, Target, Whereabouts, is_ref};
+use fancy_regex::Regex;
 use forge_primitives::Arguments;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::{Context, Scene, StepKind, aim_of};
 use crate::{
-    caller::Caller,
-    flow::{Portrait, Recorded, Sequel, Step, address_pattern, elements_in},
+    caller::{Caller, Redactor, Syntax},
+    flow::{
+        ExpectedOutcome, Hidden, Portrait, Recorded, Span, Step, address_pattern, elements_in, hide_credentials,
+        inputs_of,
+    },
 };
 
 /// A call is not held up for longer by describing one element.
 const PORTRAIT_LIMIT: Duration = Duration::from_secs(5);
 /// What an agent says of an element for a person to read. The portrait says more.
 const DESCRIPTIONS: [&str; 3] = ["element", "startElement", "endElement"];
-const SECRET_MARK: &str = "<secret>";
+/// How many new lines of a page are kept for `flow_save` to choose from.
+const MAX_LINES: usize = 8;
+static SECRET_MARK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("<secret>.*?</secret>").expect("the expression is valid"));
 
 pub(super) struct Recording {
     recorded: Recorded,
     page: Option<Page>,
     before: Scene,
+    /// What has been typed into the page, by this call too.
+    typed: Vec<String>,
+    /// The number that the call's requests will have, if it causes any.
+    cause: Option<CallNumber>,
+    began: Instant,
 }
 
 /// The elements of a call, described as its tool finds them: a form may show a field only once another is filled.
@@ -34,7 +47,8 @@ pub(super) struct Portraits {
 struct Described {
     portrait: Portrait,
     is_password: bool,
-    frame: FrameId,
+    is_in_notice: bool,
+    control: Control,
 }
 
 async fn describe(page: &Page, at: Whereabouts<'_>, reads: bool) -> Option<Described> {
@@ -43,7 +57,8 @@ async fn describe(page: &Page, at: Whereabouts<'_>, reads: bool) -> Option<Descr
     Some(Described {
         portrait: serde_json::from_value(found.portrait).ok()?,
         is_password: found.is_password,
-        frame: found.frame,
+        is_in_notice: found.is_in_notice,
+        control: found.control,
     })
 }
 
@@ -52,7 +67,9 @@ impl Portraits {
         let Some(mut described) = describe(page, Whereabouts::Target(target), self.reads).await else { return };
         let wording = tokio::time::timeout(PORTRAIT_LIMIT, page.unless_modal(page.target(text, "javascript")));
         described.portrait.locator = wording.await.ok().flatten().and_then(Result::ok).map(|worded| worded.locator);
-        described.portrait.selector = (!names_ref(text)).then(|| text.to_owned());
+        if !names_ref(text) {
+            described.portrait.select_by(text);
+        }
         self.by_target.lock().insert(text.to_owned(), described);
     }
 }
@@ -65,89 +82,179 @@ impl Recording {
     /// There is none unless the caller records steps, and this call is one.
     pub async fn begin(cx: &mut Context<'_>, arguments: &Arguments) -> Option<Self> {
         let kind = cx.tool.step_kind(arguments).filter(|_| cx.caller.records_steps)?;
+        let steps = &cx.session.steps;
+        let (tabs, current) = cx.live.tabs();
+        let page = tabs.get(current).map(|tab| tab.page.clone());
+        // Whether a page asks before it is left depends on what was done before the flow, and a run says yes by itself.
+        if page.as_ref().is_some_and(|page| Scene::outside(page).asks_to_leave) && steps.ends_with_navigation() {
+            return None;
+        }
         // Code may do anything to the element that it is given, but its words are most often what is wanted.
         let reads = kind != StepKind::Does;
         cx.portraits = Some(Portraits { reads, by_target: Mutex::default() });
-        let mut step = Step { tool: cx.tool.name.to_owned(), arguments: arguments.clone(), ..Step::default() };
-        let (tabs, current) = cx.live.tabs();
-        let page = tabs.get(current).map(|tab| tab.page.clone());
+        let gives_input = cx.tool.may_send();
+        let step = Step { tool: cx.tool.name.to_owned(), arguments: arguments.clone(), ..Step::default() };
+        let mut recorded = Recorded { step, navigates: cx.tool.navigates(), reads, gives_input, ..Recorded::default() };
+        let step = &mut recorded.step;
+        let mut typed = steps.entered.lock().texts();
+        typed.extend(step.typed().into_iter().filter(|text| !text.is_empty()).map(|text| text.clone()));
         let mut before = Scene::default();
         if let Some(page) = &page {
-            before = if cx.tool.navigates() { Scene::outside(page) } else { read_scene(page, None).await };
-            cx.session.steps.note_arrival(
-                page.id(),
-                &before.address,
-                before.heading().filter(|it| is_plain(it, cx.caller)),
-            );
+            before = if recorded.navigates { Scene::outside(page) } else { read_scene(page, &typed, None).await };
+            note_arrival(cx, page, &before);
             step.after = before.signs.as_ref().and_then(|signs| signs.fresh_text.clone());
-            if let Some(aim) = aim_of(cx.tool, arguments) {
-                step.on = describe(page, aim, false).await.map(|it| it.portrait);
+            if let Some(aimed_at) = aim_of(cx.tool, arguments).map(|aim| describe(page, aim, false)) {
+                let aimed_at = aimed_at.await;
+                let is_character =
+                    arguments.get("key").and_then(Value::as_str).is_some_and(|it| it.chars().count() == 1);
+                if is_character && aimed_at.as_ref().is_some_and(|it| it.is_password) {
+                    recorded.flaw = Some("it types a password key by key, which would stand in the file");
+                }
+                step.on = aimed_at.map(|it| it.portrait);
+            }
+            if gives_input && step.is_press() {
+                step.then.rewrites = take_rewritten(cx, page).await;
             }
         }
         let meant = arguments.get("index").and_then(Value::as_f64).and_then(|index| tabs.get(index as usize));
         step.tab = meant.map(|tab| address_pattern(&tab.page.url(), ""));
-        let recorded = Recorded { step, navigates: cx.tool.navigates(), reads, ..Recorded::default() };
-        Some(Self { recorded, page, before })
+        let cause = cx.tool.causes_requests(arguments).then(|| cx.session.retained.requests.cause().next());
+        Some(Self { recorded, page, before, typed, cause, began: Instant::now() })
     }
 
     pub async fn end(self, cx: &mut Context<'_>) {
-        let Self { mut recorded, page, before } = self;
+        let Self { mut recorded, page, before, typed, cause, began } = self;
         let described = cx.portraits.take().map(|it| it.by_target.into_inner()).unwrap_or_default();
         let current = cx.live.current_tab().map(|tab| tab.page);
+        recorded.span = cause.map(|cause| Span { cause, began, ended: Instant::now() });
+        recorded.is_in_notice = described.values().any(|it| it.is_in_notice);
         // A call on tabs ends in the one that it has chosen, and any other in its own.
         let stays = cx.tool.may_send() || cx.tool.only_looks();
         if let Some(page) = page.filter(|_| stays).or(current) {
-            let after = read_scene(&page, described.values().next().map(|it| &it.frame)).await;
-            if stays
-                || recorded.step.arguments.contains_key("url")
-                || recorded.step.arguments.is_empty() && !cx.tool.closes_tab
-            {
-                recorded.step.then = sequel(&before, &after, cx.tool.may_send(), !stays);
-                // A page saves its layout or a draft when it sees fit, and that may fall into any step.
-                if !recorded.step.is_press() {
-                    recorded.step.then.sends = None;
-                }
+            let writes = cause.map(|cause| cx.session.retained.requests.writes_since(cause)).unwrap_or_default();
+            let after = read_scene(&page, &typed, described.values().next().map(|it| &it.control.frame)).await;
+            let arguments = &recorded.step.arguments;
+            if stays || arguments.contains_key("url") || arguments.is_empty() && !cx.tool.closes_tab {
+                let rewrites = std::mem::take(&mut recorded.step.then.rewrites);
+                let has_written = recorded.gives_input && recorded.step.is_press() && !writes.is_empty();
+                recorded.step.then =
+                    ExpectedOutcome { rewrites, ..outcome(&recorded, &before, &after, !stays, has_written) };
             }
-            recorded.ended_on = Some((page.id().to_owned(), after.address));
+            if recorded.gives_input && !recorded.reads {
+                follow_controls(cx, &page, &mut recorded.step, &described).await;
+            }
+            recorded.shows_answer =
+                !after.is_busy(&page) && writes.iter().all(|it| it.status().is_some() || it.is_beacon());
+            recorded.asks_to_sign_in = before.asks_to_sign_in() || after.asks_to_sign_in();
+            recorded.ended_on = Some((page.id().to_owned(), after.complaints().to_vec()));
+            recorded.address = if stays { before.address } else { after.address };
         }
         name_secrets(&mut recorded.step, cx.caller);
-        let names_secret = recorded.step.typed().iter().any(|text| cx.caller.has_secret(text));
-        recorded.types_password = described.values().any(|it| it.is_password) && !names_secret;
+        let mut known = cx.session.steps.hidden();
+        recorded.hidden = hide_credentials(&mut recorded.step, |target, text| {
+            let is_known = || known.iter().any(|it| it.is_distinctive() && it.value == text);
+            !cx.caller.has_secret(text) && (described.get(target).is_some_and(|it| it.is_password) || is_known())
+        });
+        known.extend(recorded.hidden.clone());
         put_portraits(&mut recorded, &described, cx.tool.only_looks());
-        hide_secrets(&mut recorded, cx.caller);
+        hide_secrets(&mut recorded, &Concealer::new(cx.caller, known));
         cx.session.steps.add(recorded);
     }
 }
 
-async fn read_scene(page: &Page, frame: Option<&FrameId>) -> Scene {
-    Scene::read(page, SignsWanted { follows_text: true, ..SignsWanted::default() }, frame).await
+async fn read_scene(page: &Page, typed: &[String], frame: Option<&FrameId>) -> Scene {
+    let wanted = SignsWanted { follows_text: true, lists_lines: true, values: typed, ..SignsWanted::default() };
+    Scene::read(page, wanted, frame).await
 }
 
-fn sequel(before: &Scene, after: &Scene, may_send: bool, navigates: bool) -> Sequel {
-    let sent = after.writes_since(before).next().filter(|_| may_send);
+fn note_arrival(cx: &Context<'_>, page: &Page, scene: &Scene) {
+    let concealer = Concealer::new(cx.caller, cx.session.steps.hidden());
+    let heading = scene.heading().filter(|heading| !concealer.finds(heading));
+    let mut late = ExpectedOutcome { errors: scene.complaints().to_vec(), ..ExpectedOutcome::default() };
+    concealer.clean(&mut late);
+    if !concealer.finds(&address_pattern(&scene.address, "")) {
+        cx.session.steps.note_arrival(page.id(), &scene.address, heading, &late.errors);
+    }
+}
+
+/// The labels of the controls whose values the page has changed. They are not followed any further.
+async fn take_rewritten(cx: &Context<'_>, page: &Page) -> Vec<String> {
+    let entered = cx.session.steps.entered.lock().clone();
+    let differences = tokio::time::timeout(PORTRAIT_LIMIT, entered.differences(page)).await.unwrap_or_default();
+    let labels = Vec::from_iter(differences.into_iter().map(|difference| difference.label));
+    cx.session.steps.entered.lock().forget(&labels);
+    labels
+}
+
+/// Records what a step has done to its own controls.
+async fn follow_controls(cx: &Context<'_>, page: &Page, step: &mut Step, described: &HashMap<String, Described>) {
+    let inputs = inputs_of(&step.arguments);
+    let clicked = step.arguments.get("target").and_then(Value::as_str).and_then(|target| described.get(target));
+    if let Some(Described { portrait, control, is_in_notice, .. }) = clicked.filter(|_| inputs.is_empty()) {
+        if control.state.checked.is_none() && !is_in_notice {
+            return;
+        }
+        let json = portrait.to_json();
+        let Ok(Some(Ok(state))) =
+            tokio::time::timeout(PORTRAIT_LIMIT, page.unless_modal(page.state_of(control, &json))).await
+        else {
+            return;
+        };
+        let is_radio = portrait.role.as_deref() == Some("radio");
+        step.then.checked =
+            state.as_ref().and_then(|it| it.checked).filter(|is| Some(*is) != control.state.checked || *is && is_radio);
+        let has_stayed = step.then.address.is_none() && !step.then.closes && !step.then.download;
+        step.then.dismisses =
+            *is_in_notice && has_stayed && step.then.checked.is_none() && state.is_none_or(|it| !it.is_shown);
+        if let Some(checked) = step.then.checked {
+            cx.session.steps.entered.lock().add(
+                page,
+                control.clone(),
+                portrait.clone(),
+                crate::flow::Input::Checked(checked),
+            );
+        }
+        return;
+    }
+    for (target, input) in
+        inputs.into_iter().filter(|(_, input)| input.text().is_none_or(|it| !cx.caller.has_secret(it)))
+    {
+        if let Some(Described { portrait, control, .. }) = target.as_str().and_then(|target| described.get(target)) {
+            cx.session.steps.entered.lock().add(page, control.clone(), portrait.clone(), input);
+        }
+    }
+    step.then.rewrites.extend(take_rewritten(cx, page).await);
+}
+
+fn outcome(recorded: &Recorded, before: &Scene, after: &Scene, navigates: bool, has_written: bool) -> ExpectedOutcome {
+    if navigates && after.asks_to_leave {
+        return ExpectedOutcome::default();
+    }
     let has_moved = navigates || address_pattern(&after.address, "") != address_pattern(&before.address, "");
-    let is_there = !after.is_closed && after.dialog.is_none() && after.tally.downloads == before.tally.downloads;
-    Sequel {
-        sends: sent.map(|write| format!("{} {}", write.method, address_pattern(&write.url, &before.address))),
-        address: (is_there && (has_moved || sent.is_some()))
+    let is_there = !after.is_closed && after.dialog.is_none() && after.downloads == before.downloads;
+    let errors = Vec::from_iter(after.complaints_since(before).filter(|_| recorded.gives_input).cloned());
+    let mut lines = after.lines_since(before).filter(|_| recorded.gives_input);
+    let is_silent = lines.as_ref().is_some_and(Vec::is_empty);
+    let mut says = lines.take().unwrap_or_default();
+    says.sort_by_key(|line| Reverse(line.len()));
+    says.truncate(MAX_LINES);
+    ExpectedOutcome {
+        address: (is_there && (has_moved || has_written))
             .then(|| address_pattern(&after.address, if navigates { "" } else { &before.address })),
         heading: after
             .heading()
             .filter(|heading| navigates || before.signs.is_some() && Some(heading) != before.heading().as_ref()),
-        dialog: after.dialog.as_deref().map(with_any_numbers),
+        says,
+        silent: is_silent,
+        clears: !before.held_values().is_empty() && after.signs.is_some() && after.held_values().is_empty(),
+        errors,
+        fails: after.error_status_since(before).is_some(),
+        dialog: after.dialog.clone(),
         file_chooser: after.has_file_chooser,
-        download: after.tally.downloads > before.tally.downloads,
+        download: after.downloads > before.downloads,
         closes: after.is_closed,
-        complains: may_send && after.complaint_since(before).is_some(),
-        fails: after.refusal_since(before).is_some(),
+        ..ExpectedOutcome::default()
     }
-}
-
-fn with_any_numbers(message: &str) -> String {
-    let pieces = message.split(|it: char| it.is_ascii_digit());
-    let last = pieces.clone().count() - 1;
-    let kept = pieces.enumerate().filter(|(index, piece)| !piece.is_empty() || *index == 0 || *index == last);
-    Vec::from_iter(kept.map(|(_, piece)| piece)).join("*")
 }
 
 fn put_portraits(recorded: &mut Recorded, described: &HashMap<String, Described>, only_looks: bool) {
@@ -178,24 +285,57 @@ fn name_secrets(step: &mut Step, caller: &Caller) {
     }
 }
 
-fn is_plain(text: &str, caller: &Caller) -> bool {
-    caller.redact(text.to_owned()) == text
+/// Finds the caller's secrets and the session's credentials in what a page has said.
+struct Concealer {
+    /// It leaves out the credentials that are ordinary words, since those stand in elements by chance.
+    redactor: Redactor,
+    credentials: Vec<Hidden>,
 }
 
-fn hide_secrets(recorded: &mut Recorded, caller: &Caller) {
-    if !caller.redactor.is_active() {
+impl Concealer {
+    fn new(caller: &Caller, credentials: Vec<Hidden>) -> Self {
+        let distinctive = credentials.iter().filter(|it| it.is_distinctive()).map(|it| (&*it.name, &*it.value));
+        Self { redactor: caller.redactor.also_hiding(distinctive), credentials }
+    }
+
+    fn finds(&self, text: &str) -> bool {
+        let mut words = text.split(|it: char| !it.is_alphanumeric());
+        words.any(|word| self.credentials.iter().any(|it| it.value == word))
+            || self
+                .credentials
+                .iter()
+                .any(|it| !it.value.chars().all(char::is_alphanumeric) && text.contains(&it.value))
+            || self.redactor.redact(text.to_owned(), Syntax::Prose) != text
+    }
+
+    fn clean(&self, then: &mut ExpectedOutcome) {
+        for message in then.errors.iter_mut().chain(&mut then.dialog) {
+            *message = SECRET_MARK.replace_all(&self.redactor.redact(message.clone(), Syntax::Prose), "*").into_owned();
+        }
+        then.drop_words(|text| self.finds(text));
+        then.address.take_if(|address| self.redactor.redact(address.clone(), Syntax::Prose) != *address);
+    }
+}
+
+fn hide_secrets(recorded: &mut Recorded, concealer: &Concealer) {
+    let step = &mut recorded.step;
+    step.after.take_if(|text| concealer.finds(text));
+    concealer.clean(&mut step.then);
+    if !concealer.redactor.is_active() {
         return;
     }
-    let step = &mut recorded.step;
-    for text in [&mut step.after, &mut step.then.heading, &mut step.then.address] {
-        text.take_if(|text| !is_plain(text, caller));
-    }
     let mut json = json!(step);
-    caller.redactor.redact_strings(&mut json);
-    *step = serde_json::from_value(json).unwrap_or_default();
+    concealer.redactor.redact_strings(&mut json);
+    match serde_json::from_value(json) {
+        Ok(redacted) => *step = redacted,
+        Err(_) => {
+            *step = Step { tool: step.tool.clone(), ..Step::default() };
+            recorded.flaw = Some("a secret could not be taken out of it");
+        }
+    }
     let mut rest = step.arguments.clone();
     elements_in(&mut rest).into_iter().for_each(|element| *element = Value::Null);
-    if json!(rest).to_string().contains(SECRET_MARK) {
-        recorded.flaw = Some("a secret stands in its arguments, and a flow can only type one by its name");
+    if SECRET_MARK.is_match(&json!(rest).to_string()).unwrap_or(true) {
+        recorded.flaw = Some("a secret or a password stands in its arguments, and a flow can only type one");
     }
 }

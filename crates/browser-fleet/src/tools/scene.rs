@@ -1,12 +1,12 @@
 //! A tab as it is before or after a step of a flow. Recording and replay read it in the same way.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
-use browser_driver::{Error as DriverError, Fate, FrameId, Modal, Page, Signs, SignsWanted, Tally, Whereabouts, Write};
+use browser_driver::{Error as DriverError, FrameId, Modal, Page, Signs, SignsWanted, Whereabouts};
 use forge_primitives::Arguments;
 
 use super::Tool;
-use crate::flow::is_same_site;
+use crate::flow::without_numbers;
 
 /// A page that takes longer has no signs this time.
 const SIGNS_LIMIT: Duration = Duration::from_secs(5);
@@ -16,13 +16,16 @@ pub(crate) struct Scene {
     pub address: String,
     /// The message of its dialog.
     pub dialog: Option<String>,
+    /// True if that dialog is a `beforeunload` prompt.
+    pub asks_to_leave: bool,
     pub has_file_chooser: bool,
     pub is_closed: bool,
     /// The status of its document, if that is an error.
     pub error_status: Option<u16>,
     /// There are none if it could not be read.
     pub signs: Option<Signs>,
-    pub tally: Tally,
+    /// How many downloads its browser context has begun.
+    pub downloads: u64,
 }
 
 impl Scene {
@@ -36,11 +39,12 @@ impl Scene {
         Self {
             address: page.url(),
             dialog,
+            asks_to_leave: modals.iter().any(|it| matches!(it, Modal::Dialog { kind, .. } if kind == "beforeunload")),
             has_file_chooser: !modals.iter().all(Modal::blocks_scripts),
             is_closed: matches!(page.failure(), Some(DriverError::PageClosed)),
             error_status: page.document_status().map(|(status, _)| status).filter(|status| *status >= 400),
             signs: None,
-            tally: page.group().tally(),
+            downloads: page.group().downloads_begun(),
         }
     }
 
@@ -57,27 +61,40 @@ impl Scene {
         self.signs.as_ref()?.heading.clone()
     }
 
-    /// The writes to the page's own site that have begun since.
-    pub fn writes_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = &'a Write> {
-        self.tally
-            .writes_since(&before.tally)
-            .filter(|write| !write.is_one_way && is_same_site(&write.url, &before.address))
+    pub fn asks_to_sign_in(&self) -> bool {
+        self.signs.as_ref().is_some_and(|signs| signs.asks_to_sign_in)
     }
 
-    /// What the site has turned down since, in words.
-    pub fn refusal_since(&self, before: &Self) -> Option<String> {
-        let write = self.writes_since(before).find_map(|write| match write.fate {
-            Fate::Answered(status @ 400..) => Some(format!("{} {} with status {status}", write.method, write.url)),
-            _ => None,
-        });
-        let is_new = self.address != before.address || self.error_status != before.error_status;
-        write.or(self.error_status.filter(|_| is_new).map(|status| format!("{} with status {status}", self.address)))
+    /// The typed values that stand in a field.
+    pub fn held_values(&self) -> &[String] {
+        self.signs.as_ref().map_or(&[], |signs| &signs.held_values)
     }
 
-    /// An error message that was not there before.
-    pub fn complaint_since(&self, before: &Self) -> Option<&String> {
-        let known = before.signs.as_ref().map_or(&[][..], |signs| &signs.complaints);
-        self.signs.as_ref()?.complaints.iter().find(|complaint| !known.contains(complaint))
+    pub fn complaints(&self) -> &[String] {
+        self.signs.as_ref().map_or(&[], |signs| &signs.complaints)
+    }
+
+    /// True if the tab is still at work.
+    pub fn is_busy(&self, page: &Page) -> bool {
+        page.is_navigating() || !page.awaited_requests().is_empty() || self.signs.as_ref().is_some_and(|it| it.is_busy)
+    }
+
+    /// The error status of a document that has come since.
+    pub fn error_status_since(&self, before: &Self) -> Option<u16> {
+        self.error_status.filter(|_| self.address != before.address || self.error_status != before.error_status)
+    }
+
+    /// The error messages that were not there before.
+    pub fn complaints_since<'a, 'b>(&'a self, before: &'b Self) -> impl Iterator<Item = &'a String> + use<'a, 'b> {
+        self.complaints().iter().filter(|complaint| !before.complaints().contains(complaint))
+    }
+
+    /// The lines that are new, apart from their numbers, and are no echo of what was typed. Both scenes have to list theirs.
+    pub fn lines_since(&self, before: &Self) -> Option<Vec<String>> {
+        let [now, earlier] = [self, before].map(|scene| scene.signs.as_ref()?.lines.as_ref());
+        let mut known = HashSet::<String>::from_iter(earlier?.iter().map(|line| without_numbers(&line.text)));
+        let new = now?.iter().filter(|line| !line.is_echo && known.insert(without_numbers(&line.text)));
+        Some(new.map(|line| line.text.clone()).collect())
     }
 }
 

@@ -176,6 +176,7 @@ const TOOLS: &[Tool] = tools! {
 pub(crate) const ANNOTATE: &str = "browser_annotate";
 pub(crate) const BATCH: &str = "browser_batch";
 pub(crate) const CONSOLE: &str = "browser_console_messages";
+pub(crate) const HANDLE_DIALOG: &str = "browser_handle_dialog";
 pub(crate) const NAVIGATE: &str = "browser_navigate";
 pub(crate) const RUN_CODE: &str = "browser_run_code_unsafe";
 pub(crate) const SCREENSHOT: &str = "browser_take_screenshot";
@@ -347,6 +348,11 @@ impl Tool {
     /// Whether it leaves the tabs as they are.
     pub fn only_looks(&self) -> bool {
         self.effect == Effect::Looks && !self.closes_tab
+    }
+
+    /// True if the requests that follow this call are its doing. Hovering and scrolling count, and reading does not.
+    pub fn causes_requests(&self, arguments: &Arguments) -> bool {
+        !self.only_looks() || (self.caption)(arguments).is_some()
     }
 
     fn address<'a>(&self, arguments: &'a Arguments) -> Option<&'a str> {

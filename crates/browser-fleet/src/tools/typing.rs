@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browser_driver::{Page, Target};
+use browser_driver::{Confinement, Page, Target};
 
 use super::{Context, Nothing};
 use crate::{
@@ -57,6 +57,7 @@ impl<'a> Entry<'a> {
 
     /// Replaces the text of a field. Upstream sets a slider's value with no input, and only that of an `<input>`.
     pub async fn fill(&self, page: &Page, target: &Target, limit: Duration) -> browser_driver::Result<()> {
+        self.note_if_password(page, target).await;
         match self.terms {
             Some(terms) => page.enter_bound_text(target, &self.value, false, limit, |it| self.admit(terms, it)).await,
             None if self.caller.config().lean => page.fill_or_slide(target, &self.value, limit).await,
@@ -66,11 +67,19 @@ impl<'a> Entry<'a> {
 
     /// Adds to it, key by key.
     pub async fn press(&self, page: &Page, target: &Target, limit: Duration) -> browser_driver::Result<()> {
+        self.note_if_password(page, target).await;
         if let Some(terms) = self.terms {
             return page.enter_bound_text(target, &self.value, true, limit, |it| self.admit(terms, it)).await;
         }
         page.focus(target, limit).await?;
         page.type_text(&self.value).await
+    }
+
+    /// The page may send a password as soon as it is typed, so the request log has to know it first.
+    async fn note_if_password(&self, page: &Page, target: &Target) {
+        if shows_bodies(self.session, self.caller) {
+            page.note_if_password(target, &self.value).await;
+        }
     }
 
     fn admit(&self, terms: &SecretTerms, origin: &str) -> browser_driver::Result<()> {
@@ -85,6 +94,11 @@ impl<'a> Entry<'a> {
         };
         typed.then_some(()).ok_or_else(|| browser_driver::Error::Refused(refusal()))
     }
+}
+
+/// True if the bodies of the session's requests may be shown, in a HAR file or an approval.
+pub(super) fn shows_bodies(session: &Session, caller: &Caller) -> bool {
+    session.retained.requests.keeps_bodies() || session.policies(caller).confinement() == Confinement::Writes
 }
 
 fn names(caller: &Caller) -> impl Iterator<Item = &str> {

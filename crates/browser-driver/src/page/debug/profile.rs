@@ -129,7 +129,7 @@ impl Page {
         let (commits, first_request) = self.update(|state| {
             state.debugging.trace = None;
             state.network.notes_callers = true;
-            (state.frames.main().commits, state.network.mark())
+            (state.frames.main().commits, state.network.count)
         });
         let profiling = Profiling { page: self.clone(), commits, first_request, turn: Some(turn) };
         self.question::<Value>(self.id(), "watchVitals", None, json!({ "fromNow": true })).await?;
@@ -171,7 +171,7 @@ impl Profiling {
         let (vitals, requests) = page
             .in_one_document(async {
                 let vitals: Vitals = page.question(page.id(), "readVitals", None, Value::Null).await?;
-                Ok((vitals, page.state().network.since(self.first_request)))
+                Ok((vitals, page.requests_from(self.first_request)))
             })
             .await?;
         self.unthrottle();
@@ -184,9 +184,9 @@ impl Profiling {
         let Trace { json, stacks, slowest } =
             reading.map_err(|it| unreadable(it.to_string()))?.map_err(|it| unreadable(it.to_string()))?;
 
-        let callers = requests.iter().flat_map(|it| &it.callers).map(|place| (place.clone(), String::new()));
+        let callers = requests.iter().flat_map(|(_, it)| &it.callers).map(|place| (place.clone(), String::new()));
         let sources = page.sources_of(callers.chain(stacks.functions()).collect::<Sought>(), MAPPING_LIMIT).await;
-        let requests = requests.into_iter().map(|mut request| {
+        let requests = requests.into_iter().map(|(_, mut request)| {
             request.callers = request.callers.iter().map(|place| sources.of(place)).collect();
             request
         });
@@ -213,9 +213,9 @@ impl Profiling {
     async fn until_quiet(&self) -> Result<()> {
         loop {
             self.page.until_loaded().await?;
-            self.page.until(|state| state.network.is_idle().then_some(())).await?;
-            let mark = self.page.state().network.mark();
-            if timeout(QUIET, self.page.until(|state| (state.network.mark() != mark).then_some(()))).await.is_err() {
+            self.page.until(|state| self.page.is_network_idle(state).then_some(())).await?;
+            let mark = self.page.state().network.count;
+            if timeout(QUIET, self.page.until(|state| (state.network.count != mark).then_some(()))).await.is_err() {
                 return Ok(());
             }
         }

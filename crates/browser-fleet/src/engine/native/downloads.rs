@@ -66,7 +66,6 @@ impl Downloads {
 }
 
 pub(super) struct Observer {
-    pub archive: browser_driver::Archive,
     pub recorder: crate::video::Recorder,
     pub notes: crate::answer::Notes,
     pub downloads: Arc<Downloads>,
@@ -76,10 +75,6 @@ pub(super) struct Observer {
 impl GroupObserver for Observer {
     fn page_opened(&self, page: &Page) {
         self.recorder.follow(page);
-    }
-
-    fn archive(&self) -> Option<&browser_driver::Archive> {
-        Some(&self.archive)
     }
 
     fn page_reattached(&self, page: &Page) {

@@ -175,12 +175,12 @@ impl Native {
         self.lease.lock().as_ref().map(|lease| lease.slot.clone())
     }
 
-    /// Has a group report its new tabs and its downloads.
+    /// Has a group report its requests, its new tabs and its downloads.
     fn observe(&self, group: &PageGroup) {
+        group.log_requests_in(self.retained.requests.clone());
         group.observe(Arc::new(Observer {
             downloads: self.downloads.clone(),
             caller: self.caller.clone(),
-            archive: self.retained.archive.clone(),
             recorder: self.retained.recorder.clone(),
             notes: self.retained.notes.clone(),
         }));

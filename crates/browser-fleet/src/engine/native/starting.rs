@@ -36,6 +36,7 @@ pub(in crate::engine) async fn start(hosts: &Hosts, links: &Arc<Links>, request:
             links: links.clone(),
             notes: request.retained.notes.clone(),
             oversight: request.retained.oversight.clone(),
+            requests: request.retained.requests.clone(),
         };
         options.gate = Some(guard.open_gate(config, &caller.settings).await?);
         options.proxy = None;

@@ -6,16 +6,18 @@ use serde_json::json;
 
 use crate::{
     families::browser::BrowserFamily,
+    flow::EVIDENCE,
     session::Session,
     tools::{CONSOLE, SCREENSHOT, SNAPSHOT},
 };
 
 /// Saves the page, its console errors and a picture of it. The caller has the turn. Gives the files, as answers show them.
 pub(super) async fn keep(browser: BrowserFamily<'_>, session: &Arc<Session>, folder: &Path, stem: &str) -> Vec<String> {
+    let [page, console, screenshot] = EVIDENCE;
     let calls = [
-        (SNAPSHOT, "page.yml", json!({})),
-        (CONSOLE, "console.log", json!({ "level": "error", "all": true })),
-        (SCREENSHOT, "screenshot.png", json!({ "type": "png", "scale": "css" })),
+        (SNAPSHOT, page, json!({})),
+        (CONSOLE, console, json!({ "level": "error", "all": true })),
+        (SCREENSHOT, screenshot, json!({ "type": "png", "scale": "css" })),
     ];
     let mut kept = Vec::new();
     for (tool, name, mut arguments) in calls {

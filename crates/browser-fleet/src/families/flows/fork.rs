@@ -7,6 +7,7 @@ use forge_primitives::random_id;
 
 use super::plan::Plan;
 use crate::{
+    config::Policy,
     error::Result,
     families::{browser::BrowserFamily, sessions::seed_from},
     session::Session,
@@ -23,6 +24,8 @@ pub(super) struct Seed {
     state: Saved,
     /// Whether one session can be cleared for the next row, which spares it a new browser context and renderer.
     allows_reuse: bool,
+    /// True for a dry run, whose forks are denied every write.
+    is_read_only: bool,
 }
 
 /// One worker's place.
@@ -34,13 +37,12 @@ pub(super) struct Fork<'a> {
 }
 
 impl Seed {
+    /// The caller has the turn of `source`.
     pub async fn of(browser: BrowserFamily<'_>, source: &Arc<Session>, plan: &Plan) -> Result<Self> {
-        // Calls that were sent before this one, such as a login, come first.
-        let _turn = browser.sessions.take_turn(source, browser.caller).await?;
         let state = seed_from(browser.sessions.whole_state(source, browser.caller).await?, !plan.begins_with_address());
         let allows_reuse =
             plan.begins_with_address() && plan.leaves_only_state() && state.forge.tabs.contexts.is_empty();
-        Ok(Self { source: source.clone(), state, allows_reuse })
+        Ok(Self { source: source.clone(), state, allows_reuse, is_read_only: plan.is_dry })
     }
 }
 
@@ -66,6 +68,7 @@ impl<'a> Fork<'a> {
         let mut record = Record::new(Kind::Instance, &name, &caller.slot, &caller.settings.client_id);
         record.follow_engine(&caller.config().browser);
         record.narrow(&self.seed.source.policies(caller));
+        record.narrow(&self.seed.is_read_only.then(Policy::read_only).into_iter().collect());
         record.browser_type = source.browser_type;
         record.headless = source.headless;
         record.executable_path = source.executable_path;

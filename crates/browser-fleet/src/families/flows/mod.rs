@@ -2,27 +2,31 @@
 
 mod evidence;
 mod fork;
+mod outcome;
 mod plan;
 mod player;
-mod risk;
+mod request;
 mod rows;
 mod run;
-mod sequel;
+mod save;
 mod stage;
+mod summary;
+mod verdict;
+mod writes;
 
 use std::sync::Arc;
 
-use forge_primitives::{BrowserAnswer, FlowRequest, SaveFlow};
+use forge_primitives::{BrowserAnswer, FlowRequest};
 use serde_json::{Value, json};
 
 use super::{browser::BrowserFamily, hand_off::Patience};
 use crate::{
     Error,
-    answer::{Answer, Title},
+    answer::Answer,
     caller::Caller,
     config::EngineName,
     error::Result,
-    flow::{Flow, Step, flow_from, flow_names},
+    flow::{Flow, Step, flow_names},
     session::Session,
 };
 
@@ -42,12 +46,14 @@ pub(crate) async fn serve(
         FlowRequest::Steps(_) => {
             // Calls that were sent before this one are among the steps.
             let _turn = browser.sessions.take_turn(session, caller).await?;
-            let lines = numbered(session.steps.all().iter().map(|(_, recorded)| &recorded.step));
+            let lines = Vec::from_iter(
+                session.steps.all(&session.retained.requests).iter().map(|it| format!("{}. {}", it.number, it.step)),
+            );
             Answer::result(if lines.is_empty() { "This session has no steps yet.".into() } else { lines.join("\n") })
         }
         FlowRequest::Save(request) => {
             let _turn = browser.sessions.take_turn(session, caller).await?;
-            save(session, request, caller).await?
+            save::save(session, request, caller).await?
         }
     };
     Ok(answer.finish(caller).await)
@@ -65,22 +71,4 @@ fn list(caller: &Caller) -> Value {
         Err(error) => json!({ "name": name, "error": error.to_string() }),
     };
     flow_names(&caller.files).into_iter().map(describe).collect()
-}
-
-async fn save(session: &Session, request: SaveFlow, caller: &Caller) -> Result<Answer> {
-    let chosen = session.steps.chosen(request.steps.as_deref())?;
-    let passwords = (1..).zip(&chosen).filter(|(_, (_, recorded))| recorded.types_password);
-    let notes = Vec::from_iter(passwords.map(|(number, _)| {
-        format!("Step {number} types a password, which stands in the file. Before you commit it, record again with the name of a secret.")
-    }));
-    let saving = caller.off_thread(move |caller| {
-        let flow = flow_from(chosen, &request.parameters.unwrap_or_default(), caller)?;
-        let lines = numbered(flow.steps.iter());
-        Ok((flow.write(&caller.files, &request.name)?, lines))
-    });
-    let (path, lines) = saving.await?;
-    let mut answer = Answer::result(format!("Saved {}:", caller.files.show(&path)));
-    answer.add(Title::Result, lines);
-    answer.add_notes(notes);
-    Ok(answer)
 }

@@ -1,6 +1,6 @@
 //! A flow that its caller may run, and the steps of one run, checked whole before any of them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use forge_primitives::SessionName;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use crate::{
     config::EngineName,
     error::Result,
     families::hand_off::Patience,
-    flow::{Flow, HAND_OFF, Step, Values, elements_in},
+    flow::{Flow, HAND_OFF, Step, Values, elements_in, origin_of},
     tools::{self, StepKind, Tool},
 };
 
@@ -21,16 +21,26 @@ pub(super) struct Plan {
     /// Who makes the calls. It has `--lean`, under which tools work more controls and wait for what they start.
     pub caller: Caller,
     pub patience: Patience,
+    /// The origin that replaces the recorded one.
+    pub origin: Option<String>,
+    pub is_dry: bool,
+    /// The index of the step that a dry run prepares and does not send. It is the last that is run.
+    pub rehearsed: Option<usize>,
     callable: BTreeMap<String, Vec<String>>,
 }
 
-/// A hand-off has none.
+/// The tool that a step calls. A hand-off is no tool.
 pub(super) fn tool_of(step: &Step) -> Option<&'static Tool> {
     tools::row(&step.tool, EngineName::Native).ok()
 }
 
 pub(super) fn kind_of(step: &Step) -> Option<StepKind> {
     tool_of(step)?.step_kind(&step.arguments)
+}
+
+/// True if a step gives the kind of input by which a person sends something.
+pub(super) fn is_press(step: &Step) -> bool {
+    step.is_press() && kind_of(step) == Some(StepKind::Does) && tool_of(step).is_some_and(Tool::may_send)
 }
 
 impl Plan {
@@ -42,13 +52,53 @@ impl Plan {
     ) -> Result<Self> {
         let flow = Flow::read(&caller.files, &name)?;
         let caller = caller.as_lean();
-        Ok(Self { name, flow, caller, patience: Patience { returns_link: false, ..patience }, callable })
+        let patience = Patience { returns_link: false, ..patience };
+        Ok(Self { name, flow, caller, patience, origin: None, is_dry: false, rehearsed: None, callable })
+    }
+
+    /// Has the run end before the first step that writes. Where none was seen to, any press might.
+    pub fn make_dry(&mut self) {
+        let writes_unseen = self.is_once() && !self.flow.has_writes();
+        let may_write = |step: &Step| {
+            let only_chooses =
+                step.then.dismisses || step.then.checked.is_some() || step.arguments.contains_key("values");
+            step.then.has_required_writes()
+                || tool_of(step).is_none_or(|tool| tool.runs_code)
+                || writes_unseen && is_press(step) && !only_chooses
+        };
+        let last = writes_unseen.then(|| self.flow.steps.len() - 1);
+        self.rehearsed = self.flow.steps.iter().position(may_write).or(last);
+        self.is_dry = true;
+    }
+
+    /// True if a row that is done is never repeated.
+    pub fn is_once(&self) -> bool {
+        let reads = || self.flow.steps.iter().any(|step| kind_of(step).is_some_and(|kind| kind != StepKind::Does));
+        self.flow.once.unwrap_or_else(|| self.flow.has_writes() || !reads())
+    }
+
+    /// A flow that does not say what kind it is keeps one, since rows of earlier runs may have written unseen.
+    pub fn keeps_journal(&self) -> bool {
+        !self.is_dry && self.flow.once != Some(false)
+    }
+
+    pub fn recorded_origin(&self) -> Option<String> {
+        self.flow.steps.iter().find_map(|step| {
+            let url = step.arguments.get("url")?.as_str()?;
+            origin_of(&url.replace("{{", "").replace("}}", ""))
+        })
+    }
+
+    /// A caller from whom the credentials among these values are hidden.
+    pub fn hiding(&self, values: &Values, caller: &Caller) -> Caller {
+        let redactor = caller.redactor.also_hiding(self.flow.credentials(values, caller));
+        Caller { redactor: Arc::new(redactor), ..caller.clone() }
     }
 
     /// The steps for these values. It fails with a sentence if any of them could not be run.
     pub fn steps(&self, values: &Values) -> Result<Vec<Step>, String> {
         self.flow.check_secrets(values, &self.caller)?;
-        let steps = self.flow.filled(values)?;
+        let steps = self.flow.filled(values, self.origin.as_deref())?;
         for (number, step) in (1..).zip(&steps) {
             self.check(step)
                 .map_err(|error| format!("in step {number}: {}", error.to_string().trim_end_matches('.')))?;

@@ -3,17 +3,18 @@
 use std::{path::PathBuf, sync::Arc};
 
 use async_trait::async_trait;
-use browser_driver::{Error as DriverError, FrameId, SignsWanted};
+use browser_driver::{CallNumber, Control, Error as DriverError, FrameId, Page, SignsWanted};
 use forge_primitives::Arguments;
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    plan::{Plan, kind_of, tool_of},
-    risk::Risk,
-    sequel::Aftermath,
+    outcome::OutcomeCheck,
+    plan::{Plan, is_press, kind_of, tool_of},
     stage::{Stage, Wait},
+    verdict::{Evidence, Verdict},
+    writes::RowWrites,
 };
 use crate::{
     Error,
@@ -24,14 +25,13 @@ use crate::{
         browser::BrowserFamily,
         steps::{self, Ended, Need, Steps},
     },
-    flow::{Portrait, RowReport, RowStatus, Step, Values, elements_in},
+    flow::{EnteredValues, Input, Portrait, Step, Values, elements_in, inputs_of, opens_by_value, quoted},
     handoff::Subject,
-    session::Session,
-    tools::{Call, Scene, StepKind, Tool, aim_of},
+    session::{Session, Turn},
+    tools::{Call, HANDLE_DIALOG, Scene, StepKind, Tool, aim_of},
 };
 
 const MAX_OUTPUT_BYTES: usize = 4 << 20;
-const MAX_REASON_CHARS: usize = 3000;
 /// A page that draws an element anew this often between our finding it and our using it is not waited for.
 const MAX_REFINDS: usize = 5;
 
@@ -42,26 +42,46 @@ pub(super) struct Player<'a> {
     steps: Vec<Step>,
     /// The index of the first that is run.
     first: usize,
+    /// The values of the parameters, and all that the flow types.
     values: Vec<String>,
     /// It is awaited before the first step that may write.
     pub before_acting: Option<BoxFuture<'a, Result<()>>>,
     /// Ends the run at its next step, unless it has written already.
     pub dismissed: CancellationToken,
+    /// True if the session is the row's own, and ends with a stop.
+    pub is_fork: bool,
     stage: Option<Stage>,
     /// As the last step left it.
     scene: Option<Scene>,
-    risk: Risk,
+    entered: EnteredValues,
+    writes: RowWrites,
+    /// The call that is under way, if it may write.
+    acting: Option<CallNumber>,
+    has_pressed: bool,
+    /// True if something has run whose requests the log need not have.
+    is_blind: bool,
     outputs: Vec<Value>,
+    output_bytes: usize,
     notes: Vec<String>,
     files: Vec<PathBuf>,
 }
 
 /// How a run has ended. The session's turn is still held.
 pub(super) struct Played<'a> {
-    pub report: RowReport,
-    /// Whether its browser, its tab or its call ended under it.
-    pub was_interrupted: bool,
+    pub verdict: Verdict,
     pub _ended: Ended<'a>,
+}
+
+/// The arguments of a call with a ref for each portrait, and the last element that they name.
+struct Resolved {
+    arguments: Arguments,
+    element: Option<(Portrait, Control)>,
+}
+
+/// A call that has been made.
+struct Made {
+    before: Scene,
+    frame: Option<FrameId>,
 }
 
 impl<'a> Player<'a> {
@@ -72,49 +92,58 @@ impl<'a> Player<'a> {
         values: &Values,
         first: usize,
     ) -> Result<Self> {
-        let steps = plan.steps(values).map_err(|fault| Error::Refused(format!("The flow was not run: {fault}.")))?;
+        let mut steps =
+            plan.steps(values).map_err(|fault| Error::Refused(format!("The flow was not run: {fault}.")))?;
+        steps.truncate(plan.rehearsed.map_or(usize::MAX, |index| index + 1));
+        let mut values = Vec::from_iter(values.values().cloned());
+        values.extend(steps.iter_mut().flat_map(Step::typed).map(|text| text.clone()));
+        values.retain(|value| !value.is_empty());
+        values.sort();
+        values.dedup();
         Ok(Self {
             plan,
             browser,
             session,
+            writes: RowWrites::new(session.retained.requests.clone(), &steps),
             steps,
             first,
-            values: values.values().filter(|value| !value.is_empty()).cloned().collect(),
+            values,
             before_acting: None,
             dismissed: CancellationToken::new(),
+            is_fork: false,
             stage: None,
             scene: None,
-            risk: Risk::default(),
+            entered: EnteredValues::default(),
+            acting: None,
+            has_pressed: false,
+            is_blind: false,
             outputs: Vec::new(),
+            output_bytes: 0,
             notes: Vec::new(),
             files: Vec::new(),
         })
     }
 
-    pub async fn play(mut self) -> Result<Played<'a>> {
+    /// `turn` is the session's.
+    pub async fn play(mut self, turn: Turn<'a>) -> Played<'a> {
         let caller = self.browser.caller;
-        let mut ended = steps::run(self.browser, self.session, &mut self).await?;
-        let halt = ended.halt.take();
-        let was_interrupted = matches!(halt, Some((_, Error::Interrupted(_) | Error::Cancelled | Error::InputLost)));
-        let wrote = self.risk.has_written() || was_interrupted && self.risk.is_acting;
-        let status = match &halt {
-            None => RowStatus::Done,
-            Some(_) if was_interrupted && wrote => RowStatus::Unknown,
-            Some((_, Error::Cancelled)) => RowStatus::NotStarted,
-            Some(_) => RowStatus::Stopped,
+        let mut ended = steps::run_in(turn, self.browser, self.session, &mut self).await;
+        let halt = ended.halt.take().map(|(index, error)| (self.first + index + 1, error));
+        let evidence = Evidence {
+            plan: self.plan,
+            session: self.session,
+            writes: &self.writes,
+            stage: self.stage.as_mut(),
+            is_fork: self.is_fork,
+            acting: self.acting,
+            has_pressed: self.has_pressed,
+            is_blind: self.is_blind,
         };
-        let (step, reason) = halt.map(|(index, error)| (self.first + index + 1, wording(&error, status))).unzip();
-        let report = RowReport {
-            status,
-            step,
-            reason: reason.map(|reason| format!("{:.MAX_REASON_CHARS$}", caller.redact(reason))),
-            outputs: self.outputs,
-            wrote,
-            earlier: false,
-            notes: self.notes.into_iter().map(|note| caller.redact(note)).collect(),
-            files: self.files.iter().map(|path| caller.files.show(path)).collect(),
-        };
-        Ok(Played { report, was_interrupted, _ended: ended })
+        let mut verdict = evidence.verdict(halt, caller).await;
+        verdict.report.outputs = self.outputs;
+        verdict.report.notes = self.notes.into_iter().map(|note| caller.redact(note)).collect();
+        verdict.report.files = self.files.iter().map(|path| caller.files.show(path)).collect();
+        Played { verdict, _ended: ended }
     }
 
     async fn stage(&mut self, step: &Step) -> Result<&mut Stage> {
@@ -130,128 +159,249 @@ impl<'a> Player<'a> {
         Ok(self.stage.insert(stage))
     }
 
+    fn is_rehearsed(&self, number: usize) -> bool {
+        self.plan.rehearsed == Some(number - 1)
+    }
+
     async fn step(&mut self, number: usize, step: &Step) -> Result<()> {
         let caller = self.browser.caller;
-        let kind = kind_of(step);
         let stage = self.stage(step).await?;
-        if step.after.is_some() || kind == Some(StepKind::Reads) {
+        if step.after.is_some() && !step.is_void || kind_of(step) == Some(StepKind::Reads) {
             stage.until_ready(step.after.as_deref(), caller).await?;
             self.scene = None;
         }
-        let Some(tool) = tool_of(step) else { return self.hand_off(step).await };
-        let mut before = None;
-        let mut frame = None;
-        for arguments in calls_of(step) {
-            let stage = self.stage(step).await?;
-            let page = stage.page()?;
-            let (scene, acted_in) = self.call(number, step, tool, arguments).await?;
-            frame = acted_in.or(frame);
-            before = before.or(Some((page, scene)));
+        let Some(tool) = tool_of(step) else {
+            return if self.is_rehearsed(number) { Ok(()) } else { self.hand_off(step).await };
+        };
+        self.entered.forget(&step.then.rewrites);
+        let page = self.stage(step).await?.page()?;
+        let cause = self.writes.next_call();
+        let mut made: Option<Made> = None;
+        if !step.is_void && !self.is_dismissed_already(number, step).await? {
+            for arguments in calls_of(step) {
+                let Some(call) = self.call(number, step, tool, arguments).await? else { continue };
+                made = Some(match made {
+                    Some(earlier) => Made { before: earlier.before, frame: call.frame.or(earlier.frame) },
+                    None => call,
+                });
+            }
         }
+        self.entered.forget(&step.then.rewrites);
         let stays = tool.may_send() || tool.only_looks();
         let stage = self.stage(step).await?;
         if !stays {
             stage.follow_current_tab();
         }
-        let (page, before) = before.unwrap_or_default();
-        let Some(page) = page.filter(|_| stays).or(stage.page()?) else { return Ok(()) };
-        let aftermath = Aftermath {
+        let page = page.filter(|_| stays).or(stage.page()?);
+        let is_last = number == self.steps.len();
+        match (made, page) {
+            (_, Some(page)) if self.is_rehearsed(number) => Ok(self.entered.check(&page).await?),
+            (Some(made), Some(page)) => {
+                self.writes.expect(step, cause);
+                self.check_outcome(number, step, &page, made).await
+            }
+            // Writes of earlier steps may still be under way.
+            (None, Some(page)) if is_last => {
+                let made = Made { before: Scene::outside(&page), frame: None };
+                self.check_outcome(number, &Step::default(), &page, made).await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    async fn check_outcome(&mut self, number: usize, step: &Step, page: &Page, made: Made) -> Result<()> {
+        let has_writes = step.then.has_required_writes();
+        let is_last = number == self.steps.len();
+        let check = OutcomeCheck {
             expected: &step.then,
-            page: &page,
-            frame: frame.as_ref(),
-            before: &before,
-            gave_input: tool.may_send(),
+            page,
+            frame: made.frame.as_ref(),
+            before: &made.before,
+            gave_input: tool_of(step).is_some_and(Tool::may_send),
+            needs_login: self.plan.flow.signed_in,
+            is_last,
+            lists_lines: self.steps.get(number).is_some_and(|next| next.then.has_required_writes()),
             values: &self.values,
+            oversight: &self.session.retained.oversight,
         };
-        let (scene, otherwise) = aftermath.check(caller).await?;
+        // A page that saves what is typed has to have taken it whole, and is not waited for if it has not.
+        if has_writes && !step.is_press() {
+            self.entered.check(page).await?;
+        }
+        let writes = Some(&mut self.writes).filter(|_| !self.plan.is_dry);
+        let (scene, otherwise) = check.run(writes, self.browser.caller).await?;
+        if step.then.checked.is_some() && (has_writes || is_last) {
+            self.entered.check(page).await?;
+        }
+        if has_writes && step.is_press() {
+            self.entered.clear();
+        }
         self.scene = Some(scene).filter(|scene| !scene.is_closed);
-        self.note(number, Vec::from_iter(otherwise));
+        self.note_otherwise(number, Vec::from_iter(otherwise));
         Ok(())
     }
 
-    /// Makes one call, once its elements are found. Gives the scene before it, and the frame that it acted in.
+    /// True if the step only closes a notice, and the page has none.
+    async fn is_dismissed_already(&mut self, number: usize, step: &Step) -> Result<bool> {
+        let target = step.arguments.get("target").filter(|_| step.then.dismisses).cloned();
+        let Some(portrait) = target.and_then(|it| serde_json::from_value::<Portrait>(it).ok()) else {
+            return Ok(false);
+        };
+        let caller = self.browser.caller;
+        let is_absent = self.stage(step).await?.lacks(&portrait, caller).await?;
+        if is_absent {
+            self.notes
+                .push(format!("Step {number} was skipped. It only closes a notice, and the {portrait} is not there."));
+        }
+        Ok(is_absent)
+    }
+
+    /// Makes one call, once its elements are found. Gives nothing if the call is not needed or not to be made.
     async fn call(
         &mut self,
         number: usize,
         step: &Step,
         tool: &'static Tool,
         described: Arguments,
-    ) -> Result<(Scene, Option<FrameId>)> {
+    ) -> Result<Option<Made>> {
         let caller = self.browser.caller;
-        let call = Call { is_step: true, ..self.browser.call(self.session, tool.name)? };
         let mut wait = Wait::new(caller);
         let mut refinds = 0;
         loop {
-            let (arguments, frame) = self.resolve(number, step, tool, described.clone()).await?;
+            let Resolved { mut arguments, element } = self.resolve(number, step, tool, described.clone()).await?;
+            let input = inputs_of(&arguments).pop().map(|(_, input)| input).filter(|_| tool.may_send());
+            let input = input.or(step.then.checked.map(Input::Checked));
+            let given =
+                element.clone().zip(input).filter(|(_, it)| it.text().is_none_or(|text| !caller.has_secret(text)));
+            if let Some(((portrait, control), input)) = &given
+                && let Some(obstacle) = input.obstacle(portrait.label(), &control.state)
+            {
+                // A list may still be loading its options.
+                if matches!(input, Input::Options(_)) && wait.goes_on(false).await? {
+                    continue;
+                }
+                return Err(Error::Refused(obstacle));
+            }
+            let is_as_wanted = step.then.checked.is_some()
+                && element.as_ref().is_some_and(|(_, it)| it.state.checked == step.then.checked);
+            let page = self.stage(step).await?.page()?;
+            if let Some(page) = page.as_ref().filter(|_| is_press(step) || step.then.has_required_writes()) {
+                self.entered.forget_control(element.as_ref().map(|(_, control)| control).filter(|_| given.is_some()));
+                self.entered.check(page).await?;
+            }
+            let is_held_back =
+                self.is_rehearsed(number) && arguments.shift_remove("submit").is_none() && step.is_press();
+            if let Some((((portrait, control), input), page)) = given.clone().zip(page).filter(|_| !is_held_back) {
+                self.entered.add(&page, control, portrait, input);
+            }
+            if is_as_wanted || is_held_back {
+                return Ok(None);
+            }
             let before = self.scene_before(step, tool).await?;
-            self.admit(step, tool).await?;
-            let outcome = self.browser.run_in_turn(self.session, call, arguments).await.and_then(as_outcome);
-            self.risk.is_acting &= outcome.is_err();
+            self.admit(number, step, tool).await?;
+            let outcome = self.make(step, tool, arguments).await;
+            self.acting = self.acting.filter(|_| outcome.is_err());
             match outcome {
-                Ok(answer) => return self.keep(step, answer).map(|()| (before, frame)),
+                Ok(answer) => {
+                    return self
+                        .keep(step, answer)
+                        .map(|()| Some(Made { before, frame: element.map(|(_, it)| it.frame) }));
+                }
                 // A tool looks its element up before it does anything.
                 Err(Error::Browser(DriverError::UnknownRef(_))) if refinds < MAX_REFINDS => refinds += 1,
                 Err(Error::Reported(_)) if kind_of(step) == Some(StepKind::Checks) && wait.goes_on(false).await? => {}
-                Err(error) => return Err(error),
+                Err(error) => return Err(naming_field(error, given)),
             }
         }
     }
 
-    /// The arguments with a ref for each portrait, and with the index that a tab has now.
-    async fn resolve(
-        &mut self,
-        number: usize,
-        step: &Step,
-        tool: &Tool,
-        mut arguments: Arguments,
-    ) -> Result<(Arguments, Option<FrameId>)> {
+    async fn make(&mut self, step: &Step, tool: &'static Tool, arguments: Arguments) -> Result<Answer> {
+        let leaves = tool.navigates() && step.then.dialog.is_none();
+        if leaves {
+            // A run that stopped may have left the prompt open.
+            self.answer_leaving_prompt(step, false).await?;
+        }
+        let call = Call { is_step: true, entered: Some(&self.entered), ..self.browser.call(self.session, tool.name)? };
+        let answer = self.browser.run_in_turn(self.session, call, arguments).await.and_then(as_outcome)?;
+        if leaves {
+            self.answer_leaving_prompt(step, true).await?;
+        }
+        Ok(answer)
+    }
+
+    /// Answers the page's `beforeunload` prompt, if it is open.
+    async fn answer_leaving_prompt(&mut self, step: &Step, accept: bool) -> Result<()> {
+        if !self.stage(step).await?.page()?.is_some_and(|page| Scene::outside(&page).asks_to_leave) {
+            return Ok(());
+        }
+        let caller = crate::caller::Caller { records_steps: false, ..self.browser.caller.clone() };
+        let browser = BrowserFamily { caller: &caller, ..self.browser };
+        let call = Call { is_step: true, ..browser.call(self.session, HANDLE_DIALOG)? };
+        let arguments = Arguments::from_iter([("accept".into(), accept.into())]);
+        browser.run_in_turn(self.session, call, arguments).await.and_then(as_outcome).map(drop)
+    }
+
+    /// Finds the elements, and the index that a tab has now.
+    async fn resolve(&mut self, number: usize, step: &Step, tool: &Tool, mut arguments: Arguments) -> Result<Resolved> {
         let caller = self.browser.caller;
         let reads = kind_of(step) != Some(StepKind::Does);
-        let mut frame = None;
+        let mut last = None;
         if let Some((portrait, aim)) = step.on.as_ref().zip(aim_of(tool, &arguments)) {
-            frame = self.stage(step).await?.find(portrait, false, Some(aim), caller).await?.frame;
+            let found = self.stage(step).await?.find(portrait, false, Some(aim), caller).await?;
+            last = found.control.map(|control| (portrait.clone(), control));
         }
         for element in elements_in(&mut arguments) {
             let Ok(portrait) = serde_json::from_value::<Portrait>(element.clone()) else { continue };
             let found = self.stage(step).await?.find(&portrait, reads, None, caller).await?;
-            self.note(number, found.otherwise);
-            *element = found.target.into();
-            frame = found.frame;
+            self.note_otherwise(number, found.otherwise);
+            // The call is recorded too, and has to keep its selector if that counts.
+            *element =
+                portrait.selector.clone().filter(|_| portrait.by_position == Some(true)).unwrap_or(found.target).into();
+            last = found.control.map(|control| (portrait, control));
         }
         if let Some(pattern) = &step.tab {
             let recorded = arguments.get("index").and_then(Value::as_f64).map(|index| index as usize);
             arguments.insert("index".into(), self.stage(step).await?.find_tab(pattern, recorded, caller).await?.into());
         }
-        Ok((arguments, frame))
+        Ok(Resolved { arguments, element: last })
     }
 
     async fn scene_before(&mut self, step: &Step, tool: &Tool) -> Result<Scene> {
         let Some(page) = self.stage(step).await?.page()? else { return Ok(Scene::default()) };
         let now = Scene::outside(&page);
-        Ok(match self.scene.as_ref().filter(|last| last.address == now.address && last.signs.is_some()) {
-            Some(last) => Scene { signs: last.signs.clone(), ..now },
+        let lists_lines = step.then.has_required_writes();
+        let last = self.scene.as_ref().filter(|last| last.address == now.address).and_then(|last| last.signs.as_ref());
+        Ok(match last.filter(|signs| !lists_lines || signs.lines.is_some()) {
+            Some(signs) => Scene { signs: Some(signs.clone()), ..now },
             None if tool.may_send() && page.modals().is_empty() => {
-                Scene::read(&page, SignsWanted { values: &self.values, ..SignsWanted::default() }, None).await
+                Scene::read(&page, SignsWanted { values: &self.values, lists_lines, ..SignsWanted::default() }, None)
+                    .await
             }
             None => now,
         })
     }
 
     /// The last moment at which a run can be called off with nothing done.
-    async fn admit(&mut self, step: &Step, tool: &Tool) -> Result<()> {
-        if self.dismissed.is_cancelled() && !self.risk.has_written() {
+    async fn admit(&mut self, number: usize, step: &Step, tool: &Tool) -> Result<()> {
+        let may_have_written = self.has_pressed && !self.plan.flow.has_writes() || self.is_blind;
+        if self.dismissed.is_cancelled() && !may_have_written && !self.writes.has_written() {
             return Err(Error::Cancelled);
         }
-        if !tool.may_send() {
-            return Ok(());
+        let has_writes = step.then.has_required_writes();
+        if tool.may_send() || has_writes || opens_by_value(&self.plan.flow.steps[number - 1]) {
+            self.begin_acting().await?;
         }
+        self.is_blind |= tool.runs_code;
+        self.has_pressed |= is_press(step);
+        self.acting = (has_writes || is_press(step)).then(|| self.writes.next_call());
+        Ok(())
+    }
+
+    async fn begin_acting(&mut self) -> Result<()> {
         if let Some(journaling) = self.before_acting.take() {
             journaling.await?;
         }
-        let group = self.stage(step).await?.native().current_group();
-        let is_link = step.portraits().iter().any(|portrait| portrait.role.as_deref() == Some("link"));
-        self.risk.is_blind |= tool.runs_code;
-        self.risk.begin_acting(&group, !is_link && step.is_press() && kind_of(step) == Some(StepKind::Does));
+        self.writes.begin();
         Ok(())
     }
 
@@ -261,10 +411,11 @@ impl<'a> Player<'a> {
             return Ok(());
         }
         let json = answer.value.unwrap_or_else(|| "null".into());
-        if json.len() > MAX_OUTPUT_BYTES {
+        self.output_bytes += json.len();
+        if self.output_bytes > MAX_OUTPUT_BYTES {
+            let limit = MAX_OUTPUT_BYTES >> 20;
             return Err(Error::Refused(format!(
-                "It read more than the {} MiB that an output may have.",
-                MAX_OUTPUT_BYTES >> 20
+                "It read more than the {limit} MiB that a row's outputs may have in all."
             )));
         }
         // Text that is nested too deeply, or is not well-formed Unicode, stays text.
@@ -273,7 +424,7 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    fn note(&mut self, number: usize, otherwise: Vec<String>) {
+    fn note_otherwise(&mut self, number: usize, otherwise: Vec<String>) {
         let note =
             format!("Step {number} was found another way: {}. flow_save can keep it so.", otherwise.join(", and "));
         if !otherwise.is_empty() && !self.notes.contains(&note) {
@@ -285,16 +436,14 @@ impl<'a> Player<'a> {
         let page = self.stage(step).await?.page()?.ok_or_else(|| Error::refused("No tab is open."))?;
         let tab = page.id().parse().map_err(|rule| Error::Refused(format!("{rule}")))?;
         let reason = step.arguments.get("reason").and_then(Value::as_str).unwrap_or_default().to_owned();
-        if let Some(journaling) = self.before_acting.take() {
-            journaling.await?;
-        }
-        self.risk.is_blind = true;
+        self.begin_acting().await?;
+        self.has_pressed = true;
         self.scene = None;
-        let answer = self
-            .browser
-            .ask_person(self.session, Subject::Work { reason, tab }, self.plan.patience)
-            .await
-            .and_then(as_outcome)?;
+        // The person may change any field, and may try more than once.
+        self.entered.clear();
+        let asking = self.browser.ask_person(self.session, Subject::Work { reason, tab }, self.plan.patience);
+        let answer = asking.await.and_then(as_outcome)?;
+        self.writes.accept_all();
         answer.standing.map_or(Ok(()), |_| Err(Error::Reported(answer.text(Title::Result).unwrap_or_default())))
     }
 
@@ -327,7 +476,13 @@ impl Steps for Player<'_> {
         let number = self.first + index + 1;
         let step = self.steps[number - 1].clone();
         self.step(number, &step).await?;
-        if number == self.steps.len() { self.finish_downloads().await } else { Ok(()) }
+        if number < self.steps.len() {
+            return Ok(());
+        }
+        if let Some(reason) = self.writes.unsettled().filter(|_| !self.plan.is_dry) {
+            return Err(Error::Refused(reason));
+        }
+        self.finish_downloads().await
     }
 }
 
@@ -343,15 +498,19 @@ fn as_outcome(answer: Answer) -> Result<Answer> {
     if answer.is_error { Err(Error::Reported(answer.text(Title::Error).unwrap_or_default())) } else { Ok(answer) }
 }
 
-fn wording(error: &Error, status: RowStatus) -> String {
-    let cause = match error {
-        Error::Interrupted(cause) => format!("{cause}."),
-        Error::InputLost => "The tab was loaded anew, and lost what had been typed.".to_owned(),
-        other => other.to_string(),
+/// A tool's own error speaks of refs, and a person needs the field and the value.
+fn naming_field(error: Error, given: Option<((Portrait, Control), Input)>) -> Error {
+    let Some(((portrait, _), input)) = given.filter(|_| !error.is_crash()) else { return error };
+    let value = match input {
+        Input::Text(text) | Input::Appended(text) => text,
+        Input::Options(values) => values.join(", "),
+        Input::Checked(_) => return error,
     };
-    if status == RowStatus::Unknown {
-        format!("{cause} Look in the application whether it took effect.")
-    } else {
-        cause
+    let message = error.to_string();
+    match error {
+        Error::Browser(_) | Error::Reported(_) | Error::Refused(_) if !message.starts_with("The field ") => {
+            Error::Refused(format!("The field {} did not take {}. {message}", quoted(portrait.label()), quoted(&value)))
+        }
+        other => other,
     }
 }

@@ -12,8 +12,9 @@ use parking_lot::Mutex;
 use super::{
     evidence,
     fork::{Fork, Seed},
-    plan::Plan,
     player::Player,
+    request::Run,
+    verdict::Verdict,
 };
 use crate::{
     Error,
@@ -21,7 +22,7 @@ use crate::{
     caller::Caller,
     error::Result,
     families::browser::BrowserFamily,
-    flow::{Journal, RowReport, RowStatus, RunProgress, Table, Values},
+    flow::{Journal, RowSource, RowStatus, RunProgress},
     fs::off_thread,
     session::Session,
 };
@@ -33,9 +34,8 @@ const LAST_ROWS_LIMIT: Duration = Duration::from_secs(10);
 const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
 
 pub(super) struct Rows<'a> {
-    pub plan: &'a Plan,
-    pub table: &'a Table,
-    pub shared: &'a Values,
+    pub run: &'a Arc<Run>,
+    pub count: usize,
     pub journal: &'a Arc<Mutex<Journal>>,
     pub folder: &'a Path,
 }
@@ -68,17 +68,17 @@ struct State {
 }
 
 impl Rows<'_> {
-    pub async fn run(&self, browser: BrowserFamily<'_>, source: &Arc<Session>, parallel: usize) -> Result<Ending> {
-        let seed = Seed::of(browser, source, self.plan).await?;
+    pub async fn run(&self, browser: BrowserFamily<'_>, source: &Arc<Session>, seed: &Seed, parallel: usize) -> Ending {
+        let plan = &self.run.plan;
         let player =
-            Caller { records_steps: false, progress: browser.caller.progress.clone(), ..self.plan.caller.detached() };
+            Caller { records_steps: false, progress: browser.caller.progress.clone(), ..plan.caller.detached() };
         let onlooker = Caller { settings: browser.caller.settings.clone(), ..player.clone() };
         let crew = Crew {
             rows: self,
             browser,
             players: BrowserFamily { caller: &player, ..browser },
             onlookers: BrowserFamily { caller: &onlooker, ..browser },
-            progress: source.runs.begin(self.plan.name.as_str(), &browser.caller.slot.name, self.table.len()),
+            progress: source.runs.begin(plan.name.as_str(), &browser.caller.slot.name, self.count),
             state: Mutex::new(State {
                 next: 0,
                 stops_in_a_row: 0,
@@ -94,20 +94,21 @@ impl Rows<'_> {
             std::future::pending().await
         };
         tokio::select! {
-            _ = join_all((0..parallel).map(|_| crew.work(&seed))) => {}
+            _ = join_all((0..parallel).map(|_| crew.work(seed))) => {}
             () = calling_off => {}
         }
         crew.progress.lock().is_over = true;
         browser.caller.progress.send(crew.progress.lock().update());
-        Ok(crew.state.into_inner().ending)
+        crew.state.into_inner().ending
     }
 
     async fn in_journal<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&mut Journal) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&mut Journal, &RowSource<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let journal = self.journal.clone();
-        off_thread(move || work(&mut journal.lock())).await
+        let run = self.run.clone();
+        off_thread(move || work(&mut journal.lock(), &run.rows().expect("a run over rows has a table"))).await
     }
 }
 
@@ -125,13 +126,13 @@ impl Crew<'_> {
 
     fn next_row(&self) -> Option<usize> {
         let mut state = self.state.lock();
-        if state.stops_in_a_row >= MAX_STOPS_IN_A_ROW && state.next < self.rows.table.len() {
+        if state.stops_in_a_row >= MAX_STOPS_IN_A_ROW && state.next < self.rows.count {
             state.ending.abandonment.get_or_insert(format!("{MAX_STOPS_IN_A_ROW} rows in a row have stopped."));
         }
         let is_over = state.ending.abandonment.is_some()
             || self.browser.caller.cancelled.is_cancelled()
             || self.browser.sessions.is_stopping();
-        let row = Some(state.next).filter(|row| !is_over && *row < self.rows.table.len())?;
+        let row = Some(state.next).filter(|row| !is_over && *row < self.rows.count)?;
         state.next += 1;
         Some(row)
     }
@@ -146,54 +147,69 @@ impl Crew<'_> {
         }
     }
 
-    /// Runs a row unless it has written before. It fails only where no further row should be tried.
+    /// Runs a row unless it is used up. It fails only where no further row should be tried.
     async fn settle(&self, row: usize, fork: &mut Fork<'_>) -> Result<RowStatus> {
-        let earlier = self.rows.in_journal(move |it| (!it.may_run(row)).then(|| it.report(row)).transpose());
+        let earlier = self.rows.in_journal(move |it, _| (!it.may_run(row)).then(|| it.report(row)).transpose());
         if let Some(report) = earlier.await? {
             return Ok(report.status);
         }
-        let (mut report, may_retry) = self.attempt(row, fork).await?;
-        if may_retry {
-            report = self.attempt(row, fork).await?.0;
+        let mut verdict = self.attempt(row, fork).await?;
+        if verdict.was_interrupted && verdict.report.status == RowStatus::Stopped {
+            // A crash ended it before it had written anything.
+            verdict = self.attempt(row, fork).await?;
         }
+        let Verdict { report, is_spent, is_signed_out, .. } = verdict;
         let status = report.status;
-        self.rows.in_journal(move |journal| journal.end(row, report)).await?;
+        if is_signed_out {
+            let cause = "The session is signed out. Sign in, and run the table again.";
+            self.state.lock().ending.abandonment.get_or_insert(cause.into());
+        }
+        self.rows.in_journal(move |journal, rows| journal.end(row, rows, report, is_spent)).await?;
         let stops = &mut self.state.lock().stops_in_a_row;
-        *stops = if status == RowStatus::Done { 0 } else { *stops + 1 };
+        *stops = if matches!(status, RowStatus::Stopped | RowStatus::Unknown) { *stops + 1 } else { 0 };
         Ok(status)
     }
 
-    /// Also tells whether a crash ended it before it had written anything.
-    async fn attempt(&self, row: usize, fork: &mut Fork<'_>) -> Result<(RowReport, bool)> {
-        let Rows { plan, table, shared, folder, .. } = *self.rows;
-        let session = fork.fresh(plan.name.as_str()).await?;
-        let mut player = Player::new(plan, self.players, &session, &table.values(row, shared), 0)?;
+    async fn attempt(&self, row: usize, fork: &mut Fork<'_>) -> Result<Verdict> {
+        let Rows { run, folder, .. } = *self.rows;
+        let values = run.values(row);
+        let caller = run.plan.hiding(&values, self.players.caller);
+        let session = fork.fresh(run.plan.name.as_str()).await?;
+        let mut player =
+            Player::new(&run.plan, BrowserFamily { caller: &caller, ..self.players }, &session, &values, 0)?;
+        player.is_fork = true;
         player.dismissed = self.browser.caller.cancelled.clone();
-        player.before_acting = Some(self.rows.in_journal(move |journal| journal.begin(row)).boxed());
-        let mut played = player.play().await?;
-        let mut report = std::mem::take(&mut played.report);
+        // The row is called off if another run has taken it meanwhile.
+        let claim =
+            self.rows.in_journal(move |journal, rows| journal.begin(row, rows)?.then_some(()).ok_or(Error::Cancelled));
+        player.before_acting = Some(claim.boxed());
+        let mut played = player.play(self.players.sessions.take_turn(&session, &caller).await?).await;
+        let mut verdict = std::mem::take(&mut played.verdict);
+        let report = &mut verdict.report;
         // They tell of what the policy has blocked, and nobody else would hear them.
-        report.notes.extend(session.take_notes().into_iter().map(|note| self.players.caller.redact(note)));
-        if report.status == RowStatus::Stopped && !played.was_interrupted {
-            if session.engine().is_none() {
+        report.notes.extend(session.take_notes().into_iter().map(|note| caller.redact(note)));
+        let has_finished = report.reason.is_none();
+        if !has_finished && !verdict.was_interrupted {
+            if session.engine().is_none() && !report.wrote {
                 // No browser could be had, and so it will be for every row.
-                return Err(Error::Refused(report.reason.unwrap_or_default()));
+                return Err(Error::Refused(report.reason.take().unwrap_or_default()));
             }
-            report.files.extend(evidence::keep(self.onlookers, &session, folder, &format!("row-{}-", row + 1)).await);
-            self.keep_first_page(row, &session).await;
+            let onlooker = run.plan.hiding(&values, self.onlookers.caller);
+            let onlookers = BrowserFamily { caller: &onlooker, ..self.onlookers };
+            report.files.extend(evidence::keep(onlookers, &session, folder, &format!("row-{}-", row + 1)).await);
+            self.keep_first_page(row, onlookers, &session).await;
         }
-        let may_retry = report.status == RowStatus::Stopped && played.was_interrupted;
         drop(played);
-        if report.status != RowStatus::Done {
+        if !has_finished {
             fork.end().await;
         }
-        Ok((report, may_retry))
+        Ok(verdict)
     }
 
-    async fn keep_first_page(&self, row: usize, session: &Arc<Session>) {
+    async fn keep_first_page(&self, row: usize, onlookers: BrowserFamily<'_>, session: &Arc<Session>) {
         let is_first = || self.state.lock().ending.first_stop.as_ref().is_none_or(|(first, _)| row < *first);
         if is_first()
-            && let Ok(page) = self.onlookers.snapshot(session).await
+            && let Ok(page) = onlookers.snapshot(session).await
             && is_first()
         {
             self.state.lock().ending.first_stop = Some((row, page));

@@ -2,7 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use browser_driver::{Error as DriverError, FrameId, Page, Recognition, SignsWanted, Whereabouts};
+use browser_driver::{Control, Error as DriverError, Page, Recognition, SignsWanted, Whereabouts};
+use futures_util::future::join_all;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -49,14 +50,10 @@ impl<'a> Wait<'a> {
     }
 }
 
-pub(super) fn is_busy(page: &Page, scene: &Scene) -> bool {
-    page.is_navigating() || !page.awaited_requests().is_empty() || scene.signs.as_ref().is_some_and(|it| it.is_busy)
-}
-
 /// An element that a step can be given.
 pub(super) struct Found {
     pub target: String,
-    pub frame: Option<FrameId>,
+    pub control: Option<Control>,
     /// How it differs from the recorded one.
     pub otherwise: Vec<String>,
 }
@@ -125,7 +122,7 @@ impl Stage {
         let mut still = (Instant::now(), 0);
         while let Some(page) = self.page()?.filter(|page| page.modals().is_empty()) {
             let scene = Scene::read(&page, SignsWanted { text, ..SignsWanted::default() }, None).await;
-            let is_busy = is_busy(&page, &scene);
+            let is_busy = scene.is_busy(&page);
             let signs = scene.signs.unwrap_or_default();
             if is_busy || signs.text_length != still.1 {
                 still = (Instant::now(), signs.text_length);
@@ -157,13 +154,40 @@ impl Stage {
                 Some(Err(error)) => return Err(error.into()),
             };
             if let Some(target) = recognition.chosen.clone().filter(|_| is_late || !recognition.is_loose) {
-                return Ok(Found { target, frame: Some(recognition.frame), otherwise: recognition.otherwise });
+                return Ok(Found { target, control: recognition.control, otherwise: recognition.otherwise });
             }
             let scene = Scene::read(&page, SignsWanted::default(), None).await;
-            if !wait.goes_on(is_busy(&page, &scene)).await? && is_late {
+            if !wait.goes_on(scene.is_busy(&page)).await? && is_late {
                 return Err(not_found(portrait, recognition));
             }
         }
+    }
+
+    /// True if the page has come to rest, and has nothing like the element of a portrait.
+    pub async fn lacks(&mut self, portrait: &Portrait, caller: &Caller) -> Result<bool> {
+        let mut wait = Wait::new(caller);
+        loop {
+            let page = self.unblocked_page()?;
+            let looking = page.unless_modal(look(&page, portrait, false, None, true)).await;
+            if looking.and_then(Result::ok).is_some_and(|recognition| recognition.chosen.is_some()) {
+                return Ok(false);
+            }
+            let is_busy = Scene::read(&page, SignsWanted::default(), None).await.is_busy(&page);
+            if !wait.goes_on(is_busy).await?
+                || wait.last_busy.elapsed() > GRACE
+                || wait.began.elapsed() > caller.config().timeouts.action()
+            {
+                return Ok(true);
+            }
+        }
+    }
+
+    /// Cuts all tabs off from the network.
+    pub async fn go_offline(&self) {
+        let mut groups = Vec::from_iter(self.native().pages().iter().map(|page| page.group().clone()));
+        groups.dedup_by(|one, other| one.context_id() == other.context_id());
+        // A page that hangs sends nothing either.
+        let _ = tokio::time::timeout(STILLNESS, join_all(groups.iter().map(|group| group.set_offline(true)))).await;
     }
 
     /// The index of the tab that was recorded at `index` with an address of this pattern.

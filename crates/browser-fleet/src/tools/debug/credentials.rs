@@ -6,30 +6,41 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use serde_json::Value;
 use url::form_urlencoded;
 
-use crate::fence::is_secret_name;
+use crate::caller::names_credential;
 
 const REDACTED: &str = "<redacted>";
 /// A shorter value is hidden only under its name, since it would match other words elsewhere.
 const LEAST_SOUGHT_CHARS: usize = 8;
 const PART_VALUE: &str = "\r\n\r\n";
 
-/// The values that were found under the name of a credential.
+/// What has to be hidden.
 #[derive(Default)]
-pub(super) struct Credentials(BTreeSet<String>);
-
-fn names_credential(name: &str) -> bool {
-    let name = name.to_lowercase().replace(['_', '-'], "");
-    let endings =
-        ["authorization", "auth", "session", "sessionid", "signature", "credential", "jwt", "otp", "accesskey"];
-    is_secret_name(&name) || name.contains("xsrf") || endings.iter().any(|ending| name.ends_with(ending))
+pub(super) struct Credentials {
+    /// Values that are erased wherever they stand.
+    sought: BTreeSet<String>,
+    /// What password fields have held. A field with such a value is hidden whatever its name.
+    passwords: Vec<String>,
 }
 
 impl Credentials {
+    pub fn with_passwords(passwords: &[String]) -> Self {
+        let mut credentials = Self { passwords: passwords.to_vec(), ..Self::default() };
+        passwords.iter().for_each(|password| drop(credentials.hide(password)));
+        credentials
+    }
+
+    fn is_credential(&self, name: &str, value: &str) -> bool {
+        names_credential(name) || self.passwords.iter().any(|password| password == value)
+    }
+
     fn hide(&mut self, value: &str) -> String {
         if value.chars().count() >= LEAST_SOUGHT_CHARS {
             let encoded = form_urlencoded::byte_serialize(value.as_bytes()).collect();
             let decoded = percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned();
-            self.0.extend([value.to_owned(), encoded, decoded]);
+            let in_json = Value::from(value).to_string();
+            let in_json = in_json[1..in_json.len() - 1].to_owned();
+            let in_html = quick_xml::escape::escape(value).into_owned();
+            self.sought.extend([value.to_owned(), encoded, decoded, in_json, in_html]);
         }
         if value.is_empty() { String::new() } else { REDACTED.to_owned() }
     }
@@ -50,7 +61,7 @@ impl Credentials {
                 let (scheme, proof) = value.split_once(' ').unwrap_or_default();
                 format!("{scheme} {}", self.hide(proof))
             }
-            _ if names_credential(name) => self.hide(value),
+            _ if self.is_credential(name, value) => self.hide(value),
             _ => value.to_owned(),
         }
     }
@@ -88,7 +99,7 @@ impl Credentials {
 
     fn form(&mut self, form: &str) -> String {
         let field = |pair: &str| match form_urlencoded::parse(pair.as_bytes()).next() {
-            Some((name, value)) if names_credential(&name) && !value.is_empty() => {
+            Some((name, value)) if self.is_credential(&name, &value) && !value.is_empty() => {
                 format!("{}={}", pair.split('=').next().unwrap_or_default(), self.hide(&value))
             }
             _ => pair.to_owned(),
@@ -98,7 +109,8 @@ impl Credentials {
 
     fn part(&mut self, part: &str) -> String {
         let name = |head: &str| Some(head.split_once("; name=\"")?.1.split_once('"')?.0.to_owned());
-        match part.split_once(PART_VALUE).filter(|(head, _)| name(head).is_some_and(|it| names_credential(&it))) {
+        let is_hidden = |(head, value): &(&str, &str)| name(head).is_some_and(|name| self.is_credential(&name, value));
+        match part.split_once(PART_VALUE).filter(is_hidden) {
             Some((head, value)) => format!("{head}{PART_VALUE}{}", self.hide(value)),
             None => part.to_owned(),
         }
@@ -107,6 +119,7 @@ impl Credentials {
     /// Tells whether it has hidden anything.
     fn json(&mut self, json: &mut Value, is_named: bool) -> bool {
         let mut has_hidden = false;
+        let is_named = is_named || json.as_str().is_some_and(|text| self.is_credential("", text));
         match json {
             Value::String(_) | Value::Number(_) if is_named => {
                 let text = json.as_str().map_or_else(|| json.to_string(), str::to_owned);
@@ -128,8 +141,8 @@ impl Credentials {
 
     /// What hides the values that were found wherever else they stand.
     pub fn eraser(&self) -> Result<impl Fn(&str) -> String + use<>, aho_corasick::BuildError> {
-        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&self.0)?;
-        let replacements = vec![REDACTED; self.0.len()];
+        let finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&self.sought)?;
+        let replacements = vec![REDACTED; self.sought.len()];
         Ok(move |text: &str| finder.replace_all(text, &replacements))
     }
 }
@@ -160,5 +173,13 @@ mod tests {
         assert_eq!(found.body(&multipart("x"), "multipart/form-data; boundary=b"), multipart(REDACTED));
         assert_eq!(found.body(&multipart("x"), "multipart/form-data; boundary=b; charset=utf-8"), multipart(REDACTED));
         assert_eq!(found.eraser().unwrap()("Hello adalovelace, abcdefgh1 1"), "Hello <redacted>, <redacted> 1");
+    }
+
+    #[test]
+    fn a_password_is_hidden_under_any_name() {
+        let mut found = Credentials::with_passwords(&["a b1".into(), "long\"enough".into()]);
+        assert_eq!(found.body("x=a+b1&y=a", "application/x-www-form-urlencoded"), "x=<redacted>&y=a");
+        assert_eq!(found.body(r#"{"args":["ada","a b1"]}"#, ""), r#"{"args":["ada","<redacted>"]}"#);
+        assert_eq!(found.eraser().unwrap()(r#"in(long\"enough)"#), "in(<redacted>)");
     }
 }

@@ -1,7 +1,7 @@
 //! `browser_har`.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use browser_driver::{Archive, Body, Dropped, Exchange, Headers};
+use browser_driver::{Body, Dropped, Headers, Request, RequestLog};
 use serde_json::{Value, json};
 
 use super::{counted, credentials::Credentials};
@@ -21,11 +21,14 @@ arguments! {
 }
 
 pub(in crate::tools) async fn save(cx: &mut Context<'_>, Save { filename }: Save) -> Result<()> {
-    let (exchanges, dropped) = cx.session.retained.archive.read().await;
+    cx.note_passwords().await;
+    let log = &cx.session.retained.requests;
+    let (exchanges, dropped) = log.with_bodies().await;
+    let passwords = log.passwords();
     let losses = losses(&exchanges, dropped);
     let title = format!("HAR with {}", counted(exchanges.len(), "request"));
     let comment = losses.join(" ");
-    let har = cx.caller.off_thread(move |caller| har_of(&exchanges, &comment, caller)).await?;
+    let har = cx.caller.off_thread(move |caller| har_of(&exchanges, &passwords, &comment, caller)).await?;
     let (_, link) = cx.save(&title, Some(&filename), ("requests", "har"), har.into()).await?;
     cx.result(link);
     cx.reply.results.extend(losses.into_iter().map(|loss| Line::own(format!("- {loss}"))));
@@ -33,7 +36,7 @@ pub(in crate::tools) async fn save(cx: &mut Context<'_>, Save { filename }: Save
 }
 
 fn reason(why: Dropped) -> String {
-    let (one, all) = Archive::LIMITS;
+    let (one, all) = RequestLog::LIMITS;
     match why {
         Dropped::TooLarge => format!("over the limit of {} MiB", one >> 20),
         Dropped::ForRoom => format!("to stay within {} MiB", all >> 20),
@@ -41,8 +44,8 @@ fn reason(why: Dropped) -> String {
     }
 }
 
-fn losses(exchanges: &[Exchange], dropped: usize) -> Vec<String> {
-    let bodies = || exchanges.iter().flat_map(|it| [&it.request_body, &it.response_body]);
+fn losses(exchanges: &[Request], dropped: usize) -> Vec<String> {
+    let bodies = || exchanges.iter().flat_map(|it| [&it.body, &it.response_body]);
     let of_bodies = [Dropped::TooLarge, Dropped::ForRoom, Dropped::Unavailable].into_iter().filter_map(|why| {
         let count = bodies().filter(|body| matches!(body, Body::Dropped(it) if *it == why)).count();
         (count > 0).then(|| format!("Dropped the body of {}, {}.", counted(count, "message"), reason(why)))
@@ -55,8 +58,8 @@ fn losses(exchanges: &[Exchange], dropped: usize) -> Vec<String> {
 }
 
 /// This blocks.
-fn har_of(exchanges: &[Exchange], comment: &str, caller: &Caller) -> Result<String> {
-    let mut credentials = Credentials::default();
+fn har_of(exchanges: &[Request], passwords: &[String], comment: &str, caller: &Caller) -> Result<String> {
+    let mut credentials = Credentials::with_passwords(passwords);
     let mut entries: Value = exchanges.iter().map(|exchange| entry(exchange, &mut credentials)).collect();
     let erase = credentials.eraser().map_err(|error| Error::Refused(format!("No HAR was written: {error}")))?;
     rewrite_content(&mut entries, &|text| caller.redactor.redact(erase(text), Syntax::Prose));
@@ -101,9 +104,19 @@ fn header<'a>(headers: &'a Headers, name: &str) -> &'a str {
     headers.iter().find(|(known, _)| known == name).map_or("", |(_, value)| value)
 }
 
-fn entry(exchange: &Exchange, credentials: &mut Credentials) -> Value {
-    let Exchange { request_headers, request_body, response, response_headers, response_body, .. } = exchange;
-    let version = response["protocol"].as_str().unwrap_or_default().to_uppercase();
+/// The headers that went over the wire, with those that only the page saw.
+fn all_headers(own: &Headers, on_wire: Option<&Headers>) -> Headers {
+    let on_wire = on_wire.map_or(&[][..], Vec::as_slice);
+    let unseen = own.iter().filter(|(name, _)| on_wire.iter().all(|(known, _)| known != name));
+    unseen.chain(on_wire).cloned().collect()
+}
+
+fn entry(exchange: &Request, credentials: &mut Credentials) -> Value {
+    let Request { body: request_body, response_body, .. } = exchange;
+    let response = exchange.response.clone().unwrap_or_default();
+    let request_headers = &all_headers(&exchange.headers, exchange.wire_headers.as_ref());
+    let response_headers = &all_headers(&response.headers, response.wire_headers.as_ref());
+    let version = response.protocol.to_uppercase();
     let mut message = |headers: &Headers| {
         let headers =
             headers.iter().map(|(name, value)| json!({ "name": name, "value": credentials.header(name, value) }));
@@ -116,8 +129,8 @@ fn entry(exchange: &Exchange, credentials: &mut Credentials) -> Value {
     if !matches!(request_body, Body::None) {
         sent["postData"] = content(request_body, header(request_headers, "content-type"), "_encoding", credentials);
     }
-    received["status"] = response["status"].as_u64().unwrap_or_default().into();
-    received["statusText"] = response["statusText"].as_str().unwrap_or_default().into();
+    received["status"] = response.status.into();
+    received["statusText"] = response.status_text.as_str().into();
     received["redirectURL"] = credentials.address(header(response_headers, "location")).into();
     received["content"] = content(response_body, header(response_headers, "content-type"), "encoding", credentials);
     received["content"]["size"] =
@@ -162,8 +175,8 @@ fn content(body: &Body, content_type: &str, encoding_key: &str, credentials: &mu
 }
 
 /// The whole time and its phases, in milliseconds. A phase that did not happen is -1.
-fn timings(Exchange { response, started, ended, .. }: &Exchange) -> (f64, Value) {
-    let mark = |name: &str| response["timing"][name].as_f64().filter(|ms| *ms >= 0.0);
+fn timings(Request { response, started, ended, .. }: &Request) -> (f64, Value) {
+    let mark = |name: &str| response.as_ref()?.timing[name].as_f64().filter(|ms| *ms >= 0.0);
     let phase = |start, end| Some((mark(end)? - mark(start)?).max(0.0));
     let dns = phase("dnsStart", "dnsEnd");
     let connect = phase("connectStart", "connectEnd");

@@ -142,7 +142,7 @@ impl Wording<'_> {
     fn request(&self, request: &Request) -> String {
         let status = request.response.as_ref().map(|response| response.status.to_string());
         let outcome = request.failure.clone().filter(|it| it != GIVEN_UP).or(status);
-        let time = request.duration_ms.map(|ms| format!(" in {ms:.0} ms"));
+        let time = request.duration_ms().map(|ms| format!(" in {ms:.0} ms"));
         let time = time.or(request.is_open().then(|| ", not finished".into())).unwrap_or_default();
         let caller = request.callers.iter().find(|place| !place.is_library()).or(request.callers.first());
         let caller = caller.map(|place| format!(", from {}", self.place(place))).unwrap_or_default();

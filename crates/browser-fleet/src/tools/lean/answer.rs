@@ -1,6 +1,6 @@
 //! Puts a lean answer together: the result, what has changed, and what went wrong.
 
-use super::{trouble, with_viewer};
+use super::{trouble, with_viewer, writes};
 use crate::{
     Error,
     answer::{Answer, Line, Section, Title, tab_rows},
@@ -58,6 +58,10 @@ impl Context<'_> {
             answer.sections.extend(sections(blocks, self.caller.redact_long(tools, Syntax::Prose).await?));
         }
         if let Some(tab) = &tab {
+            if !self.is_step {
+                let writes = self.session.retained.requests.take_new_writes();
+                answer.add(Title::Events, writes::lines(&writes, &tab.page.url(), self.caller));
+            }
             answer.add(Title::Events, self.what_went_wrong(tab).await?);
             answer.add(Title::Events, shown.busy.and_then(|signs| trouble::still_busy(&tab.page, signs, self.caller)));
         }

@@ -6,6 +6,9 @@ pub(super) mod read;
 pub(super) mod scroll;
 pub(super) mod snapshot;
 pub(super) mod trouble;
+mod writes;
+
+pub(crate) use self::trouble::error_body_of;
 pub(super) mod wait;
 
 use browser_driver::{FrameLook, LookOptions, Target};

@@ -38,7 +38,7 @@ impl Context<'_> {
         let page = &tab.page;
         let thrown: Vec<_> = messages.iter().filter(|message| message.uncaught).cloned().collect();
         let sources = page.unless_modal(original_places(page, &thrown)).await.unwrap_or_default();
-        let bodies = join_all(requests.iter().map(|request| body_of(page, request))).await;
+        let bodies = join_all(requests.iter().map(|request| error_body_of(page, request))).await;
         let address = page.url();
         self.caller
             .off_thread(move |caller| {
@@ -97,7 +97,7 @@ fn is_data(request: &Request) -> bool {
 }
 
 /// The body of an error that a script asked for, if it comes soon and is text.
-async fn body_of(page: &Page, request: &Request) -> String {
+pub(crate) async fn error_body_of(page: &Page, request: &Request) -> String {
     if !is_data(request) || request.response.is_none() {
         return String::new();
     }
