@@ -18,7 +18,7 @@ const NO_MESSAGE_CSS = 'a, button, [role=button], option, nav, code, pre, del, s
 const COMPLAINING = /\b(errors?|fail(s|ed|ure)?|invalid|required|cannot|can't|could not|couldn't|unable|denied|declined|rejected|already|must|wrong|incorrect|sorry|not (been )?\w+ed)\b/i;
 const MOST_COMPLAINTS = 40;
 const LONGEST_MESSAGE = 1000;
-const MOST_TEXTS = 5000;
+const MOST_PHRASES = 5000;
 
 /** @type {Map<string, Uint8ClampedArray>} */
 const colours = new Map();
@@ -59,7 +59,7 @@ function isDrawnRed(element) {
 function redPhrases() {
   const found = [];
   const walker = safe(document).createTreeWalker(safe(document).body ?? document, NodeFilter.SHOW_TEXT);
-  for (let count = 0, node; count < MOST_TEXTS && (node = walker.nextNode());) {
+  for (let count = 0, node; count < MOST_PHRASES && (node = walker.nextNode());) {
     const parent = node.parentElement;
     if (!parent || !/\p{L}\P{L}*\s\P{L}*\p{L}|[\u2e80-\ud7a3]{3}/u.test(node.nodeValue ?? '')) continue;
     count++;
@@ -77,7 +77,7 @@ function complaintOfField(field) {
 }
 
 /** @param {Element} element */
-function messageOf(element) {
+function shownMessageOf(element) {
   const text = tidy(textsIn(factsOf(element)).join(' '));
   return text.length > LONGEST_MESSAGE ? '' : text;
 }
@@ -91,9 +91,9 @@ export function complaintsOf(values) {
   const ownWords = (/** @type {string} */ text) => values.reduce((rest, value) => (value.length > 3 ? rest.replaceAll(value, '') : rest), text);
   const marked = selectAll(document, ERROR_CSS).filter(it => !safe(it).closest(NO_MESSAGE_CSS) && !safe(it).querySelector(FIELD_CSS));
   const messages = [
-    ...shown(selectAll(document, MESSAGE_CSS)).map(messageOf).filter(text => COMPLAINING.test(ownWords(text))),
-    ...shown(marked).map(messageOf),
-    ...shown(redPhrases()).map(messageOf),
+    ...shown(selectAll(document, MESSAGE_CSS)).map(shownMessageOf).filter(text => COMPLAINING.test(ownWords(text))),
+    ...shown(marked).map(shownMessageOf),
+    ...shown(redPhrases()).map(shownMessageOf),
   ].filter(text => hasLetters(ownWords(text)) && !isPartOfValue(text, values));
   const fields = shown(selectAll(document, INVALID_CSS)).map(complaintOfField);
   return [...new Set([...messages, ...fields])].slice(0, MOST_COMPLAINTS).map(text => ellipsize(text, 300).toWellFormed());

@@ -16,29 +16,15 @@ impl<T, const MAX_BYTES: usize> Default for History<T, MAX_BYTES> {
 }
 
 impl<T, const MAX_BYTES: usize> History<T, MAX_BYTES> {
-    /// Adds an entry that owns `bytes` on the heap, and gives its number.
-    pub fn push(&mut self, entry: T, bytes: usize) -> usize {
-        let number = self.end();
-        self.entries.push_back((entry, 0));
-        self.grow(number, bytes + size_of::<T>());
-        number
-    }
-
-    /// Accounts for `bytes` more in an entry.
-    pub fn grow(&mut self, number: usize, bytes: usize) {
-        let Some((_, size)) = number.checked_sub(self.first).and_then(|index| self.entries.get_mut(index)) else {
-            return;
-        };
-        *size += bytes;
-        self.bytes += bytes;
+    /// Adds an entry that owns `bytes` on the heap.
+    pub fn push(&mut self, entry: T, bytes: usize) {
+        let size = bytes + size_of::<T>();
+        self.entries.push_back((entry, size));
+        self.bytes += size;
         while self.bytes > MAX_BYTES && self.entries.len() > 1 {
             self.bytes -= self.entries.pop_front().map_or(0, |(_, size)| size);
             self.first += 1;
         }
-    }
-
-    pub fn get_mut(&mut self, number: usize) -> Option<&mut T> {
-        self.entries.get_mut(number.checked_sub(self.first)?).map(|(entry, _)| entry)
     }
 
     /// The number that the next entry will get.
@@ -64,6 +50,5 @@ mod tests {
             history.push(entry, 9);
         }
         assert_eq!(history.since(0).collect::<Vec<_>>(), [(3, &3), (4, &4)]);
-        assert_eq!(history.get_mut(2), None);
     }
 }

@@ -134,7 +134,11 @@ impl Custody {
         if self.caller.records_steps && !answer.is_error && !listed.annotate {
             let arguments = Arguments::from_iter([("reason".into(), self.caller.redact(listed.reason).into())]);
             let step = Step { tool: HAND_OFF.into(), arguments, ..Step::default() };
-            let span = Some(Span { cause: self.cause, began: Instant::now(), ended: Instant::now() });
+            let span = Some(Span {
+                cause: self.cause,
+                began: tokio::time::Instant::now(),
+                ended: tokio::time::Instant::now(),
+            });
             self.session.steps.entered.lock().clear();
             self.session.steps.add(Recorded { step, span, ..Recorded::default() });
         }

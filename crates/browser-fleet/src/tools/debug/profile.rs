@@ -77,8 +77,9 @@ pub(crate) async fn end(engine: &dyn Engine, call: Call<'_>, profiling: Profilin
     ));
     groups.extend(Group::of("What shifted", wording.shifts(&profile.vitals.shifts)));
     let mut requests: Vec<_> = profile.requests.iter().filter(|it| !has_failed(it) && it.failure.is_none()).collect();
-    requests
-        .sort_by(|one, other| other.duration_ms.unwrap_or(f64::MAX).total_cmp(&one.duration_ms.unwrap_or(f64::MAX)));
+    requests.sort_by(|one, other| {
+        other.duration_ms().unwrap_or(f64::MAX).total_cmp(&one.duration_ms().unwrap_or(f64::MAX))
+    });
     let slowest = requests.iter().take(MOST_SLOW_REQUESTS).map(|it| wording.request(it));
     groups.extend(Group::of(format!("Slowest of {}", counted(profile.requests.len(), "request")), slowest));
     groups.extend(wording.unread_maps(&profile.unread_maps));
