@@ -80,3 +80,14 @@ test('it stays within its size, and says what it dropped', async () => {
   assert.ok(text.length < 33 << 20);
   assert.deepEqual([of('/huge').response.content.size, of('/large').response.content.text.length], [3 << 20, 2 << 20]);
 });
+
+test('a password is known by its field, however it got there and however it is sent', async () => {
+  const agent = await server.debug();
+  server.pages['/rpc'] = file('application/json', '{}');
+  const send = "fetch('/rpc', { method: 'POST', body: JSON.stringify([a.value, b.value, { tokenAmount: '5000' }]) })";
+  await agent.open(page(`<input type=password id=a><input type=password id=b><button onclick="${send}">In</button>`));
+  await agent.say('type', { target: '#a', text: 'k9"x' });
+  await agent.evaluate("() => { b.value = ['filled', 'by', 'a', 'manager'].join('-') }");
+  await agent.say('click', { target: 'button' });
+  assert.equal((await saved(agent)).of('/rpc').request.postData.text, '["<redacted>","<redacted>",{"tokenAmount":"5000"}]');
+});

@@ -1,6 +1,5 @@
 // Recording, saving and running a flow in the caller's own session.
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import { test } from 'node:test';
 import { call } from '../lean/lib/lean.mjs';
 import { until } from '../upstream/lib/until.mjs';
@@ -30,13 +29,6 @@ test('steps are the calls that succeeded and did something, batches included', a
   assert.deepEqual((await shop.run(BIRCH)).row.outputs, ['# Order placed\n\nBirch']);
 });
 
-test('a flow of format 1 runs', async () => {
-  const shop = await server.shop();
-  fs.cpSync(new URL('samples/1', import.meta.url), shop.file('.forge'), { recursive: true });
-  const { row } = await shop.run({ parameters: { customer: 'Birch', site: server.site.origin } });
-  assert.deepEqual([row.outputs, server.ledger], [['Birch'], [{ customer: 'Birch' }]]);
-});
-
 test('a stop names the step and the candidates, and the run goes on from the next', async () => {
   const shop = await server.shop();
   await shop.recordOrder();
@@ -47,7 +39,11 @@ test('a stop names the step and the candidates, and the run goes on from the nex
   await shop.do('click', { target: /button "Buy now" \[ref=(\w+)\]/.exec(row.reason)[1] });
   assert.deepEqual((await shop.run({ ...BIRCH, from: 4 })).row.outputs, ['Birch']);
   await shop.save(BIRCH.parameters);
-  assert.deepEqual((await shop.run({ parameters: { customer: 'Elm' } })).row, { status: 'done', outputs: ['Elm'] });
+  assert.deepEqual((await shop.run({ parameters: { customer: 'Elm' } })).row, {
+    status: 'done',
+    outputs: ['Elm'],
+    wrote: true,
+  });
 });
 
 test('a step that was found another way says so', async () => {
@@ -238,7 +234,7 @@ test('a flow that cannot run whole is refused before its first step', async () =
   const good = shop.read();
   const adding = step => flow => flow.steps.push(step);
   for (const [change, cause] of [
-    [flow => (flow.version = 2), /newer forge-mcp/],
+    [flow => (flow.version = 3), /newer forge-mcp/],
     [flow => (flow.steps[1].arguments.target = 'e5'), /step 2.* is a ref/],
     [flow => (flow.steps[1].arguments.target.nmae = 'x'), /step 2.*nmae/],
     [flow => delete flow.steps[1].arguments.text, /step 2.*text/],

@@ -1,20 +1,17 @@
 // Runs over rows: their forks, their journal, their results, and the command line.
 import assert from 'node:assert/strict';
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { promisify } from 'node:util';
 import { range } from '../lean/lib/lean.mjs';
-import { BROWSER, MODULES } from '../upstream/lib/programs.mjs';
+import { BROWSER } from '../upstream/lib/programs.mjs';
 import { until } from '../upstream/lib/until.mjs';
-import { FORM, useShop } from './lib/shop.mjs';
+import { FORM, statuses, useShop } from './lib/shop.mjs';
 
 const server = useShop();
 const buyers = count => range(count).map(number => `Buyer ${number}`);
 const table = names => server.write('rows.csv', ['Customer', ...names].join('\n'));
-const ordered = () => server.ledger.map(order => order.customer).sort();
-const statuses = ({ rows }) => rows.map(row => row.status);
+const { ordered } = server;
 
 test('each row has the login, and nothing of another row', async () => {
   const shop = await server.shop();
@@ -69,18 +66,6 @@ test('a second run does only the rows that have written nothing, and reports all
   assert.deepEqual(ordered(), ['Ash', 'Ash', 'Ash', 'Invalid!', 'Refused']);
   await shop.run({ rowsFile: 'rows.csv', fresh: true });
   assert.equal(server.ledger.length, 10);
-});
-
-test('a journal of format 1 is obeyed, also when its last line was cut off', async () => {
-  const shop = await server.shop();
-  fs.cpSync(new URL('samples/1', import.meta.url), shop.file('.forge'), { recursive: true });
-  shop.edit(flow => {
-    delete flow.parameters.site;
-    flow.steps[0].arguments.url = `${server.site.origin}/form`;
-  });
-  table(['Ash', 'Birch', 'Elm']);
-  assert.deepEqual(statuses(await shop.run({ rowsFile: 'rows.csv' })), ['done', 'unknown', 'done']);
-  assert.deepEqual(ordered(), ['Elm']);
 });
 
 test('a row that was under way when the daemon died is unknown, and is not repeated', async () => {
@@ -146,33 +131,9 @@ test('from a shell, results stay text in a spreadsheet and in a report', async (
   assert.equal(failure.code, 1);
   assert.match(failure.stdout, /^row 3: stopped at step 3\. .*status 500[^]*^2 done, 1 stopped$/m);
   assert.deepEqual(shop.read('out.csv').split('\n').slice(0, 3), [
-    '\ufeff"row","status","step","reason","customer","output 1"',
-    `"1","done","","","'=1+1","'=1+1"`,
-    '"2","done","","","-4","-4"',
+    '\ufeff"row","status","step","reason","customer","output 1","wrote","earlier"',
+    `"1","done","","","'=1+1","'=1+1","true","false"`,
+    '"2","done","","","-4","-4","true","false"',
   ]);
   assert.match(shop.read('junit.xml'), /tests="3" failures="1"[^]*name="row 3 &lt;b&gt;"><failure/);
-});
-
-test('an export passes as a Playwright test, with its dialog, its popup and its form', async () => {
-  const shop = await server.shop('--caps', 'testing');
-  server.pages['/start'] = `<button onclick="confirm('Sure?') && window.open('/form')">Begin</button>`;
-  await shop.open('/start');
-  await shop.do('click', { target: shop.agent.ref('button') });
-  await shop.do('handle_dialog', { accept: true });
-  await shop.do('tabs', { action: 'select', index: 1 });
-  await shop.do('fill_form', { fields: [{ name: 'c', target: 'input', type: 'textbox', value: "O'Neil" }] });
-  await shop.do('press_key', { key: 'Enter' });
-  await shop.do('verify_text_visible', { text: 'Order placed' });
-  await shop.save({ customer: "O'Neil" });
-  server.write(
-    'f.spec.js',
-    (await server.world.cli('flow', 'export', 'f')).replace('@playwright/test', 'playwright/test'),
-  );
-  server.write(
-    'playwright.config.js',
-    `module.exports = { use: { launchOptions: { executablePath: ${JSON.stringify(BROWSER)} } } }`,
-  );
-  const options = { cwd: server.world.workspace, env: server.world.env };
-  await promisify(execFile)(process.execPath, [path.join(MODULES, 'playwright/cli.js'), 'test'], options);
-  assert.deepEqual(ordered(), ["O'Neil"]);
 });

@@ -7,12 +7,23 @@ import { useServer } from '../../lean/lib/lean.mjs';
 export const FORM = `<h1>New order</h1><form method=post action=/orders><label>Customer <input name=customer></label>
   <button>Place order</button></form>`;
 
+export const FIELD = '<h1>New order</h1><label>Customer <input id=c name=customer></label>';
+/** Code that orders for the customer in the field, unless it is given another expression. */
+export const post = (customer = 'c.value', address = '/orders') =>
+  `fetch('${address}', { method: 'POST', body: new URLSearchParams({ customer: ${customer} }) })`;
+export const button = code => `<button onclick="${code}">Send</button>`;
+export const script = body => ({ headers: { 'content-type': 'text/javascript' }, body });
+export const statuses = ({ rows, refusal }) => refusal ?? rows.map(row => row.status);
+export const rowsOf = (...customers) => ({ rows: customers.map(customer => ({ customer })) });
+
 const escape = words => words.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 
 /** The file's server, with `ledger`, the forms that `/orders` has taken, and `shop(...flags)`, which gives a new agent. */
 export function useShop() {
   const server = useServer();
   server.ledger = [];
+  server.ordered = () => server.ledger.map(order => order.customer).sort();
+  server.policy = rules => ['--policy', server.write('policy.json', JSON.stringify(rules))];
   server.shop = async (...flags) => {
     server.ledger.length = 0;
     server.answer = () => {};
@@ -20,11 +31,12 @@ export function useShop() {
     server.pages['/orders'] = async (request, response) => {
       const order = Object.fromEntries(new URLSearchParams(await text(request)));
       server.ledger.push(order);
-      const [status, page] = (await server.answer(order, request)) ?? [
+      const [status, page, headers] = (await server.answer(order, request)) ?? [
         200,
         `<h1>Order placed</h1><p id=receipt>${escape(order.customer ?? '')}`,
       ];
-      response.writeHead(status, { 'content-type': 'text/html; charset=utf-8' }).end(page);
+      const usual = { 'content-type': 'text/html; charset=utf-8', 'access-control-allow-origin': '*' };
+      response.writeHead(status, { ...usual, ...headers }).end(page);
     };
     await server.last?.client.close();
     fs.rmSync(path.join(server.world.workspace, '.forge'), { recursive: true, force: true });
@@ -51,6 +63,20 @@ function verbs(agent, server) {
       await shop.do('click', { target: agent.ref('button') });
       await agent.evaluate('() => receipt.textContent');
       await shop.save({ customer: 'Acme' });
+    },
+    /** Records typing Acme into this page and pressing its button. */
+    async record(page, more) {
+      server.pages['/form'] = page;
+      await shop.open();
+      await shop.do('type', { target: '#c', text: 'Acme' });
+      await shop.do('click', { target: 'button' });
+      return shop.save({ customer: 'Acme' }, more);
+    },
+    /** Another agent in the same workspace, in place of this one. */
+    async under(...flags) {
+      await server.last.client.close();
+      server.last = await server.world.agent('--isolated', '--families', 'flows', '--timeout-action', '1500', ...flags);
+      return verbs(server.last, server);
     },
     /** The first block, with its first row as `row` and the whole answer as `raw`. */
     async run(args) {

@@ -23,7 +23,7 @@ const LOG = '<p id=log>idle</p><script>const say = text => { log.textContent = t
  * In HTML, `$OTHER` is a cross-site origin of the same site, and `$LOG` a paragraph that `say(text)` writes to.
  */
 export async function serve(pages = {}) {
-  const server = http.createServer((request, response) => {
+  const servers = await listenOnLoopback((request, response) => {
     const { pathname } = new URL(request.url, site.origin);
     const page = pages[pathname] ?? mounted(pathname);
     response.sendDate = false;
@@ -31,15 +31,27 @@ export async function serve(pages = {}) {
     if (typeof page === 'function') page(request, response);
     else send(response, typeof page === 'string' ? html(page, site) : page);
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
+  const { port } = servers[0].address();
   const site = {
     port,
     origin: `http://127.0.0.1:${port}`,
     other: `http://localhost:${port}`,
-    close: () => server.close().closeAllConnections(),
+    close: () => servers.forEach(server => server.close().closeAllConnections()),
   };
   return site;
+}
+
+/** Holds one port on 127.0.0.1 and, if the machine has it, on ::1, so that `localhost` leads to no other server. */
+async function listenOnLoopback(handler) {
+  const servers = [http.createServer(handler), http.createServer(handler)];
+  await once(servers[0].listen(0, '127.0.0.1'), 'listening');
+  const error = await once(servers[1].listen(servers[0].address().port, '::1'), 'listening').then(
+    () => undefined,
+    error => error,
+  );
+  if (error?.code !== 'EADDRINUSE') return error ? servers.slice(0, 1) : servers;
+  servers[0].close();
+  return listenOnLoopback(handler);
 }
 
 function html(source, site) {

@@ -72,7 +72,8 @@ impl Flow {
     pub fn signature(&self) -> Vec<String> {
         let writes = self.steps.iter().flat_map(|step| step.then.required_writes()).map(|write| {
             let (method, pattern) = write.method_and_pattern();
-            format!("{method} {}", path_of_pattern(pattern))
+            let operation = write.operation.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
+            format!("{method} {}{operation}", path_of_pattern(pattern))
         });
         let addresses =
             self.steps.iter().filter_map(|step| step.then.address.as_deref()).filter(|_| !self.has_writes());

@@ -66,6 +66,9 @@ pub(crate) struct ExpectedOutcome {
 pub(crate) struct ExpectedWrite {
     /// The method and the path, with the origin if that is not the page's. `SOCKET` stands for messages on a socket.
     pub request: String,
+    /// Its GraphQL operation or its RPC method, where one path serves many.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
     /// The status of its answer, of which only the class counts. Without it, any status under 400 will do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
@@ -126,6 +129,24 @@ impl ExpectedOutcome {
     }
 }
 
+/// The name that a JSON body gives its GraphQL operation or its JSON-RPC method.
+pub(super) fn operation_of(request: &Request) -> Option<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Body {
+        operation_name: Option<String>,
+        query: Option<String>,
+        jsonrpc: Option<String>,
+        method: Option<String>,
+    }
+    let body: Body = serde_json::from_slice(request.body.bytes()).ok()?;
+    let kind = body.query.and_then(|query| {
+        let is_mutation = query.trim_start().starts_with("mutation");
+        query.contains('{').then(|| if is_mutation { "mutation" } else { "query" }.to_owned())
+    });
+    body.operation_name.or(kind).or(body.jsonrpc.and(body.method)).filter(|name| name.len() <= 200)
+}
+
 impl ExpectedWrite {
     pub fn method_and_pattern(&self) -> (&str, &str) {
         self.request.split_once(' ').unwrap_or((&self.request, "/"))
@@ -140,9 +161,11 @@ impl ExpectedWrite {
             Ok(own) => Url::parse(&request.url).is_ok_and(|url| url.origin() == own.origin()),
             Err(_) => !request.is_cross_site,
         };
+        let has_operation = || self.operation.is_none() || self.operation == operation_of(request);
         method == request.method
             && fits_address(path, &request.url)
             && (path.contains(char::is_alphabetic) || has_origin())
+            && has_operation()
     }
 
     /// True if an answer with this status is of the recorded kind.

@@ -10,7 +10,7 @@ use super::address::{host_in, rebased};
 /// What `encodeURIComponent` would escape, and a few more that are safe to.
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// Keys whose values are words of ours or of a tool's.
-const FIXED: [&str; 15] = [
+const FIXED: [&str; 16] = [
     "tool",
     "action",
     "button",
@@ -22,6 +22,7 @@ const FIXED: [&str; 15] = [
     "apartBy",
     "key",
     "request",
+    "operation",
     "redirectsTo",
     "necessity",
     "icon",

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use browser_driver::{NotSent, Outcome, Request};
 
-use super::{ExpectedWrite, Necessity, Recorded, address_pattern};
+use super::{ExpectedWrite, Necessity, Recorded, address_pattern, outcome::operation_of};
 
 /// A request that a page sends this often outside of any step is a poll.
 const POLL_REPEATS: usize = 3;
@@ -20,6 +20,7 @@ struct Observed<'a> {
     /// The index of its step.
     step: usize,
     pattern: String,
+    operation: Option<String>,
     /// The time since the last input. There is none if the page had been given no input since it was loaded.
     since_input: Option<Duration>,
     /// True if it began after its step had ended.
@@ -47,7 +48,10 @@ pub(super) fn expect_writes(steps: &mut [Recorded], logged: &[Vec<Request>]) {
         let is_counted = necessity.is_required() && recorded.step.is_press() && !write.is_late;
         let then = &mut recorded.step.then;
         let is_known = then.writes.iter().any(|known| {
-            known.request == expected.request && known.status == expected.status && known.necessity == necessity
+            known.request == expected.request
+                && known.operation == expected.operation
+                && known.status == expected.status
+                && known.necessity == necessity
         });
         if (is_counted || !is_known) && then.writes.len() < MAX_WRITES_OF_STEP {
             then.writes.push(expected);
@@ -87,6 +91,7 @@ fn observe<'a>(steps: &[Recorded], logged: &'a [Vec<Request>]) -> Vec<Observed<'
                 request,
                 step: index,
                 pattern: format!("{} {}", request.method, address_pattern(&request.url, &recorded.address)),
+                operation: operation_of(request),
                 since_input: input.and_then(|it| it.span).map(|it| request.began.saturating_duration_since(it.began)),
                 is_late: is_late || !recorded.gives_input,
                 follows_typing: input.is_some_and(|it| !it.step.is_press()),
@@ -104,15 +109,25 @@ fn telling_word(text: &str) -> Option<String> {
 }
 
 impl Observed<'_> {
+    fn is_like(&self, other: &Self) -> bool {
+        self.pattern == other.pattern && self.operation == other.operation
+    }
+
     fn was_answered(&self) -> bool {
         self.request.status().is_some_and(|status| status < 400)
     }
 
     fn is_poll(&self, all: &[Self]) -> bool {
-        let unprompted = all.iter().filter(|it| it.pattern == self.pattern && it.is_late && !it.holds_typed_text);
+        let unprompted = all.iter().filter(|it| it.is_like(self) && it.is_late && !it.holds_typed_text);
+        // A poll may fall into a step by chance. It is taken for the step's work only if that has done nothing else.
+        let is_copy =
+            |it: &Self| it.request.url == self.request.url && it.request.body.bytes() == self.request.body.bytes();
+        let is_other_work =
+            |it: &Self| it.step == self.step && !it.is_like(self) && !it.is_late && !it.request.is_cross_site;
+        let is_unprompted = self.is_late || unprompted.clone().any(is_copy) || all.iter().any(is_other_work);
         let began_with_page = unprompted.clone().any(|it| it.since_input.is_none());
         let repeats = unprompted.count();
-        self.request.is_poll || self.is_late && (repeats >= POLL_REPEATS || began_with_page && repeats > 1)
+        self.request.is_poll || is_unprompted && (repeats >= POLL_REPEATS || began_with_page && repeats > 1)
     }
 
     fn is_work_of_loading(&self, all: &[Self]) -> bool {
@@ -124,8 +139,7 @@ impl Observed<'_> {
     fn necessity(&self, all: &[Self], has_sure_write: bool, has_outputs: bool) -> Necessity {
         let request = self.request;
         let is_answered = request.status().is_some();
-        let is_retry =
-            |it: &Self| it.pattern == self.pattern && it.request.number > request.number && it.was_answered();
+        let is_retry = |it: &Self| it.is_like(self) && it.request.number > request.number && it.was_answered();
         if request.status() == Some(401) && all.iter().any(is_retry) {
             // The page has renewed its token and tried again, which it need not do next time.
             return Necessity::Optional;
@@ -147,7 +161,12 @@ impl Observed<'_> {
 
     fn expected(&self, necessity: Necessity, page_address: &str) -> ExpectedWrite {
         let request = self.request;
-        let bare = ExpectedWrite { request: self.pattern.clone(), necessity, ..ExpectedWrite::default() };
+        let bare = ExpectedWrite {
+            request: self.pattern.clone(),
+            operation: self.operation.clone(),
+            necessity,
+            ..ExpectedWrite::default()
+        };
         if !necessity.is_required() {
             return bare;
         }

@@ -21,7 +21,7 @@ const POLL: Duration = Duration::from_millis(50);
 
 /// The caller has the session's turn.
 pub(super) async fn save(session: &Session, request: SaveFlow, caller: &Caller) -> Result<Answer> {
-    let deadline = Instant::now() + caller.config().timeouts.action();
+    let deadline = Instant::now() + AUTOSAVE_WAIT + caller.config().timeouts.action();
     let chosen = loop {
         let chosen = session.steps.chosen(request.steps.as_deref(), &session.retained.requests)?;
         if Instant::now() > deadline || !awaits_write(&chosen, session) {

@@ -13,8 +13,8 @@ pub(super) struct RowWrites {
     log: RequestLog,
     /// The writes of all steps.
     recorded: Vec<ExpectedWrite>,
-    /// The requests of the steps that have begun.
-    begun: HashSet<String>,
+    /// The request and the operation of each write of the steps that have begun.
+    begun: HashSet<(String, Option<String>)>,
     /// The first call whose writes are the row's own. Before it, the row has only loaded what every row loads.
     first: Option<CallNumber>,
     owed: Vec<Owed>,
@@ -78,13 +78,14 @@ impl RowWrites {
 
     /// Takes note of a step that has been made, from the call `cause` on.
     pub fn expect(&mut self, step: &Step, cause: CallNumber) {
+        let name = |write: &ExpectedWrite| (write.request.clone(), write.operation.clone());
         for expected in step.then.required_writes() {
             // A timer's write falls into a later step when it is recorded than when it is replayed.
-            let from = self.first.filter(|_| !self.begun.contains(&expected.request)).unwrap_or(cause);
+            let from = self.first.filter(|_| !self.begun.contains(&name(expected))).unwrap_or(cause);
             let due = Instant::now() + Duration::from_millis(expected.after_ms.unwrap_or_default().min(3_600_000));
             self.owed.push(Owed { expected: expected.clone(), from, due });
         }
-        self.begun.extend(step.then.writes.iter().map(|write| write.request.clone()));
+        self.begun.extend(step.then.writes.iter().map(name));
     }
 
     fn necessity_of(&self, write: &Request) -> Option<Necessity> {
