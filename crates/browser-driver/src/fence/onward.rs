@@ -1,13 +1,10 @@
 //! How a gate reaches what it lets through: as the browser would have, directly or through the user's own proxy.
 
-use std::{io, net::Ipv4Addr, time::Duration};
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use http::{HeaderValue, Request, Uri, header};
-use hyper::{
-    body::Incoming,
-    client::conn::http1::{self, Connection, SendRequest},
-};
+use http::{Request, header};
+use hyper::client::conn::http1;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_socks::tcp::{Socks4Stream, Socks5Stream};
@@ -17,95 +14,76 @@ use wildmatch::WildMatch;
 use super::{Destination, Way};
 use crate::{Proxy, Trust, cdp::Dialer};
 
-pub(super) const MAX_HEADERS: usize = 1000;
+/// For each connection, and for each handshake with a proxy.
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
 
 pub(super) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
-type Stream = Box<dyn Duplex>;
+pub(super) type Stream = Box<dyn Duplex>;
+
+/// Who reads the plain HTTP requests on a connection.
+pub(super) enum Recipient {
+    Site,
+    /// The user's HTTP proxy, with the value of its `Proxy-Authorization` header.
+    Proxy {
+        login: Option<String>,
+    },
+}
 
 /// The way on from a gate.
 pub struct Onward {
-    /// For plain HTTP, and for all else.
-    proxies: [Option<Proxy>; 2],
+    /// For plain HTTP, HTTPS and WebSockets.
+    proxies: [Vec<Option<Proxy>>; 3],
     /// The value of the user's `--host-resolver-rules`.
     host_rules: String,
     dialer: Dialer,
 }
 
 impl Onward {
-    /// `proxies` are those for plain HTTP, and for all else.
-    pub fn new(proxies: [Option<Proxy>; 2], host_rules: String, trust: &Trust) -> Self {
+    /// `proxies` has a list each for plain HTTP, HTTPS and WebSockets. The first entry that can be reached is used.
+    /// `None`, like an empty list, stands for a direct connection.
+    pub fn new(proxies: [Vec<Option<Proxy>>; 3], host_rules: String, trust: &Trust) -> Self {
         Self { proxies, host_rules, dialer: Dialer::new(trust) }
-    }
-
-    fn proxy_for(&self, to: &Destination) -> Option<&Proxy> {
-        self.proxies[usize::from(to.way != Way::Http)].as_ref().filter(|proxy| !is_bypassed(proxy, to))
-    }
-
-    /// The proxy that takes a plain request as it is. Many refuse a tunnel to any port but 443.
-    fn forwarder_for(&self, to: &Destination) -> Option<&Proxy> {
-        self.proxy_for(to).filter(|proxy| to.way == Way::Http && !proxy.server.starts_with("socks"))
     }
 
     /// A stream to the destination itself.
     pub(super) async fn tunnel(&self, to: &Destination) -> Result<Stream, String> {
-        let opening = async {
-            let Some(proxy) = self.proxy_for(to) else { return self.dial("http", &to.host, to.port).await };
-            let stream = self.dial_proxy(proxy).await?;
-            let target = (to.host.trim_matches(['[', ']']), to.port);
-            let socks: Result<Stream, _> = match (proxy.server.split(':').next(), &proxy.username) {
-                (Some("socks4"), _) => {
-                    Socks4Stream::connect_with_socket(stream, target).await.map(|it| Box::new(it) as _)
-                }
-                (Some("socks" | "socks5"), None) => {
-                    Socks5Stream::connect_with_socket(stream, target).await.map(|it| Box::new(it) as _)
-                }
-                (Some("socks" | "socks5"), Some(user)) => {
-                    let password = proxy.password.as_deref().unwrap_or_default();
-                    Socks5Stream::connect_with_password_and_socket(stream, target, user, password)
-                        .await
-                        .map(|it| Box::new(it) as _)
-                }
-                _ => return connect_through(stream, proxy, to).await.map_err(|cause| format!("the proxy {cause}")),
-            };
-            socks.map_err(|error| format!("the proxy answered: {error}"))
-        };
-        tokio::time::timeout(CONNECT_LIMIT, opening).await.map_err(|_| "it did not answer".to_owned())?
+        match self.first_hop(to).await? {
+            (stream, Some(proxy)) => in_time(tunnel_through(stream, proxy, to)).await,
+            (stream, None) => Ok(stream),
+        }
     }
 
-    /// A connection for plain requests, which [`address`](Self::address) has to have readied.
-    pub(super) async fn for_requests(
-        &self,
-        to: &Destination,
-    ) -> Result<(SendRequest<Incoming>, Connection<TokioIo<Stream>, Incoming>), String> {
-        let stream = match self.forwarder_for(to) {
-            Some(proxy) => self.dial_proxy(proxy).await?,
-            None => self.tunnel(to).await?,
-        };
-        let mut client = http1::Builder::new();
-        // A browser puts up with all of this.
-        client.allow_obsolete_multiline_headers_in_responses(true).allow_spaces_after_header_name_in_responses(true);
-        client.ignore_invalid_headers_in_responses(true).max_headers(MAX_HEADERS);
-        client
-            .preserve_header_case(true)
-            .title_case_headers(true)
-            .handshake(TokioIo::new(stream))
-            .await
-            .map_err(|error| error.to_string())
-    }
-
-    pub(super) fn address(&self, to: &Destination, request: &mut Request<Incoming>) -> io::Result<()> {
-        match self.forwarder_for(to) {
-            Some(proxy) => {
-                request.headers_mut().extend(login_of(proxy).map(|login| (header::PROXY_AUTHORIZATION, login)))
+    /// A connection for plain requests. An HTTP proxy takes them as they are: many refuse a tunnel to any port but 443.
+    pub(super) async fn for_requests(&self, to: &Destination) -> Result<(Stream, Recipient), String> {
+        Ok(match self.first_hop(to).await? {
+            (stream, Some(proxy)) if proxy.server.starts_with("socks") => {
+                (in_time(tunnel_through(stream, proxy, to)).await?, Recipient::Site)
             }
-            None => {
-                *request.uri_mut() =
-                    Uri::from(request.uri().path_and_query().ok_or(io::ErrorKind::InvalidInput)?.clone())
+            (stream, Some(proxy)) => (stream, Recipient::Proxy { login: login_of(proxy) }),
+            (stream, None) => (stream, Recipient::Site),
+        })
+    }
+
+    /// A stream to the proxy that is returned with it, or else to the destination.
+    async fn first_hop(&self, to: &Destination) -> Result<(Stream, Option<&Proxy>), String> {
+        let [http, https, sockets] = &self.proxies;
+        let list = match to.way {
+            Way::Http => http,
+            Way::Https => https,
+            Way::Socket => sockets,
+        };
+        let mut failure = None;
+        for proxy in list.iter().map_while(|proxy| proxy.as_ref().filter(|proxy| !is_bypassed(proxy, to))) {
+            match self.dial_proxy(proxy).await {
+                Ok(stream) => return Ok((stream, Some(proxy))),
+                Err(cause) => failure = Some(cause),
             }
         }
-        Ok(())
+        match failure {
+            Some(cause) if !list.contains(&None) => Err(cause),
+            _ => Ok((self.dial("http", &to.host, to.port).await?, None)),
+        }
     }
 
     async fn dial_proxy(&self, proxy: &Proxy) -> Result<Stream, String> {
@@ -118,21 +96,42 @@ impl Onward {
 
     async fn dial(&self, scheme: &str, host: &str, port: u16) -> Result<Stream, String> {
         let authority = mapped(&self.host_rules, host, port)?;
-        let mut url = Url::parse(&format!("{scheme}://{authority}")).map_err(|error| error.to_string())?;
-        // A browser takes these for loopback, and never asks a name server.
-        if url.domain().is_some_and(|name| name.ends_with(".localhost")) {
-            let _ = url.set_ip_host(Ipv4Addr::LOCALHOST.into());
-        }
-        Ok(Box::new(self.dialer.dial(&url).await?))
+        let url = Url::parse(&format!("{scheme}://{authority}")).map_err(|error| error.to_string())?;
+        Ok(Box::new(in_time(self.dialer.dial_as_browser(&url)).await?))
     }
+}
+
+async fn in_time<T>(opening: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+    tokio::time::timeout(CONNECT_LIMIT, opening).await.map_err(|_| "it did not answer".to_owned())?
+}
+
+/// Asks the proxy at the other end of `stream` for a tunnel.
+async fn tunnel_through(stream: Stream, proxy: &Proxy, to: &Destination) -> Result<Stream, String> {
+    let target = (to.host.trim_matches(['[', ']']), to.port);
+    let socks: Result<Stream, _> = match (proxy.server.split(':').next(), &proxy.username) {
+        (Some("socks4"), _) => Socks4Stream::connect_with_socket(stream, target).await.map(|it| Box::new(it) as _),
+        (Some("socks" | "socks5"), None) => {
+            Socks5Stream::connect_with_socket(stream, target).await.map(|it| Box::new(it) as _)
+        }
+        (Some("socks" | "socks5"), Some(user)) => {
+            let password = proxy.password.as_deref().unwrap_or_default();
+            Socks5Stream::connect_with_password_and_socket(stream, target, user, password)
+                .await
+                .map(|it| Box::new(it) as _)
+        }
+        _ => return connect_through(stream, proxy, to).await.map_err(|cause| format!("the proxy {cause}")),
+    };
+    socks.map_err(|error| format!("the proxy answered: {error}"))
 }
 
 async fn connect_through(stream: Stream, proxy: &Proxy, to: &Destination) -> Result<Stream, String> {
     let failed = |error: hyper::Error| format!("failed: {error}");
     let authority = format!("{}:{}", to.host, to.port);
-    let request = Request::connect(&authority).header(header::HOST, &authority).body(String::new());
-    let mut request = request.map_err(|error| error.to_string())?;
-    request.headers_mut().extend(login_of(proxy).map(|login| (header::PROXY_AUTHORIZATION, login)));
+    let mut request = Request::connect(&authority).header(header::HOST, &authority);
+    if let Some(login) = login_of(proxy) {
+        request = request.header(header::PROXY_AUTHORIZATION, login);
+    }
+    let request = request.body(String::new()).map_err(|error| error.to_string())?;
     let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await.map_err(failed)?;
     tokio::spawn(connection.with_upgrades());
     let response = sender.send_request(request).await.map_err(failed)?;
@@ -142,9 +141,9 @@ async fn connect_through(stream: Stream, proxy: &Proxy, to: &Destination) -> Res
     Ok(Box::new(TokioIo::new(hyper::upgrade::on(response).await.map_err(failed)?)))
 }
 
-fn login_of(proxy: &Proxy) -> Option<HeaderValue> {
+fn login_of(proxy: &Proxy) -> Option<String> {
     let login = format!("{}:{}", proxy.username.as_ref()?, proxy.password.as_deref().unwrap_or_default());
-    format!("Basic {}", BASE64_STANDARD.encode(login)).try_into().ok()
+    Some(format!("Basic {}", BASE64_STANDARD.encode(login)))
 }
 
 fn fits(pattern: &str, host: &str, port: u16) -> bool {
