@@ -106,6 +106,17 @@ need_python_packages() {
   cp "$1" "$installed"
 }
 
+# need_conda_packages LIST FOLDER. The folder becomes an environment with those packages from conda-forge.
+need_conda_packages() {
+  local installed=$2/installed-packages.txt
+  if cmp -s "$1" "$installed"; then return; fi
+  have micromamba || fail "the tests need micromamba, to install ${1#"$root"/}: see https://mamba.readthedocs.io"
+  echo "forge-mcp: installing ${1#"$root"/}" >&2
+  rm -rf "$2"
+  micromamba create --yes --quiet --prefix "$2" --override-channels -c conda-forge --file "$1"
+  cp "$1" "$installed"
+}
+
 need_test_tools() {
   need_browser
   need ffmpeg ffmpeg
@@ -115,7 +126,7 @@ need_test_tools() {
   need java default-jre-headless
   if [[ $OSTYPE == linux* ]]; then need xvfb-run xvfb xauth; fi
   need_node_modules "$root"
-  "$root/tests/apps/install" django django-4.2 react
+  "$root/tests/apps/install" django django-4.2 react gitea roundup
   want_rust_docs
 }
 

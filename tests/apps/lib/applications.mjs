@@ -9,7 +9,11 @@ import { ROOT, TARGET } from '../../upstream/lib/programs.mjs';
 import { until } from '../../upstream/lib/until.mjs';
 import { freePort } from '../../upstream/lib/world.mjs';
 
+/** The applications that have tasks for the bench and the walk. */
 export const NAMES = ['django', 'jupyter', 'streamlit', 'react'];
+/** The issue trackers that flows run tables on. */
+export const TRACKERS = ['gitea', 'roundup'];
+const NOBODY = { uid: 65534, gid: 65534 };
 const SOURCES = path.join(ROOT, 'tests/apps');
 
 export async function loadTasks(appName) {
@@ -24,8 +28,9 @@ export async function loadTasks(appName) {
 }
 
 /**
- * Starts the named applications, which end with this process. Each is `{ name, origin, url, enter, reset, state }`:
- * `enter(user, url)` opens its first page and sees it whole, and `state()` reads what it has stored.
+ * Starts the named applications, which end with this process. Each is `{ name, origin, url, enter, reset, state, log }`:
+ * `enter(user, url)` opens its first page and sees it whole, `state()` reads what it has stored, and `log()` what its
+ * server has printed. A tracker also has `query(sql)` for its database, and `expireLogins()`, which signs everyone out.
  */
 export async function startApplications(names) {
   execFileSync(path.join(SOURCES, 'install'), names, { stdio: ['ignore', process.stderr, 'inherit'] });
@@ -39,23 +44,42 @@ export async function startApplications(names) {
 async function start(name, folder) {
   fs.mkdirSync(folder);
   const source = path.join(SOURCES, name);
-  const python = path.join(TARGET, 'apps', name, 'bin/python');
+  const definition = await import(path.join(source, 'app.mjs'));
+  const account = definition.UNPRIVILEGED && process.getuid() === 0 ? NOBODY : undefined;
+  const installation = path.join(TARGET, 'apps', name);
+  const installed = account ? handOver(folder, installation, definition.UNPRIVILEGED) : installation;
+  const python = path.join(installed, 'bin/python');
+  const logFile = path.join(folder, 'server.log');
   const port = await freePort();
   const origin = `http://127.0.0.1:${port}`;
   const options = env => ({
+    ...account,
     cwd: folder,
     env: {
       PATH: [path.dirname(python), process.env.PATH].join(path.delimiter),
       HOME: folder,
       LANG: 'C.UTF-8',
-      PYTHONPYCACHEPREFIX: path.join(TARGET, 'apps/bytecode'),
+      PYTHONPYCACHEPREFIX: account ? path.join(folder, 'bytecode') : path.join(TARGET, 'apps/bytecode'),
       ...env,
     },
   });
-  const run = async ([command, ...args], env) => (await promisify(execFile)(command, args, options(env))).stdout;
+
+  async function run([command, ...args], env) {
+    const running = promisify(execFile)(command, args, options(env));
+    // A command that asks a question then fails, where it would wait for ever.
+    running.child.stdin.end();
+    return (await running).stdout;
+  }
+
+  /** Writes a file that the application owns, and returns its path. */
+  function write(fileName, text) {
+    const file = path.join(folder, fileName);
+    fs.writeFileSync(file, text);
+    if (account) fs.chownSync(file, account.uid, account.gid);
+    return file;
+  }
 
   async function serve([command, ...args], env) {
-    const logFile = path.join(folder, 'server.log');
     const log = fs.openSync(logFile, 'w');
     const child = spawn(command, args, { ...options(env), stdio: ['ignore', log, log] });
     child.unref();
@@ -66,10 +90,21 @@ async function start(name, folder) {
     await until(answers, 120_000, `${name} to open its port`);
   }
 
-  const definition = await import(path.join(source, 'app.mjs'));
-  const app = await definition.start({ folder, source, origin, port, python, run, serve });
+  const app = await definition.start({ folder, source, installed, origin, port, python, run, serve, write });
   await app.reset();
-  return { ...app, name, origin, url: origin + app.path };
+  return { ...app, name, origin, url: origin + app.path, log: () => fs.readFileSync(logFile, 'utf8') };
+}
+
+/**
+ * Gives `folder` to the user nobody, with a copy of `part` of an installation, since the checkout may be closed to that
+ * user. Returns the root of the copy.
+ */
+function handOver(folder, installation, part) {
+  const copy = path.join(folder, 'installed');
+  fs.cpSync(path.join(installation, part), path.join(copy, part), { recursive: true, verbatimSymlinks: true });
+  execFileSync('chown', ['-R', '-h', `${NOBODY.uid}:${NOBODY.gid}`, folder]);
+  fs.chmodSync(path.dirname(folder), 0o711);
+  return copy;
 }
 
 /** Jupyter's kernels leave their server's process group, so processes are found by their home. */
