@@ -110,6 +110,18 @@ test('a password is known by its field, and reaches no file', async () => {
   assert.deepEqual([run.raw.includes('tulip'), filesWith(shop, 'tulip')], [false, []]);
 });
 
+test('a password that its field cuts short is not sent, and no part of it is shown', async () => {
+  const shop = await server.shop();
+  server.pages['/form'] = `<input type=password id=c oninput="value = value.slice(0, 9)">${button(post())}`;
+  await shop.open();
+  await shop.do('type', { target: '#c', text: 'short' });
+  await shop.do('click', { target: 'button' });
+  await shop.save();
+  const { row, raw } = await shop.run({ rows: [{ password: PASSWORD }] });
+  assert.match(row.reason, /does not hold what was typed/);
+  assert.deepEqual([ordered(), raw.includes('tulip'), filesWith(shop, 'tulip')], [[], false, []]);
+});
+
 test('the credentials in a URL and in a cookie become parameters', async () => {
   const shop = await server.shop('--caps', 'storage');
   server.pages['/form'] = button(post("location.search + ' ' + document.cookie"));

@@ -95,6 +95,26 @@ test('a refusal with status 200 stops the row, however the page words it', async
   }
 });
 
+test('a result page that keeps its frame and changes its message stops the row', async () => {
+  const shop = await server.shop();
+  const result = words => `<h1>Result</h1><p>${words}<p>Call us if you need any help with this<p><a href=/form>Back to the list of all orders</a>`;
+  const answers = { Ash: 'Accepted<p>Code Q7X, 3 February 2027', Birch: 'Out of stock' };
+  server.answer = ({ customer }) => [200, result(answers[customer] ?? 'Accepted<p>Code 1AB, 31 January 2027')];
+  await shop.record(FORM.replace('<input', '<input id=c'));
+  const { rows } = await shop.run(TWO);
+  assert.deepEqual(statuses({ rows }), ['done', 'stopped']);
+  assert.match(rows[1].reason, /Out of stock/);
+});
+
+test('a redirect to a list that is no longer empty is no reason to stop', async () => {
+  const shop = await server.shop();
+  server.answer = () => [303, '', { location: '/list' }];
+  server.pages['/list'] = '<h1>No results</h1><p>Try another filter';
+  await shop.record(FORM.replace('<input', '<input id=c'));
+  server.pages['/list'] = '<ul><li>Acme</ul>';
+  assert.equal((await shop.run(TWO)).status, 'done');
+});
+
 test('a form that comes back with its input has not been taken', async () => {
   const shop = await server.shop();
   server.answer = ({ customer }) => [200, FORM.replace('<input', `<input value="${customer === 'Birch' ? customer : ''}"`)];

@@ -11,7 +11,8 @@ fn calls_over_a_limit_are_refused() {
     let world = World::new();
     let agent = world.agent(&["--isolated", "--families", "sessions,actions", "--caps", "storage"]);
     agent.evaluate("() => { document.body.style.cssText = 'width: 20000px; height: 20000px'; document.body.append('a'.repeat(60)) }");
-    File::create(world.workspace.join("large.json")).unwrap().set_len(129 << 20).unwrap();
+    let mut large = File::create(world.workspace.join("large.json")).unwrap();
+    std::io::Write::write_all(&mut large, b"{}").and_then(|()| large.set_len(129 << 20)).unwrap();
     for (tool, arguments, limit) in [
         ("create_session", json!({ "name": "n".repeat(65) }), "64"),
         ("browser_session_start", json!({ "actions": vec![json!({ "type": "press", "key": "a" }); 201] }), "200"),

@@ -44,7 +44,7 @@ function controlOf(element) {
 
 /**
  * @param {Element} element
- * @returns {{ isShown: boolean, text?: string, maxLength?: number, checked?: boolean, options?: object[] }}
+ * @returns {{ isShown: boolean, text?: string, isPassword?: boolean, maxLength?: number, checked?: boolean, options?: object[] }}
  */
 export function controlStateOf(element) {
   const control = controlOf(element);
@@ -58,7 +58,7 @@ export function controlStateOf(element) {
   if (control instanceof HTMLInputElement && ['checkbox', 'radio'].includes(control.type)) return { ...state, checked: control.checked };
   if (control instanceof HTMLInputElement || control instanceof HTMLTextAreaElement) {
     const hasLimit = control.maxLength >= 0 && control.type !== 'number';
-    return { ...state, text: control.value.toWellFormed(), maxLength: hasLimit ? control.maxLength : undefined };
+    return { ...state, text: control.value.toWellFormed(), isPassword: isPassword(control), maxLength: hasLimit ? control.maxLength : undefined };
   }
   if (control instanceof HTMLElement && control.isContentEditable) return { ...state, text: control.innerText.toWellFormed() };
   const toggled = safe(control).getAttribute('aria-checked') ?? safe(control).getAttribute('aria-pressed');

@@ -11,6 +11,7 @@ import { NEARNESS, hasLetters, holdsText, isPartOfValue, isRenderingOf, nearness
 
 const BUSY_CSS = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])';
 const TEXT_FIELD_CSS = 'input:not([type=hidden], [type=checkbox], [type=radio], [type=submit], [type=button], [type=search]), textarea';
+const DATE_WORDS = /\b((mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|may(?= #)|(?<=# )may|june|july|august|september|october|november|december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|am|pm)\b\.?/gi;
 const MOST_LINES = 3000;
 const LONGEST_LINE = 300;
 
@@ -29,22 +30,28 @@ function asksToSignIn() {
 }
 
 /**
- * The lines of the page's text, without those that only name a button.
+ * The lines of the page's text, without those that only name a button or a link.
  * @param {string[]} values What was typed. A line that is a piece of it is marked as an echo.
  */
 function linesOf(values) {
-  const buttons = new Set(selectAll(document, 'button, [role=button]').map(it => tidy(it.textContent ?? '')));
-  const lines = shownText().split('\n').map(tidy).filter(line => hasLetters(line) && line.length <= LONGEST_LINE && !buttons.has(line));
+  const controls = new Set(selectAll(document, 'button, [role=button], a[href]').map(it => tidy(it.textContent ?? '')));
+  const lines = shownText().split('\n').map(tidy).filter(line => hasLetters(line) && line.length <= LONGEST_LINE && !controls.has(line));
   return lines.slice(0, MOST_LINES).map(line => ({ text: line.toWellFormed(), isEcho: isPartOfValue(line, values) }));
 }
+
+/**
+ * A line without its dates, and without the words that have a digit.
+ * @param {string} line
+ */
+const withoutCodes = line => line.replace(/\S*\d\S*/g, '#').replace(DATE_WORDS, '#').replace(/#[\s,#]*/g, '# ');
 
 /**
  * @param {string} wanted
  * @param {string[]} values
  */
 function showsLine(wanted, values) {
-  const pattern = withoutNumbers(wanted);
-  return shownText().split('\n').some(line => nearness(pattern, withoutNumbers(line)) === NEARNESS.same || isRenderingOf(wanted, line, values));
+  const pattern = withoutCodes(wanted);
+  return shownText().split('\n').some(line => nearness(pattern, withoutCodes(line)) === NEARNESS.same || isRenderingOf(wanted, line, values));
 }
 
 /** The first of the highest headings, and of those one in the page's main part. */
@@ -80,11 +87,11 @@ function freshLine() {
 
 /**
  * @param {{
- *   heading?: string, isStrict?: boolean, text?: string, anyLine?: string[], values?: string[], followsText?: boolean,
+ *   heading?: string, isStrict?: boolean, text?: string, wantedLines?: string[], values?: string[], followsText?: boolean,
  *   listsLines?: boolean,
  * }} question
  */
-export function signsFor({ heading, isStrict = false, text, anyLine = [], values = [], followsText, listsLines }) {
+export function signsFor({ heading, isStrict = false, text, wantedLines = [], values = [], followsText, listsLines }) {
   const shown = text ? shownText() : '';
   const held = textFieldsIn(document).map(it => it.value);
   return {
@@ -94,7 +101,7 @@ export function signsFor({ heading, isStrict = false, text, anyLine = [], values
     asksToSignIn: asksToSignIn(),
     hasHeading: !heading || showsHeading(heading, isStrict, values),
     hasText: !text || holdsText(text, shown),
-    hasLine: anyLine.some(line => showsLine(line, values)),
+    shownLines: wantedLines.filter(line => showsLine(line, values)),
     heldValues: values.filter(value => held.includes(value)),
     lines: listsLines ? linesOf(values) : undefined,
     textLength: withoutNumbers(shown).length,

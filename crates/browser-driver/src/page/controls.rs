@@ -26,6 +26,7 @@ pub struct Control {
 pub struct ControlState {
     pub is_shown: bool,
     pub text: Option<String>,
+    pub is_password: bool,
     /// In UTF-16 code units.
     pub max_length: Option<usize>,
     pub checked: Option<bool>,

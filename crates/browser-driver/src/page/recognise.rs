@@ -77,8 +77,8 @@ pub struct SignsWanted<'a> {
     pub is_strict: bool,
     /// For [`Signs::has_text`].
     pub text: Option<&'a str>,
-    /// For [`Signs::has_line`].
-    pub any_line: &'a [String],
+    /// For [`Signs::shown_lines`].
+    pub wanted_lines: &'a [String],
     /// For [`Signs::lines`].
     pub lists_lines: bool,
     /// What was typed. A message that only quotes it is no complaint.
@@ -101,8 +101,8 @@ pub struct Signs {
     pub has_heading: bool,
     /// The same for a text.
     pub has_text: bool,
-    /// The same for one of the lines.
-    pub has_line: bool,
+    /// Those of the wanted lines that it shows.
+    pub shown_lines: Vec<String>,
     /// Whether it shows a form that asks for a password.
     pub asks_to_sign_in: bool,
     /// The values that stand in one of its fields.
@@ -182,7 +182,7 @@ impl Page {
         {
             signs.complaints.extend(inner.complaints);
             signs.is_busy |= inner.is_busy;
-            signs.has_line |= inner.has_line;
+            signs.shown_lines.extend(inner.shown_lines);
             signs.held_values.extend(inner.held_values);
             signs.lines.iter_mut().zip(inner.lines).for_each(|(lines, more)| lines.extend(more));
         }

@@ -90,19 +90,23 @@ impl RequestLog {
         let mut edit = |change, edit: &dyn Fn(&mut Request)| {
             latest.and_then(|number| entries.edit(number, edit).map(|()| (change, number)))
         };
-        let change = match method.trim_start_matches("Network.") {
-            "requestWillBeSent" => entries.begin(source, event),
-            "responseReceived" => edit(Change::Answered, &|it| it.respond(&event["response"], keeps_bodies)),
-            "dataReceived" => edit(Change::Data, &|it| it.receive(event.number("dataLength") as usize)),
-            "loadingFinished" | "loadingFailed" => edit(Change::Ended, &|it| it.finish(source, event)),
-            "webSocketCreated" | "webTransportCreated" => Some((Change::Began, entries.open_socket(source, id, event))),
-            "webSocketClosed" | "webTransportClosed" => edit(Change::Ended, &|it| it.ended = Some(0.0)),
-            "webSocketFrameSent" => Some((Change::MessageSent, entries.send_message(source, id, event))),
-            "webSocketFrameReceived" => Some((Change::MessageReceived, entries.receive_message(source, id, event))),
-            "webSocketHandshakeResponseReceived" | "eventSourceMessageReceived" => {
+        let change = match method {
+            "Network.requestWillBeSent" => entries.begin(source, event),
+            "Network.responseReceived" => edit(Change::Answered, &|it| it.respond(&event["response"], keeps_bodies)),
+            "Network.dataReceived" => edit(Change::Data, &|it| it.receive(event.number("dataLength") as usize)),
+            "Network.loadingFinished" | "Network.loadingFailed" => edit(Change::Ended, &|it| it.finish(source, event)),
+            "Network.webSocketCreated" | "Network.webTransportCreated" => {
+                Some((Change::Began, entries.open_socket(source, id, event)))
+            }
+            "Network.webSocketClosed" | "Network.webTransportClosed" => edit(Change::Ended, &|it| it.ended = Some(0.0)),
+            "Network.webSocketFrameSent" => Some((Change::MessageSent, entries.send_message(source, id, event))),
+            "Network.webSocketFrameReceived" => {
+                Some((Change::MessageReceived, entries.receive_message(source, id, event)))
+            }
+            "Network.webSocketHandshakeResponseReceived" | "Network.eventSourceMessageReceived" => {
                 latest.map(|number| (Change::MessageReceived, number))
             }
-            "requestWillBeSentExtraInfo" | "responseReceivedExtraInfo" => {
+            "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
                 entries.add_wire_head(event);
                 None
             }

@@ -35,7 +35,7 @@ pub(super) fn fields_of(write: &PausedWrite, passwords: &[String], caller: &Call
         fields
             .into_iter()
             .take(MAX_FIELDS)
-            .map(|(name, value)| line_of(&name, masked(&name, value, passwords), caller)),
+            .map(|(name, value)| line_of(&name, masked(&name, caller.redact(value), passwords), caller)),
     );
     lines.extend((more > 0).then(|| format!("[{more} more fields are not shown]")));
     lines.extend(

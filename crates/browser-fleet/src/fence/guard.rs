@@ -76,7 +76,7 @@ impl Fence for Guard {
     }
 
     fn on_failure(&self, to: &Destination, cause: &str) {
-        self.notes.add(format!("{to} could not be reached: {}.", cause.lines().next().unwrap_or_default()));
+        self.notes.add(format!("The connection to {to} failed: {}.", cause.lines().next().unwrap_or_default()));
     }
 }
 

@@ -6,6 +6,7 @@ use futures_util::future::join_all;
 use serde_json::Value;
 
 use super::{Portrait, table::column_key};
+use crate::{Error, caller::Caller, error::Result};
 
 const MAX_ENTERED: usize = 100;
 const MAX_LISTED_OPTIONS: usize = 30;
@@ -16,6 +17,8 @@ pub(crate) enum Input {
     Text(String),
     /// Text that is typed key by key, after what is there.
     Appended(String),
+    /// A password or a secret, which no sentence may quote.
+    Concealed(String),
     Checked(bool),
     Options(Vec<String>),
 }
@@ -27,9 +30,15 @@ pub(crate) struct EnteredValues(Vec<Entered>);
 #[derive(Clone)]
 struct Entered {
     tab: String,
-    control: Control,
+    given: Given,
+}
+
+/// A control with its input.
+#[derive(Clone)]
+pub(crate) struct Given {
+    pub control: Control,
     portrait: Portrait,
-    input: Input,
+    pub input: Input,
 }
 
 /// A control that holds something else than it was given.
@@ -73,10 +82,15 @@ impl Input {
     }
 
     /// Why a control in this state cannot take the input.
-    pub fn obstacle(&self, label: &str, state: &ControlState) -> Option<String> {
+    fn obstacle(&self, label: &str, state: &ControlState) -> Option<String> {
         let label = quoted(label);
+        let length_of = |text: &str| text.replace("\r\n", "\n").encode_utf16().count();
+        if let (Self::Concealed(text), Some(limit)) = (self, state.max_length) {
+            let reason = || format!("The field {label} takes {limit} characters, and what was to be typed has more.");
+            return (length_of(text) > limit).then(reason);
+        }
         if let Some((text, limit)) = self.text().zip(state.max_length) {
-            let length = text.replace("\r\n", "\n").encode_utf16().count();
+            let length = length_of(text);
             let reason = || format!("The field {label} takes {limit} characters, and {} has {length}.", quoted(text));
             return (length > limit).then(reason);
         }
@@ -94,9 +108,13 @@ impl Input {
         match self {
             Self::Text(typed) => state.text.as_ref().filter(|held| !holds(typed, held)).map(|it| other_text(typed, it)),
             Self::Appended(typed) => {
-                let lacks_it = |held: &&String| !column_key(held).contains(&column_key(typed)) && !holds(typed, held);
-                state.text.as_ref().filter(lacks_it).map(|held| other_text(typed, held))
+                state.text.as_ref().filter(|held| lacks(typed, held)).map(|it| other_text(typed, it))
             }
+            Self::Concealed(typed) => state
+                .text
+                .as_ref()
+                .filter(|held| lacks(typed, held))
+                .map(|_| format!("The field {label} does not hold what was typed.")),
             Self::Checked(wanted) => state.checked.filter(|is| is != wanted).map(|is| {
                 format!("{label} is {}, and was {} when this was recorded.", on_or_off(is), on_or_off(*wanted))
             }),
@@ -107,6 +125,40 @@ impl Input {
             }
         }
     }
+}
+
+impl Given {
+    /// There is none for a one-time code, whose value is not known beforehand.
+    pub fn new(control: Control, portrait: Portrait, input: Input, caller: &Caller) -> Option<Self> {
+        let input = match input.text() {
+            Some(name) if caller.stored_secret(name).is_some_and(|secret| secret.terms.totp) => return None,
+            Some(name) if caller.has_secret(name) => Input::Concealed(caller.secret_values().remove(name)?),
+            Some(text) if control.state.is_password => Input::Concealed(text.to_owned()),
+            _ => input,
+        };
+        Some(Self { control, portrait, input })
+    }
+
+    /// Why the control, as it was when it was found, cannot take the input.
+    pub fn obstacle(&self) -> Option<String> {
+        self.input.obstacle(self.portrait.label(), &self.control.state)
+    }
+
+    /// The sentence for a tool's failure to give the input, which names the field and the value.
+    pub fn refusal(&self) -> Option<String> {
+        let value = match &self.input {
+            Input::Text(text) | Input::Appended(text) => quoted(text),
+            Input::Concealed(_) => "its value".into(),
+            Input::Options(values) => quoted(&values.join(", ")),
+            Input::Checked(_) => return None,
+        };
+        Some(format!("The field {} did not take {value}.", quoted(self.portrait.label())))
+    }
+}
+
+/// True if what was typed is nowhere in a field.
+fn lacks(typed: &str, held: &str) -> bool {
+    !column_key(held).contains(&column_key(typed)) && !holds(typed, held)
 }
 
 fn on_or_off(is_checked: bool) -> &'static str {
@@ -142,22 +194,22 @@ fn numbers_in(text: &str) -> Vec<String> {
 }
 
 impl EnteredValues {
-    pub fn add(&mut self, page: &Page, control: Control, portrait: Portrait, input: Input) {
-        self.forget_control(Some(&control));
+    pub fn add(&mut self, page: &Page, given: Given) {
+        self.forget_control(&given.control);
         if self.0.len() == MAX_ENTERED {
             self.0.remove(0);
         }
-        self.0.push(Entered { tab: page.id().to_owned(), control, portrait, input });
+        self.0.push(Entered { tab: page.id().to_owned(), given });
     }
 
     /// Stops checking the controls with these labels. `*` stands for all.
     pub fn forget(&mut self, labels: &[String]) {
-        self.0.retain(|entered| !labels.iter().any(|label| label == "*" || label == entered.portrait.label()));
+        self.0.retain(|entered| !labels.iter().any(|label| label == "*" || label == entered.given.portrait.label()));
     }
 
     /// Stops checking a control that is about to be given other input.
-    pub fn forget_control(&mut self, control: Option<&Control>) {
-        self.0.retain(|known| control.is_none_or(|control| known.control.handle != control.handle));
+    pub fn forget_control(&mut self, control: &Control) {
+        self.0.retain(|known| known.given.control.handle != control.handle);
     }
 
     pub fn clear(&mut self) {
@@ -165,13 +217,18 @@ impl EnteredValues {
     }
 
     pub fn texts(&self) -> Vec<String> {
-        self.0.iter().filter_map(|entered| entered.input.text()).filter(|it| !it.is_empty()).map(Into::into).collect()
+        self.0
+            .iter()
+            .filter_map(|entered| entered.given.input.text())
+            .filter(|it| !it.is_empty())
+            .map(Into::into)
+            .collect()
     }
 
     /// The controls of a tab that hold something else now. A control that is gone is none of them.
     pub async fn differences(&self, page: &Page) -> Vec<Difference> {
         let own = self.0.iter().filter(|entered| entered.tab == page.id());
-        let checks = own.map(async |Entered { control, portrait, input, .. }| {
+        let checks = own.map(async |Entered { given: Given { control, portrait, input }, .. }| {
             let state = page.unless_modal(page.state_of(control, &portrait.to_json())).await?.ok()??;
             let label = portrait.label();
             Some(Difference { label: label.to_owned(), reason: input.difference(label, &state)? })
@@ -180,9 +237,9 @@ impl EnteredValues {
     }
 
     /// Fails with a sentence about the first control that holds something else than it was given.
-    pub async fn check(&self, page: &Page) -> browser_driver::Result<()> {
+    pub async fn check(&self, page: &Page) -> Result<()> {
         let first = self.differences(page).await.into_iter().next();
-        first.map_or(Ok(()), |difference| Err(browser_driver::Error::Refused(difference.reason)))
+        first.map_or(Ok(()), |difference| Err(Error::Refused(difference.reason)))
     }
 }
 

@@ -107,13 +107,11 @@ fn address_expression(pattern: &str) -> String {
     format!("new RegExp({}, 'i')", quote(&source))
 }
 
-/// The source of an expression that matches any of these lines of a page, with any numbers in them.
-fn words_expression(lines: &[String]) -> String {
-    let source = |line: &String| {
-        let words = line.split(|it: char| !it.is_alphabetic()).filter(|word| !word.is_empty());
-        Vec::from_iter(words).join(r"\P{L}*")
-    };
-    format!("new RegExp({}, 'iu')", quote(&Vec::from_iter(lines.iter().map(source)).join("|")))
+/// The source of an expression that matches a line of a page, with any numbers and codes in it.
+fn words_expression(line: &str) -> String {
+    let words = line.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
+    let words = words.map(|word| if word.contains(char::is_numeric) { r"\S*" } else { word });
+    format!("new RegExp({}, 'iu')", quote(&Vec::from_iter(words).join(r"\P{L}*")))
 }
 
 fn answer_check(write: &ExpectedWrite) -> String {
@@ -167,11 +165,10 @@ impl Export<'_> {
         lines.extend(
             step.then.address.iter().map(|it| format!("await expect(page).toHaveURL({});", address_expression(it))),
         );
-        let words = step.then.heading.iter().map(std::slice::from_ref).chain([&step.then.says[..]]);
-        lines.extend(words.filter(|any| !any.is_empty()).map(|any| {
+        lines.extend(step.then.heading.iter().chain(&step.then.says).map(|line| {
             format!(
                 "await expect(page.locator('body')).toContainText({}, {{ useInnerText: true }});",
-                words_expression(any)
+                words_expression(line)
             )
         }));
         if is_silent {

@@ -26,7 +26,7 @@ pub use self::export::export_flow;
 pub(crate) use self::{
     address::{address_pattern, fits_address, fits_words, origin_of, path_of_pattern, without_numbers},
     binding::{flow_from, opens_by_value},
-    entered::{EnteredValues, Input, inputs_of, quoted},
+    entered::{EnteredValues, Given, Input, inputs_of, quoted},
     file::{Flow, flow_names},
     folders::{DRY_RESULTS, EVIDENCE, RESULTS, lock_folder, prune_runs, runs_folder},
     hidden::{Hidden, hide_credentials},

@@ -23,7 +23,7 @@ pub(crate) struct ExpectedOutcome {
     /// The page's new heading.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub heading: Option<String>,
-    /// Lines that appeared after the writes. One of them has to appear again.
+    /// Lines that appeared after the writes. They have to appear again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub says: Vec<String>,
     /// True if no new line appeared after the writes. A new line then stops the run.

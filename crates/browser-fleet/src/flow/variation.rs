@@ -1,7 +1,5 @@
 //! Takes out of a flow's steps what was true only of the record that it was recorded with.
 
-use std::cmp::Reverse;
-
 use serde_json::json;
 
 use super::{
@@ -12,8 +10,6 @@ use super::{
     template::{self, has_placeholder},
 };
 
-/// How many of the lines that followed a write are kept. One of them has to appear again.
-const KEPT_LINES: usize = 2;
 const LEAST_LINE_LETTERS: usize = 4;
 
 /// `steps` have their placeholders, and `values` are what those stood for. No path keeps one of the `credentials`.
@@ -45,7 +41,7 @@ pub(super) fn forget_what_varies(steps: &mut [Step], recorded: &[Recorded], valu
         let repeats_word = |text: &str| words.iter().any(|word| holds_word(text, word));
         step.after.take_if(|text| repeats_word(text));
         step.then.drop_words(repeats_word);
-        keep_telling_lines(&mut step.then.says);
+        keep_telling_lines(&mut step.then);
     }
     settle_dismissals(steps, recorded);
 }
@@ -79,11 +75,16 @@ fn holds_word(text: &str, word: &str) -> bool {
     word.contains(char::is_alphabetic) && !template::placeholders(json).is_empty()
 }
 
-fn keep_telling_lines(lines: &mut Vec<String>) {
+/// A line with a value or a number in it is likely to be data, and is kept only if no other says how the step went.
+fn keep_telling_lines(then: &mut ExpectedOutcome) {
     let letters = |line: &str| template::without_placeholders(line).chars().filter(|it| it.is_alphabetic()).count();
-    lines.retain(|line| letters(line) >= LEAST_LINE_LETTERS);
-    lines.sort_by_key(|line| Reverse(letters(line)));
-    lines.truncate(KEPT_LINES);
+    let is_constant = |line: &String| !has_placeholder(line) && !line.contains(char::is_numeric);
+    then.says.retain(|line| letters(line) >= LEAST_LINE_LETTERS && Some(line) != then.heading.as_ref());
+    if then.says.iter().any(is_constant) {
+        then.says.retain(is_constant);
+    } else {
+        then.says = then.says.iter().max_by_key(|line| letters(line)).into_iter().cloned().collect();
+    }
 }
 
 /// A step may be skipped only if its notice came by itself. A dialog that the flow opened or filled in is part of the work.

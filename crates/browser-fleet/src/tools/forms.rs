@@ -57,20 +57,23 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
             entry.fill(&page, &target, limit).await?;
         }
         if submit {
-            if let Some(entered) = entered {
-                entered.check(&page).await?;
+            if let Some(entered) = entered
+                && let Err(difference) = entered.check(&page).await
+            {
+                return Ok(Err(difference));
             }
             page.focus(&target, limit).await?;
             page.press("Enter").await?;
         }
-        Ok(())
+        Ok(Ok(()))
     };
-    if submit || slowly {
+    let outcome = if submit || slowly {
         cx.show_page();
-        cx.act(&page, typing).await.map(drop)
+        cx.act(&page, typing).await?
     } else {
-        cx.act_briefly(&page, typing).await.map(drop)
-    }
+        cx.act_briefly(&page, typing).await?
+    };
+    outcome.unwrap_or(Ok(()))
 }
 
 pub(super) async fn press_key(cx: &mut Context<'_>, PressKey { key }: PressKey) -> Result<()> {

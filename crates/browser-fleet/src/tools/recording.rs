@@ -1,6 +1,6 @@
 //! Keeps a call as a step of its session: with its elements described, and with what followed.
 
-use std::{cmp::Reverse, collections::HashMap, sync::LazyLock, time::Duration};
+use std::{collections::HashMap, sync::LazyLock, time::Duration};
 
 use browser_driver::{CallNumber, Control, FrameId, Page, SignsWanted, Target, Whereabouts, is_ref};
 use fancy_regex::Regex;
@@ -13,8 +13,8 @@ use super::{Context, Scene, StepKind, aim_of};
 use crate::{
     caller::{Caller, Redactor, Syntax},
     flow::{
-        ExpectedOutcome, Hidden, Portrait, Recorded, Span, Step, address_pattern, elements_in, hide_credentials,
-        inputs_of,
+        ExpectedOutcome, Given, Hidden, Input, Portrait, Recorded, Span, Step, address_pattern, elements_in,
+        hide_credentials, inputs_of,
     },
 };
 
@@ -22,8 +22,6 @@ use crate::{
 const PORTRAIT_LIMIT: Duration = Duration::from_secs(5);
 /// What an agent says of an element for a person to read. The portrait says more.
 const DESCRIPTIONS: [&str; 3] = ["element", "startElement", "endElement"];
-/// How many new lines of a page are kept for `flow_save` to choose from.
-const MAX_LINES: usize = 8;
 static SECRET_MARK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<secret>.*?</secret>").expect("the expression is valid"));
 
@@ -100,7 +98,11 @@ impl Recording {
         typed.extend(step.typed().into_iter().filter(|text| !text.is_empty()).map(|text| text.clone()));
         let mut before = Scene::default();
         if let Some(page) = &page {
-            before = if recorded.navigates { Scene::outside(page) } else { read_scene(page, &typed, None).await };
+            before = if recorded.navigates {
+                Scene::outside(page)
+            } else {
+                read_scene(page, gives_input, &typed, None).await
+            };
             note_arrival(cx, page, &before);
             step.after = before.signs.as_ref().and_then(|signs| signs.fresh_text.clone());
             if let Some(aimed_at) = aim_of(cx.tool, arguments).map(|aim| describe(page, aim, false)) {
@@ -132,7 +134,9 @@ impl Recording {
         let stays = cx.tool.may_send() || cx.tool.only_looks();
         if let Some(page) = page.filter(|_| stays).or(current) {
             let writes = cause.map(|cause| cx.session.retained.requests.writes_since(cause)).unwrap_or_default();
-            let after = read_scene(&page, &typed, described.values().next().map(|it| &it.control.frame)).await;
+            let after =
+                read_scene(&page, recorded.gives_input, &typed, described.values().next().map(|it| &it.control.frame))
+                    .await;
             let arguments = &recorded.step.arguments;
             if stays || arguments.contains_key("url") || arguments.is_empty() && !cx.tool.closes_tab {
                 let rewrites = std::mem::take(&mut recorded.step.then.rewrites);
@@ -140,7 +144,9 @@ impl Recording {
                 recorded.step.then =
                     ExpectedOutcome { rewrites, ..outcome(&recorded, &before, &after, !stays, has_written) };
             }
-            if recorded.gives_input && !recorded.reads {
+            if recorded.navigates || !writes.is_empty() && after.address != before.address {
+                cx.session.steps.entered.lock().clear();
+            } else if recorded.gives_input && !recorded.reads {
                 follow_controls(cx, &page, &mut recorded.step, &described).await;
             }
             recorded.shows_answer =
@@ -162,8 +168,8 @@ impl Recording {
     }
 }
 
-async fn read_scene(page: &Page, typed: &[String], frame: Option<&FrameId>) -> Scene {
-    let wanted = SignsWanted { follows_text: true, lists_lines: true, values: typed, ..SignsWanted::default() };
+async fn read_scene(page: &Page, lists_lines: bool, typed: &[String], frame: Option<&FrameId>) -> Scene {
+    let wanted = SignsWanted { follows_text: true, lists_lines, values: typed, ..SignsWanted::default() };
     Scene::read(page, wanted, frame).await
 }
 
@@ -188,42 +194,37 @@ async fn take_rewritten(cx: &Context<'_>, page: &Page) -> Vec<String> {
 
 /// Records what a step has done to its own controls.
 async fn follow_controls(cx: &Context<'_>, page: &Page, step: &mut Step, described: &HashMap<String, Described>) {
-    let inputs = inputs_of(&step.arguments);
-    let clicked = step.arguments.get("target").and_then(Value::as_str).and_then(|target| described.get(target));
-    if let Some(Described { portrait, control, is_in_notice, .. }) = clicked.filter(|_| inputs.is_empty()) {
-        if control.state.checked.is_none() && !is_in_notice {
-            return;
-        }
-        let json = portrait.to_json();
-        let Ok(Some(Ok(state))) =
-            tokio::time::timeout(PORTRAIT_LIMIT, page.unless_modal(page.state_of(control, &json))).await
-        else {
-            return;
-        };
-        let is_radio = portrait.role.as_deref() == Some("radio");
-        step.then.checked =
-            state.as_ref().and_then(|it| it.checked).filter(|is| Some(*is) != control.state.checked || *is && is_radio);
-        let has_stayed = step.then.address.is_none() && !step.then.closes && !step.then.download;
-        step.then.dismisses =
-            *is_in_notice && has_stayed && step.then.checked.is_none() && state.is_none_or(|it| !it.is_shown);
-        if let Some(checked) = step.then.checked {
-            cx.session.steps.entered.lock().add(
-                page,
-                control.clone(),
-                portrait.clone(),
-                crate::flow::Input::Checked(checked),
-            );
-        }
+    let described_at = |target: &Value| described.get(target.as_str()?);
+    let inputs = inputs_of(&step.arguments).into_iter();
+    let mut inputs = Vec::from_iter(inputs.filter_map(|(target, input)| Some((described_at(target)?, input))));
+    if let Some(clicked) = step.arguments.get("target").and_then(described_at).filter(|_| inputs.is_empty()) {
+        follow_click(page, &mut step.then, clicked).await;
+        inputs.extend(step.then.checked.map(|checked| (clicked, Input::Checked(checked))));
+    }
+    let has_inputs = !inputs.is_empty();
+    for (Described { portrait, control, .. }, input) in inputs {
+        let given = Given::new(control.clone(), portrait.clone(), input, cx.caller);
+        given.into_iter().for_each(|given| cx.session.steps.entered.lock().add(page, given));
+    }
+    if has_inputs {
+        step.then.rewrites.extend(take_rewritten(cx, page).await);
+    }
+}
+
+/// Records whether a click has set a toggle or closed a notice.
+async fn follow_click(page: &Page, then: &mut ExpectedOutcome, clicked: &Described) {
+    let Described { portrait, control, is_in_notice, .. } = clicked;
+    if control.state.checked.is_none() && !is_in_notice {
         return;
     }
-    for (target, input) in
-        inputs.into_iter().filter(|(_, input)| input.text().is_none_or(|it| !cx.caller.has_secret(it)))
-    {
-        if let Some(Described { portrait, control, .. }) = target.as_str().and_then(|target| described.get(target)) {
-            cx.session.steps.entered.lock().add(page, control.clone(), portrait.clone(), input);
-        }
-    }
-    step.then.rewrites.extend(take_rewritten(cx, page).await);
+    let json = portrait.to_json();
+    let reading = tokio::time::timeout(PORTRAIT_LIMIT, page.unless_modal(page.state_of(control, &json)));
+    let Ok(Some(Ok(state))) = reading.await else { return };
+    let is_radio = portrait.role.as_deref() == Some("radio");
+    let checked = state.as_ref().and_then(|state| state.checked);
+    then.checked = checked.filter(|is| checked != control.state.checked || *is && is_radio);
+    let has_stayed = then.address.is_none() && !then.closes && !then.download;
+    then.dismisses = *is_in_notice && has_stayed && then.checked.is_none() && state.is_none_or(|it| !it.is_shown);
 }
 
 fn outcome(recorded: &Recorded, before: &Scene, after: &Scene, navigates: bool, has_written: bool) -> ExpectedOutcome {
@@ -233,19 +234,15 @@ fn outcome(recorded: &Recorded, before: &Scene, after: &Scene, navigates: bool, 
     let has_moved = navigates || address_pattern(&after.address, "") != address_pattern(&before.address, "");
     let is_there = !after.is_closed && after.dialog.is_none() && after.downloads == before.downloads;
     let errors = Vec::from_iter(after.complaints_since(before).filter(|_| recorded.gives_input).cloned());
-    let mut lines = after.lines_since(before).filter(|_| recorded.gives_input);
-    let is_silent = lines.as_ref().is_some_and(Vec::is_empty);
-    let mut says = lines.take().unwrap_or_default();
-    says.sort_by_key(|line| Reverse(line.len()));
-    says.truncate(MAX_LINES);
+    let message = after.message_since(before).filter(|_| recorded.gives_input);
     ExpectedOutcome {
         address: (is_there && (has_moved || has_written))
             .then(|| address_pattern(&after.address, if navigates { "" } else { &before.address })),
         heading: after
             .heading()
             .filter(|heading| navigates || before.signs.is_some() && Some(heading) != before.heading().as_ref()),
-        says,
-        silent: is_silent,
+        silent: message.as_ref().is_some_and(Vec::is_empty),
+        says: message.unwrap_or_default(),
         clears: !before.held_values().is_empty() && after.signs.is_some() && after.held_values().is_empty(),
         errors,
         fails: after.error_status_since(before).is_some(),

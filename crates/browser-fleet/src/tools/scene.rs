@@ -10,6 +10,8 @@ use crate::flow::without_numbers;
 
 /// A page that takes longer has no signs this time.
 const SIGNS_LIMIT: Duration = Duration::from_secs(5);
+/// More new lines than this are another page, or data.
+const MAX_MESSAGE_LINES: usize = 4;
 
 #[derive(Clone, Default)]
 pub(crate) struct Scene {
@@ -87,6 +89,11 @@ impl Scene {
     /// The error messages that were not there before.
     pub fn complaints_since<'a, 'b>(&'a self, before: &'b Self) -> impl Iterator<Item = &'a String> + use<'a, 'b> {
         self.complaints().iter().filter(|complaint| !before.complaints().contains(complaint))
+    }
+
+    /// The new lines, unless they are too many to be a message about a step.
+    pub fn message_since(&self, before: &Self) -> Option<Vec<String>> {
+        self.lines_since(before).filter(|lines| lines.len() <= MAX_MESSAGE_LINES)
     }
 
     /// The lines that are new, apart from their numbers, and are no echo of what was typed. Both scenes have to list theirs.

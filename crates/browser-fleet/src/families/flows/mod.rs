@@ -1,6 +1,7 @@
 //! The `flows` family: saves a session's steps, and runs them again, once or for each row of a table.
 
 mod evidence;
+mod findings;
 mod fork;
 mod outcome;
 mod plan;

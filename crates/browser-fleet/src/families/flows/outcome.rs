@@ -15,14 +15,12 @@ use crate::{
     caller::Caller,
     error::Result,
     fence::Oversight,
-    flow::{ExpectedOutcome, fits_address, fits_words, quoted},
+    flow::{ExpectedOutcome, address_pattern, fits_address, fits_words, quoted},
     tools::{Scene, error_body_of},
 };
 
 /// A page gets this long to show what it makes of an answer that the run has waited for.
 const DRAWING_TIME: Duration = Duration::from_millis(80);
-/// More new lines than this are another page, and no message.
-const MAX_MESSAGE_LINES: usize = 4;
 
 /// A step that has just run.
 pub(super) struct OutcomeCheck<'a> {
@@ -80,6 +78,9 @@ impl OutcomeCheck<'_> {
             if self.has_recorded_dialog(&scene)? && (!self.is_last || matches!(standing, Standing::Settled)) {
                 return Ok((scene, None));
             }
+            if matches!(standing, Standing::Settled) && self.was_stored_before_sign_out(&scene) {
+                return Ok((scene, None));
+            }
             self.check_page(&scene).await?;
             let objection = self.objection(&scene, matches!(standing, Standing::Settled));
             let (missing, is_busy) = match (&standing, &objection) {
@@ -121,7 +122,7 @@ impl OutcomeCheck<'_> {
             heading: self.expected.heading.as_deref(),
             // A heading that only shares a word will not do where it is all that shows a write or a page to be right.
             is_strict: has_writes || !self.is_at_address(&self.page.url()),
-            any_line: &self.expected.says,
+            wanted_lines: &self.expected.says,
             lists_lines: has_writes || self.lists_lines,
             values: self.values,
             ..Default::default()
@@ -141,10 +142,7 @@ impl OutcomeCheck<'_> {
 
     /// The error for a stop, with the site's own words if it has any.
     async fn refusal(&self, reason: &str, scene: &Scene, request: Option<&Request>) -> Error {
-        let new_lines = || {
-            let lines = scene.lines_since(self.before).filter(|lines| (1..=MAX_MESSAGE_LINES).contains(&lines.len()));
-            lines.map(|lines| lines.join(" "))
-        };
+        let new_lines = || Some(scene.message_since(self.before)?.join(" ")).filter(|words| !words.is_empty());
         let mut words = self.complaint(scene).cloned().or_else(|| scene.dialog.clone()).or_else(new_lines);
         if let Some(request) = request.filter(|request| words.is_none() && request.status() >= Some(400)) {
             words = Some(error_body_of(self.page, request).await).filter(|body| !body.trim().is_empty());
@@ -167,6 +165,21 @@ impl OutcomeCheck<'_> {
             }
             None => Err(Error::Refused(format!("A dialog opened that was not recorded: {}.", quoted(shown)))),
         }
+    }
+
+    /// True if the site has redirected to a new record, as it did in the recording, and the login has ended since.
+    fn was_stored_before_sign_out(&self, scene: &Scene) -> bool {
+        let shape = address_pattern(&scene.address, &self.before.address);
+        let is_new_record = shape.contains('*') && !address_pattern(&self.before.address, "").contains('*');
+        self.needs_login
+            && scene.asks_to_sign_in()
+            && self.was_redirected()
+            && is_new_record
+            && self.expected.address == Some(shape)
+    }
+
+    fn was_redirected(&self) -> bool {
+        self.expected.required_writes().any(|write| write.status.is_some_and(|status| status / 100 == 3))
     }
 
     /// Fails if the tab shows a page that no waiting could mend.
@@ -210,10 +223,10 @@ impl OutcomeCheck<'_> {
             return PageStanding::Pending(missing.into());
         }
         match self.place_standing(scene) {
-            PageStanding::Met(otherwise) => {
+            PageStanding::Met(otherwise) if otherwise.is_none() || !self.has_moved_on(scene) => {
                 self.missing_answer(scene).map_or(PageStanding::Met(otherwise), PageStanding::Pending)
             }
-            pending => pending,
+            other => other,
         }
     }
 
@@ -230,12 +243,26 @@ impl OutcomeCheck<'_> {
                 "It led to {address}, and not to {}.",
                 expected.address.as_deref().unwrap_or_default()
             )),
-            (true, heading) => PageStanding::Pending(format!(
-                "The page's heading is {}, and not {}.",
-                scene.heading().map_or("missing".into(), |heading| quoted(&heading)),
-                quoted(heading.as_deref().unwrap_or_default())
-            )),
+            (true, wanted) => self.heading_standing(scene, &quoted(wanted.as_deref().unwrap_or_default())),
         }
+    }
+
+    /// For a page at the recorded address that lacks the recorded heading.
+    fn heading_standing(&self, scene: &Scene, wanted: &str) -> PageStanding {
+        match scene.heading() {
+            Some(heading) => {
+                PageStanding::Pending(format!("The page's heading is {}, and not {wanted}.", quoted(&heading)))
+            }
+            None if self.has_moved_on(scene) => PageStanding::Met(Some(format!("its page has no heading {wanted}"))),
+            None => PageStanding::Pending(format!("The page has no heading, where it had {wanted}.")),
+        }
+    }
+
+    /// True if a write was redirected to another page, as recorded. That page may show other data than it did, or some
+    /// where it had none.
+    fn has_moved_on(&self, scene: &Scene) -> bool {
+        let is_at_rest = scene.signs.is_some() && !scene.is_busy(self.page);
+        is_at_rest && self.was_redirected() && !self.is_at_address(&self.before.address)
     }
 
     /// What the page has yet to show of how it took the writes.
@@ -245,7 +272,7 @@ impl OutcomeCheck<'_> {
             let can_be_read = !scene.is_closed && !scene.has_file_chooser;
             return (can_be_read && expected.has_required_writes()).then(|| "The page could not be read.".into());
         };
-        if let Some(line) = expected.says.first().filter(|_| !signs.has_line) {
+        if let Some(line) = expected.says.iter().find(|line| !signs.shown_lines.contains(line)) {
             return Some(format!("The page does not say {}, as it did when this was recorded.", quoted(line)));
         }
         if expected.silent && scene.lines_since(before).is_some_and(|lines| !lines.is_empty()) {

@@ -1,6 +1,6 @@
 //! Runs a flow's steps once, in one session.
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use browser_driver::{CallNumber, Control, Error as DriverError, FrameId, Page, SignsWanted};
@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::{
+    findings::Findings,
     outcome::OutcomeCheck,
     plan::{Plan, is_press, kind_of, tool_of},
     stage::{Stage, Wait},
@@ -19,19 +20,19 @@ use super::{
 use crate::{
     Error,
     answer::{Answer, Title},
+    caller::Caller,
     engine::Landing,
     error::Result,
     families::{
         browser::BrowserFamily,
         steps::{self, Ended, Need, Steps},
     },
-    flow::{EnteredValues, Input, Portrait, Step, Values, elements_in, inputs_of, opens_by_value, quoted},
+    flow::{EnteredValues, Given, Input, Portrait, Step, Values, elements_in, inputs_of, opens_by_value},
     handoff::Subject,
     session::{Session, Turn},
     tools::{Call, HANDLE_DIALOG, Scene, StepKind, Tool, aim_of},
 };
 
-const MAX_OUTPUT_BYTES: usize = 4 << 20;
 /// A page that draws an element anew this often between our finding it and our using it is not waited for.
 const MAX_REFINDS: usize = 5;
 
@@ -60,10 +61,7 @@ pub(super) struct Player<'a> {
     has_pressed: bool,
     /// True if something has run whose requests the log need not have.
     is_blind: bool,
-    outputs: Vec<Value>,
-    output_bytes: usize,
-    notes: Vec<String>,
-    files: Vec<PathBuf>,
+    findings: Findings,
 }
 
 /// How a run has ended. The session's turn is still held.
@@ -117,10 +115,7 @@ impl<'a> Player<'a> {
             acting: None,
             has_pressed: false,
             is_blind: false,
-            outputs: Vec::new(),
-            output_bytes: 0,
-            notes: Vec::new(),
-            files: Vec::new(),
+            findings: Findings::default(),
         })
     }
 
@@ -140,9 +135,8 @@ impl<'a> Player<'a> {
             is_blind: self.is_blind,
         };
         let mut verdict = evidence.verdict(halt, caller).await;
-        verdict.report.outputs = self.outputs;
-        verdict.report.notes = self.notes.into_iter().map(|note| caller.redact(note)).collect();
-        verdict.report.files = self.files.iter().map(|path| caller.files.show(path)).collect();
+        verdict.is_signed_out |= self.plan.flow.signed_in && self.scene.as_ref().is_some_and(Scene::asks_to_sign_in);
+        self.findings.add_to(&mut verdict.report, caller);
         Played { verdict, _ended: ended }
     }
 
@@ -195,7 +189,7 @@ impl<'a> Player<'a> {
         let page = page.filter(|_| stays).or(stage.page()?);
         let is_last = number == self.steps.len();
         match (made, page) {
-            (_, Some(page)) if self.is_rehearsed(number) => Ok(self.entered.check(&page).await?),
+            (_, Some(page)) if self.is_rehearsed(number) => self.entered.check(&page).await,
             (Some(made), Some(page)) => {
                 self.writes.expect(step, cause);
                 self.check_outcome(number, step, &page, made).await
@@ -233,11 +227,11 @@ impl<'a> Player<'a> {
         if step.then.checked.is_some() && (has_writes || is_last) {
             self.entered.check(page).await?;
         }
-        if has_writes && step.is_press() {
+        if has_writes && step.is_press() || tool_of(step).is_some_and(Tool::navigates) {
             self.entered.clear();
         }
         self.scene = Some(scene).filter(|scene| !scene.is_closed);
-        self.note_otherwise(number, Vec::from_iter(otherwise));
+        self.findings.note_otherwise(number, otherwise.as_slice());
         Ok(())
     }
 
@@ -250,8 +244,8 @@ impl<'a> Player<'a> {
         let caller = self.browser.caller;
         let is_absent = self.stage(step).await?.lacks(&portrait, caller).await?;
         if is_absent {
-            self.notes
-                .push(format!("Step {number} was skipped. It only closes a notice, and the {portrait} is not there."));
+            self.findings
+                .note(format!("Step {number} was skipped. It only closes a notice, and the {portrait} is not there."));
         }
         Ok(is_absent)
     }
@@ -271,30 +265,23 @@ impl<'a> Player<'a> {
             let Resolved { mut arguments, element } = self.resolve(number, step, tool, described.clone()).await?;
             let input = inputs_of(&arguments).pop().map(|(_, input)| input).filter(|_| tool.may_send());
             let input = input.or(step.then.checked.map(Input::Checked));
-            let given =
-                element.clone().zip(input).filter(|(_, it)| it.text().is_none_or(|text| !caller.has_secret(text)));
-            if let Some(((portrait, control), input)) = &given
-                && let Some(obstacle) = input.obstacle(portrait.label(), &control.state)
-            {
+            let given = element
+                .clone()
+                .zip(input)
+                .and_then(|((portrait, control), it)| Given::new(control, portrait, it, caller));
+            if let Some((given, obstacle)) = given.as_ref().and_then(|given| Some((given, given.obstacle()?))) {
                 // A list may still be loading its options.
-                if matches!(input, Input::Options(_)) && wait.goes_on(false).await? {
+                if matches!(given.input, Input::Options(_)) && wait.goes_on(false).await? {
                     continue;
                 }
                 return Err(Error::Refused(obstacle));
             }
-            let is_as_wanted = step.then.checked.is_some()
-                && element.as_ref().is_some_and(|(_, it)| it.state.checked == step.then.checked);
-            let page = self.stage(step).await?.page()?;
-            if let Some(page) = page.as_ref().filter(|_| is_press(step) || step.then.has_required_writes()) {
-                self.entered.forget_control(element.as_ref().map(|(_, control)| control).filter(|_| given.is_some()));
-                self.entered.check(page).await?;
-            }
+            // A dry run types the text of its last step, and does not submit it.
             let is_held_back =
                 self.is_rehearsed(number) && arguments.shift_remove("submit").is_none() && step.is_press();
-            if let Some((((portrait, control), input), page)) = given.clone().zip(page).filter(|_| !is_held_back) {
-                self.entered.add(&page, control, portrait, input);
-            }
-            if is_as_wanted || is_held_back {
+            self.check_fields(step, given.clone().filter(|_| !is_held_back)).await?;
+            let state = element.as_ref().and_then(|(_, control)| control.state.checked);
+            if is_held_back || state.is_some() && state == step.then.checked {
                 return Ok(None);
             }
             let before = self.scene_before(step, tool).await?;
@@ -303,9 +290,8 @@ impl<'a> Player<'a> {
             self.acting = self.acting.filter(|_| outcome.is_err());
             match outcome {
                 Ok(answer) => {
-                    return self
-                        .keep(step, answer)
-                        .map(|()| Some(Made { before, frame: element.map(|(_, it)| it.frame) }));
+                    self.findings.keep(answer, kind_of(step) == Some(StepKind::Reads), caller)?;
+                    return Ok(Some(Made { before, frame: element.map(|(_, control)| control.frame) }));
                 }
                 // A tool looks its element up before it does anything.
                 Err(Error::Browser(DriverError::UnknownRef(_))) if refinds < MAX_REFINDS => refinds += 1,
@@ -313,6 +299,17 @@ impl<'a> Player<'a> {
                 Err(error) => return Err(naming_field(error, given)),
             }
         }
+    }
+
+    /// Checks the fields before a step that may send them, and takes note of the input that the step is about to give.
+    async fn check_fields(&mut self, step: &Step, given: Option<Given>) -> Result<()> {
+        let Some(page) = self.stage(step).await?.page()? else { return Ok(()) };
+        given.iter().for_each(|given| self.entered.forget_control(&given.control));
+        if is_press(step) || step.then.has_required_writes() {
+            self.entered.check(&page).await?;
+        }
+        given.into_iter().for_each(|given| self.entered.add(&page, given));
+        Ok(())
     }
 
     async fn make(&mut self, step: &Step, tool: &'static Tool, arguments: Arguments) -> Result<Answer> {
@@ -334,7 +331,7 @@ impl<'a> Player<'a> {
         if !self.stage(step).await?.page()?.is_some_and(|page| Scene::outside(&page).asks_to_leave) {
             return Ok(());
         }
-        let caller = crate::caller::Caller { records_steps: false, ..self.browser.caller.clone() };
+        let caller = Caller { records_steps: false, ..self.browser.caller.clone() };
         let browser = BrowserFamily { caller: &caller, ..self.browser };
         let call = Call { is_step: true, ..browser.call(self.session, HANDLE_DIALOG)? };
         let arguments = Arguments::from_iter([("accept".into(), accept.into())]);
@@ -353,7 +350,7 @@ impl<'a> Player<'a> {
         for element in elements_in(&mut arguments) {
             let Ok(portrait) = serde_json::from_value::<Portrait>(element.clone()) else { continue };
             let found = self.stage(step).await?.find(&portrait, reads, None, caller).await?;
-            self.note_otherwise(number, found.otherwise);
+            self.findings.note_otherwise(number, &found.otherwise);
             // The call is recorded too, and has to keep its selector if that counts.
             *element =
                 portrait.selector.clone().filter(|_| portrait.by_position == Some(true)).unwrap_or(found.target).into();
@@ -405,33 +402,6 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    fn keep(&mut self, step: &Step, answer: Answer) -> Result<()> {
-        self.files.extend(answer.files);
-        if kind_of(step) != Some(StepKind::Reads) {
-            return Ok(());
-        }
-        let json = answer.value.unwrap_or_else(|| "null".into());
-        self.output_bytes += json.len();
-        if self.output_bytes > MAX_OUTPUT_BYTES {
-            let limit = MAX_OUTPUT_BYTES >> 20;
-            return Err(Error::Refused(format!(
-                "It read more than the {limit} MiB that a row's outputs may have in all."
-            )));
-        }
-        // Text that is nested too deeply, or is not well-formed Unicode, stays text.
-        let value = serde_json::from_str(&json).unwrap_or(Value::String(json));
-        self.outputs.push(self.browser.caller.redactor.redact_json(value));
-        Ok(())
-    }
-
-    fn note_otherwise(&mut self, number: usize, otherwise: Vec<String>) {
-        let note =
-            format!("Step {number} was found another way: {}. flow_save can keep it so.", otherwise.join(", and "));
-        if !otherwise.is_empty() && !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
-    }
-
     async fn hand_off(&mut self, step: &Step) -> Result<()> {
         let page = self.stage(step).await?.page()?.ok_or_else(|| Error::refused("No tab is open."))?;
         let tab = page.id().parse().map_err(|rule| Error::Refused(format!("{rule}")))?;
@@ -445,20 +415,6 @@ impl<'a> Player<'a> {
         let answer = asking.await.and_then(as_outcome)?;
         self.writes.accept_all();
         answer.standing.map_or(Ok(()), |_| Err(Error::Reported(answer.text(Title::Result).unwrap_or_default())))
-    }
-
-    /// A session that is closed would cut its downloads off.
-    async fn finish_downloads(&mut self) -> Result<()> {
-        let Some(stage) = &self.stage else { return Ok(()) };
-        let downloads = stage.native().downloads.clone();
-        let mut wait = Wait::new(self.browser.caller);
-        while let [name, ..] = &downloads.running()[..] {
-            if !wait.goes_on(true).await? {
-                return Err(Error::Refused(format!("The download of {name} has not ended.")));
-            }
-        }
-        self.files.extend(downloads.take_events().into_iter().filter_map(|(_, file)| file));
-        Ok(())
     }
 }
 
@@ -482,7 +438,8 @@ impl Steps for Player<'_> {
         if let Some(reason) = self.writes.unsettled().filter(|_| !self.plan.is_dry) {
             return Err(Error::Refused(reason));
         }
-        self.finish_downloads().await
+        let Some(stage) = &self.stage else { return Ok(()) };
+        self.findings.finish_downloads(stage, self.browser.caller).await
     }
 }
 
@@ -499,18 +456,10 @@ fn as_outcome(answer: Answer) -> Result<Answer> {
 }
 
 /// A tool's own error speaks of refs, and a person needs the field and the value.
-fn naming_field(error: Error, given: Option<((Portrait, Control), Input)>) -> Error {
-    let Some(((portrait, _), input)) = given.filter(|_| !error.is_crash()) else { return error };
-    let value = match input {
-        Input::Text(text) | Input::Appended(text) => text,
-        Input::Options(values) => values.join(", "),
-        Input::Checked(_) => return error,
-    };
-    let message = error.to_string();
+fn naming_field(error: Error, given: Option<Given>) -> Error {
+    let Some(refusal) = given.and_then(|given| given.refusal()).filter(|_| !error.is_crash()) else { return error };
     match error {
-        Error::Browser(_) | Error::Reported(_) | Error::Refused(_) if !message.starts_with("The field ") => {
-            Error::Refused(format!("The field {} did not take {}. {message}", quoted(portrait.label()), quoted(&value)))
-        }
+        Error::Browser(_) | Error::Reported(_) => Error::Refused(format!("{refusal} {error}")),
         other => other,
     }
 }

@@ -65,6 +65,11 @@ impl Evidence<'_> {
             Error::InputLost => "The tab was loaded anew, and lost what had been typed.".to_owned(),
             other => other.to_string(),
         });
+        if is_signed_out && wrote && self.writes.has_all_answers() {
+            sentences.push(
+                "Its writes had been answered as recorded, so look whether it took effect before you retry it.".into(),
+            );
+        }
         let unnamed = Vec::from_iter(dropped.iter().filter(|label| !sentences.iter().any(|it| it.contains(*label))));
         sentences.extend(unnamed.first().map(|label| format!("{label} was held for approval, and was not sent.")));
         sentences

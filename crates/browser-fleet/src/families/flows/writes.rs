@@ -188,6 +188,11 @@ impl RowWrites {
         self.own().iter().any(Request::has_left)
     }
 
+    /// True if each write that the row has owed so far was answered as recorded.
+    pub fn has_all_answers(&self) -> bool {
+        self.owed.is_empty()
+    }
+
     /// True if the log has a write of that call or a later one.
     pub fn has_any_since(&self, cause: CallNumber) -> bool {
         self.own().iter().any(|write| write.cause >= cause)
