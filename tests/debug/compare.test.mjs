@@ -93,7 +93,7 @@ test('as a step of a flow it checks each size', async () => {
   await agent.call('browser_navigate', { url: `${server.site.origin}/page` });
   await agent.call('browser_resize', { width: 1000, height: 600 });
   await agent.call('browser_compare', { baseline: 'looks/1000.png', update: true });
-  await agent.call('flow_save', { name: 'looks', parameters: { width: '1000' } });
+  await agent.call('flow_save', { name: 'looks', parameters: { width: { value: '1000', steps: [2, 3] } } });
   const run = async () => {
     const { content } = await agent.try('flow_run', { name: 'looks', rows: [{ width: '1000' }, { width: '400' }] });
     return JSON.parse(content[0].text).rows;
