@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { range } from '../lean/lib/lean.mjs';
 import { BROWSER } from '../upstream/lib/programs.mjs';
@@ -116,6 +117,24 @@ test('a table with a doubt in it runs no row', async () => {
   assert.match((await shop.run({ rowsFile: 'rows.csv', resultsFile: './rows.csv' })).refusal, /a file of their own/);
   assert.match((await shop.run({ rowsFile: '../rows.csv' })).refusal, /outside allowed roots/);
   assert.deepEqual(server.ledger, []);
+});
+
+test('in CI, a flow signs in on another origin with a secret, and the next run has that login', async () => {
+  const shop = await server.shop();
+  server.pages['/login'] = '<form method=post action=/session><input type=password name=word><button>Sign in</button></form>';
+  server.pages['/session'] = async (request, response) =>
+    response.writeHead(303, { 'set-cookie': `sid=${(await text(request)).slice(5)}`, location: '/form' }).end();
+  await shop.open('/login');
+  await shop.do('type', { target: 'input', text: 'recorded-77', submit: true });
+  await shop.agent.call('flow_save', { name: 'sign-in' });
+  await shop.recordOrder();
+  const logins = [];
+  server.answer = (_, { headers }) => void logins.push(`${headers.host} ${headers.cookie}`);
+  const flags = ['--headless', '--no-sandbox', '--executable-path', BROWSER, '--isolated', '--base-url', server.site.other];
+  flags.push('--secrets', server.write('secrets.env', 'SHOP_PASSWORD=tulip-4471'));
+  await server.world.cli('flow', 'run', 'sign-in', 'password=SHOP_PASSWORD', ...flags);
+  await server.world.cli('flow', 'run', 'f', '--rows', table(['Ash']), '--fresh', ...flags);
+  assert.deepEqual(logins, [`localhost:${server.site.port} sid=tulip-4471`]);
 });
 
 test('from a shell, results stay text in a spreadsheet and in a report', async () => {

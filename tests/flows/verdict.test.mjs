@@ -56,6 +56,13 @@ test('a page that saves after typing is waited for, longer than an action is', a
   assert.deepEqual([statuses(await shop.run(TWO)), ordered()], [['done', 'done'], ['Ash', 'Birch']]);
 });
 
+test('an empty cell for a field that saves each change needs no write', async () => {
+  const shop = await server.shop();
+  server.pages['/draft'] = 'ok';
+  await shop.record(`${FIELD}${button(post())}<script>c.oninput = () => ${post('c.value', '/draft')}</script>`);
+  assert.deepEqual([statuses(await shop.run(rowsOf(''))), ordered()], [['done'], ['']]);
+});
+
 test('each of several writes has to be sent and answered', async () => {
   const shop = await server.shop();
   const second = `if (c.value !== 'Elm') ${post("c.value + ' again'")}`;

@@ -144,6 +144,17 @@ impl Given {
         self.input.obstacle(self.portrait.label(), &self.control.state)
     }
 
+    /// True if the control, as it was when it was found, had the input already.
+    pub fn is_there(&self) -> bool {
+        let state = &self.control.state;
+        match &self.input {
+            Input::Text(text) => state.text.as_ref() == Some(text),
+            Input::Checked(is_checked) => state.checked == Some(*is_checked),
+            Input::Appended(text) => text.is_empty(),
+            Input::Concealed(_) | Input::Options(_) => false,
+        }
+    }
+
     /// The sentence for a tool's failure to give the input, which names the field and the value.
     pub fn refusal(&self) -> Option<String> {
         let value = match &self.input {

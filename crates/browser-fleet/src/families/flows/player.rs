@@ -280,8 +280,11 @@ impl<'a> Player<'a> {
             let is_held_back =
                 self.is_rehearsed(number) && arguments.shift_remove("submit").is_none() && step.is_press();
             self.check_fields(step, given.clone().filter(|_| !is_held_back)).await?;
-            let state = element.as_ref().and_then(|(_, control)| control.state.checked);
-            if is_held_back || state.is_some() && state == step.then.checked {
+            // A page that saves each change sends nothing for a text that is there already.
+            let saves_changes = step.then.has_required_writes() && !step.is_press();
+            let is_needless =
+                (saves_changes || step.then.checked.is_some()) && given.as_ref().is_some_and(Given::is_there);
+            if is_held_back || is_needless {
                 return Ok(None);
             }
             let before = self.scene_before(step, tool).await?;
