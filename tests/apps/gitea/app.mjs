@@ -39,7 +39,7 @@ export async function start({ folder, source, installed, origin, port, run, serv
   const database = sqliteAt(run, path.join(folder, 'gitea.sqlite3'));
   return {
     path: `/${USER}/shop/issues`,
-    enter: (user, url) => logIn(user, url, /link "New Issue"/),
+    enter: (user, url) => logIn(user, url, /menu "Profile and Settings/),
     reset: await database.checkpoint(),
     state: () => database.query(ISSUES),
     query: database.query,

@@ -16,15 +16,20 @@ export const SERVERS = {
 /** `--allowed-origins` would do too, but it intercepts every request, and that changes the timing and the cache. */
 const LOOPBACK_ONLY = ['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'];
 
+/** The flags for an isolated browser that can reach nothing but 127.0.0.1. */
+export function loopbackFlags(world) {
+  const config = path.join(world.root, 'config.json');
+  const browser = { launchOptions: { args: LOOPBACK_ONLY }, contextOptions: { locale: 'en-US', timezoneId: 'UTC' } };
+  fs.writeFileSync(config, JSON.stringify({ browser }));
+  return ['--isolated', '--config', config];
+}
+
 /** Runs `body` with an agent of the named server, in a world of its own, and under `policy` if there is one. */
 export function withAgent(server, flags, body, policy) {
   return withWorld(SERVERS[server], async world => {
-    const config = path.join(world.root, 'config.json');
-    const browser = { launchOptions: { args: LOOPBACK_ONLY }, contextOptions: { locale: 'en-US', timezoneId: 'UTC' } };
-    fs.writeFileSync(config, JSON.stringify({ browser }));
     const policyFile = path.join(world.root, 'policy.json');
     if (policy) fs.writeFileSync(policyFile, JSON.stringify(policy));
     const fence = policy ? ['--policy', policyFile] : [];
-    return body(await world.agent('--isolated', '--config', config, ...fence, ...flags));
+    return body(await world.agent(...loopbackFlags(world), ...fence, ...flags));
   });
 }

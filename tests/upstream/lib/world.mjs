@@ -79,9 +79,14 @@ class World {
   }
 
   /** Runs a subcommand, and returns what it prints. */
-  async cli(...words) {
+  cli(...words) {
+    return this.cliWithin(60_000, ...words);
+  }
+
+  /** Like `cli`, with a timeout of its own in milliseconds. */
+  async cliWithin(timeout, ...words) {
     const [command, ...args] = [...this.#server.command, ...words];
-    const options = { cwd: this.workspace, env: this.env, timeout: 60_000, maxBuffer: Infinity };
+    const options = { cwd: this.workspace, env: this.env, timeout, maxBuffer: Infinity };
     return (await promisify(execFile)(command, args, options)).stdout;
   }
 
