@@ -20,7 +20,7 @@ pub enum SecretCommand {
         /// Where it may be typed, such as https://shop.example or https://*.shop.example
         #[arg(long = "origin", value_name = "ORIGIN", required = true, num_args = 1.., action = clap::ArgAction::Append)]
         origins: Vec<OriginPattern>,
-        /// The value is a base32 key, of which the current code is typed
+        /// The value is a base32 key, of which the current code is typed. An otpauth:// link implies this
         #[arg(long)]
         totp: bool,
     },
@@ -34,9 +34,9 @@ pub fn run(home: &Home, command: &SecretCommand) -> Result<()> {
     let vault = options::vault(home)?;
     match command {
         SecretCommand::Set { name, origins, totp } => {
-            let terms = SecretTerms { name: name.clone(), origins: origins.clone(), totp: *totp };
-            vault.set_secret(terms.clone(), &read_value(name).context("cannot read the value")?)?;
-            say(format_args!("Stored {name}, for {}.", terms.origin_list()));
+            let terms = SecretTerms::new(name.clone(), origins.clone(), *totp);
+            let terms = vault.set_secret(terms, &read_value(name).context("cannot read the value")?)?;
+            say(format_args!("Stored {name}, for {}.", describe(terms)));
         }
         SecretCommand::List => {
             let secrets = vault.list_secrets();
@@ -44,8 +44,6 @@ pub fn run(home: &Home, command: &SecretCommand) -> Result<()> {
                 say("There are no secrets.");
             }
             for (name, terms) in secrets {
-                let describe =
-                    |terms: SecretTerms| terms.origin_list() + if terms.totp { ", as a one-time code" } else { "" };
                 say(format_args!("{name}  {}", terms.map_or_else(|error| format!("unusable: {error}"), describe)));
             }
         }
@@ -55,6 +53,10 @@ pub fn run(home: &Home, command: &SecretCommand) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn describe(terms: SecretTerms) -> String {
+    terms.origin_list() + if terms.totp { ", as a one-time code" } else { "" }
 }
 
 /// Without the line break that a shell or an editor ends it with.

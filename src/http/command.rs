@@ -1,6 +1,6 @@
 //! `token`: creates, lists and revokes the tokens of HTTP callers.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
@@ -45,6 +45,9 @@ pub struct Create {
     /// Let it use the machine's profiles and your own browser, and not only its project's profiles
     #[arg(long)]
     allow_all_profiles: bool,
+    /// Let it type this stored secret. Repeat the flag for more [default: none]
+    #[arg(long = "secret", value_name = "NAME", value_delimiter = ',')]
+    secrets: Vec<String>,
 }
 
 impl TokenCommand {
@@ -84,9 +87,26 @@ impl Create {
             role: own.role.unwrap_or_default(),
             workspace,
             grants,
+            secrets: self.stored_secrets(home)?,
             policy: options::policy(matches, &std::env::current_dir()?)?.map(|(policy, _)| policy),
             created_at: Timestamp::now(),
         })
+    }
+
+    /// The names given with `--secret`. Each must be stored, or a mistyped name would show only when a login fails.
+    fn stored_secrets(&self, home: &Home) -> Result<Vec<String>> {
+        let wanted = BTreeSet::from_iter(self.secrets.iter().map(|name| name.trim()));
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let stored = options::vault(home)?.list_secrets();
+        for name in &wanted {
+            ensure!(
+                stored.iter().any(|(known, _)| known == name),
+                "--secret: there is no stored secret {name:?}. `forge-mcp secret list` shows the names"
+            );
+        }
+        Ok(wanted.into_iter().map(str::to_owned).collect())
     }
 }
 
@@ -110,7 +130,7 @@ fn list(store: &TokenStore, as_json: bool) -> Result<()> {
     Ok(())
 }
 
-fn describe(Terms { project, slot, role, workspace, grants, policy, created_at }: Terms) -> String {
+fn describe(Terms { project, slot, role, workspace, grants, secrets, policy, created_at }: Terms) -> String {
     let grants = [
         (grants.run_code, ", may run code"),
         (grants.name_executable, ", may name an executable"),
@@ -118,8 +138,9 @@ fn describe(Terms { project, slot, role, workspace, grants, policy, created_at }
         (grants.all_profiles, ", may use all profiles"),
     ];
     let grants: String = grants.iter().filter(|(given, _)| *given).map(|(_, words)| *words).collect();
+    let secrets = if secrets.is_empty() { String::new() } else { format!(", may type {}", secrets.join(" ")) };
     let policy = policy.map(|policy| format!(", under the policy {}", json!(policy))).unwrap_or_default();
-    format!("{created_at:.0}  {slot}, {role} of {project}, in {}{grants}{policy}", workspace.display())
+    format!("{created_at:.0}  {slot}, {role} of {project}, in {}{grants}{secrets}{policy}", workspace.display())
 }
 
 fn revoke(store: &TokenStore, wanted: &str, project: Option<&str>) -> Result<()> {

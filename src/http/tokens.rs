@@ -14,10 +14,9 @@ use subtle::ConstantTimeEq;
 
 use crate::home::Home;
 
-/// A token with a policy has the second format, so that an earlier release refuses it and does not let it in unfenced.
-fn format_version(has_policy: bool) -> u64 {
-    1 + u64::from(has_policy)
-}
+/// Format 2 added the policy, and format 3 the stored secrets. An earlier release refuses a newer token, which it would
+/// otherwise let in with more than the token was given.
+const FORMAT_VERSION: u64 = 3;
 
 /// A token is `forge_<id>_<secret>`.
 const PREFIX: &str = "forge_";
@@ -32,6 +31,9 @@ pub struct Terms {
     pub role: Role,
     pub workspace: PathBuf,
     pub grants: Grants,
+    /// The stored secrets that its holder may type and list. A token of format 1 or 2 has none.
+    #[serde(default)]
+    pub secrets: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy: Option<Policy>,
     pub created_at: Timestamp,
@@ -67,8 +69,7 @@ impl TokenStore {
     pub fn create(&self, terms: Terms) -> Result<String> {
         let id = &random_id()[..ID_LENGTH];
         let token = format!("{PREFIX}{id}_{}", random_id());
-        let version = format_version(terms.policy.is_some());
-        let stored = serde_json::to_vec_pretty(&Stored { version, sha256: hash(&token), terms })?;
+        let stored = serde_json::to_vec_pretty(&Stored { version: FORMAT_VERSION, sha256: hash(&token), terms })?;
         write_private(&self.file(id), &stored)?;
         Ok(token)
     }
@@ -98,8 +99,9 @@ impl TokenStore {
         let read = || {
             let stored: Value = serde_json::from_slice(&fs::read(self.file(id))?)?;
             let version = &stored["version"];
-            let known = format_version(stored["policy"].is_object());
-            ensure!(*version == json!(known), "its format is {version}, and this forge-mcp reads {known}");
+            let is_known = version.as_u64().is_some_and(|version| (1..=FORMAT_VERSION).contains(&version));
+            ensure!(is_known, "its format is {version}, and this forge-mcp reads 1 to {FORMAT_VERSION}");
+            ensure!(*version != 2 || stored["policy"].is_object(), "its format is 2, but its policy is missing");
             Ok(serde_json::from_value(stored)?)
         };
         read().with_context(|| self.file(id).display().to_string())
@@ -127,6 +129,7 @@ impl Tokens for TokenStore {
         };
         let mut slot = SessionSlot::named(terms.project, terms.slot, terms.role);
         slot.grants = terms.grants;
+        slot.secrets = terms.secrets;
         slot.remote = true;
         slot.policy = terms.policy.map(|policy| Box::new(json!(policy)));
         let is_right = bool::from(hash(token).as_bytes().ct_eq(sha256.as_bytes()));

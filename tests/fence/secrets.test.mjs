@@ -1,6 +1,8 @@
 // Stored secrets, and encrypted state.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 import { inYard, page } from './lib/yard.mjs';
@@ -88,6 +90,107 @@ test(
       ['1890', ['A', '--totp', '--origin', site.origin], /base32/],
     ])
       assert.throws(() => store(value, ...words), cause);
+  }),
+);
+
+test(
+  'a token reaches only the secrets that it was created with',
+  inYard(async ({ world, site, open, configure, store }) => {
+    configure();
+    store('tulip-field-77', 'WORD', '--origin', site.origin);
+    store('owners-password', 'PASSWORD', '--origin', site.origin);
+    await assert.rejects(world.cli('token', 'create', '--secret', 'word'), /no stored secret "word"/);
+    const token = (await world.cli('token', 'create', '--secret', 'WORD')).trim();
+    assert.match(await world.cli('token', 'list'), /may type WORD\n/);
+    const families = ['--isolated', '--families', 'sessions,actions'];
+    const holder = await world.httpAgent(await world.listen(...families), token);
+    assert.equal((await holder.call('browser_secrets')).raw, `### Result\n- WORD: on ${site.origin}`);
+    await open(holder);
+    await type(holder, 'WORD');
+    assert.equal(await typed(holder), 'tulip-field-77');
+    for (const text of ['PASSWORD', 'PASWORD']) {
+      assert.doesNotMatch((await type(holder, text)).raw, /### Notes/);
+      assert.equal(await typed(holder), text);
+    }
+
+    const owner = await world.agent(...families);
+    const inShop = { sessionId: 'shop' };
+    await owner.call('create_session', { name: 'shop', profileMode: 'isolated' });
+    await open(owner, '/', inShop);
+    await type(owner, 'PASSWORD', inShop);
+    await owner.evaluate('() => (localStorage.kept = field.value).length', inShop);
+    await owner.call('fork_session', { sourceSessionId: 'shop', name: 'fork', profileMode: 'isolated' });
+    // Hiding a guess would confirm it.
+    assert.equal(await holder.evaluate('() => "owners-pa…"'), 'owners-pa…');
+    for (const sessionId of ['shop', 'fork'])
+      assert.equal(await holder.evaluate('() => localStorage.kept', { sessionId }), '<secret>PASSWORD</secret>');
+  }),
+);
+
+test(
+  'a secret that was typed stays hidden after it is replaced or removed',
+  inYard(async ({ world, site, open, configure, store }) => {
+    configure();
+    for (const flags of [[], ['--lean']]) {
+      const value = `tulip-field-7${flags.length}`;
+      store(value, 'WORD', '--origin', site.origin);
+      const agent = await world.agent('--isolated', ...flags);
+      await open(agent);
+      await type(agent, 'WORD');
+      for (const change of [
+        () => store('other', 'WORD', '--origin', site.origin),
+        () => world.cli('secret', 'remove', 'WORD'),
+      ]) {
+        await change();
+        const { raw } = await agent.call('browser_snapshot');
+        assert.match(raw, /<secret>WORD<\/secret>/);
+        assert.doesNotMatch(raw, /tulip/);
+      }
+      assert.equal(await typed(agent), value);
+    }
+  }),
+);
+
+test(
+  'an otpauth link is stored as a one-time code, with or without --totp',
+  inYard(async ({ world, site, open, configure, store }) => {
+    configure();
+    const link = 'otpauth://totp/Shop:ada?secret=GEZDGNBVGY3TQOJQ&digits=7&period=60&algorithm=SHA256\n';
+    assert.match(String(store(link, 'CODE', '--origin', site.origin)), /as a one-time code/);
+    const agent = await world.agent('--isolated');
+    await open(agent);
+    await type(agent, 'CODE');
+    assert.match(await typed(agent), /^\d{7}$/);
+    assert.equal(await agent.evaluate('() => field.value'), '<secret>CODE</secret>');
+  }),
+);
+
+test(
+  'a keyring that does not answer holds up only the call that types a secret',
+  inYard(async ({ world, site, open, configure, store }) => {
+    configure();
+    store('tulip-field-77', 'WORD', '--origin', site.origin);
+    fs.writeFileSync(path.join(world.env.FORGE_HOME, 'config.toml'), '');
+    const requests = [];
+    // The daemon connects first, and gets no answer. Chromium would wait too, so it is turned away.
+    const bus = net.createServer(socket => (requests.length ? socket.destroy() : requests.push(socket)));
+    bus.listen(path.join(world.root, 'bus'));
+    await once(bus, 'listening');
+    world.env.DBUS_SESSION_BUS_ADDRESS = `unix:path=${bus.address()}`;
+    try {
+      const [typist, other] = [await world.agent('--isolated'), await world.agent('--isolated')];
+      assert.match((await typist.call('browser_secrets')).raw, /WORD: it cannot be read just now/);
+      await open(typist);
+      const typing = type(typist, 'WORD');
+      const working = open(other).then(() => other.evaluate('() => "not held up"'));
+      assert.equal(await Promise.race([typing, working]), 'not held up');
+      requests[0].destroy();
+      assert.match((await typing).raw, /WORD cannot be read.*keyring cannot be used/);
+      assert.equal(await typed(typist), '');
+    } finally {
+      bus.close();
+      requests.forEach(socket => socket.destroy());
+    }
   }),
 );
 

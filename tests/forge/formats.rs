@@ -47,5 +47,22 @@ fn a_home_of_format_2_opens_whole() {
     let elsewhere = json!({ "url": site.other("/"), "sessionId": "ada" });
     holder.attempt("browser_navigate", elsewhere).assert_has("The policy does not allow");
     holder.attempt("browser_evaluate", json!({ "function": "() => 1" })).assert_has("policy");
-    holder.call("browser_secrets", json!({})).assert_has("WORD");
+    holder.call("browser_secrets", json!({})).assert_has("There are no secrets");
+    server.session(None).call("browser_secrets", json!({})).assert_has("WORD: on http://127.0.0.1");
+}
+
+/// Its token names one of two secrets. That secret is of format 2: a one-time code of eight digits.
+#[test]
+fn a_home_of_format_3_opens_whole() {
+    let world = World::new();
+    let site = Site::new();
+    restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes/3"), &world.home, &world, &site);
+    let server = Server::new(&world, &["--isolated"]);
+    let holder = server.session(Some(&format!("forge_000000000001_{}", "0".repeat(32))));
+    let listed = holder.call("browser_secrets", json!({}));
+    assert_eq!(listed.section("Result"), "- CODE: a one-time code, on http://127.0.0.1:*");
+    holder.open(&site.url("/titled?a"));
+    holder.call("browser_evaluate", json!({ "function": "() => { document.body.innerHTML = '<input id=field>' }" }));
+    holder.call("browser_type", json!({ "target": "input", "text": "CODE" }));
+    assert_eq!(holder.call("browser_evaluate", json!({ "function": "() => field.value.length" })).json(), 8);
 }

@@ -8,7 +8,7 @@ use futures_util::future::join_all;
 use crate::{
     Error, Settings,
     answer::Answer,
-    caller::Caller,
+    caller::{Caller, TypedSecrets},
     config::EngineName,
     dashboard::Dashboard,
     desks::Place,
@@ -34,6 +34,7 @@ pub struct Fleet {
     refusals: Arc<History>,
     dashboard: Arc<Dashboard>,
     vault: Vault,
+    typed_secrets: TypedSecrets,
 }
 
 impl Fleet {
@@ -49,7 +50,7 @@ impl Fleet {
         let refusals = Arc::<History>::default();
         let dashboard = Dashboard::new(hosts.clone(), sessions.clone(), refusals.clone(), &links);
         tokio::spawn(housekeeping::run(Arc::downgrade(&sessions), Arc::downgrade(&hosts)));
-        Self { sessions, hosts, links, refusals, dashboard, vault }
+        Self { sessions, hosts, links, refusals, dashboard, vault, typed_secrets: TypedSecrets::default() }
     }
 
     /// Carries out one call. Dropping the future cancels it.
@@ -63,7 +64,7 @@ impl Fleet {
         let fleet = self.clone();
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
         let running = tokio::spawn(async move {
-            caller.use_vault(&fleet.vault).await;
+            caller.use_vault(&fleet.vault, &fleet.typed_secrets).await;
             match Box::pin(fleet.dispatch(call, &caller)).await {
                 Ok(answer) => answer,
                 Err(error) => Answer::error(error.for_agent()).finish(&caller).await,

@@ -42,5 +42,5 @@ pub use hosts::{HostStatus, context_options, executable, launch_options, relay::
 pub use session::{SessionStatus, Status};
 pub use status::FleetStatus;
 pub use store::{Kind, read_storage_state};
-pub use vault::{SecretTerms, Vault};
+pub use vault::{SecretTerms, TotpParameters, Vault};
 pub use view::VIEW_CHARS;

@@ -56,11 +56,15 @@ pub struct Grants {
     /// Use the machine's profiles and attached browsers, and not only its project's profiles and states.
     #[serde(default)]
     pub all_profiles: bool,
+    /// Type and list every stored secret, and not only those in [`SessionSlot::secrets`].
+    #[serde(default)]
+    pub all_secrets: bool,
 }
 
 impl Grants {
     /// The grants of a caller that runs as the user.
-    pub const ALL: Self = Self { run_code: true, name_executable: true, outside_files: true, all_profiles: true };
+    pub const ALL: Self =
+        Self { run_code: true, name_executable: true, outside_files: true, all_profiles: true, all_secrets: true };
 }
 
 /// The identity of a caller. It comes from flags or a token, never from tool arguments.
@@ -77,6 +81,9 @@ pub struct SessionSlot {
     pub generated: bool,
     /// What the caller may do to the machine.
     pub grants: Grants,
+    /// The names of the stored secrets that the caller may use without [`Grants::all_secrets`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
     /// Whether the caller cannot read the server's files, and so needs answers that stand alone.
     pub remote: bool,
     /// The policy of its token, as JSON. It is internal to forge-mcp.
@@ -89,12 +96,26 @@ impl SessionSlot {
     /// A slot that a later process can rejoin by its name.
     pub fn named(project: impl Into<String>, name: impl Into<String>, role: Role) -> Self {
         let project = project.into();
-        Self { project, name: name.into(), role, generated: false, grants: Grants::ALL, remote: false, policy: None }
+        Self {
+            project,
+            name: name.into(),
+            role,
+            generated: false,
+            grants: Grants::ALL,
+            secrets: Vec::new(),
+            remote: false,
+            policy: None,
+        }
     }
 
     /// A slot with a fresh name.
     pub fn generated(project: impl Into<String>, role: Role) -> Self {
         Self { generated: true, ..Self::named(project, format!("agent-{}", &random_id()[..10]), role) }
+    }
+
+    /// Whether the caller may type and list the stored secret with this name.
+    pub fn may_use_secret(&self, name: &str) -> bool {
+        self.grants.all_secrets || self.secrets.iter().any(|granted| granted == name)
     }
 
     /// The refusal for a worker that asked to do `what`, or `None` for a lead.

@@ -15,7 +15,7 @@ use tokio::{
 };
 
 /// Raised when a message after the greeting changes within one version of the program.
-const REVISION: u32 = 4;
+const REVISION: u32 = 5;
 const MAX_MESSAGE_BYTES: usize = 512 << 20;
 
 /// Two processes talk only if this is the same for both.

@@ -8,6 +8,7 @@ mod ledger;
 pub(crate) mod reach;
 mod redactor;
 mod secret;
+mod typed;
 mod url_params;
 
 use std::{
@@ -25,6 +26,7 @@ pub(crate) use self::{
     credentials::{names_credential, names_secret},
     files::{Files, is_stamped},
     redactor::{Redactor, Syntax, rewrite_text},
+    typed::TypedSecrets,
 };
 use crate::{
     Error, Settings,
@@ -45,7 +47,9 @@ pub(crate) struct Caller {
     /// Those of its server and its token.
     pub policies: Policies,
     pub vault: Vault,
-    pub stored_secrets: Arc<[StoredSecret]>,
+    /// The stored secrets that this caller may use.
+    pub stored_secrets: Arc<[Arc<StoredSecret>]>,
+    pub typed_secrets: TypedSecrets,
     pub progress: Progress,
     /// Fires when nobody waits for the answer any more.
     pub cancelled: CancellationToken,
@@ -70,6 +74,7 @@ impl Caller {
             policies,
             vault: Vault::default(),
             stored_secrets: Arc::default(),
+            typed_secrets: TypedSecrets::default(),
             progress,
             cancelled: CancellationToken::new(),
             records_steps: false,
@@ -77,28 +82,29 @@ impl Caller {
         }
     }
 
-    /// Lets it type the vault's secrets, and hides them from it.
-    pub async fn use_vault(&mut self, vault: &Vault) {
+    /// Lets the caller type the stored secrets that its slot may use, and hides their values from it.
+    pub async fn use_vault(&mut self, vault: &Vault, typed: &TypedSecrets) {
         vault.follow(&self.settings.vault);
         self.vault = vault.clone();
-        self.stored_secrets = vault.secrets().await;
-        if !self.stored_secrets.is_empty() {
-            self.redactor = Arc::new(Redactor::new(self.config()).with(&self.stored_secrets));
-        }
+        self.typed_secrets = typed.clone();
+        let stored = vault.secrets().await;
+        self.stored_secrets = stored.iter().filter(|it| self.slot.may_use_secret(&it.terms.name)).cloned().collect();
+        let typed = typed::TypedFilter::new(typed.clone(), self.slot.clone());
+        self.redactor = Arc::new(Redactor::new(self.config()).with(&self.stored_secrets, typed));
     }
 
-    pub fn stored_secrets(&self) -> &[StoredSecret] {
+    pub fn stored_secrets(&self) -> &[Arc<StoredSecret>] {
         &self.stored_secrets
     }
 
     /// A stored secret comes before one of `--secrets` with its name, which could be typed anywhere.
-    pub fn stored_secret(&self, name: &str) -> Option<&StoredSecret> {
+    pub fn stored_secret(&self, name: &str) -> Option<&Arc<StoredSecret>> {
         self.stored_secrets.iter().find(|secret| secret.terms.name == name)
     }
 
     /// The value of each secret that has a fixed one, by name.
     pub fn secret_values(&self) -> BTreeMap<String, String> {
-        let stored = self.stored_secrets.iter().filter_map(|it| Some((it.terms.name.clone(), it.value.clone().ok()?)));
+        let stored = self.stored_secrets.iter().filter_map(|it| Some((it.terms.name.clone(), it.value()?.to_owned())));
         self.config().secrets.clone().into_iter().chain(stored).collect()
     }
 

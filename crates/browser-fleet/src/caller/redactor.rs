@@ -1,11 +1,17 @@
 //! Replaces secrets with their names, and leaves the refs, ids and other structure of answers as they are.
 
-use std::{cmp::Reverse, fs, io, ops::Range, path::Path, sync::LazyLock};
+use std::{
+    cmp::Reverse,
+    fs, io,
+    ops::Range,
+    path::Path,
+    sync::{Arc, LazyLock},
+};
 
 use fancy_regex::Regex;
 use serde_json::Value;
 
-use super::{files::STAMPED_NAME, secret::Secret, url_params};
+use super::{files::STAMPED_NAME, secret::Secret, typed::TypedFilter, url_params};
 use crate::{Error, config::Config, error::Result, fs::files_in, vault::StoredSecret};
 
 /// A longer match is no coincidence, and is hidden wherever it stands.
@@ -44,36 +50,49 @@ fn expression(source: &str) -> Regex {
 /// One caller's secrets and hidden URL parameters.
 #[derive(Clone, Debug)]
 pub(crate) struct Redactor {
-    secrets: Vec<Secret>,
+    secrets: Vec<Arc<Secret>>,
+    typed: Option<Arc<TypedFilter>>,
     url_params: Vec<String>,
 }
 
 impl Redactor {
     pub fn new(config: &Config) -> Self {
         let secrets = config.secrets.iter().filter(|(_, value)| !value.is_empty());
-        let secrets = secrets.map(|(name, value)| Secret::new(name, value)).collect();
-        Self { secrets, url_params: config.redact_url_params.clone() }
+        let secrets = secrets.map(|(name, value)| Arc::new(Secret::new(name, value))).collect();
+        Self { secrets, typed: None, url_params: config.redact_url_params.clone() }
     }
 
-    pub fn with(mut self, stored: &[StoredSecret]) -> Self {
+    pub(super) fn with(mut self, stored: &[Arc<StoredSecret>], typed: TypedFilter) -> Self {
         for secret in stored {
-            let values = secret.value.iter().cloned().chain(secret.codes());
-            self.secrets.extend(values.map(|value| Secret::new(&secret.terms.name, &value)));
+            let values = secret.value().map(str::to_owned).into_iter().chain(secret.codes());
+            self.secrets.extend(values.map(|value| Arc::new(Secret::new(&secret.terms.name, &value))));
         }
-        self
+        Self { typed: Some(Arc::new(typed)), ..self }
+    }
+
+    /// From now on it also hides the stored secrets that anybody has typed in this session.
+    pub fn cover_session(&self, id: &str) {
+        self.typed.iter().for_each(|typed| typed.add_session(id));
+    }
+
+    /// The typed values that are not among its own secrets.
+    fn typed_secrets(&self) -> Vec<Arc<Secret>> {
+        let mut typed = self.typed.as_deref().map(TypedFilter::secrets).unwrap_or_default();
+        typed.retain(|typed| self.secrets.iter().all(|own| own.value != typed.value));
+        typed
     }
 
     /// A redactor that also hides these values, each under its name.
     pub fn also_hiding<'a>(&self, values: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let mut wider = self.clone();
         let values = values.filter(|(_, value)| !value.trim().is_empty());
-        wider.secrets.extend(values.map(|(name, value)| Secret::new(name, value)));
+        wider.secrets.extend(values.map(|(name, value)| Arc::new(Secret::new(name, value))));
         wider
     }
 
     /// Whether it has anything to look for.
     pub fn is_active(&self) -> bool {
-        !self.secrets.is_empty() || !self.url_params.is_empty()
+        !self.secrets.is_empty() || !self.url_params.is_empty() || !self.typed_secrets().is_empty()
     }
 
     /// Replaces each secret with its name, and hides the values of the URL parameters. Doing so twice changes nothing.
@@ -83,7 +102,8 @@ impl Redactor {
 
     fn hide_secrets(&self, text: String, syntax: Syntax) -> String {
         let mut found = Vec::new();
-        for secret in &self.secrets {
+        let typed = self.typed_secrets();
+        for secret in self.secrets.iter().chain(&typed) {
             found.extend(secret.find(&text).into_iter().map(|place| (place, secret)));
         }
         if found.iter().any(|(place, _)| place.len() <= LONGEST_COINCIDENCE) {
@@ -107,8 +127,10 @@ impl Redactor {
     }
 
     /// The names of the secrets that `text` shows.
-    pub fn names_in(&self, text: &str) -> Vec<&str> {
-        self.secrets.iter().filter(|secret| !secret.find(text).is_empty()).map(|secret| secret.name.as_str()).collect()
+    pub fn names_in(&self, text: &str) -> Vec<String> {
+        let typed = self.typed_secrets();
+        let shown = self.secrets.iter().chain(&typed).filter(|secret| !secret.find(text).is_empty());
+        shown.map(|secret| secret.name.clone()).collect()
     }
 
     /// Undoes the redaction of `@playwright/mcp`, which replaces each exact value wherever it stands, refs included.

@@ -28,7 +28,7 @@ enum Unit {
     Invisible(char),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) struct Secret {
     pub name: String,
     pub value: String,

@@ -45,6 +45,7 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -
             });
             let mut rows = Vec::new();
             for session in listed {
+                caller.redactor.cover_session(&session.id);
                 rows.push(row(&session).await);
             }
             rows.into()
@@ -147,11 +148,14 @@ async fn create(
     note.take_if(|_| !record.policies.is_empty());
     record.state_file = Some(sessions.registry.state_file(&record, caller));
 
-    let seed = match source {
-        Some(source) => Some(seed_from(sessions.whole_state(&source, caller).await?, is_fork)),
+    let seed = match &source {
+        Some(source) => Some(seed_from(sessions.whole_state(source, caller).await?, is_fork)),
         None => None,
     };
     let session = sessions.register(record, seed).await?;
+    if let Some(source) = source {
+        caller.typed_secrets.copy(&source.id, &session.id);
+    }
     let mut result = json!({ "sessionId": session.id });
     extend(&mut result, json!(session.status()));
     if let Some(note) = note {

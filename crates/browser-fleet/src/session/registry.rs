@@ -215,6 +215,7 @@ impl Registry {
     pub fn resolve(&self, route: &SessionRoute, caller: &Caller) -> Result<Arc<Session>> {
         let session = self.look_up(route, caller)?;
         session.record().check_reach(caller)?;
+        caller.redactor.cover_session(&session.id);
         Ok(session)
     }
 

@@ -76,6 +76,7 @@ impl Sessions {
 
     /// Waits for the caller's turn in the session's queue.
     pub async fn take_turn<'a>(&'a self, session: &'a Session, caller: &Caller) -> Result<Turn<'a>> {
+        caller.redactor.cover_session(&session.id);
         session.queue.take_turn(caller, &session.attendance, &self.desks.changed).await
     }
 

@@ -35,7 +35,7 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
     let submit = arguments.submit == Some(true);
     let slowly = arguments.slowly == Some(true);
     let limit = cx.timeouts().action();
-    let entry = Entry::of(&arguments.text, cx.session, cx.caller)?;
+    let entry = Entry::of(&arguments.text, cx.session, cx.caller).await?;
     let shown = entry.shown();
     if slowly {
         cx.code(format!(
@@ -97,7 +97,7 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
         page.announce(&format!("Fill {}", target.locator), browser_driver::Spot::Element(&target), limit).await;
         let filling = match r#type {
             Control::Textbox | Control::Slider => {
-                let entry = Entry::of(value, cx.session, cx.caller)?;
+                let entry = Entry::of(value, cx.session, cx.caller).await?;
                 cx.step(Step::Fill(&target.code, entry.shown()));
                 let page = &page;
                 let target = &target;

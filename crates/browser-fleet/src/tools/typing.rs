@@ -30,10 +30,10 @@ pub(crate) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn of(given: &'a str, session: &'a Session, caller: &'a Caller) -> Result<Self> {
+    pub async fn of(given: &'a str, session: &'a Session, caller: &'a Caller) -> Result<Self> {
         let stored = caller.stored_secret(given);
         let value = match (stored, caller.config().secrets.get(given).filter(|value| !value.is_empty())) {
-            (Some(secret), _) => secret.text()?,
+            (Some(secret), _) => caller.vault.text_of(secret).await?,
             (None, Some(value)) => {
                 session.audit(caller, Event::Secret { name: given, origin: None, typed: true });
                 value.clone()
@@ -85,6 +85,9 @@ impl<'a> Entry<'a> {
     fn admit(&self, terms: &SecretTerms, origin: &str) -> browser_driver::Result<()> {
         let typed = terms.allows(origin);
         self.session.audit(self.caller, Event::Secret { name: &terms.name, origin: Some(origin), typed });
+        if typed {
+            self.caller.typed_secrets.add(&terms.name, &self.value, terms.lifetime(), &self.session.id);
+        }
         let refusal = || {
             format!(
                 "The secret {} was not typed: this field's origin is {origin}, and its own are {}.",
@@ -132,7 +135,7 @@ pub(crate) fn refuse_stored_secrets<'t>(mut typed: impl Iterator<Item = &'t str>
 pub(super) async fn list(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     let caller = cx.caller;
     let describe = |name| match caller.stored_secret(name) {
-        Some(secret) if secret.value.is_err() => format!("- {name}: it cannot be read just now"),
+        Some(secret) if secret.value().is_none() => format!("- {name}: it cannot be read just now"),
         Some(secret) => format!(
             "- {name}: {}on {}",
             if secret.terms.totp { "a one-time code, " } else { "" },

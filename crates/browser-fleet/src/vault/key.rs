@@ -26,7 +26,7 @@ const NONCE_BYTES: usize = 24;
 pub(super) struct Key([u8; 32]);
 
 /// Bytes under XChaCha20-Poly1305.
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Sealed {
     key_id: String,
@@ -48,6 +48,10 @@ pub(super) struct Keeper<'a> {
 }
 
 impl Key {
+    pub fn generate() -> Self {
+        Self(XChaCha20Poly1305::generate_key(OsRng).into())
+    }
+
     fn id(&self) -> String {
         hex::encode(&Sha256::digest(self.0)[..8])
     }
@@ -159,7 +163,7 @@ impl<'a> Keeper<'a> {
     }
 
     fn make(&self) -> Result<Key> {
-        let key = Key(XChaCha20Poly1305::generate_key(OsRng).into());
+        let key = Key::generate();
         let text = hex::encode(key.0);
         match self.file {
             Some(file) => write_private(file, format!("{text}\n").as_bytes())?,

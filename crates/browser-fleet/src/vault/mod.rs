@@ -1,46 +1,57 @@
-//! What is kept encrypted: stored secrets, and state files where that is asked for. All but [`Vault::secrets`] blocks.
+//! What is kept encrypted: stored secrets, and state files where that is asked for. What is not `async` here blocks.
 
+mod cache;
 mod key;
+mod keyring;
 mod secrets;
+mod totp;
 
-use std::{
-    path::Path,
-    sync::Arc,
-    time::{Duration, Instant, SystemTime},
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
-use self::key::{Keeper, Key};
-pub use self::secrets::SecretTerms;
-pub(crate) use self::{key::Sealed, secrets::StoredSecret};
+use self::{
+    cache::Cache,
+    key::{Keeper, Key},
+    keyring::KeyringClient,
+};
+pub(crate) use self::{cache::StoredSecret, key::Sealed};
+pub use self::{secrets::SecretTerms, totp::TotpParameters};
 use crate::{Error, config::VaultSettings, error::Result};
 
-/// A keyring that has refused may ask its person each time, so it is left alone for a while.
-const KEYRING_REST: Duration = Duration::from_secs(30);
-/// Calls go on without their secrets if the keyring takes longer.
-const KEYRING_LIMIT: Duration = Duration::from_secs(20);
+/// How long a call that needs the key waits for the keyring.
+const KEYRING_TIMEOUT: Duration = Duration::from_secs(20);
+/// The same for a command, whose user may be typing the keyring's password.
+const KEYRING_TIMEOUT_AT_SHELL: Duration = Duration::from_secs(600);
 
 /// A cheap handle to the key and the secrets of a home.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Vault(Arc<Shared>);
 
-#[derive(Default)]
 struct Shared {
     settings: Mutex<VaultSettings>,
-    /// The keyring's key, once it has given it. A file is read each time.
-    key: Mutex<Option<Key>>,
-    refusal: Mutex<Option<(Instant, String)>>,
-    /// The secrets, and when their folder had last changed then. Calls pass this lock in order.
-    secrets: tokio::sync::Mutex<(Option<SystemTime>, Arc<[StoredSecret]>)>,
+    keyring: Arc<KeyringClient>,
+    /// Calls pass this lock in order, and so reach their session's queue in order.
+    cache: tokio::sync::Mutex<Cache>,
+}
+
+impl Default for Vault {
+    fn default() -> Self {
+        Self::with_timeout(KEYRING_TIMEOUT)
+    }
 }
 
 impl Vault {
-    /// Nothing is read yet.
+    /// A vault for a command. Nothing is read yet.
     pub fn new(settings: &VaultSettings) -> Self {
-        let vault = Self::default();
+        let vault = Self::with_timeout(KEYRING_TIMEOUT_AT_SHELL);
         vault.follow(settings);
         vault
+    }
+
+    fn with_timeout(timeout: Duration) -> Self {
+        let keyring = KeyringClient::new(timeout);
+        Self(Arc::new(Shared { settings: Mutex::default(), keyring, cache: Default::default() }))
     }
 
     /// Takes on a caller's settings. One that has read `config.toml` before it was changed turns nothing off.
@@ -62,20 +73,13 @@ impl Vault {
 
     fn key(&self, sealed: Option<&Sealed>) -> Result<Key> {
         let settings = self.settings();
-        let keeper = Keeper::of(&settings)?;
-        let fetch = || sealed.map_or_else(|| keeper.key(), |sealed| keeper.key_for(sealed));
-        if settings.key_file.is_some() {
-            return fetch();
-        }
-        if let Some(key) = self.0.key.lock().clone().filter(|key| sealed.is_none_or(|it| key.has_sealed(it))) {
-            return Ok(key);
-        }
-        if let Some((_, refusal)) = self.0.refusal.lock().clone().filter(|(at, _)| at.elapsed() < KEYRING_REST) {
-            return Err(Error::Refused(refusal));
-        }
-        let fetched =
-            fetch().inspect_err(|error| *self.0.refusal.lock() = Some((Instant::now(), error.to_string())))?;
-        Ok(self.0.key.lock().insert(fetched).clone())
+        let is_in_file = settings.key_file.is_some();
+        let wanted = sealed.cloned();
+        let fetch = move || {
+            let keeper = Keeper::of(&settings)?;
+            wanted.map_or_else(|| keeper.key(), |sealed| keeper.key_for(&sealed))
+        };
+        if is_in_file { fetch() } else { self.0.keyring.key(sealed, fetch) }
     }
 
     pub(crate) fn seal(&self, bytes: &[u8], context: &str) -> Result<Sealed> {
@@ -91,28 +95,5 @@ impl Vault {
             path: file.to_owned(),
             cause: "it was changed after it was encrypted".into(),
         })
-    }
-
-    /// The stored secrets as they are now.
-    pub(crate) async fn secrets(&self) -> Arc<[StoredSecret]> {
-        let (read_at, secrets) = &mut *self.0.secrets.lock().await;
-        let changed_at = self.secrets_folder().and_then(|folder| folder.metadata().ok()?.modified().ok());
-        if changed_at == *read_at && secrets.iter().all(|secret| secret.value.is_ok()) {
-            return secrets.clone();
-        }
-        let load = || {
-            let vault = self.clone();
-            tokio::time::timeout(KEYRING_LIMIT, tokio::task::spawn_blocking(move || vault.open_secrets()))
-        };
-        let mut loaded = load().await;
-        if loaded.is_err() {
-            *self.0.refusal.lock() = Some((Instant::now(), "The system's keyring does not answer. Unlock it.".into()));
-            loaded = load().await;
-        }
-        if let Ok(Ok(loaded)) = loaded {
-            *secrets = loaded.into();
-            *read_at = changed_at;
-        }
-        secrets.clone()
     }
 }

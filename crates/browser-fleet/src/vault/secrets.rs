@@ -3,13 +3,13 @@
 use std::{
     fs, io,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use forge_system::SYSTEM;
 use serde::{Deserialize, Serialize};
-use totp_rs::{Algorithm, TOTP};
 
-use super::{Sealed, Vault};
+use super::{Sealed, TotpParameters, Vault, totp};
 use crate::{
     Error,
     config::{OriginPattern, destination_of},
@@ -17,39 +17,46 @@ use crate::{
     fs::{check_size, files_in, read_text, write_private},
 };
 
-const FORMAT_VERSION: u64 = 1;
+/// Format 2 added the parameters of one-time codes. A secret without any is written in format 1.
+const FORMAT_VERSION: u64 = 2;
 const MAX_SECRETS: usize = 1000;
 const MAX_ORIGINS: usize = 100;
 const MAX_VALUE_BYTES: usize = 64 << 10;
-const CODE_SECONDS: u64 = 30;
 
 /// What is known of a stored secret without the key. It is sealed in with the value, so it cannot be changed.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct SecretTerms {
     /// What an agent types.
     pub name: String,
-    /// Where it may.
+    /// The origins that this secret may be typed into.
     pub origins: Vec<OriginPattern>,
     /// Whether the value is a key, of which the current code is typed.
     pub totp: bool,
+    /// How that code is made.
+    #[serde(default, rename = "totpParameters", skip_serializing_if = "TotpParameters::is_default")]
+    pub totp_parameters: TotpParameters,
 }
 
 #[derive(Deserialize, Serialize)]
-struct File {
+pub(super) struct File {
     version: u64,
     #[serde(flatten)]
-    terms: SecretTerms,
-    sealed: Sealed,
-}
-
-pub(crate) struct StoredSecret {
     pub terms: SecretTerms,
-    /// Or why it cannot be had.
-    pub value: Result<String, String>,
+    pub sealed: Sealed,
 }
 
 impl SecretTerms {
-    fn context(&self) -> String {
+    /// Terms whose one-time codes, if it has any, are of the usual kind.
+    pub fn new(name: String, origins: Vec<OriginPattern>, totp: bool) -> Self {
+        Self { name, origins, totp, totp_parameters: TotpParameters::default() }
+    }
+
+    /// How long a typed value is of use, if it is a one-time code.
+    pub(crate) fn lifetime(&self) -> Option<Duration> {
+        self.totp.then(|| self.totp_parameters.lifetime())
+    }
+
+    pub(super) fn context(&self) -> String {
         serde_json::json!(self).to_string()
     }
 
@@ -60,30 +67,6 @@ impl SecretTerms {
     /// Its origins, in words.
     pub fn origin_list(&self) -> String {
         Vec::from_iter(self.origins.iter().map(ToString::to_string)).join(", ")
-    }
-}
-
-fn generator(key: &str) -> Option<TOTP> {
-    let bytes = totp_rs::Secret::Encoded(key.to_owned()).to_bytes().ok().filter(|bytes| bytes.len() >= 5)?;
-    // Many sites give out keys that are shorter than the RFC asks for.
-    Some(TOTP::new_unchecked(Algorithm::SHA1, 6, 1, CODE_SECONDS, bytes))
-}
-
-impl StoredSecret {
-    /// What is typed now.
-    pub fn text(&self) -> Result<String> {
-        let value = self
-            .value
-            .as_ref()
-            .map_err(|cause| Error::Refused(format!("The secret {} cannot be read. {cause}", self.terms.name)))?;
-        Ok(self.codes().next().unwrap_or_else(|| value.clone()))
-    }
-
-    /// The current code of a key and the two before it, which a site may still take.
-    pub fn codes(&self) -> impl Iterator<Item = String> + use<> {
-        let generator = self.value.as_deref().ok().filter(|_| self.terms.totp).and_then(generator);
-        let now = jiff::Timestamp::now().as_second().unsigned_abs();
-        (0..3).filter_map(move |back| Some(generator.as_ref()?.generate(now.saturating_sub(back * CODE_SECONDS))))
     }
 }
 
@@ -111,7 +94,7 @@ impl Vault {
     }
 
     /// Each secret's name, and its file or why that cannot be read.
-    fn secret_files(&self) -> Vec<(String, PathBuf, Result<File>)> {
+    pub(super) fn secret_files(&self) -> Vec<(String, PathBuf, Result<File>)> {
         let paths = self.secrets_folder().into_iter().flat_map(|folder| files_in(&folder));
         let named = paths.filter_map(|path| {
             Some((SYSTEM.profile_in(path.file_name()?.to_str()?.strip_suffix(".json")?).to_owned(), path))
@@ -126,38 +109,12 @@ impl Vault {
         self.secret_files().into_iter().map(|(name, _, file)| (name, file.map(|file| file.terms))).collect()
     }
 
-    pub(super) fn open_secrets(&self) -> Vec<StoredSecret> {
-        let open = |(name, path, file): (String, PathBuf, Result<File>)| match file {
-            Ok(File { terms, sealed, .. }) => {
-                let value = self
-                    .open(&sealed, &terms.context(), &path)
-                    .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-                StoredSecret { terms, value: value.map_err(|error| error.to_string()) }
-            }
-            // Its name must not come to be typed as text.
-            Err(error) => StoredSecret {
-                terms: SecretTerms { name, origins: Vec::new(), totp: false },
-                value: Err(error.to_string()),
-            },
-        };
-        self.secret_files().into_iter().map(open).collect()
-    }
-
-    /// Stores a secret, in place of one of that name.
-    pub fn set_secret(&self, terms: SecretTerms, value: &str) -> Result<()> {
+    /// Stores a secret, in place of one of that name. Gives its terms, to which an `otpauth://` link adds.
+    pub fn set_secret(&self, mut terms: SecretTerms, value: &str) -> Result<SecretTerms> {
         let path = self.secret_file(&terms.name)?;
-        // Sites show a key in small letters, and in groups.
-        let value = if terms.totp {
-            value.replace(|it: char| it.is_whitespace() || "=-".contains(it), "").to_uppercase()
-        } else {
-            value.to_owned()
-        };
         let fault = match () {
             () if value.trim().is_empty() => "The value is empty.".to_owned(),
             () if value.len() > MAX_VALUE_BYTES => format!("A value has at most {} KiB.", MAX_VALUE_BYTES >> 10),
-            () if terms.totp && generator(&value).is_none() => {
-                "With --totp the value is a base32 key: letters, and the digits 2 to 7.".to_owned()
-            }
             () if !(1..=MAX_ORIGINS).contains(&terms.origins.len()) => {
                 format!("A secret has 1 to {MAX_ORIGINS} origins.")
             }
@@ -172,11 +129,17 @@ impl Vault {
         if let Err(newer @ Error::Newer { .. }) = read(&path) {
             return Err(newer);
         }
+        let mut value = value.to_owned();
+        // A link is never typed as it is, since that would give its key away.
+        if terms.totp || totp::is_link(&value) {
+            terms.totp = true;
+            (value, terms.totp_parameters) = totp::parse(&value)?;
+        }
         let sealed = self.seal(value.as_bytes(), &terms.context())?;
-        write_private(
-            &path,
-            &serde_json::to_vec_pretty(&File { version: FORMAT_VERSION, terms, sealed }).expect("it serializes"),
-        )
+        let version = if terms.totp_parameters.is_default() { 1 } else { FORMAT_VERSION };
+        let file = File { version, terms, sealed };
+        write_private(&path, &serde_json::to_vec_pretty(&file).expect("it serializes"))?;
+        Ok(file.terms)
     }
 
     /// Deletes a secret.

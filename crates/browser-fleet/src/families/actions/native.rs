@@ -87,7 +87,7 @@ async fn act(page: &Page, &Step { ref kind, limit }: &Step, session: &Session, c
         Kind::Navigate { url } => page.navigate(url, limit).await?,
         Kind::Click { selector } => page.click(&page.first_match(selector).await?, &Click::default(), limit).await?,
         Kind::Type { selector, text } => {
-            Entry::of(text, session, caller)?.fill(page, &page.first_match(selector).await?, limit).await?
+            Entry::of(text, session, caller).await?.fill(page, &page.first_match(selector).await?, limit).await?
         }
         Kind::Press { key, selector } => {
             if let Some(selector) = selector {
