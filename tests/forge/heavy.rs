@@ -41,6 +41,48 @@ fn a_result_or_an_address_over_its_limit_is_refused() {
     }
 }
 
+/// The most that the TypeScript SDK reads as one message.
+const MESSAGE_LIMIT: usize = 10 << 20;
+
+/// The content of the file that `text` names after `words`.
+fn named_file(world: &World, text: &str, words: &str) -> String {
+    let (_, rest) = text.split_once(words).unwrap_or_else(|| panic!("{words:?} is not in {text:.300}"));
+    fs::read_to_string(world.workspace.join(rest.split_whitespace().next().unwrap().trim_end_matches('.'))).unwrap()
+}
+
+#[test]
+fn a_text_that_is_too_large_for_a_message_goes_on_in_a_file() {
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&["--isolated"]);
+    agent.open(&site.url("/titled?a"));
+    // JSON spells the second in twice its length, and a message spells that in twice again.
+    for (character, count) in [('§', 11 << 19), ('"', 3 << 20)] {
+        let function = format!("() => '{character}'.repeat({count})");
+        let answer = agent.call("browser_evaluate", json!({ "function": function }));
+        assert!(json!(answer.blocks).to_string().len() < MESSAGE_LIMIT);
+        answer.assert_has("Cut because the answer was over 9 MiB").assert_has("### Ran Playwright code");
+        let whole = answer.section("Result").to_owned() + &named_file(&world, &answer.text, "The rest is in ");
+        assert_eq!(whole.matches(character).count(), count + if character == '"' { 2 } else { 0 });
+    }
+    assert_eq!(agent.evaluate("() => 'x'.repeat(8 << 20)").as_str().unwrap().len(), 8 << 20);
+}
+
+#[test]
+fn an_inline_screenshot_of_a_photo_stays_under_five_megabytes() {
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&["--isolated"]);
+    agent.open(&site.url("/noise"));
+    let answer = agent.call("browser_take_screenshot", json!({ "fullPage": true }));
+    let image = answer.blocks.iter().find(|block| block["type"] == "image").unwrap();
+    let data = image["data"].as_str().unwrap();
+    assert!(data.len() <= 5_000_000 && data.starts_with("/9j/") && image["mimeType"] == "image/jpeg");
+    let (_, rest) = answer.text.split_once("to stay under 5 MB. ").unwrap();
+    let saved = fs::read(world.workspace.join(rest.split(' ').next().unwrap())).unwrap();
+    assert!(saved.starts_with(b"\x89PNG") && saved.len() > 5_000_000);
+}
+
 #[test]
 fn a_screenshot_that_is_taken_in_strips_has_every_row_in_its_place() {
     let world = World::new();

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 
 use crate::{
     Error, Settings,
-    answer::Answer,
+    answer::{self, Answer},
     caller::{Caller, TypedSecrets},
     config::EngineName,
     dashboard::Dashboard,
@@ -65,10 +65,11 @@ impl Fleet {
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
         let running = tokio::spawn(async move {
             caller.use_vault(&fleet.vault, &fleet.typed_secrets).await;
-            match Box::pin(fleet.dispatch(call, &caller)).await {
+            let answer = match Box::pin(fleet.dispatch(call, &caller)).await {
                 Ok(answer) => answer,
                 Err(error) => Answer::error(error.for_agent()).finish(&caller).await,
-            }
+            };
+            answer::bound(answer, &caller).await
         });
         running.await.unwrap_or_else(|error| {
             BrowserAnswer::error(format!("Error: forge-mcp has a bug, and the call failed: {error}"))

@@ -23,6 +23,8 @@ const STRIP_UNIT: f64 = 40.0;
 const MAX_PDF_BYTES: usize = 256 << 20;
 /// Up to this area a PNG is packed quickly and not tightly. It then stays under the 5 MB that models accept.
 const QUICK_PNG_PIXELS: f64 = 1e6;
+/// Each further attempt to fit an inline image into its bytes shrinks its sides by this factor.
+const SHRINK_STEP: f64 = 0.75;
 
 /// An image encoding.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq)]
@@ -72,8 +74,28 @@ pub struct ScreenshotOptions<'a> {
     pub format: ImageFormat,
     /// Whether it has a pixel per device pixel, not per CSS pixel.
     pub device_pixels: bool,
-    /// Asks for an inline copy as well, which is reduced if it would be longer than this on a side.
-    pub reduce_to: Option<u32>,
+    /// Asks for an inline copy as well, which is reduced to fit these limits.
+    pub reduce_to: Option<InlineLimits>,
+}
+
+/// How large the inline copy of a screenshot may be.
+#[derive(Clone, Copy, Debug)]
+pub struct InlineLimits {
+    /// The pixels of its longer side.
+    pub side: u32,
+    /// The length of its base64.
+    pub bytes: usize,
+}
+
+/// The copy of a screenshot that goes into an answer.
+#[derive(Clone, Debug)]
+pub struct InlineImage {
+    /// The image, in base64.
+    pub data: String,
+    /// JPEG if the format that was asked for took too many bytes.
+    pub format: ImageFormat,
+    /// The pixels of its longer side, if it is smaller than the screenshot.
+    pub reduced_side: Option<u32>,
 }
 
 /// An encoded image.
@@ -81,10 +103,8 @@ pub struct ScreenshotOptions<'a> {
 pub struct Screenshot {
     /// At full size.
     pub bytes: Vec<u8>,
-    /// The inline copy in base64, if one was asked for.
-    pub inline: Option<String>,
-    /// Whether the inline copy is smaller than the image.
-    pub is_reduced: bool,
+    /// The inline copy, if one was asked for.
+    pub inline: Option<InlineImage>,
 }
 
 /// A rectangle of the document, in CSS pixels.
@@ -195,13 +215,24 @@ impl Page {
             let data = capture((!is_as_drawn).then_some(clip), scale, format, is_quick).await?;
             encoding(move || Ok((BASE64_STANDARD.decode(&data)?, Some(data)))).await?
         };
-        let factor = options.reduce_to.map(|most| (f64::from(most) / width.max(height)).min(1.0));
-        let inline = match (factor, base64) {
-            (None, _) => None,
-            (Some(1.0), Some(base64)) => Some(base64),
-            (Some(factor), _) => Some(capture(Some(clip), scale * factor, format, false).await?),
+        let Some(limits) = options.reduce_to else { return Ok(Screenshot { bytes, inline: None }) };
+        let side = width.max(height);
+        let mut factor = (f64::from(limits.side) / side).min(1.0);
+        let mut format = format;
+        let mut data = match base64.filter(|_| factor == 1.0) {
+            Some(base64) => base64,
+            None => capture(Some(clip), scale * factor, format, false).await?,
         };
-        Ok(Screenshot { bytes, inline, is_reduced: factor.is_some_and(|factor| factor < 1.0) })
+        while data.len() > limits.bytes {
+            // Only photos and noise take this many bytes, and JPEG packs those best.
+            if format == ImageFormat::Jpeg {
+                factor *= SHRINK_STEP;
+            }
+            format = ImageFormat::Jpeg;
+            data = capture(Some(clip), scale * factor, format, false).await?;
+        }
+        let reduced_side = (factor < 1.0).then(|| (side * factor).round() as u32);
+        Ok(Screenshot { bytes, inline: Some(InlineImage { data, format, reduced_side }) })
     }
 
     /// Scrolls the target into view, and gives its box in the page's viewport.

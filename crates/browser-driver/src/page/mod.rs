@@ -45,7 +45,7 @@ mod world;
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 pub use actions::{DroppedFile, Reading, SelectBy};
-pub use capture::{ImageFormat, Screenshot, ScreenshotArea, ScreenshotOptions};
+pub use capture::{ImageFormat, InlineImage, InlineLimits, Screenshot, ScreenshotArea, ScreenshotOptions};
 pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
 pub use controls::{Control, ControlState, SelectOption};
 pub use debug::*;

@@ -1,12 +1,16 @@
-//! Fits an answer into `--max-answer-chars`. The longest sections are cut, each at a line, and the rest is saved.
+//! Fits an answer into `--max-answer-chars`, and into one message. The longest sections are cut, each at a line, and the
+//! rest is saved.
 
 use std::path::PathBuf;
+
+use forge_primitives::BrowserPart;
 
 use super::{
     Section, Title,
     changes::{indent_of, ref_of},
     menus,
     sections::{add_note, render},
+    size,
 };
 use crate::caller::Caller;
 
@@ -19,9 +23,46 @@ struct Cut {
     rest: String,
 }
 
-/// Cuts redacted sections if the caller has set a limit and they are over it. Gives the file that holds the rest.
-pub(super) fn fit(sections: &mut Vec<Section<String>>, caller: &Caller) -> Option<PathBuf> {
-    let limit = caller.config().answer_limit().filter(|limit| length(&render(sections)) > *limit)?;
+/// The limit that an answer is over.
+#[derive(Clone, Copy)]
+enum Limit {
+    /// `--max-answer-chars`.
+    Chosen(usize),
+    /// The size of a message.
+    Message,
+}
+
+impl Limit {
+    fn exceeded_by(text: &str, attachments: &[BrowserPart], caller: &Caller) -> Option<Self> {
+        match caller.config().answer_limit().filter(|limit| length(text) > *limit) {
+            Some(chosen) if chosen <= size::CHARS_AFTER_CUT => Some(Self::Chosen(chosen)),
+            _ if !size::fits(text, attachments) => Some(Self::Message),
+            chosen => chosen.map(Self::Chosen),
+        }
+    }
+
+    fn characters(self) -> usize {
+        match self {
+            Self::Chosen(characters) => characters,
+            Self::Message => size::CHARS_AFTER_CUT,
+        }
+    }
+
+    fn reason(self) -> String {
+        match self {
+            Self::Chosen(_) => "Cut to fit --max-answer-chars".into(),
+            Self::Message => format!("Cut because the answer was over {} MiB", size::MAX_ANSWER_BYTES >> 20),
+        }
+    }
+}
+
+/// Cuts redacted sections if they are over a limit. Gives the file that holds the rest.
+pub(super) fn fit(
+    sections: &mut Vec<Section<String>>,
+    attachments: &[BrowserPart],
+    caller: &Caller,
+) -> Option<PathBuf> {
+    let limit = Limit::exceeded_by(&render(sections), attachments, caller)?;
     let saved = caller.files.create_stamped("rest", "md", jiff::Timestamp::now()).and_then(|(path, _)| {
         let cut = cut_with_note(sections, limit, &format!("The rest is in {}.", caller.files.show(&path)));
         std::fs::write(&path, &cut.rest).map_err(crate::Error::file("write", &path))?;
@@ -35,11 +76,11 @@ pub(super) fn fit(sections: &mut Vec<Section<String>>, caller: &Caller) -> Optio
 }
 
 /// The note takes room too, and its length depends on the cut.
-fn cut_with_note(sections: &[Section<String>], limit: usize, place: &str) -> Cut {
-    let mut room = limit;
+fn cut_with_note(sections: &[Section<String>], limit: Limit, place: &str) -> Cut {
+    let mut room = limit.characters();
     loop {
-        let cut = cut_to(sections, room, place);
-        match length(&render(&cut.kept)).saturating_sub(limit) {
+        let cut = cut_to(sections, room, &limit.reason(), place);
+        match length(&render(&cut.kept)).saturating_sub(limit.characters()) {
             excess if excess > 0 && room > 0 => room = room.saturating_sub(excess),
             _ => return cut,
         }
@@ -64,7 +105,7 @@ fn share(sections: &[Section<String>], mut room: usize) -> usize {
     usize::MAX
 }
 
-fn cut_to(sections: &[Section<String>], room: usize, place: &str) -> Cut {
+fn cut_to(sections: &[Section<String>], room: usize, reason: &str, place: &str) -> Cut {
     let most = share(sections, room);
     let mut kept = Vec::new();
     let mut rest = Vec::new();
@@ -96,7 +137,7 @@ fn cut_to(sections: &[Section<String>], room: usize, place: &str) -> Cut {
             advice = " Its refs work. browser_find searches the whole page, and browser_snapshot with target or depth shows a part.";
         }
     }
-    add_note(&mut kept, &format!("Cut to fit --max-answer-chars: {}. {place}{advice}", losses.join("; ")));
+    add_note(&mut kept, &format!("{reason}: {}. {place}{advice}", losses.join("; ")));
     Cut { kept, rest: render(&rest) }
 }
 
@@ -132,7 +173,7 @@ mod tests {
             Section::new(Title::Events, "- Downloaded".to_owned()),
         ];
         for limit in 1000..1050 {
-            let Cut { kept, rest } = cut_with_note(&sections, limit, PLACE);
+            let Cut { kept, rest } = cut_with_note(&sections, Limit::Chosen(limit), PLACE);
             let [snapshot, events, notes] = &kept[..] else { panic!("{kept:?}") };
             assert_eq!(events.body, "- Downloaded");
             let missing = rest.strip_prefix("### Snapshot\n").filter(|it| it.starts_with("- link")).unwrap();
@@ -152,7 +193,7 @@ mod tests {
             limit in LEAST_ANSWER_CHARS..3000,
         ) {
             let sections: Vec<_> = titles.into_iter().zip(bodies).map(|(title, body)| Section::new(title, body)).collect();
-            let cut = cut_with_note(&sections, limit, PLACE);
+            let cut = cut_with_note(&sections, Limit::Chosen(limit), PLACE);
             let kept = render(&cut.kept);
             prop_assert!(length(&kept) <= limit);
             let letters = |text: &str| text.matches('é').count();

@@ -7,6 +7,7 @@ mod from_child;
 mod menus;
 mod notes;
 mod sections;
+mod size;
 mod tab_log;
 mod transcript;
 
@@ -15,6 +16,7 @@ use forge_primitives::BrowserPart;
 pub(crate) use from_child::{ChildCall, Output};
 pub(crate) use notes::Notes;
 pub(crate) use sections::{Answer, Line, Section, Standing, Title};
+pub(crate) use size::{MAX_IMAGE_BYTES, bound};
 pub(crate) use tab_log::{Header, Reader, TabLog, console_line, tab_rows};
 pub use transcript::Transcript;
 

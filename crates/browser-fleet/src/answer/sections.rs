@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use forge_primitives::{BrowserAnswer, BrowserPart, Update};
 use serde_json::Value;
 
-use super::{cut, link_to, transcript};
+use super::{cut, link_to, size, transcript};
 use crate::{
     Error,
     caller::{Caller, Redactor, Syntax},
@@ -223,7 +223,9 @@ impl Answer {
     pub async fn finish(self, caller: &Caller) -> BrowserAnswer {
         let config = caller.config();
         let uses_files = config.answer_limit().is_some() || caller.files.has_size_limit() || config.save_session;
-        if !uses_files && !caller.redactor.is_active() {
+        let lines = self.sections.iter().flat_map(|section| &section.body);
+        let may_overflow = size::may_overflow(lines.map(|line| line.own.len() + line.foreign.len()).sum());
+        if !uses_files && !may_overflow && !caller.redactor.is_active() {
             return self.finish_here(caller);
         }
         let caller = caller.clone();
@@ -237,7 +239,7 @@ impl Answer {
         if let Err(error) = caller.files.trim_output(&self.files) {
             add_note(&mut sections, &format!("The output folder was not held to --output-max-size. {error}"));
         }
-        let rest = cut::fit(&mut sections, caller);
+        let rest = cut::fit(&mut sections, &attachments, caller);
         attachments.extend(rest.filter(|_| caller.slot.remote).as_deref().and_then(link_to));
 
         let has_text = !sections.is_empty() || attachments.is_empty();

@@ -2,14 +2,20 @@
 
 use std::path::Path;
 
-use browser_driver::{ImageFormat, ScreenshotArea, ScreenshotOptions};
+use browser_driver::{ImageFormat, InlineImage, InlineLimits, ScreenshotArea, ScreenshotOptions};
 use serde_json::json;
 
 use super::{Context, ToFile, arguments};
-use crate::{Error, answer::code::literal, config::ImageResponses, error::Result};
+use crate::{
+    Error,
+    answer::{MAX_IMAGE_BYTES, code::literal},
+    config::ImageResponses,
+    error::Result,
+};
 
 /// Models refuse an image that is longer than this on a side, or shrink it until it is illegible.
 pub(super) const MAX_INLINE_SIDE: u32 = 2000;
+pub(super) const INLINE_LIMITS: InlineLimits = InlineLimits { side: MAX_INLINE_SIDE, bytes: MAX_IMAGE_BYTES };
 
 arguments! {
     TakeScreenshot {
@@ -51,7 +57,7 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
         area,
         format,
         device_pixels: scale == "device",
-        reduce_to: inline.then_some(MAX_INLINE_SIDE),
+        reduce_to: inline.then_some(INLINE_LIMITS),
     };
     let Some(shot) = page.unless_modal(page.screenshot(options, cx.timeouts().action())).await.transpose()? else {
         return Err(Error::Reported("Error: No screenshot was taken, because of the modal state.".into()));
@@ -71,13 +77,23 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
     cx.code(format!("// Screenshot {label} and save it as {shown}").replace(['\n', '\r'], " "));
     let subject = target.as_ref().map(|target| format!(".{}", target.locator)).unwrap_or_default();
     cx.code(format!("await page{subject}.screenshot({});", literal(&settings, false)));
-    if shot.is_reduced {
-        cx.session
-            .note(format!("The inline image is reduced to {MAX_INLINE_SIDE} px a side. {shown} has the full size."));
+    if let Some(inline) = shot.inline {
+        attach(cx, inline, format, &shown);
     }
-    cx.reply.images.extend(shot.inline.map(|data| (format!("image/{}", format.name()), data)));
     cx.reply.just_read = Some(page);
     Ok(())
+}
+
+/// Adds the inline copy of the screenshot that was saved as `file`, with a note if the two differ.
+pub(super) fn attach(cx: &mut Context<'_>, inline: InlineImage, saved_as: ImageFormat, file: &str) {
+    if let Some(side) = inline.reduced_side {
+        cx.session.note(format!("The inline image is reduced to {side} px a side. {file} has the full size."));
+    }
+    if inline.format != saved_as {
+        let (megabytes, format) = (MAX_IMAGE_BYTES / 1_000_000, saved_as.name());
+        cx.session.note(format!("The inline image is a JPEG, to stay under {megabytes} MB. {file} is the {format}."));
+    }
+    cx.reply.images.push((format!("image/{}", inline.format.name()), inline.data));
 }
 
 pub(super) async fn pdf(cx: &mut Context<'_>, ToFile { filename }: ToFile) -> Result<()> {

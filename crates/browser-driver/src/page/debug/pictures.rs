@@ -87,7 +87,7 @@ impl Page {
     /// A screenshot of the viewport with each control's ref drawn on it, and those controls.
     pub async fn marked_screenshot(
         &self,
-        reduce_to: Option<u32>,
+        reduce_to: Option<crate::InlineLimits>,
         limit: Duration,
     ) -> Result<(Screenshot, Vec<Mention>)> {
         let undoing = Undoing::begin(self, "unmarkControls").await;
