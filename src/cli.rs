@@ -117,7 +117,7 @@ pub enum Schemas {
     /// Exactly as Playwright MCP lists them
     #[default]
     Upstream,
-    /// Without the keywords that strict clients reject
+    /// Without the keywords and the objects of arbitrary keys that strict clients reject
     Portable,
 }
 

@@ -1,12 +1,14 @@
 //! `config CLIENT`: prints what makes an MCP client start this binary, with the flags that the command was given.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use clap::{ValueEnum, parser::ValueSource};
 use forge_system::{Environment, SYSTEM};
 use serde_json::{Value, json};
 
 use super::say;
-use crate::{cli::Invocation, home::Home};
+use crate::{cli::Invocation, home::Home, options};
 
 /// The name that prompts and permission rules written for upstream know the server by.
 const NAME: &str = "playwright";
@@ -49,7 +51,12 @@ pub fn print(invocation: &Invocation, home: &Home, client: Client) -> Result<()>
     invocation.server(&settings)?.build()?;
     let program = std::env::current_exe().context("cannot tell where this program is")?;
     let command = program.to_str().context("this program's path is not UTF-8")?;
-    let mut args = given_flags(invocation);
+    let mut args = given_flags(invocation, &settings.workspace);
+    for (flag, path) in options::paths_from_working_folder(&settings)? {
+        if !args.iter().any(|given| given.starts_with(&format!("--{flag}="))) {
+            args.push(format!("--{flag}={}", path.display()));
+        }
+    }
     if let Some((_, file)) = &settings.policy {
         // The client starts it in another folder, and perhaps without this shell's variables.
         args.retain(|flag| !flag.starts_with("--policy="));
@@ -124,7 +131,8 @@ fn variables_for(client: Client, home: &Home) -> Environment {
     home.into_iter().chain(SYSTEM.desktop_variables().iter().filter_map(carried)).collect()
 }
 
-fn given_flags(Invocation { matches, .. }: &Invocation) -> Vec<String> {
+/// Paths are made absolute, since a desktop client starts its servers in `/`.
+fn given_flags(Invocation { matches, .. }: &Invocation, workspace: &Path) -> Vec<String> {
     let definition = Invocation::definition();
     let mut flags = Vec::new();
     for argument in definition.get_arguments() {
@@ -135,7 +143,8 @@ fn given_flags(Invocation { matches, .. }: &Invocation) -> Vec<String> {
         let position = matches.index_of(id);
         if argument.get_action().takes_values() {
             let values = matches.get_raw(id).into_iter().flatten();
-            flags.extend(values.map(|value| (position, format!("--{name}={}", value.display()))));
+            let values = values.map(|value| options::anchored(name, &value.to_string_lossy(), workspace));
+            flags.extend(values.map(|value| (position, format!("--{name}={value}"))));
         } else {
             flags.push((position, format!("--{name}")));
         }

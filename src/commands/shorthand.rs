@@ -6,8 +6,12 @@ use forge_primitives::Arguments;
 use serde_json::Value;
 
 const PREFIX: &str = "browser_";
-/// These describe a target or choose a session, and are given only by name.
+/// These describe a target or choose a session. They are given only by name, unless a tool is about that session.
 const NAMED_ONLY: [&str; 5] = ["element", "startElement", "endElement", "sessionId", "instanceId"];
+/// What a selector can have before its `=`.
+const SELECTOR_ENGINES: [&str; 9] =
+    ["aria-ref", "css", "data-test", "data-test-id", "data-testid", "id", "role", "text", "xpath"];
+const TARGET: &str = "target";
 
 /// The tool that `word` stands for: by its name, with or without the prefix, or by the one name that has that word.
 pub fn tool<'a>(word: &str, specs: &[&'a ToolSpec]) -> Result<Option<&'a ToolSpec>> {
@@ -28,13 +32,27 @@ pub fn tool<'a>(word: &str, specs: &[&'a ToolSpec]) -> Result<Option<&'a ToolSpe
 /// Words that are not `KEY=VALUE` fill the required arguments in order, and then the others. A list takes all the rest.
 pub fn arguments(words: &[String], schema: &Value) -> Result<Arguments> {
     let properties = schema["properties"].as_object().cloned().unwrap_or_default();
-    let is_named = |word: &&String| key_of(word).is_some_and(|key| properties.contains_key(key));
-    let (named, others): (Vec<_>, Vec<_>) = words.iter().partition(is_named);
-    let mut arguments: Arguments = named.into_iter().filter_map(|word| pair(word)).collect();
-
     let is_required = |name: &str| schema["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
+    let has_target = words.iter().any(|word| key_of(word) == Some(TARGET));
+    let is_named = |(index, word): &(usize, &String)| {
+        // In `type text=Name Ada` the first word is the target, although the tool has an argument `text`.
+        let is_target = *index == 0 && is_required(TARGET) && !has_target && is_selector(word);
+        !is_target && key_of(word).is_some_and(|key| properties.contains_key(key))
+    };
+    let (named, others): (Vec<_>, Vec<_>) = words.iter().enumerate().partition(is_named);
+    let mut arguments: Arguments = named.into_iter().filter_map(|(_, word)| pair(word)).collect();
+    let mut others: Vec<_> = others.into_iter().map(|(_, word)| word).collect();
+    if properties.contains_key(TARGET)
+        && !is_required(TARGET)
+        && !has_target
+        && let Some(index) = others.iter().position(|word| is_selector(word))
+    {
+        arguments.insert(TARGET.into(), others.remove(index).as_str().into());
+    }
+
+    let takes_word = |name: &str| !NAMED_ONLY.contains(&name) || is_required(name) || properties.len() == 1;
     let mut open: Vec<_> = properties.iter().collect();
-    open.retain(|(name, _)| !arguments.contains_key(*name) && !NAMED_ONLY.contains(&name.as_str()));
+    open.retain(|(name, _)| !arguments.contains_key(*name) && takes_word(name));
     open.sort_by_key(|(name, property)| !is_required(name) || property.get("default").is_some());
     let mut open = open.into_iter().peekable();
     for word in others {
@@ -67,6 +85,10 @@ fn key_of(word: &str) -> Option<&str> {
     (!key.is_empty() && key.chars().all(|it| it.is_alphanumeric() || "_-".contains(it))).then_some(key)
 }
 
+fn is_selector(word: &str) -> bool {
+    key_of(word).is_some_and(|key| SELECTOR_ENGINES.contains(&key) && !word[key.len()..].starts_with("=>"))
+}
+
 fn pair(word: &str) -> Option<(String, Value)> {
     let key = key_of(word)?;
     Some((key.to_owned(), word[key.len() + 1..].into()))
@@ -74,13 +96,14 @@ fn pair(word: &str) -> Option<(String, Value)> {
 
 #[cfg(test)]
 mod tests {
-    use forge_mcp::McpServerBuilder;
+    use forge_mcp::{Family, McpServerBuilder};
     use serde_json::json;
 
     use super::*;
 
     fn parse(line: &[&str]) -> Result<Value> {
-        let server = McpServerBuilder::new().build()?;
+        let server =
+            Family::ALL.iter().copied().fold(McpServerBuilder::new().lean(true), McpServerBuilder::family).build()?;
         let spec = tool(line[0], &server.specs())?.context("no such tool")?.clone();
         let words: Vec<String> = line[1..].iter().map(|word| (*word).to_owned()).collect();
         Ok(json!([spec.name, arguments(&words, &spec.input_schema)?]))
@@ -107,6 +130,36 @@ mod tests {
         );
         check(&["tabs", "select", "1"], json!(["browser_tabs", { "action": "select", "index": "1" }]));
         check(&["navigate-back"], json!(["browser_navigate_back", {}]));
+    }
+
+    #[test]
+    fn a_word_names_the_session_only_for_a_tool_that_is_about_one() {
+        check(&["close_session", "shop"], json!(["close_session", { "sessionId": "shop" }]));
+        check(
+            &["resume_session", "shop", "a.test"],
+            json!(["resume_session", { "sessionId": "shop", "url": "a.test" }]),
+        );
+        check(&["instance_create", "one"], json!(["browser_instance_create", { "instanceId": "one" }]));
+        check(&["instance_close", "one"], json!(["browser_instance_close", { "instanceId": "one" }]));
+        assert!(parse(&["navigate_back", "shop"]).is_err());
+    }
+
+    #[test]
+    fn a_selector_with_an_equals_sign_is_the_target() {
+        check(&["read", "role=dialog"], json!(["browser_read", { "target": "role=dialog" }]));
+        check(
+            &["snapshot", "depth=2", "text=Cart"],
+            json!(["browser_snapshot", { "depth": "2", "target": "text=Cart" }]),
+        );
+        check(&["type", "text=Name", "Ada"], json!(["browser_type", { "target": "text=Name", "text": "Ada" }]));
+        check(&["type", "text=Ada", "target=e5"], json!(["browser_type", { "target": "e5", "text": "Ada" }]));
+        check(&["wait", "text=Done"], json!(["browser_wait", { "text": "Done" }]));
+        check(&["evaluate", "id=>1"], json!(["browser_evaluate", { "function": "id=>1" }]));
+        check(
+            &["evaluate", "e=>e.id", "id=a"],
+            json!(["browser_evaluate", { "function": "e=>e.id", "target": "id=a" }]),
+        );
+        check(&["read", "maxchars=5"], json!(["browser_read", { "maxchars": "5" }]));
     }
 
     #[test]

@@ -122,6 +122,24 @@ fn a_daemon_makes_way_for_another_version_only_when_it_is_not_busy() {
 }
 
 #[test]
+fn config_prints_paths_that_work_from_any_folder() {
+    let world = World::new();
+    world.write("s.env", "KEY=tulip-field");
+    world.write("a.js", "");
+    world.write("config.json", r#"{ "outputDir": "out", "browser": { "userDataDir": "unused" } }"#);
+    let flags = ["--secrets", "s.env", "--config", "./config.json", "--user-data-dir", "p", "--init-script", "a.js"];
+    let printed = world.output(&[&["config", "cursor", "--caps", "config"][..], &flags].concat());
+    let printed = serde_json::from_str::<Value>(&printed).unwrap()["mcpServers"]["playwright"]["args"].take();
+    let flags: Vec<&str> = printed.as_array().unwrap().iter().filter_map(Value::as_str).collect();
+    let mut command = world.command(&flags);
+    command.current_dir(world.write("elsewhere/file", "").parent().unwrap());
+    let config = crate::support::Agent::start(command).call("browser_get_config", json!({})).json();
+    assert_eq!(config["outputDir"], json!(world.workspace.join("out")));
+    assert_eq!(config["browser"]["userDataDir"], json!(world.workspace.join("p")));
+    assert_eq!(config["browser"]["initScript"], json!([world.workspace.join("a.js")]));
+}
+
+#[test]
 fn config_prints_what_starts_this_binary_with_the_given_flags() {
     let world = World::new();
     let printed = |client| world.output(&["--isolated", "config", client, "--caps", "config", "--slot", "a \"b\""]);

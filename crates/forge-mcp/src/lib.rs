@@ -25,6 +25,7 @@ mod progress;
 mod prompts;
 mod resources;
 mod rounds;
+mod schema;
 mod server;
 mod tool;
 mod transport;

@@ -22,11 +22,9 @@ use crate::{
     ignored,
     metrics::Metrics,
     resources::Resources,
+    schema,
     tool::LinkRound,
 };
-
-/// The keywords that strict clients reject.
-const UNPORTABLE: [&str; 3] = ["$schema", "propertyNames", "additionalProperties"];
 
 /// Why a server could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -120,7 +118,7 @@ impl McpServerBuilder {
         self
     }
 
-    /// Lists schemas without the keywords that some clients reject.
+    /// Lists schemas without the keywords that some clients reject, and objects of arbitrary keys as strings of JSON.
     pub fn portable_schemas(mut self, portable: bool) -> Self {
         self.portable = portable;
         self
@@ -161,7 +159,7 @@ impl McpServerBuilder {
         let built_in = families::tools(self.upstream, &self.families, &self.capabilities, extras, &facade);
         let built_in_count = built_in.len();
         for tool in built_in.into_iter().chain(self.tools) {
-            let mut entry = Entry::new(tool, self.portable)?;
+            let mut entry = Entry::new(tool, self.portable, Coercion::Applies)?;
             entry.is_built_in = entries.len() < built_in_count;
             if entries.iter().any(|other| other.spec.name == entry.spec.name) {
                 return Err(BuildError::DuplicateTool(entry.spec.name));
@@ -199,12 +197,24 @@ struct Entry {
     widened_schema: OnceLock<Value>,
 }
 
+/// Whether a tool's arguments are put into the form of its schema, or go on as they came.
+#[derive(Clone, Copy, PartialEq)]
+enum Coercion {
+    Applies,
+    Skipped,
+}
+
 impl Entry {
-    fn new(tool: Box<dyn Tool>, portable: bool) -> Result<Self, BuildError> {
-        let spec = tool.spec();
+    fn new(tool: Box<dyn Tool>, portable: bool, coercion: Coercion) -> Result<Self, BuildError> {
+        let mut spec = tool.spec();
         let mut listed = serde_json::json!(spec);
+        if coercion == Coercion::Skipped {
+            spec.input_schema = Value::Null;
+        } else if portable {
+            schema::list_maps_as_strings(&mut listed["inputSchema"]);
+        }
         if portable {
-            make_portable(&mut listed["inputSchema"]);
+            schema::walk(&mut listed["inputSchema"], &mut schema::drop_unportable);
         }
         let listed = serde_json::from_value(listed)
             .map_err(|error| BuildError::InvalidSpec(spec.name.clone(), error.to_string()))?;
@@ -222,24 +232,6 @@ impl Entry {
         } else {
             &self.spec.input_schema
         }
-    }
-}
-
-fn make_portable(schema: &mut Value) {
-    match schema {
-        Value::Array(schemas) => schemas.iter_mut().for_each(make_portable),
-        Value::Object(keywords) => {
-            keywords.retain(|keyword, _| !UNPORTABLE.contains(&keyword.as_str()));
-            for (keyword, value) in keywords {
-                match (keyword.as_str(), value) {
-                    // These keys are the names of arguments, whatever they look like.
-                    ("properties", Value::Object(properties)) => properties.values_mut().for_each(make_portable),
-                    ("items" | "anyOf" | "oneOf" | "allOf", inner) => make_portable(inner),
-                    _ => {}
-                }
-            }
-        }
-        _ => {}
     }
 }
 
@@ -392,11 +384,9 @@ impl McpServer {
             !self.0.hidden.contains(&spec.name) && !self.0.entries.iter().any(|entry| entry.spec.name == spec.name)
         });
         let new = new.filter_map(|spec| {
-            let mut entry =
-                Entry::new(Box::new(Forwarded::offered(spec, self.0.facade.clone())), self.0.portable).ok()?;
-            // Its schema is not ours to interpret, so its arguments go on as they came.
-            entry.spec.input_schema = Value::Null;
-            Some(Arc::new(entry))
+            let tool = Box::new(Forwarded::offered(spec, self.0.facade.clone()));
+            // Its schema is not ours to interpret.
+            Entry::new(tool, self.0.portable, Coercion::Skipped).ok().map(Arc::new)
         });
         let new = new.collect::<Vec<_>>();
         let mut offered = self.0.offered.lock();

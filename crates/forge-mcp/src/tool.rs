@@ -8,7 +8,7 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::McpServerBuilder;
+use crate::{McpServerBuilder, schema};
 
 /// A set of tools that belong together. The built-in [`Family`](crate::Family) values are such sets too.
 pub trait ToolFamily {
@@ -54,6 +54,7 @@ impl ToolSpec {
             schema.entry("properties").or_insert_with(|| json!({}));
         }
         drop_nulls(&mut input_schema);
+        schema::walk(&mut input_schema, &mut schema::drop_number_format);
         let annotations =
             json!({ "title": title, "readOnlyHint": false, "destructiveHint": true, "openWorldHint": true });
         Self { name: name.to_owned(), description: description.to_owned(), input_schema, annotations }

@@ -142,3 +142,13 @@ fn an_idle_session_is_put_away_and_comes_back() {
         agent.call("browser_snapshot", json!({})).assert_has("heading \"back\"");
     });
 }
+
+#[test]
+fn a_batch_takes_its_calls_arguments_as_the_strings_that_portable_schemas_list() {
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&["--isolated", "--lean", "--schemas", "portable"]);
+    let arguments = json!({ "url": site.url("/titled?portable") }).to_string();
+    let calls = json!([{ "tool": "browser_navigate", "arguments": arguments }]);
+    agent.call("browser_batch", json!({ "calls": calls })).assert_has("portable");
+}

@@ -177,6 +177,11 @@ pub fn kind_of(key: &str) -> Option<Kind> {
     FLAGS.iter().find(|(_, known, ..)| *known == key).map(|(_, _, kind, _)| *kind)
 }
 
+/// The flag that sets the key at a JSON pointer.
+pub(super) fn flag_at(pointer: &str) -> Option<&'static str> {
+    FLAGS.iter().find(|(_, key, ..)| pointer.split('/').skip(1).eq(key.split('.'))).map(|(flag, ..)| *flag)
+}
+
 impl Kind {
     pub fn parse(self, texts: &[&str]) -> Result<Value> {
         let text = texts.last().copied().unwrap_or_default().trim();

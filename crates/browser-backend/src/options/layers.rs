@@ -1,9 +1,9 @@
 //! Merges the file, the variables and the flags into one configuration, each over the one before.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use browser_fleet::config::Config;
+use browser_fleet::{Settings, config::Config};
 use clap::ArgMatches;
 use forge_mcp::Capability;
 use forge_primitives::Upstream;
@@ -33,6 +33,8 @@ const PATHS: [&str; 4] = [
     "/browser/launchOptions/executablePath",
     "/browser/contextOptions/storageState",
 ];
+/// The files that only a flag or a variable can name.
+const SHORT_PATHS: [&str; 2] = ["/short/config", "/short/secrets"];
 /// Paths that, in a file, start at that file.
 const SCRIPT_PATHS: [&str; 2] = ["/browser/initScript", "/browser/initPage"];
 /// The paths that only Playwright reads.
@@ -78,6 +80,29 @@ pub fn merged(matches: &ArgMatches, workspace: &Path, upstream: Upstream) -> Res
         all["configFile"] = json!(path);
     }
     Ok((config, all))
+}
+
+/// A flag's value in a form that means the same in any working folder.
+pub fn anchored(flag: &str, value: &str, workspace: &Path) -> String {
+    let mut paths = PATHS.iter().chain(&SCRIPT_PATHS).chain(&SHORT_PATHS);
+    let is_path = flag == flags::POLICY || paths.any(|pointer| flags::flag_at(pointer) == Some(flag));
+    if is_path && !value.is_empty() {
+        files::expand(value.as_ref(), workspace).display().to_string()
+    } else {
+        value.into()
+    }
+}
+
+/// The paths in the `--config` file that start at the working folder, made absolute, each with the flag that sets it.
+pub fn paths_from_working_folder(settings: &Settings) -> Result<Vec<(&'static str, PathBuf)>> {
+    let file = settings.written["configFile"].as_str().filter(|_| settings.upstream < Upstream::V0_0_86);
+    let Some(layer) = file.map(|file| files::configuration(file.as_ref())).transpose()? else { return Ok(Vec::new()) };
+    let relative = |pointer: &&str| {
+        let written = Path::new(layer.pointer(pointer)?.as_str().filter(|path| !path.is_empty())?);
+        let is_relative = written.is_relative() && !written.starts_with("~");
+        is_relative.then_some((flags::flag_at(pointer)?, files::expand(written, &settings.workspace)))
+    };
+    Ok(PATHS.iter().filter_map(relative).collect())
 }
 
 fn typed(json: &Value) -> Result<Config> {

@@ -27,6 +27,7 @@ use forge_system::SYSTEM;
 use serde_json::{Value, json};
 
 use self::files::HomeFile;
+pub use self::layers::{anchored, paths_from_working_folder};
 use crate::home::Home;
 
 /// A browser gets these variables of its caller's, and those that start with one of the prefixes. Tokens and keys that

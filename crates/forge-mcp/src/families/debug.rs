@@ -45,7 +45,7 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
         ),
         spec(
             "browser_har",
-            Effect::Reads,
+            Effect::Changes,
             "Save the session's requests as a HAR file, with bodies, and without credentials.",
             json!({ "filename": { "type": "string" } }),
             &["filename"],

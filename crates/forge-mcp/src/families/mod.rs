@@ -178,6 +178,10 @@ fn take_route(call: &mut ToolCall) -> Result<SessionRoute, String> {
 /// The schema that a built-in tool's arguments are checked against. It can have more than the listed one.
 pub(crate) fn accepted_schema(spec: &ToolSpec) -> Value {
     let mut schema = capture::with_newer_arguments(spec);
+    if has_calls(&spec.name) {
+        // Each call's arguments are checked against the schema of its own tool.
+        schema["properties"]["calls"]["items"]["properties"]["arguments"] = json!({ "type": "object" });
+    }
     if spec.name == browser::ANNOTATE {
         schema["properties"][browser::WAIT] = json!({ "type": "number" });
     }

@@ -21,6 +21,9 @@ pub(super) fn spec(name: &str, effect: Effect, description: &str, properties: Va
 }
 
 pub(super) fn calls_schema() -> Value {
-    let properties = json!({ "tool": { "type": "string" }, "arguments": { "type": "object" } });
+    // Gemini has refused an object with no properties, so the commonest argument is named.
+    let arguments =
+        json!({ "type": "object", "properties": { "target": { "type": "string" } }, "additionalProperties": true });
+    let properties = json!({ "tool": { "type": "string" }, "arguments": arguments });
     json!({ "type": "array", "items": { "type": "object", "properties": properties, "required": ["tool"] } })
 }

@@ -101,7 +101,7 @@ async fn our_own_tools_keep_their_schemas() {
 }
 
 #[tokio::test]
-async fn portable_schemas_lose_three_keywords_and_no_argument() {
+async fn portable_schemas_lose_three_keywords_and_list_maps_as_strings() {
     let all = || Family::ALL.iter().copied().fold(everything(), McpServerBuilder::family);
     let exact = served(all()).await;
     let portable = served(all().portable_schemas(true)).await;
@@ -110,7 +110,33 @@ async fn portable_schemas_lose_three_keywords_and_no_argument() {
         assert!(has_it(&exact) && !has_it(&portable), "{keyword}");
     }
     let shapes = |tools: &[Value]| tools.iter().map(|tool| shape(&tool["inputSchema"])).collect::<Vec<_>>();
-    assert_eq!(shapes(&exact), shapes(&portable));
+    let with_strings = shapes(&exact).into_iter().map(|shape| shape.replace(": object", ": string"));
+    assert_eq!(Vec::from_iter(with_strings), shapes(&portable));
+}
+
+/// Every object within `json`, itself included.
+fn objects(json: &Value) -> Vec<&Value> {
+    match json {
+        Value::Array(items) => items.iter().flat_map(objects).collect(),
+        Value::Object(fields) => fields.values().flat_map(objects).chain([json]).collect(),
+        _ => Vec::new(),
+    }
+}
+
+#[tokio::test]
+async fn no_schema_has_what_strict_validators_refuse() {
+    let all = || Family::ALL.iter().copied().fold(everything().lean(true), McpServerBuilder::family);
+    let has_empty_object = |tool: &&Value| {
+        let is_empty = |schema: &Value| schema["properties"].as_object().is_none_or(|fields| fields.is_empty());
+        objects(&tool["inputSchema"]["properties"]).into_iter().any(|it| it["type"] == "object" && is_empty(it))
+    };
+    let exact = Value::from(served(all()).await);
+    let formats = objects(&exact).into_iter().filter_map(|schema| schema["format"].as_str());
+    assert_eq!(Vec::from_iter(formats), [""; 0]);
+    let named = |name: &str| exact.as_array().unwrap().iter().find(|tool| tool["name"] == name).unwrap();
+    assert!(!has_empty_object(&named("browser_batch")) && !has_empty_object(&named("browser_profile")));
+    assert_eq!(named("browser_har")["annotations"]["readOnlyHint"], false);
+    assert_eq!(served(all().portable_schemas(true)).await.iter().find(has_empty_object), None);
 }
 
 #[tokio::test]
