@@ -2,6 +2,7 @@
 
 mod actions;
 mod attached;
+mod bundle;
 mod commands;
 mod contexts;
 mod daemon;

@@ -5,6 +5,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, test } from 'node:test';
+import { fileURLToPath } from 'node:url';
 import { MODULES, SUBJECT, TARGET } from '../upstream/lib/programs.mjs';
 import { serve } from '../upstream/lib/site.mjs';
 import { withWorld } from '../upstream/lib/world.mjs';
@@ -46,11 +47,18 @@ test('the archive opens a page', () =>
     return ['./forge-mcp'];
   }));
 
-test('the bundle opens a page', () =>
+function unpackBundle(run, folder) {
+  run(path.join(MODULES, '.bin/mcpb'), 'unpack', the(/\.mcpb$/), folder);
+  const { command, args } = JSON.parse(fs.readFileSync(path.join(folder, 'manifest.json'))).server.mcp_config;
+  return [command, ...args].map(word => word.replace('${__dirname}', folder));
+}
+
+test('the bundle opens a page', () => opensAPage(unpackBundle));
+
+test('the bundle opens a page in a host that has no standard input', () =>
   opensAPage((run, folder) => {
-    run(path.join(MODULES, '.bin/mcpb'), 'unpack', the(/\.mcpb$/), folder);
-    const { command, args } = JSON.parse(fs.readFileSync(path.join(folder, 'manifest.json'))).server.mcp_config;
-    return [command, ...args].map(word => word.replace('${__dirname}', folder));
+    const [node, ...words] = unpackBundle(run, folder);
+    return [node, fileURLToPath(new URL('desktop-host.mjs', import.meta.url)), ...words];
   }));
 
 test('each system has its binary, and each file its checksum', () => {
