@@ -66,7 +66,7 @@ impl Part {
         let dependencies: Value = self.packages.iter().copied().collect();
         fs::write(fresh.join("package.json"), json!({ "private": true, "dependencies": dependencies }).to_string())?;
         // On Windows it is a script, which only a search with `PATHEXT` finds.
-        let npm = which::which_in("npm", forge_system::own_environment().get("PATH"), &fresh).ok().context(
+        let npm = forge_system::find_program("npm", &forge_system::own_environment(), &fresh).context(
             "there is no npm on the PATH. Install Node 20 or later (https://nodejs.org), and run this again",
         )?;
         let mut npm = Command::new(npm);
@@ -78,10 +78,10 @@ impl Part {
             "npm did not install the versions that were asked for, and nothing was changed"
         );
         if folder.exists() {
-            fs::rename(folder, staging.path().join("old"))
+            forge_system::rename(folder, staging.path().join("old"))
                 .with_context(|| format!("cannot replace {}", folder.display()))?;
         }
-        fs::rename(fresh, folder).with_context(|| format!("cannot create {}", folder.display()))
+        forge_system::rename(fresh, folder).with_context(|| format!("cannot create {}", folder.display()))
     }
 
     fn is_installed(&self, folder: &Path) -> bool {

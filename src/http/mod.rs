@@ -45,6 +45,7 @@ pub fn options(invocation: &Invocation, settings: &Settings, home: &Home) -> Res
 
 /// Opens the port, says where, and serves for good.
 pub async fn serve(server: &McpServer, options: HttpOptions) -> Result<()> {
+    forge_system::raise_open_file_limit();
     let address = format!("{}:{}", options.host, options.port);
     let http = server.bind_http(options).await.with_context(|| format!("cannot listen on {address}"))?;
     let mut entry = json!({ "url": format!("{}/mcp", http.url()) });

@@ -12,6 +12,7 @@ import { until } from '../upstream/lib/until.mjs';
 import { freePort, withWorld } from '../upstream/lib/world.mjs';
 
 const FOLDER = path.join(TARGET, 'cross/wine');
+const STAND_IN = path.join(FOLDER, 'stand-in.exe');
 const WINE = execFileSync('sh', ['-c', 'command -v wine'], { encoding: 'utf8' }).trim();
 const QUIET = ['--headless', '--no-first-run', '--disable-background-networking', '--disable-component-update'];
 const onWindows = file => `Z:${file.replaceAll('/', '\\')}`;
@@ -79,19 +80,26 @@ test('two clients share a daemon, drive a page each, and go on after it is kille
     await world.cli('stop');
   }));
 
+/** Writes `config.json`, with which the stand-in leads to a real Chromium. Gives the connections of its children. */
+async function bridgeToChromium(world) {
+  const bridge = await listen(socket => {
+    const { stdio } = startChromium(world, '--remote-debugging-pipe', ['ignore', 'ignore', 'ignore', 'pipe', 'pipe']);
+    socket.pipe(stdio[3].on('error', () => {}));
+    stdio[4].on('error', () => {}).pipe(socket);
+  });
+  const children = [];
+  const lifeline = await listen(socket => children.push(socket.resume()));
+  const launchOptions = { args: [`--bridge=${bridge}`, `--lifeline=${lifeline}`] };
+  fs.writeFileSync(path.join(world.workspace, 'config.json'), JSON.stringify({ browser: { launchOptions } }));
+  return children;
+}
+
+const OVER_PIPES = ['--headless', '--config', 'config.json', '--executable-path', onWindows(STAND_IN)];
+
 test('a browser is launched over pipes, and ends with its children', () =>
   withWorld(WINDOWS, async world => {
-    const bridge = await listen(socket => {
-      const { stdio } = startChromium(world, '--remote-debugging-pipe', ['ignore', 'ignore', 'ignore', 'pipe', 'pipe']);
-      socket.pipe(stdio[3].on('error', () => {}));
-      stdio[4].on('error', () => {}).pipe(socket);
-    });
-    const children = [];
-    const lifeline = await listen(socket => children.push(socket.resume()));
-    const launchOptions = { args: [`--bridge=${bridge}`, `--lifeline=${lifeline}`] };
-    fs.writeFileSync(path.join(world.workspace, 'config.json'), JSON.stringify({ browser: { launchOptions } }));
-    const program = onWindows(path.join(FOLDER, 'stand-in.exe'));
-    const agent = await world.agent('--headless', '--config', 'config.json', '--executable-path', program);
+    const children = await bridgeToChromium(world);
+    const agent = await world.agent(...OVER_PIPES);
 
     await agent.call('browser_navigate', { url: `${site.origin}/count` });
     assert.match((await agent.call('browser_click', { target: agent.ref('button') })).text, /button "1"/);
@@ -99,4 +107,63 @@ test('a browser is launched over pipes, and ends with its children', () =>
     assert.ok(!children[0].closed);
     await world.cli('stop');
     await until(() => children.every(child => child.closed), 30_000, "the end of the browser's child");
+  }));
+
+test('Edge and ffmpeg are found with the few variables that the SDK passes', async context => {
+  const edge = path.join(process.env.WINEPREFIX, 'drive_c/Program Files (x86)/Microsoft/Edge/Application/msedge.exe');
+  const ffmpeg = path.join(FOLDER, 'programs/ffmpeg.exe');
+  for (const program of [edge, ffmpeg]) {
+    fs.cpSync(STAND_IN, program);
+    context.after(() => fs.rmSync(program));
+  }
+  const command = [WINE, STAND_IN, '--client', onWindows(path.dirname(ffmpeg)), onWindows(WINDOWS.command[1])];
+  await withWorld({ ...WINDOWS, command }, async world => {
+    await bridgeToChromium(world);
+    const agent = await world.agent('--headless', '--config', 'config.json', '--browser', 'msedge', '--caps', 'devtools');
+    assert.match((await agent.call('browser_navigate', { url: `${site.origin}/count` })).text, /Page Title: Count/);
+    assert.match((await agent.call('browser_start_video')).text, /Video recording started/);
+    await world.cli('stop');
+  });
+});
+
+test('--output-max-size deletes the oldest files', () =>
+  withWorld(WINDOWS, async world => {
+    await bridgeToChromium(world);
+    const agent = await world.agent(...OVER_PIPES, '--output-max-size', '1');
+    await agent.call('browser_navigate', { url: `${site.origin}/count` });
+    for (const _ of [1, 2, 3]) assert.doesNotMatch((await agent.call('browser_take_screenshot')).raw, /### Notes/);
+    const files = fs.readdirSync(path.join(world.workspace, '.playwright-mcp'));
+    assert.equal(files.filter(name => name.endsWith('.png')).length, 1);
+    await world.cli('stop');
+  }));
+
+test('a file is replaced once a virus scanner has let go of it', () =>
+  withWorld(WINDOWS, async world => {
+    const home = path.join(world.root, 'home');
+    fs.mkdirSync(home);
+    fs.writeFileSync(path.join(home, 'config.toml'), 'key_file = "key"');
+    const store = origin => {
+      const words = [WINDOWS.command[1], 'secret', 'set', 'WORD', '--origin', origin];
+      const storing = spawn(WINE, words, { env: world.env, stdio: ['pipe', 'ignore', 'inherit'] });
+      storing.stdin.end('tulip');
+      return once(storing, 'exit');
+    };
+    await store('https://first.test');
+    const folder = path.join(home, 'secrets');
+    const scanner = spawn(WINE, [STAND_IN, '--scan', onWindows(path.join(folder, fs.readdirSync(folder)[0]))]);
+    await once(scanner.stdout, 'data');
+    const stored = store('https://second.test');
+    const isWritten = name => name.startsWith('.writing') && fs.statSync(path.join(folder, name)).size;
+    await until(() => fs.readdirSync(folder).some(isWritten), 30_000, 'the new file').finally(() => scanner.stdin.end());
+    assert.deepEqual(await stored, [0, null]);
+    assert.match(await world.cli('secret', 'list'), /second\.test/);
+  }));
+
+test("the daemon's pipe admits its user by name, and nobody else", () =>
+  withWorld(WINDOWS, async world => {
+    await world.cli('session', 'list');
+    const pipe = fs.readFileSync(path.join(world.root, 'home/daemon.sock'), 'utf8');
+    const access = execFileSync(WINE, [STAND_IN, '--access', pipe], { env: world.env, encoding: 'utf8' });
+    assert.match(access.trim(), /^D:P?\(A;;\w+;;;S-1-5-21[-\d]+\)$/);
+    await world.cli('stop');
   }));

@@ -88,6 +88,7 @@ impl BrowserOptions {
         let beside = || Some(std::env::current_exe().ok()?.with_file_name(PROGRAM)).filter(|path| path.is_file());
         let path = self.program.clone().or_else(beside).unwrap_or_else(|| PROGRAM.into());
         // The daemon starts in another folder and without PATH.
-        Program::At(which::which(&path).unwrap_or(path))
+        let folder = std::env::current_dir().unwrap_or_default();
+        Program::At(forge_system::find_program(&path, &forge_system::own_environment(), &folder).unwrap_or(path))
     }
 }

@@ -10,17 +10,26 @@ mod places;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod platform;
+mod replace;
 
-use std::{collections::BTreeMap, io, net::SocketAddr, path::Path};
+use std::{
+    collections::BTreeMap,
+    io,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
 
 pub use platform::{
-    files::{create_private_folder, error_name, is_writable, link_program, stamp_of},
+    files::{create_private_folder, error_name, is_writable, link_program, open_folder_lock, stamp_of},
     ipc::{Listener, Reader, Writer, connect, standard_streams},
-    own::{is_root, leave_session, own_executable, prepare_daemon, redirect_stderr, termination},
+    own::{
+        is_root, leave_session, own_executable, prepare_daemon, raise_open_file_limit, redirect_stderr, termination,
+    },
     process::{ProcessTree, is_running, kill, resume, set_apart, spawn_detached, spawn_tree, spawn_with_pipes},
     profile::profile_holder,
     table::{command_line, memory_of_trees, own_memory, total_memory},
 };
+pub use replace::{persist, rename};
 
 /// A process's variables.
 pub type Environment = BTreeMap<String, String>;
@@ -99,6 +108,13 @@ pub fn own_environment() -> Environment {
     SYSTEM.environment(
         std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok())),
     )
+}
+
+/// The program that `name` means to a process with these variables. A path that is relative starts at `folder`.
+pub fn find_program(name: impl AsRef<Path>, environment: &Environment, folder: &Path) -> Option<PathBuf> {
+    // `which` reads `PATHEXT` from this process's own variables, which a client may have left it out of.
+    let spellings = SYSTEM.program_spellings(name.as_ref(), environment);
+    spellings.into_iter().find_map(|name| which::which_in(name, environment.get("PATH"), folder).ok())
 }
 
 /// The bytes that this user can still write to the disk of `path`.

@@ -51,6 +51,28 @@ const WINDOWS_VARIABLES: [&str; 14] = [
     "WINDIR",
 ];
 
+/// The kinds of program that Windows starts by their bare names, if `PATHEXT` does not say.
+const USUAL_PATHEXT: &str = ".COM;.EXE;.BAT;.CMD";
+
+/// Adds the variables that clients on the MCP SDK 1.x leave out, with their usual values.
+fn complete_for_windows(environment: &mut Environment) {
+    let mut derive = |name: &str, base: &str, rest: &str| {
+        let usual = environment.get(base).filter(|base| !base.is_empty()).map(|base| format!("{base}{rest}"));
+        if let Some(usual) = usual.filter(|_| folder(environment, name).is_none()) {
+            environment.insert(name.to_owned(), usual);
+        }
+    };
+    derive("PROGRAMFILES", "SYSTEMDRIVE", r"\Program Files");
+    derive("PROGRAMFILES(X86)", "SYSTEMDRIVE", r"\Program Files (x86)");
+    derive("PROGRAMDATA", "SYSTEMDRIVE", r"\ProgramData");
+    derive("COMSPEC", "SYSTEMROOT", r"\system32\cmd.exe");
+    derive("WINDIR", "SYSTEMROOT", "");
+    derive("TMP", "TEMP", "");
+    if folder(environment, "PATHEXT").is_none() {
+        environment.insert("PATHEXT".to_owned(), USUAL_PATHEXT.to_owned());
+    }
+}
+
 fn folder(environment: &Environment, name: &str) -> Option<PathBuf> {
     environment.get(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
@@ -84,7 +106,7 @@ impl System {
     /// Where the program is in one of Playwright's downloads of Chromium, newest layout first.
     pub fn places_in_a_download(self) -> &'static [&'static str] {
         match self {
-            Self::Linux => &["chrome-linux64/chrome", "chrome-linux/chrome"],
+            Self::Linux => &["chrome-linux64/chrome", "chrome-linux-arm64/chrome", "chrome-linux/chrome"],
             Self::MacOs => &[
                 "chrome-mac-arm64/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
                 "chrome-mac-x64/Google Chrome for Testing.app/Contents/MacOS/Google Chrome for Testing",
@@ -163,11 +185,14 @@ impl System {
         if self == Self::Windows { &WINDOWS_VARIABLES } else { &[] }
     }
 
-    /// These variables as a process of ours looks them up: on Windows their names have no case, and on macOS the `PATH`
-    /// gains the folders of package managers.
+    /// These variables as a process of ours looks them up: on Windows their names have no case and the essential ones
+    /// are filled in, and on macOS the `PATH` gains the folders of package managers.
     pub fn environment(self, variables: impl Iterator<Item = (String, String)>) -> Environment {
         let spell = |name: String| if self == Self::Windows { name.to_uppercase() } else { name };
         let mut environment: Environment = variables.map(|(name, value)| (spell(name), value)).collect();
+        if self == Self::Windows {
+            complete_for_windows(&mut environment);
+        }
         if self == Self::MacOs {
             let path = environment.entry("PATH".to_owned()).or_insert_with(|| "/usr/bin:/bin".to_owned());
             for folder in MACOS_PROGRAMS {
@@ -177,6 +202,27 @@ impl System {
             }
         }
         environment
+    }
+
+    /// The file names that a program may have, in the order in which they are tried.
+    pub(crate) fn program_spellings(self, name: &Path, environment: &Environment) -> Vec<PathBuf> {
+        if self != Self::Windows {
+            return vec![name.to_owned()];
+        }
+        let extensions = environment.get("PATHEXT").map_or(USUAL_PATHEXT, String::as_str).to_lowercase();
+        let extended = extensions.split(';').filter(|extension| extension.starts_with('.')).map(|extension| {
+            let mut spelled = name.as_os_str().to_owned();
+            spelled.push(extension);
+            PathBuf::from(spelled)
+        });
+        // Beside `npm.cmd` lies a shell script named `npm`, which Windows cannot start.
+        name.extension().map(|_| name.to_owned()).into_iter().chain(extended).collect()
+    }
+
+    /// The switches that keep a browser from starting itself anew, which would lose the pipes that it inherited.
+    pub fn switches_against_relaunch(self) -> &'static [&'static str] {
+        // Chrome 138 and later does so to drop an elevated shell's rights, and Edge to leave a compatibility mode.
+        if self == Self::Windows { &["--do-not-de-elevate", "--edge-skip-compat-layer-relaunch"] } else { &[] }
     }
 
     /// For a browser that is a snap, the folder outside of which it cannot write to hidden ones.
@@ -213,6 +259,17 @@ mod tests {
             System::MacOs.browser_places("msedge", &macos),
             ["/", "/Users/me"].map(|root| Path::new(root).join(bundle))
         );
+    }
+
+    #[test]
+    fn programs_are_found_with_the_few_variables_that_the_sdk_passes_on_windows() {
+        let environment = environment_of(System::Windows, &[("SYSTEMDRIVE", "D:"), ("PROGRAMFILES", r"E:\Apps")]);
+        let edge = [r"E:\Apps", r"D:\Program Files (x86)"];
+        let edge = edge.map(|root| Path::new(root).join("Microsoft/Edge/Application/msedge.exe"));
+        assert_eq!(System::Windows.browser_places("msedge", &environment), edge);
+        let spellings = |name: &str| System::Windows.program_spellings(name.as_ref(), &environment);
+        assert_eq!(spellings("npm"), ["npm.com", "npm.exe", "npm.bat", "npm.cmd"].map(PathBuf::from));
+        assert_eq!(spellings("node.exe")[0], Path::new("node.exe"));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Requests that the server cannot take, and callers that it cannot check.
 
-use std::fs;
+use std::{fs, process::Command};
 
 use rustix::process::{Resource, Rlimit, getrlimit, prlimit};
 use serde_json::json;
@@ -46,6 +46,22 @@ fn a_token_that_cannot_be_read_is_not_called_wrong_and_its_calls_go_on() {
     assert!(waiting.message().to_string().contains("Waited"));
     fs::write(&aside, stored).unwrap();
     fs::rename(&aside, &file).unwrap();
+    assert_eq!(holder.request("ping", json!({}))["result"], json!({}));
+}
+
+#[test]
+fn a_server_that_starts_with_room_for_256_files_takes_a_token_beside_300_connections() {
+    let world = World::new();
+    let token = create_token(&world, &[]);
+    let plain = world.command(&[]);
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -S -n 256 && exec "$0" "$@""#]).arg(plain.get_program()).args(["--port", "0"]);
+    command.env_clear().envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command.current_dir(&world.workspace);
+    let server = Server::start(command);
+    let holder = server.session(Some(&token));
+    let streams: Vec<_> = (0..300).map(|_| server.client(Some(&token)).get("/sse")).collect();
+    assert!(streams.iter().all(|stream| stream.status == 200));
     assert_eq!(holder.request("ping", json!({}))["result"], json!({}));
 }
 

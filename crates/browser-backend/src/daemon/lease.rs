@@ -35,7 +35,7 @@ impl Lease {
         // The file gets its name only once it is locked, or the daemon could take it for a dead client's.
         let file = tempfile::NamedTempFile::new_in(home.join(FOLDER))?;
         file.as_file().lock()?;
-        Ok(Self { _locked: file.persist(path)? })
+        Ok(Self { _locked: forge_system::persist(file, &path)? })
     }
 }
 

@@ -18,7 +18,7 @@ pub fn open(home: &Home) -> Result<File> {
 /// Starts a new file if this one is full. One older file is kept.
 pub fn rotate(home: &Home) -> Result<()> {
     if fs::metadata(home.join(NAME)).is_ok_and(|file| file.len() > MAX_BYTES) {
-        fs::rename(home.join(NAME), home.join(OLDER))?;
+        forge_system::rename(home.join(NAME), home.join(OLDER))?;
         forge_system::redirect_stderr(open(home)?)?;
     }
     Ok(())

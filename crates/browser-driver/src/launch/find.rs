@@ -28,7 +28,7 @@ pub fn find_browser(
     let shells =
         if prefer_shell && matches!(channel, None | Some("chromium-headless-shell")) { HEADLESS_SHELLS } else { &[] };
     let places = channels.iter().flat_map(|channel| SYSTEM.browser_places(channel, environment));
-    let locate = |place| which::which_in(place, environment.get("PATH"), "/").ok();
+    let locate = |place| forge_system::find_program(place, environment, Path::new("/"));
     let found = shells.iter().map(PathBuf::from).chain(places).find_map(locate);
     found.ok_or_else(|| missing(channel.unwrap_or("chrome"), environment))
 }
@@ -75,5 +75,15 @@ mod tests {
         }
         assert_eq!(find_download(Some("chromium"), folder.path()), Some(folder.path().join(&downloads[1])));
         assert_eq!(find_download(Some("msedge"), folder.path()), None);
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_download_for_arm64_is_found() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join("chromium-1240/chrome-linux-arm64/chrome");
+        fs::create_dir_all(program.parent().unwrap()).unwrap();
+        fs::write(&program, "").unwrap();
+        assert_eq!(find_download(None, folder.path()), Some(program));
     }
 }

@@ -129,7 +129,8 @@ pub(super) fn switches(options: &LaunchOptions, profile: &Path) -> Vec<String> {
     let own = ["--remote-debugging-pipe", "--no-startup-window", &format!("--user-data-dir={}", profile.display())];
     // A later switch of the user's wins.
     let window = forge_system::SYSTEM.window_switch(&options.env).filter(|_| !options.headless);
-    own.into_iter().chain(window).map(str::to_owned).chain(portable_switches(options)).collect()
+    let against_relaunch = forge_system::SYSTEM.switches_against_relaunch().iter().copied();
+    own.into_iter().chain(against_relaunch).chain(window).map(str::to_owned).chain(portable_switches(options)).collect()
 }
 
 /// The part that also suits a browser which a Grid starts for us.

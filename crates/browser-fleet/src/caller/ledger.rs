@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::{Error, error::Result};
 
 const FILE: &str = ".forge-mcp-output.json";
+const LOCK_FILE: &str = ".forge-mcp-output.lock";
 const VERSION: u64 = 1;
 
 /// A file as we left it. One that has been edited or replaced since is somebody else's. The oldest sorts first.
@@ -48,7 +49,7 @@ pub(super) struct Ledger<'a> {
 
 impl<'a> Ledger<'a> {
     pub fn open(folder: &'a Path) -> Result<Self> {
-        let lock = File::open(folder).map_err(Error::file("open", folder))?;
+        let lock = forge_system::open_folder_lock(folder, LOCK_FILE).map_err(Error::file("open", folder))?;
         // Some network file systems have no locks. A race there only loses an entry, whose file then stays.
         let _ = lock.lock();
         Ok(Self { folder, files: read(&folder.join(FILE))?, _lock: lock })
@@ -80,7 +81,7 @@ impl<'a> Ledger<'a> {
         let write = || -> io::Result<()> {
             let mut file = tempfile::Builder::new().prefix(FILE).tempfile_in(self.folder)?;
             file.write_all(&serde_json::to_vec(&Stored { version: VERSION, files: self.files })?)?;
-            file.persist(&path).map(drop).map_err(|failure| failure.error)
+            forge_system::persist(file, &path).map(drop)
         };
         write().map_err(Error::file("write", &path))
     }
@@ -97,7 +98,7 @@ fn read(path: &Path) -> Result<BTreeMap<PathBuf, Identity>> {
     }
     Stored::deserialize(json).map(|stored| stored.files).or_else(|_| {
         let aside = path.with_file_name(format!("{FILE}.damaged-{}", jiff::Timestamp::now().as_millisecond()));
-        fs::rename(path, aside).map(|()| BTreeMap::new()).map_err(Error::file("set aside", path))
+        forge_system::rename(path, aside).map(|()| BTreeMap::new()).map_err(Error::file("set aside", path))
     })
 }
 

@@ -77,7 +77,7 @@ impl AuditLog {
 fn append(path: &Path, line: &str) -> io::Result<()> {
     let size = path.metadata().map(|file| file.len()).ok();
     if size.is_some_and(|size| size >= MAX_BYTES) {
-        fs::rename(path, path.with_extension("older.jsonl"))?;
+        forge_system::rename(path, path.with_extension("older.jsonl"))?;
     }
     let mut header = String::new();
     if size.is_none_or(|size| size >= MAX_BYTES) {

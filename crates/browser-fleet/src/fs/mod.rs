@@ -23,7 +23,7 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut file = tempfile::Builder::new().prefix(WRITING).tempfile_in(folder)?;
         file.write_all(bytes)?;
         file.as_file().sync_data()?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        forge_system::persist(file, path).map(drop)
     };
     write().map_err(Error::file("write", path))
 }
@@ -41,7 +41,7 @@ pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io:
         let file = tempfile::Builder::new().prefix(WRITING).make_in(folder, |path| fs::File::create_new(path))?;
         let mut out = io::BufWriter::new(file);
         fill(&mut out)?;
-        out.into_inner()?.persist(path).map(drop).map_err(|failure| failure.error)
+        forge_system::persist(out.into_inner()?, path).map(drop)
     };
     write().map_err(Error::file("write", path))
 }

@@ -73,7 +73,7 @@ impl Process {
     pub fn command(program: impl AsRef<OsStr>, caller: &Caller) -> Command {
         let settings = &caller.settings;
         // On Windows `npx` is a script, which only a search with `PATHEXT` finds.
-        let found = which::which_in(&program, settings.environment.get("PATH"), &caller.files.workspace);
+        let found = forge_system::find_program(program.as_ref(), &settings.environment, &caller.files.workspace);
         let mut command = Command::new(found.as_ref().map_or(program.as_ref(), AsRef::as_ref));
         command.env_clear().envs(&settings.environment).envs(&settings.node.environment);
         command.current_dir(&caller.files.workspace);

@@ -6,7 +6,7 @@ mod saved;
 mod tabs;
 
 use std::{
-    fs, io,
+    io,
     path::{Path, PathBuf},
 };
 
@@ -67,7 +67,7 @@ fn loaded<T>(read: Result<T>) -> Result<Option<T>> {
         Err(Error::Damaged { path, cause }) => {
             let mut aside = path.clone().into_os_string();
             aside.push(format!(".damaged-{}", jiff::Timestamp::now().as_millisecond()));
-            fs::rename(&path, &aside).map_err(Error::file("set aside", &path))?;
+            forge_system::rename(&path, &aside).map_err(Error::file("set aside", &path))?;
             Err(Error::Damaged { path, cause: format!("{cause}. It was set aside as {}", aside.display()) })
         }
         other => other.map(Some),

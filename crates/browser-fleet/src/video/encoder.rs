@@ -38,7 +38,7 @@ pub(super) struct Encoder {
 
 impl Ffmpeg {
     pub fn find(settings: &Settings) -> Result<Self> {
-        let program = which::which_in("ffmpeg", settings.environment.get("PATH"), &settings.workspace).map_err(|_| {
+        let program = forge_system::find_program("ffmpeg", &settings.environment, &settings.workspace).ok_or_else(|| {
             Error::refused(
                 "Video needs ffmpeg, which is not on the PATH. Install it (on Debian or Ubuntu: apt-get install ffmpeg), and call again.",
             )

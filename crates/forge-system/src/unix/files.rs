@@ -1,7 +1,7 @@
 //! Files and folders.
 
 use std::{
-    fs::{DirBuilder, Metadata},
+    fs::{DirBuilder, File, Metadata},
     io,
     os::unix::fs::{DirBuilderExt, MetadataExt, symlink},
     path::Path,
@@ -35,6 +35,16 @@ pub fn is_writable(folder: &Path) -> bool {
 /// When a file was last changed, in seconds and nanoseconds, and a number that tells it from one that replaces it.
 pub fn stamp_of(file: &Metadata) -> ((i64, i64), u64) {
     ((file.mtime(), file.mtime_nsec()), file.ino())
+}
+
+/// Opens the file whose lock stands for a whole folder. Where a folder cannot be locked, `name` is created in it.
+pub fn open_folder_lock(folder: &Path, _name: &str) -> io::Result<File> {
+    File::open(folder)
+}
+
+/// Whether a rename may have failed only because another program has the file open.
+pub(crate) fn is_held_open(_error: &io::Error) -> bool {
+    false
 }
 
 /// Makes a program reachable under a second name.

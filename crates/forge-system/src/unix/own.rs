@@ -23,14 +23,19 @@ pub fn leave_session() -> io::Result<()> {
     Ok(rustix::process::setsid().map(drop)?)
 }
 
-/// Readies it for holding a fleet.
-pub fn prepare_daemon() -> io::Result<()> {
+/// Makes room for many connections.
+pub fn raise_open_file_limit() {
     // macOS starts programs with room for 256 open files. A limit that cannot be raised shows when it is reached.
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
     let wanted = maximum.unwrap_or(u64::MAX).min(MOST_OPEN_FILES);
     if current.is_some_and(|current| current < wanted) {
         let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
     }
+}
+
+/// Readies it for holding a fleet.
+pub fn prepare_daemon() -> io::Result<()> {
+    raise_open_file_limit();
     // Once this is caught, which lasts, a limit on file size fails one write instead of ending every session.
     signal(SignalKind::from_raw(Signal::XFSZ.as_raw())).map(drop)
 }

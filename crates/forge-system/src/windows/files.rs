@@ -1,11 +1,13 @@
 //! Files and folders.
 
 use std::{
-    fs::{self, Metadata},
+    fs::{self, File, Metadata},
     io::{self, ErrorKind},
     os::windows::fs::MetadataExt,
     path::Path,
 };
+
+use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION};
 
 /// File times count in these from 1601.
 const TICKS_PER_SECOND: u64 = 10_000_000;
@@ -22,6 +24,16 @@ pub fn is_writable(folder: &Path) -> bool {
 pub fn stamp_of(file: &Metadata) -> ((i64, i64), u64) {
     let ticks = file.last_write_time();
     (((ticks / TICKS_PER_SECOND).cast_signed(), (ticks % TICKS_PER_SECOND * 100).cast_signed()), file.creation_time())
+}
+
+pub fn open_folder_lock(folder: &Path, name: &str) -> io::Result<File> {
+    File::options().write(true).create(true).truncate(false).open(folder.join(name))
+}
+
+/// An open target gives "access denied", and an open source a sharing violation.
+pub(crate) fn is_held_open(error: &io::Error) -> bool {
+    let code = error.raw_os_error().map(i32::cast_unsigned);
+    matches!(code, Some(ERROR_ACCESS_DENIED | ERROR_LOCK_VIOLATION | ERROR_SHARING_VIOLATION))
 }
 
 /// A symbolic link takes a privilege, and a hard link the same disk.

@@ -23,7 +23,7 @@ use windows_sys::{
     core::BOOL,
 };
 
-use super::{check, peers::is_this_users};
+use super::{access::ThisUserOnly, check, peers::is_this_users};
 use crate::Stream;
 
 const PREFIX: &str = r"\\.\pipe\forge-mcp-";
@@ -42,8 +42,15 @@ pub struct Listener {
 /// A pipe under a name that nobody can have taken.
 pub(super) fn new_pipe() -> io::Result<(String, NamedPipeServer)> {
     let name = format!("{PREFIX}{:016x}", getrandom::u64().map_err(io::Error::other)?);
-    let pipe = ServerOptions::new().first_pipe_instance(true).create(&name)?;
+    let pipe = create(ServerOptions::new().first_pipe_instance(true), &name)?;
     Ok((name, pipe))
+}
+
+fn create(options: &ServerOptions, name: &str) -> io::Result<NamedPipeServer> {
+    let access = ThisUserOnly::new()?;
+    let mut attributes = access.attributes();
+    // SAFETY: the attributes and their descriptor outlive the call.
+    unsafe { options.create_with_security_attributes_raw(name, (&raw mut attributes).cast()) }
 }
 
 impl Listener {
@@ -60,7 +67,7 @@ impl Listener {
     pub async fn accept(&mut self) -> io::Result<Stream> {
         loop {
             let connected = self.next.connect().await;
-            let pipe = std::mem::replace(&mut self.next, ServerOptions::new().create(&self.name)?);
+            let pipe = std::mem::replace(&mut self.next, create(&ServerOptions::new(), &self.name)?);
             if let Ok(stream) = connected.and_then(|()| of_this_user(pipe, GetNamedPipeClientProcessId)) {
                 return Ok(stream);
             }

@@ -2,6 +2,7 @@
 #![expect(missing_docs, reason = "unix/ documents the same functions")]
 #![expect(unsafe_code, reason = "no crate that we know wraps these calls")]
 
+mod access;
 pub(crate) mod files;
 pub(crate) mod ipc;
 pub(crate) mod own;

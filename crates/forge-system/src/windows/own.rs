@@ -25,6 +25,9 @@ pub fn leave_session() -> io::Result<()> {
     Ok(())
 }
 
+/// Handles have no such limit.
+pub fn raise_open_file_limit() {}
+
 pub fn prepare_daemon() -> io::Result<()> {
     Ok(())
 }

@@ -23,7 +23,7 @@ use crate::{User, lineage::root_of};
 /// Room for a `TOKEN_USER` and the longest id of a user after it, aligned for the pointer in it.
 type UserBuffer = Box<[usize; 32]>;
 
-fn user_of(pid: u32) -> io::Result<UserBuffer> {
+pub(super) fn user_of(pid: u32) -> io::Result<UserBuffer> {
     let process = open(pid, PROCESS_QUERY_LIMITED_INFORMATION)?;
     let mut user: UserBuffer = Box::default();
     let mut token = ptr::null_mut();

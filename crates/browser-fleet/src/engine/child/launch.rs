@@ -83,7 +83,7 @@ fn lend_ffmpeg(command: &mut Command, settings: &Settings, scratch_folder: &Scra
         let ffmpeg = list["browsers"].as_array()?.iter().find(|download| download["name"] == "ffmpeg")?;
         ffmpeg["revision"].as_str().map(str::to_owned)
     };
-    let program = which::which_in("ffmpeg", settings.environment.get("PATH"), &settings.workspace).ok();
+    let program = forge_system::find_program("ffmpeg", &settings.environment, &settings.workspace);
     // Without one, Playwright says how to get its own when a video needs it.
     let Some((program, revision)) = program.zip(revision()) else { return Ok(()) };
     let name = format!("ffmpeg-{revision}");

@@ -118,7 +118,7 @@ async fn save(download: &Download, files: Files) -> Result<PathBuf> {
 
 fn move_file(from: &Path, to: &Path) -> std::io::Result<()> {
     // Renaming fails between file systems.
-    fs::rename(from, to).or_else(|_| fs::copy(from, to).and_then(|_| fs::remove_file(from)))
+    forge_system::rename(from, to).or_else(|_| fs::copy(from, to).and_then(|_| fs::remove_file(from)))
 }
 
 /// The site's name with every run of ASCII punctuation as one dash, and numbered after the first attempt.
