@@ -46,7 +46,7 @@ function predecessor(version) {
 
 const version = process.argv[2] ?? '';
 if (!/^\d+\.\d+\.\d+$/.test(version)) {
-  console.error('Usage: node specs/capture.mjs VERSION, such as 0.0.86');
+  console.error('Usage: node specs/capture.mjs VERSION, such as 0.0.88');
   process.exit(2);
 }
 const folder = install(version);

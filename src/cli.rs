@@ -104,7 +104,7 @@ pub struct OwnFlags {
     /// How tool schemas are listed
     #[arg(long, global = true, value_enum, default_value_t)]
     pub schemas: Schemas,
-    /// The version of Playwright MCP to stand in for: 0.0.83 or 0.0.86 [default: 0.0.83]
+    /// The version of Playwright MCP to stand in for: 0.0.83, 0.0.86 or 0.0.88 [default: 0.0.83]
     #[arg(long, global = true, env = "FORGE_UPSTREAM", value_name = "VERSION")]
     pub upstream: Option<Upstream>,
     /// Tools to hide

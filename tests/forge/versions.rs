@@ -102,6 +102,77 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     assert!(world.refusal(&["--engine", "playwright", "--redact-url-params", "code"]).contains("redactUrlParams"));
     world.write("config.json", r#"{"browser": {"contextOptions": {"locateOnlyVisible": true}}}"#);
     assert!(world.refusal(&["--config", "config.json"]).contains("locateOnlyVisible: neither engine"));
+    for flags in [
+        &["--bind"][..],
+        &["--bind", "shop"],
+        &["--resume-session"],
+        &["--close-tabs-on-disconnect"],
+        &["--cdp-endpoint", "extension://chrome/Default"],
+    ] {
+        let refusal = world.refusal(flags);
+        assert!(refusal.contains(flags[0]) && refusal.contains("neither engine"), "{refusal}");
+    }
+    assert!(
+        agent.refused("browser_evaluate", json!({ "function": "1", "format": "string" })).contains("argument format")
+    );
+    let native = world.agent(&["--isolated", "--caps", "network"]);
+    for argument in ["upstream", "allowOrigin"] {
+        let refusal = native.refused("browser_route", json!({ "pattern": "**", argument: "https://shop.test" }));
+        assert!(refusal.contains(&format!("argument {argument}")), "{refusal}");
+    }
+}
+
+#[test]
+fn a_small_change_is_shown_inline_only_under_0_0_88() {
+    let world = World::new();
+    let site = Site::new();
+    let [older, newer] = ["0.0.86", "0.0.88"].map(|version| {
+        let agent = world.agent(&["--isolated", "--upstream", version]);
+        agent.open(&site.url("/titled?shop"));
+        agent.evaluate("() => { document.body.innerHTML = '<input>' + '<p>Row'.repeat(20) }");
+        agent.call("browser_click", json!({ "target": "input" }));
+        agent.call("browser_type", json!({ "target": "input", "text": "tulip", "slowly": true }))
+    });
+    assert!(older.text.contains("### Snapshot\n") && !older.text.contains("```diff"), "{}", older.text);
+    newer.assert_has("### Snapshot r3\n").assert_has("Other refs still hold");
+    let diff = newer.section("Snapshot changes since r2");
+    assert!(diff.lines().any(|line| line.starts_with('~') && line.ends_with(": tulip")), "{diff}");
+    assert!(!diff.contains("Row"), "{diff}");
+}
+
+#[test]
+fn a_screenshot_without_the_background_is_transparent_and_the_next_is_not() {
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&["--isolated", "--caps", "network"]);
+    agent.open(&site.url("/titled?shop"));
+    agent.call("browser_route", json!({ "pattern": "**/shot", "bodyFile": "shot.png" }));
+    let alpha_of_corner = "async () => {
+        const pen = new OffscreenCanvas(1, 1).getContext('2d');
+        pen.drawImage(await createImageBitmap(await (await fetch('/shot')).blob()), 0, 0);
+        return pen.getImageData(0, 0, 1, 1).data[3];
+    }";
+    // The second is tall enough to be taken in strips.
+    for (height, omits, alpha) in [(100, true, 0), (7000, true, 0), (100, false, 255)] {
+        agent.evaluate(&format!("() => {{ document.body.style.height = '{height}px' }}"));
+        agent.call(
+            "browser_take_screenshot",
+            json!({ "filename": "shot.png", "fullPage": true, "omitBackground": omits }),
+        );
+        assert_eq!(agent.evaluate(alpha_of_corner), alpha, "{height} {omits}");
+    }
+}
+
+#[test]
+fn a_routes_file_that_becomes_a_link_out_of_the_workspace_is_not_served() {
+    let world = World::new();
+    let site = Site::new();
+    let agent = world.agent(&["--isolated", "--caps", "network"]);
+    agent.open(&site.url("/titled?shop"));
+    agent.call("browser_route", json!({ "pattern": "**/file", "bodyFile": "reply.txt" }));
+    std::os::unix::fs::symlink(world.write("../outside.txt", "private"), world.workspace.join("reply.txt")).unwrap();
+    assert_eq!(agent.evaluate("() => fetch('/file').then(reply => reply.text(), () => 'failed')"), "failed");
+    agent.call("browser_route_list", json!({})).assert_has("lastError=File access denied");
 }
 
 #[test]

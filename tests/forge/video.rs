@@ -59,6 +59,24 @@ fn a_video_shows_what_happened_in_each_tab() {
 }
 
 #[test]
+fn a_video_is_an_mp4_if_its_name_says_so_and_by_default_under_0_0_88() {
+    let world = World::new();
+    let site = Site::new();
+    for (version, arguments) in [("0.0.83", json!({ "filename": "clip.MP4" })), ("0.0.88", json!({}))] {
+        let agent = world.agent(&[FLAGS, &["--upstream", version]].concat());
+        agent.open(&site.url("/paint?red"));
+        agent.call("browser_start_video", arguments);
+        agent.open(&site.url("/paint?yellow"));
+        let answer = agent.call("browser_stop_video", json!({}));
+        let file =
+            world.workspace.join(answer.section("Result").trim_start_matches("- [Video](").trim_end_matches(')'));
+        assert!(file.extension().unwrap().eq_ignore_ascii_case("mp4") && fs::read(&file).unwrap()[4..8] == *b"ftyp");
+        assert_eq!(finished_size(&file), Some((800, 450)));
+        assert_eq!(colours(&file, (0.5, 0.5)).last(), Some(&"yellow"));
+    }
+}
+
+#[test]
 fn a_video_is_finished_when_the_browser_crashes_and_goes_on_in_a_new_file() {
     let world = World::new();
     let site = Site::new();
@@ -134,7 +152,7 @@ fn bad_video_arguments_are_refused_by_name() {
         ("browser_start_video", json!({ "fps": 0 }), "fps"),
         ("browser_start_video", json!({ "size": { "width": 0, "height": 100 } }), "size"),
         ("browser_start_video", json!({ "filename": "../clip.webm" }), "outside allowed roots"),
-        ("browser_start_video", json!({ "filename": "clip.mp4" }), ".webm"),
+        ("browser_start_video", json!({ "filename": "clip.avi" }), ".webm"),
         ("browser_video_chapter", json!({ "title": "One", "duration": -1 }), "duration"),
     ] {
         let refusal = agent.refused(tool, arguments);

@@ -1,18 +1,68 @@
 //! Requests that are paused for a decision: mocked, blocked, changed or authenticated.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::{FutureExt, future::BoxFuture};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    NotSent, PageGroup,
+    NotSent, PageGroup, RequestLog,
     cdp::{CdpSession, Fields},
     requests::Decision,
 };
 
-/// Decides on a request by its URL. It must not block.
-pub type Interceptor = Arc<dyn Fn(&str) -> Verdict + Send + Sync>;
+/// How long a paused request waits for the event that tells its exact type.
+const TYPE_WAIT: Duration = Duration::from_secs(1);
+
+/// Decides on a request. It must not block.
+pub type Interceptor = Arc<dyn Fn(PausedRequest) -> BoxFuture<'static, Verdict> + Send + Sync>;
+
+/// A request that waits for its verdict.
+pub struct PausedRequest {
+    /// Without its fragment.
+    pub url: String,
+    /// Whether the browser asks by itself if a `fetch` or an `XMLHttpRequest` may go to another origin.
+    pub is_preflight: bool,
+    rough_type: String,
+    network_id: String,
+    log: RequestLog,
+}
+
+impl PausedRequest {
+    /// Its type, in the words of [`crate::Request::resource_type`].
+    pub async fn resource_type(&self) -> String {
+        // Interception calls `fetch` and `EventSource` an XHR, and a text track media. The log knows, perhaps a bit later.
+        if matches!(&*self.rough_type, "xhr" | "media")
+            && let Ok(exact) = tokio::time::timeout(TYPE_WAIT, self.log.resource_type_of(&self.network_id)).await
+        {
+            return exact;
+        }
+        self.rough_type.clone()
+    }
+}
+
+/// The network error with which a route fails a request. It is read in lower case, and written as CDP spells it.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all(deserialize = "lowercase"))]
+#[expect(missing_docs, reason = "they are CDP's names")]
+pub enum ErrorReason {
+    Failed,
+    Aborted,
+    AccessDenied,
+    AddressUnreachable,
+    BlockedByClient,
+    BlockedByResponse,
+    ConnectionAborted,
+    ConnectionClosed,
+    ConnectionFailed,
+    ConnectionRefused,
+    ConnectionReset,
+    InternetDisconnected,
+    NameNotResolved,
+    TimedOut,
+}
 
 /// What becomes of a request.
 #[derive(Clone, Debug)]
@@ -22,11 +72,12 @@ pub enum Verdict {
     /// It goes out with other headers: a value sets one, `None` removes it.
     ChangeHeaders(BTreeMap<String, Option<String>>),
     Block,
+    Abort(ErrorReason),
     Answer {
         status: u16,
         /// By name, in lower case.
         headers: BTreeMap<String, String>,
-        body: String,
+        body: Arc<[u8]>,
     },
 }
 
@@ -43,10 +94,28 @@ pub(crate) fn command(group: &PageGroup, forced: bool) -> (&'static str, Value) 
 }
 
 pub(crate) fn on_paused(group: &PageGroup, session: &CdpSession, event: &Value) {
-    let decide = group.interceptor().filter(|_| event["redirectedRequestId"].is_null());
-    let verdict = decide.map_or(Verdict::Pass, |decide| decide(event["request"].text("url")));
+    let Some(decide) = group.interceptor().filter(|_| event["redirectedRequestId"].is_null()) else {
+        return carry_out(session, event, Verdict::Pass);
+    };
+    let request = &event["request"];
+    let mut deciding = decide(PausedRequest {
+        url: request.text("url").to_owned(),
+        is_preflight: request["headers"]["Access-Control-Request-Method"].is_string(),
+        rough_type: event.text("resourceType").to_lowercase(),
+        network_id: event.text("networkId").to_owned(),
+        log: group.requests().clone(),
+    });
+    // Most verdicts need no wait, and those keep the order of their requests.
+    if let Some(verdict) = (&mut deciding).now_or_never() {
+        return conclude(group, session, event, verdict);
+    }
+    let (group, session, event) = (group.clone(), session.clone(), event.clone());
+    tokio::spawn(async move { conclude(&group, &session, &event, deciding.await) });
+}
+
+fn conclude(group: &PageGroup, session: &CdpSession, event: &Value, verdict: Verdict) {
     match verdict {
-        Verdict::Block => group.log_decision(event, Decision::Stopped(NotSent::Blocked)),
+        Verdict::Block | Verdict::Abort(_) => group.log_decision(event, Decision::Stopped(NotSent::Blocked)),
         Verdict::Answer { .. } => group.log_decision(event, Decision::Stopped(NotSent::Mocked)),
         Verdict::Pass | Verdict::ChangeHeaders(_) => {}
     }
@@ -59,9 +128,8 @@ pub(crate) fn carry_out(session: &CdpSession, event: &Value, verdict: Verdict) {
     let header = |name: &str, value: &str| json!({ "name": name, "value": value });
     match verdict {
         Verdict::Pass => session.post("Fetch.continueRequest", json!({ "requestId": id })),
-        Verdict::Block => {
-            session.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" }))
-        }
+        Verdict::Block => carry_out(session, event, Verdict::Abort(ErrorReason::BlockedByClient)),
+        Verdict::Abort(reason) => session.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": reason })),
         Verdict::ChangeHeaders(changes) => {
             let sent = request["headers"].as_object().into_iter().flatten();
             let kept = sent.filter(|(name, _)| !changes.keys().any(|changed| changed.eq_ignore_ascii_case(name)));

@@ -34,7 +34,7 @@ pub use fence::{Confinement, Destination, Fence, Gate, Onward, PausedWrite, Ruli
 pub use grid::GridSession;
 pub use group::{GroupObserver, PageGroup};
 pub use input::{Button, Click, RelayedInput, RelayedMouse};
-pub use intercept::{Interceptor, Verdict};
+pub use intercept::{ErrorReason, Interceptor, PausedRequest, Verdict};
 pub use launch::{LaunchOptions, clear_scratch, find_browser, find_download, profile_holder};
 pub use options::{ContextOptions, Credentials, Geolocation, Media, Proxy, Size};
 pub use page::*;

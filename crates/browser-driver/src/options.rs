@@ -105,6 +105,8 @@ pub struct ContextOptions {
     pub test_id_attribute: String,
     /// Whether a page's text may hold secrets. Locators then avoid quoting a part of one, which nobody could recognize.
     pub has_secrets: bool,
+    /// Whether a tab lists the requests and the console entries of its service workers with its own.
+    pub shows_service_workers: bool,
     /// Whether a person can see the windows.
     pub has_windows: bool,
     /// A pause before each action.

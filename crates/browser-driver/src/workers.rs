@@ -19,7 +19,7 @@ use crate::{
     intercept,
     ownership::Attached,
     page::{network_conditions, user_agent_override},
-    requests::{Sender, Source},
+    requests::{Change, Sender, Source},
 };
 
 pub(crate) struct Worker {
@@ -33,6 +33,8 @@ pub(crate) struct Worker {
     ruler: Weak<Group>,
     /// The group whose log gets its requests.
     client: Weak<Group>,
+    /// Whether it has been told to report its console.
+    reports_console: bool,
     /// The commands that applied that group's settings.
     applied: Vec<(&'static str, Value)>,
 }
@@ -50,6 +52,7 @@ impl Browser {
             owner,
             ruler: Weak::new(),
             client: Weak::new(),
+            reports_console: false,
             applied: settings(None),
         });
         let browser = self.clone();
@@ -91,6 +94,9 @@ impl Browser {
             }
             // A worker that had stopped starts again, paused as a new one is.
             "Inspector.targetReloadedAfterCrash" => session.post("Runtime.runIfWaitingForDebugger", json!({})),
+            "Runtime.consoleAPICalled" => {
+                self.tabs_showing(session).iter().for_each(|tab| tab.log_for_service_worker(session, event));
+            }
             _ if method.starts_with("Network.") => self.log_worker_event(session, method, event),
             _ => {}
         }
@@ -106,8 +112,23 @@ impl Browser {
         let Some((group, origin)) = known else { return };
         let source = Source { sender: Sender::Worker(origin), session, group: &group, notes_callers: false };
         if let Some((change, number)) = group.requests().on_event(&source, method, event).change {
+            if matches!(change, Change::Began | Change::Redirected) {
+                self.tabs_showing(session).iter().for_each(|tab| tab.list_service_worker_request(number));
+            }
             group.pages().iter().for_each(|page| page.on_request_change(change, number));
         }
+    }
+
+    /// The tabs that show the requests and the console of the worker with this session.
+    fn tabs_showing(&self, session: &CdpSession) -> Vec<Page> {
+        let known = self
+            .targets()
+            .workers
+            .iter()
+            .find(|worker| worker.session.id == session.id)
+            .and_then(|worker| Some((worker.shown_in()?, worker.origin.clone())));
+        let Some((group, origin)) = known else { return Vec::new() };
+        group.pages().into_iter().filter(|tab| tab.uses(&origin)).collect()
     }
 
     /// Gives every worker the settings of the groups that it serves now. The commands go out at once.
@@ -125,6 +146,10 @@ impl Browser {
             let mut groups = served.iter().map(|tab| tab.group().downgrade());
             if let Some(first) = worker.owner.clone().or_else(|| groups.next()) {
                 worker.client = if groups.all(|group| group.ptr_eq(&first)) { first } else { Weak::new() };
+            }
+            if !worker.reports_console && worker.shown_in().is_some() {
+                worker.reports_console = true;
+                worker.session.post("Runtime.enable", json!({}));
             }
             match (&worker.owner, &served[..]) {
                 (Some(owner), _) => worker.ruler = owner.clone(),
@@ -152,6 +177,11 @@ impl Browser {
 }
 
 impl Worker {
+    /// The group whose tabs show its requests and its console.
+    fn shown_in(&self) -> Option<PageGroup> {
+        PageGroup::upgrade(&self.client).filter(|group| !self.is_shared && group.options().shows_service_workers)
+    }
+
     /// Stops waiting for the requests of a worker that has ended.
     pub fn abandon_requests(&self) {
         let Some(group) = PageGroup::upgrade(&self.client) else { return };

@@ -1,14 +1,29 @@
 //! A session's network rules: mocked routes, allowed and blocked origins, and the offline switch.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
-use browser_driver::{Interceptor, PageGroup, Verdict};
+use browser_driver::{ErrorReason, Interceptor, PageGroup, PausedRequest, Verdict};
 use fancy_regex::Regex;
 use forge_primitives::Upstream;
+use futures_util::FutureExt;
+use parking_lot::Mutex;
 use url::Url;
 
-use crate::{caller::Caller, glob::glob};
+use crate::{
+    caller::{Caller, Files},
+    error::Result,
+    fs::{check_size, errno, off_thread},
+    glob::glob,
+};
 
+const MAX_BODY_FILE_BYTES: u64 = 50 << 20;
 pub(crate) const MAX_ROUTES: usize = 1000;
 
 /// The rules that tools have set.
@@ -22,9 +37,64 @@ pub(crate) struct Routes {
 pub(crate) struct Route {
     pub pattern: String,
     pub matcher: Regex,
+    /// The only type of request that it handles, as the request log calls it.
+    pub resource_type: Option<String>,
     pub verdict: Verdict,
+    /// Where the body of a mock comes from, if not from its verdict.
+    pub body_file: Option<BodyFile>,
     /// Its settings, as the list shows them.
     pub summary: Vec<String>,
+    /// How many requests it has handled.
+    pub hits: AtomicU64,
+    /// Why its file could not be read, the last time that happened.
+    pub last_error: Mutex<Option<String>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct BodyFile {
+    pub path: PathBuf,
+    /// What the caller who added the route may read.
+    pub files: Files,
+}
+
+impl BodyFile {
+    /// The path is checked each time, since a link may have taken its place. This blocks.
+    fn read(&self) -> Result<Vec<u8>> {
+        let path = self.files.resolve(&self.path)?;
+        if path.exists() {
+            check_size(&path, MAX_BODY_FILE_BYTES)?;
+        }
+        std::fs::read(&path).map_err(errno::failed("open", &path))
+    }
+}
+
+fn matches(matcher: &Regex, url: &str) -> bool {
+    matcher.is_match(url).unwrap_or_default()
+}
+
+impl Route {
+    async fn handles(&self, request: &PausedRequest) -> bool {
+        match self.resource_type.as_deref() {
+            _ if !matches(&self.matcher, &request.url) => false,
+            None => true,
+            Some(wanted) if request.is_preflight => matches!(wanted, "fetch" | "xhr"),
+            Some(wanted) => request.resource_type().await == wanted,
+        }
+    }
+
+    async fn handle(&self) -> Verdict {
+        self.hits.fetch_add(1, Ordering::Relaxed);
+        match (self.verdict.clone(), self.body_file.clone()) {
+            (Verdict::Answer { status, headers, .. }, Some(file)) => match off_thread(move || file.read()).await {
+                Ok(body) => Verdict::Answer { status, headers, body: body.into() },
+                Err(error) => {
+                    *self.last_error.lock() = Some(error.to_string());
+                    Verdict::Abort(ErrorReason::Failed)
+                }
+            },
+            (verdict, _) => verdict,
+        }
+    }
 }
 
 impl Routes {
@@ -38,17 +108,20 @@ impl Routes {
         let allowed = compile(&network.allowed_origins);
         let blocked = compile(&network.blocked_origins);
         let is_needed = !(self.list.is_empty() && network.allowed_origins.is_empty() && blocked.is_empty());
-        let interceptor: Interceptor = Arc::new(move |url| {
-            let matches = |matcher: &Regex| matcher.is_match(url).unwrap_or_default();
-            let is_barred =
-                blocked.iter().any(matches) || !network.allowed_origins.is_empty() && !allowed.iter().any(matches);
-            let matching = self.list.iter().rev().filter(|route| matches(&route.matcher));
-            match combined(matching.map(|route| &route.verdict).take(if chains { MAX_ROUTES } else { 1 })) {
-                // A mock reaches no origin.
-                mock @ Verdict::Answer { .. } => mock,
-                _ if is_barred => Verdict::Block,
-                verdict => verdict,
+        let routes: Arc<[Arc<Route>]> = self.list.into();
+        let interceptor: Interceptor = Arc::new(move |request| {
+            let is_in = |origins: &[Regex]| origins.iter().any(|origin| matches(origin, &request.url));
+            let is_barred = is_in(&blocked) || !network.allowed_origins.is_empty() && !is_in(&allowed);
+            let routes = routes.clone();
+            async move {
+                match combined(&routes, &request, chains).await {
+                    // These reach no origin.
+                    verdict @ (Verdict::Answer { .. } | Verdict::Abort(_)) => verdict,
+                    _ if is_barred => Verdict::Block,
+                    verdict => verdict,
+                }
             }
+            .boxed()
         });
         for (name, group) in groups {
             group.set_interceptor(is_needed.then(|| interceptor.clone())).await;
@@ -59,13 +132,15 @@ impl Routes {
     }
 }
 
-/// What routes come to, the latest first, when one that changes headers hands the request on to the one before it.
-fn combined<'a>(verdicts: impl Iterator<Item = &'a Verdict>) -> Verdict {
+/// What routes come to, the latest first. If it `chains`, one that changes headers hands the request on to earlier ones.
+async fn combined(routes: &[Arc<Route>], request: &PausedRequest, chains: bool) -> Verdict {
     let mut changes = BTreeMap::new();
-    for verdict in verdicts {
-        match verdict {
-            Verdict::ChangeHeaders(more) => changes.extend(more.clone()),
-            last => return last.clone(),
+    for route in routes.iter().rev() {
+        if route.handles(request).await {
+            match route.handle().await {
+                Verdict::ChangeHeaders(more) if chains => changes.extend(more),
+                last => return last,
+            }
         }
     }
     if changes.is_empty() { Verdict::Pass } else { Verdict::ChangeHeaders(changes) }

@@ -9,9 +9,10 @@ use serde_json::{Value, value::RawValue};
 use crate::{Capability, ToolSpec};
 
 /// Oldest first.
-const CAPTURES: [(Upstream, &str); 2] = [
+const CAPTURES: [(Upstream, &str); 3] = [
     (Upstream::V0_0_83, include_str!("../../../specs/playwright-mcp-tools.json")),
     (Upstream::V0_0_86, include_str!("../../../specs/playwright-mcp-tools-0.0.86.json")),
+    (Upstream::V0_0_88, include_str!("../../../specs/playwright-mcp-tools-0.0.88.json")),
 ];
 
 /// A tool is parsed only when it is wanted, since that costs every agent's process time and memory.

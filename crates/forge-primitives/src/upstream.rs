@@ -15,6 +15,9 @@ pub enum Upstream {
     /// 0.0.86.
     #[serde(rename = "0.0.86")]
     V0_0_86,
+    /// 0.0.88.
+    #[serde(rename = "0.0.88")]
+    V0_0_88,
 }
 
 /// A version that is no [`Upstream`].

@@ -3,6 +3,8 @@
 const OUR_SECTIONS = /^### (Page ids|Notes)\n/;
 const EVENTS = /^### Events\n/;
 
+const CHANGES = /^### Snapshot changes/;
+
 const sectionsOf = text => text.split(/^(?=### )/m).map(section => section.trimEnd());
 
 const withoutTimes = text =>
@@ -14,12 +16,18 @@ const withoutTimes = text =>
 /**
  * Which answer reports a console message or a download depends on timing, so the console count and the Events
  * section are left out unless `events` is set. Of an error, only the first line counts.
+ *
+ * The newest upstream has a diff format of its own, and shortens the URLs of links. So of a diff only the heading counts,
+ * and only with `changes`, and a link's URL does not.
  */
-export function normalize({ isError, text, images }, { app, events, only, anyError } = {}) {
+export function normalize({ isError, text, images }, { app, events, only, anyError, newest, changes } = {}) {
   if (isError)
     return anyError ? 'error' : `error: ${withoutTimes(text.replace(/^[^]*?### Error\n/, '').split('\n')[0])}`;
   const sections = sectionsOf(text).filter(section => !OUR_SECTIONS.test(section) && (events || !EVENTS.test(section)));
-  let kept = withoutTimes([...sections, ...images].join('\n'));
+  const compared = sections.filter(section => changes || !CHANGES.test(section));
+  const withoutDiff = section => (CHANGES.test(section) ? section.replace(/\n```diff[^]*/, '') : section);
+  let kept = withoutTimes([...compared.map(withoutDiff), ...images].join('\n'));
+  if (newest) kept = kept.replace(/(- \/url:) .*/g, '$1');
   if (!events) kept = kept.replace(/\n- Console: .*/, '');
   if (app) kept = kept.replace(/\[ref=\w+\]/g, '[ref]');
   return only ? (kept.match(only) ?? []).join('\n') : kept;

@@ -1,4 +1,5 @@
 // What upstream has added or changed since the default version.
+import fs from 'node:fs';
 import { SHORT_TIMEOUT, click, evaluate, navigate, plainText, read, snapshot, tabs } from '../lib/steps.mjs';
 
 const CAPS = ['--caps', 'storage,network'];
@@ -10,6 +11,16 @@ const fetching = path => evaluate(`() => fetch('${path}').then(reply => reply.te
 const setCookie = (domain, path) => ['cookie_set', { name: 'id', value: '1', domain, path }];
 const requests = more => ['network_requests', { static: true, ...more }];
 const echo = (request, response) => response.end(`${request.headers['x-a']} ${request.headers['x-b']}`);
+const worker = (_, response) =>
+  response
+    .writeHead(200, { 'content-type': 'text/javascript' })
+    .end(fs.readFileSync(new URL('../fixtures/logging-worker.js', import.meta.url)));
+const RESULTS = [
+  ...['"a\\nb"', 'undefined', 'NaN', '-0', '1n', 'new Date(0)', '/a/g', 'document.body', 'new Uint8Array(2)', '() => 1'],
+  ...['{ a: 1, b: [null] }', '[1, , Infinity]', 'new URL("https://shop.test")'],
+  `{ a: undefined, 'b-c': "it's", d: [], e: {}, f: { g: ['a\\n"'] } }`,
+  '(list => (list.push({ list }), { list }))([])',
+];
 
 const scenarios = {
   'isolated contexts share nothing, and outlast their tabs': {
@@ -105,6 +116,54 @@ const scenarios = {
     page: '<h1>Shop</h1>',
     files: { 'setup/config.json': '{"outputDir": "out"}' },
     flags: ['--config', 'setup/config.json'],
+  },
+  'snapshots have revisions, and a small change follows the link': {
+    page: `<button onclick="list.innerHTML += '<p>More'.repeat(window.count ?? 1)">Add</button><div id=list></div>${'<p>Row'.repeat(400)}`,
+    changes: true,
+    steps: [
+      ...[click('button'), ['hover', { target: 'button' }], snapshot, ['snapshot', { depth: 1 }], click('button')],
+      ...[evaluate('() => { count = 200 }'), click('button'), ['snapshot', { filename: 'page.yml' }]],
+      ...[tabs('new', { url: '$SITE/' }), tabs('select', { index: 0 }), ['hover', { target: 'button' }]],
+      navigate('$SITE/'),
+    ],
+  },
+  'the formats of a result': {
+    page: '<p>Shop</p>',
+    steps: RESULTS.flatMap(value =>
+      [undefined, 'json', 'string'].map(format => ['evaluate', { function: `() => (${value})`, format }]),
+    ),
+  },
+  'a screenshot without the background': {
+    page: '<p>Shop</p>',
+    steps: ['png', 'jpeg'].map(type => ['take_screenshot', { omitBackground: true, type }]),
+  },
+  'routes that abort, serve a file, or handle one type of request': {
+    page: '<title>Shop</title>',
+    pages: { '/data': plainText('live') },
+    files: { 'reply.json': '{"a":1}' },
+    flags: CAPS,
+    steps: [
+      ...[['route', { pattern: '**/slow', abort: 'timedout' }], fetching('/slow')],
+      ['route', { pattern: '**/file', bodyFile: 'reply.json', status: 201, allowOrigin: 'https://shop.test' }],
+      evaluate(`() => fetch('/file').then(async reply => [await reply.text(), ...['content-type', 'access-control-allow-origin'].map(name => reply.headers.get(name))])`),
+      ...[['evaluate', { function: '() => 2', filename: 'reply.json' }], fetching('/file')],
+      ...[['route', { pattern: '**/absent', bodyFile: 'absent.txt' }], fetching('/absent')],
+      ...[['route', { pattern: '**/data', body: 'for xhr', resourceType: 'xhr' }], fetching('/data')],
+      evaluate(`() => new Promise(done => { const request = new XMLHttpRequest(); request.onload = () => done(request.response); request.open('GET', '/data'); request.send() })`),
+      ...[['route', { pattern: '**/data', body: 'for fetch', resourceType: 'fetch' }], fetching('/data')],
+      ...[['route_list'], requests()],
+      ...[{ bodyFile: '../outside' }, { bodyFile: 'reply.json', body: '' }].map(more => ['route', { pattern: '**', ...more }]),
+    ],
+  },
+  "a service worker's console and requests": {
+    page: '<title>Shop</title>',
+    pages: { '/data': plainText('live'), '/worker.js': worker },
+    steps: [
+      evaluate(`() => new Promise(done => { navigator.serviceWorker.oncontrollerchange = () => done(); navigator.serviceWorker.register('/worker.js') })`),
+      ...[fetching('/via'), ['console_messages', { level: 'info' }]],
+      // Upstream also lists the worker's own script, so the numbers differ.
+      ...['data', 'via'].map(filter => [...requests({ filter }), { only: /\[GET\].*/g }]),
+    ],
   },
   'smaller changes of wording': {
     page: '<input type=file>',

@@ -12,6 +12,8 @@ pub enum Kind {
     /// It takes no text, and sets this.
     Switch(bool),
     Text,
+    /// A text, or true if the flag stands alone.
+    OptionalText,
     Number,
     /// `800x600` or `800,600`.
     Size,
@@ -33,6 +35,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("allowed-origins", "network.allowedOrigins", List(';'), "The only origins that pages may request, separated by semicolons. No boundary: see --policy"),
     ("allow-unrestricted-file-access", "allowUnrestrictedFileAccess", Switch(true), "Allow files outside the workspace, and file: URLs"),
     ("background", "background", Switch(true), "With --extension, never bring a tab or its window to the front"),
+    ("bind", "browser.bind", OptionalText, "Refused: other Playwright clients cannot connect to the browser. See `forge-mcp dashboard`"),
     ("blocked-origins", "network.blockedOrigins", List(';'), "Origins that pages may not request, separated by semicolons"),
     ("block-service-workers", "short.blockServiceWorkers", Switch(true), "Keep pages from registering service workers"),
     ("browser", "short.browser", Text, "chrome, chromium or msedge, a channel such as chrome-beta, firefox or webkit"),
@@ -40,6 +43,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("cdp-endpoint", "browser.cdpEndpoint", Text, "Attach to the browser at this DevTools address"),
     ("cdp-header", "browser.cdpHeaders", Headers, "Headers for that connection"),
     ("cdp-timeout", "browser.cdpTimeout", Number, "Milliseconds that it may take [default: 30000]"),
+    ("close-tabs-on-disconnect", "closeTabsOnDisconnect", Switch(true), "Refused: with --extension a session's own tabs close with it, and yours never do"),
     ("codegen", "codegen", Choice(&["typescript", "python", "java", "csharp", "none"]), "The language of the code in answers"),
     ("config", "short.config", Text, "A configuration file, JSON or INI"),
     ("console-level", "console.level", Choice(&["error", "warning", "info", "debug"]), "The least severe console messages to log"),
@@ -74,6 +78,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("proxy-server", "short.proxyServer", Text, "A proxy, such as http://proxy:3128 or socks5://proxy:1080"),
     ("redact-url-params", "redactUrlParams", List(','), "URL parameters whose values answers show as <redacted>, such as access_token,code"),
     ("remote-header", "browser.remoteHeaders", Headers, "Headers for the connection to --endpoint"),
+    ("resume-session", "resumeSession", Switch(true), "Refused: --slot rejoins a session"),
     ("sandbox", "browser.launchOptions.chromiumSandbox", Switch(true), "Turn Chromium's sandbox on"),
     ("save-session", "saveSession", Switch(true), "Log every call and answer in the output folder"),
     ("secrets", "short.secrets", Text, "A dotenv file of values to type by name and to hide in answers"),
@@ -123,6 +128,7 @@ pub fn arguments() -> impl Iterator<Item = Arg> {
                 argument.value_name("LIST").action(ArgAction::Append)
             }
             List(_) | Many | Headers => argument.value_name("VALUE").action(ArgAction::Append).num_args(1..),
+            OptionalText => argument.value_name("VALUE").num_args(0..=1).default_missing_value("true"),
             Text | Number | Size => argument.value_name("VALUE"),
         }
     });
@@ -192,6 +198,7 @@ impl Kind {
                 _ => bail!("{text:?} is neither true nor false"),
             },
             Text => text.into(),
+            OptionalText => Switch(true).parse(texts).unwrap_or_else(|_| text.into()),
             Number => {
                 let number = text.parse::<f64>().ok().filter(|number| number.is_finite() && *number >= 0.0);
                 (number.with_context(|| format!("{text:?} is not a number of 0 or more"))?.round() as u64).into()

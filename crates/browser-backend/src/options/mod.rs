@@ -11,6 +11,7 @@ pub mod relay;
 mod remote;
 mod tidy;
 mod trust;
+mod unsupported;
 
 use std::path::{Path, PathBuf};
 
@@ -223,10 +224,7 @@ fn check(config: &Config) -> Result<()> {
         config.session_name.as_ref().is_none_or(|name| name.chars().count() <= MAX_SESSION_NAME_CHARS),
         "--session-name (sessionName): it has at most {MAX_SESSION_NAME_CHARS} characters"
     );
-    ensure!(
-        !browser.context_options.locate_only_visible,
-        "browser.contextOptions.locateOnlyVisible: neither engine can honour this. Remove it, and end a target with .filter({{ visible: true }})."
-    );
+    unsupported::check(config)?;
     for (what, paths) in [("script", &browser.init_script), ("page", &browser.init_page)] {
         for path in paths {
             ensure!(path.is_file(), "Init {what} file does not exist: {}", path.display());

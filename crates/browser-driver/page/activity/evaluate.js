@@ -1,46 +1,22 @@
 // Runs the caller's JavaScript, and words the result as upstream does, whatever the page has done to its built-ins.
-import { bare, getterOf, unbound } from './builtins.js';
+import { bare, unbound } from './builtins.js';
+import { fitsJson, inspection } from './inspection.js';
+import { attempt, hrefOf, isArray, isError, isoOf, keys, referenceTo, stringify, tagOf, timeOf } from './kinds.js';
 
 const runGlobally = eval;
-const { keys } = Object;
-const { isArray } = Array;
-const { stringify } = JSON;
-const tagOf = unbound(Object.prototype.toString);
-const timeOf = unbound(Date.prototype.getTime);
-const isoOf = unbound(Date.prototype.toISOString);
-const hrefOf = getterOf(URL.prototype, 'href');
-const nodeTypeOf = getterOf(Node.prototype, 'nodeType');
-const DOCUMENT_NODE = 9;
-const errorCodeOf = getterOf(DOMException.prototype, 'code');
-const isError = /** @type {any} */ (Error).isError ?? ((/** @type {unknown} */ value) => tagOf(value) === '[object Error]');
+const textOf = String;
 const WeakMapOfOurs = WeakMap;
 const recall = unbound(WeakMap.prototype.get);
 const remember = unbound(WeakMap.prototype.set);
-
-/**
- * Built-in accessors throw for any other kind of object, from whichever frame. That tells kinds apart where
- * `instanceof` cannot.
- * @param {(value: any) => any} read
- * @param {unknown} value
- */
-function attempt(read, value) {
-  try {
-    return read(value);
-  } catch {
-    return undefined;
-  }
-}
 
 /**
  * What stands for an object that has no plain form. Plain data, which is most of any large result, is spared the tests.
  * @param {any} value
  */
 function standIn(value) {
-  if (attempt((view) => view.window, value) === value) return 'ref: <Window>';
-  if (tagOf(value) === '[object Object]') return undefined;
-  const nodeType = attempt(nodeTypeOf, value);
-  if (nodeType) return nodeType === DOCUMENT_NODE ? 'ref: <Document>' : 'ref: <Node>';
-  if (isError(value) || attempt(errorCodeOf, value) !== undefined) return bare({ name: value.name });
+  const reference = referenceTo(value);
+  if (reference || tagOf(value) === '[object Object]') return reference;
+  if (isError(value)) return bare({ name: value.name });
   const time = attempt(timeOf, value);
   if (time !== undefined) return time === time ? isoOf(value) : null;
   return attempt(hrefOf, value);
@@ -87,19 +63,38 @@ function asJson(result) {
   }
 }
 
+/** @typedef {'json' | 'string' | 'default'} Format */
+
+/**
+ * The result as JSON where it has that form, and as the text that is shown where that differs.
+ * @param {any} result
+ * @param {Format} format
+ * @returns {{ json?: string, text?: string }}
+ */
+function worded(result, format) {
+  if (format === 'json' || (format === 'default' && fitsJson(result))) return bare({ json: asJson(result) });
+  if (format === 'default') return bare({ json: attempt(asJson, result), text: inspection(result) });
+  const isOpaque = typeof result === 'function' || typeof result === 'symbol';
+  const reference = typeof result === 'object' && result !== null ? referenceTo(result) : undefined;
+  const text = reference ?? textOf(isOpaque ? undefined : result);
+  return bare({ json: stringify(text), text });
+}
+
 /**
  * @param {string} source a function or an expression
  * @param {Element | undefined} element
  * @param {number} limit Of a longer result, or a longer text that is thrown, only the length is given.
- * @returns {Promise<{ json?: string, length?: number, wasFunction?: boolean }>}
+ * @param {Format} format
+ * @returns {Promise<{ json?: string, text?: string, length?: number, wasFunction?: boolean }>}
  */
-export async function evaluate(source, element, limit) {
+export async function evaluate(source, element, limit, format) {
   try {
     // Indirect, so that the source sees the page's globals and none of our names. A trailing comment needs the break.
     const value = runGlobally(`(${source}\n)`);
     const wasFunction = typeof value === 'function';
-    const json = asJson(await (wasFunction ? (element ? value(element) : value()) : value));
-    return bare(json && json.length > limit ? { length: json.length } : { json, wasFunction });
+    const { json, text } = worded(await (wasFunction ? (element ? value(element) : value()) : value), format);
+    const length = (text ?? json ?? '').length;
+    return bare(length > limit ? { length } : { json, text, wasFunction });
   } catch (thrown) {
     const length = attempt((error) => (typeof error === 'string' ? error : error.message).length, thrown);
     if (length > limit) return bare({ length });

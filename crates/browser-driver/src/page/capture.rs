@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{
     Page,
     locate::{Attempts, Target},
-    stitch::{self, JPEG_QUALITY, stitch},
+    stitch::{self, Alpha, JPEG_QUALITY, stitch},
     stream::read_stream,
 };
 use crate::{Error, Result, cdp::Fields, error::within, scripts::Bundle};
@@ -131,9 +131,45 @@ impl Clip {
     }
 }
 
+/// Keeps a page's default background transparent until it is dropped, as it also is when a call is cancelled.
+struct ClearBackdrop<'a>(&'a Page);
+
+impl<'a> ClearBackdrop<'a> {
+    const COMMAND: &'static str = "Emulation.setDefaultBackgroundColorOverride";
+
+    fn show(page: &'a Page) -> Self {
+        page.session().post(Self::COMMAND, json!({ "color": { "r": 0, "g": 0, "b": 0, "a": 0 } }));
+        Self(page)
+    }
+}
+
+impl Drop for ClearBackdrop<'_> {
+    fn drop(&mut self) {
+        self.0.session().post(Self::COMMAND, json!({}));
+    }
+}
+
 impl Page {
     /// Takes a screenshot.
     pub async fn screenshot(&self, options: ScreenshotOptions<'_>, limit: Duration) -> Result<Screenshot> {
+        self.take_screenshot(options, Alpha::Dropped, limit).await
+    }
+
+    /// Takes one without the browser's white behind the page. JPEG has no transparency, and keeps the white.
+    pub async fn transparent_screenshot(&self, options: ScreenshotOptions<'_>, limit: Duration) -> Result<Screenshot> {
+        if options.format == ImageFormat::Jpeg {
+            return self.screenshot(options, limit).await;
+        }
+        let _backdrop = ClearBackdrop::show(self);
+        self.take_screenshot(options, Alpha::Kept, limit).await
+    }
+
+    async fn take_screenshot(
+        &self,
+        options: ScreenshotOptions<'_>,
+        alpha: Alpha,
+        limit: Duration,
+    ) -> Result<Screenshot> {
         let element = match options.area {
             ScreenshotArea::Element(target) => Some(self.reveal(target, limit).await?),
             _ => None,
@@ -204,7 +240,7 @@ impl Page {
                 let data = capture(Some(strip), scale, ImageFormat::Png, true).await?;
                 strips.push(encoding(move || Ok(BASE64_STANDARD.decode(data)?)).await?);
             }
-            (encoding(move || stitch(&strips, format)).await?, None)
+            (encoding(move || stitch(&strips, format, alpha)).await?, None)
         } else {
             // A clip makes the browser set the page up anew, so one that would change nothing is left out.
             let is_as_drawn = matches!(options.area, ScreenshotArea::Viewport)
@@ -225,10 +261,11 @@ impl Page {
         };
         while data.len() > limits.bytes {
             // Only photos and noise take this many bytes, and JPEG packs those best.
-            if format == ImageFormat::Jpeg {
+            if format == ImageFormat::Jpeg || alpha == Alpha::Kept {
                 factor *= SHRINK_STEP;
+            } else {
+                format = ImageFormat::Jpeg;
             }
-            format = ImageFormat::Jpeg;
             data = capture(Some(clip), scale * factor, format, false).await?;
         }
         let reduced_side = (factor < 1.0).then(|| (side * factor).round() as u32);

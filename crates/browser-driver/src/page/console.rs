@@ -83,6 +83,18 @@ impl Page {
     pub fn console_counts(&self) -> ConsoleCounts {
         self.state().console.counts
     }
+
+    /// Adds what a service worker of the tab has logged.
+    pub(crate) fn log_for_service_worker(&self, worker: &CdpSession, event: &Value) {
+        let console = &mut self.state().console;
+        console.log_call(worker, event);
+        if console.has_just_flooded(event) {
+            // A worker has no tracker that could mute it for a while.
+            worker.post("Runtime.disable", json!({}));
+            let line = "[forge-mcp] A service worker floods the console, and is no longer listened to.";
+            console.push(ConsoleLevel::Error, false, line.into(), None, event);
+        }
+    }
 }
 
 impl Console {
@@ -95,16 +107,8 @@ impl Console {
         match method {
             // Context 0 marks the replay of entries whose document is gone.
             "Runtime.consoleAPICalled" if event["executionContextId"] != 0 => {
-                let text = event.list("args").iter().map(preview).collect::<Vec<_>>().join(" ");
-                // Playwright's `setContent` signals to itself through the console.
-                if !text.starts_with("--playwright--set--content--") {
-                    self.log(event.text("type"), &text, caller(event), event);
-                }
+                self.log_call(session, event);
                 self.mute_if_flooding(session, event);
-                if self.history.end().is_multiple_of(64) {
-                    // Chromium keeps every logged object alive for us until we let go.
-                    session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));
-                }
             }
             // A worker's entries also come from its own session.
             "Log.entryAdded" if event["entry"].text("source") != "worker" => {
@@ -126,11 +130,28 @@ impl Console {
         }
     }
 
-    fn mute_if_flooding(&mut self, session: &CdpSession, event: &Value) {
+    fn log_call(&mut self, session: &CdpSession, event: &Value) {
+        let text = event.list("args").iter().map(preview).collect::<Vec<_>>().join(" ");
+        // Playwright's `setContent` signals to itself through the console.
+        if !text.starts_with("--playwright--set--content--") {
+            self.log(event.text("type"), &text, caller(event), event);
+        }
+        if self.history.end().is_multiple_of(64) {
+            // Chromium keeps every logged object alive for us until we let go.
+            session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));
+        }
+    }
+
+    /// Counts an entry, and tells whether it is the one that makes a flood.
+    fn has_just_flooded(&mut self, event: &Value) -> bool {
         let now = event.number("timestamp");
         let (since, count) = self.burst;
         self.burst = if now - since > FLOOD_MS { (now, 1) } else { (since, count + 1) };
-        if self.burst.1 == FLOOD_ENTRIES {
+        self.burst.1 == FLOOD_ENTRIES
+    }
+
+    fn mute_if_flooding(&mut self, session: &CdpSession, event: &Value) {
+        if self.has_just_flooded(event) {
             let mute = format!("{TRACKER}?.mute({MUTED_MS})");
             session.post("Runtime.evaluate", json!({ "expression": mute, "contextId": event["executionContextId"] }));
             let line = format!("[forge-mcp] The page floods its console, which is muted for {} s.", MUTED_MS / 1000.0);

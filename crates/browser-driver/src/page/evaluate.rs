@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
@@ -32,18 +33,38 @@ pub fn check_result_size(bytes: usize) -> Result<()> {
     )))
 }
 
+/// How the result of the caller's JavaScript is written.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ResultFormat {
+    /// As JSON.
+    Json,
+    /// As JavaScript's `String` gives it.
+    String,
+    /// As JSON if that loses nothing, and otherwise in the notation of Node's console.
+    Default,
+}
+
 /// What the caller's JavaScript gave.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
     /// The result as indented JSON, unless JSON has no form for it.
     pub json: Option<String>,
+    /// The result in the format that was asked for, if that is not its JSON.
+    pub text: Option<String>,
     /// Whether the source was a function, which was then called, or a plain expression.
     pub was_function: bool,
 }
 
 impl Page {
     /// Evaluates `source`. A function is called, with the target's element if there is one, and a promise is awaited.
-    pub async fn evaluate(&self, source: &str, target: Option<&Target>, limit: Duration) -> Result<Evaluation> {
+    pub async fn evaluate(
+        &self,
+        source: &str,
+        target: Option<&Target>,
+        format: ResultFormat,
+        limit: Duration,
+    ) -> Result<Evaluation> {
         within(limit, "waiting for the function to return", async {
             let (world, element) = match target {
                 None => (self.main_world(self.id()).await?, None),
@@ -51,8 +72,9 @@ impl Page {
             };
             let mut arguments = vec![json!({ "value": source })];
             arguments.extend(element.as_ref().map(Handle::as_argument));
+            let format = json!(format);
             let call = json!({
-                "functionDeclaration": format!("(source, element) => {TRACKER}?.evaluate(source, element, {MAX_RESULT_BYTES})\n//# sourceURL={OWN_SOURCE}\n"),
+                "functionDeclaration": format!("(source, element) => {TRACKER}?.evaluate(source, element, {MAX_RESULT_BYTES}, {format})\n//# sourceURL={OWN_SOURCE}\n"),
                 "arguments": arguments,
                 "returnByValue": true,
                 "userGesture": true,
@@ -64,8 +86,9 @@ impl Page {
                 result = world.invoke_with(call).await?["value"].take();
             }
             let json = result["json"].as_str().map(str::to_owned);
-            check_result_size(json.as_ref().map_or(result.number("length") as usize, String::len))?;
-            Ok(Evaluation { json, was_function: result["wasFunction"] == true })
+            let text = result["text"].as_str().map(str::to_owned);
+            check_result_size(text.as_ref().or(json.as_ref()).map_or(result.number("length") as usize, String::len))?;
+            Ok(Evaluation { json, text, was_function: result["wasFunction"] == true })
         })
         .await
     }

@@ -50,7 +50,7 @@ pub use console::{ConsoleCounts, ConsoleLevel, ConsoleMessage};
 pub use controls::{Control, ControlState, SelectOption};
 pub use debug::*;
 pub(crate) use emulation::user_agent_override;
-pub use evaluate::{Evaluation, MAX_RESULT_BYTES, check_result_size};
+pub use evaluate::{Evaluation, MAX_RESULT_BYTES, ResultFormat, check_result_size};
 pub use locate::{Target, is_ref};
 pub use look::{FrameLook, LinesVersion, LookOptions, Popup, Rows, ScrollEnd, Scrolled, VirtualList};
 pub use modal::{Chosen, Modal};

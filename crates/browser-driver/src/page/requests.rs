@@ -45,8 +45,20 @@ impl Page {
     pub(super) fn requests_from(&self, first: usize) -> Vec<(usize, Request)> {
         let log = self.group().requests();
         let entries = log.entries();
-        let own = entries.whole().filter(|request| request.is_of_tab(self.id()));
-        own.filter_map(|request| Some((request.place.filter(|place| *place >= first)?, request.clone()))).collect()
+        let listed =
+            |request: &Request| Some((request.place_in(self.id()).filter(|it| *it >= first)?, request.clone()));
+        entries.whole().filter_map(listed).collect()
+    }
+
+    /// Adds an entry of the log that a service worker of the tab has made to the tab's list.
+    pub(crate) fn list_service_worker_request(&self, number: u64) {
+        let network = &mut self.state().network;
+        self.group().requests().entries().edit(number, |request| {
+            if !request.is_unlisted {
+                request.places_in_served_tabs.push((self.id().into(), network.count));
+                network.count += 1;
+            }
+        });
     }
 
     /// The requests that have gone wrong, from failure number `cursor` on. The cursor moves past them.

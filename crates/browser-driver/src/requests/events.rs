@@ -91,7 +91,9 @@ impl RequestLog {
             latest.and_then(|number| entries.edit(number, edit).map(|()| (change, number)))
         };
         let change = match method {
-            "Network.requestWillBeSent" => entries.begin(source, event),
+            "Network.requestWillBeSent" => {
+                entries.begin(source, event).inspect(|_| self.0.request_began.notify_waiters())
+            }
             "Network.responseReceived" => edit(Change::Answered, &|it| it.respond(&event["response"], keeps_bodies)),
             "Network.dataReceived" => edit(Change::Data, &|it| it.receive(event.number("dataLength") as usize)),
             "Network.loadingFinished" | "Network.loadingFailed" => edit(Change::Ended, &|it| it.finish(source, event)),

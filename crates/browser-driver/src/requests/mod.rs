@@ -32,6 +32,7 @@ pub struct RequestLog(Arc<Shared>);
 struct Shared {
     entries: Mutex<Entries>,
     passwords: Mutex<VecDeque<String>>,
+    request_began: tokio::sync::Notify,
 }
 
 impl RequestLog {
@@ -91,6 +92,17 @@ impl RequestLog {
     pub fn clear(&self) {
         self.entries().clear();
         self.0.passwords.lock().clear();
+    }
+
+    /// Waits until the request with this CDP id is in the log, and gives its type. The caller sets the deadline.
+    pub(crate) async fn resource_type_of(&self, id: &str) -> String {
+        loop {
+            let began = self.0.request_began.notified();
+            if let Some(request) = self.entries().latest(id) {
+                return request.resource_type.clone();
+            }
+            began.await;
+        }
     }
 
     /// Locks the log. A tab's state may be locked first, and never afterwards.

@@ -119,6 +119,8 @@ pub struct Request {
     /// Its number among the listed requests of its tab, and among those that have gone wrong.
     pub(crate) place: Option<usize>,
     pub(crate) failure_place: Option<usize>,
+    /// For a service worker's request, the ids of the tabs that list it, each with its number there.
+    pub(crate) places_in_served_tabs: Vec<(Box<str>, usize)>,
     /// True if an action on its document started it.
     pub(crate) is_from_action: bool,
     pub(crate) was_cancelled: bool,
@@ -186,6 +188,7 @@ impl Request {
             is_unlisted: true,
             place: None,
             failure_place: None,
+            places_in_served_tabs: Vec::new(),
             is_from_action: false,
             was_cancelled: false,
             earlier_hop: None,
@@ -269,6 +272,17 @@ impl Request {
 
     pub(crate) fn is_socket(&self) -> bool {
         self.resource_type == "websocket"
+    }
+
+    /// Whether a tab lists it for its service worker.
+    pub fn is_from_service_worker(&self) -> bool {
+        !self.places_in_served_tabs.is_empty()
+    }
+
+    /// Its number among the listed requests of a tab.
+    pub(crate) fn place_in(&self, tab: &str) -> Option<usize> {
+        let as_served = || self.places_in_served_tabs.iter().find(|(id, _)| **id == *tab).map(|(_, place)| *place);
+        if self.is_of_tab(tab) { self.place } else { as_served() }
     }
 
     pub(crate) fn is_of_tab(&self, tab: &str) -> bool {

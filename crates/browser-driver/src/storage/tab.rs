@@ -245,7 +245,7 @@ impl Page {
             Verdict::Answer {
                 status: 200,
                 headers: [("content-type".into(), "text/html".into())].into(),
-                body: SEED_PAGE.into(),
+                body: SEED_PAGE.as_bytes().into(),
             },
         );
     }

@@ -24,6 +24,8 @@ pub(crate) enum Title {
     Page,
     ModalState,
     Snapshot,
+    /// The changes since the revision that its section names.
+    SnapshotChanges,
     Events,
     PageIds,
     Notes,
@@ -40,6 +42,7 @@ impl Title {
             Self::Page => "Page",
             Self::ModalState => "Modal state",
             Self::Snapshot => "Snapshot",
+            Self::SnapshotChanges => "Snapshot changes",
             Self::Events => "Events",
             Self::PageIds => "Page ids",
             Self::Notes => "Notes",
@@ -99,11 +102,13 @@ pub(crate) struct Section<Body = Vec<Line>> {
     pub legend: Option<&'static str>,
     /// The text file that the body links to in place of its content.
     pub linked: Option<PathBuf>,
+    /// The number of the snapshot that its heading names.
+    pub revision: Option<u64>,
 }
 
 impl<Body> Section<Body> {
     pub fn new(title: Title, body: Body) -> Self {
-        Self { title, body, fence: None, legend: None, linked: None }
+        Self { title, body, fence: None, legend: None, linked: None, revision: None }
     }
 
     pub fn fenced(title: Title, language: &str, body: Body) -> Self {
@@ -124,14 +129,16 @@ impl Section {
     }
 
     fn redact(self, redactor: &Redactor) -> Section<String> {
-        let Self { title, body, fence, legend, linked } = self;
-        Section { title, body: Line::join(body, redactor), fence, legend, linked }
+        let Self { title, body, fence, legend, linked, revision } = self;
+        Section { title, body: Line::join(body, redactor), fence, legend, linked, revision }
     }
 }
 
 impl Section<String> {
     fn render(&self) -> String {
-        let heading = (self.title != Title::None).then(|| format!("### {}", self.title.name()));
+        let since = if self.title == Title::SnapshotChanges { " since" } else { "" };
+        let revision = self.revision.map(|number| format!("{since} r{number}")).unwrap_or_default();
+        let heading = (self.title != Title::None).then(|| format!("### {}{revision}", self.title.name()));
         let opening = self.fence.as_ref().map(|language| format!("```{language}"));
         let closing = self.fence.as_ref().map(|_| "```");
         let lines = [heading.as_deref(), opening.as_deref(), Some(self.body.as_str()), closing, self.legend];

@@ -91,6 +91,8 @@ pub(crate) struct TabLog {
     /// With `--snapshot-mode diff`: the last whole snapshot and who knows it, and who has been told how changes read.
     pub seen: Option<(Reader, Arc<str>)>,
     pub explained_to: Option<Reader>,
+    /// With `--upstream 0.0.88`: the last whole snapshot.
+    pub revision: Option<super::Revision>,
     /// With `--lean`: who has had the last view or changes, and the tab's address then.
     pub viewed: Option<(Reader, String)>,
     /// The numbers of the first console entry and the first failed request that no lean answer has looked at.
@@ -108,6 +110,7 @@ impl Default for TabLog {
         Self {
             seen: None,
             explained_to: None,
+            revision: None,
             viewed: None,
             trouble_cursors: (0, 0),
             listed_all_requests: false,
@@ -127,6 +130,7 @@ impl TabLog {
     /// Has the next answer show the page whole.
     pub fn forget_shown(&mut self) {
         self.seen = None;
+        self.revision = None;
         self.viewed = None;
     }
 

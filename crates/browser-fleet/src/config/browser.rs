@@ -58,6 +58,8 @@ sections! {
         pub cdp_timeout: Option<u64>,
         pub remote_endpoint: Option<Value>,
         pub remote_headers: BTreeMap<String, String>,
+        /// A name, or a boolean.
+        pub bind: Option<Value>,
         pub init_page: Vec<PathBuf>,
         pub init_script: Vec<PathBuf>,
         /// Set for a session that works through the extension.
@@ -84,6 +86,7 @@ sections! {
         pub artifacts_dir: Option<PathBuf>,
         pub downloads_path: Option<PathBuf>,
         pub firefox_user_prefs: Option<BTreeMap<String, Value>>,
+        pub webkit_settings: Option<BTreeMap<String, Value>>,
         /// Upstream overrides these three, and a shared browser follows no client's signals.
         #[serde(rename = "handleSIGINT")]
         pub handle_sigint: Option<bool>,

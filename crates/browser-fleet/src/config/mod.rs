@@ -119,6 +119,8 @@ sections! {
         pub session_name: Option<String>,
         pub session_color: Option<SessionColor>,
         pub background: bool,
+        pub resume_session: bool,
+        pub close_tabs_on_disconnect: bool,
         pub server: ServerConfig,
         pub capabilities: Vec<String>,
         pub save_session: bool,

@@ -156,6 +156,7 @@ pub(crate) struct Retained {
     pub routes: Arc<Mutex<Routes>>,
     pub oversight: crate::fence::Oversight,
     pub folds: crate::view::FoldCount,
+    pub revisions: crate::answer::RevisionCount,
 }
 
 /// What a call does to the current tab.

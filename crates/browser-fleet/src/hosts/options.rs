@@ -126,6 +126,7 @@ pub async fn context_options(config: &BrowserConfig, settings: &Settings) -> Res
         given.unwrap_or_else(|| has_defaults.then(|| default.to_owned()))
     };
     Ok(ContextOptions {
+        shows_service_workers: settings.upstream >= forge_primitives::Upstream::V0_0_88,
         viewport: context.viewport.unwrap_or((config.is_headless() && has_defaults).then_some(HEADLESS_VIEWPORT)),
         screen: context.screen,
         device_scale_factor: context.device_scale_factor,

@@ -25,6 +25,7 @@ arguments! {
         filename: Option<String>,
         full_page: Option<bool>,
         scale: String,
+        omit_background: Option<bool>,
     }
 }
 
@@ -37,7 +38,7 @@ pub(crate) fn format_of(name: &str) -> Option<ImageFormat> {
 }
 
 pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) -> Result<()> {
-    let TakeScreenshot { target, element, r#type, filename, full_page, scale } = arguments;
+    let TakeScreenshot { target, element, r#type, filename, full_page, scale, omit_background } = arguments;
     let page = cx.page().await?;
     if full_page == Some(true) && target.as_ref().is_some_and(|target| !target.is_empty()) {
         return Err(Error::refused("fullPage cannot be used with element screenshots."));
@@ -59,7 +60,14 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
         device_pixels: scale == "device",
         reduce_to: inline.then_some(INLINE_LIMITS),
     };
-    let Some(shot) = page.unless_modal(page.screenshot(options, cx.timeouts().action())).await.transpose()? else {
+    let limit = cx.timeouts().action();
+    let taking = async {
+        match omit_background {
+            Some(true) => page.transparent_screenshot(options, limit).await,
+            _ => page.screenshot(options, limit).await,
+        }
+    };
+    let Some(shot) = page.unless_modal(taking).await.transpose()? else {
         return Err(Error::Reported("Error: No screenshot was taken, because of the modal state.".into()));
     };
 
@@ -72,6 +80,9 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) 
     }
     if let Some(full_page) = full_page {
         settings["fullPage"] = full_page.into();
+    }
+    if let Some(omit_background) = omit_background {
+        settings["omitBackground"] = omit_background.into();
     }
     cx.result(link);
     cx.code(format!("// Screenshot {label} and save it as {shown}").replace(['\n', '\r'], " "));

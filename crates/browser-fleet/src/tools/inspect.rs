@@ -1,6 +1,6 @@
 //! Looking at a page: its snapshot, its console, and JavaScript run in it.
 
-use browser_driver::{ConsoleCounts, ConsoleLevel, SnapshotOptions};
+use browser_driver::{ConsoleCounts, ConsoleLevel, ResultFormat, SnapshotOptions};
 use forge_primitives::Upstream;
 
 use super::{Context, Nothing, arguments, lean, reply::Snapshot, whole};
@@ -15,7 +15,7 @@ const AMBIGUOUS: &str = "Error: strict mode violation";
 
 arguments! {
     TakeSnapshot { target: Option<String>, filename: Option<String>, depth: Option<f64>, boxes: Option<bool> }
-    Evaluate { function: String, target: Option<String>, filename: Option<String> }
+    Evaluate { function: String, target: Option<String>, filename: Option<String>, format: Option<ResultFormat> }
     ConsoleMessages { level: ConsoleLevel, all: Option<bool>, filename: Option<String> }
 }
 
@@ -64,14 +64,19 @@ fn bare(error: Error) -> Error {
     Error::Reported(error.to_string())
 }
 
-pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, filename }: Evaluate) -> Result<()> {
+pub(super) async fn evaluate(
+    cx: &mut Context<'_>,
+    Evaluate { function, target, filename, format }: Evaluate,
+) -> Result<()> {
     let page = cx.page().await?;
     let target = cx.optional_target(&page, target).await?;
     // The function may change things, so a file that cannot be written has to show before it runs.
     if let Some(name) = &filename {
         cx.caller.resolve(name).await.map_err(bare)?;
     }
-    let evaluation = match cx.act(&page, page.evaluate(&function, target.as_ref(), cx.timeouts().navigation())).await {
+    let usual = if cx.caller.follows(Upstream::V0_0_86) { ResultFormat::Default } else { ResultFormat::Json };
+    let evaluating = page.evaluate(&function, target.as_ref(), format.unwrap_or(usual), cx.timeouts().navigation());
+    let evaluation = match cx.act(&page, evaluating).await {
         Ok(Some(evaluation)) => evaluation,
         Ok(None) => return Ok(()),
         Err(error) if error.is_crash() => return Err(error),
@@ -83,8 +88,11 @@ pub(super) async fn evaluate(cx: &mut Context<'_>, Evaluate { function, target, 
     let subject = target.map(|target| format!(".{}", target.locator)).unwrap_or_default();
     let source = if evaluation.was_function { function } else { format!("() => ({function})") };
     cx.code(format!("await page{subject}.evaluate({});", quote(&source)));
+    if format == Some(ResultFormat::Json) && evaluation.json.is_none() {
+        return Err(Error::Reported("Evaluation result cannot be represented as JSON.".into()));
+    }
     cx.reply.value = evaluation.json.as_ref().filter(|_| cx.is_step).cloned();
-    let result = evaluation.json.map_or(Line::own("undefined"), Line::from);
+    let result = evaluation.text.or(evaluation.json).map_or(Line::own("undefined"), Line::from);
     cx.result_or_file("Evaluation result", vec![result], filename.as_deref()).await.map_err(bare)
 }
 

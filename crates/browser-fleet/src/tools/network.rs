@@ -7,6 +7,9 @@ use serde::Deserialize;
 use super::{Context, arguments, pattern::Pattern};
 use crate::{Error, answer::Line, caller::Syntax, error::Result};
 
+/// From 0.0.88 on, only this many of the latest requests are listed.
+const MAX_LISTED: usize = 1000;
+
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Part {
@@ -52,7 +55,10 @@ fn listed_requests(cx: &Context<'_>, page: &Page, all: bool) -> Vec<(usize, Requ
 
 pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, all, filename }: List) -> Result<()> {
     let pattern = filter.map(|filter| Pattern::new(cx.tool.name, "filter", &filter, "")).transpose()?;
-    let requests = listed_requests(cx, &cx.unblocked_page().await?, all == Some(true));
+    let mut requests = listed_requests(cx, &cx.unblocked_page().await?, all == Some(true));
+    if cx.caller.follows(Upstream::V0_0_88) {
+        requests.drain(..requests.len().saturating_sub(MAX_LISTED));
+    }
     let (mut shown, hidden): (Vec<_>, Vec<_>) =
         requests.iter().partition(|(_, request)| r#static || !is_static(request));
     if let Some(pattern) = pattern {
@@ -63,7 +69,8 @@ pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, all, fil
     }
     let row = |(number, request): &&(usize, Request)| {
         let outcome = outcome(request).map(|outcome| format!(" => {outcome}")).unwrap_or_default();
-        Line::labelled(format!("{number}. "), format!("[{}] {}{outcome}", request.method, request.url))
+        let sender = if request.is_from_service_worker() { " (service worker)" } else { "" };
+        Line::labelled(format!("{number}. "), format!("[{}] {}{outcome}{sender}", request.method, request.url))
     };
     let mut lines: Vec<Line> = shown.iter().map(row).collect();
     if !hidden.is_empty() {

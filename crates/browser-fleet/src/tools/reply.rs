@@ -3,12 +3,12 @@
 use std::{path::PathBuf, sync::Arc};
 
 use browser_driver::{Modal, Page, SnapshotOptions};
-use forge_primitives::BrowserPart;
+use forge_primitives::{BrowserPart, Upstream};
 use futures_util::future::join_all;
 
 use super::{Context, webmcp};
 use crate::{
-    answer::{Answer, Header, Line, Section, Title, changes, code, link_to, tab_rows},
+    answer::{Answer, Header, Line, MAX_INLINE_DIFF_CHARS, Revision, Section, Title, changes, code, link_to, tab_rows},
     caller::{Caller, Syntax},
     config::{ImageResponses, Language, SnapshotMode},
     engine::native::Tab,
@@ -142,7 +142,7 @@ impl Context<'_> {
             answer.add(Title::ModalState, tab.page.modals().iter().map(modal_line));
             match (changes, wanted) {
                 (Some(changes), _) => answer.sections.push(changes),
-                (None, Some(Wanted { place, .. })) => answer.sections.push(self.place(snapshot, place).await?),
+                (None, Some(wanted)) => answer.sections.extend(self.snapshot_sections(tab, snapshot, wanted).await?),
                 (None, None) => {}
             }
         }
@@ -180,7 +180,44 @@ impl Context<'_> {
         }
     }
 
-    /// The section for a snapshot that is redacted already.
+    /// The sections for a snapshot that is redacted already. From 0.0.88 on, a small change follows the link to it.
+    async fn snapshot_sections(&mut self, tab: &Tab, snapshot: String, wanted: Wanted) -> Result<Vec<Section>> {
+        let config = self.caller.config();
+        let has_revisions =
+            self.caller.follows(Upstream::V0_0_88) && !config.lean && config.snapshot.mode != SnapshotMode::Diff;
+        if !has_revisions || !tab.page.modals().is_empty() || !wanted.options.is_whole() {
+            return Ok(vec![self.place(snapshot, wanted.place).await?]);
+        }
+        let last = tab.log.lock().revision.clone();
+        let current = self.session.retained.revisions.next(last.as_ref(), &snapshot, self.reader());
+        let is_after_action = wanted.place == Place::File(None);
+        let mut sections =
+            vec![Section { revision: Some(current.number), ..self.place(snapshot, wanted.place).await? }];
+        tab.log.lock().revision = Some(current.clone());
+        if let Some(last) = last.filter(|last| is_after_action && last.reader == current.reader) {
+            sections.extend(self.changes_since(tab, last, current.snapshot).await);
+        }
+        Ok(sections)
+    }
+
+    async fn changes_since(&self, tab: &Tab, last: Revision, new: Arc<str>) -> Option<Section> {
+        let changes = tokio::task::spawn_blocking(move || changes::between(&last.snapshot, &new)).await.ok()??;
+        let section = match changes.chars().count() {
+            0 => Section::new(Title::SnapshotChanges, vec![Line::own("- None")]),
+            1..=MAX_INLINE_DIFF_CHARS => self.diff_section(Title::SnapshotChanges, tab, changes),
+            _ => return None,
+        };
+        Some(Section { revision: Some(last.number), ..section })
+    }
+
+    /// A diff, with the legend if this caller has not had it for this tab.
+    fn diff_section(&self, title: Title, tab: &Tab, changes: String) -> Section {
+        let is_explained = tab.log.lock().explained_to.replace(self.reader()) == Some(self.reader());
+        let legend = (!is_explained).then_some(changes::LEGEND);
+        Section { legend, ..Section::fenced(title, "diff", vec![Line::own(changes)]) }
+    }
+
+    /// The section that holds a snapshot, or links to it.
     async fn place(&mut self, snapshot: String, place: Place) -> Result<Section> {
         if let Place::File(name) = place {
             match self.save("Snapshot", name.as_deref(), ("page", "yml"), snapshot.clone().into()).await {
@@ -205,9 +242,7 @@ impl Context<'_> {
         if changes.is_empty() {
             return Some(Section::new(Title::Snapshot, vec![Line::own("No changes.")]));
         }
-        let is_explained = tab.log.lock().explained_to.replace(reader.clone()) == Some(reader);
-        let legend = (!is_explained).then_some(changes::LEGEND);
-        Some(Section { legend, ..Section::fenced(Title::Snapshot, "diff", vec![Line::own(changes)]) })
+        Some(self.diff_section(Title::Snapshot, tab, changes))
     }
 
     async fn events(&mut self, current: Option<&Tab>) -> Vec<Line> {

@@ -3,11 +3,15 @@
 use std::time::Duration;
 
 use browser_driver::{ActionStyle, ShownActions, Size, Spot, Target};
-use forge_primitives::Arguments;
+use forge_primitives::{Arguments, Upstream};
 use serde_json::Value;
 
 use super::{Context, Nothing, arguments};
-use crate::{Error, error::Result, video::Plan};
+use crate::{
+    Error,
+    error::Result,
+    video::{Plan, VideoFormat},
+};
 
 const LONGEST_SHOWING_MS: f64 = 60_000.0;
 
@@ -55,7 +59,9 @@ pub(super) async fn start(cx: &mut Context<'_>, Start { filename, size, fps, cur
         None => None,
     };
     cx.tab().await?;
-    let plan = Plan { file, folder: None, size, fps, pointer: cursor == Some(true) };
+    let prefers_mp4 = cx.caller.follows(Upstream::V0_0_88) && !cx.caller.config().extension;
+    let format = if prefers_mp4 { VideoFormat::Mp4 } else { VideoFormat::Webm };
+    let plan = Plan { file, folder: None, format, size, fps, pointer: cursor == Some(true) };
     cx.session.retained.recorder.start(plan, cx.caller, &cx.live.pages())?;
     cx.result("Video recording started.");
     Ok(())

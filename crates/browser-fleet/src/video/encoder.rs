@@ -1,4 +1,4 @@
-//! One ffmpeg process, which turns JPEG pictures into a WebM file.
+//! One ffmpeg process, which turns JPEG pictures into a video file.
 //!
 //! Pictures go to it in IVF, the simplest container with timestamps, so a page that stands still sends it next to
 //! nothing. It finishes the file when its input ends, which also happens if this process dies.
@@ -18,6 +18,7 @@ use tokio::{
     process::{Child, Command},
 };
 
+use super::VideoFormat;
 use crate::{Error, Settings, error::Result};
 
 /// For ffmpeg to take a picture, and to finish the file.
@@ -49,7 +50,7 @@ impl Ffmpeg {
     /// Starts a video that takes pictures.
     pub async fn encoder(&self, file: &Path, size: Size, fps: u32) -> io::Result<Encoder> {
         let input = ["-probesize", "32", "-analyzeduration", "0", "-fpsprobesize", "0", "-f", "ivf", "-i", "pipe:0"];
-        let mut encoder = self.spawn(&input, file, size, fps)?;
+        let mut encoder = self.spawn(&input, file, size, fps).await?;
         // Signature, version, header length, codec, a size that the pictures overrule, the time base, and no length.
         let header: [&[u8]; 6] =
             [b"DKIF\0\0\x20\0", b"MJPG", &[0; 4], &fps.to_le_bytes(), &1u32.to_le_bytes(), &[0; 8]];
@@ -60,10 +61,21 @@ impl Ffmpeg {
     /// Makes a second of white, for a tab that never showed anything.
     pub async fn blank(&self, file: &Path, size: Size, fps: u32) -> io::Result<()> {
         let source = format!("color=white:size={}x{}:duration=1", size.width, size.height);
-        self.spawn(&["-f", "lavfi", "-i", &source], file, size, fps)?.finish().await
+        self.spawn(&["-f", "lavfi", "-i", &source], file, size, fps).await?.finish().await
     }
 
-    fn spawn(&self, input: &[&str], file: &Path, Size { width, height }: Size, fps: u32) -> io::Result<Encoder> {
+    /// What `ffmpeg -encoders` prints.
+    async fn list_encoders(&self) -> io::Result<String> {
+        let mut command = Command::new(&self.program);
+        forge_system::set_apart(command.as_std_mut());
+        command.arg("-encoders").env_clear().envs(&self.environment).stdin(Stdio::null()).kill_on_drop(true);
+        let listed = tokio::time::timeout(LIMIT, command.output()).await??;
+        Ok(String::from_utf8_lossy(&listed.stdout).into_owned())
+    }
+
+    async fn spawn(&self, input: &[&str], file: &Path, Size { width, height }: Size, fps: u32) -> io::Result<Encoder> {
+        let format = VideoFormat::of(file).unwrap_or_default();
+        let encoders = if format == VideoFormat::Mp4 { self.list_encoders().await? } else { String::new() };
         let log = tempfile::tempfile()?;
         let filters = format!(
             "scale={width}:{height}:force_original_aspect_ratio=decrease:out_range=tv,format=yuv420p,pad={width}:{height}:-1:-1:gray,setsar=1,fps={fps}"
@@ -76,8 +88,8 @@ impl Ffmpeg {
         let process = command
             .args(["-loglevel", "error", "-nostdin", "-y"])
             .args(input)
-            .args(["-vf", &filters, "-c:v", "libvpx", "-deadline", "realtime", "-cpu-used", "8", "-threads", "1"])
-            .args(["-crf", "8", "-b:v", "2M", "-qmax", "40", "-flush_packets", "1", "-f", "webm"])
+            .args(["-vf", &filters, "-threads", "1"])
+            .args(format.options(&encoders).split(' '))
             .arg(output)
             .env_clear()
             .envs(&self.environment)

@@ -1,10 +1,11 @@
-//! A session's video recording: a WebM file for each of its tabs.
+//! A session's video recording: a file for each of its tabs.
 //!
 //! A file is finished when its tab ends, however that comes about. The recording belongs to the session, so it goes on
 //! in new files when the session comes back from a crash or from being put away.
 
 mod clip;
 mod encoder;
+mod format;
 
 use std::{
     fs::{self, File},
@@ -19,6 +20,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::format::VideoFormat;
 use self::{clip::Clip, encoder::Ffmpeg};
 use crate::{Error, caller::Caller, error::Result};
 
@@ -36,8 +38,10 @@ const POINTER_PACE: Duration = Duration::from_millis(800);
 pub(crate) struct Plan {
     /// The first tab's file, which the caller may write. Later tabs add `-1`, `-2` and so on to its name.
     pub file: Option<PathBuf>,
-    /// Without a file, the folder for a new `video-<time>.webm`. By default it is the caller's output folder.
+    /// Without a file, the folder for a new `video-<time>`. By default it is the caller's output folder.
     pub folder: Option<PathBuf>,
+    /// The format of that new file.
+    pub format: VideoFormat,
     pub size: Option<Size>,
     pub fps: Option<u32>,
     /// Whether a drawn mouse pointer travels to each action.
@@ -161,10 +165,10 @@ fn create_first_file(plan: &Plan, caller: &Caller) -> Result<PathBuf> {
     let Some(file) = &plan.file else {
         let mut files = caller.files.clone();
         files.output = plan.folder.clone().unwrap_or(files.output);
-        return Ok(files.create_stamped("video", "webm", Timestamp::now())?.0);
+        return Ok(files.create_stamped("video", plan.format.extension(), Timestamp::now())?.0);
     };
-    if file.extension().is_none_or(|extension| extension != "webm") {
-        return Err(Error::refused("File must have .webm extension"));
+    if VideoFormat::of(file).is_none() {
+        return Err(Error::refused("File must have .webm extension, or .mp4"));
     }
     let created = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(file));
     created.map(|_| file.clone()).map_err(Error::file("write", file))
@@ -172,10 +176,11 @@ fn create_first_file(plan: &Plan, caller: &Caller) -> Result<PathBuf> {
 
 fn numbered(first: &Path, number: usize) -> PathBuf {
     let stem = first.file_stem().unwrap_or_default().display();
-    if number == 0 { first.to_owned() } else { first.with_file_name(format!("{stem}-{number}.webm")) }
+    let extension = first.extension().unwrap_or_default().display();
+    if number == 0 { first.to_owned() } else { first.with_file_name(format!("{stem}-{number}.{extension}")) }
 }
 
-/// VP8 wants even sides.
+/// The encoders want even sides.
 fn frame_size(asked: Option<Size>, viewport: Option<Size>) -> Result<Size> {
     let Size { width, height } = asked.unwrap_or_else(|| {
         let Size { width, height } = viewport.unwrap_or(Size { width: 800, height: 600 });

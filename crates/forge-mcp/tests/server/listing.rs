@@ -50,13 +50,17 @@ async fn the_list_with_every_capability_is_upstreams_and_two_more() {
 
 #[tokio::test]
 async fn a_newer_versions_list_differs_from_its_capture_as_the_default_one_does() {
-    let capture = include_str!("../../../../specs/playwright-mcp-tools-0.0.86.json");
-    let entries = serde_json::from_str::<Value>(capture).unwrap()["tools"].take();
-    let newer: Vec<_> = entries.as_array().unwrap().iter().map(|entry| entry["tool"].clone()).collect();
-    assert_eq!(
-        differences(&served(everything().upstream(Upstream::V0_0_86)).await, &newer),
-        differences(&served(everything()).await, &captured(|_| true))
-    );
+    for (version, capture) in [
+        (Upstream::V0_0_86, include_str!("../../../../specs/playwright-mcp-tools-0.0.86.json")),
+        (Upstream::V0_0_88, include_str!("../../../../specs/playwright-mcp-tools-0.0.88.json")),
+    ] {
+        let entries = serde_json::from_str::<Value>(capture).unwrap()["tools"].take();
+        let newer: Vec<_> = entries.as_array().unwrap().iter().map(|entry| entry["tool"].clone()).collect();
+        assert_eq!(
+            differences(&served(everything().upstream(version)).await, &newer),
+            differences(&served(everything()).await, &captured(|_| true))
+        );
+    }
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browser_driver::{Click, Modal, Page, Patience, Reading, ScreenshotArea, ScreenshotOptions};
+use browser_driver::{Click, Modal, Page, Patience, Reading, ResultFormat, ScreenshotArea, ScreenshotOptions};
 use forge_primitives::LoadState;
 use serde_json::{Value, json};
 
@@ -118,7 +118,7 @@ async fn act(page: &Page, &Step { ref kind, limit }: &Step, session: &Session, c
             );
         }
         Kind::Evaluate { expression } => {
-            let json = page.evaluate(expression, None, limit).await?.json;
+            let json = page.evaluate(expression, None, ResultFormat::Json, limit).await?.json;
             // Text that is nested too deeply, or is not well-formed Unicode, stays text.
             return Ok(json!({ "value": json.map(|json| serde_json::from_str(&json).unwrap_or(Value::String(json))) }));
         }
