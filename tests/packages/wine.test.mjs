@@ -4,6 +4,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
+import os from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { BROWSER, SANDBOX_FLAGS, TARGET } from '../upstream/lib/programs.mjs';
@@ -13,6 +14,8 @@ import { freePort, withWorld } from '../upstream/lib/world.mjs';
 
 const FOLDER = path.join(TARGET, 'cross/wine');
 const STAND_IN = path.join(FOLDER, 'stand-in.exe');
+/** What Rust's standard library needs, and Wine 8 lacks. */
+const SHIM = 'bcryptprimitives.dll';
 const WINE = execFileSync('sh', ['-c', 'command -v wine'], { encoding: 'utf8' }).trim();
 const QUIET = ['--headless', '--no-first-run', '--disable-background-networking', '--disable-component-update'];
 const onWindows = file => `Z:${file.replaceAll('/', '\\')}`;
@@ -23,6 +26,8 @@ const WINDOWS = {
   prepare(world) {
     world.env.FORGE_HOME = onWindows(world.env.FORGE_HOME);
     delete world.env.NODE_PATH;
+    // Debian's Wine seeks its server under TMPDIR, and would start a second one that has no drivers.
+    world.env.TMPDIR = os.tmpdir();
   },
 };
 
@@ -114,7 +119,8 @@ test('Edge and ffmpeg are found with the few variables that the SDK passes', asy
   const ffmpeg = path.join(FOLDER, 'programs/ffmpeg.exe');
   for (const program of [edge, ffmpeg]) {
     fs.cpSync(STAND_IN, program);
-    context.after(() => fs.rmSync(program));
+    fs.cpSync(path.join(FOLDER, SHIM), path.join(path.dirname(program), SHIM));
+    context.after(() => fs.rmSync(path.dirname(program), { recursive: true }));
   }
   const command = [WINE, STAND_IN, '--client', onWindows(path.dirname(ffmpeg)), onWindows(WINDOWS.command[1])];
   await withWorld({ ...WINDOWS, command }, async world => {
@@ -150,7 +156,9 @@ test('a file is replaced once a virus scanner has let go of it', () =>
     };
     await store('https://first.test');
     const folder = path.join(home, 'secrets');
-    const scanner = spawn(WINE, [STAND_IN, '--scan', onWindows(path.join(folder, fs.readdirSync(folder)[0]))]);
+    const scanner = spawn(WINE, [STAND_IN, '--scan', onWindows(path.join(folder, fs.readdirSync(folder)[0]))], {
+      env: world.env,
+    });
     await once(scanner.stdout, 'data');
     const stored = store('https://second.test');
     const isWritten = name => name.startsWith('.writing') && fs.statSync(path.join(folder, name)).size;
@@ -161,7 +169,7 @@ test('a file is replaced once a virus scanner has let go of it', () =>
 
 test("the daemon's pipe admits its user by name, and nobody else", () =>
   withWorld(WINDOWS, async world => {
-    await world.cli('session', 'list');
+    await (await world.agent('--families', 'sessions')).call('list_sessions');
     const pipe = fs.readFileSync(path.join(world.root, 'home/daemon.sock'), 'utf8');
     const access = execFileSync(WINE, [STAND_IN, '--access', pipe], { env: world.env, encoding: 'utf8' });
     assert.match(access.trim(), /^D:P?\(A;;\w+;;;S-1-5-21[-\d]+\)$/);
