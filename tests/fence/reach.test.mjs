@@ -84,7 +84,9 @@ test(
     const observe = async agent => {
       assert.equal(await textAt(agent, site.origin), 'proxied');
       await fetched(agent, `'${origins[1]}'`);
-      await agent.evaluate(`() => new Promise(done => new WebSocket('ws://127.0.0.1:${site.port}').onclose = () => done())`);
+      await agent.evaluate(
+        `() => new Promise(done => new WebSocket('ws://127.0.0.1:${site.port}').onclose = () => done())`,
+      );
       // A bare browser also sends its own requests to a proxy, which passes none on.
       return [plain, secure].map(proxy => proxy.requests.splice(0).filter(it => it.includes(`:${site.port}`)));
     };

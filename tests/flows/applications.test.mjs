@@ -30,7 +30,8 @@ async function record(world, app, tracker) {
 
 /** Runs flows from the command line, in the shell's own session. */
 function shell(world, app, tracker) {
-  const flow = (...words) => world.cliWithin(300_000, 'flow', 'run', ...words, ...SUBJECT.flags, ...loopbackFlags(world));
+  const flow = (...words) =>
+    world.cliWithin(300_000, 'flow', 'run', ...words, ...SUBJECT.flags, ...loopbackFlags(world));
   const posts = () => app.log().match(tracker.posts)?.length ?? 0;
   return {
     logIn: () => flow('login', `password=${tracker.password}`),
@@ -52,7 +53,7 @@ function shell(world, app, tracker) {
   };
 }
 
-/** Holds that a row is `done` exactly if it is stored, once and as the table has it, and that nothing else is stored. */
+/** Holds that a row is `done` exactly if it is stored, once and unchanged, and that nothing else is stored. */
 async function checkAgainstDatabase(app, rows, results) {
   const [, ...issues] = await app.state();
   const stored = issues.map(issue => ({ ...issue, body: issue.body.replaceAll('\r\n', '\n') }));
@@ -94,9 +95,12 @@ for (const [name, tracker] of Object.entries(TRACKERS)) {
       await checkAgainstDatabase(app, faulty, first.results);
       checkAgainstLog(first);
       assert.equal(first.code, 1);
-      for (const [index, { status, reason }] of first.results.entries()) {
-        if (index < STORED_BEFORE_EXPIRY && tracker.faults[index]) checkFault(first.results[index], tracker.faults[index]);
-        else if (status === 'stopped' && !tracker.faults[index]) assert.match(reason, /signed out/i);
+      for (const [index, result] of first.results.entries()) {
+        const fault = tracker.faults[index];
+        // A form that was opened before the login expired is still sent, and the tracker refuses it in its own words.
+        const expired = result.wrote ? /signed out|The site says/ : /signed out/;
+        if (fault && index < STORED_BEFORE_EXPIRY) checkFault(result, fault);
+        else if (!fault && result.status === 'stopped') assert.match(result.reason, expired);
       }
       assert.ok(first.results.some(({ reason }) => /signed out/i.test(reason)));
       assert.equal(first.results.at(-1).status, 'not-started');
@@ -113,7 +117,9 @@ for (const [name, tracker] of Object.entries(TRACKERS)) {
 
       // A person corrects the table, also in a row that is done, and retries the rows that the tracker turned down.
       const corrected = tracker.rows.with(0, { ...tracker.rows[0], title: 'Reworded after it was stored' });
-      const refused = second.results.flatMap(({ status, wrote }, index) => (wrote && status !== 'done' ? index + 1 : []));
+      const refused = second.results.flatMap(({ status, wrote }, index) =>
+        wrote && status !== 'done' ? index + 1 : [],
+      );
       const third = await runTable(corrected, '--key', 'ticket', '--retry', refused.join());
       await checkAgainstDatabase(app, tracker.rows, third.results);
       checkAgainstLog(third);

@@ -28,7 +28,8 @@ export async function loadTasks(appName) {
 }
 
 /**
- * Starts the named applications, which end with this process. Each is `{ name, origin, url, enter, reset, state, log }`:
+ * Starts the named applications, which end with this process.
+ * Each is `{ name, origin, url, enter, reset, state, log }`:
  * `enter(user, url)` opens its first page and sees it whole, `state()` reads what it has stored, and `log()` what its
  * server has printed. A tracker also has `query(sql)` for its database, and `expireLogins()`, which signs everyone out.
  */

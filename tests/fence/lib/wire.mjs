@@ -52,4 +52,6 @@ export async function bareAndFenced({ world, policy }, allow, observe, flags = [
 
 /** The status and text of a `fetch` in the page, or `failed`. Both arguments are JavaScript. */
 export const fetched = (agent, url, options = '{}') =>
-  agent.evaluate(`() => fetch(${url}, ${options}).then(async it => it.status + ' ' + await it.text()).catch(() => 'failed')`);
+  agent.evaluate(
+    `() => fetch(${url}, ${options}).then(async it => it.status + ' ' + await it.text()).catch(() => 'failed')`,
+  );

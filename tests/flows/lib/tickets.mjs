@@ -45,9 +45,9 @@ const tickets = () =>
   });
 
 /**
- * For each tracker: `form` is the new issue's page, `fill` enters `example` there, and `posts` matches the log line of a
- * submission. `faults` maps the index of a row to the cells that make it fail, whether the row still reaches the server,
- * and what its reason says. `rows` are the sound rows.
+ * For each tracker: `form` is the new issue's page, `fill` enters `example` there, and `posts` matches the log line of
+ * a submission. `rows` are the sound rows. `faults` maps the index of a row to the cells that make it fail, whether the
+ * row still reaches the server, and what its reason says.
  */
 export const TRACKERS = {
   gitea: {
