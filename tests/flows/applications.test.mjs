@@ -47,7 +47,6 @@ function shell(world, app, tracker) {
       );
       assert.ok(fs.existsSync(out), failure);
       const lines = fs.readFileSync(out, 'utf8').trim().split('\n');
-      if (process.env.SHOW) console.log(lines.map(line => line.slice(0, 1500)).join('\n'));
       return { code: failure?.code ?? 0, results: lines.map(line => JSON.parse(line)), posts: posts() - before };
     },
   };
