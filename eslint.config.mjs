@@ -19,7 +19,7 @@ export default [
   },
   { ignores: [...IN_PAGE, ...IN_EXTENSION, ...IN_REACT], languageOptions: { globals: globals.node } },
   // Page tests run in Node and hand functions to the browser, so they see both sets.
-  { files: [...IN_PAGE, 'tests/page/**'], languageOptions: { globals: globals.browser } },
+  { files: [...IN_PAGE, 'tests/features/page/**'], languageOptions: { globals: globals.browser } },
   { files: IN_EXTENSION, languageOptions: { globals: { ...globals.browser, ...globals.webextensions } } },
   {
     files: IN_REACT,

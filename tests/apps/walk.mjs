@@ -2,8 +2,8 @@
 // See docs/applications.md.
 import fs from 'node:fs';
 import path from 'node:path';
-import { choices } from '../soak/lib/random.mjs';
-import { TARGET } from '../upstream/lib/programs.mjs';
+import { choices } from '../support/choices.mjs';
+import { TARGET } from '../support/programs.mjs';
 import { NAMES, startApplications } from './lib/applications.mjs';
 import { readOptions, wordsOf } from './lib/options.mjs';
 import { differencesOf } from './walk/differences.mjs';

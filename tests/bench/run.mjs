@@ -1,6 +1,6 @@
 // Measures time and memory against the project's targets. See README.md.
-import { rustDocs } from '../upstream/lib/programs.mjs';
-import { serve } from '../upstream/lib/site.mjs';
+import { rustDocs } from '../support/programs.mjs';
+import { serve } from '../support/site.mjs';
 import { solo, team } from './lib/against-upstream.mjs';
 import { flows, rows } from './lib/flows.mjs';
 import { lean } from './lib/lean.mjs';

@@ -6,9 +6,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { after, test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { MODULES, SUBJECT, TARGET } from '../upstream/lib/programs.mjs';
-import { serve } from '../upstream/lib/site.mjs';
-import { withWorld } from '../upstream/lib/world.mjs';
+import { MODULES, SUBJECT, TARGET } from '../support/programs.mjs';
+import { serve } from '../support/site.mjs';
+import { withWorld } from '../support/world.mjs';
 
 const DIST = path.join(TARGET, 'dist');
 const built = pattern => fs.readdirSync(DIST).filter(name => pattern.test(name));

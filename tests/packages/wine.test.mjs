@@ -7,10 +7,10 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { after, test } from 'node:test';
-import { BROWSER, SANDBOX_FLAGS, TARGET } from '../upstream/lib/programs.mjs';
-import { serve } from '../upstream/lib/site.mjs';
-import { until } from '../upstream/lib/until.mjs';
-import { freePort, withWorld } from '../upstream/lib/world.mjs';
+import { BROWSER, SANDBOX_FLAGS, TARGET } from '../support/programs.mjs';
+import { serve } from '../support/site.mjs';
+import { until } from '../support/until.mjs';
+import { freePort, withWorld } from '../support/world.mjs';
 
 const FOLDER = path.join(TARGET, 'cross/wine');
 const STAND_IN = path.join(FOLDER, 'stand-in.exe');

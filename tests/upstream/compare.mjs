@@ -2,9 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { upstreamAnswers } from './lib/expected.mjs';
-import { difference, eventsOf, normalize } from './lib/normalize.mjs';
+import { difference, eventsOf, normalize } from '../support/normalize.mjs';
 import { play, stepsOf } from './lib/play.mjs';
-import { ROOT, SUBJECT } from './lib/programs.mjs';
+import { ROOT, SUBJECT } from '../support/programs.mjs';
 
 const JOBS = Number(process.env.JOBS ?? 2);
 const NEEDS_A_PERSON = ['browser_annotate'];

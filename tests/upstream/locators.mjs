@@ -1,5 +1,5 @@
 // Compares the locator that we choose with Playwright's, element by element, over the real pages. See README.md.
-import { compareLocators, startBeside } from '../page/lib/beside.mjs';
+import { compareLocators, startBeside } from '../features/page/lib/beside.mjs';
 import { realPages } from './lib/real-pages.mjs';
 import { fixture } from './lib/steps.mjs';
 

@@ -1,12 +1,12 @@
 // Compares the snapshots of upstream and forge-mcp over a few hundred real pages. See README.md.
 import fs from 'node:fs';
 import path from 'node:path';
-import { difference, normalize } from './lib/normalize.mjs';
+import { difference, normalize } from '../support/normalize.mjs';
 import { answerOf } from './lib/play.mjs';
-import { SUBJECT, TARGET, UPSTREAM } from './lib/programs.mjs';
+import { SUBJECT, TARGET, UPSTREAM } from '../support/programs.mjs';
 import { realPages } from './lib/real-pages.mjs';
-import { serve } from './lib/site.mjs';
-import { withWorld } from './lib/world.mjs';
+import { serve } from '../support/site.mjs';
+import { withWorld } from '../support/world.mjs';
 
 const REPORTS = path.join(TARGET, 'page-differences');
 

@@ -4,10 +4,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
-import { processesUnder } from '../../upstream/lib/processes.mjs';
-import { ROOT, TARGET } from '../../upstream/lib/programs.mjs';
-import { until } from '../../upstream/lib/until.mjs';
-import { freePort } from '../../upstream/lib/world.mjs';
+import { processesUnder } from '../../support/processes.mjs';
+import { ROOT, TARGET } from '../../support/programs.mjs';
+import { until } from '../../support/until.mjs';
+import { freePort } from '../../support/world.mjs';
 
 /** The applications that have tasks for the bench and the walk. */
 export const NAMES = ['django', 'jupyter', 'streamlit', 'react'];

@@ -1,8 +1,8 @@
 // The MCP servers, each with a browser that can reach nothing but 127.0.0.1.
 import fs from 'node:fs';
 import path from 'node:path';
-import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
-import { withWorld } from '../../upstream/lib/world.mjs';
+import { SUBJECT, UPSTREAM } from '../../support/programs.mjs';
+import { withWorld } from '../../support/world.mjs';
 
 /** `reader` is upstream under an agent that takes a snapshot after each action. `fenced` has a policy. */
 export const SERVERS = {

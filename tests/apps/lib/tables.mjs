@@ -1,5 +1,5 @@
 // Prints a run of the bench as Markdown.
-import { median, report } from '../../bench/lib/measure.mjs';
+import { median, report } from '../../support/measure.mjs';
 import { tallyEffects } from './verdict.mjs';
 
 const sum = values => values.reduce((total, value) => total + value, 0);

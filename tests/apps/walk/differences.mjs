@@ -1,5 +1,5 @@
 // Compares records of one walk.
-import { difference } from '../../upstream/lib/normalize.mjs';
+import { difference } from '../../support/normalize.mjs';
 
 const snapshotOf = text => /```yaml\n[^]*\n```/.exec(text)?.[0];
 const codeOf = text => /^error: .*|```js\n[^]*?\n```/.exec(text)?.[0] ?? '';

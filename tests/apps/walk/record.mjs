@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventsOf, normalize } from '../../upstream/lib/normalize.mjs';
+import { eventsOf, normalize } from '../../support/normalize.mjs';
 import { withAgent } from '../lib/servers.mjs';
 import { User } from '../lib/user.mjs';
 import { elementsOf } from './elements.mjs';

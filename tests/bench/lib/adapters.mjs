@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { BROWSER, SANDBOX_FLAGS, SUBJECT, TARGET } from '../../upstream/lib/programs.mjs';
+import { BROWSER, SANDBOX_FLAGS, SUBJECT, TARGET } from '../../support/programs.mjs';
 
 const FOLDER = path.join(TARGET, 'peers');
 const VERSIONS = { 'agent-browser': '0.41.2', 'chrome-devtools-mcp': '1.13.0' };

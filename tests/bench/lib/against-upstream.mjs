@@ -1,10 +1,10 @@
 // One agent, and a team of them, beside upstream. The effect of every timed call is checked.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { memoryOf } from '../../upstream/lib/processes.mjs';
-import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
+import { memoryOf } from '../../support/processes.mjs';
+import { SUBJECT, UPSTREAM } from '../../support/programs.mjs';
 import { soloFloor, teamFloor } from './floor.mjs';
-import { ROUNDS, Samples, afterPause, range, report } from './measure.mjs';
+import { ROUNDS, Samples, afterPause, range, report } from '../../support/measure.mjs';
 import { LARGE_PAGES } from './pages.mjs';
 import { todoTask } from './todo.mjs';
 

@@ -1,7 +1,7 @@
 // The least that listing tools could take: a shell script that only prints the subject's replies.
 import assert from 'node:assert/strict';
 import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
-import { withWorld } from '../../upstream/lib/world.mjs';
+import { withWorld } from '../../support/world.mjs';
 
 const GREETING = {
   protocolVersion: LATEST_PROTOCOL_VERSION,

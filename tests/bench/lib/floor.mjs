@@ -5,9 +5,9 @@ import { EventEmitter, once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BROWSER } from '../../upstream/lib/programs.mjs';
+import { BROWSER } from '../../support/programs.mjs';
 import { listCannedTools } from './canned.mjs';
-import { range } from './measure.mjs';
+import { range } from '../../support/measure.mjs';
 import { TODO_APP } from './pages.mjs';
 import { ITEMS, TICKS, assertDone } from './todo.mjs';
 

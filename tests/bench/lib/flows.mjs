@@ -6,11 +6,11 @@ import { PASSWORD } from '../../apps/django/app.mjs';
 import { startApplications } from '../../apps/lib/applications.mjs';
 import { withAgent } from '../../apps/lib/servers.mjs';
 import { User } from '../../apps/lib/user.mjs';
-import { memoryOf } from '../../upstream/lib/processes.mjs';
-import { SUBJECT } from '../../upstream/lib/programs.mjs';
-import { withWorld } from '../../upstream/lib/world.mjs';
+import { memoryOf } from '../../support/processes.mjs';
+import { SUBJECT } from '../../support/programs.mjs';
+import { withWorld } from '../../support/world.mjs';
 import { bareFormFillers } from './floor.mjs';
-import { ROUNDS, Samples, growth, range, report } from './measure.mjs';
+import { ROUNDS, Samples, growth, range, report } from '../../support/measure.mjs';
 
 const RECORDS = 100;
 const TARGET = 10;

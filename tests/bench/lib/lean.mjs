@@ -1,11 +1,11 @@
 // What `--lean` costs: the tokens of a first look beside agent-browser's, and a click on a large page.
 import assert from 'node:assert/strict';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
-import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
-import { withWorld } from '../../upstream/lib/world.mjs';
+import { SUBJECT, UPSTREAM } from '../../support/programs.mjs';
+import { withWorld } from '../../support/world.mjs';
 import { ADAPTERS, installPeers } from './adapters.mjs';
 import { bareClicker } from './floor.mjs';
-import { ROUNDS, Samples, afterPause, range, report } from './measure.mjs';
+import { ROUNDS, Samples, afterPause, range, report } from '../../support/measure.mjs';
 import { TODO_APP } from './pages.mjs';
 
 const WINDOW = ['--isolated', '--viewport-size', '1280x720'];

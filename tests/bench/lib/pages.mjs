@@ -1,6 +1,6 @@
 // The pages that the benchmark drives.
 import fs from 'node:fs';
-import { range } from './measure.mjs';
+import { range } from '../../support/measure.mjs';
 
 const fixture = name => fs.readFileSync(new URL(`../fixtures/${name}.html`, import.meta.url), 'utf8');
 const [login, account] = ['login', 'account'].map(fixture);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ADAPTERS, installPeers } from './adapters.mjs';
-import { ROUNDS, Samples, afterPause, range, report } from './measure.mjs';
+import { ROUNDS, Samples, afterPause, range, report } from '../../support/measure.mjs';
 import { LARGE_PAGES } from './pages.mjs';
 
 const LATE_RENDER = 'a render 300 ms late is in the answer';

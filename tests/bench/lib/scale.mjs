@@ -1,10 +1,10 @@
 // How cost grows with a page, and what one more live session takes.
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cpuTimeOf, memoryOf } from '../../upstream/lib/processes.mjs';
-import { SUBJECT } from '../../upstream/lib/programs.mjs';
-import { withWorld } from '../../upstream/lib/world.mjs';
-import { ROUNDS, Samples, growth, range, report } from './measure.mjs';
+import { cpuTimeOf, memoryOf } from '../../support/processes.mjs';
+import { SUBJECT } from '../../support/programs.mjs';
+import { withWorld } from '../../support/world.mjs';
+import { ROUNDS, Samples, growth, range, report } from '../../support/measure.mjs';
 import { TODO_APP } from './pages.mjs';
 
 const ROWS = [5000, 50_000];

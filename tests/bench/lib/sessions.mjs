@@ -4,10 +4,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import { memoryOf } from '../../upstream/lib/processes.mjs';
-import { SUBJECT } from '../../upstream/lib/programs.mjs';
-import { withWorld } from '../../upstream/lib/world.mjs';
-import { ROUNDS, Samples, growth, range, report } from './measure.mjs';
+import { memoryOf } from '../../support/processes.mjs';
+import { SUBJECT } from '../../support/programs.mjs';
+import { withWorld } from '../../support/world.mjs';
+import { ROUNDS, Samples, growth, range, report } from '../../support/measure.mjs';
 
 const LOGINS = Number(process.env.LOGINS ?? 1000);
 const DESKS = 8;

@@ -1,7 +1,7 @@
 // What an agent reads on the TodoMVC task, if it wants to see the page after each action.
-import { SUBJECT, UPSTREAM } from '../../upstream/lib/programs.mjs';
-import { withWorld } from '../../upstream/lib/world.mjs';
-import { report } from './measure.mjs';
+import { SUBJECT, UPSTREAM } from '../../support/programs.mjs';
+import { withWorld } from '../../support/world.mjs';
+import { report } from '../../support/measure.mjs';
 import { assertDone, todoActions } from './todo.mjs';
 
 const TARGETS = { calls: 2, characters: 3 };

@@ -3,14 +3,14 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { answerOf, play, stepsOf } from './play.mjs';
-import { BROWSER, ROOT, TARGET, UPSTREAM, output } from './programs.mjs';
+import { BROWSER, ROOT, TARGET, UPSTREAM, output } from '../../support/programs.mjs';
 
 /** All that an answer depends on besides its scenario. */
 const CIRCUMSTANCES = [
   output(BROWSER, '--version'),
   output('rustc', '--version'),
   fs.readFileSync(path.join(ROOT, 'package-lock.json')),
-  fs.readFileSync(new URL('site.mjs', import.meta.url)),
+  fs.readFileSync(new URL('../../support/site.mjs', import.meta.url)),
   play,
   answerOf,
 ].join('\n');

@@ -1,9 +1,9 @@
 // Plays a scenario on one server and records its answers. README.md describes scenarios.
 import fs from 'node:fs';
 import path from 'node:path';
-import { rustDocs, serverFor } from './programs.mjs';
-import { serve } from './site.mjs';
-import { withWorld } from './world.mjs';
+import { rustDocs, serverFor } from '../../support/programs.mjs';
+import { serve } from '../../support/site.mjs';
+import { withWorld } from '../../support/world.mjs';
 
 /** The scenario's steps, after the one that opens its first page. */
 export function stepsOf({ start = '/', app = false, steps = [] }) {

@@ -1,7 +1,7 @@
-// A few hundred real pages, as paths of the site in site.mjs.
+// A few hundred real pages, as paths of the site in tests/support/site.mjs.
 import fs from 'node:fs';
 import path from 'node:path';
-import { MODULES, rustDocs } from './programs.mjs';
+import { MODULES, rustDocs } from '../../support/programs.mjs';
 
 const RUST_SECTIONS = ['book', 'cargo', 'nomicon', 'reference', 'rust-by-example', 'std'];
 const PAGES_PER_RUST_SECTION = 10;

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { only, click, evaluate, fixture, read, snapshot, type } from '../lib/steps.mjs';
 
-const PAGE_FIXTURES = new URL('../../page/fixtures/', import.meta.url);
+const PAGE_FIXTURES = new URL('../../features/page/fixtures/', import.meta.url);
 const pageFixtures = Object.fromEntries(
   fs
     .readdirSync(PAGE_FIXTURES)
