@@ -14,7 +14,8 @@ const FIXTURES = ['fixtures/names', 'fixtures/quoting', 'fixtures/shadow', ...['
 let beside;
 before(async () => {
   const pages = FIXTURES.map((name, index) => [`/${index}`, fs.readFileSync(new URL(`${name}.html`, import.meta.url), 'utf8')]);
-  beside = await startBeside({ '/': '<body>', ...Object.fromEntries(pages) });
+  const controls = fs.readFileSync(new URL('fixtures/controls.html', import.meta.url), 'utf8');
+  beside = await startBeside({ '/': '<body>', '/controls': controls, ...Object.fromEntries(pages) });
 });
 after(() => beside?.close());
 
@@ -73,4 +74,56 @@ test('a random selector matches the same elements as in Playwright, in the same 
     }
   });
   assert.ok(matched > SEEDS.length, 'too few selectors match anything');
+});
+
+test('an error shows an element as Playwright does', async () => {
+  const page = await beside.open('/controls');
+  const count = await page.locator('body *').count();
+  const previews = message => message.match(/(?<=^ +\d+\) ).*(?= aka )/gm);
+  for (let nth = 1; nth <= count; nth++) {
+    const selector = `html, :nth-match(body *, ${nth})`;
+    const [own, upstream] = await Promise.all([
+      page.evaluate(selector => ours.focus({ selector }), selector),
+      page.locator(selector).focus(),
+    ].map(failing => failing.catch(error => previews(error.message))));
+    assert.equal(own.length, 2);
+    assert.deepEqual(own, upstream);
+  }
+});
+
+test('filling and choosing end as in Playwright', async () => {
+  const page = await beside.open('/controls');
+  const [markup, count] = await page.evaluate(() => [document.body.innerHTML, document.querySelectorAll('[data-try]').length]);
+  /** The error of an action on fresh controls, and the values and the focus that it leaves. */
+  const outcome = async act => {
+    await page.evaluate(markup => document.body.setHTMLUnsafe(markup), markup);
+    const error = await act().then(answer => answer?.wait, error => error.message.match(/(?<=Error: )(?!.*Error: ).*/)?.[0] ?? error.message);
+    const state = await page.evaluate(() => everyElement().map(it => [it.selected ?? it.value ?? it.innerText, it === document.activeElement]));
+    return { error, state };
+  };
+  const check = async (selector, label, ownAction, upstreamAction) => {
+    const own = await outcome(ownAction);
+    // Playwright names what it waits for only in the log of its timeout.
+    const waits = /^(element is not|did not find|option being)/.test(own.error);
+    const upstream = await outcome(() => upstreamAction(page.locator(selector), { timeout: waits ? 1000 : 30_000 }));
+    if (waits) assert.match(upstream.error, /Timeout/, label);
+    else assert.equal(own.error, upstream.error, label);
+    assert.deepEqual(own.state, upstream.state, label);
+  };
+  const targets = Array.from({ length: count }, (_, nth) => `[data-try] >> nth=${nth}`);
+  for (const selector of targets) {
+    for (const value of ['7', ' #AABBCC ', '2024-02-29']) {
+      const fill = async () => {
+        const answer = await page.evaluate(options => ours.fill(options), { selector, value });
+        return answer.insert ? page.keyboard.insertText(value) : answer;
+      };
+      await check(selector, `${selector}: ${value}`, fill, (locator, options) => locator.fill(value, options));
+    }
+  }
+  for (const selector of targets.slice(-3)) {
+    for (const values of [['7'], ['Go on', 'Seven'], ['7', 'absent'], ['Off'], []]) {
+      const select = () => page.evaluate(options => ours.select(options), { selector, values });
+      await check(selector, `${selector}: ${values}`, select, (locator, options) => locator.selectOption(values, options));
+    }
+  }
 });

@@ -1,5 +1,6 @@
 // Gives the page files or data: by a drop from outside it, or as the choice of a file input.
 import { safe } from '../dom/safe.js';
+import { announceChange } from './fields.js';
 import { MISSING, findStrictly } from './subject.js';
 /** @import { Point } from './geometry.js' */
 
@@ -43,6 +44,5 @@ export function setInputFiles(input, files) {
   const transfer = new DataTransfer();
   for (const file of files) transfer.items.add(decodeFile(file));
   input.files = transfer.files;
-  input.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
-  input.dispatchEvent(new Event('change', { bubbles: true }));
+  announceChange(input);
 }

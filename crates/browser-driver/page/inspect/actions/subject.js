@@ -1,4 +1,4 @@
-// Which element an action is really about, and whether it is ready for it.
+// "The element that an action is for" in docs/locators.md, and whether that element is ready.
 import { isDisabled } from '../aria/states.js';
 import { factsOf, survey } from '../dom/facts.js';
 import { safe } from '../dom/safe.js';
@@ -6,6 +6,10 @@ import { isVisible } from '../dom/visibility.js';
 import { findOne } from '../selectors/find.js';
 
 /** @typedef {{ wait: string }} Wait Why this attempt cannot go ahead. */
+
+const BUTTON_CSS = 'button, [role=button]';
+const LINK_CSS = 'a, [role=link]';
+const TICK_CSS = '[role=checkbox], [role=radio]';
 
 /** @type {Wait} */
 export const MISSING = { wait: 'missing' };
@@ -21,31 +25,29 @@ export function isRichText(element) {
 }
 
 /**
- * A field stands for itself; anything else for the nearest match of `css` around it.
+ * The element, if it takes text or a choice itself.
  * @param {Element} element
- * @param {string} css
  */
-function widenTo(element, css) {
-  return safe(element).matches('input, textarea, select') || isRichText(element) ? element : safe(element).closest(css) ?? element;
+function asOwnField(element) {
+  return safe(element).matches('input, textarea, select') || isRichText(element) ? element : null;
 }
 
 /**
- * What a click on the element activates. A hit anywhere in it is as good.
+ * The element that a click on this one activates. A click may land anywhere in it.
  * @param {Element} element
  */
 export function clickReceiver(element) {
-  return widenTo(element, 'a, button, [role=button], [role=link]');
+  return asOwnField(element) ?? safe(element).closest(`${BUTTON_CSS}, ${LINK_CSS}`) ?? element;
 }
 
 /**
- * The control that the element is a part or the label of.
+ * The control that holds the value and the states of this element.
  * @param {Element} element
  */
 export function controlFor(element) {
-  const widened = widenTo(element, 'button, [role=button], [role=checkbox], [role=radio]');
-  const interactive = 'a, button, input, select, textarea, [role=button], [role=checkbox], [role=link], [role=radio]';
-  if (safe(widened).matches(interactive) || isRichText(widened)) return widened;
-  return safe(widened).closest('label')?.control ?? widened;
+  const dom = safe(element);
+  const labelled = dom.matches(LINK_CSS) ? null : dom.closest('label')?.control;
+  return asOwnField(element) ?? dom.closest(`${BUTTON_CSS}, ${TICK_CSS}`) ?? labelled ?? element;
 }
 
 /**

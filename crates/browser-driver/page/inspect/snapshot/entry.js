@@ -1,4 +1,4 @@
-// One line of a snapshot, and the rules that keep lines which say nothing out of it.
+// One line of a snapshot, and "Lines that a snapshot leaves out" in docs/locators.md.
 import { tidy } from '../strings.js';
 /** @import { Facts } from '../dom/facts.js' */
 
@@ -54,15 +54,31 @@ export class Entry {
     return !above;
   }
 
-  /** The text, where that is all it holds. */
-  get soleText() {
-    const [first] = this.children;
-    return this.children.length === 1 && typeof first === 'string' ? first : undefined;
+  /** @returns {Entry | string | undefined} */
+  get soleChild() {
+    return this.children.length === 1 ? this.children[0] : undefined;
   }
 
-  /** A generic with no mark that would be lost with it. */
-  get plain() {
-    return this.role === 'generic' && !this.ariaHidden;
+  /** The entry's text, if it holds nothing else. */
+  get soleText() {
+    return typeof this.soleChild === 'string' ? this.soleChild : undefined;
+  }
+
+  /** True for a generic with no mark that would be lost with it. */
+  get isPlain() {
+    return this.role === 'generic' && !this.ariaHidden && !this.active;
+  }
+
+  get isEmpty() {
+    return !this.name && !this.children.length && !this.startsClickable;
+  }
+
+  /**
+   * Whether the entry has this text, as its name or as its content, and nothing else.
+   * @param {string} text
+   */
+  saysOnly(text) {
+    return this.name ? this.name === text && !this.children.length : this.soleText === text;
   }
 
   /** @param {string} text */
@@ -110,9 +126,8 @@ const gaveWay = new WeakMap();
  * @param {boolean} isSteady
  */
 function givesWay(entry, isSteady) {
-  const { children, facts } = entry;
-  const [first] = children;
-  const holdsOne = children.length === 1 && first instanceof Entry && first.ref > 0;
+  const { children, facts, soleChild } = entry;
+  const holdsOne = soleChild instanceof Entry && soleChild.ref > 0;
   if (!isSteady) return holdsOne;
   const holdsMuch = !entry.startsClickable && children.some(child => child instanceof Entry && child.children.length > 1);
   const choice = holdsMuch ? gaveWay.get(facts.element) ?? holdsOne : holdsOne;
@@ -121,7 +136,24 @@ function givesWay(entry, isSteady) {
 }
 
 /**
- * Completes an entry whose children are complete, and gives its parent whatever is worth keeping.
+ * What stands for a generic entry in its parent: the entry, its children, or nothing.
+ * @param {Entry} entry
+ * @param {Entry} parent
+ * @param {boolean} isSteady
+ */
+function reduceGeneric(entry, parent, isSteady) {
+  const inner = entry.soleChild;
+  if (!entry.ariaHidden && inner instanceof Entry && inner.isPlain && !inner.name && inner.soleText) entry.children = inner.children;
+  if (entry.isPlain && entry.saysOnly(parent.name)) {
+    entry.toldAt = 0;
+    return [];
+  }
+  if (entry.isEmpty) return [];
+  return !entry.name && givesWay(entry, isSteady) ? entry.children : [entry];
+}
+
+/**
+ * Completes an entry whose children are complete, and adds what is worth keeping to its parent.
  * @param {Entry} entry
  * @param {Entry} parent
  * @param {number} clock
@@ -130,29 +162,12 @@ function givesWay(entry, isSteady) {
 export function closeEntry(entry, parent, clock, { depthLimit, isSteady }) {
   entry.flushText();
   if (entry.soleText === entry.name) entry.children = [];
-  // A bare wrapper of text may yet be folded away, so a name cannot count on it.
+  // A generic that holds only text may yet be left out, so it does not count as showing that text.
   if (entry.depth <= depthLimit && (entry.branches || entry.role !== 'generic')) entry.toldAt ||= entry.openedAt;
-
-  if (entry.role === 'img' && !entry.name && !entry.children.length && !entry.startsClickable) return;
+  if (entry.role === 'img' && entry.isEmpty) return;
   if (entry.ref) dropRetoldName(entry, clock);
-
-  /** @type {(Entry | string)[]} */
-  let kept = [entry];
-  if (entry.role === 'generic') {
-    const only = entry.children.length === 1 ? entry.children[0] : undefined;
-    if (entry.plain && only instanceof Entry && only.plain && !only.name && !only.active && only.soleText) entry.children = only.children;
-
-    const wholeText = entry.name ? !entry.children.length && entry.name : entry.soleText;
-    if (entry.plain && !entry.active && wholeText === parent.name) {
-      entry.toldAt = 0;
-      return;
-    }
-    if (!entry.name) {
-      const [first] = entry.children;
-      if (first === undefined && !entry.startsClickable) return;
-      if (givesWay(entry, isSteady)) kept = entry.children;
-    }
+  for (const kept of entry.role === 'generic' ? reduceGeneric(entry, parent, isSteady) : [entry]) {
+    parent.flushText();
+    parent.children.push(kept);
   }
-  parent.flushText();
-  for (const one of kept) parent.children.push(one);
 }

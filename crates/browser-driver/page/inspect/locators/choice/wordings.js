@@ -6,21 +6,34 @@ import { settings } from '../../settings.js';
 export const LONGEST_QUOTE = 80;
 const BRIEF_QUOTE = 30;
 export const BEST_DISCOUNT = 2;
+const EXACT_CHARGE = 5;
 
 /** Counts change, so a locator holds longer without the one at either end. */
 const COUNTS = [/^[\d.,]+(?=[^\w.,])\s*/, /\s*(?<=[^\w.,])[\d.,]+$/];
 
 /**
+ * Cuts a text that is too long, without the word or the gap that the limit falls in.
  * @param {string} text
  * @param {number} limit
  */
-function upToWordEdge(text, limit) {
+function cutQuote(text, limit) {
   if (text.length <= limit) return text;
-  if (/[\n\r\u2028\u2029]/.test(text.slice(0, limit))) return '';
-  const endsInWord = /\w/.test(text[limit - 1]);
-  let edge = limit - 1;
-  while (edge > 0 && /\w/.test(text[edge - 1]) === endsInWord) edge--;
-  return text.slice(0, edge).trimEnd();
+  const start = text.slice(0, limit);
+  return /[\n\r\u2028\u2029]/.test(start) ? '' : start.replace(/\w+$|\W+$/, '').trimEnd();
+}
+
+/**
+ * The inexact wordings of a text, as rows of the text and its extra price. Some may be empty.
+ * @param {string} whole
+ * @returns {Generator<[string, number]>}
+ */
+function* shortenings(whole) {
+  for (const count of COUNTS.filter(it => it.test(whole))) {
+    const text = cutQuote(whole.replace(count, ''), LONGEST_QUOTE);
+    yield [text, text.length > BRIEF_QUOTE ? -1 : -BEST_DISCOUNT];
+  }
+  yield [cutQuote(whole, LONGEST_QUOTE), 0];
+  if (whole.length > BRIEF_QUOTE) yield [cutQuote(whole, BRIEF_QUOTE), -1];
 }
 
 /**
@@ -39,17 +52,9 @@ function withSecretsWhole(whole) {
  * @returns {Wording[]} The exact one comes first.
  */
 export function wordingsOf(whole) {
-  const wordings = [{ text: whole, exact: true, extra: 5 }];
-  if (settings.hasSecrets) return [...wordings, { text: withSecretsWhole(whole), exact: false, extra: 0 }];
-  /** @type {(text: string, extra: number) => unknown} */
-  const offer = (text, extra) => text && wordings.push({ text, exact: false, extra });
-  for (const count of COUNTS) {
-    const rest = whole.replace(count, '');
-    const text = rest === whole ? '' : upToWordEdge(rest, LONGEST_QUOTE);
-    offer(text, text.length > BRIEF_QUOTE ? -1 : -BEST_DISCOUNT);
-  }
-  offer(upToWordEdge(whole, LONGEST_QUOTE), 0);
-  if (whole.length > BRIEF_QUOTE) offer(upToWordEdge(whole, BRIEF_QUOTE), -1);
-  if (wordings.length === 1) wordings.push({ text: whole.slice(0, LONGEST_QUOTE), exact: false, extra: 0 });
-  return wordings;
+  const exact = { text: whole, exact: true, extra: EXACT_CHARGE };
+  if (settings.hasSecrets) return [exact, { text: withSecretsWhole(whole), exact: false, extra: 0 }];
+  const inexact = [...shortenings(whole)].filter(([text]) => text);
+  if (!inexact.length) inexact.push([whole.slice(0, LONGEST_QUOTE), 0]);
+  return [exact, ...inexact.map(([text, extra]) => ({ text, exact: false, extra }))];
 }
