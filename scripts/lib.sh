@@ -1,4 +1,4 @@
-# Set-up shared by scripts/run, scripts/test, tests/apps and .ci/run. Source it from bash.
+# Set-up shared by scripts/, tests/apps and .ci/run. Source it from bash.
 # Each `need_*` does nothing when the thing is already there.
 
 # A desktop client starts its servers without Homebrew's folders.
@@ -117,17 +117,15 @@ need_conda_packages() {
   cp "$1" "$installed"
 }
 
+# What the fast tier needs. scripts/test-slow installs the rest.
 need_test_tools() {
   need_browser
   need ffmpeg ffmpeg
   need lsof lsof
   need ps procps
-  need chromedriver chromium-driver
-  need java default-jre-headless
   if [[ $OSTYPE == linux* ]]; then need xvfb-run xvfb xauth; fi
   need_node_modules "$root"
-  "$root/tests/apps/install" django django-4.2 react gitea roundup
-  want_rust_docs
+  "$root/tests/apps/install" django
 }
 
 # Rust's docs serve as real pages. Only the cases that open them fail without, and they say why.

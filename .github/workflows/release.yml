@@ -29,20 +29,21 @@ jobs:
       - run: cargo build --locked --bin forge-mcp
       - run: node tests/packages/smoke.mjs target/debug/forge-mcp
 
-  package:
+  # Its last part builds the packages.
+  slow:
     runs-on: ubuntu-24.04
+    container: rust:1-trixie
     steps:
       - uses: actions/checkout@v5
       - uses: mamba-org/setup-micromamba@v2
-      - run: scripts/package
-      - run: scripts/test-packages
+      - run: scripts/test-slow
       - uses: actions/upload-artifact@v4
         with:
           name: dist
           path: target/dist
 
   packaged:
-    needs: package
+    needs: slow
     strategy:
       fail-fast: false
       matrix:

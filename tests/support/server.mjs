@@ -5,7 +5,7 @@ import path from 'node:path';
 import { after, before } from 'node:test';
 import { SUBJECT } from 'programs.mjs';
 import { serve } from 'site.mjs';
-import { withWorld } from 'world.mjs';
+import { World } from 'world.mjs';
 
 export const range = count => [...Array(count).keys()];
 export const foldsOf = text => [...text.matchAll(/\[more=(\w+)\]$/gm)].map(([, id]) => id);
@@ -26,21 +26,12 @@ export const table = count => `<table><thead><tr><th>Pick<th>Title<th>Price<tbod
 export function useServer() {
   const server = { pages: {} };
   const agents = new Map();
-  let ended;
-  let end;
   before(async () => {
     server.site = await serve(server.pages);
-    await new Promise((started, failed) => {
-      ended = withWorld(SUBJECT, world => {
-        server.world = world;
-        started();
-        return new Promise(resolve => (end = resolve));
-      }).catch(failed);
-    });
+    server.world = new World(SUBJECT);
   });
   after(async () => {
-    end();
-    await ended;
+    await server.world.close();
     server.site.close();
   });
 

@@ -17,9 +17,14 @@ import { until } from './until.mjs';
 /** The developer's own settings for any of the servers. */
 const SETTINGS = /^(FORGE|PLAYWRIGHT_MCP|PSMCP|AGENT_BROWSER)_/;
 
-/** Runs `body` with a world for `server`, and leaves no process or file behind. */
-export async function withWorld(server, body) {
-  const world = new World(server);
+/**
+ * Runs `body` with a world for `server`, and leaves no process or file behind.
+ *
+ * With a `host` world, it has a workspace of its own but uses the host's home, and so the host's daemon and browsers.
+ * That is much quicker, and suits a test that injects no fault and changes nothing in the home.
+ */
+export async function withWorld(server, body, host) {
+  const world = new World(server, host);
   try {
     return await body(world);
   } finally {
@@ -27,15 +32,17 @@ export async function withWorld(server, body) {
   }
 }
 
-class World {
+export class World {
   #server;
   #clients = [];
+  #ownsProcesses;
 
-  constructor(server) {
+  constructor(server, host) {
     if (!fs.existsSync(server.command[0]))
       throw new Error(`${server.command[0]} is missing: build it, or set FORGE_MCP.`);
     this.#server = server;
-    this.root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'fw-')));
+    this.#ownsProcesses = !host;
+    this.root = fs.realpathSync(fs.mkdtempSync(path.join(host?.root ?? os.tmpdir(), 'fw-')));
     this.workspace = path.join(this.root, 'work');
     fs.mkdirSync(this.workspace);
     this.env = {
@@ -44,6 +51,7 @@ class World {
       XDG_CACHE_HOME: path.join(this.root, 'cache'),
       TMPDIR: this.root,
       NODE_PATH: MODULES,
+      ...host?.env,
     };
     server.prepare?.(this);
   }
@@ -96,6 +104,11 @@ class World {
 
   async close() {
     await Promise.allSettled(this.#clients.map(client => client.close()));
+    if (this.#ownsProcesses) await this.#endProcesses();
+    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+  }
+
+  async #endProcesses() {
     for (const signal of ['SIGTERM', 'SIGKILL']) {
       for (const { pid } of this.processes()) {
         try {
@@ -106,7 +119,6 @@ class World {
       }
       await until(() => !this.processes().length, 3000, 'processes to end').catch(() => {});
     }
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 
   async #connect(transport) {

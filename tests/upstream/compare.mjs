@@ -5,6 +5,8 @@ import { upstreamAnswers } from './lib/expected.mjs';
 import { difference, eventsOf, normalize } from '../support/normalize.mjs';
 import { play, stepsOf } from './lib/play.mjs';
 import { ROOT, SUBJECT } from '../support/programs.mjs';
+import { IS_FAST } from '../support/tier.mjs';
+import { withWorld } from '../support/world.mjs';
 
 const JOBS = Number(process.env.JOBS ?? 2);
 const NEEDS_A_PERSON = ['browser_annotate'];
@@ -21,7 +23,7 @@ function checkEveryToolHasACase(scenarios) {
   const missing = tools
     .map(({ tool }) => tool.name)
     .filter(name => !called.has(name) && !NEEDS_A_PERSON.includes(name));
-  if (missing.length) throw new Error(`No scenario calls ${missing.join(', ')}.`);
+  if (missing.length) throw new Error(`No scenario of the fast tier calls ${missing.join(', ')}.`);
 }
 
 function assertSame(label, expected, actual) {
@@ -29,7 +31,7 @@ function assertSame(label, expected, actual) {
   if (found) throw new Error(`${label}\n${found}`);
 }
 
-async function compare(scenario) {
+async function compare(scenario, host) {
   const expected = await upstreamAnswers(scenario);
   const steps = stepsOf(scenario).map(([tool, args = {}, options], index) => ({
     label: `step ${index}: ${tool} ${JSON.stringify(args)}`,
@@ -41,25 +43,28 @@ async function compare(scenario) {
     return;
   }
   const actual = [];
-  await play(SUBJECT, scenario, answer => {
+  function check(answer) {
     const { label, view } = steps[actual.length];
     assertSame(label, view(expected[actual.length]), view(answer));
     actual.push(answer);
-  });
+  }
+  // A profile's browser is not shared, and would outlive the scenario's folder in a shared daemon.
+  await play(SUBJECT, scenario, check, scenario.profile ? undefined : host);
   assertSame('events of the whole scenario', eventsOf(expected), eventsOf(actual));
 }
 
 const scenarios = await loadScenarios();
-checkEveryToolHasACase(scenarios);
-const pattern = new RegExp(process.argv[2] ?? '');
-const chosen = scenarios.filter(([name]) => pattern.test(name));
+const sample = scenarios.filter(([, { fast }]) => fast);
+checkEveryToolHasACase(sample);
+const pattern = process.argv[2];
+const chosen = IS_FAST && !pattern ? sample : scenarios.filter(([name]) => new RegExp(pattern ?? '').test(name));
 const queue = chosen.values();
 let failed = 0;
 
-async function work() {
+async function work(host) {
   for (const [name, scenario] of queue) {
     try {
-      await compare(scenario);
+      await compare(scenario, host);
       console.log(`${process.env.SHOW ? 'shown' : 'ok  '} ${name}`);
     } catch (error) {
       failed++;
@@ -68,6 +73,6 @@ async function work() {
   }
 }
 
-await Promise.all(Array.from({ length: JOBS }, work));
+await withWorld(SUBJECT, host => Promise.all(Array.from({ length: JOBS }, () => work(host))));
 console.log(`${chosen.length - failed} ${process.env.SHOW ? 'shown' : 'passed'}, ${failed} failed`);
 process.exit(failed || !chosen.length ? 1 : 0);

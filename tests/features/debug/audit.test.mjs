@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { range, refOf } from '../../support/server.mjs';
-import { page, useDebugger } from './lib/debugger.mjs';
+import { page, useDebugger } from '../../support/debugger.mjs';
 
 const server = useDebugger();
 const TALL = '<div style="height:3000px"></div>';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import { refOf } from '../../support/server.mjs';
-import { page, useDebugger } from './lib/debugger.mjs';
+import { page, useDebugger } from '../../support/debugger.mjs';
 
 const server = useDebugger();
 const SPIN = '<style>@keyframes spin { to { rotate: 1turn; translate: 300px } }</style>';

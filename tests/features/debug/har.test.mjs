@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
 import validator from 'har-validator';
-import { file, page, useDebugger } from './lib/debugger.mjs';
+import { file, page, useDebugger } from '../../support/debugger.mjs';
 
 const server = useDebugger();
 

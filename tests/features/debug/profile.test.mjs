@@ -5,7 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { call } from '../../support/server.mjs';
 import { MODULES } from '../../support/programs.mjs';
-import { file, page, useDebugger } from './lib/debugger.mjs';
+import { file, page, useDebugger } from '../../support/debugger.mjs';
 
 const server = useDebugger();
 const SPIN = 'for(const end=Date.now()+300;Date.now()<end;);';

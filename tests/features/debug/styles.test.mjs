@@ -1,7 +1,7 @@
 // browser_styles.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { file, page, useDebugger } from './lib/debugger.mjs';
+import { file, page, useDebugger } from '../../support/debugger.mjs';
 
 const server = useDebugger();
 const BUTTON = '<div class=panel><button id=save class=big>Save</button></div>';

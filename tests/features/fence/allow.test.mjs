@@ -6,9 +6,8 @@ import http from 'node:http';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../support/until.mjs';
-import { inYard, outsider, page, script } from './lib/yard.mjs';
+import { inOwnYard, inYard, outsider, page, script } from './lib/yard.mjs';
 
 const markup = html => `document.body.insertAdjacentHTML('beforeend', \`${html}\`)`;
 const peer = urls =>
@@ -40,7 +39,15 @@ const WAYS = {
   'another name of the host': "fetch('http://' + OUT.replace('127.0.0.1', 'a.localhost'))",
   'WebRTC over TCP': peer("'turn:' + OUT + '?transport=tcp'"),
   'WebRTC over UDP': peer("'stun:' + OUT"),
-  WebTransport: "new WebTransport('https://' + OUT)",
+  WebTransport: "window.transport = new WebTransport('https://' + OUT)",
+};
+
+/** Some ways never ask the fence's proxy for anything, so it logs no block. These scripts end when the attempt has. */
+const ENDS_UNLOGGED = {
+  // The browser connects in the order in which it was asked.
+  'a preconnect': "await fetch('http://' + OUT).catch(() => {})",
+  'WebRTC over UDP': "while (peer.iceGatheringState !== 'complete') await new Promise(next => setTimeout(next, 20))",
+  WebTransport: 'await transport.ready.catch(() => {})',
 };
 
 const queryOf = request => request.url.split('?')[1];
@@ -58,10 +65,13 @@ const PAGES = {
 
 test(
   'no way leads out of a fence',
-  inYard(async ({ context, world, site, pages, policy, open }) => {
+  inYard(async ({ context, world, site, pages, policy, open, auditLog }) => {
     Object.assign(pages, PAGES);
     // A profile's context, unlike an isolated one, does all that a person's browser would.
     const agents = [await world.agent(), await world.agent(...policy({ allow: [site.origin] }))];
+    await open(agents[1]);
+    const entries = await auditLog();
+    const isBlocked = ({ port }) => entries().some(({ request }) => request?.endsWith(`:${port}`));
     const forbidden = [];
     for (const [name, source] of Object.entries(WAYS)) {
       await context.test(name, async () => {
@@ -75,10 +85,11 @@ test(
           await agents[index].try('browser_click', { target: 'button' });
         }
         await until(() => outs[0].contacts, 10_000, 'the control to get through');
+        if (ENDS_UNLOGGED[name]) await agents[1].evaluate(`async () => { ${ENDS_UNLOGGED[name]} }`);
+        else await until(() => isBlocked(outs[1]), 10_000, 'the fence to block it');
         forbidden.push([name, outs[1]]);
       });
     }
-    await sleep(1000);
     assert.deepEqual(
       forbidden.filter(([, out]) => out.contacts).map(([name]) => name),
       [],
@@ -88,7 +99,7 @@ test(
 
 test(
   'what is blocked is told and logged, with no value',
-  inYard(async ({ world, site, pages, out, policy, open }) => {
+  inYard(async ({ world, site, pages, out, policy, open, auditLog }) => {
     const agent = await world.agent('--isolated', ...policy({ allow: [site.origin] }));
     pages['/try'] = page(`<input><button onclick="fetch('http://${out.host}/?tulip')">Go</button>`);
     await open(agent, '/try');
@@ -102,12 +113,7 @@ test(
       /policy does not allow/,
     );
     assert.match((await agent.try('browser_navigate', { url: 'chrome://version' })).raw, /policy/);
-    const [{ auditLog }] = JSON.parse(await world.cli('status', '--json')).sessions;
-    const [header, ...entries] = fs
-      .readFileSync(auditLog, 'utf8')
-      .trim()
-      .split('\n')
-      .map(line => JSON.parse(line));
+    const [header, ...entries] = (await auditLog())();
     assert.deepEqual(header, { version: 1 });
     assert.deepEqual(
       entries.map(({ at: _, slot: __, ...rest }) => Object.values(rest).join(' ')),
@@ -219,7 +225,7 @@ test(
 
 test(
   'it holds through a crash, a restart of the daemon, and a rejoin with no policy',
-  inYard(async ({ world, site, pages, out, policy, open }) => {
+  inOwnYard(async ({ world, site, pages, out, policy, open }) => {
     const lead = await world.agent();
     await open(lead, '/login');
     const worker = await world.agent('--slot', 'worker', ...policy({ allow: [site.origin] }));
@@ -243,7 +249,7 @@ test(
 
 test(
   'no fork, instance, action, flow or token widens it',
-  inYard(async ({ world, site, pages, out, policy, open }) => {
+  inOwnYard(async ({ world, site, pages, out, policy, open }) => {
     pages['/leaky'] = page(`<img src="http://${out.host}/">`);
     const families = ['--isolated', '--families', 'sessions,instances,actions,flows'];
     const lead = await world.agent(...families);

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
-import { inYard, page } from './lib/yard.mjs';
+import { inOwnYard, page } from './lib/yard.mjs';
 
 const typed = async (agent, more) => (await agent.evaluate('() => [...field.value]', more)).join('');
 const type = (agent, text, more) => agent.try('browser_type', { target: 'input', text, ...more });
@@ -17,7 +17,7 @@ const filesWith = ({ env: { FORGE_HOME } }, text) =>
 
 test(
   'a secret goes only into a frame of its origins, by any tool',
-  inYard(async ({ world, site, pages, open, configure, store }) => {
+  inOwnYard(async ({ world, site, pages, open, configure, store }) => {
     configure();
     const agent = await world.agent('--isolated', '--families', 'actions');
     pages['/outer'] = page(`<iframe src="${site.other}/"></iframe>`);
@@ -52,7 +52,7 @@ test(
 
 test(
   'a frame that takes the focus gets none of it',
-  inYard(async ({ world, site, pages, open, configure, store }) => {
+  inOwnYard(async ({ world, site, pages, open, configure, store }) => {
     configure();
     store('tulip-field-77', 'WORD', '--origin', site.origin);
     pages['/thief'] = page('<input id=field><script>onfocus = () => field.focus()</script>');
@@ -70,7 +70,7 @@ test(
 
 test(
   'an agent can list the names, and is told of a near miss',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
     store('tulip-field-77', 'SHOP_PASSWORD', '--origin', site.origin);
     store('gezd gnbv gy3t qojq', 'SHOP_CODE', '--totp', '--origin', 'https://*.shop.test');
@@ -95,7 +95,7 @@ test(
 
 test(
   'a token reaches only the secrets that it was created with',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
     store('tulip-field-77', 'WORD', '--origin', site.origin);
     store('owners-password', 'PASSWORD', '--origin', site.origin);
@@ -129,7 +129,7 @@ test(
 
 test(
   'a secret that was typed stays hidden after it is replaced or removed',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
     for (const flags of [[], ['--lean']]) {
       const value = `tulip-field-7${flags.length}`;
@@ -153,7 +153,7 @@ test(
 
 test(
   'an otpauth link is stored as a one-time code, with or without --totp',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
     const link = 'otpauth://totp/Shop:ada?secret=GEZDGNBVGY3TQOJQ&digits=7&period=60&algorithm=SHA256\n';
     assert.match(String(store(link, 'CODE', '--origin', site.origin)), /as a one-time code/);
@@ -167,7 +167,7 @@ test(
 
 test(
   'a keyring that does not answer holds up only the call that types a secret',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
     store('tulip-field-77', 'WORD', '--origin', site.origin);
     fs.writeFileSync(path.join(world.env.FORGE_HOME, 'config.toml'), '');
@@ -196,7 +196,7 @@ test(
 
 test(
   'the playwright engine refuses a stored secret, and a batch with one runs no call',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
     store('tulip-field-77', 'WORD', '--origin', site.origin);
     const child = await world.agent('--isolated', '--engine', 'playwright', '--families', 'sessions');
@@ -214,7 +214,7 @@ test(
 
 test(
   'the origins of a secret cannot be changed in its file',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
     store('tulip-field-77', 'WORD', '--origin', 'https://shop.test');
     const [file] = filesWith(world, 'shop.test').map(name => path.join(world.env.FORGE_HOME, name));
@@ -228,7 +228,7 @@ test(
 
 test(
   'a missing or wrong key is an error that loses nothing, and plain state goes on opening',
-  inYard(async ({ world, site, open, configure, store }) => {
+  inOwnYard(async ({ world, site, open, configure, store }) => {
     const inShop = { sessionId: 'shop' };
     const first = await world.agent('--families', 'sessions');
     await first.call('create_session', { name: 'shop', profileMode: 'isolated' });
@@ -266,7 +266,7 @@ test(
 
 test(
   "a profile's session cookies are encrypted too",
-  inYard(async ({ world, open, configure }) => {
+  inOwnYard(async ({ world, open, configure }) => {
     configure('encrypt_state = true');
     const agent = await world.agent();
     await open(agent, '/login');

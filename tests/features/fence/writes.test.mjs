@@ -1,9 +1,8 @@
 // `writes`, and the approvals that `ask` brings.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../support/until.mjs';
-import { inYard, page, script } from './lib/yard.mjs';
+import { inOwnYard, inYard, page, script } from './lib/yard.mjs';
 
 const post = (address = '/write') => `fetch('${address}', { method: 'POST', body: WAY }).catch(() => {})`;
 const FORM =
@@ -29,7 +28,7 @@ const WAYS = {
 
 test(
   'under deny no write arrives, and under an exception each does',
-  inYard(async ({ world, pages, writes, policy, open }) => {
+  inYard(async ({ world, pages, writes, policy, open, auditLog }) => {
     Object.assign(pages, {
       '/moved': { status: 307, headers: { location: '/write' } },
       '/framed': page(`<script>const WAY = 'frame'; ${post()}</script>`),
@@ -43,14 +42,24 @@ test(
           `<button>Go</button><script>const WAY = '${name}'; document.querySelector('button').onclick = () => { ${source} }</script>`,
         );
         await open(agent, '/try');
-        await agent.call('browser_click', { target: 'button' });
-        await each(name);
+        await each(name, () => agent.call('browser_click', { target: 'button' }));
       }
     };
-    const arrives = name => until(() => writes.some(it => it.includes(name)), 10_000, `${name} to arrive`);
+    async function arrives(name, click) {
+      await click();
+      await until(() => writes.some(it => it.includes(name)), 10_000, `${name} to arrive`);
+    }
+    let entries;
+    async function isBlocked(name, click) {
+      entries ??= await auditLog();
+      const blocks = () => entries().filter(({ event, request }) => event === 'blocked' && request.endsWith('/write'));
+      const before = blocks().length;
+      await click();
+      await until(() => blocks().length > before, 10_000, `${name} to be blocked`);
+    }
     await tryAll(undefined, arrives);
     await tryAll({ writes: 'deny', except: ['**/write', '**/moved'] }, arrives);
-    await tryAll({ writes: 'deny', except: ['**/moved'] }, () => sleep(200));
+    await tryAll({ writes: 'deny', except: ['**/moved'] }, isBlocked);
     assert.deepEqual(writes, []);
   }),
 );
@@ -95,7 +104,7 @@ test(
 
 test(
   'a form waits for its approval, which shows its fields with secrets masked',
-  inYard(async ({ world, site, pages, writes, policy, open, waiting, handOffs, configure, store }) => {
+  inOwnYard(async ({ world, site, pages, writes, policy, open, waiting, handOffs, configure, store }) => {
     configure();
     store('tulip-field-77', 'WORD', '--origin', site.origin);
     pages['/form'] = page(FORM.replace('<button>', '<input name=password value=other><button>'));
@@ -149,7 +158,7 @@ test(
 
 test(
   'an agent cannot open the link of its own approval',
-  inYard(async ({ world, writes, policy, open, waiting }) => {
+  inOwnYard(async ({ world, writes, policy, open, waiting }) => {
     const agent = await world.agent('--isolated', ...policy({ writes: 'ask' }));
     await open(agent);
     await agent.evaluate("() => void fetch('/write', { method: 'POST' })");

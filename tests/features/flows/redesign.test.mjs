@@ -2,10 +2,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { range } from '../../support/server.mjs';
+import { seedCount } from '../../support/tier.mjs';
 import { COSMETIC, MISLEADING, USED, find, html, page, seeded } from './lib/redesign.mjs';
 import { useShop } from './lib/shop.mjs';
 
-const SEEDS = Number(process.env.SEEDS ?? 40);
+const SEEDS = seedCount(40);
 const server = useShop();
 
 async function record() {

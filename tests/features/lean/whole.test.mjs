@@ -4,9 +4,10 @@ import { test } from 'node:test';
 import yaml from 'js-yaml';
 import { randomPage } from '../page/lib/random.mjs';
 import { range, shownIn, table, unfold, useServer } from '../../support/server.mjs';
+import { seedCount } from '../../support/tier.mjs';
 
 const server = useServer();
-const SEEDS = Number(process.env.SEEDS ?? 24);
+const SEEDS = seedCount(24);
 const CONTROL =
   /\b(?:link|button|textbox|searchbox|checkbox|radio|combobox|slider|spinbutton|switch|tab|treeitem) "[\w .-]{1,60}"(?=[^:\n]*\[ref=)/g;
 

@@ -3,12 +3,13 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { after, before, test } from 'node:test';
+import { seedCount } from '../../support/tier.mjs';
 import { compareLocators, startBeside } from './lib/beside.mjs';
 import { randomPage, randomSelectors } from './lib/random.mjs';
 
 /* global ours, playwright, everyElement */
 
-const SEEDS = Array.from({ length: Number(process.env.SEEDS ?? 60) }, (_, seed) => seed);
+const SEEDS = Array.from({ length: seedCount(60) }, (_, seed) => seed);
 const FIXTURES = ['fixtures/names', 'fixtures/quoting', 'fixtures/shadow', ...['awkward-targets', 'form', 'landmarks', 'selectors', 'states', 'table'].map(name => `../../upstream/fixtures/${name}`)];
 
 let beside;

@@ -1,10 +1,11 @@
 // A large page is read again only where it is stale. Whatever happens to it, that gives the lines of a fresh reading.
 import assert from 'node:assert/strict';
 import { after, before, test } from 'node:test';
+import { seedCount } from '../../support/tier.mjs';
 import { startBeside } from './lib/beside.mjs';
 import { dice, randomPage } from './lib/random.mjs';
 
-const SEEDS = Number(process.env.SEEDS ?? 20);
+const SEEDS = seedCount(20);
 const STEPS = 40;
 const SHEET = `<style>.off .a, .b:has(> .off), :checked + span, [data-off] > p { display: none } .dim { visibility: hidden }
   .off + * > b { visibility: visible } .tag li::before { content: "Tag" }</style>`;

@@ -11,12 +11,15 @@ export function stepsOf({ start = '/', app = false, steps = [] }) {
   return [app ? ['wait_for', { time: 1 }] : ['navigate', { url: `$SITE${start}` }], ...steps];
 }
 
-/** Hands each answer to `onAnswer` as it comes, so that a comparison can stop at the first difference. */
-export async function play(server, scenario, onAnswer) {
+/**
+ * Hands each answer to `onAnswer` as it comes, so that a comparison can stop at the first difference.
+ * The scenario uses the daemon of the `host` world, if there is one.
+ */
+export async function play(server, scenario, onAnswer, host) {
   const { page, pages, start, app, flags = [], env = {}, files = {}, profile = ['--isolated'] } = scenario;
   if (start?.startsWith('/rust/')) rustDocs();
   const site = await serve({ '/': page, ...pages });
-  await withWorld(serverFor(server, scenario), async world => {
+  async function playIn(world) {
     const expand = text =>
       text
         .replaceAll('$SITE', site.origin)
@@ -39,7 +42,8 @@ export async function play(server, scenario, onAnswer) {
       const result = await perform(agent, tool, JSON.parse(JSON.stringify(args), fill));
       onAnswer(answerOf(result, site, world));
     }
-  }).finally(site.close);
+  }
+  await withWorld(serverFor(server, scenario), playIn, host).finally(site.close);
 }
 
 function perform(agent, tool, args) {

@@ -13,6 +13,7 @@ const verifyValue = (type, element, value) => [
 
 export default {
   'full: run code': {
+    fast: true,
     page: button,
     files: { 'snippet.js': 'async page => ({ url: page.url() })' },
     steps: [
@@ -26,11 +27,13 @@ export default {
     ],
   },
   'full: pdf': {
+    fast: true,
     flags: caps('pdf'),
     page: '<h1>Print</h1>',
     steps: [['pdf_save'], ['pdf_save', { filename: 'out.pdf' }], only(/^%PDF/g, read('out.pdf'))],
   },
   'full: routes and offline': {
+    fast: true,
     flags: caps('network'),
     page: '<p>Page</p>',
     pages: {
@@ -54,6 +57,7 @@ export default {
     ],
   },
   'full: verify and generate locators': {
+    fast: true,
     flags: caps('testing'),
     page: `${form}<ul><li>Apple<li>Pear</ul>`,
     steps: [
@@ -74,6 +78,7 @@ export default {
     ],
   },
   'full: get config': {
+    fast: true,
     flags: [...caps('config'), '--timeout-action', '1234', '--viewport-size', '800x600'],
     start: null,
     steps: ['action', 'width', 'isolated', 'headless'].map(key =>
@@ -81,6 +86,7 @@ export default {
     ),
   },
   'full: highlights': {
+    fast: true,
     flags: caps('devtools'),
     page: button,
     steps: [
@@ -98,17 +104,20 @@ export default {
     steps: [click('@button'), ['annotate']],
   },
   'full: tracing': {
+    fast: true,
     flags: caps('devtools'),
     page: button,
     steps: [['stop_tracing'], ['start_tracing'], click('@button'), ['stop_tracing']],
   },
   'full: recording': {
+    fast: true,
     flags: caps('devtools'),
     page: button,
     steps: [['stop_recording'], ['start_recording'], ['stop_recording']],
   },
-  'full: resume with nothing paused': { flags: caps('devtools'), page: button, steps: [['resume']] },
+  'full: resume with nothing paused': { fast: true, flags: caps('devtools'), page: button, steps: [['resume']] },
   'full: video': {
+    fast: true,
     flags: caps('devtools'),
     page: button,
     steps: [

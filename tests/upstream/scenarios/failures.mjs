@@ -92,7 +92,7 @@ const firstCalls = Object.entries(FIRST_CALLS).flatMap(([what, steps]) => [
 
 export default {
   ...Object.fromEntries(firstCalls),
-  'full: every tool on a ref that is not there': { page: FORM, flags: CAPS, steps: aimedAt('e99') },
+  'full: every tool on a ref that is not there': { fast: true, page: FORM, flags: CAPS, steps: aimedAt('e99') },
   'full: every tool on a selector that matches nothing': { page: FORM, flags: CAPS, steps: aimedAt('#absent') },
   'full: every tool on a selector that matches twice': { page: FORM, flags: CAPS, steps: aimedAt('button') },
   'full: every tool on a selector that does not parse': { page: FORM, flags: CAPS, steps: aimedAt('p[') },
@@ -196,6 +196,7 @@ export default {
     ],
   },
   'full: files outside the workspace': {
+    fast: true,
     page: FORM + UPLOADS,
     flags: CAPS,
     steps: [

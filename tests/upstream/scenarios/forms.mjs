@@ -7,6 +7,7 @@ const upload = (...paths) => ['file_upload', { paths }];
 
 export default {
   'core: type and keys': {
+    fast: true,
     page: form,
     steps: [
       type('@textbox "Name"', 'Zoë 山田 😀'),
@@ -59,6 +60,7 @@ export default {
     ],
   },
   'core: fill a form': {
+    fast: true,
     page: form,
     steps: [
       fill(
@@ -76,12 +78,14 @@ export default {
     ],
   },
   'core: select options': {
+    fast: true,
     flags: SHORT_TIMEOUT,
     page: `<select multiple aria-label=Tags onchange="say([...selectedOptions].map(option => option.value))">
       <option value=1>One<option value=2>Two<optgroup label=More><option value=3>Three</select>$LOG`,
     steps: [select('@listbox', 'One', '3'), select('@listbox'), select('@listbox', 'Nine'), select('body', 'One')],
   },
   'core: upload': {
+    fast: true,
     files: { 'a.txt': 'hello', '../outside.txt': 'private' },
     page: '<input type=file aria-label=Attach onchange="files[0].text().then(say)">$LOG',
     steps: [

@@ -8,6 +8,7 @@ const tall =
 
 export default {
   'core: evaluate': {
+    fast: true,
     page: '<h1>Title</h1><script>window.app = { version: 3 }</script>',
     steps: [
       evaluate('() => app'),
@@ -33,6 +34,7 @@ export default {
     ],
   },
   'core: console': {
+    fast: true,
     page: '<script>console.log("plain", 1, {a: 2}); console.warn("careful"); console.error("bad"); console.debug("detail")</script>',
     pages: { '/next': '<script>console.info("second", [1, "a"], null, undefined)</script>' },
     steps: [
@@ -52,6 +54,7 @@ export default {
     steps: [click('@button "Log"'), click('@button "Log"'), click('@button "Throw"'), messages('error')],
   },
   'core: network': {
+    fast: true,
     page: `<button onclick="fetch('/api', { method: 'POST', body: 'ping', headers: { 'x-probe': '1' } })
       .then(reply => reply.text()).then(() => fetch('/missing')).then(reply => reply.text())">Call</button>`,
     pages: { '/api': plainText('pong') },
@@ -87,6 +90,7 @@ export default {
     ],
   },
   'core: screenshots': {
+    fast: true,
     page: tall,
     steps: [
       ['take_screenshot'],
@@ -109,6 +113,7 @@ export default {
     ],
   },
   'core: resize and media': {
+    fast: true,
     page: '<script>const holds = (...queries) => queries.map(query => matchMedia(query).matches)</script><p>Page</p>',
     steps: [
       ['resize', { width: 390, height: 780 }],

@@ -9,6 +9,7 @@ const attachment = {
 
 export default {
   'core: links, redirects, history and status': {
+    fast: true,
     files: { 'a.html': '<h1>Local</h1>' },
     page: '<title>One</title><a href=/hop>Next</a>',
     pages: {
@@ -61,6 +62,7 @@ export default {
     steps: [navigate('file://$WORKSPACE/../outside.html')],
   },
   'core: tabs and popups': {
+    fast: true,
     page: '<title>First</title><a href=/pop target=_blank>Open</a>',
     pages: { '/pop': '<title>Popup</title><h1>Popup</h1>' },
     steps: [
@@ -79,6 +81,7 @@ export default {
     steps: [tabs('new'), tabs('select'), tabs('close', { index: 5 }), tabs('close'), tabs('close'), navigate('$SITE/')],
   },
   'core: closing the only tab drops an isolated state': {
+    fast: true,
     page: '<h1>Home</h1>',
     steps: [
       evaluate('() => (localStorage.kept = "yes")'),
@@ -98,6 +101,7 @@ export default {
     ],
   },
   'core: dialogs': {
+    fast: true,
     page: fixture('dialogs'),
     steps: [
       click('@button "Confirm"'),
@@ -129,6 +133,7 @@ export default {
     steps: [click('@link'), ['wait_for', { time: 1 }], read('.playwright-mcp/report.txt')],
   },
   'core: wait for': {
+    fast: true,
     flags: ['--timeout-action', '4000'],
     page: `$LOG<button onclick="setTimeout(say, 2000, 'ready')">Start</button>`,
     steps: [

@@ -128,6 +128,7 @@ const scenarios = {
     ],
   },
   'the formats of a result': {
+    fast: true,
     page: '<p>Shop</p>',
     steps: RESULTS.flatMap(value =>
       [undefined, 'json', 'string'].map(format => ['evaluate', { function: `() => (${value})`, format }]),

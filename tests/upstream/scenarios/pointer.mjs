@@ -49,6 +49,7 @@ export default {
     steps: [['hover', { target: '@link "Menu"' }], click('@link "Sub"')],
   },
   'core: drag and drop': {
+    fast: true,
     files: { 'a.txt': 'hello' },
     page: fixture('drag'),
     steps: [
@@ -60,6 +61,7 @@ export default {
     ],
   },
   'full: mouse': {
+    fast: true,
     flags: ['--caps', 'vision'],
     page: `<body style="height:3000px" onmouseup="say([event.clientX, event.clientY, event.button, event.detail])">$LOG`,
     steps: [

@@ -13,7 +13,7 @@ const todoApp = framework => ({
 const govuk = component => ({ start: `/npm/govuk-frontend/dist/govuk/components/${component}/template-default.html` });
 
 export default {
-  'core: real TodoMVC in React': todoApp('react'),
+  'core: real TodoMVC in React': { fast: true, ...todoApp('react') },
   'core: real TodoMVC in Vue': todoApp('vue'),
   'core: real Swagger UI': {
     app: true,

@@ -23,6 +23,7 @@ export default {
   'full: code in Java': codeIn('java'),
   'full: code in C#': codeIn('csharp'),
   'full: no code, no snapshots, no images': {
+    fast: true,
     flags: ['--codegen', 'none', '--snapshot-mode', 'none', '--image-responses', 'omit'],
     page: form,
     steps: [snapshot, click('@checkbox'), screenshot()],

@@ -44,6 +44,7 @@ export default {
   },
   'core: shadow DOM and slots': { page: fixture('shadow'), steps: [click('@button "Shadow"'), click('x-card button')] },
   'core: frames, same-site and cross-site': {
+    fast: true,
     page: '<h1>Top</h1><iframe src=/inner></iframe><iframe style="margin:60px;border:9px solid" src="$OTHER/far"></iframe>',
     pages: {
       '/inner': `<button onclick="this.textContent='Done'">Near</button>`,
@@ -71,6 +72,7 @@ export default {
     steps: [click('e2'), click('e3'), click('e3'), click('e2')],
   },
   'core: find': {
+    fast: true,
     page: fixture('form'),
     steps: [
       ['find', { text: 'paid' }],

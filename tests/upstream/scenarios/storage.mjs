@@ -37,6 +37,7 @@ const savedState = {
 
 export default {
   'full: cookies': {
+    fast: true,
     flags,
     page,
     steps: [
@@ -53,9 +54,10 @@ export default {
       ['cookie_list'],
     ],
   },
-  'full: localStorage': webStorage('localstorage'),
-  'full: sessionStorage': webStorage('sessionstorage'),
+  'full: localStorage': { fast: true, ...webStorage('localstorage') },
+  'full: sessionStorage': { fast: true, ...webStorage('sessionstorage') },
   'full: save and restore the storage state': {
+    fast: true,
     flags,
     page,
     steps: [

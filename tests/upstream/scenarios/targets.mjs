@@ -20,6 +20,7 @@ export default {
     ],
   },
   'core: selector engines and locator calls': {
+    fast: true,
     page,
     steps: [
       'role=button[name="Pick"] >> nth=-1',

@@ -7,6 +7,7 @@ const firstLines = only(/^(?! {4}at .*(eval|UtilityScript)).*/gm, NO_ERRORS);
 
 export default {
   'core: a page that removes and shadows globals': {
+    fast: true,
     page: `${START}<script>const Math = 0, Number = 0, Reflect = 0; class Node {}
       window.WebSocket = window.EventSource = window.XMLHttpRequest = window.MutationObserver = window.event = window.Proxy = undefined</script>`,
     steps: [click('button'), evaluate('() => ({ total: [2] })'), NO_ERRORS],

@@ -25,6 +25,7 @@ const READY = ['wait_for', { time: 0.3 }];
 
 export default {
   'core: waiting for what workers, ports, frames and browser APIs answer': {
+    fast: true,
     page: fixture('replies'),
     pages: {
       '/echo': '<script>onmessage = ({ source, data }) => setTimeout(() => source.postMessage(data, "*"), 100)</script>',

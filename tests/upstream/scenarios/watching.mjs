@@ -5,6 +5,7 @@ const tools = fixture('webmcp');
 
 export default {
   'full: the tools that a page registers': {
+    fast: true,
     page: tools,
     pages: { '/plain': '<p>None</p>' },
     steps: [snapshot, click('@button'), tabs('new', { url: '$SITE/plain' }), tabs('select', { index: 0 }), navigate('$SITE/plain')],

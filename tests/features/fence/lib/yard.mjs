@@ -6,10 +6,11 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
+import { after } from 'node:test';
 import { SUBJECT } from '../../../support/programs.mjs';
 import { serve } from '../../../support/site.mjs';
 import { until } from '../../../support/until.mjs';
-import { withWorld } from '../../../support/world.mjs';
+import { World, withWorld } from '../../../support/world.mjs';
 
 /** A loopback port that counts each connection and each datagram. */
 export async function outsider() {
@@ -30,8 +31,17 @@ const unguarded = (type, body) => (_, response) => {
 export const page = html => unguarded('text/html', `<!doctype html>${html}`);
 export const script = source => unguarded('text/javascript', source);
 
-/** A test's body. `yard.writes` lists what `/write` has been sent. */
-export const inYard = body => async context => {
+let sharedWorld;
+after(() => sharedWorld?.close());
+
+/** Makes a test that shares its daemon and browsers with the others of its file. */
+export const inYard = body => context => runInYard(body, context, (sharedWorld ??= new World(SUBJECT)));
+
+/** Makes a test with a daemon of its own, for one that injects a fault, changes the home or leaves a session behind. */
+export const inOwnYard = body => context => runInYard(body, context);
+
+/** Calls `body` with the yard. `yard.writes` lists what `/write` has been sent. */
+async function runInYard(body, context, host) {
   const writes = [];
   const pages = {
     '/': page('<h1>Home</h1><input id=field>'),
@@ -50,12 +60,12 @@ export const inYard = body => async context => {
   };
   const [site, out] = await Promise.all([serve(pages), outsider()]);
   try {
-    await withWorld(SUBJECT, world => body({ ...verbs(world, site), context, world, site, pages, out, writes }));
+    await withWorld(SUBJECT, world => body({ ...verbs(world, site), context, world, site, pages, out, writes }), host);
   } finally {
     site.close();
     out.close();
   }
-};
+}
 
 function verbs(world, site) {
   let count = 0;
@@ -68,6 +78,14 @@ function verbs(world, site) {
     },
     open: (agent, address = '/', more = {}) => agent.call('browser_navigate', { url: site.origin + address, ...more }),
     handOffs,
+    /** Returns a function that reads the lines of the newest fenced session's audit log. */
+    async auditLog() {
+      const fenced = JSON.parse(await world.cli('status', '--json')).sessions.filter(session => session.auditLog);
+      const newest = fenced.sort((a, b) => new Date(a.createdAt) - new Date(b.createdAt)).at(-1);
+      // The text after the last line break may be half written.
+      const lines = () => (fs.existsSync(newest.auditLog) ? fs.readFileSync(newest.auditLog, 'utf8') : '').split('\n');
+      return () => lines().slice(0, -1).map(line => JSON.parse(line));
+    },
     waiting: () => until(async () => (await handOffs())[0], 20_000, 'a request for approval'),
     /** Writes `config.toml`, with a key in a file, which it gives. */
     configure(more = '') {

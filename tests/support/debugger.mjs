@@ -1,7 +1,7 @@
 // The server of a test file, with agents that have the debugging tools.
 import fs from 'node:fs';
 import path from 'node:path';
-import { useServer } from '../../../support/server.mjs';
+import { useServer } from './server.mjs';
 
 export const file = (type, body) => (_, response) => response.writeHead(200, { 'content-type': type }).end(body);
 export const page = body => `<!doctype html><html lang=en><title>Shop</title><main><h1>Shop</h1>${body}</main>`;

@@ -2,14 +2,14 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
-import { startApplications } from '../../apps/lib/applications.mjs';
-import { call } from '../../support/server.mjs';
-import { useDebugger } from './lib/debugger.mjs';
+import { startApplications } from './lib/applications.mjs';
+import { call } from '../support/server.mjs';
+import { useDebugger } from '../support/debugger.mjs';
 
 const server = useDebugger();
 const lineOf = (file, text) =>
   fs
-    .readFileSync(new URL(`../../apps/react/src/planted/${file}`, import.meta.url), 'utf8')
+    .readFileSync(new URL(`./react/src/planted/${file}`, import.meta.url), 'utf8')
     .split('\n')
     .findIndex(line => line.includes(text)) + 1;
 

@@ -1,9 +1,9 @@
 // Django's tasks, under a policy that denies writes.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { loadTasks, startApplications } from '../../apps/lib/applications.mjs';
-import { withAgent } from '../../apps/lib/servers.mjs';
-import { User } from '../../apps/lib/user.mjs';
+import { loadTasks, startApplications } from './lib/applications.mjs';
+import { withAgent } from './lib/servers.mjs';
+import { User } from './lib/user.mjs';
 
 test('an agent can sign in and read, and changes nothing', async () => {
   const { django } = await startApplications(['django']);

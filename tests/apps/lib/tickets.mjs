@@ -1,6 +1,6 @@
 // Thirty tickets as a team might collect them, and how each issue tracker takes one.
-import * as gitea from '../../../apps/gitea/app.mjs';
-import * as roundup from '../../../apps/roundup/app.mjs';
+import * as gitea from '../gitea/app.mjs';
+import * as roundup from '../roundup/app.mjs';
 
 const LONG = `Checkout fails ${'when the basket holds a gift card and the address is abroad, '.repeat(5)}again`;
 const TITLES = [

@@ -3,13 +3,13 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { PASSWORD, USER } from '../../apps/gitea/app.mjs';
-import { startApplications } from '../../apps/lib/applications.mjs';
-import { loopbackFlags, withAgent } from '../../apps/lib/servers.mjs';
-import { User } from '../../apps/lib/user.mjs';
-import { SUBJECT } from '../../support/programs.mjs';
-import { until } from '../../support/until.mjs';
-import { withWorld } from '../../support/world.mjs';
+import { PASSWORD, USER } from './gitea/app.mjs';
+import { startApplications } from './lib/applications.mjs';
+import { loopbackFlags, withAgent } from './lib/servers.mjs';
+import { User } from './lib/user.mjs';
+import { SUBJECT } from '../support/programs.mjs';
+import { until } from '../support/until.mjs';
+import { withWorld } from '../support/world.mjs';
 import { TRACKERS, tableText } from './lib/tickets.mjs';
 
 /** The login ends once the tracker has stored this many rows. */
