@@ -1,7 +1,7 @@
 // The processes and files of a world under stress: which to kill, what the daemon uses, and what is left at the end.
 import fs from 'node:fs';
-import { memoryOf } from 'processes.mjs';
-import { until } from 'until.mjs';
+import { memoryOf } from './processes.mjs';
+import { until } from './until.mjs';
 
 const ROLES = {
   renderer: ({ mentions }) => mentions.includes('--type=renderer'),

@@ -1,6 +1,6 @@
 // Collects samples, and prints tables of them.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { withWorld } from 'world.mjs';
+import { withWorld } from './world.mjs';
 
 export const ROUNDS = Number(process.env.ROUNDS ?? 3);
 export const range = count => [...Array(count).keys()];

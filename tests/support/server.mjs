@@ -3,9 +3,9 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, before } from 'node:test';
-import { SUBJECT } from 'programs.mjs';
-import { serve } from 'site.mjs';
-import { World } from 'world.mjs';
+import { SUBJECT } from './programs.mjs';
+import { serve } from './site.mjs';
+import { World } from './world.mjs';
 
 export const range = count => [...Array(count).keys()];
 export const foldsOf = text => [...text.matchAll(/\[more=(\w+)\]$/gm)].map(([, id]) => id);
