@@ -1,6 +1,6 @@
 //! `handoff`: the person's side of a hand-off, for the daemon and for standalone servers alike.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use browser_fleet::{Approval, HandOff};
 use forge_primitives::HandOffEnding;
 use serde_json::json;
@@ -45,13 +45,8 @@ pub async fn run(home: &Home, command: &HandOffCommand) -> Result<()> {
                 Answer::NotNow => (HandOffEnding::NotNow, text.join(" ")),
                 Answer::Feedback => (HandOffEnding::Feedback(text.join(" ")), String::new()),
             };
-            let has_words = !words.is_empty();
             let greeting = Greeting::AnswerHandOff { id: id.clone(), ending, words };
-            let took_words = ask(home, &greeting).await?.context("the daemon has ended")? == true;
-            ensure!(
-                took_words || !has_words,
-                "the agent has your answer, but its daemon is too old to pass on your words"
-            );
+            ask(home, &greeting).await?.context("the daemon has ended")?;
             say("The agent has your answer.");
         }
     }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 
 use anyhow::{Context, Result};
-use browser_fleet::{SecretTerms, config::OriginPattern};
+use browser_fleet::{OriginPattern, SecretTerms};
 use clap::Subcommand;
 
 use super::say;
@@ -35,7 +35,8 @@ pub fn run(home: &Home, command: &SecretCommand) -> Result<()> {
     match command {
         SecretCommand::Set { name, origins, totp } => {
             let terms = SecretTerms::new(name.clone(), origins.clone(), *totp);
-            let terms = vault.set_secret(terms, &read_value(name).context("cannot read the value")?)?;
+            let (terms, warning) = vault.set_secret(terms, &read_value(name).context("cannot read the value")?)?;
+            warning.iter().for_each(say);
             say(format_args!("Stored {name}, for {}.", describe(terms)));
         }
         SecretCommand::List => {

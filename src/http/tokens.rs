@@ -3,7 +3,7 @@
 use std::{fs, io, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use browser_fleet::{config::Policy, write_private};
+use browser_fleet::{Error, Format, config::Policy};
 use forge_mcp::{TokenHolder, Tokens};
 use forge_primitives::{Grants, Role, SessionSlot, random_id};
 use jiff::Timestamp;
@@ -13,10 +13,6 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::home::Home;
-
-/// Format 2 added the policy, and format 3 the stored secrets. An earlier release refuses a newer token, which it would
-/// otherwise let in with more than the token was given.
-const FORMAT_VERSION: u64 = 3;
 
 /// A token is `forge_<id>_<secret>`.
 const PREFIX: &str = "forge_";
@@ -41,7 +37,6 @@ pub struct Terms {
 
 #[derive(Deserialize, Serialize)]
 struct Stored {
-    version: u64,
     /// A token has 128 random bits, so a plain hash is as good as a slow one.
     sha256: String,
     #[serde(flatten)]
@@ -69,8 +64,7 @@ impl TokenStore {
     pub fn create(&self, terms: Terms) -> Result<String> {
         let id = &random_id()[..ID_LENGTH];
         let token = format!("{PREFIX}{id}_{}", random_id());
-        let stored = serde_json::to_vec_pretty(&Stored { version: FORMAT_VERSION, sha256: hash(&token), terms })?;
-        write_private(&self.file(id), &stored)?;
+        Format::TOKEN.write(&self.file(id), &Stored { sha256: hash(&token), terms })?;
         Ok(token)
     }
 
@@ -96,15 +90,11 @@ impl TokenStore {
     }
 
     fn read(&self, id: &str) -> Result<Stored> {
-        let read = || {
-            let stored: Value = serde_json::from_slice(&fs::read(self.file(id))?)?;
-            let version = &stored["version"];
-            let is_known = version.as_u64().is_some_and(|version| (1..=FORMAT_VERSION).contains(&version));
-            ensure!(is_known, "its format is {version}, and this forge-mcp reads 1 to {FORMAT_VERSION}");
-            ensure!(*version != 2 || stored["policy"].is_object(), "its format is 2, but its policy is missing");
-            Ok(serde_json::from_value(stored)?)
-        };
-        read().with_context(|| self.file(id).display().to_string())
+        let file = self.file(id);
+        let stored: Value = Format::TOKEN.read(&file)?;
+        let has_lost_policy = stored["version"] == 2 && !stored["policy"].is_object();
+        ensure!(!has_lost_policy, "{}: its format is 2, but its policy is missing", file.display());
+        serde_json::from_value(stored).with_context(|| file.display().to_string())
     }
 }
 
@@ -123,8 +113,10 @@ impl Tokens for TokenStore {
             Ok(stored) => stored,
             Err(error) => {
                 tracing::warn!("a token was not checked: {error:#}");
-                let failure = error.downcast::<io::Error>().ok();
-                return failure.filter(|failure| failure.kind() != io::ErrorKind::NotFound).map_or(Ok(None), Err);
+                return match error.downcast() {
+                    Ok(Error::File { source, .. }) if source.kind() != io::ErrorKind::NotFound => Err(source),
+                    _ => Ok(None),
+                };
             }
         };
         let mut slot = SessionSlot::named(terms.project, terms.slot, terms.role);

@@ -118,10 +118,10 @@ fn a_generated_slots_session_outlives_the_daemon_but_not_its_client() {
 }
 
 #[test]
-fn a_record_that_ends_with_a_process_id_opens_while_that_process_lives() {
+fn a_record_that_ended_with_a_process_id_is_cleared_away() {
     let world = World::new();
     let sample = include_str!("homes/1/sessions/c58be9deaffda722acdd6ef9418b06f1.json");
-    for (name, process) in [("alive", std::process::id()), ("ended", i32::MAX as u32)] {
+    for (name, process) in [("alive", None), ("ended", Some(std::process::id()))] {
         let mut record: Value = serde_json::from_str(&sample.replace("$HOME", world.home.to_str().unwrap())).unwrap();
         for key in ["id", "name", "creator"] {
             record[key] = name.into();
@@ -133,6 +133,7 @@ fn a_record_that_ends_with_a_process_id_opens_while_that_process_lives() {
     world.output(&["session", "list"]);
     assert_eq!(session_count(&world), 1);
     assert_eq!(world.status()["sessions"][0]["name"], "alive");
+    assert!(!world.home.join("sessions/ended.json").exists());
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub struct Backend {
 struct Route {
     home: Home,
     settings: Settings,
-    /// There is none with `--standalone`.
+    /// The link to the daemon. It is `None` with `--standalone`.
     link: Option<Link>,
     standalone: OnceLock<Standalone>,
 }

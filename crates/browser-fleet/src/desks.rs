@@ -16,12 +16,12 @@ static DEFAULT_DESKS: LazyLock<usize> = LazyLock::new(|| {
 
 /// Which machine a desk is on.
 #[derive(Clone, Copy, Eq, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum DeskLocation {
     Local,
     Remote,
 }
 
-impl Place {
+impl DeskLocation {
     pub const ALL: &[Self] = &[Self::Local, Self::Remote];
 }
 
@@ -37,14 +37,14 @@ pub(crate) struct Desks {
 struct Taken {
     session_id: String,
     project: String,
-    place: Place,
+    place: DeskLocation,
 }
 
 /// A taken desk. Dropping it frees the desk.
 pub(crate) struct DeskPermit {
     desks: Arc<Desks>,
     session_id: String,
-    pub place: Place,
+    pub place: DeskLocation,
 }
 
 impl Drop for DeskPermit {
@@ -55,11 +55,13 @@ impl Drop for DeskPermit {
 }
 
 impl Desks {
-    /// How many the fleet has in a place.
-    pub fn count(caller: &Caller, place: Place) -> usize {
+    /// How many desks the fleet has in `place`.
+    pub fn count(caller: &Caller, place: DeskLocation) -> usize {
         match place {
-            Place::Local => caller.settings.fleet.desks.unwrap_or(*DEFAULT_DESKS),
-            Place::Remote => caller.settings.remote.as_ref().map_or(0, |remote| remote.desks.unwrap_or(usize::MAX)),
+            DeskLocation::Local => caller.settings.fleet.desks.unwrap_or(*DEFAULT_DESKS),
+            DeskLocation::Remote => {
+                caller.settings.remote.as_ref().map_or(0, |remote| remote.desks.unwrap_or(usize::MAX))
+            }
         }
     }
 
@@ -69,18 +71,18 @@ impl Desks {
     }
 
     /// The ids of the sessions that hold a desk in one of `places`.
-    pub fn holders(&self, places: &[Place]) -> Vec<String> {
+    pub fn holders(&self, places: &[DeskLocation]) -> Vec<String> {
         ids(self.taken.lock().iter().filter(|desk| places.contains(&desk.place)))
     }
 
-    /// Takes a free desk in the first of `places` that has one, or gives the sessions of which one would have to leave.
+    /// Takes a free desk in the first of `places` that has one, or returns the sessions that could be evicted for one.
     pub fn try_take(
         self: &Arc<Self>,
         session_id: &str,
         caller: &Caller,
-        places: &[Place],
+        places: &[DeskLocation],
     ) -> Result<DeskPermit, Vec<String>> {
-        *self.last_count.lock() = Some(Self::count(caller, Place::Local));
+        *self.last_count.lock() = Some(Self::count(caller, DeskLocation::Local));
         let mut taken = self.taken.lock();
         if let Some(limit) = caller.settings.project.desks {
             let ours = ids(taken.iter().filter(|desk| desk.project == caller.slot.project));
@@ -88,8 +90,9 @@ impl Desks {
                 return Err(ours);
             }
         }
-        let has_room =
-            |place: &Place| taken.iter().filter(|desk| desk.place == *place).count() < Self::count(caller, *place);
+        let has_room = |place: &DeskLocation| {
+            taken.iter().filter(|desk| desk.place == *place).count() < Self::count(caller, *place)
+        };
         let Some(place) = places.iter().copied().find(has_room) else {
             return Err(ids(taken.iter().filter(|desk| places.contains(&desk.place))));
         };

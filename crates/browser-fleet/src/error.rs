@@ -1,6 +1,9 @@
 //! Why a call failed. Recovery matches on the variant; an agent reads the text.
 
-use std::{io, path::PathBuf};
+use std::{
+    io,
+    path::{Path, PathBuf},
+};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -24,6 +27,8 @@ pub enum Error {
     Damaged { path: PathBuf, cause: String },
     #[error("{} is not UTF-8 text. Save it as UTF-8, which Excel calls \"CSV UTF-8\" for a table.", .path.display())]
     Encoding { path: PathBuf },
+    #[error("{} is larger than {} MiB, which is the most that is read.", .path.display(), .limit >> 20)]
+    TooLarge { path: PathBuf, limit: u64 },
     #[error("{} has format version {found}, from a newer forge-mcp. Upgrade to open it; it is unchanged.", .path.display())]
     Newer { path: PathBuf, found: u64 },
     #[error(
@@ -39,6 +44,9 @@ pub enum Error {
     InputLost,
     #[error("The call was cancelled.")]
     Cancelled,
+    /// A task or a job on the blocking pool panicked.
+    #[error("forge-mcp has a bug, and the call failed: {0}")]
+    Panicked(#[from] tokio::task::JoinError),
 }
 
 impl From<browser_driver::StartError> for Error {
@@ -57,6 +65,15 @@ impl Error {
         move |source| Self::File { verb, path: path.into(), source }
     }
 
+    pub(crate) fn damaged(path: &Path, cause: impl ToString) -> Self {
+        Self::Damaged { path: path.to_owned(), cause: cause.to_string() }
+    }
+
+    /// True if a file operation failed because the file does not exist.
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::File { source, .. } if source.kind() == io::ErrorKind::NotFound)
+    }
+
     /// Whether the page or browser died under the call, so that healing comes next.
     pub(crate) fn is_crash(&self) -> bool {
         matches!(
@@ -65,7 +82,7 @@ impl Error {
         )
     }
 
-    /// The error as it stands when no retry follows: after a crash, nobody knows what the call did.
+    /// The error to report if the call is not retried. A crash becomes `Interrupted`, since the outcome is unknown.
     pub(crate) fn once_concluded(self) -> Self {
         match self {
             Self::Browser(browser_driver::Error::Disconnected) => {

@@ -11,7 +11,7 @@ use crate::{
     caller::{Caller, TypedSecrets},
     config::EngineName,
     dashboard::Dashboard,
-    desks::Place,
+    desks::DeskLocation,
     engine::Browsers,
     error::Result,
     families::{self, browser::BrowserFamily, hand_off::Patience},
@@ -71,9 +71,7 @@ impl Fleet {
             };
             answer::bound(answer, &caller).await
         });
-        running.await.unwrap_or_else(|error| {
-            BrowserAnswer::error(format!("Error: forge-mcp has a bug, and the call failed: {error}"))
-        })
+        running.await.unwrap_or_else(|error| BrowserAnswer::error(Error::from(error).for_agent()))
     }
 
     async fn dispatch(&self, call: BrowserCall, caller: &Caller) -> Result<BrowserAnswer> {
@@ -81,7 +79,7 @@ impl Fleet {
         let note_refusal = |error: &Error| {
             self.note_refusal(&caller.slot, &call.tool, &caller.redact(error.to_string()));
         };
-        let session = || self.sessions.registry.resolve(&call.route, caller).inspect_err(note_refusal);
+        let session = async || self.sessions.registry.resolve(&call.route, caller).await.inspect_err(note_refusal);
         let limit = call.wait.or(caller.config().hand_off_wait.map(Duration::from_secs));
         let patience = Patience { limit, returns_link: call.returns_link };
         let ask = async |session: Arc<Session>, tool, subject| {
@@ -89,7 +87,7 @@ impl Fleet {
         };
         let answer = match call.request {
             BrowserRequest::Tool { name, arguments } => {
-                let session = session()?;
+                let session = session().await?;
                 let tool = browser.call(&session, &name).inspect_err(note_refusal)?.tool;
                 match session.engine_for(caller) {
                     EngineName::Native if tool.asks_person => ask(session, tool.name, Subject::Annotation).await?,
@@ -107,7 +105,7 @@ impl Fleet {
                 }
             }
             BrowserRequest::Batch(steps) => {
-                let session = session()?;
+                let session = session().await?;
                 let gist =
                     Gist::of_all(steps.iter().map(|it| Gist::of(&it.arguments, it.tool.starts_with("browser_"))));
                 session
@@ -116,14 +114,14 @@ impl Fleet {
                     .await?
             }
             BrowserRequest::HandOff { reason, tab } => {
-                ask(session()?, "browser_hand_off", Subject::Work { reason, tab }).await?
+                ask(session().await?, "browser_hand_off", Subject::Work { reason, tab }).await?
             }
-            BrowserRequest::EndHost => browser.end_host(&session()?).await.inspect_err(note_refusal)?,
+            BrowserRequest::EndHost => browser.end_host(&session().await?).await.inspect_err(note_refusal)?,
             BrowserRequest::Actions(request) => {
                 return families::actions::serve(browser, &self.hosts.relay, request).await.inspect_err(note_refusal);
             }
             BrowserRequest::Flows(request) => {
-                let session = session()?;
+                let session = session().await?;
                 return Box::pin(families::flows::serve(browser, &session, request, patience))
                     .await
                     .inspect_err(note_refusal);
@@ -197,7 +195,7 @@ impl Fleet {
 
     /// Whether any session is live.
     pub fn is_busy(&self) -> bool {
-        !self.sessions.desks.holders(Place::ALL).is_empty()
+        !self.sessions.desks.holders(DeskLocation::ALL).is_empty()
     }
 
     /// The hosts, sessions and hand-offs of every project.

@@ -2,7 +2,7 @@
 
 use std::{sync::Weak, time::Duration};
 
-use crate::{desks::Place, hosts::Hosts, session::Sessions};
+use crate::{desks::DeskLocation, hosts::Hosts, session::Sessions};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 /// With no call for this long, every agent is taken to be waiting for its model.
@@ -16,7 +16,7 @@ const COLLECT_AFTER: Duration = Duration::from_secs(8);
 pub(crate) async fn run(sessions: Weak<Sessions>, hosts: Weak<Hosts>) {
     while let Some((sessions, hosts)) = sessions.upgrade().filter(|it| !it.is_stopping()).zip(hosts.upgrade()) {
         let mut is_lull = true;
-        for session in sessions.at_desks(Place::ALL) {
+        for session in sessions.at_desks(DeskLocation::ALL) {
             let idle_time = if session.is_busy() { Duration::ZERO } else { session.idle_time() };
             is_lull &= idle_time > LULL;
             if let Some(engine) = session.engine().filter(|_| idle_time > COLLECT_AFTER) {

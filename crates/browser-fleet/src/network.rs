@@ -10,17 +10,15 @@ use std::{
 };
 
 use browser_driver::{ErrorReason, Interceptor, PageGroup, PausedRequest, Verdict};
-use fancy_regex::Regex;
 use forge_primitives::Upstream;
 use futures_util::FutureExt;
 use parking_lot::Mutex;
-use url::Url;
 
 use crate::{
     caller::{Caller, Files},
     error::Result,
     fs::{check_size, errno, off_thread},
-    glob::glob,
+    url_pattern::UrlGlob,
 };
 
 const MAX_BODY_FILE_BYTES: u64 = 50 << 20;
@@ -35,8 +33,7 @@ pub(crate) struct Routes {
 }
 
 pub(crate) struct Route {
-    pub pattern: String,
-    pub matcher: Regex,
+    pub glob: UrlGlob,
     /// The only type of request that it handles, as the request log calls it.
     pub resource_type: Option<String>,
     pub verdict: Verdict,
@@ -68,14 +65,10 @@ impl BodyFile {
     }
 }
 
-fn matches(matcher: &Regex, url: &str) -> bool {
-    matcher.is_match(url).unwrap_or_default()
-}
-
 impl Route {
     async fn handles(&self, request: &PausedRequest) -> bool {
         match self.resource_type.as_deref() {
-            _ if !matches(&self.matcher, &request.url) => false,
+            _ if !self.glob.matches(&request.url) => false,
             None => true,
             Some(wanted) if request.is_preflight => matches!(wanted, "fetch" | "xhr"),
             Some(wanted) => request.resource_type().await == wanted,
@@ -103,14 +96,14 @@ impl Routes {
         let network = caller.config().network.clone();
         let chains = caller.follows(Upstream::V0_0_86);
         let compile = |origins: &[String]| {
-            origins.iter().filter_map(|origin| glob(&origin_glob(origin)).ok()).collect::<Vec<_>>()
+            origins.iter().filter_map(|origin| UrlGlob::for_origin(origin).ok()).collect::<Vec<_>>()
         };
         let allowed = compile(&network.allowed_origins);
         let blocked = compile(&network.blocked_origins);
         let is_needed = !(self.list.is_empty() && network.allowed_origins.is_empty() && blocked.is_empty());
         let routes: Arc<[Arc<Route>]> = self.list.into();
         let interceptor: Interceptor = Arc::new(move |request| {
-            let is_in = |origins: &[Regex]| origins.iter().any(|origin| matches(origin, &request.url));
+            let is_in = |origins: &[UrlGlob]| origins.iter().any(|origin| origin.matches(&request.url));
             let is_barred = is_in(&blocked) || !network.allowed_origins.is_empty() && !is_in(&allowed);
             let routes = routes.clone();
             async move {
@@ -132,7 +125,7 @@ impl Routes {
     }
 }
 
-/// What routes come to, the latest first. If it `chains`, one that changes headers hands the request on to earlier ones.
+/// Asks the routes, newest first. With `chains`, a route that changes headers passes the request on to older routes.
 async fn combined(routes: &[Arc<Route>], request: &PausedRequest, chains: bool) -> Verdict {
     let mut changes = BTreeMap::new();
     for route in routes.iter().rev() {
@@ -144,33 +137,4 @@ async fn combined(routes: &[Arc<Route>], request: &PausedRequest, chains: bool) 
         }
     }
     if changes.is_empty() { Verdict::Pass } else { Verdict::ChangeHeaders(changes) }
-}
-
-/// An origin, one with `*` for its port, or a bare host, as a glob over URLs.
-fn origin_glob(origin: &str) -> String {
-    match Url::parse(origin).map(|url| url.origin()) {
-        _ if origin.contains("://") && origin.ends_with(":*") => format!("{origin}/**"),
-        Ok(parsed) if parsed.is_tuple() => format!("{}/**", parsed.ascii_serialization()),
-        _ => format!("*://{origin}/**"),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn globs_and_origins_match_as_playwrights_do() {
-        let check = |pattern: &str, url, expected| {
-            assert_eq!(glob(pattern).unwrap().is_match(url).unwrap(), expected, "{pattern} on {url}")
-        };
-        check("**/api/*", "http://a.example/api/x", true);
-        check("**/api/*", "http://a.example/api/x/y", false);
-        check("**/*.{png,jpg}", "http://a.example/b/c.jpg", true);
-        check("http://a.example/**/c?d", "http://a.example/c?d", true);
-        check(&origin_glob("http://localhost:*"), "http://localhost:81/a", true);
-        check(&origin_glob("a.example"), "https://a.example/", true);
-        check(&origin_glob("https://a.example"), "https://a.example.evil.example/", false);
-        assert!(glob("{a").is_err());
-    }
 }

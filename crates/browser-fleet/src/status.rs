@@ -20,7 +20,6 @@ pub struct FleetStatus {
     pub memory_bytes: Option<u64>,
     pub hosts: Vec<HostStatus>,
     /// The browser profiles whose extension is connected.
-    #[serde(default)]
     pub relays: Vec<String>,
     pub sessions: Vec<SessionStatus>,
     pub hand_offs: Vec<HandOff>,

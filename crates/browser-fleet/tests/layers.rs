@@ -10,7 +10,7 @@ use syn::{Item, ItemMod, ItemUse, Macro, UseTree, visit::Visit};
 
 /// From the bottom up. The order within a layer counts too, so that there is no cycle.
 const LAYERS: &[&[&str]] = &[
-    &["error", "json", "fs", "glob"],
+    &["error", "json", "fs", "url_pattern"],
     &["config", "vault", "caller"],
     &["store", "answer", "view", "node", "video", "network", "flow"],
     &["hosts", "desks", "handoff", "fence"],

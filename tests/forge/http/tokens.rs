@@ -57,7 +57,7 @@ fn a_damaged_or_newer_token_file_is_reported_and_harms_no_other_token() {
     let newer = fs::read_to_string(file(&tokens[1])).unwrap().replace("\"version\": 3", "\"version\": 4");
     fs::write(file(&tokens[1]), newer).unwrap();
     let list = world.output(&["token", "list"]);
-    assert!(list.matches("unusable").count() == 2 && list.contains("its format is 4"), "{list}");
+    assert!(list.matches("unusable").count() == 2 && list.contains("has format version 4"), "{list}");
     let server = Server::new(&world, &[]);
     assert_eq!(tokens.map(|token| server.client(Some(&token)).get("/metrics").status), [401, 401, 200]);
 }

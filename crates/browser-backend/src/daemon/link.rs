@@ -31,9 +31,9 @@ use crate::{facade::load_of, home::Home};
 const START_LIMIT: Duration = Duration::from_secs(30);
 /// A new daemon exits if one that is ending still holds the lock, and then has to be started again.
 const RESPAWN_AFTER: Duration = Duration::from_millis(400);
-/// For a daemon that shows life and still does not answer. The watchdog deals with a frozen one sooner.
+/// The timeout for a daemon that is alive but does not answer. The watchdog deals with a frozen daemon sooner.
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
-/// So many daemons in a row retire only if the program that we start is of another version.
+/// If this many daemons retire in a row, the program that we start must be of another version.
 const MAX_RETIREMENTS: usize = 3;
 /// How long the answer to a refused call waits for the daemon to take note of it.
 const NOTE_LIMIT: Duration = Duration::from_millis(200);
@@ -93,11 +93,11 @@ pub async fn stop(home: &Home) -> Result<Option<Vec<String>>> {
     let mut notes = Vec::new();
     let stopping = async {
         let Some(mut greeted) = greet(home, &Greeting::Stop, &mut notes).await? else { return Ok(None) };
-        let reports = match &greeted.welcome {
-            Welcome::Accepted(terms) => terms["reports"] == true,
+        match &greeted.welcome {
+            Welcome::Accepted(_) => {}
             Welcome::Refused(why) => bail!(why.clone()),
             Welcome::Retiring => return Ok(None),
-        };
+        }
         let ending = async {
             let stopped = greeted.inbox.next::<Stopped>().await;
             // The connection closes as the daemon's process ends.
@@ -107,8 +107,7 @@ pub async fn stop(home: &Home) -> Result<Option<Vec<String>>> {
         let ended = guard(home, greeted.peer, &mut notes, tokio::time::timeout(ANSWER_LIMIT, ending)).await?;
         match ended.context("the daemon is still stopping")? {
             Ok(stopped) => Ok(Some(stopped.unsaved)),
-            Err(_) if reports => bail!("the daemon died while it was stopping, and {UNSAVED}"),
-            Err(_) => Ok(Some(Vec::new())),
+            Err(_) => bail!("the daemon died while it was stopping, and {UNSAVED}"),
         }
     };
     let outcome = stopping.await;
@@ -125,7 +124,7 @@ pub struct Link {
     program: Program,
     lease: Mutex<Option<Lease>>,
     has_connected: AtomicBool,
-    /// Why this server gave the daemon up before it had ever had one. An embedder that asks for the shared fleet never does.
+    /// Set if no daemon could ever be reached, so that the server runs a fleet of its own. Never set for an embedder.
     absence: OnceLock<NoDaemon>,
     /// Held while connecting, so that calls wait in the order in which they came.
     current: tokio::sync::Mutex<(Settings, Option<Arc<Connection>>)>,

@@ -92,7 +92,7 @@ impl Listener {
             Ok(Greeting::Ping) => Welcome::Accepted(Value::Null),
             Ok(Greeting::Status) => Welcome::Accepted(self.status().await),
             Ok(Greeting::AnswerHandOff { id, ending, words }) => match self.fleet.answer_hand_off(&id, ending, words) {
-                Ok(()) => Welcome::Accepted(true.into()),
+                Ok(()) => Welcome::Accepted(Value::Null),
                 Err(error) => Welcome::Refused(error.to_string()),
             },
             Ok(Greeting::NoteRefusal { slot, tool, reason }) => {
@@ -104,7 +104,7 @@ impl Listener {
                 Err(error) => Welcome::Refused(error.to_string()),
             },
             Ok(Greeting::Stop) => {
-                wire::send(&mut writer, &Welcome::Accepted(json!({ "reports": true }))).await?;
+                wire::send(&mut writer, &Welcome::Accepted(Value::Null)).await?;
                 self.stoppers.lock().push(writer);
                 self.stopping.cancel();
                 // The connection closes as this process ends, which is how the client knows.

@@ -36,7 +36,7 @@ pub enum Frozen {
     LeftAlone(String),
 }
 
-/// Marks this process as the daemon, which clients may end if it freezes, and shows for good that it has not.
+/// Marks this process as the daemon, which clients may end if it freezes, and starts the heartbeat that shows it has not.
 ///
 /// A standalone server does not do this, since it is some agent's own process.
 pub fn start_heartbeat(home: &Home, lock: File) {

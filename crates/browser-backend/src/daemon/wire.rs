@@ -1,7 +1,7 @@
 //! What crosses the daemon's socket: JSON, a message to a line.
 //!
-//! A connection opens with a [`Greeting`]. Its form, and that of a [`Welcome`], never change, so that any two versions
-//! can tell each other apart, and any version can see and stop any daemon.
+//! A connection opens with a [`Greeting`]. The forms of `Calls`, `Stop` and [`Welcome`] never change, so that after an
+//! upgrade a client can find out that the daemon is of another version, and stop it.
 
 use std::io;
 
@@ -34,15 +34,14 @@ pub enum Greeting {
     Status,
     /// Asks only for a sign of life.
     Ping,
-    /// The welcome is followed by a [`Stopped`], except from the first release.
+    /// The welcome is followed by a [`Stopped`].
     Stop,
     /// Asks for the link to the dashboard.
     Dashboard,
-    /// The welcome is `true` from a daemon that knows of `words`.
+    /// Gives a person's answer to a hand-off.
     AnswerHandOff {
         id: String,
         ending: HandOffEnding,
-        #[serde(default)]
         words: String,
     },
     /// Tells of a call that the client's server turned down, for the dashboard.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use browser_fleet::{
+    Format,
     config::{Limits, Remote, VaultSettings},
     read_text,
 };
@@ -16,7 +17,6 @@ use super::{
     tidy::tidy,
 };
 
-const FORMAT_VERSION: u64 = 1;
 const POOL_FILE: &str = ".claude/playwright-pool.json";
 
 /// Upstream's configuration file.
@@ -147,6 +147,7 @@ impl HomeFile {
         }
         let text = read_text(path)?;
         check_version(
+            Format::CONFIG,
             toml::from_str::<toml::Table>(&text)?
                 .get("version")
                 .and_then(|version| version.as_integer()?.try_into().ok()),
@@ -180,7 +181,7 @@ pub fn pool(workspace: &Path) -> Result<Limits> {
     let read = || {
         let PoolFile { version, desks, idle_timeout_seconds, state_dir } =
             serde_path_to_error::deserialize(serde_json::from_str::<Value>(&read_text(&path)?)?)?;
-        check_version(version)?;
+        check_version(Format::POOL, version)?;
         HomeFile {
             version,
             desks: desks.map(|desks| desks.len()),
@@ -193,10 +194,10 @@ pub fn pool(workspace: &Path) -> Result<Limits> {
     if path.exists() { read().with_context(|| path.display().to_string()) } else { Ok(Limits::default()) }
 }
 
-fn check_version(version: Option<u64>) -> Result<()> {
+fn check_version(format: Format, version: Option<u64>) -> Result<()> {
     match version {
-        Some(version) if version > FORMAT_VERSION => {
-            bail!("version: {version} is newer than this forge-mcp reads ({FORMAT_VERSION})")
+        Some(version) if version > format.version => {
+            bail!("version: {version} is newer than this forge-mcp reads ({})", format.version)
         }
         _ => Ok(()),
     }

@@ -9,7 +9,7 @@ use super::{set, variable};
 /// How a flag's text becomes a value.
 #[derive(Clone, Copy)]
 pub enum Kind {
-    /// It takes no text, and sets this.
+    /// The flag takes no value, and sets its key to this.
     Switch(bool),
     Text,
     /// A text, or true if the flag stands alone.
@@ -99,7 +99,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
     ("vision", "short.vision", Switch(true), "The older name of --caps vision"),
 ];
 
-/// It sets no key, so no configuration file can undo it.
+/// This flag sets no key, so no configuration file can undo it.
 pub const POLICY: &str = "policy";
 
 /// The flags whose variables start with `FORGE_`.

@@ -144,7 +144,7 @@ pub fn policy(matches: &ArgMatches, workspace: &Path) -> Result<Option<(Policy, 
     match &Vec::from_iter(given.map(|path| files::expand(path, workspace)))[..] {
         [] => Ok(None),
         [path] => Ok(Some((Policy::read(path).context("--policy")?, path.clone()))),
-        // Of any other flag the last one counts, which here would drop a restriction in silence.
+        // For other flags the last value wins. For this flag that would silently drop a restriction.
         _ => bail!("--policy is given more than once. Put the rules into one file"),
     }
 }

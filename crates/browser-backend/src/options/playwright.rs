@@ -13,7 +13,7 @@ use crate::home::Home;
 
 /// The folder in `FORGE_HOME` that `setup playwright` installs into.
 pub const FOLDER: &str = "playwright";
-/// The same for `setup audit`.
+/// The folder in the home that `setup audit` installs into.
 pub const AUDIT_FOLDER: &str = "audit";
 
 /// Node gets the variables that start with one of these, besides a browser's.

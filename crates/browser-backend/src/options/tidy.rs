@@ -70,7 +70,7 @@ fn tidy_values(value: &mut Value, key: &str) {
         }
         Value::Number(_) | Value::String(_) if is_count => {
             let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-            // What is no number stays, for the check of types to name.
+            // A value that is not a number is kept, so that the type check reports it.
             if let Ok(count) = flags::Kind::Number.parse(&[&text]) {
                 *value = count;
             }

@@ -1,6 +1,6 @@
 //! The names of fields, headers and query parameters that hold credentials.
 
-/// A name with one of these in it is that of a secret.
+/// A field whose name contains one of these words holds a secret.
 const SECRET_WORDS: [&str; 7] = ["password", "passwd", "passphrase", "apikey", "csrf", "cvv", "cvc"];
 /// These count only at the end of a name: `accessToken` is a secret, and `tokenAmount` is not.
 const SECRET_ENDINGS: [&str; 3] = ["secret", "secretkey", "token"];
@@ -19,7 +19,7 @@ pub(crate) fn names_secret(name: &str) -> bool {
         || ["pass", "pwd", "pw", "pin"].contains(&&*name)
 }
 
-/// True if it holds a secret, or anything else that signs a person in.
+/// True if a field of this name holds a secret, or anything else that signs a person in.
 pub(crate) fn names_credential(name: &str) -> bool {
     let key = plain(name);
     names_secret(name) || key.contains("xsrf") || LOGIN_ENDINGS.iter().any(|ending| key.ends_with(ending))

@@ -131,7 +131,7 @@ impl Files {
         options.open(path).map_err(errno::failed("open", path))
     }
 
-    /// Agents that share a folder can want a name in the same millisecond. The later one takes the next.
+    /// Creates a file that is named after `time`. If another agent has taken that name, the next millisecond is used.
     pub fn create_stamped(&self, prefix: &str, extension: &str, time: Timestamp) -> Result<(PathBuf, File)> {
         self.create_new(|attempt| {
             let time = time + SignedDuration::from_millis(attempt.into());
@@ -158,7 +158,7 @@ impl Files {
         if shown.contains(std::path::is_separator) || shown.starts_with('.') { shown } else { format!("./{shown}") }
     }
 
-    /// The same without a leading `./`.
+    /// Like [`show`](Self::show), without a leading `./`.
     pub fn show_bare(&self, path: &Path) -> String {
         if self.shows_absolute {
             return path.display().to_string();
@@ -174,7 +174,7 @@ impl Files {
 
     /// Notes that we wrote these files, so that trimming may delete them for as long as nobody changes them.
     pub fn record(&self, written: &[PathBuf]) {
-        // A file that is not recorded only stays, and the next trimming reports the same failure.
+        // An unrecorded file is merely never deleted, and the next trimming reports the same failure.
         let _ = self.update_ledger(written, |_, _| {});
     }
 
@@ -186,7 +186,7 @@ impl Files {
     fn update_ledger(&self, written: &[PathBuf], then: impl FnOnce(&mut Ledger<'_>, u64)) -> Result<()> {
         let Some(limit) = self.size_limit.filter(|_| self.output.is_dir()) else { return Ok(()) };
         let real = |path| real_path(path, MAX_LINK_HOPS).map_err(errno::failed("realpath", path));
-        // There a file with a name of its own, such as a download or a saved report, is part of the user's work.
+        // If the output folder contains the workspace, a named file such as a download is part of the user's work.
         let holds_workspace = real(&self.workspace)?.starts_with(real(&self.output)?);
         let mut ledger = Ledger::open(&self.output)?;
         written.iter().filter(|path| !holds_workspace || is_stamped(path)).for_each(|path| ledger.add(path));
@@ -206,7 +206,7 @@ impl Files {
     }
 }
 
-/// Whether a file has a name that was made up for it from the time.
+/// True if the file's name was generated from the time.
 pub(crate) fn is_stamped(path: &Path) -> bool {
     static NAME: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(&format!("^{STAMPED_NAME}$")).expect("the expression is valid"));

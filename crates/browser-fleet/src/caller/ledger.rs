@@ -8,15 +8,17 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::{Error, error::Result};
+use crate::{
+    Error,
+    error::Result,
+    fs::format::{Format, set_aside_if_damaged},
+};
 
 const FILE: &str = ".forge-mcp-output.json";
 const LOCK_FILE: &str = ".forge-mcp-output.lock";
-const VERSION: u64 = 1;
 
-/// A file as we left it. One that has been edited or replaced since is somebody else's. The oldest sorts first.
+/// Identifies a file as we wrote it. A file that was edited or replaced later is no longer ours. The oldest sorts first.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 struct Identity {
     /// Seconds and nanoseconds.
@@ -35,8 +37,7 @@ impl Identity {
 
 #[derive(Deserialize, Serialize)]
 struct Stored {
-    version: u64,
-    /// By their paths from the folder.
+    /// The keys are paths relative to the folder.
     files: BTreeMap<PathBuf, Identity>,
 }
 
@@ -80,7 +81,7 @@ impl<'a> Ledger<'a> {
         let path = self.folder.join(FILE);
         let write = || -> io::Result<()> {
             let mut file = tempfile::Builder::new().prefix(FILE).tempfile_in(self.folder)?;
-            file.write_all(&serde_json::to_vec(&Stored { version: VERSION, files: self.files })?)?;
+            file.write_all(&serde_json::to_vec(&Format::OUTPUT_LEDGER.stamp(Stored { files: self.files }))?)?;
             forge_system::persist(file, &path).map(drop)
         };
         write().map_err(Error::file("write", &path))
@@ -88,18 +89,11 @@ impl<'a> Ledger<'a> {
 }
 
 fn read(path: &Path) -> Result<BTreeMap<PathBuf, Identity>> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeMap::new()),
-        read => read.map_err(Error::file("read", path))?,
-    };
-    let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    if let Some(found) = json["version"].as_u64().filter(|found| *found > VERSION) {
-        return Err(Error::Newer { path: path.to_owned(), found });
+    match set_aside_if_damaged(Format::OUTPUT_LEDGER.read::<Stored>(path)) {
+        Ok(Some(stored)) => Ok(stored.files),
+        Ok(None) | Err(Error::Damaged { .. }) => Ok(BTreeMap::new()),
+        Err(error) => Err(error),
     }
-    Stored::deserialize(json).map(|stored| stored.files).or_else(|_| {
-        let aside = path.with_file_name(format!("{FILE}.damaged-{}", jiff::Timestamp::now().as_millisecond()));
-        forge_system::rename(path, aside).map(|()| BTreeMap::new()).map_err(Error::file("set aside", path))
-    })
 }
 
 #[cfg(test)]

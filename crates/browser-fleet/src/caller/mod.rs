@@ -44,7 +44,7 @@ pub(crate) struct Caller {
     pub settings: Arc<Settings>,
     pub files: Files,
     pub redactor: Arc<Redactor>,
-    /// Those of its server and its token.
+    /// The policies of the caller's server and of its token.
     pub policies: Policies,
     pub vault: Vault,
     /// The stored secrets that this caller may use.
@@ -53,9 +53,9 @@ pub(crate) struct Caller {
     pub progress: Progress,
     /// Fires when nobody waits for the answer any more.
     pub cancelled: CancellationToken,
-    /// Whether its session keeps the call as a step for a flow.
+    /// True if the session records this call as a step for a flow.
     pub records_steps: bool,
-    /// Whether its session keeps requests with their bodies.
+    /// True if the session keeps requests with their bodies.
     pub keeps_requests: bool,
 }
 
@@ -97,12 +97,12 @@ impl Caller {
         &self.stored_secrets
     }
 
-    /// A stored secret comes before one of `--secrets` with its name, which could be typed anywhere.
+    /// The stored secret of this name. It overrides a secret from `--secrets`, which could be typed on any origin.
     pub fn stored_secret(&self, name: &str) -> Option<&Arc<StoredSecret>> {
         self.stored_secrets.iter().find(|secret| secret.terms.name == name)
     }
 
-    /// The value of each secret that has a fixed one, by name.
+    /// The values of the caller's secrets, by name. A secret that has not been decrypted is left out.
     pub fn secret_values(&self) -> BTreeMap<String, String> {
         let stored = self.stored_secrets.iter().filter_map(|it| Some((it.terms.name.clone(), it.value()?.to_owned())));
         self.config().secrets.clone().into_iter().chain(stored).collect()
@@ -146,7 +146,7 @@ impl Caller {
         self.settings.lost_daemons.get(&self.slot.name).copied().unwrap_or_default()
     }
 
-    /// How long a session may go unused before it is saved and closed. A window that a person may be using stays by default.
+    /// How long a session may go unused before it is saved and closed. By default a visible window has no limit.
     pub fn idle_timeout(&self, headless: bool) -> Option<Duration> {
         let seconds = self.settings.project.idle_timeout_seconds.or(self.settings.fleet.idle_timeout_seconds);
         let chosen = self.config().timeouts.idle.map(Duration::from_millis).or(seconds.map(Duration::from_secs));

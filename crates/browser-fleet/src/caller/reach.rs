@@ -13,7 +13,7 @@ use forge_primitives::{PageId, ProfileName, SessionName};
 use forge_system::SYSTEM;
 use sha2::{Digest, Sha256};
 
-use crate::{Error, caller::Caller, error::Result};
+use crate::{Error, caller::Caller, error::Result, fs::files_in};
 
 const PROJECTS_FOLDER: &str = ".projects";
 /// The file in which a profile's session cookies are kept.
@@ -21,34 +21,34 @@ const PROFILE_STATE: &str = "forge-state";
 const GRANT: &str = "a token created with --allow-all-profiles";
 
 /// The profiles that one caller can name.
-pub(crate) struct Profiles<'a> {
-    caller: &'a Caller,
-    /// The profiles that came with the project's sessions. Those of the first release lie among the machine's.
+pub(crate) struct Profiles {
+    caller: Caller,
+    /// The profiles that were created for the project's sessions. The first release stored these among the machine's.
     created: Vec<PathBuf>,
 }
 
-impl<'a> Profiles<'a> {
-    pub fn new(caller: &'a Caller, created: Vec<PathBuf>) -> Self {
-        Self { caller, created }
+impl Profiles {
+    pub fn new(caller: &Caller, created: Vec<PathBuf>) -> Self {
+        Self { caller: caller.clone(), created }
     }
 
     /// The project's profile of this name, which is what a session gets when it names none.
     pub fn implied(&self, name: &ProfileName) -> PathBuf {
-        let machines = machine_profile(self.caller, name);
-        if self.created.contains(&machines) { machines } else { project_profile(self.caller, name) }
+        let machines = machine_profile(&self.caller, name);
+        if self.created.contains(&machines) { machines } else { project_profile(&self.caller, name) }
     }
 
     /// The profile that a tool's argument names: the project's if there is one, or else the machine's.
     pub fn named(&self, name: &ProfileName) -> PathBuf {
         let own = self.implied(name);
         let is_own = *name != ProfileName::default() && (own.exists() || self.created.contains(&own));
-        if is_own || is_confined(self.caller) { own } else { machine_profile(self.caller, name) }
+        if is_own || is_confined(&self.caller) { own } else { machine_profile(&self.caller, name) }
     }
 
     /// What to tell a caller who got `folder` and may have meant the machine's profile of that name.
     pub fn note_on(&self, folder: &Path, name: &ProfileName) -> Option<String> {
-        let machines = machine_profile(self.caller, name);
-        (!is_confined(self.caller) && folder != machines && !folder.exists() && machines.exists()).then(|| {
+        let machines = machine_profile(&self.caller, name);
+        (!is_confined(&self.caller) && folder != machines && !folder.exists() && machines.exists()).then(|| {
             format!(
                 "This session has a new profile that belongs to its project, not the machine's profile \"{name}\". \
                  To use that one, discard this session and create it with profile: \"{name}\"."
@@ -56,10 +56,10 @@ impl<'a> Profiles<'a> {
         })
     }
 
-    /// Each profile on disk that [`named`](Self::named) leads to, by name.
+    /// Each profile on disk that [`named`](Self::named) leads to, by name. This blocks.
     pub fn list(&self) -> Result<BTreeMap<String, PathBuf>> {
         let mut profiles = BTreeMap::new();
-        for root in [self.caller.settings.profile_root.clone(), project_folder(self.caller)] {
+        for root in [self.caller.settings.profile_root.clone(), project_folder(&self.caller)] {
             if !root.exists() {
                 continue;
             }
@@ -73,7 +73,7 @@ impl<'a> Profiles<'a> {
     }
 }
 
-/// The folders in `root`, by name.
+/// The folders in `root`, by name. This blocks.
 pub(crate) fn folders_in(root: &Path) -> Result<BTreeMap<String, PathBuf>> {
     let entries = fs::read_dir(root).map_err(Error::file("list", root))?.flatten();
     let folders = entries.filter(|entry| entry.path().is_dir() && entry.file_name() != PROJECTS_FOLDER);
@@ -85,7 +85,7 @@ pub(crate) fn folders_in(root: &Path) -> Result<BTreeMap<String, PathBuf>> {
 /// The profile of a caller's default session.
 pub(crate) struct DefaultProfile {
     pub folder: PathBuf,
-    /// A slot that already has a default session on this profile keeps it.
+    /// Another profile. If the slot already has a default session there, that session is used instead.
     pub earlier: Option<PathBuf>,
 }
 
@@ -140,8 +140,14 @@ pub(crate) fn pool_folder(caller: &Caller) -> Option<PathBuf> {
     if is_confined(caller) { caller.files.resolve(folder).ok() } else { Some(folder) }
 }
 
-/// The name of the session that a file in the pool's folder stands for. The fleet's own files stand for none.
-pub(crate) fn pool_state_name(caller: &Caller, file: &Path) -> Option<SessionName> {
+/// The state files in the pool's folder, each with the name of its session. This blocks.
+pub(crate) fn pool_states(caller: &Caller) -> Vec<(SessionName, PathBuf)> {
+    let files = pool_folder(caller).into_iter().flat_map(|folder| files_in(&folder));
+    files.filter_map(|file| Some((pool_state_name(caller, &file)?, file))).collect()
+}
+
+/// The name of the session for a file in the pool's folder. The fleet's own state files there have none.
+fn pool_state_name(caller: &Caller, file: &Path) -> Option<SessionName> {
     let stem = file.file_name()?.to_str()?.strip_suffix(".json")?;
     // A session's id has the form of a page id.
     let is_the_fleets = stem == PROFILE_STATE || stem.parse::<PageId>().is_ok();

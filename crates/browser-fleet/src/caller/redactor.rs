@@ -17,7 +17,7 @@ use crate::{Error, config::Config, error::Result, fs::files_in, vault::StoredSec
 /// A longer match is no coincidence, and is hidden wherever it stands.
 const LONGEST_COINCIDENCE: usize = 10;
 
-/// What a text is, which decides what in it is structure.
+/// The kind of a text, which decides which of its parts are structure and so are not redacted.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Syntax {
     #[default]
@@ -70,12 +70,12 @@ impl Redactor {
         Self { typed: Some(Arc::new(typed)), ..self }
     }
 
-    /// From now on it also hides the stored secrets that anybody has typed in this session.
+    /// Makes the redactor also hide the stored secrets that anybody has typed in this session.
     pub fn cover_session(&self, id: &str) {
         self.typed.iter().for_each(|typed| typed.add_session(id));
     }
 
-    /// The typed values that are not among its own secrets.
+    /// The typed values that are not among the caller's own secrets.
     fn typed_secrets(&self) -> Vec<Arc<Secret>> {
         let mut typed = self.typed.as_deref().map(TypedFilter::secrets).unwrap_or_default();
         typed.retain(|typed| self.secrets.iter().all(|own| own.value != typed.value));
@@ -90,7 +90,7 @@ impl Redactor {
         wider
     }
 
-    /// Whether it has anything to look for.
+    /// True if there is anything to redact.
     pub fn is_active(&self) -> bool {
         !self.secrets.is_empty() || !self.url_params.is_empty() || !self.typed_secrets().is_empty()
     }
@@ -113,7 +113,7 @@ impl Redactor {
         if found.is_empty() {
             return text;
         }
-        // Of two secrets that start alike, the one that is whole gives the name.
+        // If two secrets match at one place, the name of the one that matches completely is used.
         found.sort_by_key(|(place, secret)| (place.start, Reverse(place.end), text[place.clone()] != secret.value));
         let mut shown = String::with_capacity(text.len());
         let mut done = 0;
@@ -185,7 +185,7 @@ impl Redactor {
     }
 }
 
-/// Changes a file in place. One that is missing or is not text stays as it is.
+/// Changes a text file in place. A missing file or a binary file is left alone.
 pub(crate) fn rewrite_text(path: &Path, change: impl FnOnce(String) -> String) -> Result<()> {
     use io::ErrorKind::{InvalidData, IsADirectory, NotFound};
     let old = match fs::read_to_string(path) {

@@ -7,7 +7,7 @@ use super::escapes::{ANY_SYMBOL, may_start_escape, readings};
 const ELLIPSES: [&str; 2] = ["…", "..."];
 /// The fewest characters of a secret's start or end that count beside an ellipsis, where they are a word of their own.
 const LEAST_WORD: usize = 4;
-/// The same within a word, and for a piece between two ellipses.
+/// The fewest characters that count within a word, or between two ellipses.
 const LEAST_PIECE: usize = 8;
 /// The fewest characters of its start, as spelled, that count before a closing quote, where a locator may have cut it.
 const LEAST_QUOTED_START: usize = 12;
@@ -110,7 +110,7 @@ impl Secret {
             (false, false) => units.len() >= LEAST_PIECE && starts_with_cut(after),
             (true, false) if units.len() < LEAST_WORD => false,
             (true, false) if starts_with_cut(after) => units.len() >= least(before.ends_with(char::is_alphanumeric)),
-            // The start of an address is that of many others.
+            // Many URLs start alike, so the start of a URL gives nothing away.
             (true, false) if self.value.contains("://") => false,
             (true, false) if past_broken_escape(after).starts_with(['\'', '"']) => {
                 text[place].chars().count() >= LEAST_QUOTED_START

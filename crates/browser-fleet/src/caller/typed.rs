@@ -17,7 +17,7 @@ use super::secret::Secret;
 
 /// Beyond this, the value that was typed longest ago is forgotten.
 const MAX_VALUES: usize = 1000;
-/// For each value, the sessions are remembered in which it was typed last.
+/// How many of the sessions in which a value was last typed are remembered.
 const MAX_SESSIONS: usize = 10_000;
 
 /// A cheap handle to the values of one fleet, which are only ever in memory.
@@ -29,7 +29,7 @@ struct TypedValue {
     secret: Arc<Secret>,
     /// The ids of the sessions whose pages may show the value.
     sessions: VecDeque<String>,
-    /// When a one-time code stops being of use.
+    /// When the value expires, if it is a one-time code.
     expires_at: Option<Instant>,
 }
 

@@ -47,7 +47,7 @@ impl Logins {
 sections! {
     pub struct BrowserConfig {
         pub browser_name: BrowserName,
-        /// Ours. Without it, the other keys imply one.
+        /// Not one of upstream's keys. If it is absent, the other keys decide the engine.
         pub engine: Option<EngineName>,
         pub isolated: bool,
         pub user_data_dir: Option<PathBuf>,
@@ -151,7 +151,7 @@ impl BrowserConfig {
         self.context_options.proxy.clone().or_else(|| self.launch_options.proxy.clone())
     }
 
-    /// Whether the browser is somebody else's, and so none is started.
+    /// True if we attach to a running browser instead of starting one.
     pub fn is_attached(&self) -> bool {
         self.cdp_endpoint.is_some() || self.relay.is_some()
     }

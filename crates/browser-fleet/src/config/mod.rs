@@ -2,7 +2,6 @@
 #![expect(missing_docs, reason = "fields are upstream's keys, which docs/configuration.md describes")]
 
 mod browser;
-mod origin;
 mod playwright;
 mod policy;
 mod remote;
@@ -13,8 +12,6 @@ pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig, Relay
 pub(crate) use browser::{IgnoredArgs, ServiceWorkers};
 use browser_driver::{ConsoleLevel, Trust};
 use forge_primitives::{ProfileName, Upstream};
-pub use origin::OriginPattern;
-pub(crate) use origin::destination_of;
 pub use playwright::{EngineName, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
 pub use policy::{Policies, Policy, Writes};
 pub use remote::{Remote, RemoteEndpoint, When};
@@ -27,15 +24,14 @@ use crate::Error;
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Settings {
     pub config: Config,
-    /// The same as the user wrote it, merged, which is what `browser_get_config` shows.
+    /// The merged configuration as the user wrote it, which `browser_get_config` shows.
     pub written: Value,
     /// Whose meaning holds where upstream's versions differ.
     pub upstream: Upstream,
     pub workspace: PathBuf,
     /// The variables that a browser is started with.
     pub environment: BTreeMap<String, String>,
-    /// Whose certificates its endpoints and Grids may show.
-    #[serde(default)]
+    /// The certificate authorities that are trusted for CDP endpoints and Grids.
     pub trust: Trust,
     pub node: NodeSettings,
     pub profile: ProfileName,
@@ -52,12 +48,9 @@ pub struct Settings {
     /// Whether an action's snapshot stands in its answer, for a reader at a shell.
     pub inline_snapshots: bool,
     /// From `--policy`, with its file, which no tool may then touch.
-    #[serde(default)]
     pub policy: Option<(Policy, PathBuf)>,
-    #[serde(default)]
     pub vault: VaultSettings,
     /// The files that a person named on the command line, which may lie outside the workspace.
-    #[serde(default)]
     pub named_files: Vec<PathBuf>,
     /// Random, and the same for as long as the client lives. Empty for a client that has the fleet to itself.
     pub client_id: String,
@@ -68,9 +61,9 @@ pub struct Settings {
 /// Where stored secrets and their key are, from `config.toml`.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 pub struct VaultSettings {
-    /// `FORGE_HOME`. Without one there is no vault.
+    /// `FORGE_HOME`. If it is `None`, there is no vault.
     pub home: Option<PathBuf>,
-    /// Without one, the key is in the system's keyring.
+    /// The file that holds the key. If it is `None`, the key is in the system's keyring.
     pub key_file: Option<PathBuf>,
     pub encrypts_state: bool,
 }

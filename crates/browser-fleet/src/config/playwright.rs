@@ -8,7 +8,7 @@ use super::{BrowserConfig, BrowserName, browser::Logins, choices};
 
 /// The version of `@playwright/mcp` that forge-mcp stands in for.
 pub const PLAYWRIGHT_MCP_VERSION: &str = "0.0.83";
-/// The version of `playwright-core` that that one uses.
+/// The version of `playwright-core` that the pinned `@playwright/mcp` uses.
 pub const PLAYWRIGHT_CORE_VERSION: &str = "1.64.0-alpha-1790635538000";
 
 choices! {

@@ -6,22 +6,20 @@ use browser_driver::{Confinement, Destination};
 use serde::{Deserialize, Deserializer, Serialize};
 use url::Url;
 
-use super::OriginPattern;
 use crate::{
     Error,
     error::Result,
-    fs::{check_size, read_text},
-    glob::glob,
+    fs::{Format, check_size, read_text},
+    url_pattern::{OriginPattern, UrlGlob},
 };
 
-const FORMAT_VERSION: u64 = 1;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_ORIGINS: usize = 1000;
 const MAX_EXCEPTIONS: usize = 100;
 const MAX_GLOB_CHARS: usize = 2000;
 const MAX_POLICIES: usize = 32;
 
-/// From the widest to the narrowest.
+/// What a policy does with a write. The variants go from the most permissive to the strictest.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Writes {
@@ -44,19 +42,20 @@ pub struct Policy {
     code: bool,
 }
 
-/// A glob for the addresses whose requests are no writes.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+/// A glob for the URLs whose requests do not count as writes.
+#[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(into = "String", try_from = "String")]
-struct Exception(String, fancy_regex::Regex);
+struct Exception(UrlGlob);
 
-/// The policies that hold together. Each of them restricts something.
+/// Policies that all apply at once. A policy that restricts nothing is left out.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 pub struct Policies(Vec<Policy>);
 
 fn known_version<'de, D: Deserializer<'de>>(input: D) -> Result<(), D::Error> {
+    let newest = Format::POLICY.version;
     match u64::deserialize(input)? {
-        FORMAT_VERSION => Ok(()),
-        other => Err(serde::de::Error::custom(format!("it is {other}, and this forge-mcp reads {FORMAT_VERSION}"))),
+        found if (1..=newest).contains(&found) => Ok(()),
+        found => Err(serde::de::Error::custom(format!("it is {found}, and this forge-mcp reads {newest}"))),
     }
 }
 
@@ -74,33 +73,13 @@ impl TryFrom<String> for Exception {
                 "{text:.80?} is no glob for a whole address, such as **/search or https://shop.example/api/*"
             ));
         }
-        glob(&text).map(|matcher| Self(text, matcher)).map_err(|error| error.to_string())
+        UrlGlob::new(&text).map(Self).map_err(|error| error.to_string())
     }
 }
 
 impl From<Exception> for String {
     fn from(exception: Exception) -> Self {
-        exception.0
-    }
-}
-
-impl PartialEq for Exception {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl Eq for Exception {}
-
-impl Exception {
-    /// The page chooses the query, and could end any address in `?x=/search`. So a query counts only where the glob has one.
-    fn covers(&self, address: &str) -> bool {
-        let (path, query) = address.split_once('?').unzip();
-        let whole = match query.filter(|_| self.0.contains('?')) {
-            Some(query) => format!("{}?{}", path.unwrap_or_default(), query.replace('/', "%2F").replace('?', "%3F")),
-            None => path.unwrap_or(address).to_owned(),
-        };
-        self.1.is_match(&whole).unwrap_or(false)
+        exception.0.as_str().to_owned()
     }
 }
 
@@ -116,7 +95,7 @@ impl Policy {
         Self::parse(&read_text(path)?).map_err(|fault| Error::Refused(format!("{}: {fault}", path.display())))
     }
 
-    /// It fails with the place of the fault.
+    /// Parses a policy. An error names the key that is at fault.
     pub fn parse(json: &str) -> Result<Self, String> {
         if !json.trim_start().starts_with('{') {
             return Err("a policy is a JSON object with allow, writes, except or code".into());
@@ -135,7 +114,7 @@ impl Policy {
         Self { writes: Writes::Deny, ..Self::default() }
     }
 
-    /// What stands in for a policy that cannot be read.
+    /// A policy that allows nothing. It is used in place of a policy that cannot be read.
     pub(crate) fn closed() -> Self {
         Self { allow: Some(Vec::new()), writes: Writes::Deny, code: false, ..Self::default() }
     }
@@ -172,10 +151,11 @@ impl Policies {
         self.0.iter().flat_map(|it| &it.allow).all(|origins| origins.iter().any(|origin| origin.admits(to)))
     }
 
-    /// What becomes of a write that is to any of these addresses.
+    /// The strictest rule for a write. `addresses` are the forms of its URL, and an exception may match any of them.
     pub(crate) fn on_write(&self, addresses: &[&str]) -> Writes {
-        let is_excepted =
-            |policy: &Policy| policy.except.iter().any(|it| addresses.iter().any(|address| it.covers(address)));
+        let is_excepted = |policy: &Policy| {
+            policy.except.iter().any(|it| addresses.iter().any(|address| it.0.matches_untrusted(address)))
+        };
         self.0.iter().filter(|policy| !is_excepted(policy)).map(|policy| policy.writes).max().unwrap_or_default()
     }
 
@@ -187,7 +167,7 @@ impl Policies {
         }
     }
 
-    /// Whether a browser under these keeps to the others too. `code` is no matter of the browser's.
+    /// True if a browser that obeys these policies also obeys `others`. `code` is ignored, since it is checked per call.
     pub(crate) fn keep_to(&self, others: &Self) -> bool {
         others.0.iter().all(|other| {
             let is_within = |ours: &Vec<OriginPattern>, theirs: &Vec<OriginPattern>| {
@@ -213,7 +193,7 @@ impl Policies {
         )))
     }
 
-    /// Refuses an address that is not of the web. A page of the browser's own could change what holds it.
+    /// Refuses a URL that is not a web page. A page such as `chrome://settings` could change the settings of the fence.
     pub(crate) fn check_scheme(&self, address: &str) -> Result<()> {
         let Some(url) = Url::parse(address).ok().filter(|_| !self.is_empty()) else { return Ok(()) };
         match url.scheme() {

@@ -43,7 +43,7 @@ impl RemoteEndpoint {
         url
     }
 
-    /// Its own headers, over those that all endpoints share.
+    /// The headers that all endpoints share, overridden by this endpoint's own.
     pub(crate) fn headers(&self, shared: &BTreeMap<String, String>) -> BTreeMap<String, String> {
         let mut all = shared.clone();
         if let Self::WithHeaders { headers, .. } = self {

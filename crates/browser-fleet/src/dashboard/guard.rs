@@ -16,7 +16,7 @@ use forge_system::{Caller, User};
 use subtle::ConstantTimeEq;
 
 use super::{Dashboard, Scope, Site};
-use crate::{desks::Place, status};
+use crate::{desks::DeskLocation, status};
 
 type Refusal = (StatusCode, &'static str);
 
@@ -106,7 +106,7 @@ pub(super) async fn admit_socket(dashboard: &Dashboard, site: &Site, headers: &H
         })
     };
     let mut verdict = Ok(());
-    for session in dashboard.sessions.at_desks(Place::ALL) {
+    for session in dashboard.sessions.at_desks(DeskLocation::ALL) {
         let mut pages = session.visible_pages();
         pages.retain(|page| page.failure().is_none() && page.frame_urls().iter().any(is_dashboard));
         for page in pages {

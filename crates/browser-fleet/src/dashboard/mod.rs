@@ -29,7 +29,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Error,
-    desks::Place,
+    desks::DeskLocation,
     error::Result,
     handoff::{Links, Request},
     hosts::Hosts,
@@ -113,7 +113,7 @@ impl Scope {
     fn live_sessions(&self, dashboard: &Dashboard) -> Vec<Arc<Session>> {
         let session_of = |request: Request| dashboard.sessions.registry.get(&request.listed().session_id);
         match self {
-            Self::Fleet => dashboard.sessions.at_desks(Place::ALL),
+            Self::Fleet => dashboard.sessions.at_desks(DeskLocation::ALL),
             Self::HandOff(_) => self.open_requests(dashboard).into_iter().filter_map(session_of).collect(),
         }
     }

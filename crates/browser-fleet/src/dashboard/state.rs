@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Dashboard, Scope};
 use crate::{
-    desks::Place,
+    desks::DeskLocation,
     handoff::{Ending, Request},
     session::Session,
     status,
@@ -30,7 +30,7 @@ pub(super) async fn describe(dashboard: &Dashboard, scope: &Scope) -> Value {
     match scope {
         Scope::HandOff(request) => state["only"] = request.listed().id.into(),
         Scope::Fleet => {
-            let holders = dashboard.sessions.at_desks(&[Place::Local]);
+            let holders = dashboard.sessions.at_desks(&[DeskLocation::Local]);
             let count = dashboard.sessions.desks.last_count().filter(|_| !holders.is_empty());
             state["desks"] = json!({ "count": count, "taken": Vec::from_iter(holders.iter().map(|it| it.label())) });
             state["hosts"] = json!(status::of_hosts(&dashboard.hosts, &dashboard.sessions));

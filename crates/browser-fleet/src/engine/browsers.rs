@@ -13,7 +13,7 @@ use crate::{
     Error,
     caller::Caller,
     config::{BrowserName, EngineName, When},
-    desks::Place,
+    desks::DeskLocation,
     error::Result,
     fs::off_thread,
     handoff::Links,
@@ -26,16 +26,16 @@ pub(crate) struct Browsers(pub Arc<Hosts>, pub Arc<Links>);
 #[async_trait]
 impl Launcher for Browsers {
     /// A profile is a folder here, so only an isolated session can leave. A fence holds only in a browser of our own.
-    fn places(&self, record: &Record, caller: &Caller) -> &'static [Place] {
+    fn places(&self, record: &Record, caller: &Caller) -> &'static [DeskLocation] {
         let may_leave = record.engine == EngineName::Native
             && record.is_isolated()
             && record.policies.is_empty()
             && record.executable_path.is_none()
             && !caller.config().browser.is_attached();
         match caller.settings.remote.as_ref().filter(|_| may_leave) {
-            Some(remote) if remote.when == Some(When::Always) => &[Place::Remote],
-            Some(_) => Place::ALL,
-            None => &[Place::Local],
+            Some(remote) if remote.when == Some(When::Always) => &[DeskLocation::Remote],
+            Some(_) => DeskLocation::ALL,
+            None => &[DeskLocation::Local],
         }
     }
 
@@ -58,7 +58,7 @@ impl Launcher for Browsers {
             None if record.attached.as_deref() == Some(RELAY) => {
                 hosts.relay.source(caller.config().profile_dir_name.as_deref()).and_then(|source| hosts.find(&source))
             }
-            None if !self.places(record, caller).contains(&Place::Local) => None,
+            None if !self.places(record, caller).contains(&DeskLocation::Local) => None,
             None => {
                 let config = record.browser_config(&caller.config().browser);
                 hosts.find(&Source::local(&config, &caller.settings, None, &hosts.scratch)?)

@@ -28,7 +28,7 @@ use crate::{
     answer::Notes,
     caller::Caller,
     config::BrowserConfig,
-    desks::Place,
+    desks::DeskLocation,
     error::Result,
     hosts::Member,
     network::Routes,
@@ -40,7 +40,7 @@ use crate::{
 #[async_trait]
 pub(crate) trait Launcher: Send + Sync {
     /// Where a session may be live, the preferred place first.
-    fn places(&self, record: &Record, caller: &Caller) -> &'static [Place];
+    fn places(&self, record: &Record, caller: &Caller) -> &'static [DeskLocation];
 
     /// The profile that the session cannot start on while an engine has it to itself.
     fn needed_profile<'a>(&self, record: &'a Record) -> Option<&'a Path>;
@@ -140,7 +140,7 @@ pub(crate) struct Start<'a> {
     pub record: &'a Record,
     pub caller: &'a Caller,
     pub config: &'a BrowserConfig,
-    pub place: Place,
+    pub place: DeskLocation,
     pub member: Member,
     pub retained: &'a Retained,
     /// The engines of the other live sessions.

@@ -96,6 +96,9 @@ impl<'a> BrowserFamily<'a> {
                 self.sessions.suspend(session, None).await?
             }
         }
+        if !session.policies(self.caller).is_empty() {
+            session.retained.oversight.flush_log().await;
+        }
         outcome
     }
 

@@ -17,7 +17,7 @@ use crate::{
         reach::{self, Profiles},
     },
     config::{BrowserName, Policies, Policy},
-    desks::{Desks, Place},
+    desks::{DeskLocation, Desks},
     error::Result,
     json::extend,
     session::{DEFAULT, Session, Sessions},
@@ -26,20 +26,20 @@ use crate::{
 
 pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -> Result<BrowserAnswer> {
     let BrowserFamily { sessions, caller, .. } = browser;
-    let find = |name: String| sessions.registry.resolve(&SessionRoute::Session(name), caller);
+    let find = async |name: String| sessions.registry.resolve(&SessionRoute::Session(name), caller).await;
     let mut result = match request {
         SessionRequest::Create(new) => {
             let source = match new.profile_source {
-                Some(ProfileSource::Session { session_id }) => Some(find(session_id)?),
+                Some(ProfileSource::Session { session_id }) => Some(find(session_id).await?),
                 _ => None,
             };
             create(sessions, new.name, new.options, source, false, caller).await?
         }
         SessionRequest::Fork(fork) => {
-            create(sessions, fork.name, fork.options, Some(find(fork.source_session_id)?), true, caller).await?
+            create(sessions, fork.name, fork.options, Some(find(fork.source_session_id).await?), true, caller).await?
         }
         SessionRequest::List(_) => {
-            sessions.registry.adopt_pool_states(caller);
+            sessions.registry.adopt_pool_states(caller).await?;
             let listed = sessions.registry.select(|record| {
                 record.project == caller.slot.project && (record.kind == Kind::Named || may_control(record, caller))
             });
@@ -51,18 +51,18 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -
             rows.into()
         }
         SessionRequest::Save(which) => {
-            let session = find(which.session_id)?;
+            let session = find(which.session_id).await?;
             let (file, not_carried) = sessions.save(&session, caller).await?;
             json!({ "sessionId": session.id, "stateFile": file, "notCarried": not_carried })
         }
         SessionRequest::Resume(resume) => {
-            let session = find(resume.session_id)?;
+            let session = find(resume.session_id).await?;
             browser.resume(&session, resume.url).await?;
             outcome("sessionId", &session)
         }
         SessionRequest::Close(close) => {
             let session =
-                controlled(sessions.registry.look_up(&SessionRoute::Session(close.session_id), caller)?, caller)?;
+                controlled(sessions.registry.look_up(&SessionRoute::Session(close.session_id), caller).await?, caller)?;
             if close.discard == Some(true) {
                 sessions.discard(&session).await?
             } else {
@@ -71,13 +71,16 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -
             json!({ "closedSessionId": session.id, "status": session.status().status, "discarded": close.discard == Some(true), "notes": session.retained.notes.peek() })
         }
         SessionRequest::Restart(which) => {
-            let session = controlled(find(which.session_id)?, caller)?;
+            let session = controlled(find(which.session_id).await?, caller)?;
             sessions.restart(&session, caller).await?;
             outcome("restartedSessionId", &session)
         }
         SessionRequest::Cleanup(which) => cleanup(sessions, which.idle_seconds, caller).await?,
         SessionRequest::PoolStatus(_) => pool_status(sessions, caller),
-        SessionRequest::ListProfiles(list) => local_profiles(list.root, &sessions.registry.profiles(caller), caller)?,
+        SessionRequest::ListProfiles(list) => {
+            let known = sessions.registry.profiles(caller);
+            caller.off_thread(move |caller| local_profiles(list.root, &known, caller)).await?
+        }
         SessionRequest::CreateInstance(create) => {
             let name =
                 create.instance_id.map_or_else(|| format!("instance-{}", &random_id()[..8]), |name| name.to_string());
@@ -88,14 +91,14 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -
             instance(&*sessions.register(record, None).await?)
         }
         SessionRequest::ListInstances(_) => {
-            let all = [find(DEFAULT.to_owned())?].into_iter().chain(sessions.registry.instances(caller));
+            let all = [find(DEFAULT.to_owned()).await?].into_iter().chain(sessions.registry.instances(caller));
             all.map(|session| instance(&session)).collect()
         }
         SessionRequest::CloseInstance(close) if close.instance_id == DEFAULT => {
             return Err(Error::refused("The default instance cannot be closed. browser_close closes its current tab."));
         }
         SessionRequest::CloseInstance(close) => {
-            let session = sessions.registry.resolve(&SessionRoute::Instance(close.instance_id.clone()), caller)?;
+            let session = sessions.registry.resolve(&SessionRoute::Instance(close.instance_id.clone()), caller).await?;
             sessions.discard(&session).await?;
             json!({ "closedInstanceId": close.instance_id })
         }
@@ -115,7 +118,7 @@ async fn create(
     caller: &Caller,
 ) -> Result<Value> {
     caller.check_may_name_executable(options.executable_path.as_deref())?;
-    sessions.registry.adopt_pool_states(caller);
+    sessions.registry.adopt_pool_states(caller).await?;
     let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, "");
     record.follow_engine(&caller.config().browser);
     if options.browser_type.is_some() {
@@ -192,7 +195,7 @@ async fn cleanup(sessions: &Sessions, idle_seconds: Option<f64>, caller: &Caller
         None => caller.idle_timeout(true).unwrap_or(Duration::MAX),
     };
     let mut closed = Vec::new();
-    for session in sessions.at_desks(Place::ALL) {
+    for session in sessions.at_desks(DeskLocation::ALL) {
         let record = session.record();
         let is_idle = session.idle_time() >= limit;
         if is_idle
@@ -206,10 +209,12 @@ async fn cleanup(sessions: &Sessions, idle_seconds: Option<f64>, caller: &Caller
 }
 
 fn pool_status(sessions: &Sessions, caller: &Caller) -> Value {
-    let (ours, others): (Vec<_>, Vec<_>) =
-        sessions.at_desks(Place::ALL).into_iter().partition(|session| session.record().project == caller.slot.project);
-    let desks = Desks::count(caller, Place::Local);
-    let free = desks.saturating_sub(sessions.desks.holders(&[Place::Local]).len());
+    let (ours, others): (Vec<_>, Vec<_>) = sessions
+        .at_desks(DeskLocation::ALL)
+        .into_iter()
+        .partition(|session| session.record().project == caller.slot.project);
+    let desks = Desks::count(caller, DeskLocation::Local);
+    let free = desks.saturating_sub(sessions.desks.holders(&[DeskLocation::Local]).len());
     let project_desks = caller.settings.project.desks;
     let seated = ours.iter().map(|session| {
         let status = session.status();

@@ -5,18 +5,24 @@ use std::{
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::json;
+use tokio::{runtime::Handle, task::JoinHandle};
 
-use crate::{fs::files_in, json::extend, store::FORMAT_VERSION};
+use crate::{
+    fs::{Format, files_in},
+    json::extend,
+};
 
-/// A log that has reached this size becomes the older of two.
+/// A log that reaches this size is renamed to `ID.older.jsonl`, and a new one is started.
 const MAX_BYTES: u64 = 1 << 20;
-/// The oldest logs go when a folder has more.
+/// The oldest logs are deleted when the folder has more files than this.
 const MAX_FILES: usize = 1000;
-/// So many different requests are logged as blocked between two calls. A page must not flush the log with them.
+/// The most blocked requests that are logged between two calls, so that a page cannot push the calls out of the log.
 const MAX_BLOCKED: usize = 100;
 
 #[derive(Serialize)]
@@ -26,7 +32,7 @@ pub(crate) enum Event<'a> {
         tool: &'a str,
         outcome: &'a str,
     },
-    /// `by` is the key of the policy.
+    /// `by` is the policy's key that blocked the request: `allow` or `writes`.
     Blocked {
         request: &'a str,
         by: &'a str,
@@ -35,7 +41,7 @@ pub(crate) enum Event<'a> {
         request: &'a str,
         answer: &'a str,
     },
-    /// One of `--secrets` has no origin.
+    /// `origin` is `None` for a secret from `--secrets`.
     Secret {
         name: &'a str,
         origin: Option<&'a str>,
@@ -46,7 +52,28 @@ pub(crate) enum Event<'a> {
 #[derive(Default)]
 pub(super) struct AuditLog {
     pub path: Option<PathBuf>,
+    /// The requests that have been logged as blocked since the last call.
     blocked: HashSet<String>,
+    queue: Arc<Queue>,
+}
+
+/// The lines that wait to be written on the blocking pool.
+#[derive(Default)]
+struct Queue {
+    lines: Mutex<Vec<String>>,
+    /// Held from taking lines until they are written, so that they reach the file in order.
+    writing: Mutex<()>,
+}
+
+impl Queue {
+    /// Appends all waiting lines to the file. This blocks.
+    fn write_to(&self, path: &Path) {
+        let _writing = self.writing.lock();
+        let lines = std::mem::take(&mut *self.lines.lock());
+        if let Err(error) = lines.iter().try_for_each(|line| append(path, line)) {
+            tracing::warn!(%error, "an audit log was not written");
+        }
+    }
 }
 
 impl AuditLog {
@@ -68,9 +95,20 @@ impl AuditLog {
         };
         let mut line = json!({ "at": jiff::Timestamp::now(), "slot": slot });
         extend(&mut line, json!(event));
-        if let Some(Err(error)) = self.path.as_ref().map(|path| append(path, &format!("{line}\n"))) {
-            tracing::warn!(%error, "an audit log was not written");
+        let mut lines = self.queue.lines.lock();
+        lines.push(format!("{line}\n"));
+        // If other lines are waiting, a job for them has been started, and will take this line too.
+        if lines.len() == 1 {
+            self.start_writing();
         }
+    }
+
+    /// Starts a job that ends when every line added so far is in the file.
+    pub fn start_writing(&self) -> Option<JoinHandle<()>> {
+        let path = self.path.clone()?;
+        let queue = self.queue.clone();
+        // A held write logs its end when it is dropped, which may be after the runtime has ended.
+        Some(Handle::try_current().ok()?.spawn_blocking(move || queue.write_to(&path)))
     }
 }
 
@@ -82,7 +120,7 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
     let mut header = String::new();
     if size.is_none_or(|size| size >= MAX_BYTES) {
         make_room(path.parent().ok_or(io::ErrorKind::InvalidInput)?)?;
-        header = format!("{}\n", json!({ "version": FORMAT_VERSION }));
+        header = format!("{}\n", json!({ "version": Format::AUDIT_LOG.version }));
     }
     fs::File::options().append(true).create(true).open(path)?.write_all((header + line).as_bytes())
 }
@@ -101,17 +139,36 @@ fn make_room(folder: &Path) -> io::Result<()> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_log_is_bounded_and_a_flood_leaves_its_calls_in_it() {
+    #[tokio::test]
+    async fn adding_does_not_wait_for_the_disk_and_keeps_the_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.jsonl");
+        let mut log = AuditLog { path: Some(path.clone()), ..AuditLog::default() };
+        let queue = log.queue.clone();
+        {
+            let _stalled_disk = queue.writing.lock();
+            (0..50).for_each(|slot| log.add(&slot.to_string(), Event::Call { tool: "browser_click", outcome: "ok" }));
+            assert!(!path.exists());
+        }
+        log.start_writing().unwrap().await.unwrap();
+        let text = fs::read_to_string(path).unwrap();
+        let slots = text.lines().skip(1).map(|line| line.parse::<serde_json::Value>().unwrap()["slot"].take());
+        assert_eq!(Vec::from_iter(slots), Vec::from_iter((0..50).map(|slot| slot.to_string())));
+    }
+
+    #[tokio::test]
+    async fn a_log_is_bounded_and_a_flood_leaves_its_calls_in_it() {
         let folder = tempfile::tempdir().unwrap();
         let mut log = AuditLog { path: Some(folder.path().join("a.jsonl")), ..AuditLog::default() };
         for number in 0..10_000 {
             log.add("w", Event::Blocked { request: &format!("POST /{number}"), by: "writes" });
         }
+        log.start_writing().unwrap().await.unwrap();
         assert_eq!(fs::read_to_string(folder.path().join("a.jsonl")).unwrap().lines().count(), MAX_BLOCKED + 2);
         for _ in 0..3000 {
             log.add(&"w".repeat(1000), Event::Call { tool: "browser_click", outcome: "ok" });
         }
+        log.start_writing().unwrap().await.unwrap();
         let sizes = Vec::from_iter(files_in(folder.path()).map(|file| file.metadata().unwrap().len()));
         assert!(sizes.len() == 2 && sizes.iter().all(|size| *size < MAX_BYTES + 2000), "{sizes:?}");
     }

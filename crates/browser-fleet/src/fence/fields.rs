@@ -12,7 +12,7 @@ const MASK: &str = "••••••";
 /// A shorter password is masked only where it is a whole field, since it would match other words.
 const LEAST_SOUGHT_CHARS: usize = 6;
 
-/// A line for each field. What is left out is said, since a person must not approve it unknowingly.
+/// A line for each field. A last line says what was left out, so that nobody approves it unknowingly.
 ///
 /// `passwords` are what the session's password fields have held.
 pub(super) fn fields_of(write: &PausedWrite, passwords: &[String], caller: &Caller) -> Vec<String> {

@@ -1,4 +1,4 @@
-//! Rules on each connection and each write of a fenced browser, and tells the agent, the person and the log.
+//! Decides on each connection and write of a fenced browser, and reports that to the agent, the person and the log.
 
 use std::sync::Arc;
 
@@ -11,22 +11,25 @@ use crate::{
     Error, Settings,
     answer::Notes,
     caller::Caller,
-    config::{BrowserConfig, Policies, Writes, destination_of},
+    config::{BrowserConfig, Policies, Writes},
     error::Result,
     handoff::{Approval, Choice, Ending, Links, Request, Subject, Verdict, notify_desktop},
+    url_pattern::destination_of,
 };
 
 /// A page that sends more writes than this before any is answered has the rest blocked.
 const MAX_WAITING: usize = 20;
 const MAX_LABEL_CHARS: usize = 300;
 const MAX_ADDRESS_CHARS: usize = 8000;
+/// A body up to this size is parsed at once, which is quicker than handing it to another thread.
+const MAX_INLINE_BODY_BYTES: usize = 4 << 10;
 const SOCKET: &str = "SOCKET";
 
 #[derive(Clone)]
 pub(crate) struct Guard {
     pub policies: Policies,
     pub session_id: String,
-    /// Whoever called last.
+    /// The session's latest caller.
     pub caller: Arc<Mutex<Caller>>,
     pub links: Arc<Links>,
     pub notes: Notes,
@@ -34,8 +37,8 @@ pub(crate) struct Guard {
     pub requests: RequestLog,
 }
 
-/// A write that waits. If it is dropped unanswered, its page has given it up.
-struct Waiting {
+/// A write that waits for approval. It is dropped unanswered if its page cancels the request.
+struct HeldWrite {
     guard: Guard,
     request: Request,
     label: String,
@@ -43,7 +46,7 @@ struct Waiting {
 
 impl Fence for Guard {
     fn on_connection(&self, to: &Destination, page: Option<&Page>) -> Ruling {
-        // The dashboard knows the fleet's browsers by their processes, and these connections are made by ours.
+        // The dashboard refuses the fleet's browsers by process id, which misses a connection that our proxy makes for them.
         let is_dashboard = self.links.lead_to(&to.host, to.port);
         if is_dashboard || !self.policies.admit(to) {
             return self.block(&to.to_string(), "allow", "it is not among the origins that are allowed");
@@ -51,13 +54,12 @@ impl Fence for Guard {
         if to.way != Way::Socket {
             return Ruling::Pass;
         }
-        // No message on a socket can be told from a write, and only its host and port show.
+        // Any message on a socket may be a write, and the proxy sees only the socket's host and port.
         let port = |usual| if to.port == usual { String::new() } else { format!(":{}", to.port) };
         let addresses =
             [("ws", 80), ("wss", 443)].map(|(scheme, usual)| format!("{scheme}://{}{}/", to.host, port(usual)));
         let writes = self.policies.on_write(&addresses.each_ref().map(String::as_str));
-        let fields = || vec!["Approving it lets all of its messages through, unseen.".to_owned()];
-        self.rule(writes, SOCKET, &to.to_string(), page, fields)
+        self.rule(writes, SOCKET, &to.to_string(), page, None)
     }
 
     fn admits(&self, url: &str) -> bool {
@@ -66,11 +68,11 @@ impl Fence for Guard {
 
     fn on_write(&self, write: PausedWrite, page: Option<&Page>) -> Ruling {
         match destination_of(&write.url) {
-            // The gate says why, and nobody is asked about what could not go out.
+            // Nobody is asked to approve a write that `allow` would block anyway.
             Some(to) if !self.policies.admit(&to) => self.on_connection(&to, page),
             _ => {
-                let fields = || fields_of(&write, &self.requests.passwords(), &self.caller.lock());
-                self.rule(self.policies.on_write(&[&write.url]), &write.method, &write.url, page, fields)
+                let (method, url) = (write.method.clone(), write.url.clone());
+                self.rule(self.policies.on_write(&[&url]), &method, &url, page, Some(write))
             }
         }
     }
@@ -100,24 +102,35 @@ impl Guard {
         Ruling::Block
     }
 
+    /// Shows the person the fields of a held write. A large body is parsed on the blocking pool, and shown when ready.
+    fn show_body(&self, request: &Request, write: PausedWrite, caller: Caller) {
+        let is_small = write.body.len() <= MAX_INLINE_BODY_BYTES;
+        request.show_fields(vec!["[its body is still being read]".into()]);
+        let request = request.clone();
+        let passwords = self.requests.passwords();
+        let show = move || request.show_fields(fields_of(&write, &passwords, &caller));
+        if is_small { show() } else { drop(tokio::task::spawn_blocking(show)) }
+    }
+
+    /// Applies the rule `writes` to a write, or to the opening of a socket if `write` is `None`.
     fn rule(
         &self,
         writes: Writes,
         method: &str,
         address: &str,
         page: Option<&Page>,
-        fields: impl FnOnce() -> Vec<String>,
+        write: Option<PausedWrite>,
     ) -> Ruling {
-        let like = format!("{method:.20} {}", address.split('?').next().unwrap_or_default());
+        let endpoint = format!("{method:.20} {}", address.split('?').next().unwrap_or_default());
         let caller = self.caller.lock().clone();
-        let label = format!("{:.MAX_LABEL_CHARS$}", caller.redact(like.clone()));
+        let label = format!("{:.MAX_LABEL_CHARS$}", caller.redact(endpoint.clone()));
         let page = match (writes, page) {
             (Writes::Allow, _) => return Ruling::Pass,
             (Writes::Deny, _) if method == SOCKET => {
                 return self.block(&label, "writes", "writes are denied, and a socket could carry any");
             }
             (Writes::Deny, _) => return self.block(&label, "writes", "writes are denied"),
-            (Writes::Ask, _) if self.oversight.is_approved(&like) => {
+            (Writes::Ask, _) if self.oversight.is_approved(&endpoint) => {
                 self.log(Event::Approval { request: &label, answer: "approved earlier" });
                 return Ruling::Pass;
             }
@@ -131,12 +144,16 @@ impl Guard {
         let approval = Approval {
             method: format!("{method:.20}"),
             address: format!("{address:.MAX_ADDRESS_CHARS$}{rest}"),
-            fields: fields(),
+            fields: Vec::new(),
         };
         let Ok(request) = Request::new(Subject::Approval(approval), &self.session_id, page, &caller, &self.links)
         else {
             return self.block(&label, "writes", "it needs approval, which cannot be asked for in this tab");
         };
+        match write {
+            Some(write) => self.show_body(&request, write, caller.clone()),
+            None => request.show_fields(vec!["Approving it lets all of its messages through, unseen.".into()]),
+        }
         let listed = request.listed();
         self.notes.add(format!(
             "{label} waits for a person's approval, and has not been sent. Do not repeat it. {}",
@@ -145,23 +162,23 @@ impl Guard {
         self.log(Event::Approval { request: &label, answer: "asked" });
         notify_desktop(&listed, &caller.settings.environment);
         self.oversight.add_waiting(request.clone());
-        Ruling::Ask(Waiting { guard: self.clone(), request, label }.answer(like).boxed())
+        Ruling::Ask(HeldWrite { guard: self.clone(), request, label }.answer(endpoint).boxed())
     }
 }
 
-impl Waiting {
-    async fn answer(self, like: String) -> bool {
+impl HeldWrite {
+    async fn answer(self, endpoint: String) -> bool {
         let Ending::Answered(Verdict { choice, .. }) = self.request.until_ended().await else { return false };
         if choice == Choice::Always {
-            self.guard.oversight.approve(like);
+            self.guard.oversight.approve(endpoint);
         }
         matches!(choice, Choice::Done | Choice::Always)
     }
 }
 
-impl Drop for Waiting {
+impl Drop for HeldWrite {
     fn drop(&mut self) {
-        // It is refused if the person has answered.
+        // This has no effect if the person has already answered.
         let _ = self.request.end(Ending::Abandoned);
         let verdict = if let Some(Ending::Answered(verdict)) = self.request.ending() { Some(verdict) } else { None };
         let (answer, outcome) = match verdict.as_ref().map(|it| it.choice) {

@@ -1,4 +1,4 @@
-//! The proxy and the names that a session's browser would have used by itself, for its gate to use in its place.
+//! Finds the proxies and host rules that an unfenced browser would use, so that the fence's proxy can use them instead.
 
 use browser_driver::{Onward, Proxy};
 use percent_encoding::percent_decode_str;
@@ -84,7 +84,7 @@ fn by_scheme(http: ProxyList, https: ProxyList, others: ProxyList) -> ProxyLists
     [first_of(&[&http, &others]), first_of(&[&https, &others]), first_of(&[&others, &https, &http])]
 }
 
-/// One entry of a list, with the bypass list of `rules`, and with its login unless the address has one.
+/// Parses one entry of a proxy list. It gets the bypass list of `rules`, and their login unless its URL has one.
 fn proxy_at(server: &str, default_scheme: &str, rules: &Proxy) -> Result<Option<Proxy>> {
     if server == "direct://" {
         return Ok(None);

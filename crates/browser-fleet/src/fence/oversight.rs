@@ -1,7 +1,8 @@
-//! What a fenced session keeps from one browser to the next.
+//! A fenced session's approvals and audit log, which outlast its browser.
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
+use futures_util::future::OptionFuture;
 use parking_lot::Mutex;
 
 use super::audit::{AuditLog, Event};
@@ -23,7 +24,7 @@ struct Own {
 #[derive(Default)]
 struct Shared {
     log: AuditLog,
-    /// The method and the address, without its query, of the writes whose like a person has approved.
+    /// The writes that a person answered with `always`, each as its method and its URL without the query.
     approved: HashSet<String>,
 }
 
@@ -32,12 +33,12 @@ impl Oversight {
         self.0.lock().shared.clone()
     }
 
-    /// Has it use the log and the standing approvals of another session.
+    /// Makes this session share the audit log and the standing approvals of `source`.
     pub fn work_for(&self, source: &Self) {
         self.0.lock().shared = source.shared();
     }
 
-    /// The file is made with its first entry.
+    /// Sets the path of the audit log. The file is created with its first entry.
     pub fn keep_log_in(&self, path: PathBuf) {
         self.shared().lock().log.path = Some(path);
     }
@@ -48,6 +49,12 @@ impl Oversight {
 
     pub fn log(&self, slot: &str, event: Event<'_>) {
         self.shared().lock().log.add(slot, event);
+    }
+
+    /// Waits until all that has been logged is in the file.
+    pub async fn flush_log(&self) {
+        let writing = self.shared().lock().log.start_writing();
+        OptionFuture::from(writing).await;
     }
 
     /// The writes that wait for a person, oldest first.
@@ -62,23 +69,23 @@ impl Oversight {
     }
 
     pub fn abandon_waiting(&self) {
-        // Only one that has just been answered is refused this.
+        // Ending fails only for a request that has just been answered.
         self.waiting().iter().for_each(|request| drop(request.end(Ending::Abandoned)));
     }
 
-    pub(super) fn is_approved(&self, like: &str) -> bool {
-        self.shared().lock().approved.contains(like)
+    pub(super) fn is_approved(&self, endpoint: &str) -> bool {
+        self.shared().lock().approved.contains(endpoint)
     }
 
-    pub(super) fn approve(&self, like: String) {
+    pub(super) fn approve(&self, endpoint: String) {
         let shared = self.shared();
         let approved = &mut shared.lock().approved;
-        approved.extend((approved.len() < MAX_APPROVED).then_some(like));
+        approved.extend((approved.len() < MAX_APPROVED).then_some(endpoint));
     }
 
     pub fn forget_approved(&self) {
         let shared = self.shared();
-        // A fork's end must not take its source's approvals along. This and the session's own handle are two.
+        // A fork that ends must not clear its source's approvals. With no fork, the only handles are ours and `shared`.
         if Arc::strong_count(&shared) <= 2 {
             shared.lock().approved.clear();
         }

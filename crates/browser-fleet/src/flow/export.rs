@@ -6,13 +6,14 @@ use fancy_regex::Regex;
 use forge_primitives::{Grants, SessionName};
 use serde_json::{Value, json};
 
-use super::{ExpectedWrite, Flow, Step, address::with_scheme, path_of_pattern};
+use super::{ExpectedWrite, Flow, Step, address::with_scheme};
 use crate::{
     Error, Settings,
     answer::code::{literal, quote},
     caller::Files,
     error::Result,
     json::without_nulls,
+    url_pattern::recorded::path_of_pattern,
 };
 
 /// The functions that the test of a flow with writes calls.

@@ -1,21 +1,23 @@
 //! The file `.forge/flows/NAME.json` of a workspace.
 
-use std::{collections::BTreeSet, io, path::PathBuf};
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use forge_primitives::SessionName;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Portrait, Step, Values, elements_in, migration, parameters::check_names, path_of_pattern, template};
+use super::{Portrait, Step, Values, elements_in, migration, parameters::check_names, template};
 use crate::{
     Error,
     caller::Files,
     error::Result,
-    fs::{check_size, replace},
-    store::{json_files, read_json_up_to},
+    fs::{Format, check_size, format::prepare_to_replace, json_files, replace},
+    url_pattern::recorded::path_of_pattern,
 };
 
-const FORMAT_VERSION: u64 = 2;
 const FOLDER: &str = ".forge/flows";
 const SCHEMA: &str = include_str!("../../../../docs/flow.schema.json");
 const MAX_BYTES: u64 = 8 << 20;
@@ -61,7 +63,13 @@ fn path_of(files: &Files, name: &SessionName) -> Result<PathBuf> {
 
 impl Flow {
     pub(super) fn new(parameters: Values, steps: Vec<Step>) -> Self {
-        Self { schema: "../flow.schema.json".into(), version: FORMAT_VERSION, parameters, steps, ..Self::default() }
+        Self {
+            schema: "../flow.schema.json".into(),
+            version: Format::FLOW.version,
+            parameters,
+            steps,
+            ..Self::default()
+        }
     }
 
     pub fn has_writes(&self) -> bool {
@@ -83,8 +91,8 @@ impl Flow {
     /// Reads and checks a flow. The file is never changed.
     pub fn read(files: &Files, name: &SessionName) -> Result<Self> {
         let path = path_of(files, name)?;
-        match check_size(&path, MAX_BYTES).and_then(|()| read_json_up_to::<Value>(&path, "/version", FORMAT_VERSION)) {
-            Err(Error::File { source, .. }) if source.kind() == io::ErrorKind::NotFound => {
+        match Self::read_file(&path) {
+            Err(error) if error.is_not_found() => {
                 let known = Vec::from_iter(flow_names(files).iter().take(50).map(ToString::to_string)).join(", ");
                 let known = if known.is_empty() { "It has none".into() } else { format!("It has: {known}") };
                 Err(Error::Refused(format!(
@@ -92,16 +100,20 @@ impl Flow {
                     files.workspace.join(FOLDER).display()
                 )))
             }
-            read => Self::from_json(read?).and_then(Self::checked).map_err(|cause| Error::Damaged { path, cause }),
+            read => read,
         }
     }
 
-    /// Replaces the flow of that name, unless a newer release wrote it. Gives the file.
-    pub fn write(self, files: &Files, name: &SessionName) -> Result<PathBuf> {
+    fn read_file(path: &Path) -> Result<Self> {
+        check_size(path, MAX_BYTES)?;
+        Self::from_json(Format::FLOW.read(path)?).and_then(Self::checked).map_err(|cause| Error::damaged(path, cause))
+    }
+
+    /// Replaces the flow of that name, unless a newer release wrote it, and returns the path.
+    ///
+    /// A damaged file is set aside first, and `notes` then says so.
+    pub fn write(self, files: &Files, name: &SessionName, notes: &mut Vec<String>) -> Result<PathBuf> {
         let path = path_of(files, name)?;
-        if let Err(newer @ Error::Newer { .. }) = read_json_up_to::<Value>(&path, "/version", FORMAT_VERSION) {
-            return Err(newer);
-        }
         let text = format!(
             "{:#}\n",
             json!(self.checked().map_err(|cause| Error::Refused(format!("The flow was not saved: {cause}.")))?)
@@ -109,6 +121,7 @@ impl Flow {
         if text.len() as u64 > MAX_BYTES {
             return Err(Error::Refused(format!("A flow has at most {} MiB.", MAX_BYTES >> 20)));
         }
+        notes.extend(prepare_to_replace(Self::read_file(&path))?);
         replace(&files.resolve(".forge/flow.schema.json")?, SCHEMA.as_bytes())?;
         replace(&path, text.as_bytes()).map(|()| path)
     }
@@ -127,8 +140,8 @@ impl Flow {
 
     fn checked(self) -> Result<Self, String> {
         check_names(&self.parameters)?;
-        if self.version == 0 || !(1..=MAX_STEPS).contains(&self.steps.len()) {
-            return Err(format!("a flow has a version from 1 on, and 1 to {MAX_STEPS} steps"));
+        if !(1..=MAX_STEPS).contains(&self.steps.len()) {
+            return Err(format!("a flow has 1 to {MAX_STEPS} steps"));
         }
         for (index, step) in self.steps.iter().enumerate() {
             self.check_step(step).map_err(|fault| format!("in step {}, {fault}", index + 1))?;
@@ -160,6 +173,31 @@ impl Flow {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn saving_sets_a_damaged_flow_aside_and_leaves_a_newer_one_alone() {
+        let workspace = tempfile::tempdir().unwrap();
+        let files = Files::new(&Default::default(), Some(workspace.path().into()), forge_primitives::Grants::ALL);
+        let save = || {
+            let step = json!({ "tool": "browser_navigate", "arguments": { "url": "https://shop.test/" } });
+            let flow = Flow::new(Values::default(), vec![serde_json::from_value(step).unwrap()]);
+            let mut notes = Vec::new();
+            flow.write(&files, &"order".parse().unwrap(), &mut notes).map(|path| (path, notes))
+        };
+        let (path, _) = save().unwrap();
+        assert_eq!(save().unwrap().1, [""; 0]);
+        for damaged in ["<<<<<<< HEAD", r#"{"version": 2, "stepz": []}"#] {
+            std::fs::write(&path, damaged).unwrap();
+            let (_, notes) = save().unwrap();
+            let (_, aside) = notes[0].split_once("set aside as ").unwrap();
+            assert_eq!(std::fs::read_to_string(aside).unwrap(), damaged);
+            assert_eq!(Flow::read_file(&path).unwrap().version, 2);
+        }
+        assert_eq!(flow_names(&files).len(), 1);
+        std::fs::write(&path, r#"{"version": 3}"#).unwrap();
+        assert!(matches!(save(), Err(Error::Newer { found: 3, .. })));
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), r#"{"version": 3}"#);
+    }
 
     #[test]
     fn the_published_schema_is_that_of_the_types() {

@@ -24,7 +24,7 @@ mod writes;
 
 pub use self::export::export_flow;
 pub(crate) use self::{
-    address::{address_pattern, fits_address, fits_words, origin_of, path_of_pattern, without_numbers},
+    address::{fits_words, origin_of, without_numbers},
     binding::{flow_from, opens_by_value},
     entered::{EnteredValues, Given, Input, inputs_of, quoted},
     file::{Flow, flow_names},

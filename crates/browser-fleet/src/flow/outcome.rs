@@ -6,7 +6,7 @@ use browser_driver::Request;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::address::{fits_address, path_of_pattern};
+use crate::url_pattern::recorded::{fits_address, path_of_pattern};
 
 /// What followed a step. In `address`, `dialog` and `errors`, `*` stands for any text. In a page's words, any number
 /// matches any other.

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{EnteredValues, Hidden, Step, address_pattern, writes::expect_writes};
-use crate::{Error, error::Result};
+use super::{EnteredValues, Hidden, Step, writes::expect_writes};
+use crate::{Error, error::Result, url_pattern::recorded::address_pattern};
 
 const MAX_STEPS: usize = 200;
 const MAX_STEP_BYTES: usize = 256 << 10;

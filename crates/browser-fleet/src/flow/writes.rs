@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use browser_driver::{NotSent, Outcome, Request};
 
-use super::{ExpectedWrite, Necessity, Recorded, address_pattern, outcome::operation_of};
+use super::{ExpectedWrite, Necessity, Recorded, outcome::operation_of};
+use crate::url_pattern::recorded::address_pattern;
 
 /// A request that a page sends this often outside of any step is a poll.
 const POLL_REPEATS: usize = 3;

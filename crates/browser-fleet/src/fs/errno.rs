@@ -1,4 +1,4 @@
-//! Failures on the caller's files, in the words of Node, which upstream's first lines have.
+//! Words failures on the caller's files as Node does, because clients match the first line of upstream's errors.
 
 use std::{io, path::Path};
 

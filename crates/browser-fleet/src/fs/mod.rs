@@ -1,6 +1,7 @@
 //! File operations that every layer needs.
 
 pub(crate) mod errno;
+pub(crate) mod format;
 mod text;
 
 use std::{
@@ -9,6 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+pub use format::Format;
 pub use text::read_text;
 
 use crate::{Error, error::Result};
@@ -33,7 +35,7 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     replace_with(path, |out| out.write_all(bytes))
 }
 
-/// The same for content that is written piece by piece.
+/// Like [`replace`], for content that is written piece by piece.
 pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let write = || -> io::Result<()> {
         let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
@@ -49,28 +51,40 @@ pub(crate) fn replace_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io:
 /// Refuses a file of more than `limit` bytes.
 pub(crate) fn check_size(path: &Path, limit: u64) -> Result<()> {
     if fs::metadata(path).map_err(Error::file("read", path))?.len() > limit {
-        return Err(Error::Refused(format!(
-            "{} is larger than {} MiB, which is the most that is read.",
-            path.display(),
-            limit >> 20
-        )));
+        return Err(Error::TooLarge { path: path.to_owned(), limit });
     }
     Ok(())
 }
 
-/// What a folder holds, if it can be read.
+/// The entries of a folder. A folder that cannot be read has none.
 pub(crate) fn files_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-/// Deletes what a killed process had half written in a folder that no other is writing to.
+/// The JSON files in a folder, if it exists.
+pub(crate) fn json_files(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    files_in(folder).filter(|path| path.extension().is_some_and(|extension| extension == "json"))
+}
+
+/// Deletes the temporary files that a killed process left half written. No other process may be writing in the folder.
 pub(crate) fn clear_unfinished(folder: &Path) {
     let is_unfinished =
         |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(WRITING));
     files_in(folder).filter(is_unfinished).for_each(|path| drop(fs::remove_file(path)));
 }
 
-/// Runs file work off the thread that serves calls.
+/// Runs file work or a long computation on the blocking pool, so that the thread that serves calls stays free.
 pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Refused(format!("File work failed: {error}")))?
+    tokio::task::spawn_blocking(work).await?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_on_the_blocking_pool_is_reported_as_a_bug() {
+        let message = off_thread::<()>(|| panic!("out of bounds")).await.unwrap_err().to_string();
+        assert!(message.starts_with("forge-mcp has a bug") && message.contains("out of bounds"), "{message}");
+    }
 }

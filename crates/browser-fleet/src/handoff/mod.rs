@@ -40,10 +40,8 @@ pub struct HandOff {
     /// Since when.
     pub since: Timestamp,
     /// The session that waits.
-    #[serde(default)]
     pub session_id: String,
     /// Whether the person is to mark the page up, and not to work in it.
-    #[serde(default)]
     pub annotate: bool,
     /// Opens this hand-off, and nothing else, in the dashboard. There is none if the dashboard could not start.
     pub link: Option<String>,

@@ -114,6 +114,15 @@ impl Request {
         self.0.state.borrow().listed.clone()
     }
 
+    /// Sets the fields of the write that the person is asked to approve.
+    pub fn show_fields(&self, fields: Vec<String>) {
+        self.0.state.send_modify(|state| {
+            if let Some(approval) = &mut state.listed.approval {
+                approval.fields = fields;
+            }
+        });
+    }
+
     pub fn ending(&self) -> Option<Ending> {
         self.0.state.borrow().ending.clone()
     }

@@ -97,7 +97,6 @@ pub struct HostStatus {
     pub queued_calls: usize,
     pub headless: bool,
     /// The ids of its unpacked extensions.
-    #[serde(default)]
     pub extensions: Vec<String>,
     pub sessions: Vec<String>,
 }

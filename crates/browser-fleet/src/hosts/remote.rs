@@ -8,15 +8,12 @@ use std::{
 use browser_driver::{Browser, Endpoint, GridSession, LaunchOptions, Trust};
 use forge_primitives::random_id;
 use futures_util::future::join_all;
-use serde::{Deserialize, Serialize};
 
 use crate::{
     Error,
     config::Remote,
     error::Result,
-    fs::off_thread,
-    store::{self, FORMAT_VERSION},
-    write_private,
+    fs::{Format, format::set_aside_if_damaged, json_files, off_thread},
 };
 
 /// By then the Grid has timed the session out, or is gone itself.
@@ -35,14 +32,12 @@ pub(crate) struct RemoteSource {
 pub(crate) struct RemoteBrowser {
     /// The origin that it is reached at.
     pub address: String,
-    record: Option<(PathBuf, GridRecord)>,
+    record: Option<GridRecord>,
 }
 
-/// The file that stands for a WebDriver session until that is deleted, so that the next daemon can do it if this one dies.
-#[derive(Deserialize, Serialize)]
+/// A WebDriver session and the file that records it, so that the next daemon can delete the session if this one dies.
 struct GridRecord {
-    version: u64,
-    #[serde(flatten)]
+    path: PathBuf,
     session: GridSession,
 }
 
@@ -55,10 +50,10 @@ impl RemoteSource {
         let (session, mut endpoint) = GridSession::create(&hub, capabilities, &self.launch).await?;
         endpoint.timeout = self.connect_timeout;
         let path = grid_folder.join(random_id()).with_extension("json");
-        let record = GridRecord { version: FORMAT_VERSION, session: session.clone() };
-        let bytes = serde_json::to_vec(&record).expect("a record serializes");
-        let remote = RemoteBrowser { address: endpoint.origin(), record: Some((path.clone(), record)) };
-        if let Err(error) = off_thread(move || write_private(&path, &bytes)).await {
+        let record = GridRecord { path: path.clone(), session: session.clone() };
+        let stored = session.clone();
+        let remote = RemoteBrowser { address: endpoint.origin(), record: Some(record) };
+        if let Err(error) = off_thread(move || Format::GRID_SESSION.write(&path, &stored)).await {
             tracing::warn!(%error, "if this daemon dies, a Grid session will stay until it times out");
         }
         match Browser::connect_remote(&endpoint).await {
@@ -91,28 +86,30 @@ impl RemoteSource {
 
 impl RemoteBrowser {
     pub(super) async fn release(&self) {
-        if let Some((path, record)) = &self.record {
-            record.delete(path).await;
+        if let Some(record) = &self.record {
+            record.delete().await;
         }
     }
 }
 
 impl GridRecord {
-    async fn delete(&self, path: &Path) {
-        let age = || path.metadata().ok()?.modified().ok()?.elapsed().ok();
+    async fn delete(&self) {
+        let age = || self.path.metadata().ok()?.modified().ok()?.elapsed().ok();
         if self.session.delete().await || age().is_some_and(|age| age > RECORD_LIFE) {
             // If it stays, the next daemon tries again.
-            let _ = tokio::fs::remove_file(path).await;
+            let _ = tokio::fs::remove_file(&self.path).await;
         }
     }
 }
 
 /// Deletes the WebDriver sessions that an earlier daemon left. Records that are written from now on are not touched.
 pub(super) fn delete_leftovers(grid_folder: &Path) -> impl Future<Output = ()> + use<> {
-    let left: Vec<(PathBuf, GridRecord)> = store::json_files(grid_folder)
-        .filter_map(|path| store::load(&path, "/version").ok().flatten().map(|record| (path, record)))
-        .collect();
+    let load = |path: PathBuf| {
+        let session = set_aside_if_damaged(Format::GRID_SESSION.read(&path)).ok()??;
+        Some(GridRecord { path, session })
+    };
+    let left: Vec<_> = json_files(grid_folder).filter_map(load).collect();
     async move {
-        join_all(left.iter().map(|(path, record)| record.delete(path))).await;
+        join_all(left.iter().map(GridRecord::delete)).await;
     }
 }

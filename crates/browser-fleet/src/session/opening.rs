@@ -15,7 +15,7 @@ use crate::{
     Error,
     caller::Caller,
     config::{BrowserConfig, RelayChoice},
-    desks::{DeskPermit, Place},
+    desks::{DeskLocation, DeskPermit},
     engine::{
         CloseMode, Engine, Extent, Health, Landing, Login, LoginHome, NOT_RESTORED, Restoration, Start, note_on_opener,
     },
@@ -187,12 +187,12 @@ impl<'a> Opening<'a> {
                 place: desk.place,
                 member: self.session.as_member(),
                 retained: &self.session.retained,
-                others: self.sessions.at_desks(Place::ALL).iter().filter_map(|other| other.engine()).collect(),
+                others: self.sessions.at_desks(DeskLocation::ALL).iter().filter_map(|other| other.engine()).collect(),
             };
             match launcher.start(request).await {
-                Err(error) if desk.place == Place::Remote && places.contains(&Place::Local) => {
+                Err(error) if desk.place == DeskLocation::Remote && places.contains(&DeskLocation::Local) => {
                     self.session.note(format!("This session takes a local desk. {error}"));
-                    places = &[Place::Local];
+                    places = &[DeskLocation::Local];
                 }
                 started => return Ok((started?, desk)),
             }
@@ -200,7 +200,7 @@ impl<'a> Opening<'a> {
     }
 
     /// When all desks are taken, the session that has been idle longest is suspended.
-    async fn take_desk(&self, places: &[Place]) -> Result<DeskPermit> {
+    async fn take_desk(&self, places: &[DeskLocation]) -> Result<DeskPermit> {
         let desks = &self.sessions.desks;
         let deadline = Instant::now() + DESK_WAIT_LIMIT;
         let mut reported = None::<Instant>;

@@ -3,7 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::Arc,
 };
 
@@ -22,7 +22,7 @@ use crate::{
         reach::{self, DefaultProfile, Profiles},
     },
     error::Result,
-    store::{self, Kind, RELAY, Record, Store},
+    store::{Kind, RELAY, Record, Store},
 };
 
 const MAX_SESSIONS: usize = 10_000;
@@ -48,6 +48,8 @@ struct Index {
     reserved: HashMap<Key, Arc<Session>>,
     /// Why records on disk could not be read. A caller who misses a session is told.
     unreadable: Vec<String>,
+    /// A lock for each name that is being looked up.
+    lookup_locks: HashMap<Key, Arc<tokio::sync::Mutex<()>>>,
 }
 
 #[derive(Clone, Eq, Hash, PartialEq)]
@@ -108,7 +110,7 @@ impl Registry {
         let registry = Self { folder, store, index: Mutex::default() };
         crate::fs::clear_unfinished(&registry.folder);
         crate::fs::clear_unfinished(&registry.folder.join(STATE_FOLDER));
-        for path in store::json_files(&registry.folder) {
+        for path in crate::fs::json_files(&registry.folder) {
             match Record::load(&path) {
                 Ok(Some(record)) if is_orphaned(&record) => {
                     record.state_file.iter().chain([&path]).for_each(|file| drop(fs::remove_file(file)));
@@ -206,23 +208,23 @@ impl Registry {
     }
 
     /// The profiles that this caller can name.
-    pub fn profiles<'a>(&self, caller: &'a Caller) -> Profiles<'a> {
+    pub fn profiles(&self, caller: &Caller) -> Profiles {
         let owners = self.select(|record| record.owns_profile && record.project == caller.slot.project);
         Profiles::new(caller, owners.iter().filter_map(|session| session.record().profile).collect())
     }
 
     /// The session that a call is for, if the caller may use its login.
-    pub fn resolve(&self, route: &SessionRoute, caller: &Caller) -> Result<Arc<Session>> {
-        let session = self.look_up(route, caller)?;
+    pub async fn resolve(&self, route: &SessionRoute, caller: &Caller) -> Result<Arc<Session>> {
+        let session = self.look_up(route, caller).await?;
         session.record().check_reach(caller)?;
         caller.redactor.cover_session(&session.id);
         Ok(session)
     }
 
     /// The session that a route names in the caller's project.
-    pub fn look_up(&self, route: &SessionRoute, caller: &Caller) -> Result<Arc<Session>> {
+    pub async fn look_up(&self, route: &SessionRoute, caller: &Caller) -> Result<Arc<Session>> {
         match route {
-            SessionRoute::Session(name) if name != DEFAULT => self.by_name(name, caller),
+            SessionRoute::Session(name) if name != DEFAULT => self.by_name(name, caller).await,
             SessionRoute::Instance(name) if name != DEFAULT => {
                 let key = Key::Instance(caller.slot.project.clone(), caller.slot.name.clone(), name.clone());
                 let found = self.index.lock().by_key.get(&key).cloned();
@@ -281,34 +283,45 @@ impl Registry {
         Ok(session)
     }
 
-    fn by_name(&self, name: &str, caller: &Caller) -> Result<Arc<Session>> {
+    async fn by_name(&self, name: &str, caller: &Caller) -> Result<Arc<Session>> {
         let project = &caller.slot.project;
-        let by_id = self.get(name).filter(|session| session.record.lock().project == *project);
-        let find = || self.index.lock().by_key.get(&Key::Named(project.clone(), name.to_lowercase())).cloned();
-        by_id.or_else(find).or_else(|| self.adopt_pool_states(caller).then(find)?).ok_or_else(|| {
-            self.unknown(
-                "session",
-                name,
-                &self.select(|record| record.kind == Kind::Named && record.project == *project),
-            )
-        })
+        let key = Key::Named(project.clone(), name.to_lowercase());
+        let find = || {
+            let by_id = self.get(name).filter(|session| session.record.lock().project == *project);
+            by_id.or_else(|| self.index.lock().by_key.get(&key).cloned())
+        };
+        // While one call lists the pool's folder, later calls for the same name must not overtake it.
+        let _turn = self.lookup_lock(&key).lock_owned().await;
+        if find().is_none() {
+            self.adopt_pool_states(caller).await?;
+        }
+        let named = || self.select(|record| record.kind == Kind::Named && record.project == *project);
+        find().ok_or_else(|| self.unknown("session", name, &named()))
     }
 
-    /// Makes a session of each `<name>.json` in the project's state folder that has none. Tells whether there was any.
-    pub fn adopt_pool_states(&self, caller: &Caller) -> bool {
-        let Some(folder) = reach::pool_folder(caller) else { return false };
-        let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    fn lookup_lock(&self, key: &Key) -> Arc<tokio::sync::Mutex<()>> {
+        let locks = &mut self.index.lock().lookup_locks;
+        locks.retain(|_, lock| Arc::strong_count(lock) > 1);
+        locks.entry(key.clone()).or_default().clone()
+    }
+
+    /// Makes a session of each `<name>.json` in the project's state folder that belongs to no session yet.
+    pub async fn adopt_pool_states(&self, caller: &Caller) -> Result<()> {
+        if caller.settings.project.state_dir.is_none() {
+            return Ok(());
+        }
+        let states = caller.off_thread(|caller| Ok(reach::pool_states(caller))).await?;
         let taken = self.state_files();
-        let adopt = |path: &Path| {
-            let name = reach::pool_state_name(caller, path).filter(|_| !taken.contains(path))?;
+        for (name, path) in states.into_iter().filter(|(_, path)| !taken.contains(path)) {
             let mut record = Record::new(Kind::Named, name.as_str(), &caller.slot, "");
             record.follow_engine(&caller.config().browser);
             // Nobody here created it, so only a lead may discard it.
             record.creator = String::new();
-            record.state_file = Some(path.to_owned());
-            self.insert(record, Inactive::Closed).ok()
-        };
-        files.filter(|path| adopt(path).is_some()).count() > 0
+            record.state_file = Some(path);
+            // A file whose name another session has is left alone.
+            let _ = self.insert(record, Inactive::Closed);
+        }
+        Ok(())
     }
 
     fn unknown(&self, what: &str, name: &str, known: &[Arc<Session>]) -> Error {
@@ -330,6 +343,5 @@ impl Registry {
 
 /// Whether a stored record's client is known to have gone. For a client with an id, the fleet's owner finds that out.
 fn is_orphaned(record: &Record) -> bool {
-    record.ends_with.as_deref() == Some("")
-        || record.ends_with_process.is_some_and(|pid| !forge_system::is_running(pid))
+    record.ends_with.as_deref() == Some("") || record.ends_with_process.is_some()
 }

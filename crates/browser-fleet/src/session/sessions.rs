@@ -20,7 +20,7 @@ use super::{
 use crate::{
     Error,
     caller::Caller,
-    desks::{Desks, Place},
+    desks::{DeskLocation, Desks},
     engine::{Depth, Health, Landing, Launcher, Portion, SharedHost},
     error::Result,
     handoff::{Request, not_waiting},
@@ -58,7 +58,7 @@ impl Sessions {
     }
 
     /// The sessions that hold a desk in one of `places`.
-    pub fn at_desks(&self, places: &[Place]) -> Vec<Arc<Session>> {
+    pub fn at_desks(&self, places: &[DeskLocation]) -> Vec<Arc<Session>> {
         self.registry.get_all(&self.desks.holders(places))
     }
 
@@ -82,7 +82,7 @@ impl Sessions {
 
     /// The hand-offs that are waiting, oldest first.
     pub fn open_requests(&self) -> Vec<Request> {
-        let latest = self.at_desks(Place::ALL).into_iter().flat_map(|session| session.requests());
+        let latest = self.at_desks(DeskLocation::ALL).into_iter().flat_map(|session| session.requests());
         let mut open: Vec<_> = latest.filter(Request::is_open).collect();
         open.sort_by_cached_key(|request| request.listed().since);
         open
@@ -126,7 +126,7 @@ impl Sessions {
 
     /// Suspends an idle session that has `profile` to itself, so that sessions which can share it may have it.
     pub(super) async fn free_profile(&self, profile: &Path) {
-        for session in self.at_desks(Place::ALL) {
+        for session in self.at_desks(DeskLocation::ALL) {
             if session.engine().is_some_and(|engine| engine.describe().exclusive_profile.as_deref() == Some(profile)) {
                 self.suspend_if_idle(&session, "This session was put away because another needed its profile").await;
             }

@@ -8,7 +8,7 @@ use super::{Record, Saved, Tabs};
 use crate::{
     Error,
     error::Result,
-    fs::{off_thread, write_private},
+    fs::{Format, off_thread},
     vault::Vault,
 };
 
@@ -27,7 +27,7 @@ pub(crate) trait Store: Send + Sync {
     async fn delete(&self, record: Record) -> Result<()>;
 }
 
-/// The store of a fleet, whose records are in this folder.
+/// The real store: the folder of the records, and the vault that encrypts states.
 pub(crate) struct Disk(pub PathBuf, pub Vault);
 
 impl Disk {
@@ -54,8 +54,7 @@ impl Store for Disk {
 
     async fn write_record(&self, record: Record) -> Result<()> {
         let file = self.record_file(&record);
-        off_thread(move || write_private(&file, &serde_json::to_vec_pretty(&record).expect("a record serializes")))
-            .await
+        off_thread(move || Format::SESSION_RECORD.write(&file, &record)).await
     }
 
     async fn delete(&self, record: Record) -> Result<()> {

@@ -1,4 +1,4 @@
-//! What a session is, apart from its state: the file `sessions/<id>.json`.
+//! A session's identity and settings, without its login and tabs: the file `sessions/<id>.json`.
 
 use std::path::{Path, PathBuf};
 
@@ -7,13 +7,12 @@ use forge_primitives::{BrowserType, ProfileMode, RunTransport, SessionSlot, rand
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT_VERSION, GUARDED_VERSION, from_json, loaded, parse_json};
 use crate::{
     Error,
     caller::{Caller, reach},
     config::{BrowserConfig, BrowserName, EngineName, Policies},
     error::Result,
-    fs::read_text,
+    fs::format::{Format, decode, set_aside_if_damaged},
 };
 
 /// The [`Record::attached`] of a session that works through the relay.
@@ -23,11 +22,11 @@ pub(crate) const RELAY: &str = "relay";
 #[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
-    /// The one that a slot's calls go to when they name none.
+    /// The session that a slot's calls go to when they name no session.
     Default,
-    /// By a name in its project.
+    /// By a name that the whole project can use.
     Named,
-    /// By a name of its creator's.
+    /// By a name that only the slot that created it can use.
     Instance,
     /// By its id alone, in the `actions` family.
     Run,
@@ -36,25 +35,24 @@ pub enum Kind {
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Record {
-    version: u64,
     pub id: String,
     pub kind: Kind,
     pub name: String,
     pub project: String,
-    /// The slot that created it.
+    /// The name of the slot that created the session.
     pub creator: String,
-    /// The id of the client that it ends with, if its slot was generated.
+    /// If the slot was generated, the id of its client. The session ends when that client does.
     #[serde(rename = "endsWithClient")]
     pub ends_with: Option<String>,
-    /// The same in the records of earlier releases, which named a client by its process id.
-    #[serde(rename = "endsWith")]
+    /// Only in a record of version 1: the process id of the client that the session ended with.
+    #[serde(rename = "endsWith", skip_serializing)]
     pub ends_with_process: Option<u32>,
     pub profile_mode: ProfileMode,
-    /// The profile's folder, unless it is isolated.
+    /// The profile's folder. An isolated session has none.
     pub profile: Option<PathBuf>,
-    /// Set if it works in the profile of an attached browser: a digest of that browser's address, which may hold a key.
+    /// Set if the session uses an attached browser's profile. It is a digest of the browser's URL, which may hold a key.
     pub attached: Option<String>,
-    /// Whether the profile came with the session, and so goes when that is discarded.
+    /// True if the profile was created for this session, and so is deleted when the session is discarded.
     pub owns_profile: bool,
     #[serde(default)]
     pub engine: EngineName,
@@ -63,28 +61,28 @@ pub(crate) struct Record {
     pub browser_type: Option<BrowserType>,
     pub headless: Option<bool>,
     pub executable_path: Option<PathBuf>,
-    /// Without one, nothing of the session is on disk, not even this record.
+    /// A session with no state file is kept in memory only, and this record is not written either.
     pub state_file: Option<PathBuf>,
     /// Whether the state file holds a login that the profile has yet to be given.
     pub seed_pending: bool,
     /// Whether the state file is that of a fresh context, used while the profile was locked.
     pub fell_back: bool,
-    /// Set while it is live. Found set in a file, it means that the daemon died.
+    /// True while the session is live. If a record is loaded with this set, the last daemon died.
     pub live: bool,
     pub run: Option<RunInfo>,
-    #[serde(default, skip_serializing_if = "Policies::is_empty")]
+    #[serde(default)]
     pub policies: Policies,
-    /// The profile that it would be on, were it not fenced.
+    /// For a fenced session, the profile whose login it copies instead of sharing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub copied_profile: Option<PathBuf>,
-    /// Whether it has yet to get its copy of that profile's login.
+    /// True until the login of `copied_profile` has been copied.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub copy_pending: bool,
     pub created_at: Timestamp,
     pub last_used_at: Timestamp,
 }
 
-/// What a run's summary tells beyond its session's record.
+/// The fields of an action list's summary that other sessions do not have.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct RunInfo {
@@ -99,7 +97,7 @@ pub(crate) struct RunInfo {
 pub(crate) struct Video {
     pub folder: PathBuf,
     pub size: Option<Size>,
-    /// The one file that Playwright records to, on that transport.
+    /// The file that Playwright records to, if the run uses the playwright engine.
     pub child_file: Option<PathBuf>,
 }
 
@@ -107,7 +105,6 @@ impl Record {
     /// An isolated session that is kept in memory only.
     pub fn new(kind: Kind, name: &str, creator: &SessionSlot, client_id: &str) -> Self {
         Self {
-            version: FORMAT_VERSION,
             id: random_id(),
             kind,
             name: name.to_owned(),
@@ -139,19 +136,21 @@ impl Record {
 
     /// A missing file is `None`, and a damaged one is set aside.
     pub fn load(path: &Path) -> Result<Option<Self>> {
-        loaded(read_text(path).and_then(|text| parse_json(path, &text)).and_then(|json| {
-            let newest = if json["policies"].is_array() { GUARDED_VERSION } else { FORMAT_VERSION };
-            from_json(json, path, "/version", newest)
+        set_aside_if_damaged(Format::SESSION_RECORD.read(path).and_then(|json: serde_json::Value| {
+            // A fenced session must not come back unfenced.
+            if json["version"] != 1 && !json["policies"].is_array() {
+                return Err(Error::damaged(path, "its policies are missing"));
+            }
+            decode(path, json)
         }))
     }
 
-    /// Puts it under these policies too. A profile is shared, so it then has a context of its own with a copy of that login.
+    /// Adds policies. A shared profile cannot be fenced, so the session moves to its own context with a copy of the login.
     pub fn narrow(&mut self, more: &Policies) {
         self.policies = self.policies.and(more);
         if self.policies.is_empty() {
             return;
         }
-        self.version = GUARDED_VERSION;
         if let Some(profile) = self.profile.take() {
             self.copied_profile = Some(profile);
             self.copy_pending = !std::mem::take(&mut self.seed_pending);
@@ -161,10 +160,9 @@ impl Record {
         }
     }
 
-    /// For a default session that has been wiped: what comes next is another, under the policies of its own caller.
+    /// Removes the policies of a default session that has been wiped. Its next caller starts afresh, with its own policies.
     pub fn forget_policies(&mut self) {
         self.policies = Policies::default();
-        self.version = FORMAT_VERSION;
         self.copy_pending = false;
         if let Some(profile) = self.copied_profile.take() {
             self.profile = Some(profile);
@@ -172,7 +170,7 @@ impl Record {
         }
     }
 
-    /// Refuses a caller whose policies the session would not keep to, and a session whose own cannot be held.
+    /// Fails if the session allows more than the caller's policies do, or runs where no policy can be enforced.
     pub fn check_fence(&self, caller: &Caller) -> Result<()> {
         if self.policies.is_empty() && caller.policies.is_empty() {
             return Ok(());
@@ -197,7 +195,7 @@ impl Record {
         Err(Error::Refused(format!("A policy cannot be held {obstacle}, so nothing was done.")))
     }
 
-    /// Has the session run on the engine, and the kind of browser, that these settings ask for.
+    /// Switches the session to the engine and the kind of browser that `config` asks for.
     pub fn follow_engine(&mut self, config: &BrowserConfig) {
         self.engine = config.engine();
         self.browser_name = config.browser_name;
@@ -212,12 +210,12 @@ impl Record {
         self
     }
 
-    /// Whether it works in no profile, neither ours nor an attached browser's.
+    /// True if the session uses no profile, neither ours nor an attached browser's.
     pub fn is_isolated(&self) -> bool {
         self.profile.is_none() && self.attached.is_none()
     }
 
-    /// Refuses a caller of its project who may not use its login. A named session is there for the whole project.
+    /// Fails if the caller may not use the session's login. A named session is open to its whole project.
     pub fn check_reach(&self, caller: &Caller) -> Result<()> {
         let has_borrowed_login = !self.is_isolated() || self.copied_profile.is_some();
         if self.kind != Kind::Named && has_borrowed_login && self.creator != caller.slot.name {
@@ -228,7 +226,7 @@ impl Record {
         file.filter(is_in_pool).map_or(Ok(()), |file| reach::check_pool_state(caller, file))
     }
 
-    /// The caller's browser settings, with what the session was created with laid over them.
+    /// The caller's browser settings, overridden by the options that the session was created with.
     pub fn browser_config(&self, callers: &BrowserConfig) -> BrowserConfig {
         let mut config = callers.clone();
         config.isolated = self.is_isolated();

@@ -1,24 +1,27 @@
-//! The state file: Playwright's storage state, with ours under the one further key `forge`.
+//! The state file: Playwright's storage state, with our additions under the key `forge`.
 
 use std::path::{Path, PathBuf};
 
 use browser_driver::{Cookie, OriginState, StorageState};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::{FORMAT_VERSION, GUARDED_VERSION, Tabs, from_json, loaded, parse_json};
+use super::Tabs;
 use crate::{
     Error,
     error::Result,
-    fs::{off_thread, read_text, write_private},
+    fs::{
+        format::{Format, decode, parse_object, set_aside_if_damaged},
+        off_thread, read_text, write_private,
+    },
     vault::{Sealed, Vault},
 };
 
 const SEALED_AS: &str = "state";
-const VERSION_POINTER: &str = "/forge/version";
 /// A state is in the memory of the shared daemon several times over while it is read or written.
 const MAX_STATE_BYTES: u64 = 128 << 20;
 
-/// The state of a session, or what a profile's own files do not keep.
+/// The state of a session, or the part of a profile's state that Chromium's own files do not keep.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]
 pub(crate) struct Saved {
@@ -37,10 +40,10 @@ pub(crate) struct Extra {
     /// What the session held that this file lacks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub not_carried: Vec<String>,
-    /// Of a profile: the origins that may have something stored in it.
+    /// For a profile, the origins that may have stored something in it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub visited: Vec<String>,
-    /// Of a profile: the cookies that were deleted so recently that its own files may still have them.
+    /// For a profile, the cookies that were deleted so recently that Chromium's files may still have them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub deleted_cookies: Vec<Cookie>,
     /// The names of the downloads that had not finished.
@@ -49,7 +52,7 @@ pub(crate) struct Extra {
 }
 
 fn current_version<S: serde::Serializer>(_: &u64, out: S) -> Result<S::Ok, S::Error> {
-    out.serialize_u64(FORMAT_VERSION)
+    out.serialize_u64(Format::STATE.version)
 }
 
 /// Reads a storage-state file that the user names, upstream's or ours. It is never changed.
@@ -81,7 +84,7 @@ impl Saved {
 
     pub async fn load(path: PathBuf, vault: &Vault) -> Result<Option<Self>> {
         let vault = vault.clone();
-        off_thread(move || loaded(Self::read(&path, Some(&vault)))).await
+        off_thread(move || set_aside_if_damaged(Self::read(&path, Some(&vault)))).await
     }
 
     pub async fn store(self, path: PathBuf, vault: &Vault) -> Result<()> {
@@ -89,7 +92,7 @@ impl Saved {
         off_thread(move || self.write(&path, Some(&vault))).await
     }
 
-    /// Leaves what even a browser that closed in good order does not keep in its profile.
+    /// Keeps only the session cookies, which Chromium drops from a profile even when it closes normally.
     pub fn keep_only_what_profiles_drop(&mut self) {
         self.cookies.retain(|cookie| cookie.expires < 0.0);
         self.origins.clear();
@@ -101,28 +104,30 @@ impl Saved {
         check_file_size(path)?;
         let text = read_text(path)?;
         let check_plain_size = || check_size(path, text.len() as u64);
-        let mut json = parse_json(path, &text).or_else(|error| check_plain_size().and(Err(error)))?;
-        if json["forge"]["sealed"].is_object() && json["forge"]["version"] == GUARDED_VERSION {
+        let mut json = parse_object(path, &text).or_else(|error| check_plain_size().and(Err(error)))?;
+        if json["forge"]["sealed"].is_object() && json["forge"]["version"] == Format::ENCRYPTED_STATE.version {
             let refusal = format!(
                 "{} is an encrypted state, which only its own session opens. Resume or fork that.",
                 path.display()
             );
-            let sealed: Sealed = from_json(json["forge"]["sealed"].take(), path, VERSION_POINTER, FORMAT_VERSION)?;
+            let sealed: Sealed = decode(path, json["forge"]["sealed"].take())?;
             let bytes = vault.ok_or(Error::Refused(refusal))?.open(&sealed, SEALED_AS, path)?;
-            json = parse_json(path, &String::from_utf8_lossy(&bytes))?;
+            json = parse_object(path, &String::from_utf8_lossy(&bytes))?;
         } else {
             check_plain_size()?;
         }
-        from_json(json, path, VERSION_POINTER, FORMAT_VERSION)
+        // Playwright's own state files have no version.
+        Format::STATE.check(path, json["forge"]["version"].as_u64().unwrap_or_default())?;
+        decode(path, json)
     }
 
-    /// It is encrypted if a vault is given, and set to do that. This blocks.
+    /// Writes the file, encrypted if `vault` is set to encrypt states. This blocks.
     pub fn write(&self, path: &Path, vault: Option<&Vault>) -> Result<()> {
         let mut bytes = serde_json::to_vec(self).expect("state serializes");
         check_size(path, bytes.len() as u64)?;
         if let Some(vault) = vault.filter(|vault| vault.settings().encrypts_state) {
             let sealed = vault.seal(&bytes, SEALED_AS)?;
-            bytes = serde_json::json!({ "forge": { "version": GUARDED_VERSION, "sealed": sealed } }).to_string().into();
+            bytes = json!({ "forge": Format::ENCRYPTED_STATE.stamp(json!({ "sealed": sealed })) }).to_string().into();
         }
         write_private(path, &bytes)
     }
@@ -153,12 +158,12 @@ mod tests {
 
     prop_compose! {
         fn saved()(cookies in vec(cookie(), 0..3), origins in vec((".*", items(), any::<Option<String>>()), 0..3), tabs in vec((".*", any::<bool>(), items(), any::<Option<String>>()), 0..3), next_frame in any::<u32>()) -> Saved {
-            let origins = origins.into_iter().map(|(origin, local_storage, database)| OriginState { origin, local_storage, indexed_db: database.map(|name| vec![serde_json::json!({ "name": name })]) });
+            let origins = origins.into_iter().map(|(origin, local_storage, database)| OriginState { origin, local_storage, indexed_db: database.map(|name| vec![json!({ "name": name })]) });
             let tabs = tabs.into_iter().map(|(url, from_post, items, isolated_context)| TabState { id: "AB".repeat(16), session_storage: [(url.clone(), items)].into(), title: url.clone(), url, from_post, had_input: from_post, had_opener: !from_post, isolated_context });
             let login = StorageState { cookies, origins: origins.collect() };
             let contexts = [("guest".to_owned(), login.clone())].into();
             let mut saved = Saved::new(login, Tabs { list: tabs.collect(), current: 1, next_frame, contexts });
-            saved.forge.version = FORMAT_VERSION;
+            saved.forge.version = Format::STATE.version;
             saved
         }
     }
@@ -172,7 +177,7 @@ mod tests {
             let path = folder.path().join("state.json");
             state.write(&path, None).unwrap();
             prop_assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
-            prop_assert_eq!(loaded(Saved::read(&path, None)).unwrap(), Some(state));
+            prop_assert_eq!(set_aside_if_damaged(Saved::read(&path, None)).unwrap(), Some(state));
         }
 
         #[test]
@@ -182,7 +187,7 @@ mod tests {
             let bytes = serde_json::to_vec(&state).unwrap();
             let kept = &bytes[..cut.index(bytes.len())];
             fs::write(&path, kept).unwrap();
-            prop_assert!(loaded(Saved::read(&path, None)).unwrap_err().to_string().contains("set aside"));
+            prop_assert!(set_aside_if_damaged(Saved::read(&path, None)).unwrap_err().to_string().contains("set aside"));
             let left: Vec<_> = fs::read_dir(folder.path()).unwrap().map(|entry| fs::read(entry.unwrap().path()).unwrap()).collect();
             prop_assert!(!path.exists() && left == [kept]);
         }
@@ -204,7 +209,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("state.json");
         fs::write(&path, r#"{"cookies": 7, "forge": {"version": 2}}"#).unwrap();
-        assert!(matches!(loaded(Saved::read(&path, None)), Err(Error::Newer { found: 2, .. })));
+        assert!(matches!(set_aside_if_damaged(Saved::read(&path, None)), Err(Error::Newer { found: 2, .. })));
         assert!(path.exists());
     }
 }

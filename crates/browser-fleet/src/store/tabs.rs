@@ -11,20 +11,20 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Tabs {
     pub list: Vec<TabState>,
     pub current: usize,
-    /// The first ref prefix that none of them has used.
+    /// The first ref prefix that no tab has used.
     pub next_frame: u32,
     /// The login of each isolated context, by name.
     pub contexts: BTreeMap<String, StorageState>,
 }
 
-/// Isolated tabs stand apart from the others, or a release that knows of none would open them in the main login.
+/// [`Tabs`] in the layout of the state file, which lists the tabs of isolated contexts separately.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Stored {
     tabs: Vec<TabState>,
     current_tab: usize,
     next_frame: u32,
-    /// Each with its place among all tabs.
+    /// Each isolated tab, with its index among all tabs.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     isolated_tabs: Vec<(usize, TabState)>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -43,15 +43,15 @@ impl From<Tabs> for Stored {
 impl From<Stored> for Tabs {
     fn from(stored: Stored) -> Self {
         let mut list = stored.tabs;
-        for (place, tab) in stored.isolated_tabs {
-            list.insert(place.min(list.len()), tab);
+        for (index, tab) in stored.isolated_tabs {
+            list.insert(index.min(list.len()), tab);
         }
         Self { list, current: stored.current_tab, next_frame: stored.next_frame, contexts: stored.isolated_contexts }
     }
 }
 
 impl Tabs {
-    /// Takes the isolated contexts out with their tabs, and gives their names.
+    /// Removes the isolated contexts and their tabs, and returns the names of the contexts.
     pub fn remove_isolated(&mut self) -> Vec<String> {
         self.current -= self.list.iter().take(self.current).filter(|tab| tab.isolated_context.is_some()).count();
         self.list.retain(|tab| tab.isolated_context.is_none());

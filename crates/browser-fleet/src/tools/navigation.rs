@@ -3,7 +3,7 @@
 use forge_primitives::Upstream;
 
 use super::{Context, Nothing, arguments};
-use crate::{Error, answer::code::Step, caller::check_url, config::destination_of, error::Result, fence::Event};
+use crate::{Error, answer::code::Step, caller::check_url, error::Result, fence::Event, url_pattern::destination_of};
 
 /// The hosts besides `localhost` that upstream, from 0.0.86 on, takes to have no TLS.
 const LOCAL_HOSTS: [&str; 3] = ["127.0.0.1", "0.0.0.0", "[::1]"];

@@ -13,9 +13,9 @@ use super::{Context, Scene, StepKind, aim_of};
 use crate::{
     caller::{Caller, Redactor, Syntax},
     flow::{
-        ExpectedOutcome, Given, Hidden, Input, Portrait, Recorded, Span, Step, address_pattern, elements_in,
-        hide_credentials, inputs_of,
+        ExpectedOutcome, Given, Hidden, Input, Portrait, Recorded, Span, Step, elements_in, hide_credentials, inputs_of,
     },
+    url_pattern::recorded::address_pattern,
 };
 
 /// A call is not held up for longer by describing one element.

@@ -15,8 +15,8 @@ use crate::{
     answer::code::quote,
     caller::Caller,
     error::Result,
-    glob::glob,
     network::{BodyFile, MAX_ROUTES, Route, Routes},
+    url_pattern::UrlGlob,
 };
 
 const SHOWN_BODY_CHARS: usize = 50;
@@ -157,8 +157,7 @@ pub(super) async fn add(cx: &mut Context<'_>, mut add: Add) -> Result<()> {
     let route = Route {
         summary: add.summary(cx.caller)?,
         verdict: add.verdict(cx.caller)?,
-        matcher: glob(pattern)?,
-        pattern: pattern.clone(),
+        glob: UrlGlob::new(pattern)?,
         resource_type: add.resource_type.as_deref().map(|name| logged_type(name).to_owned()),
         body_file,
         hits: Default::default(),
@@ -182,7 +181,7 @@ pub(super) async fn list(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
         );
         facts.extend(route.last_error.lock().as_ref().map(|error| format!("lastError={error}")));
         let details = if facts.is_empty() { String::new() } else { format!(" ({})", facts.join(", ")) };
-        cx.result(format!("{}. {}{details}", index + 1, route.pattern));
+        cx.result(format!("{}. {}{details}", index + 1, route.glob.as_str()));
     }
     if routes.is_empty() {
         cx.result("No active routes");
@@ -192,7 +191,7 @@ pub(super) async fn list(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
 
 pub(super) async fn remove(cx: &mut Context<'_>, Remove { pattern }: Remove) -> Result<()> {
     let pattern = pattern.filter(|pattern| !pattern.is_empty());
-    let doomed = |route: &mut Arc<Route>| pattern.as_ref().is_none_or(|pattern| route.pattern == *pattern);
+    let doomed = |route: &mut Arc<Route>| pattern.as_ref().is_none_or(|pattern| route.glob.as_str() == pattern);
     let count = change(cx, |routes| routes.list.extract_if(.., doomed).count()).await;
     cx.result(pattern.map_or(format!("Removed all {count} route(s)"), |pattern| {
         format!("Removed {count} route(s) for pattern: {pattern}")

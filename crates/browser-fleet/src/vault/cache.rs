@@ -30,7 +30,7 @@ pub(crate) struct StoredSecret {
     /// The encrypted value, or why the file cannot be read.
     sealed: Result<Sealed, String>,
     value: OnceLock<String>,
-    /// Whether the file is of no use until it changes. A missing key does not count.
+    /// True if the file cannot be read or has been tampered with. A missing key is not damage.
     is_damaged: AtomicBool,
 }
 
@@ -42,7 +42,7 @@ impl StoredSecret {
     fn new(name: String, path: PathBuf, file: Result<File>) -> Self {
         let (terms, sealed) = match file {
             Ok(File { terms, sealed, .. }) => (terms, Ok(sealed)),
-            // It keeps its name, which must not come to be typed as text.
+            // A damaged secret stays in the list, or its name would be typed as plain text.
             Err(error) => (SecretTerms::new(name, Vec::new(), false), Err(error.to_string())),
         };
         let is_damaged = AtomicBool::new(sealed.is_err());

@@ -1,6 +1,6 @@
 //! The one key of a home: in a file, or in the system's keyring.
 
-use std::{io, path::Path};
+use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chacha20poly1305::{
@@ -14,18 +14,18 @@ use crate::{
     Error,
     config::VaultSettings,
     error::Result,
-    fs::{read_text, write_private},
+    fs::{Format, read_text, write_private},
 };
 
 const SERVICE: &str = "forge-mcp";
-/// It says which key the home's files have, so that a second one is never made beside a first that has gone missing.
+/// The file that says which key the home uses, so that a missing key is reported and not silently replaced.
 const MARKER: &str = "key.json";
 const NONCE_BYTES: usize = 24;
 
 #[derive(Clone)]
 pub(super) struct Key([u8; 32]);
 
-/// Bytes under XChaCha20-Poly1305.
+/// Bytes encrypted with XChaCha20-Poly1305.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Sealed {
@@ -37,12 +37,11 @@ pub(crate) struct Sealed {
 #[derive(Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Marker {
-    version: u64,
     key_id: String,
 }
 
-/// Where a key is kept.
-pub(super) struct Keeper<'a> {
+/// Where a home's key is kept: in `file`, or else in the system's keyring.
+pub(super) struct KeyStore<'a> {
     home: &'a Path,
     file: Option<&'a Path>,
 }
@@ -56,7 +55,7 @@ impl Key {
         hex::encode(&Sha256::digest(self.0)[..8])
     }
 
-    /// `context` is not hidden, and has to be the same for opening.
+    /// Encrypts `msg`. `context` is authenticated but not encrypted, and must be the same for [`open`](Self::open).
     pub fn seal(&self, msg: &[u8], context: &str) -> Sealed {
         let nonce = XChaCha20Poly1305::generate_nonce(OsRng);
         let payload = Payload { msg, aad: context.as_bytes() };
@@ -68,7 +67,7 @@ impl Key {
         sealed.key_id == self.id()
     }
 
-    /// Gives nothing if a byte of it or of its context has changed.
+    /// Decrypts `sealed`. Returns `None` if the data or the context has been changed.
     pub fn open(&self, sealed: &Sealed, context: &str) -> Option<Vec<u8>> {
         let bytes = BASE64_STANDARD.decode(&sealed.data).ok()?;
         let (nonce, msg) = bytes.split_first_chunk::<NONCE_BYTES>()?;
@@ -76,13 +75,13 @@ impl Key {
     }
 }
 
-impl<'a> Keeper<'a> {
+impl<'a> KeyStore<'a> {
     pub fn of(settings: &'a VaultSettings) -> Result<Self> {
         let home = settings.home.as_deref().ok_or_else(|| Error::refused("This fleet has no home, and so no key."))?;
         Ok(Self { home, file: settings.key_file.as_deref() })
     }
 
-    fn place(&self) -> String {
+    fn location(&self) -> String {
         self.file.map_or("the system's keyring".into(), |file| file.display().to_string())
     }
 
@@ -101,7 +100,7 @@ impl<'a> Keeper<'a> {
 
     fn find(&self) -> Result<Option<Key>> {
         let text = match self.file.map(read_text) {
-            Some(Err(Error::File { source, .. })) if source.kind() == io::ErrorKind::NotFound => None,
+            Some(Err(error)) if error.is_not_found() => None,
             Some(Err(Error::Encoding { .. })) => Some(String::new()),
             Some(read) => Some(read?),
             None => self.in_keyring(|entry| entry.get_password())?,
@@ -111,7 +110,7 @@ impl<'a> Keeper<'a> {
             let refusal = |_| {
                 Error::Refused(format!(
                     "What {} holds is no key, which is 64 hex digits. Nothing was changed.",
-                    self.place()
+                    self.location()
                 ))
             };
             hex::decode_to_slice(text.trim(), &mut key).map(|()| Key(key)).map_err(refusal)
@@ -119,19 +118,29 @@ impl<'a> Keeper<'a> {
         text.map(parse).transpose()
     }
 
-    /// The key that something was sealed with.
+    /// Reads `key.json`. A damaged file is not set aside, or the next write could make a second key.
+    fn marker(&self) -> Result<Option<Marker>> {
+        let path = self.home.join(MARKER);
+        path.exists().then(|| Format::KEY_MARKER.read(&path)).transpose()
+    }
+
+    /// The key that `sealed` was encrypted with.
     pub fn key_for(&self, sealed: &Sealed) -> Result<Key> {
+        // `sealed` names its own key, so a damaged marker is no reason to refuse.
+        if let Err(newer @ Error::Newer { .. }) = self.marker() {
+            return Err(newer);
+        }
         match self.find()? {
             Some(key) if key.has_sealed(sealed) => Ok(key),
-            other => Err(self.lack(other.is_some(), "")),
+            other => Err(self.wrong_key_error(other.is_some(), "")),
         }
     }
 
-    fn lack(&self, has_another: bool, advice: &str) -> Error {
+    fn wrong_key_error(&self, has_another: bool, advice: &str) -> Error {
         let fault = if has_another { "is not the one that was used" } else { "is missing" };
         Error::Refused(format!(
             "The key in {} {fault}. Put the right one back: nothing was changed.{advice}",
-            self.place()
+            self.location()
         ))
     }
 
@@ -142,15 +151,10 @@ impl<'a> Keeper<'a> {
         let lock = std::fs::File::create(&lock_file).and_then(|file| file.lock().map(|()| file));
         let _lock = lock.map_err(Error::file("lock", lock_file))?;
         let path = self.home.join(MARKER);
-        let read = |text: String| {
-            serde_json::from_str::<Marker>(&text)
-                .map_err(|error| Error::Damaged { path: path.clone(), cause: error.to_string() })
-        };
-        let marker = path.exists().then(|| read_text(&path).and_then(read)).transpose()?;
-        let key = match (self.find()?, marker) {
+        let key = match (self.find()?, self.marker()?) {
             (Some(key), Some(marker)) if key.id() == marker.key_id => return Ok(key),
             (found, Some(_)) => {
-                return Err(self.lack(
+                return Err(self.wrong_key_error(
                     found.is_some(),
                     &format!(" If it is lost, delete {} to go on with a new one.", path.display()),
                 ));
@@ -158,7 +162,7 @@ impl<'a> Keeper<'a> {
             (Some(key), None) => key,
             (None, None) => self.make()?,
         };
-        write_private(&path, &serde_json::to_vec(&Marker { version: 1, key_id: key.id() }).expect("it serializes"))?;
+        Format::KEY_MARKER.write(&path, &Marker { key_id: key.id() })?;
         Ok(key)
     }
 
@@ -169,7 +173,7 @@ impl<'a> Keeper<'a> {
             Some(file) => write_private(file, format!("{text}\n").as_bytes())?,
             None => drop(self.in_keyring(|entry| entry.set_password(&text))?),
         }
-        // Nothing is sealed with a key that cannot be had again.
-        self.find()?.ok_or_else(|| self.lack(false, ""))
+        // Read the key back, so that nothing is encrypted with a key that was not stored.
+        self.find()?.ok_or_else(|| self.wrong_key_error(false, ""))
     }
 }

@@ -1,4 +1,4 @@
-//! What is kept encrypted: stored secrets, and state files where that is asked for. What is not `async` here blocks.
+//! Encrypts stored secrets, and state files if `encrypt_state` is set. Every function that is not `async` blocks.
 
 mod cache;
 mod key;
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use self::{
     cache::Cache,
-    key::{Keeper, Key},
+    key::{Key, KeyStore},
     keyring::KeyringClient,
 };
 pub(crate) use self::{cache::StoredSecret, key::Sealed};
@@ -21,7 +21,7 @@ use crate::{Error, config::VaultSettings, error::Result};
 
 /// How long a call that needs the key waits for the keyring.
 const KEYRING_TIMEOUT: Duration = Duration::from_secs(20);
-/// The same for a command, whose user may be typing the keyring's password.
+/// How long a command waits for the keyring, since its user may be typing the keyring's password.
 const KEYRING_TIMEOUT_AT_SHELL: Duration = Duration::from_secs(600);
 
 /// A cheap handle to the key and the secrets of a home.
@@ -54,7 +54,7 @@ impl Vault {
         Self(Arc::new(Shared { settings: Mutex::default(), keyring, cache: Default::default() }))
     }
 
-    /// Takes on a caller's settings. One that has read `config.toml` before it was changed turns nothing off.
+    /// Adopts a caller's settings. Nothing is ever turned off, since the caller may have read an older `config.toml`.
     pub(crate) fn follow(&self, wanted: &VaultSettings) {
         let mut settings = self.0.settings.lock();
         settings.home = wanted.home.clone().or(settings.home.take());
@@ -76,8 +76,8 @@ impl Vault {
         let is_in_file = settings.key_file.is_some();
         let wanted = sealed.cloned();
         let fetch = move || {
-            let keeper = Keeper::of(&settings)?;
-            wanted.map_or_else(|| keeper.key(), |sealed| keeper.key_for(&sealed))
+            let store = KeyStore::of(&settings)?;
+            wanted.map_or_else(|| store.key(), |sealed| store.key_for(&sealed))
         };
         if is_in_file { fetch() } else { self.0.keyring.key(sealed, fetch) }
     }
@@ -86,14 +86,11 @@ impl Vault {
         Ok(self.key(None)?.seal(bytes, context))
     }
 
-    /// `file` is where it is from.
+    /// Decrypts `sealed`. Errors name `file`, which it was read from.
     pub(crate) fn open(&self, sealed: &Sealed, context: &str, file: &Path) -> Result<Vec<u8>> {
         let key = self
             .key(Some(sealed))
             .map_err(|error| Error::Refused(format!("{} is encrypted. {error}", file.display())))?;
-        key.open(sealed, context).ok_or_else(|| Error::Damaged {
-            path: file.to_owned(),
-            cause: "it was changed after it was encrypted".into(),
-        })
+        key.open(sealed, context).ok_or_else(|| Error::damaged(file, "it was changed after it was encrypted"))
     }
 }

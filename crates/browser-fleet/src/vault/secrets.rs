@@ -12,13 +12,11 @@ use serde::{Deserialize, Serialize};
 use super::{Sealed, TotpParameters, Vault, totp};
 use crate::{
     Error,
-    config::{OriginPattern, destination_of},
     error::Result,
-    fs::{check_size, files_in, read_text, write_private},
+    fs::{Format, check_size, files_in, format::prepare_to_replace},
+    url_pattern::{OriginPattern, destination_of},
 };
 
-/// Format 2 added the parameters of one-time codes. A secret without any is written in format 1.
-const FORMAT_VERSION: u64 = 2;
 const MAX_SECRETS: usize = 1000;
 const MAX_ORIGINS: usize = 100;
 const MAX_VALUE_BYTES: usize = 64 << 10;
@@ -26,32 +24,31 @@ const MAX_VALUE_BYTES: usize = 64 << 10;
 /// What is known of a stored secret without the key. It is sealed in with the value, so it cannot be changed.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct SecretTerms {
-    /// What an agent types.
+    /// The name that an agent types in place of the value.
     pub name: String,
     /// The origins that this secret may be typed into.
     pub origins: Vec<OriginPattern>,
-    /// Whether the value is a key, of which the current code is typed.
+    /// True if the value is a TOTP key, so that the current one-time code is typed instead of it.
     pub totp: bool,
-    /// How that code is made.
+    /// How the one-time code is computed.
     #[serde(default, rename = "totpParameters", skip_serializing_if = "TotpParameters::is_default")]
     pub totp_parameters: TotpParameters,
 }
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct File {
-    version: u64,
     #[serde(flatten)]
     pub terms: SecretTerms,
     pub sealed: Sealed,
 }
 
 impl SecretTerms {
-    /// Terms whose one-time codes, if it has any, are of the usual kind.
+    /// Terms with the default parameters for one-time codes.
     pub fn new(name: String, origins: Vec<OriginPattern>, totp: bool) -> Self {
         Self { name, origins, totp, totp_parameters: TotpParameters::default() }
     }
 
-    /// How long a typed value is of use, if it is a one-time code.
+    /// How long a typed value stays valid, if it is a one-time code.
     pub(crate) fn lifetime(&self) -> Option<Duration> {
         self.totp.then(|| self.totp_parameters.lifetime())
     }
@@ -64,7 +61,7 @@ impl SecretTerms {
         destination_of(origin).is_some_and(|to| self.origins.iter().any(|pattern| pattern.admits(&to)))
     }
 
-    /// Its origins, in words.
+    /// The origins, separated by commas.
     pub fn origin_list(&self) -> String {
         Vec::from_iter(self.origins.iter().map(ToString::to_string)).join(", ")
     }
@@ -72,12 +69,7 @@ impl SecretTerms {
 
 fn read(path: &Path) -> Result<File> {
     check_size(path, 1 << 20)?;
-    let damaged = |error: serde_json::Error| Error::Damaged { path: path.to_owned(), cause: error.to_string() };
-    let json: serde_json::Value = serde_json::from_str(&read_text(path)?).map_err(damaged)?;
-    match json["version"].as_u64() {
-        Some(found) if found > FORMAT_VERSION => Err(Error::Newer { path: path.to_owned(), found }),
-        _ => serde_json::from_value(json).map_err(damaged),
-    }
+    Format::SECRET.read(path)
 }
 
 impl Vault {
@@ -109,8 +101,10 @@ impl Vault {
         self.secret_files().into_iter().map(|(name, _, file)| (name, file.map(|file| file.terms))).collect()
     }
 
-    /// Stores a secret, in place of one of that name. Gives its terms, to which an `otpauth://` link adds.
-    pub fn set_secret(&self, mut terms: SecretTerms, value: &str) -> Result<SecretTerms> {
+    /// Stores a secret, replacing any of the same name.
+    ///
+    /// Returns its terms, which an `otpauth://` link adds to, and a warning if a damaged file had to be set aside.
+    pub fn set_secret(&self, mut terms: SecretTerms, value: &str) -> Result<(SecretTerms, Option<String>)> {
         let path = self.secret_file(&terms.name)?;
         let fault = match () {
             () if value.trim().is_empty() => "The value is empty.".to_owned(),
@@ -126,9 +120,6 @@ impl Vault {
         if !fault.is_empty() {
             return Err(Error::Refused(fault));
         }
-        if let Err(newer @ Error::Newer { .. }) = read(&path) {
-            return Err(newer);
-        }
         let mut value = value.to_owned();
         // A link is never typed as it is, since that would give its key away.
         if terms.totp || totp::is_link(&value) {
@@ -136,10 +127,15 @@ impl Vault {
             (value, terms.totp_parameters) = totp::parse(&value)?;
         }
         let sealed = self.seal(value.as_bytes(), &terms.context())?;
-        let version = if terms.totp_parameters.is_default() { 1 } else { FORMAT_VERSION };
-        let file = File { version, terms, sealed };
-        write_private(&path, &serde_json::to_vec_pretty(&file).expect("it serializes"))?;
-        Ok(file.terms)
+        let decrypt = |old: File| self.open(&old.sealed, &old.terms.context(), &path);
+        let damage = match read(&path).and_then(decrypt) {
+            // The old value was encrypted with a key that has been lost. Setting the secret again is the cure.
+            Err(Error::Refused(_)) => None,
+            old => prepare_to_replace(old)?,
+        };
+        let file = File { terms, sealed };
+        Format::SECRET.write(&path, &file)?;
+        Ok((file.terms, damage))
     }
 
     /// Deletes a secret.
@@ -150,6 +146,57 @@ impl Vault {
                 Err(Error::Refused(format!("There is no secret {name}.")))
             }
             removed => removed.map_err(Error::file("delete", path)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::VaultSettings;
+
+    fn vault_in(home: &Path) -> Vault {
+        Vault::new(&VaultSettings { home: Some(home.into()), key_file: Some(home.join("key")), encrypts_state: false })
+    }
+
+    /// Stores the secret `WORD`, and returns the warning.
+    fn set(vault: &Vault) -> Result<Option<String>> {
+        let terms = SecretTerms::new("WORD".into(), vec!["https://shop.test".parse().unwrap()], false);
+        vault.set_secret(terms, "tulip").map(|(_, warning)| warning)
+    }
+
+    #[test]
+    fn a_damaged_secret_is_set_aside_when_it_is_set_again() {
+        let damages: [fn(String) -> String; 2] =
+            [|text| text[..40].to_owned(), |text| text.replace("shop.test", "other.test")];
+        for damage in damages {
+            let home = tempfile::tempdir().unwrap();
+            let vault = vault_in(home.path());
+            assert_eq!([set(&vault).unwrap(), set(&vault).unwrap()], [None, None]);
+            let path = home.path().join("secrets/WORD.json");
+            let damaged = damage(fs::read_to_string(&path).unwrap());
+            fs::write(&path, &damaged).unwrap();
+            let warning = set(&vault).unwrap().unwrap();
+            let (_, aside) = warning.split_once("set aside as ").unwrap();
+            assert_eq!(fs::read_to_string(aside).unwrap(), damaged);
+            assert!(matches!(&vault.list_secrets()[..], [(_, Ok(_))]));
+        }
+    }
+
+    #[tokio::test]
+    async fn a_newer_secret_or_key_marker_is_refused_and_left_alone() {
+        for file in ["secrets/WORD.json", "key.json"] {
+            let home = tempfile::tempdir().unwrap();
+            let vault = vault_in(home.path());
+            set(&vault).unwrap();
+            let path = home.path().join(file);
+            let mut newer: serde_json::Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+            newer["version"] = 9.into();
+            fs::write(&path, newer.to_string()).unwrap();
+            assert!(matches!(set(&vault), Err(Error::Newer { found: 9, .. })), "{file}");
+            let refusal = vault.text_of(&vault.secrets().await[0]).await.unwrap_err().to_string();
+            assert!(refusal.contains("format version 9"), "{refusal}");
+            assert_eq!(fs::read_to_string(&path).unwrap(), newer.to_string());
         }
     }
 }

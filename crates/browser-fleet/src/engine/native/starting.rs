@@ -13,7 +13,7 @@ use super::{
 use crate::{
     Error,
     config::Config,
-    desks::Place,
+    desks::DeskLocation,
     engine::Start,
     error::Result,
     fence::Guard,
@@ -78,7 +78,7 @@ async fn find_host(hosts: &Hosts, request: &Start<'_>) -> Result<(Lease, Arc<Hos
     let Start { record, caller, config, .. } = *request;
     let local = |profile| Source::local(config, &caller.settings, profile, &hosts.scratch);
     let source = match (&caller.settings.remote, &config.relay) {
-        (Some(remote), _) if request.place == Place::Remote => {
+        (Some(remote), _) if request.place == DeskLocation::Remote => {
             caller.progress.report("Waiting for a remote browser");
             Source::remote(config, remote, &caller.settings)
         }

@@ -12,9 +12,9 @@ use crate::{
     caller::Caller,
     engine::native::Native,
     error::Result,
-    glob::glob,
     session::Session,
     tools::{Entry, format_of},
+    url_pattern::AwaitedUrl,
 };
 
 /// Gives what the step adds to its result.
@@ -98,11 +98,8 @@ async fn act(page: &Page, &Step { ref kind, limit }: &Step, session: &Session, c
         Kind::Wait { .. } => {}
         Kind::WaitFor { selector, url, load } => {
             if let Some(pattern) = url {
-                let matcher = glob(pattern).ok();
-                let matches = |url: &str| {
-                    url.contains(pattern) || matcher.as_ref().is_some_and(|it| it.is_match(url).unwrap_or_default())
-                };
-                page.wait_for_url(pattern, matches, limit).await?;
+                let awaited = AwaitedUrl::new(pattern)?;
+                page.wait_for_url(pattern, |url| awaited.matches(url), limit).await?;
             }
             if let Some(state) = load {
                 page.wait_for_load(*state != LoadState::Domcontentloaded, *state == LoadState::Networkidle, limit)

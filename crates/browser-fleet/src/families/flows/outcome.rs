@@ -15,8 +15,9 @@ use crate::{
     caller::Caller,
     error::Result,
     fence::Oversight,
-    flow::{ExpectedOutcome, address_pattern, fits_address, fits_words, quoted},
+    flow::{ExpectedOutcome, fits_words, quoted},
     tools::{Scene, error_body_of},
+    url_pattern::recorded::{address_pattern, fits_address},
 };
 
 /// A page gets this long to show what it makes of an answer that the run has waited for.

@@ -19,7 +19,7 @@ use crate::{
     Error,
     answer::{Answer, Line, Section, Title},
     caller::Caller,
-    desks::{Desks, Place},
+    desks::{DeskLocation, Desks},
     error::Result,
     families::{browser::BrowserFamily, hand_off::Patience},
     flow::{DRY_RESULTS, Journal, RESULTS, RowReport, Table, lock_folder, prune_runs, runs_folder},
@@ -118,7 +118,7 @@ async fn run_rows(
     let folder = folder_of(run).await?;
     let _lock = lock(&folder).await?;
     let journal = Arc::new(Mutex::new(open_journal(run.clone(), folder.clone()).await?));
-    let desks = Desks::count(caller, Place::Local).saturating_add(Desks::count(caller, Place::Remote));
+    let desks = Desks::count(caller, DeskLocation::Local).saturating_add(Desks::count(caller, DeskLocation::Remote));
     let parallel = parallel
         .unwrap_or(USUAL_PARALLEL)
         .min(desks)

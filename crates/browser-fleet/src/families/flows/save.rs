@@ -39,7 +39,7 @@ pub(super) async fn save(session: &Session, request: SaveFlow, caller: &Caller) 
                 "A run counts the steps as this list does. flow_steps and flow_save keep their own numbers.".into(),
             );
         }
-        Ok((flow.write(&caller.files, &request.name)?, lines, notes))
+        Ok((flow.write(&caller.files, &request.name, &mut notes)?, lines, notes))
     });
     let (path, lines, notes) = saving.await?;
     let mut answer = Answer::result(format!("Saved {}:", caller.files.show(&path)));

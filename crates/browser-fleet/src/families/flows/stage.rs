@@ -12,8 +12,9 @@ use crate::{
     caller::Caller,
     engine::{Engine, native::Native},
     error::Result,
-    flow::{Portrait, fits_address},
+    flow::Portrait,
     tools::{Concrete, Scene},
+    url_pattern::recorded::fits_address,
 };
 
 const POLL: Duration = Duration::from_millis(40);

@@ -5,7 +5,10 @@ use std::{collections::HashSet, time::Duration};
 use browser_driver::{CallNumber, NotSent, Outcome, Request, RequestLog};
 use tokio::time::Instant;
 
-use crate::flow::{ExpectedWrite, Necessity, Step, fits_address, origin_of, path_of_pattern};
+use crate::{
+    flow::{ExpectedWrite, Necessity, Step, origin_of},
+    url_pattern::recorded::{fits_address, path_of_pattern},
+};
 
 const ABORTED: &str = "net::ERR_ABORTED";
 

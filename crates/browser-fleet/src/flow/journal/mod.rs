@@ -21,10 +21,9 @@ use self::{
     lines::Lines,
 };
 use super::{RowReport, RowStatus, folders::SCRATCH};
-use crate::{Error, error::Result};
+use crate::{Error, error::Result, fs::Format};
 
 const NAME: &str = "journal.jsonl";
-const FORMAT_VERSION: u64 = 2;
 
 #[derive(Deserialize, Serialize)]
 struct Header {
@@ -100,10 +99,7 @@ struct Index {
 
 impl Header {
     fn checked(self, path: &Path) -> Result<Self> {
-        if self.version > FORMAT_VERSION {
-            return Err(Error::Newer { path: path.to_owned(), found: self.version });
-        }
-        Ok(self)
+        Format::JOURNAL.check(path, self.version).map(|()| self)
     }
 }
 
@@ -175,7 +171,7 @@ impl Journal {
             _ => line.parse(path).map(|entry| index.add(entry, line.offset, false)),
         })?;
         if self.lines.is_empty() {
-            self.lines.append(&Header { version: FORMAT_VERSION, parameters: Vec::new() })?;
+            self.lines.append(&Header { version: Format::JOURNAL.version, parameters: Vec::new() })?;
         }
         Ok(())
     }

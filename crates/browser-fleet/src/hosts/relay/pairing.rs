@@ -12,12 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::Sha256;
 
-use crate::{
-    Error,
-    error::Result,
-    store::{FORMAT_VERSION, read_json},
-    write_private,
-};
+use crate::{Error, error::Result, fs::Format};
 
 /// Below the ports that systems give to outgoing connections, so that it stays free while no daemon runs.
 const PORTS: Range<u16> = 20_000..30_000;
@@ -27,7 +22,6 @@ const MAX_PROFILES: usize = 32;
 #[derive(Clone, Deserialize, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Pairing {
-    version: u64,
     /// The loopback port that the extension connects to.
     pub port: u16,
     secret: String,
@@ -46,7 +40,6 @@ impl Pairing {
         let mut ports = PORTS.cycle().skip(start).take(PORTS.len());
         let port = ports.find(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok());
         Ok(Self {
-            version: FORMAT_VERSION,
             port: port.ok_or_else(|| Error::refused("No loopback port can be opened for the extension."))?,
             secret: random_id(),
             profiles: Vec::new(),
@@ -57,12 +50,12 @@ impl Pairing {
 
     /// Gives `None` if the extension was never installed.
     pub fn read(file: &Path) -> Result<Option<Self>> {
-        file.exists().then(|| read_json(file, "/version")).transpose()
+        file.exists().then(|| Format::PAIRING.read(file)).transpose()
     }
 
     /// Replaces the file, which only the user can read.
     pub fn write(&self, file: &Path) -> Result<()> {
-        write_private(file, &serde_json::to_vec_pretty(self).expect("plain data serializes"))
+        Format::PAIRING.write(file, self)
     }
 
     /// What the person pastes into the extension.

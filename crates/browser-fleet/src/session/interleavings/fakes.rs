@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::world::World;
 use crate::{
     caller::Caller,
-    desks::Place,
+    desks::DeskLocation,
     engine::{
         Admission, CloseMode, Depth, Description, Effect, Engine, Extent, Health, Landing, Launcher, LoginHome, Loss,
         Portion, Restoration, Restored, Revision, SharedHost, Start,
@@ -88,8 +88,8 @@ pub(super) struct FakeLauncher(pub Arc<World>);
 
 #[async_trait]
 impl Launcher for FakeLauncher {
-    fn places(&self, _: &Record, _: &Caller) -> &'static [Place] {
-        &[Place::Local]
+    fn places(&self, _: &Record, _: &Caller) -> &'static [DeskLocation] {
+        &[DeskLocation::Local]
     }
 
     fn needed_profile<'a>(&self, _: &'a Record) -> Option<&'a Path> {

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     Settings,
     caller::Caller,
-    desks::Place,
+    desks::DeskLocation,
     engine::{Effect, Landing},
     error::Result,
     session::{Session, Sessions},
@@ -262,7 +262,7 @@ impl Team {
             world.require(outcome.is_ok(), || format!("{} did not heal: {outcome:?}", session.label()));
         }
         self.stop().await;
-        world.require(self.sessions.desks.holders(Place::ALL).is_empty(), || "a desk was not given back".into());
+        world.require(self.sessions.desks.holders(DeskLocation::ALL).is_empty(), || "a desk was not given back".into());
         if world.trace.lock().iter().any(|step| step == "discarded") {
             let is_left = world.records.lock().values().any(|record| record.name == SUBJECT);
             let is_gone = !is_left && self.on_disk(SUBJECT).is_none() && self.named(SUBJECT).is_none();

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{trouble::work_of, within};
-use crate::{Error, engine::native::Tab, error::Result, glob::glob, tools::Context};
+use crate::{Error, engine::native::Tab, error::Result, tools::Context, url_pattern::AwaitedUrl};
 
 const USUAL_LIMIT_MS: f64 = 30_000.0;
 const LONGEST_LIMIT_MS: f64 = 600_000.0;
@@ -33,7 +33,7 @@ enum Condition<'a> {
     /// Whether the text is to show, and the element that it is sought in.
     Text(&'a str, bool, Option<&'a str>),
     Visible(&'a str),
-    Address(&'a str, Option<fancy_regex::Regex>),
+    Address(AwaitedUrl<'a>),
 }
 
 impl Wait {
@@ -49,7 +49,7 @@ impl Wait {
             all.extend(target.map(Condition::Visible));
         }
         if let Some(url) = given(&self.url) {
-            all.push(Condition::Address(url, url.contains('*').then(|| glob(url)).transpose()?));
+            all.push(Condition::Address(AwaitedUrl::new(url)?));
         }
         Ok(all)
     }
@@ -61,7 +61,7 @@ impl Condition<'_> {
             Self::Text(text, true, _) => format!("{} to show", Value::from(*text)),
             Self::Text(text, false, _) => format!("{} to go", Value::from(*text)),
             Self::Visible(target) => format!("{target} to show"),
-            Self::Address(url, _) => format!("the address {url}"),
+            Self::Address(url) => format!("the address {}", url.pattern),
         }
     }
 
@@ -83,8 +83,7 @@ impl Condition<'_> {
                 Some(target) => page.has_visible_match(&target).await,
                 None => Ok(false),
             },
-            Self::Address(part, None) => Ok(page.url().contains(part)),
-            Self::Address(_, Some(ref pattern)) => Ok(pattern.is_match(&page.url()).unwrap_or(false)),
+            Self::Address(ref url) => Ok(url.matches(&page.url())),
         }
     }
 }

@@ -15,7 +15,7 @@ pub struct OriginPattern {
     scheme: String,
     host: String,
     is_for_subdomains: bool,
-    /// `None` is any.
+    /// `None` matches any port.
     port: Option<u16>,
 }
 
@@ -72,7 +72,7 @@ impl fmt::Display for OriginPattern {
     }
 }
 
-/// Where an address of the web leads.
+/// The scheme, host and port that an HTTP or HTTPS URL connects to.
 pub(crate) fn destination_of(address: &str) -> Option<Destination> {
     let url = Url::parse(address).ok()?;
     let way = [("http", Way::Http), ("https", Way::Https)].into_iter().find(|(scheme, _)| *scheme == url.scheme())?.1;
@@ -80,7 +80,7 @@ pub(crate) fn destination_of(address: &str) -> Option<Destination> {
 }
 
 impl OriginPattern {
-    /// The origin of a page has its sockets too.
+    /// True if the pattern covers this destination. An HTTP or HTTPS pattern also covers WebSockets to its host and port.
     pub(crate) fn admits(&self, to: &Destination) -> bool {
         let has_scheme = match to.way {
             Way::Http => self.scheme == "http",
@@ -97,8 +97,8 @@ impl OriginPattern {
         }
     }
 
-    /// Whether it admits all that the other does.
-    pub(super) fn includes(&self, other: &Self) -> bool {
+    /// True if this pattern admits every destination that `other` admits.
+    pub(crate) fn includes(&self, other: &Self) -> bool {
         let has_hosts = match (self.is_for_subdomains, other.is_for_subdomains) {
             (true, true) => self.host == other.host || self.has_host(&other.host),
             (false, true) => false,
