@@ -5,7 +5,9 @@ use std::{collections::VecDeque, sync::Arc};
 use async_trait::async_trait;
 use browser_fleet::{Error, Settings, Transcript};
 use forge_mcp::{BrowserFacade, FleetLoad, SessionSlot};
-use forge_primitives::{Arguments, BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, Progress, SessionRoute};
+use forge_primitives::{
+    Arguments, BrowserAnswer, BrowserCall, BrowserPart, BrowserRequest, Progress, SessionRoute, catalogue,
+};
 use parking_lot::Mutex;
 
 /// Beyond this many callers, the one that has been silent longest starts a new transcript if it calls again.
@@ -54,7 +56,7 @@ impl BrowserFacade for Transcribing {
             BrowserRequest::Tool { name, arguments } => (name.clone(), arguments.clone()),
             BrowserRequest::HandOff { reason, tab } => {
                 let arguments = [("reason".into(), reason.as_str().into()), ("tab".into(), tab.as_str().into())];
-                ("browser_hand_off".to_owned(), Arguments::from_iter(arguments))
+                (catalogue::HAND_OFF.to_owned(), Arguments::from_iter(arguments))
             }
             _ => return self.inner.call(call, progress).await,
         };

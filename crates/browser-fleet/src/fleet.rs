@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
-use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, Progress, SessionSlot};
+use forge_primitives::{
+    BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, Progress, SessionSlot,
+    catalogue::{HAND_OFF, ToolId},
+};
 use futures_util::future::join_all;
 
 use crate::{
@@ -94,27 +97,26 @@ impl Fleet {
                     _ if tool.asks_person && call.wait.is_some() => {
                         return Err(Error::refused("waitSeconds needs the native engine."));
                     }
-                    _ if tool.has_steps => {
+                    _ if tool.id == ToolId::Profile => {
                         let profiling = Box::pin(families::profile::run(browser, &session, &name, arguments));
                         session.history.track(&name, Gist::default(), caller, profiling).await?
                     }
                     _ => {
-                        let gist = Gist::of(&arguments, tool.name == name);
+                        let gist = Gist::of(&name, &arguments);
                         session.history.track(&name, gist, caller, browser.run_tool(&session, &name, arguments)).await?
                     }
                 }
             }
             BrowserRequest::Batch(steps) => {
                 let session = session().await?;
-                let gist =
-                    Gist::of_all(steps.iter().map(|it| Gist::of(&it.arguments, it.tool.starts_with("browser_"))));
+                let gist = Gist::of_all(steps.iter().map(|it| Gist::of(&it.tool, &it.arguments)));
                 session
                     .history
-                    .track("browser_batch", gist, caller, families::batch::run(browser, &session, &steps))
+                    .track(ToolId::Batch.tool().name, gist, caller, families::batch::run(browser, &session, &steps))
                     .await?
             }
             BrowserRequest::HandOff { reason, tab } => {
-                ask(session().await?, "browser_hand_off", Subject::Work { reason, tab }).await?
+                ask(session().await?, HAND_OFF, Subject::Work { reason, tab }).await?
             }
             BrowserRequest::EndHost => browser.end_host(&session().await?).await.inspect_err(note_refusal)?,
             BrowserRequest::Actions(request) => {

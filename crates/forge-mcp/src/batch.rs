@@ -3,11 +3,9 @@
 use forge_primitives::Arguments;
 use serde_json::Value;
 
-use crate::{
-    arguments::{Conformed, conform},
-    families::lean::MAX_BATCH_CALLS,
-};
+use crate::arguments::{Conformed, conform};
 
+const MAX_BATCH_CALLS: usize = 100;
 const ROUTES: [&str; 2] = ["sessionId", "instanceId"];
 
 /// Puts the calls' arguments into form. `schema_of` gives the schema of a tool that a batch may call, or says why not.

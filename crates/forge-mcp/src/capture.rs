@@ -1,7 +1,5 @@
 //! Upstream's tools, as captured in `specs/`.
 
-use std::{collections::HashSet, sync::LazyLock};
-
 use forge_primitives::Upstream;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
@@ -52,12 +50,6 @@ pub(crate) fn tools(version: Upstream, wanted: impl Fn(Capability) -> bool) -> V
     entries(capture).filter(|entry| wanted(entry.capability)).map(|entry| entry.parse()).collect()
 }
 
-pub(crate) fn has_tool(name: &str) -> bool {
-    static NAMES: LazyLock<HashSet<String>> =
-        LazyLock::new(|| CAPTURES.iter().flat_map(|(_, capture)| entries(capture)).map(|it| it.name()).collect());
-    NAMES.contains(name)
-}
-
 /// A tool's schema, with the arguments added that the newest version gives the tool of that name.
 pub(crate) fn with_newer_arguments(spec: &ToolSpec) -> Value {
     let mut schema = spec.input_schema.clone();
@@ -69,4 +61,24 @@ pub(crate) fn with_newer_arguments(spec: &ToolSpec) -> Value {
         }
     }
     schema
+}
+
+#[cfg(test)]
+mod tests {
+    use forge_primitives::catalogue::{Listing, TOOLS, Tool};
+
+    use super::*;
+
+    #[test]
+    fn the_catalogue_has_each_captured_tool_and_gives_roles_only_to_its_arguments() {
+        let all = Vec::from_iter(CAPTURES.iter().flat_map(|(version, _)| tools(*version, |_| true)));
+        for spec in &all {
+            assert!(Tool::named(&spec.name).is_some(), "{}", spec.name);
+        }
+        for tool in TOOLS.iter().filter(|tool| matches!(tool.listing, Listing::Captured)) {
+            let newest = all.iter().rfind(|spec| spec.name == tool.name).expect(tool.name);
+            let names = newest.input_schema["properties"].as_object().unwrap().keys();
+            assert_eq!(names.filter_map(|name| tool.roles.of(name)).count(), tool.roles.0.len(), "{}", tool.name);
+        }
+    }
 }

@@ -1,11 +1,59 @@
-//! Rewrites JSON Schemas into what strict clients and model providers accept.
+//! Derives JSON Schemas, and rewrites them into what strict clients and model providers accept.
 
+use schemars::{Schema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
 /// The keywords that strict clients reject.
 const UNPORTABLE: [&str; 3] = ["$schema", "propertyNames", "additionalProperties"];
 
 type Keywords = Map<String, Value>;
+
+/// The schema of a tool's arguments, from the function that describes their type.
+pub(crate) fn derive(describe: fn(&mut SchemaGenerator) -> Schema) -> Value {
+    let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+    let mut schema = describe(&mut settings.into_generator()).to_value();
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.retain(|key, _| !matches!(key.as_str(), "title" | "description"));
+        keywords.entry("properties").or_insert_with(|| json!({}));
+    }
+    drop_nulls(&mut schema);
+    walk(&mut schema, &mut drop_number_format);
+    schema
+}
+
+/// An optional argument is one that can be left out. Some clients reject the type lists that would also allow null.
+fn drop_nulls(schema: &mut Value) {
+    let is_null = |value: &Value| value.is_null() || value == "null" || value["type"] == "null";
+    for key in ["type", "enum", "anyOf"] {
+        if let Some(options) = schema.get_mut(key).and_then(Value::as_array_mut) {
+            options.retain(|option| !is_null(option));
+        }
+    }
+    let Some(fields) = schema.as_object_mut() else { return };
+    if let Some(Value::Array(types)) = fields.get("type").filter(|types| types[1].is_null()) {
+        fields["type"] = types[0].clone();
+    }
+    if let Some(Value::Object(only)) =
+        fields.get("anyOf").filter(|options| options[1].is_null()).map(|options| options[0].clone())
+    {
+        fields.shift_remove("anyOf");
+        for (key, value) in only {
+            fields.entry(key).or_insert(value);
+        }
+    }
+    for key in ["items", "anyOf"] {
+        match fields.get_mut(key) {
+            Some(Value::Array(inner)) => inner.iter_mut().for_each(drop_nulls),
+            inner => inner.into_iter().for_each(drop_nulls),
+        }
+    }
+    fields
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(|properties| properties.values_mut())
+        .for_each(drop_nulls);
+}
 
 /// Visits a schema, and then each schema within it.
 pub(crate) fn walk(schema: &mut Value, visit: &mut impl FnMut(&mut Keywords)) {
@@ -31,7 +79,7 @@ pub(crate) fn walk(schema: &mut Value, visit: &mut impl FnMut(&mut Keywords)) {
 }
 
 /// `schemars` names a number's Rust type as its format, such as `uint32`. JSON Schema has no such formats.
-pub(crate) fn drop_number_format(keywords: &mut Keywords) {
+fn drop_number_format(keywords: &mut Keywords) {
     if keywords.get("type").is_some_and(|kind| kind == "integer" || kind == "number") {
         keywords.shift_remove("format");
     }

@@ -7,7 +7,10 @@ use std::{
     time::Instant,
 };
 
-use forge_primitives::{Arguments, BrowserAnswer, Progress, SessionSlot, Upstream};
+use forge_primitives::{
+    Arguments, BrowserAnswer, Progress, SessionSlot, Upstream,
+    catalogue::{self, Role, ToolId},
+};
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -25,6 +28,11 @@ use crate::{
     schema,
     tool::LinkRound,
 };
+
+const LEAN_INSTRUCTIONS: &str = "Actions answer with what changed (+ added, - removed, ~ changed) or a new view, \
+    so no snapshot is needed after one. A line ending in [more=ID] is a fold: pass ID as target to browser_snapshot or \
+    browser_read. Refs last as long as their element. A target may be a selector, such as text=Save. Send the steps you \
+    can foresee as one browser_batch. After \"Still busy\", use browser_wait.";
 
 /// Why a server could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -179,7 +187,7 @@ impl McpServerBuilder {
             has_prompts,
             has_debug: self.families.contains(&Family::Debug),
             has_flows: self.families.contains(&Family::Flows),
-            instructions: self.is_lean.then_some(families::lean::INSTRUCTIONS),
+            instructions: self.is_lean.then_some(LEAN_INSTRUCTIONS),
             ignores_roots: self.ignores_roots,
             offered: Mutex::default(),
             changed_lists: broadcast::Sender::new(64),
@@ -316,7 +324,8 @@ impl McpServer {
         let Some(entry) = self.entries(&slot).into_iter().find(|entry| entry.spec.name == name) else {
             return refuse(format!("Tool \"{name}\" not found")).await;
         };
-        if name == "browser_run_code_unsafe" && !slot.grants.run_code {
+        let definition = catalogue::Tool::named(name);
+        if definition.is_some_and(|tool| tool.runs_code) && !slot.grants.run_code {
             return refuse("Error: This token may not run code. One created with --allow-run-code may.".into()).await;
         }
         // Without its family the argument would be dropped, and the call would go to the wrong session.
@@ -332,10 +341,10 @@ impl McpServer {
             }
         }
         let Conformed { mut arguments, mut unknown } = conform(call.arguments, entry.accepted_schema());
-        if entry.is_built_in && families::has_calls(name) {
+        if let Some(tool) = definition.filter(|tool| entry.is_built_in && tool.roles.has(Role::Calls)) {
             arguments = arguments.and_then(|mut batch| {
                 // A profile of no calls is one of a reload.
-                batch.retain(|_, value| name == families::lean::BATCH || *value != serde_json::json!([]));
+                batch.retain(|_, value| tool.id == ToolId::Batch || *value != serde_json::json!([]));
                 unknown.extend(batch::conform_calls(&mut batch, |tool| self.schema_in_batch(tool, &slot))?);
                 Ok(batch)
             });
@@ -372,7 +381,8 @@ impl McpServer {
         let entry =
             entries.iter().find(|entry| entry.spec.name == tool).ok_or_else(|| format!("Tool {tool:?} not found"))?;
         let is_offered = entry.spec.input_schema.is_null();
-        let is_allowed = is_offered || entry.is_built_in && families::is_batchable(tool);
+        let is_allowed =
+            is_offered || entry.is_built_in && catalogue::Tool::named(tool).is_some_and(|it| it.is_batchable());
         is_allowed.then(|| entry.accepted_schema().clone()).ok_or_else(|| format!("A batch cannot call {tool}"))
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use async_trait::async_trait;
 use forge_primitives::{Arguments, BrowserAnswer, Progress, SessionSlot};
-use schemars::{JsonSchema, generate::SchemaSettings};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -46,15 +46,7 @@ pub struct ToolSpec {
 impl ToolSpec {
     /// A tool that may change things, and whose arguments are an `A`.
     pub fn new<A: JsonSchema>(name: &str, title: &str, description: &str) -> Self {
-        let generator =
-            SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true).into_generator();
-        let mut input_schema = generator.into_root_schema_for::<A>().to_value();
-        if let Some(schema) = input_schema.as_object_mut() {
-            schema.retain(|key, _| !matches!(key.as_str(), "title" | "description"));
-            schema.entry("properties").or_insert_with(|| json!({}));
-        }
-        drop_nulls(&mut input_schema);
-        schema::walk(&mut input_schema, &mut schema::drop_number_format);
+        let input_schema = schema::derive(SchemaGenerator::root_schema_for::<A>);
         let annotations =
             json!({ "title": title, "readOnlyHint": false, "destructiveHint": true, "openWorldHint": true });
         Self { name: name.to_owned(), description: description.to_owned(), input_schema, annotations }
@@ -66,40 +58,6 @@ impl ToolSpec {
         self.annotations["destructiveHint"] = false.into();
         self
     }
-}
-
-/// An optional argument is one that can be left out. Some clients reject the type lists that would also allow null.
-fn drop_nulls(schema: &mut Value) {
-    let is_null = |value: &Value| value.is_null() || value == "null" || value["type"] == "null";
-    for key in ["type", "enum", "anyOf"] {
-        if let Some(options) = schema.get_mut(key).and_then(Value::as_array_mut) {
-            options.retain(|option| !is_null(option));
-        }
-    }
-    let Some(fields) = schema.as_object_mut() else { return };
-    if let Some(Value::Array(types)) = fields.get("type").filter(|types| types[1].is_null()) {
-        fields["type"] = types[0].clone();
-    }
-    if let Some(Value::Object(only)) =
-        fields.get("anyOf").filter(|options| options[1].is_null()).map(|options| options[0].clone())
-    {
-        fields.shift_remove("anyOf");
-        for (key, value) in only {
-            fields.entry(key).or_insert(value);
-        }
-    }
-    for key in ["items", "anyOf"] {
-        match fields.get_mut(key) {
-            Some(Value::Array(inner)) => inner.iter_mut().for_each(drop_nulls),
-            inner => inner.into_iter().for_each(drop_nulls),
-        }
-    }
-    fields
-        .get_mut("properties")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flat_map(|properties| properties.values_mut())
-        .for_each(drop_nulls);
 }
 
 /// One call of a tool.

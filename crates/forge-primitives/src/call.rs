@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ActionRequest, FlowRequest, PageId, SessionRequest, SessionSlot};
+use crate::{ActionRequest, FlowRequest, PageId, SessionRequest, SessionSlot, catalogue::Tool};
 
 /// The longest that a hand-off can be told to wait. It is internal to forge-mcp.
 #[doc(hidden)]
@@ -15,9 +15,7 @@ pub type Arguments = serde_json::Map<String, serde_json::Value>;
 
 /// Whether a tool changes nothing on a site, so that it may run once more after a crash.
 pub fn is_repeatable(tool: &str) -> bool {
-    let repeatable =
-        ["navigate", "snapshot", "take_screenshot", "console_messages", "network_requests", "wait_for", "wait", "read"];
-    tool.strip_prefix("browser_").is_some_and(|tool| repeatable.contains(&tool))
+    Tool::named(tool).is_some_and(|tool| tool.is_repeatable)
 }
 
 /// Which session a call is for.

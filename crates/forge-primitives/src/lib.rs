@@ -3,6 +3,8 @@
 mod actions;
 mod answer;
 mod call;
+#[doc(hidden)]
+pub mod catalogue;
 mod flows;
 mod names;
 mod sessions;

@@ -112,6 +112,7 @@ pub(crate) struct State {
     traffic: Traffic,
     bypasses_service_workers: bool,
     modals: Vec<Modal>,
+    dismisses_modals: bool,
     /// The tab whose dialog stops this one too, and stands among its modals.
     stopped_by: Option<Page>,
     /// The id of the request for its next document, while that waits for a person.
@@ -173,6 +174,7 @@ impl Page {
             traffic: Traffic::new(&id),
             bypasses_service_workers: false,
             modals: Vec::new(),
+            dismisses_modals: false,
             stopped_by: None,
             held_document: None,
             effects: Effects::default(),

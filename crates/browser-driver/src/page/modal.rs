@@ -58,14 +58,15 @@ impl Modal {
 impl Page {
     /// What the tab is waiting on, oldest first.
     pub fn modals(&self) -> Vec<Modal> {
-        self.state().modals.clone()
+        let state = self.state();
+        if state.dismisses_modals { Vec::new() } else { state.modals.clone() }
     }
 
     /// Runs `work` unless or until a modal shows, which would block it for good.
     pub async fn unless_modal<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         tokio::select! {
             biased;
-            Ok(()) = self.until(|state| (!state.modals.is_empty() || state.held_document.is_some()).then_some(())) => None,
+            Ok(()) = self.until(|state| (!state.modals.is_empty() && !state.dismisses_modals || state.held_document.is_some()).then_some(())) => None,
             done = work => Some(done),
         }
     }
@@ -77,6 +78,28 @@ impl Page {
             Some(done) => Some(done),
             None => self.unless_modal(work).await,
         }
+    }
+
+    /// Runs `work`, and dismisses each modal meanwhile. Also gives the kind and message of the first ten dialogs.
+    pub async fn dismissing_modals<T>(&self, work: impl Future<Output = T>) -> (T, Vec<(String, String)>) {
+        self.update(|state| state.dismisses_modals = true);
+        let _restore = scopeguard::guard((), |()| self.update(|state| state.dismisses_modals = false));
+        let mut dialogs = Vec::new();
+        let dismiss = async {
+            while let Ok(modal) = self.until(|state| state.modals.first().cloned()).await {
+                let Modal::Dialog { kind, message, .. } = modal else {
+                    let _ = self.choose_files(None).await;
+                    continue;
+                };
+                // Staying would undo the navigation that the work asked for.
+                let accept = kind == "beforeunload";
+                dialogs.extend((dialogs.len() < 10).then_some((kind, message)));
+                let _ = self.answer_dialog(accept, None).await;
+            }
+            std::future::pending().await
+        };
+        let done = tokio::select! { biased; never = dismiss => never, done = work => done };
+        (done, dialogs)
     }
 
     /// Answers the open dialog.

@@ -17,7 +17,7 @@ use forge_primitives::BrowserPart;
 pub(crate) use from_child::{ChildCall, Output};
 pub(crate) use notes::Notes;
 pub(crate) use revisions::{MAX_INLINE_DIFF_CHARS, Revision, RevisionCount};
-pub(crate) use sections::{Answer, Line, Section, Standing, Title};
+pub(crate) use sections::{Answer, DismissedDialog, Line, Section, Standing, Title};
 pub(crate) use size::{MAX_IMAGE_BYTES, bound};
 pub(crate) use tab_log::{Header, Reader, TabLog, console_line, tab_rows};
 pub use transcript::Transcript;

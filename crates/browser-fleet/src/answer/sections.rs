@@ -169,10 +169,19 @@ pub(crate) struct Answer {
     pub is_error: bool,
     /// What a step has read, as JSON that is not redacted.
     pub value: Option<String>,
+    pub dismissed_dialogs: Vec<DismissedDialog>,
     pub offered_tools: Option<Vec<Value>>,
     pub standing: Option<Standing>,
     /// What the client is to show its person before it makes the call again.
     pub invitation: Option<Update>,
+}
+
+/// A dialog that the page opened during a call from an action list.
+#[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
+pub(crate) struct DismissedDialog {
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
 }
 
 /// Where a call has left a hand-off, if that is neither a success nor a failure.
@@ -192,6 +201,11 @@ impl Answer {
 
     pub fn error(text: impl Into<Line>) -> Self {
         Self { sections: vec![Section::new(Title::Error, vec![text.into()])], is_error: true, ..Self::default() }
+    }
+
+    /// Turns an answer that reports a failure into an error.
+    pub fn into_result(self) -> Result<Self, crate::Error> {
+        if self.is_error { Err(crate::Error::Reported(self.text(Title::Error).unwrap_or_default())) } else { Ok(self) }
     }
 
     pub fn section(&self, title: Title) -> Option<&Section> {

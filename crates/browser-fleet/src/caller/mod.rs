@@ -113,10 +113,10 @@ impl Caller {
         Self { progress: Progress::default(), cancelled: CancellationToken::new(), ..self.clone() }
     }
 
-    /// The same caller, for steps that are to show no page.
-    pub fn as_lean(&self) -> Self {
+    /// The same caller with other settings.
+    pub fn with_config(&self, change: impl FnOnce(&mut Config)) -> Self {
         let mut settings = Settings::clone(&self.settings);
-        settings.config.lean = true;
+        change(&mut settings.config);
         Self { settings: Arc::new(settings), ..self.clone() }
     }
 

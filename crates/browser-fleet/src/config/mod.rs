@@ -185,11 +185,6 @@ impl Config {
         self.view_chars.unwrap_or_else(|| self.answer_limit().map_or(6000, |limit| (limit * 4 / 5).clamp(1000, 6000)))
     }
 
-    /// Whether every call that acts answers with what it changed.
-    pub fn follows_changes(&self) -> bool {
-        self.snapshot.mode == SnapshotMode::Diff || self.lean && self.snapshot.mode != SnapshotMode::None
-    }
-
     /// Refuses the keys that the `playwright` engine's child is too old to know, and would pass over.
     pub fn check_for_child(&self) -> Result<(), Error> {
         let keys = [

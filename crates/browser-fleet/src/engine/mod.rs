@@ -9,7 +9,6 @@ pub(crate) mod native;
 mod restoration;
 
 use std::{
-    any::Any,
     fmt,
     path::{Path, PathBuf},
     sync::Arc,
@@ -17,6 +16,7 @@ use std::{
 
 use async_trait::async_trait;
 use browser_driver::Page;
+pub(crate) use forge_primitives::catalogue::Effect;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -32,7 +32,7 @@ use crate::{
     error::Result,
     hosts::Member,
     network::Routes,
-    store::{Record, Saved},
+    store::{Record, Saved, Video},
     video::Recorder,
 };
 
@@ -63,7 +63,7 @@ pub(crate) trait Launcher: Send + Sync {
 
 /// The running browser of one session.
 #[async_trait]
-pub(crate) trait Engine: Any + Send + Sync {
+pub(crate) trait Engine: Send + Sync {
     /// Puts a login and tabs into the empty browser.
     async fn restore(&self, restoration: Restoration) -> Result<Restored>;
 
@@ -109,6 +109,35 @@ pub(crate) trait Engine: Any + Send + Sync {
 
     /// Whether a dialog, a download or a recording is in progress.
     fn is_busy(&self) -> bool;
+
+    fn kind(&self) -> EngineKind<'_>;
+
+    /// The URL and title of the current tab, read now.
+    async fn current_page(&self, caller: &Caller) -> Option<(String, String)>;
+
+    /// Starts to record the tabs. An engine that writes a file of its own names that in `video`.
+    async fn start_video(&self, video: &mut Video, caller: &Caller) -> Result<()>;
+
+    /// Finishes the file that the engine itself records to, if there is one.
+    async fn finish_video(&self, _caller: &Caller) {}
+
+    /// Makes one of its [visible tabs](Self::visible_tabs) the current one.
+    fn select_tab(&self, _page: &Page) -> Result<()> {
+        Err(browser_driver::Error::PageClosed.into())
+    }
+
+    /// Its downloads, if the fleet can see them.
+    fn downloads(&self) -> Option<Arc<native::Downloads>> {
+        None
+    }
+
+    /// Puts its one tab back to a blank page with the login in `seed`. Returns false if it could not be made as new.
+    async fn start_over(&self, _seed: &Saved) -> bool {
+        false
+    }
+
+    /// Keeps the next diff from building on a snapshot that nobody has read.
+    fn forget_shown(&self) {}
 
     /// The browser that it shares with other sessions, if it does.
     fn host(&self) -> Option<Arc<dyn SharedHost>> {
@@ -159,26 +188,10 @@ pub(crate) struct Retained {
     pub revisions: crate::answer::RevisionCount,
 }
 
-/// What a call does to the current tab.
-#[derive(Clone, Copy, Debug, Eq, PartialEq, serde::Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) enum Effect {
-    /// Nothing that a site would take for a request of the user's.
-    Looks,
-    /// It may change the login, but sends nothing that the page holds.
-    Stores,
-    /// It loads another page.
-    Leaves,
-    /// It may send what the page holds.
-    Acts,
-    /// It acts, and may leave input in the page that loading it again would lose.
-    Inputs,
-}
-
-impl Effect {
-    fn touches_page(self) -> bool {
-        !matches!(self, Self::Looks | Self::Stores)
-    }
+/// The engine that a tool runs on. Each has handlers of its own, and only `tools/` asks.
+pub(crate) enum EngineKind<'a> {
+    Native(&'a native::Native),
+    Child(&'a child::Child),
 }
 
 #[derive(Clone, Copy, Eq, PartialEq)]

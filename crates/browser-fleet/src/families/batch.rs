@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use forge_primitives::BatchCall;
+use forge_primitives::{BatchCall, catalogue::ToolId};
 
 use super::{
     browser::BrowserFamily,
@@ -14,17 +14,17 @@ use crate::{
     answer::{Answer, Line, Section, Title},
     error::Result,
     session::Session,
-    tools::{BATCH, Call},
+    tools::{Call, Origin},
 };
 
 impl<'a> BrowserFamily<'a> {
     /// The call of one step, unless it can be told to be wrong before any has run.
     fn step(self, session: &'a Session, step: &'a BatchCall) -> Result<Call<'a>> {
-        let call = Call { is_step: true, ..self.call(session, &step.tool)? };
+        let call = Call { origin: Origin::Step, ..self.call(session, &step.tool)? };
         if call.tool.asks_person {
             return Err(Error::Refused(format!("A batch cannot call {}, which waits for a person.", step.tool)));
         }
-        self.check(session, call, &step.arguments)?;
+        self.check(call, &step.arguments)?;
         Ok(call)
     }
 }
@@ -62,11 +62,8 @@ impl<'a> Batch<'a> {
 
     /// Runs a call that takes no arguments and gets no line of its own, as a step would be run.
     pub async fn perform_unlisted(&mut self, call: Call<'a>) -> Result<()> {
-        let call = Call { is_step: true, caller: self.browser.caller, ..call };
-        let answer = self.browser.run_in_turn(self.session, call, Default::default()).await?;
-        if answer.is_error {
-            return Err(Error::Reported(answer.text(Title::Error).unwrap_or_default()));
-        }
+        let call = Call { origin: Origin::Step, ..call };
+        let answer = self.browser.run_in_turn(self.session, call, Default::default()).await?.into_result()?;
         self.whole.add(Title::Result, answer.sections.into_iter().flat_map(Section::into_lines));
         Ok(())
     }
@@ -98,8 +95,8 @@ pub(crate) async fn run<'a>(
     session: &'a Arc<Session>,
     steps: &'a [BatchCall],
 ) -> Result<Answer> {
-    let last_look = browser.call(session, BATCH)?;
-    browser.check(session, last_look, &Default::default())?;
+    let last_look = browser.call_of(session, ToolId::Batch);
+    browser.check(last_look, &Default::default())?;
     let mut batch = Batch::new(browser, session, steps)?;
     let mut ended = steps::run(browser, session, &mut batch).await?;
     let Batch { calls, mut whole, was_interrupted, .. } = batch;

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{Group, ToolId},
+};
 
 use crate::{
     Error,
@@ -12,11 +15,10 @@ use crate::{
     engine::{Effect, Landing},
     error::Result,
     fence::Event,
-    flow::typed_in,
     handoff::Links,
     session::{Opened, Session, Sessions},
     store::Kind,
-    tools::{self, Call, NAVIGATE, SNAPSHOT},
+    tools::{self, Call, Origin},
 };
 
 #[derive(Clone, Copy)]
@@ -29,13 +31,18 @@ pub(crate) struct BrowserFamily<'a> {
 impl<'a> BrowserFamily<'a> {
     /// A call of the tool with this name, on the engine that the session will have for this caller.
     pub fn call(self, session: &'a Session, name: &'a str) -> Result<Call<'a>> {
-        let tool = tools::row(name, session.engine_for(self.caller))?;
-        Ok(Call { session, caller: self.caller, tool, name, is_step: false, entered: None })
+        let tool = tools::definition(name, session.engine_for(self.caller))?;
+        Ok(Call { name, ..Call::new(session, self.caller, tool) })
+    }
+
+    /// A call that the fleet makes by itself.
+    pub fn call_of(self, session: &'a Session, tool: ToolId) -> Call<'a> {
+        Call::new(session, self.caller, tool.tool())
     }
 
     pub async fn run_tool(self, session: &'a Arc<Session>, name: &'a str, arguments: Arguments) -> Result<Answer> {
         let call = self.call(session, name)?;
-        self.check(session, call, &arguments)?;
+        self.check(call, &arguments)?;
         let turn = self.sessions.take_turn(session, self.caller).await?;
         if !call.tool.only_looks()
             && let Err(refusal) = turn.may_act(self.caller).await
@@ -50,17 +57,18 @@ impl<'a> BrowserFamily<'a> {
     }
 
     /// Refuses what can be told to be wrong before the call has its turn.
-    pub(super) fn check(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
-        call.tool.check(arguments, self.caller)?;
+    pub(super) fn check(self, call: Call<'_>, arguments: &Arguments) -> Result<()> {
+        let session = call.session;
+        if call.tool.is_in(Group::Lean) && !self.caller.config().lean && call.origin == Origin::Agent {
+            return Err(Error::Refused(format!("{} needs --lean.", call.name)));
+        }
+        tools::check_call(call.tool, arguments, self.caller)?;
         self.check_policies(session, call, arguments)?;
         if session.engine_for(self.caller) != EngineName::Native {
-            if call.tool.is_native {
+            if call.tool.is_in(Group::Debug) {
                 return Err(Error::Refused(format!("{} needs the native engine.", call.name)));
             }
-            tools::refuse_stored_secrets(
-                typed_in(&mut arguments.clone()).into_iter().map(|text| &**text),
-                self.caller,
-            )?;
+            tools::refuse_stored_secrets(call.tool, arguments, self.caller)?;
         }
         if call.tool.closes_tab && session.kind() == Kind::Default && self.caller.config().shared_browser_context {
             return Err(Error::refused("The browser context is shared between clients and cannot be closed."));
@@ -70,7 +78,7 @@ impl<'a> BrowserFamily<'a> {
 
     fn check_policies(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
         let refusal = |_: &Error| session.audit(self.caller, Event::Call { tool: call.tool.name, outcome: "refused" });
-        call.tool.check_policies(arguments, &session.policies(self.caller), self.caller).inspect_err(refusal)
+        tools::check_policies(call.tool, arguments, &session.policies(self.caller), self.caller).inspect_err(refusal)
     }
 
     pub(super) async fn run_in_turn(
@@ -103,7 +111,7 @@ impl<'a> BrowserFamily<'a> {
     }
 
     async fn run_with_retry(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
-        if !call.tool.is_repeatable || call.is_step {
+        if !call.tool.is_repeatable || call.origin != Origin::Agent {
             return self.attempt(session, call, arguments).await;
         }
         match self.attempt(session, call, arguments.clone()).await {
@@ -121,14 +129,14 @@ impl<'a> BrowserFamily<'a> {
     }
 
     async fn attempt(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
-        let opened = self.open(session, call.tool.landing(&arguments, self.caller)).await?;
-        let effect = call.tool.effect(&arguments, self.caller);
+        let opened = self.open(session, tools::landing(call.tool, &arguments, self.caller)).await?;
+        let effect = tools::effect(call.tool, &arguments, self.caller);
         opened.run(self.caller, effect, Box::pin(tools::run(opened.engine(), call, arguments))).await
     }
 
     /// The page's snapshot, in the caller's turn.
     pub async fn snapshot(self, session: &'a Arc<Session>) -> Result<Answer> {
-        self.run_with_retry(session, self.call(session, SNAPSHOT)?, Arguments::new()).await
+        self.run_with_retry(session, self.call_of(session, ToolId::Snapshot), Arguments::new()).await
     }
 
     async fn show_page_that_lost_input(self, session: &'a Arc<Session>) -> Answer {
@@ -152,7 +160,7 @@ impl<'a> BrowserFamily<'a> {
         let opened = self.open(session, landing).await?;
         let outcome = match url {
             Some(url) => {
-                let going = tools::go_to(opened.engine(), self.call(session, NAVIGATE)?, &url);
+                let going = tools::go_to(opened.engine(), self.call_of(session, ToolId::Navigate), &url);
                 opened.run(self.caller, Effect::Leaves, going).await
             }
             None => Ok(()),
@@ -187,7 +195,7 @@ impl<'a> BrowserFamily<'a> {
         let mut answer = outcome.unwrap_or_else(|error| Answer::error(error.once_concluded().for_agent()));
         if self.caller.cancelled.is_cancelled() {
             // Nobody reads this answer, so its notes wait for the next.
-            session.engine().inspect(|engine| tools::forget_shown(&**engine));
+            session.engine().inspect(|engine| engine.forget_shown());
         } else {
             answer.add_notes(session.take_notes());
         }

@@ -3,7 +3,10 @@
 use std::{ops::ControlFlow, sync::Arc, time::Duration};
 
 use browser_driver::Page;
-use forge_primitives::{Arguments, PageId, Update};
+use forge_primitives::{
+    Arguments, PageId, Update,
+    catalogue::{HAND_OFF, ToolId},
+};
 
 use super::browser::BrowserFamily;
 use crate::{
@@ -14,10 +17,10 @@ use crate::{
     engine::{Effect, Landing},
     error::Result,
     fence::Event,
-    flow::{HAND_OFF, Recorded, Span, Step},
+    flow::{Recorded, Span, Step},
     handoff::{Choice, Ending, Request, Subject, Verdict, notify_desktop},
     session::{Opened, Session},
-    tools::{self, ANNOTATE, Call},
+    tools::{self, Call},
 };
 
 const MAX_REASON_CHARS: usize = 20_000;
@@ -75,7 +78,7 @@ impl BrowserFamily<'_> {
             Subject::Work { tab, .. } => own_page(session, tab)?,
             Subject::Annotation | Subject::Approval(_) => {
                 let opened = self.sessions.open(session, self.caller, Landing::AsBefore).await?;
-                let finding = tools::page_to_mark(opened.engine(), self.call(session, ANNOTATE)?);
+                let finding = tools::page_to_mark(opened.engine(), self.call_of(session, ToolId::Annotate));
                 match opened.run(self.caller, Effect::Looks, finding).await? {
                     ControlFlow::Continue(page) => (opened, page),
                     ControlFlow::Break(refusal) => return Ok(ControlFlow::Break(refusal)),
@@ -159,15 +162,7 @@ impl Custody {
         }
         Ok(match request.until_ended().await {
             Ending::Answered(verdict) if is_annotation => {
-                let tool = tools::row(ANNOTATE, EngineName::Native)?;
-                let call = Call {
-                    session: &self.session,
-                    caller: &self.caller,
-                    tool,
-                    name: ANNOTATE,
-                    is_step: false,
-                    entered: None,
-                };
+                let call = Call::new(&self.session, &self.caller, ToolId::Annotate.tool());
                 tools::run(self.opened.engine(), call, tools::annotation_of(verdict)).await?
             }
             Ending::Answered(verdict) => word_verdict(&verdict),

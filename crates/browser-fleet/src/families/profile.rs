@@ -75,11 +75,9 @@ pub(crate) async fn run<'a>(
     arguments: Arguments,
 ) -> Result<Answer> {
     let call = browser.call(session, name)?;
-    browser.check(session, call, &arguments)?;
+    browser.check(call, &arguments)?;
     let (calls, throttling) = profile::plan(arguments)?;
-    // A snapshot after each call would be measured too.
-    let caller = browser.caller.as_lean();
-    let batch = Batch::new(BrowserFamily { caller: &caller, ..browser }, session, &calls)?;
+    let batch = Batch::new(browser, session, &calls)?;
     let mut measuring =
         Measuring { browser, session, call, throttling, batch, profiling: None, report: Answer::default() };
     let halt = steps::run(browser, session, &mut measuring).await?.halt;

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use forge_primitives::{Arguments, SaveFlow};
+use forge_primitives::{Arguments, SaveFlow, catalogue::Role};
 use serde_json::{Value, json};
 
 use super::{
-    Flow, Portrait, Recorded, Step, Values, elements_in,
+    Flow, Portrait, Recorded, Step, Values,
     hidden::mark,
     parameters::{check_names, text_of},
     table::column_key,
@@ -196,24 +196,26 @@ fn generalised(step: &Step, scope: &Scope) -> Step {
         template::generalise(&mut json, values);
         json
     };
-    let mut arguments = step.arguments.clone();
-    let elements = Vec::from_iter(elements_in(&mut arguments).into_iter().map(Value::take));
-    let Value::Object(mut arguments) = part(Value::Object(arguments), &scope.arguments) else { unreachable!() };
-    for (place, element) in elements_in(&mut arguments).into_iter().zip(elements) {
-        *place = part(json!({ "target": element }), &scope.elements)["target"].take();
-    }
+    let mut call = Step { tool: step.tool.clone(), arguments: step.arguments.clone(), ..Step::default() };
+    let elements = Vec::from_iter(call.targets().into_iter().map(Value::take));
     let rest = Step { arguments: Arguments::new(), on: None, ..step.clone() };
     let mut json = part(json!(rest), &scope.outcome);
-    json["arguments"] = arguments.into();
     json["on"] = part(json!(step.on), &scope.elements);
-    serde_json::from_value(json).expect("only texts have changed")
+    if !call.arguments.is_empty() {
+        json["arguments"] = part(json!(call), &scope.arguments)["arguments"].take();
+    }
+    let mut made: Step = serde_json::from_value(json).expect("only texts have changed");
+    for (target, element) in made.targets().into_iter().zip(elements) {
+        *target = part(json!({ "selector": element }), &scope.elements)["selector"].take();
+    }
+    made
 }
 
 fn occurrences(name: &str, number: usize, trial: &Step) -> Vec<Occurrence> {
     let count = |json: Value| template::placeholders(json).iter().filter(|it| *it == name).count();
     let mut rest = trial.clone();
     let mut kinds = Vec::new();
-    for element in elements_in(&mut rest.arguments).into_iter().map(Value::take) {
+    for element in rest.targets().into_iter().map(Value::take) {
         let words = match serde_json::from_value::<Portrait>(element.clone()) {
             Ok(Portrait { name, text, item, selector, .. }) => json!([name, text, item, selector]),
             Err(_) => element.clone(),
@@ -224,7 +226,7 @@ fn occurrences(name: &str, number: usize, trial: &Step) -> Vec<Occurrence> {
         let is_whole = text.trim() == format!("{{{{{name}}}}}");
         kinds.extend(vec![if is_whole { Kind::Argument } else { Kind::PartOfTypedText }; count(text.into())]);
     }
-    kinds.extend(vec![Kind::Argument; count(rest.arguments.into())]);
+    kinds.extend(vec![Kind::Argument; count(json!({ "tool": rest.tool, "arguments": rest.arguments }))]);
     kinds.into_iter().map(|kind| Occurrence { step: number, kind }).collect()
 }
 
@@ -264,7 +266,7 @@ impl Binding {
 
 /// True if a parameter stands in the address that a step opens, or in the text that it searches for.
 pub(crate) fn opens_by_value(step: &Step) -> bool {
-    let is_search = step.arguments.get("submit") == Some(&Value::Bool(true));
-    let keys = ["url"].into_iter().chain(is_search.then_some("text"));
-    keys.filter_map(|key| step.arguments.get(key)?.as_str()).any(has_placeholder)
+    let is_search = step.roles().is_on(Role::Submit, &step.arguments);
+    let query = step.roles().text(Role::Typed, &step.arguments).filter(|_| is_search);
+    step.url().into_iter().chain(query).any(has_placeholder)
 }

@@ -1,7 +1,10 @@
 //! What steps have put into a page's controls, and whether the controls still hold it.
 
 use browser_driver::{Control, ControlState, Page, SelectOption};
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{self, Role, Roles},
+};
 use futures_util::future::join_all;
 use serde_json::Value;
 
@@ -47,23 +50,23 @@ pub(crate) struct Difference {
     pub reason: String,
 }
 
-/// The input of a call that gives some, with the target of each.
-pub(crate) fn inputs_of(arguments: &Arguments) -> Vec<(&Value, Input)> {
+/// The input that a call gives to each of its targets.
+pub(crate) fn inputs_of(roles: Roles, arguments: &Arguments) -> Vec<(&Value, Input)> {
+    let (roles, controls) = roles.controls(arguments);
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    if let Some(fields) = arguments.get("fields").and_then(Value::as_array) {
-        let input = |field: &Value| match field["type"].as_str() {
-            Some("checkbox" | "radio") => Input::Checked(field["value"] == "true"),
-            Some("combobox") => Input::Options(vec![text(&field["value"])]),
-            _ => Input::Text(text(&field["value"])),
-        };
-        return fields.iter().map(|field| (&field["target"], input(field))).collect();
-    }
-    let input = match (arguments.get("text"), arguments.get("values").and_then(Value::as_array)) {
-        (Some(typed), _) if arguments.get("slowly") == Some(&Value::Bool(true)) => Some(Input::Appended(text(typed))),
-        (Some(typed), _) => Some(Input::Text(text(typed))),
-        (None, values) => values.map(|values| Input::Options(values.iter().map(text).collect())),
+    let input = |control: &Arguments| {
+        if let Some(options) = roles.get(Role::Options, control) {
+            return Some(Input::Options(options.as_array()?.iter().map(text).collect()));
+        }
+        let typed = text(roles.get(Role::Typed, control)?);
+        Some(match roles.control(control) {
+            Some(catalogue::Control::Checkbox | catalogue::Control::Radio) => Input::Checked(typed == "true"),
+            Some(catalogue::Control::Combobox) => Input::Options(vec![typed]),
+            _ if roles.is_on(Role::KeyByKey, control) => Input::Appended(typed),
+            _ => Input::Text(typed),
+        })
     };
-    arguments.get("target").zip(input).into_iter().collect()
+    controls.into_iter().filter_map(|control| roles.get(Role::Target, control).zip(input(control))).collect()
 }
 
 pub(crate) fn quoted(text: &str) -> String {

@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use fancy_regex::Regex;
-use forge_primitives::{Grants, SessionName};
+use forge_primitives::{
+    Grants, SessionName,
+    catalogue::{Role, ToolId},
+};
 use serde_json::{Value, json};
 
 use super::{ExpectedWrite, Flow, Step, address::with_scheme};
@@ -129,6 +132,7 @@ fn answer_check(write: &ExpectedWrite) -> String {
 impl Export<'_> {
     fn lines(&self) -> Option<Vec<String>> {
         let Self { step, number, .. } = *self;
+        let tool = step.definition();
         let mut lines = Vec::new();
         if step.then.dialog.is_some() {
             let answer = json!(self.next.map(|next| &next.arguments));
@@ -137,7 +141,7 @@ impl Export<'_> {
             lines.push(format!("page.once('dialog', dialog => dialog.{reply});"));
         }
         // The page cannot be read while the dialog that this step answers is open.
-        let is_silent = step.then.silent && !step.tool.ends_with("dialog") && !step.tool.ends_with("upload");
+        let is_silent = step.then.silent && !tool.is_some_and(|tool| tool.answers_modal);
         lines.extend(is_silent.then(|| format!("const lines{number} = await linesOf(page);")));
         let mut after = Vec::new();
         let mut awaiting = |name: &str, promise: String| {
@@ -145,13 +149,13 @@ impl Export<'_> {
             after.push(format!("await {name}{number};"));
         };
         if step.then.file_chooser {
-            let paths = self.next.and_then(|next| next.arguments.get("paths")).map_or("[]".into(), js);
+            let paths = self.next.and_then(|next| next.argument(Role::File)).map_or("[]".into(), js);
             awaiting("upload", format!("page.waitForEvent('filechooser').then(chooser => chooser.setFiles({paths}))"));
         }
         if step.then.download {
             awaiting("download", "page.waitForEvent('download')".into());
         }
-        if step.then.closes && step.tool != "browser_close" && step.tool != "browser_tabs" {
+        if step.then.closes && !tool.is_some_and(|tool| matches!(tool.id, ToolId::Close | ToolId::Tabs)) {
             awaiting("closing", "page.waitForEvent('close')".into());
         }
         lines.extend(self.statements()?.into_iter().map(|statement| format!("{statement};")));
@@ -183,8 +187,7 @@ impl Export<'_> {
     /// Checks that each field holds what the step has typed, as a run does before it writes.
     fn value_checks(&self) -> Vec<String> {
         let is_kept = self.step.then.rewrites.is_empty() && !self.step.is_press();
-        let inputs =
-            super::inputs_of(&self.step.arguments).into_iter().filter(|_| is_kept && !self.step.tool.contains("wait"));
+        let inputs = super::inputs_of(self.step.roles(), &self.step.arguments).into_iter().filter(|_| is_kept);
         let check = |(target, input): (&Value, super::Input)| {
             let text =
                 input.text().filter(|text| !self.secrets.contains(*text) && !text.contains("FORGECREDENTIAL"))?;
@@ -212,27 +215,30 @@ impl Export<'_> {
         let on_page = |call: String| Some(vec![format!("await page.{call}")]);
         let given = |key: &str| js(&all[key]);
         let address = || Some(quote(&with_scheme(all["url"].as_str()?)));
-        let tool = self.step.tool.strip_prefix("browser_")?;
+        if self.step.is_hand_off() {
+            return on_page("pause()".into());
+        }
+        let tool = self.step.definition()?.id;
         match tool {
-            "navigate" if self.step.then.download => on_page(format!("goto({}).catch(() => {{}})", address()?)),
-            "navigate" if self.step.then.fails => on_page(format!("goto({})", address()?)),
-            "navigate" => {
+            ToolId::Navigate if self.step.then.download => on_page(format!("goto({}).catch(() => {{}})", address()?)),
+            ToolId::Navigate if self.step.then.fails => on_page(format!("goto({})", address()?)),
+            ToolId::Navigate => {
                 Some(vec![format!("expect((await page.goto({}))?.status() ?? 200).toBeLessThan(400)", address()?)])
             }
-            "navigate_back" => on_page("goBack()".into()),
-            "click" if self.step.then.checked.is_some() => {
+            ToolId::NavigateBack => on_page("goBack()".into()),
+            ToolId::Click if self.step.then.checked.is_some() => {
                 on_element(format!("setChecked({})", self.step.then.checked == Some(true)))
             }
-            "click" if self.step.then.dismisses => on_element("click({ timeout: 2000 }).catch(() => {})".into()),
-            "click" => {
+            ToolId::Click if self.step.then.dismisses => on_element("click({ timeout: 2000 }).catch(() => {})".into()),
+            ToolId::Click => {
                 let method = if all["doubleClick"] == true { "dblclick" } else { "click" };
                 on_element(format!("{method}({})", options(&all, &["button", "modifiers"]).replace("{}", "")))
             }
-            "hover" => on_element("hover()".into()),
-            "drag" => {
+            ToolId::Hover => on_element("hover()".into()),
+            ToolId::Drag => {
                 Some(vec![format!("await {}.dragTo({})", locator(&all["startTarget"])?, locator(&all["endTarget"])?)])
             }
-            "type" => {
+            ToolId::Type => {
                 let method = if all["slowly"] == true { "pressSequentially" } else { "fill" };
                 let submit = on_element("press('Enter')".into()).filter(|_| all["submit"] == true);
                 Some(
@@ -240,13 +246,13 @@ impl Export<'_> {
                         .concat(),
                 )
             }
-            "press_key" => on_page(format!("keyboard.press({})", given("key"))),
-            "fill_form" => {
+            ToolId::PressKey => on_page(format!("keyboard.press({})", given("key"))),
+            ToolId::FillForm => {
                 Some(all["fields"].as_array()?.iter().map(|it| self.field(it)).collect::<Option<Vec<_>>>()?.concat())
             }
-            "select_option" => choosing(&all["target"], all["values"].as_array()?),
-            "handle_dialog" | "file_upload" => Some(Vec::new()),
-            "evaluate" => {
+            ToolId::SelectOption => choosing(&all["target"], all["values"].as_array()?),
+            ToolId::HandleDialog | ToolId::FileUpload => Some(Vec::new()),
+            ToolId::Evaluate => {
                 let subject = if all["target"].is_null() { "page".into() } else { element()? };
                 let source = all["function"].as_str()?.trim().trim_end_matches(';');
                 let is_function = source.starts_with("function")
@@ -255,13 +261,13 @@ impl Export<'_> {
                 let function = if is_function { source.to_owned() } else { format!("() => ({source})") };
                 Some(vec![format!("console.log(await {subject}.evaluate({function}))")])
             }
-            "read" => Some(vec![format!(
+            ToolId::Read => Some(vec![format!(
                 "console.log(await {}.innerText())",
                 element().unwrap_or("page.locator('body')".into())
             )]),
-            "run_code_unsafe" => Some(vec![format!("await ({})(page)", all["code"].as_str()?)]),
-            "wait_for" | "wait" => Some(waiting(&all)),
-            "scroll" => on_page(format!(
+            ToolId::RunCode => Some(vec![format!("await ({})(page)", all["code"].as_str()?)]),
+            ToolId::WaitFor | ToolId::Wait => Some(waiting(&all)),
+            ToolId::Scroll => on_page(format!(
                 "mouse.wheel(0, {})",
                 600.0
                     * all["pages"].as_f64().unwrap_or(if all["to"] == "top" {
@@ -272,33 +278,39 @@ impl Export<'_> {
                         1.0
                     })
             )),
-            "tabs" => self.tabs(&all),
-            "close" => on_page("close()".into()),
-            "resize" => on_page(format!("setViewportSize({})", options(&all, &["width", "height"]))),
-            "emulate_media" => on_page(format!("emulateMedia({})", js(&all))),
-            "take_screenshot" => {
+            ToolId::Tabs => self.tabs(&all),
+            ToolId::Close => on_page("close()".into()),
+            ToolId::Resize => on_page(format!("setViewportSize({})", options(&all, &["width", "height"]))),
+            ToolId::EmulateMedia => on_page(format!("emulateMedia({})", js(&all))),
+            ToolId::Screenshot => {
                 on_page(format!("screenshot({{ path: {}, fullPage: {} }})", given("filename"), all["fullPage"] == true))
             }
-            "pdf_save" => {
+            ToolId::PdfSave => {
                 on_page(format!("pdf({{ path: {} }})", all["filename"].as_str().map_or("undefined".into(), quote)))
             }
-            "mouse_move_xy" => on_page(format!("mouse.move({}, {})", given("x"), given("y"))),
-            "mouse_click_xy" => on_page(format!(
+            ToolId::MouseMove => on_page(format!("mouse.move({}, {})", given("x"), given("y"))),
+            ToolId::MouseClick => on_page(format!(
                 "mouse.click({}, {}, {})",
                 given("x"),
                 given("y"),
                 options(&all, &["button", "clickCount", "delay"])
             )),
-            "mouse_down" | "mouse_up" => on_page(format!("{}({})", tool.replace('_', "."), options(&all, &["button"]))),
-            "mouse_wheel" => on_page(format!("mouse.wheel({}, {})", given("deltaX"), given("deltaY"))),
-            "mouse_drag_xy" => {
+            ToolId::MouseDown => on_page(format!("mouse.down({})", options(&all, &["button"]))),
+            ToolId::MouseUp => on_page(format!("mouse.up({})", options(&all, &["button"]))),
+            ToolId::MouseWheel => on_page(format!("mouse.wheel({}, {})", given("deltaX"), given("deltaY"))),
+            ToolId::MouseDrag => {
                 let [from, to] = ["start", "end"]
                     .map(|it| format!("move({}, {})", given(&format!("{it}X")), given(&format!("{it}Y"))));
                 Some([from.as_str(), "down()", &to, "up()"].map(|call| format!("await page.mouse.{call}")).into())
             }
-            "network_state_set" => Some(vec![format!("await context.setOffline({})", all["state"] == "offline")]),
-            "cookie_clear" => Some(vec!["await context.clearCookies()".into()]),
-            "hand_off" => on_page("pause()".into()),
+            ToolId::NetworkStateSet => Some(vec![format!("await context.setOffline({})", all["state"] == "offline")]),
+            ToolId::CookieClear => Some(vec!["await context.clearCookies()".into()]),
+            ToolId::LocalStorageSet | ToolId::LocalStorageDelete | ToolId::LocalStorageClear => {
+                on_page(storing("localStorage", &all))
+            }
+            ToolId::SessionStorageSet | ToolId::SessionStorageDelete | ToolId::SessionStorageClear => {
+                on_page(storing("sessionStorage", &all))
+            }
             _ => checking(tool, &all),
         }
     }
@@ -349,18 +361,18 @@ fn waiting(all: &Value) -> Vec<String> {
     calls.map(|call| format!("await page.{call}")).chain(element).collect()
 }
 
-fn checking(tool: &str, all: &Value) -> Option<Vec<String>> {
+fn checking(tool: ToolId, all: &Value) -> Option<Vec<String>> {
     let visible = |element: String| format!("await expect({element}.first()).toBeVisible()");
     Some(match tool {
-        "verify_text_visible" => vec![visible(format!("page.getByText({})", js(&all["text"])))],
-        "verify_element_visible" => {
+        ToolId::VerifyText => vec![visible(format!("page.getByText({})", js(&all["text"])))],
+        ToolId::VerifyElement => {
             vec![visible(format!("page.getByRole({}, {{ name: {} }})", js(&all["role"]), js(&all["accessibleName"])))]
         }
-        "verify_list_visible" => {
+        ToolId::VerifyList => {
             let list = locator(&all["target"])?;
             all["items"].as_array()?.iter().map(|item| visible(format!("{list}.getByText({})", js(item)))).collect()
         }
-        "verify_value" => {
+        ToolId::VerifyValue => {
             let is_ticked = all["type"] == "checkbox" || all["type"] == "radio";
             let check = if is_ticked {
                 format!("toBeChecked({{ checked: {} }})", all["value"] == "true")
@@ -369,19 +381,15 @@ fn checking(tool: &str, all: &Value) -> Option<Vec<String>> {
             };
             vec![format!("await expect({}).{check}", locator(&all["target"])?)]
         }
-        _ => {
-            let (area, change) = tool.split_once("storage_")?;
-            let call = match change {
-                "set" => format!(
-                    "([key, value]) => {area}Storage.setItem(key, value), [{}, {}]",
-                    js(&all["key"]),
-                    js(&all["value"])
-                ),
-                "delete" => format!("key => {area}Storage.removeItem(key), {}", js(&all["key"])),
-                "clear" => format!("() => {area}Storage.clear()"),
-                _ => return None,
-            };
-            ["local", "session"].contains(&area).then(|| vec![format!("await page.evaluate({call})")])?
-        }
+        _ => return None,
     })
+}
+
+/// The call that sets a key of a storage area, removes it if there is no value, or clears the area if there is no key.
+fn storing(area: &str, all: &Value) -> String {
+    match (&all["key"], &all["value"]) {
+        (Value::Null, _) => format!("evaluate(() => {area}.clear())"),
+        (key, Value::Null) => format!("evaluate(key => {area}.removeItem(key), {})", js(key)),
+        (key, value) => format!("evaluate(([key, value]) => {area}.setItem(key, value), [{}, {}])", js(key), js(value)),
+    }
 }

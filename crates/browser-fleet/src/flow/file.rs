@@ -9,7 +9,7 @@ use forge_primitives::SessionName;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Portrait, Step, Values, elements_in, migration, parameters::check_names, template};
+use super::{Portrait, Step, Values, migration, parameters::check_names, template};
 use crate::{
     Error,
     caller::Files,
@@ -153,7 +153,7 @@ impl Flow {
         if let Some(name) = template::placeholders(json!(step)).iter().find(|it| !self.parameters.contains_key(*it)) {
             return Err(format!("{{{{{name}}}}} is not among the parameters"));
         }
-        for element in elements_in(&mut step.arguments.clone()) {
+        for element in step.clone().targets() {
             match element.take() {
                 Value::String(text) if browser_driver::is_ref(&text) => {
                     return Err(format!("the target {text} is a ref, which means nothing in a later page"));

@@ -1,5 +1,6 @@
 //! Takes passwords, and the credentials in a URL or a cookie, out of a recorded step.
 
+use forge_primitives::catalogue::Role;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::{Position, Url, form_urlencoded};
@@ -34,24 +35,20 @@ struct Found(Vec<Hidden>);
 /// Replaces each credential in a step by its mark. `is_password` is asked of each target with the text for it.
 pub(crate) fn hide_credentials(step: &mut Step, is_password: impl Fn(&str, &str) -> bool) -> Vec<Hidden> {
     let mut found = Found::default();
-    let arguments = &mut step.arguments;
-    let mut hide_typed = |target: &Value, typed: &mut Value| {
-        if target.as_str().zip(typed.as_str()).is_some_and(|(target, text)| is_password(target, text)) {
-            found.hide_value("password", typed);
+    let (roles, controls) = step.roles().controls_mut(&mut step.arguments);
+    for control in controls {
+        let text = |role| roles.text(role, control).unwrap_or_default().to_owned();
+        let [target, cookie, key] = [Role::Target, Role::CookieName, Role::StorageKey].map(text);
+        for (name, value) in control {
+            let given = value.as_str().unwrap_or_default();
+            match roles.of(name) {
+                Some(Role::Typed) if is_password(&target, given) => found.hide_value("password", value),
+                Some(Role::Url) if value.is_string() => *value = found.hide_in_url(given).into(),
+                Some(Role::CookieValue) => found.hide_value(&cookie, value),
+                Some(Role::StorageValue) if names_credential(&key) => found.hide_value(&key, value),
+                _ => {}
+            }
         }
-    };
-    let target = arguments.get("target").cloned().unwrap_or_default();
-    arguments.get_mut("text").into_iter().for_each(|text| hide_typed(&target, text));
-    for field in arguments.get_mut("fields").and_then(Value::as_array_mut).into_iter().flatten() {
-        hide_typed(&field["target"].clone(), &mut field["value"]);
-    }
-    if let Some(Value::String(url)) = arguments.get_mut("url") {
-        *url = found.hide_in_url(url);
-    }
-    let name = ["name", "key"].iter().find_map(|key| arguments.get(*key)?.as_str()).unwrap_or_default().to_owned();
-    if let Some(value) = arguments.get_mut("value").filter(|_| step.tool.contains("cookie") || names_credential(&name))
-    {
-        found.hide_value(&name, value);
     }
     found.0
 }

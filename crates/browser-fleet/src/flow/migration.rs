@@ -30,7 +30,7 @@ pub(super) fn complete(flow: &mut Flow) {
         if step.is_press() && step.then.writes.is_empty() {
             step.then.rewrites = vec!["*".into()];
         }
-        for (target, input) in super::inputs_of(&step.arguments) {
+        for (target, input) in super::inputs_of(step.roles(), &step.arguments) {
             let names = ["name", "field", "id"].map(|key| target[key].as_str().unwrap_or_default());
             let parameter = input.text().and_then(|text| text.strip_prefix("{{")?.strip_suffix("}}"));
             let is_credential = |name: &&str| names.iter().chain([name]).any(|it| crate::caller::names_secret(it));

@@ -38,6 +38,6 @@ pub(crate) use self::{
     recorded::{Recorded, Span, StepLog},
     report::{RowReport, RowStatus},
     results::{ResultRow, Results, other_columns},
-    step::{HAND_OFF, Step, elements_in, typed_in},
+    step::Step,
     table::Table,
 };

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{Control, Role, Roles},
+};
 use serde_json::{Value, json};
 
 use super::{
@@ -90,16 +93,19 @@ impl Flow {
     pub fn filled(&self, values: &Values, origin: Option<&str>) -> Result<Vec<Step>, String> {
         let mut recorded_origin = None;
         let fill = |(index, step): (usize, &Step)| {
+            let roles = step.roles();
             let mut json = json!(step);
             template::fill(&mut json, values)
                 .and_then(|()| {
-                    recorded_origin = recorded_origin.take().or_else(|| origin_of(json["arguments"]["url"].as_str()?));
+                    recorded_origin = recorded_origin
+                        .take()
+                        .or_else(|| origin_of(roles.text(Role::Url, json["arguments"].as_object()?)?));
                     if let Some((old, new)) = recorded_origin.as_ref().zip(origin) {
                         template::rebase(&mut json, old, new);
                     }
                     let mut filled: Step = serde_json::from_value(json).map_err(|error| error.to_string())?;
-                    filled.is_void = drop_empty_choices(&mut filled.arguments, &step.arguments);
-                    spell_ticks(&mut filled.arguments).map(|()| filled)
+                    filled.is_void = drop_empty_choices(roles, &mut filled.arguments, &step.arguments);
+                    spell_ticks(roles, &mut filled.arguments).map(|()| filled)
                 })
                 .map_err(|fault| format!("in step {}, {fault}", index + 1))
         };
@@ -142,7 +148,7 @@ impl Flow {
 }
 
 /// Leaves out each choice that an empty cell stands for. Returns true if nothing is left to do.
-fn drop_empty_choices(filled: &mut Arguments, template: &Arguments) -> bool {
+fn drop_empty_choices(roles: Roles, filled: &mut Arguments, template: &Arguments) -> bool {
     let is_emptied = |now: &Value, before: &Value| {
         now.as_str().is_some_and(|it| it.trim().is_empty()) && before.as_str().is_some_and(has_placeholder)
     };
@@ -150,29 +156,37 @@ fn drop_empty_choices(filled: &mut Arguments, template: &Arguments) -> bool {
         let is_choice = ["radio", "option", "checkbox", "menuitemradio"].iter().any(|role| now["role"] == *role);
         (is_choice || now["tag"] == "label") && ["name", "text"].iter().any(|key| is_emptied(&now[key], &before[key]))
     };
-    let is_empty_choice = |key: &str, now: &Value, before: &Value| match key {
-        "values" => is_emptied(now, before),
-        _ => {
-            let chooses = now["type"] == "combobox" || now["type"] == "radio";
-            chooses && is_emptied(&now["value"], &before["value"]) || names_nothing(&now["target"], &before["target"])
-        }
+    let has_no_target = |roles: Roles, now: &Arguments, before: &Arguments| {
+        roles.get(Role::Target, now).zip(roles.get(Role::Target, before)).is_some_and(|(a, b)| names_nothing(a, b))
     };
-    for key in ["values", "fields"] {
-        if let (Some(Value::Array(items)), Some(Value::Array(before))) = (filled.get_mut(key), template.get(key)) {
-            let mut before = before.iter();
-            let had_some = !items.is_empty();
-            items.retain(|now| !before.next().is_some_and(|before| is_empty_choice(key, now, before)));
-            return had_some && items.is_empty();
-        }
+    let is_empty_field = |roles: Roles, now: &Arguments, before: &Arguments| {
+        let chooses = matches!(roles.control(now), Some(Control::Combobox | Control::Radio));
+        let values = roles.get(Role::Typed, now).zip(roles.get(Role::Typed, before));
+        chooses && values.is_some_and(|(now, before)| is_emptied(now, before)) || has_no_target(roles, now, before)
+    };
+    let fields = roles.within_fields();
+    let is_empty_choice = |now: &Value, before: &Value| match (fields, now, before) {
+        (Some(roles), Value::Object(now), Value::Object(before)) => is_empty_field(roles, now, before),
+        _ => is_emptied(now, before),
+    };
+    let list = fields.map_or(Role::Options, Role::Fields);
+    if let (Some(Value::Array(items)), Some(Value::Array(before))) =
+        (roles.get_mut(list, filled), roles.get(list, template))
+    {
+        let mut before = before.iter();
+        let had_some = !items.is_empty();
+        items.retain(|now| !before.next().is_some_and(|before| is_empty_choice(now, before)));
+        return had_some && items.is_empty();
     }
-    filled.get("target").zip(template.get("target")).is_some_and(|(now, before)| names_nothing(now, before))
+    has_no_target(roles, filled, template)
 }
 
 /// A form's tool takes any word but "true" for no, and tables say yes in many ways.
-fn spell_ticks(arguments: &mut Arguments) -> Result<(), String> {
-    let fields = arguments.get_mut("fields").and_then(Value::as_array_mut).into_iter().flatten();
-    for field in fields.filter(|field| field["type"] == "checkbox" || field["type"] == "radio") {
-        field["value"] = match field["value"].as_str().unwrap_or_default().to_lowercase().as_str() {
+fn spell_ticks(roles: Roles, arguments: &mut Arguments) -> Result<(), String> {
+    let (roles, fields) = roles.controls_mut(arguments);
+    let ticked = fields.into_iter().filter(|it| matches!(roles.control(it), Some(Control::Checkbox | Control::Radio)));
+    for value in ticked.filter_map(|field| roles.get_mut(Role::Typed, field)) {
+        *value = match value.as_str().unwrap_or_default().to_lowercase().as_str() {
             "true" | "yes" | "y" | "1" | "x" | "on" => "true".into(),
             "false" | "no" | "n" | "0" | "" | "off" => "false".into(),
             other => return Err(format!("{other:.40?} says neither yes nor no to a checkbox")),

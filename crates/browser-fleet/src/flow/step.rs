@@ -2,14 +2,14 @@
 
 use std::fmt;
 
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{HAND_OFF, Role, Roles, Tool},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{ExpectedOutcome, Portrait};
-
-pub(crate) const HAND_OFF: &str = "browser_hand_off";
-const TARGETS: [&str; 3] = ["target", "startTarget", "endTarget"];
 
 /// A call of a tool. In any text, `{{name}}` stands for a parameter, and `{{{{` for two braces.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -40,70 +40,70 @@ fn briefly<S: serde::Serializer>(portrait: &Option<Portrait>, out: S) -> Result<
     portrait.as_ref().map(Portrait::to_json).serialize(out)
 }
 
-/// The arguments that name an element, those of a form's fields included.
-pub(crate) fn elements_in(arguments: &mut Arguments) -> Vec<&mut Value> {
-    let mut found = Vec::new();
-    for (key, value) in arguments {
-        match (key.as_str(), value) {
-            ("fields", Value::Array(fields)) => found.extend(fields.iter_mut().filter_map(|it| it.get_mut("target"))),
-            (key, value) if TARGETS.contains(&key) => found.push(value),
-            _ => {}
-        }
-    }
-    found
-}
-
 impl Step {
+    /// The definition of the step's tool. A hand-off has none, since it is not in the catalogue.
+    pub fn definition(&self) -> Option<&'static Tool> {
+        Tool::named(&self.tool)
+    }
+
+    pub fn roles(&self) -> Roles {
+        self.definition().map(|tool| tool.roles).unwrap_or_default()
+    }
+
     pub fn is_hand_off(&self) -> bool {
         self.tool == HAND_OFF
     }
 
-    /// Whether a step that gives input is one by which a person would send something, as typing or a menu is not.
-    pub fn is_press(&self) -> bool {
-        let is = |key: &str, value: Value| self.arguments.get(key) == Some(&value);
-        let only_fills =
-            self.arguments.contains_key("fields") || self.arguments.contains_key("text") && !is("submit", true.into());
-        let only_moves = self
-            .arguments
-            .get("key")
-            .and_then(Value::as_str)
-            .is_some_and(|key| key.starts_with("Arrow") || key == "Escape");
-        !only_fills && !only_moves && !is("button", "right".into())
+    /// The step's own argument with this role.
+    pub fn argument(&self, role: Role) -> Option<&Value> {
+        self.roles().get(role, &self.arguments)
     }
 
+    /// The URL that the step opens or waits for.
+    pub fn url(&self) -> Option<&str> {
+        self.argument(Role::Url)?.as_str()
+    }
+
+    /// The arguments that name an element, those of a form's fields included.
+    pub fn targets(&mut self) -> Vec<&mut Value> {
+        self.roles().all_mut(Role::Target, &mut self.arguments)
+    }
+
+    /// The texts that the step types, of which each may be the name of a secret.
     pub fn typed(&mut self) -> Vec<&mut String> {
-        if self.tool.contains("wait") { Vec::new() } else { typed_in(&mut self.arguments) }
+        let values = self.roles().all_mut(Role::Typed, &mut self.arguments).into_iter();
+        values.filter_map(|value| if let Value::String(text) = value { Some(text) } else { None }).collect()
     }
-}
 
-/// The texts that a call types, of which each may be the name of a secret.
-pub(crate) fn typed_in(arguments: &mut Arguments) -> Vec<&mut String> {
-    let has_target = arguments.contains_key("target");
-    let values = arguments.iter_mut().flat_map(|(key, value)| match (key.as_str(), value) {
-        ("fields", Value::Array(fields)) => fields.iter_mut().filter_map(|it| it.get_mut("value")).collect(),
-        ("text", text) if has_target => vec![text],
-        _ => Vec::new(),
-    });
-    values.filter_map(|value| if let Value::String(text) = value { Some(text) } else { None }).collect()
+    /// False for a step that only enters or seeks text, moves within a control or opens a menu.
+    ///
+    /// Any other input may be how a person sends something.
+    pub fn is_press(&self) -> bool {
+        let roles = self.roles();
+        let only_seeks = self.definition().is_some_and(Tool::only_looks) && self.argument(Role::Text).is_some();
+        let only_fills =
+            roles.within_fields().is_some() || roles.has(Role::Typed) && !roles.is_on(Role::Submit, &self.arguments);
+        let only_moves =
+            roles.text(Role::Key, &self.arguments).is_some_and(|key| key.starts_with("Arrow") || key == "Escape");
+        let opens_menu = roles.text(Role::Button, &self.arguments) == Some("right");
+        !(only_seeks || only_fills || only_moves || opens_menu)
+    }
 }
 
 impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fn words(arguments: &Arguments) -> Vec<String> {
-            let word = |(key, value): (&String, &Value)| match (key.as_str(), value) {
-                ("fields", Value::Array(fields)) => {
-                    Vec::from_iter(fields.iter().filter_map(Value::as_object).map(|it| words(it).join(" "))).join(", ")
-                }
-                ("type", _) => String::new(),
-                _ => match serde_json::from_value::<Portrait>(value.clone()) {
-                    Ok(portrait) if TARGETS.contains(&key.as_str()) => portrait.to_string(),
-                    _ => format!("{key}={:.120}", value.to_string()),
-                },
-            };
-            arguments.iter().map(word).filter(|it| !it.is_empty()).collect()
-        }
-        let mut all = vec![self.tool.clone()];
-        all.extend(words(&self.arguments));
+        let (roles, controls) = self.roles().controls(&self.arguments);
+        let word = |(key, value): (&String, &Value)| match (
+            roles.of(key),
+            serde_json::from_value::<Portrait>(value.clone()),
+        ) {
+            (Some(Role::Control), _) => None,
+            (Some(Role::Target), Ok(portrait)) => Some(portrait.to_string()),
+            _ => Some(format!("{key}={:.120}", value.to_string())),
+        };
+        let controls = controls.into_iter().map(|control| Vec::from_iter(control.iter().filter_map(word)).join(" "));
+        let mut all = vec![self.tool.clone(), Vec::from_iter(controls).join(", ")];
+        all.retain(|part| !part.is_empty());
         all.extend(self.then.required_writes().map(|write| format!("(sends {})", write.request)));
         out.write_str(&all.join(" "))
     }

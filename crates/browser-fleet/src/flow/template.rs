@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use forge_primitives::catalogue::{Role, Tool};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -9,27 +10,9 @@ use super::address::{host_in, rebased};
 
 /// What `encodeURIComponent` would escape, and a few more that are safe to.
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-/// Keys whose values are words of ours or of a tool's.
-const FIXED: [&str; 16] = [
-    "tool",
-    "action",
-    "button",
-    "modifiers",
-    "type",
-    "to",
-    "role",
-    "tag",
-    "apartBy",
-    "key",
-    "request",
-    "operation",
-    "redirectsTo",
-    "necessity",
-    "icon",
-    "offeredAs",
-];
-/// The numbers that a parameter can stand for.
-const NUMBERS: [&str; 2] = ["width", "height"];
+/// The keys of a step, and of its elements, whose values are our own words.
+const FIXED: [&str; 10] =
+    ["tool", "type", "role", "tag", "apartBy", "request", "operation", "redirectsTo", "necessity", "icon"];
 
 /// Where a text is used.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,26 +27,52 @@ enum Usage {
     Number,
 }
 
-fn usage_of(key: &str) -> Usage {
-    match key {
+/// The usage of a text under this key of a step or of an element. Free-form arguments are read in the same way.
+fn usage_of_key(key: &str) -> Option<Usage> {
+    Some(match key {
+        _ if FIXED.contains(&key) => return None,
         "url" | "href" | "address" | "tab" | "pattern" => Usage::Address,
         "heading" | "dialog" | "after" | "says" | "errors" => Usage::Echo,
-        "function" | "code" => Usage::Code,
-        "selector" | "locator" | "target" | "startTarget" | "endTarget" => Usage::Selector,
-        "paths" | "filename" | "baseline" => Usage::Path,
-        _ if NUMBERS.contains(&key) => Usage::Number,
+        "selector" | "locator" => Usage::Selector,
         _ => Usage::Text,
-    }
+    })
 }
 
-/// Visits each text of a step, and each number that may become one.
-fn visit<E>(json: &mut Value, key: &str, change: &mut impl FnMut(&mut Value, Usage) -> Result<(), E>) -> Result<(), E> {
+/// The usage of an argument. No parameter stands in a word from a fixed set.
+fn usage_of_role(role: Option<Role>) -> Option<Usage> {
+    Some(match role {
+        Some(Role::Keyword | Role::Operation | Role::Control | Role::Button | Role::Key | Role::StorageKey) => {
+            return None;
+        }
+        Some(Role::Url | Role::UrlPattern) => Usage::Address,
+        Some(Role::Code) => Usage::Code,
+        Some(Role::Target) => Usage::Selector,
+        Some(Role::File) => Usage::Path,
+        Some(Role::Pixels) => Usage::Number,
+        _ => Usage::Text,
+    })
+}
+
+type Change<'a, E> = &'a mut dyn FnMut(&mut Value, Usage) -> Result<(), E>;
+
+/// Visits each text of a step or of a part of one, and each number that may become a text.
+fn visit<E>(json: &mut Value, usage: Option<Usage>, change: Change<'_, E>) -> Result<(), E> {
+    let Some(usage) = usage else { return Ok(()) };
     match json {
-        _ if FIXED.contains(&key) => Ok(()),
-        Value::Object(members) => members.iter_mut().try_for_each(|(key, value)| visit(value, key, change)),
-        Value::Array(items) => items.iter_mut().try_for_each(|item| visit(item, key, change)),
-        Value::Number(_) if !NUMBERS.contains(&key) => Ok(()),
-        Value::String(_) | Value::Number(_) => change(json, usage_of(key)),
+        Value::Object(members) => {
+            let tool = members.get("tool").and_then(|name| Tool::named(name.as_str()?));
+            members.iter_mut().try_for_each(|(key, value)| match (tool, value) {
+                (Some(tool), Value::Object(arguments)) if key == "arguments" => {
+                    let (roles, controls) = tool.roles.controls_mut(arguments);
+                    let mut all = controls.into_iter().flatten();
+                    all.try_for_each(|(name, value)| visit(value, usage_of_role(roles.of(name)), change))
+                }
+                (_, value) => visit(value, usage_of_key(key), change),
+            })
+        }
+        Value::Array(items) => items.iter_mut().try_for_each(|item| visit(item, Some(usage), change)),
+        Value::Number(_) if usage != Usage::Number => Ok(()),
+        Value::String(_) | Value::Number(_) => change(json, usage),
         _ => Ok(()),
     }
 }
@@ -104,7 +113,7 @@ pub(super) fn without_placeholders(text: &str) -> String {
 
 /// Moves each address of a step from one origin to another.
 pub(super) fn rebase(step: &mut Value, old: &str, new: &str) {
-    let Ok(()) = visit::<std::convert::Infallible>(step, "", &mut |value, usage| {
+    let Ok(()) = visit::<std::convert::Infallible>(step, Some(Usage::Text), &mut |value, usage| {
         if let Some(moved) = value.as_str().filter(|_| usage == Usage::Address).and_then(|it| rebased(it, old, new)) {
             *value = moved.into();
         }
@@ -115,7 +124,7 @@ pub(super) fn rebase(step: &mut Value, old: &str, new: &str) {
 /// The names of the placeholders in a step.
 pub(super) fn placeholders(mut step: Value) -> Vec<String> {
     let mut names = Vec::new();
-    let Ok(()) = visit::<std::convert::Infallible>(&mut step, "", &mut |value, _| {
+    let Ok(()) = visit::<std::convert::Infallible>(&mut step, Some(Usage::Text), &mut |value, _| {
         for piece in pieces(value.as_str().unwrap_or_default()) {
             if let Piece::Placeholder(name) = piece {
                 names.push(name.to_owned());
@@ -128,7 +137,7 @@ pub(super) fn placeholders(mut step: Value) -> Vec<String> {
 
 /// Replaces each value in a recorded step by its placeholder, wherever it stands as a word of its own.
 pub(super) fn generalise(step: &mut Value, values: &BTreeMap<String, String>) {
-    let Ok(()) = visit::<std::convert::Infallible>(step, "", &mut |value, usage| {
+    let Ok(()) = visit::<std::convert::Infallible>(step, Some(Usage::Text), &mut |value, usage| {
         match value {
             Value::String(text) => *text = generalise_text(text, usage, values),
             number => {
@@ -232,7 +241,7 @@ fn open_quote(code: &str) -> Option<char> {
 
 /// Puts the values in. It fails with a sentence if one could not stay text.
 pub(super) fn fill(step: &mut Value, values: &BTreeMap<String, String>) -> Result<(), String> {
-    visit(step, "", &mut |json, usage| {
+    visit(step, Some(Usage::Text), &mut |json, usage| {
         let Value::String(template) = json else { return Ok(()) };
         let all = pieces(template);
         let is_alone = matches!(all[..], [Piece::Literal(""), _, Piece::Literal("")]);
@@ -311,10 +320,15 @@ mod tests {
     #[track_caller]
     fn check(key: &str, recorded: &str, [was, now]: [&str; 2], expected: Result<&str, &str>) {
         let values = |value: &str| BTreeMap::from([("p".to_owned(), value.to_owned())]);
-        let mut step = json!({ key: recorded });
+        let tool = match key {
+            "url" => "browser_navigate",
+            "text" => "browser_type",
+            _ => "browser_evaluate",
+        };
+        let mut step = json!({ "tool": tool, "arguments": { key: recorded } });
         generalise(&mut step, &values(was));
         match (fill(&mut step, &values(now)), expected) {
-            (Ok(()), Ok(expected)) => assert_eq!(step[key], expected),
+            (Ok(()), Ok(expected)) => assert_eq!(step["arguments"][key], expected),
             (Err(rule), Err(part)) => assert!(rule.contains(part), "{rule}"),
             (outcome, _) => panic!("{outcome:?}: {step}"),
         }
@@ -337,9 +351,9 @@ mod tests {
         check("url", "http://a.test/u/ada/edit", ["ada", ".."], Err("only dots"));
         check("function", "() => f('Al')", ["Al", "');x('"], Ok(r"() => f('\u0027\u0029\u003bx\u0028\u0027')"));
         check("function", "() => f(7)", ["7", "x()"], Ok(r#"() => f("x\u0028\u0029")"#));
-        check("selector", "[a=\"Al\"]", ["Al", "\"],b"], Ok("[a=\"\\\"],b\"]"));
-        check("selector", "locator('[a=\"Al\"]')", ["Al", "\"'"], Ok(r#"locator('[a="\\"\'"]')"#));
-        check("selector", "#row-Al a", ["Al", "x, button"], Err("without quotes"));
+        check("target", "[a=\"Al\"]", ["Al", "\"],b"], Ok("[a=\"\\\"],b\"]"));
+        check("target", "locator('[a=\"Al\"]')", ["Al", "\"'"], Ok(r#"locator('[a="\\"\'"]')"#));
+        check("target", "#row-Al a", ["Al", "x, button"], Err("without quotes"));
         check("filename", "out/Al.png", ["Al", "../x"], Err("folder"));
     }
 }

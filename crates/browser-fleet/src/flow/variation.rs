@@ -5,7 +5,6 @@ use serde_json::json;
 use super::{
     ExpectedOutcome, Portrait, Recorded, Step, Values,
     binding::opens_by_value,
-    elements_in,
     table::column_key,
     template::{self, has_placeholder},
 };
@@ -18,7 +17,7 @@ pub(super) fn forget_what_varies(steps: &mut [Step], recorded: &[Recorded], valu
     // Once a parameter or a position has chosen the page, its headings differ from run to run.
     let mut is_picked = false;
     for (step, recorded) in steps.iter_mut().zip(recorded) {
-        for element in elements_in(&mut step.arguments) {
+        for element in step.targets() {
             let Ok(mut portrait) = serde_json::from_value::<Portrait>(element.clone()) else { continue };
             if portrait.by_position == Some(true) {
                 let last_part = portrait.href.as_ref().and_then(|it| it.trim_end_matches('/').rsplit('/').next());

@@ -1,13 +1,14 @@
-//! What a call's arguments say of it to a person who looks on, and what in them is not for that person.
+//! What the dashboard shows of a call's arguments, and the typed text that it must not show.
 
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{Role, Roles, Tool},
+};
 use serde_json::Value;
 use url::Url;
 
-/// The arguments that name what is acted on, best first.
-const SUBJECTS: [&str; 7] = ["element", "target", "startElement", "startTarget", "url", "name", "action"];
-/// The arguments whose text goes into a page, at any depth.
-const TYPED: [&str; 8] = ["text", "value", "values", "promptText", "key", "data", "body", "headers"];
+/// The roles of the arguments that name what a call acts on, best first.
+const SUBJECTS: [Role; 5] = [Role::Description, Role::Target, Role::Url, Role::CookieName, Role::Operation];
 /// A shorter piece would be found in any sentence, and is sought only between quotes.
 const LEAST_PIECE_CHARS: usize = 3;
 /// Errors quote long texts cut short, so only their start is sought.
@@ -25,11 +26,16 @@ pub(crate) struct Gist {
 pub(crate) struct Typed(Vec<String>);
 
 impl Gist {
-    /// Nothing is known of the arguments of a tool that is not `built_in`, so all of them count as typed.
-    pub fn of(arguments: &Arguments, is_built_in: bool) -> Self {
-        let named = |name: &&str| arguments.get(*name)?.as_str().filter(|_| is_built_in).map(str::to_owned);
-        let mut gist = Self { subject: SUBJECTS.iter().find_map(named), typed: Typed::default() };
-        gist.typed.add_fields(arguments, !is_built_in);
+    pub fn of(tool: &str, arguments: &Arguments) -> Self {
+        let mut gist = Self::default();
+        match Tool::named(tool) {
+            Some(Tool { roles, .. }) => {
+                gist.subject = SUBJECTS.iter().find_map(|role| roles.text(*role, arguments)).map(str::to_owned);
+                gist.typed.add_by_role(*roles, arguments);
+            }
+            // Nothing is known of a page's own tool, so all of its arguments count as typed.
+            None => arguments.values().for_each(|value| gist.typed.add(value)),
+        }
         gist
     }
 
@@ -48,20 +54,23 @@ impl Typed {
         text
     }
 
-    fn add_fields(&mut self, fields: &Arguments, is_typed: bool) {
-        for (name, value) in fields {
-            match value.as_str() {
-                Some(address) if name == "url" && !is_typed => self.add_address(address),
-                _ => self.add(value, is_typed || TYPED.contains(&name.as_str())),
+    fn add_by_role(&mut self, roles: Roles, arguments: &Arguments) {
+        use Role::{CookieValue, Key, Options, StorageKey, StorageValue, Text, Typed, Url};
+        let (roles, controls) = roles.controls(arguments);
+        for (name, value) in controls.into_iter().flatten() {
+            match roles.of(name) {
+                Some(Url) => self.add_address(value.as_str().unwrap_or_default()),
+                Some(Typed | Options | Key | Text | CookieValue | StorageKey | StorageValue) => self.add(value),
+                _ => {}
             }
         }
     }
 
-    fn add(&mut self, value: &Value, is_typed: bool) {
+    fn add(&mut self, value: &Value) {
         match value {
-            Value::Object(fields) => self.add_fields(fields, is_typed),
-            Value::Array(items) => items.iter().for_each(|item| self.add(item, is_typed)),
-            Value::String(text) if is_typed => self.add_text(text),
+            Value::Object(fields) => fields.values().for_each(|field| self.add(field)),
+            Value::Array(items) => items.iter().for_each(|item| self.add(item)),
+            Value::String(text) => self.add_text(text),
             _ => {}
         }
     }
@@ -90,21 +99,32 @@ mod tests {
     use super::*;
 
     #[track_caller]
-    fn check(arguments: Value, failure: &str, expected: &str) {
-        assert_eq!(Gist::of(arguments.as_object().unwrap(), true).typed.cut_from(failure.to_owned()), expected);
+    fn check(tool: &str, arguments: Value, failure: &str, expected: &str) {
+        assert_eq!(Gist::of(tool, arguments.as_object().unwrap()).typed.cut_from(failure.to_owned()), expected);
     }
 
     #[test]
     fn typed_text_is_cut_however_it_is_quoted() {
-        check(json!({ "text": "hunter2" }), "Unknown key: \"hunter2\"", "Unknown key: \"…");
-        check(json!({ "text": "pa\"ss word" }), r#"fill("pa\"ss word")"#, r#"fill("pa\"…"#);
-        check(json!({ "text": "a long sentence, which is cut" }), "<input value=a long sentenc…>", "<input value=…");
-        check(json!({ "fields": [{ "name": "PIN", "value": "4711" }] }), "PIN 4711 is wrong", "PIN …");
+        check("browser_type", json!({ "text": "hunter2" }), "Unknown key: \"hunter2\"", "Unknown key: \"…");
+        check("browser_type", json!({ "text": "pa\"ss word" }), r#"fill("pa\"ss word")"#, r#"fill("pa\"…"#);
         check(
+            "browser_type",
+            json!({ "text": "a long sentence, which is cut" }),
+            "<input value=a long sentenc…>",
+            "<input value=…",
+        );
+        check(
+            "browser_fill_form",
+            json!({ "fields": [{ "name": "PIN", "value": "4711" }] }),
+            "PIN 4711 is wrong",
+            "PIN …",
+        );
+        check(
+            "browser_navigate",
             json!({ "url": "http://a.test/in?token=1" }),
             "failed at http://a.test/in?token=1",
             "failed at http://a.test/in…",
         );
-        check(json!({ "text": "e", "target": "e12" }), "Ref e12 not found", "Ref e12 not found");
+        check("browser_type", json!({ "text": "e", "target": "e12" }), "Ref e12 not found", "Ref e12 not found");
     }
 }

@@ -4,7 +4,7 @@ use browser_driver::{ImageFormat, Mark, Page, ScreenshotArea, ScreenshotOptions,
 use forge_primitives::Arguments;
 use serde_json::{Value, json};
 
-use super::{Context, arguments};
+use super::Context;
 use crate::{
     Error,
     caller::Syntax,
@@ -12,8 +12,12 @@ use crate::{
     handoff::{Choice, Verdict},
 };
 
-arguments! {
-    Annotation { words: Option<String>, marks: Vec<Mark>, is_declined: bool }
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Annotation {
+    words: Option<String>,
+    marks: Vec<Mark>,
+    is_declined: bool,
 }
 
 /// The person's answer, as the arguments of [`report`].

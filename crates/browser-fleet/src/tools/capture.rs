@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use browser_driver::{ImageFormat, InlineImage, InlineLimits, ScreenshotArea, ScreenshotOptions};
+use forge_primitives::catalogue::{Screenshot, ToFile};
 use serde_json::json;
 
-use super::{Context, ToFile, arguments};
+use super::Context;
 use crate::{
     Error,
     answer::{MAX_IMAGE_BYTES, code::literal},
@@ -17,19 +18,7 @@ use crate::{
 pub(super) const MAX_INLINE_SIDE: u32 = 2000;
 pub(super) const INLINE_LIMITS: InlineLimits = InlineLimits { side: MAX_INLINE_SIDE, bytes: MAX_IMAGE_BYTES };
 
-arguments! {
-    TakeScreenshot {
-        target: Option<String>,
-        element: Option<String>,
-        r#type: Option<ImageFormat>,
-        filename: Option<String>,
-        full_page: Option<bool>,
-        scale: String,
-        omit_background: Option<bool>,
-    }
-}
-
-pub(crate) fn format_of(name: &str) -> Option<ImageFormat> {
+fn format_of(name: &str) -> Option<ImageFormat> {
     match Path::new(name).extension()?.to_ascii_lowercase().to_str()? {
         "jpg" | "jpeg" => Some(ImageFormat::Jpeg),
         "webp" => Some(ImageFormat::Webp),
@@ -37,8 +26,8 @@ pub(crate) fn format_of(name: &str) -> Option<ImageFormat> {
     }
 }
 
-pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: TakeScreenshot) -> Result<()> {
-    let TakeScreenshot { target, element, r#type, filename, full_page, scale, omit_background } = arguments;
+pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: Screenshot<ImageFormat>) -> Result<()> {
+    let Screenshot { target, element, r#type, filename, full_page, scale, omit_background } = arguments;
     let page = cx.page().await?;
     if full_page == Some(true) && target.as_ref().is_some_and(|target| !target.is_empty()) {
         return Err(Error::refused("fullPage cannot be used with element screenshots."));

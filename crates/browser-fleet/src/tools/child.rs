@@ -1,12 +1,15 @@
 //! Runs a tool in a session's child, which is an older upstream and would pass over newer arguments in silence.
 
-use forge_primitives::{Arguments, Upstream};
+use forge_primitives::{
+    Arguments, Upstream,
+    catalogue::{Role, ToolId},
+};
 use serde_json::{Value, json};
 
-use super::{Call, RUN_CODE, cookies::deletion_code, parse, wait::WaitFor};
+use super::{Call, Origin, cookies::deletion_code, parse, wait::WaitFor};
 use crate::{
     Error,
-    answer::{Answer, Line, Section, Title, code::fence},
+    answer::{Answer, Line, Output, Section, Title, code::fence},
     caller::Caller,
     config::Language,
     engine::{child::Child, native::isolated_name},
@@ -14,18 +17,12 @@ use crate::{
     store::Kind,
 };
 
-/// The tools whose newer arguments the child needs in other words.
-#[derive(Clone, Copy)]
-pub(super) enum Rewording {
-    Tabs,
-    NetworkRequests,
-    CookieDelete,
-    WaitFor,
-}
-
 pub(super) async fn run(child: &Child, call: Call<'_>, mut arguments: Arguments) -> Result<Answer> {
     // The child would take another workspace from it.
     arguments.remove("_meta");
+    if call.origin == Origin::Action {
+        return run_action(child, call, arguments).await;
+    }
     if call.tool.closes_tab {
         // The child's own tool closes every tab.
         return Ok(child.close_tab(call.caller).await?.unwrap_or_else(|| no_tabs_left(call.caller)));
@@ -36,6 +33,26 @@ pub(super) async fn run(child: &Child, call: Call<'_>, mut arguments: Arguments)
         answer.offered_tools = child.tools().await;
     }
     Ok(answer)
+}
+
+/// The child's own tools take no timeout and stop at a dialog, so a call from an action list runs as Playwright code.
+async fn run_action(child: &Child, Call { caller, tool, .. }: Call<'_>, mut arguments: Arguments) -> Result<Answer> {
+    for text in tool.roles.all_mut(Role::Typed, &mut arguments) {
+        if let Some(secret) = text.as_str().and_then(|name| caller.config().secrets.get(name)) {
+            *text = secret.as_str().into();
+        }
+    }
+    if tool.id == ToolId::Screenshot && arguments["filename"].is_null() {
+        arguments["filename"] = json!(caller.off_thread(|it| it.files.write(None, "page", "png", b"")).await?);
+    }
+    let files = Vec::from_iter(tool.roles.text(Role::File, &arguments).map(Into::into));
+    let done = child.perform(caller, tool.name, arguments.into()).await?;
+    Ok(Answer {
+        value: Some(done.value.to_string()),
+        dismissed_dialogs: done.dismissed_dialogs,
+        files,
+        ..Answer::default()
+    })
 }
 
 fn no_tabs_left(caller: &Caller) -> Answer {
@@ -50,19 +67,19 @@ fn no_tabs_left(caller: &Caller) -> Answer {
 /// Has the child do what a call means, in other words if need be, or refuses the argument that it cannot honour.
 async fn reword_and_run(child: &Child, call: Call<'_>, mut arguments: Arguments) -> Result<Answer> {
     let Call { caller, name, .. } = call;
-    match call.tool.rewording {
-        Some(Rewording::Tabs) => {
+    match call.tool.id {
+        ToolId::Tabs => {
             // Even a child that has isolated contexts would lose them when it heals: its keeper reads only one.
             let context = arguments.shift_remove("isolatedContext");
             if isolated_name(context.as_ref().and_then(Value::as_str)).is_some() {
                 return Err(needs_native(name, "isolatedContext"));
             }
         }
-        Some(Rewording::NetworkRequests) => arguments.retain(|name, value| name != "all" || *value == true),
-        Some(Rewording::CookieDelete) if arguments.contains_key("domain") || arguments.contains_key("path") => {
+        ToolId::NetworkRequests => arguments.retain(|name, value| name != "all" || *value == true),
+        ToolId::CookieDelete if arguments.contains_key("domain") || arguments.contains_key("path") => {
             return delete_cookies(child, caller, arguments).await;
         }
-        Some(Rewording::WaitFor) if caller.follows(Upstream::V0_0_86) => {
+        ToolId::WaitFor if caller.follows(Upstream::V0_0_86) => {
             return wait_for_first(child, call, arguments).await;
         }
         _ => {}
@@ -70,7 +87,13 @@ async fn reword_and_run(child: &Child, call: Call<'_>, mut arguments: Arguments)
     if let Some(argument) = unknown_argument(child, name, &arguments).await {
         return Err(needs_native(name, argument));
     }
-    child.answer_with(call.tool.output, caller, name, json!(arguments)).await
+    let output = match call.tool.id {
+        ToolId::Evaluate | ToolId::RunCode => Output::Computed,
+        ToolId::StopTracing => Output::Trace,
+        ToolId::SaveStorageState => Output::StorageState,
+        _ => Output::Ordinary,
+    };
+    child.answer_with(output, caller, name, json!(arguments)).await
 }
 
 fn needs_native(tool: &str, argument: &str) -> Error {
@@ -88,9 +111,9 @@ async fn unknown_argument<'a>(child: &Child, tool: &str, arguments: &'a Argument
 }
 
 async fn delete_cookies(child: &Child, caller: &Caller, arguments: Arguments) -> Result<Answer> {
-    let line = deletion_code(arguments)?;
+    let line = deletion_code(&parse(arguments)?);
     let code = format!("async page => {{ {line} }}");
-    let mut answer = child.answer(caller, RUN_CODE, json!({ "code": code })).await?;
+    let mut answer = child.run_code(caller, &code).await?;
     if let Some(section) = answer.sections.iter_mut().find(|section| section.title == Title::Code) {
         section.body = vec![line.into()];
     }
@@ -112,7 +135,7 @@ async fn wait_for_first(
         let waits: Vec<_> =
             conditions.iter().map(|it| format!("{}.then(() => '{}')", it.code(&timeout), it.argument())).collect();
         let code = format!("page => Promise.race([{}])", waits.join(", "));
-        let mut race = child.answer(caller, RUN_CODE, json!({ "code": code })).await?;
+        let mut race = child.run_code(caller, &code).await?;
         let text = race.text(Title::Result).unwrap_or_default();
         let first = conditions.iter().find(|it| text.starts_with(&format!("\"{}\"", it.argument())));
         let Some(first) = first else {

@@ -6,11 +6,11 @@ use browser_driver::{
     Error::{DocumentGone, NoMatch},
     Modal, Page, Patience, Target,
 };
-use forge_primitives::Upstream;
+use forge_primitives::{Upstream, catalogue::Tool};
 use tokio::time::Instant;
 
 use super::reply::{Reply, Snapshot};
-use super::{Call, Tool, recording::Portraits};
+use super::{Call, Origin, Renderer, recording::Portraits};
 use crate::{
     Error,
     answer::{
@@ -18,8 +18,11 @@ use crate::{
         code::{Step, locator_language},
     },
     caller::Caller,
-    config::Timeouts,
-    engine::native::{Native, Tab},
+    config::{SnapshotMode, Timeouts},
+    engine::{
+        Engine, EngineKind,
+        native::{Native, Tab},
+    },
     error::Result,
     flow::EnteredValues,
     session::Session,
@@ -38,8 +41,9 @@ pub(super) struct Context<'a> {
     pub caller: &'a Caller,
     pub reply: Reply,
     pub tool: &'static Tool,
-    pub is_step: bool,
-    /// Whether the answer shows the locators of refs, as its code does.
+    pub origin: Origin,
+    pub renderer: Renderer,
+    /// True if the answer shows the locators of refs, as its code does.
     pub shows_locators: bool,
     /// What a flow has put into the page's controls.
     pub entered: Option<&'a EnteredValues>,
@@ -48,9 +52,42 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(Call { session, caller, tool, is_step, entered, .. }: Call<'a>, live: &'a Native) -> Self {
-        let shows_locators = !caller.config().lean;
-        Self { session, live, caller, reply: Reply::default(), tool, is_step, shows_locators, entered, portraits: None }
+    pub fn new(Call { session, caller, tool, origin, entered, .. }: Call<'a>, live: &'a Native) -> Self {
+        let renderer = Renderer::of(origin, caller.config());
+        let shows_locators = renderer != Renderer::View;
+        Self {
+            session,
+            live,
+            caller,
+            reply: Reply::default(),
+            tool,
+            origin,
+            renderer,
+            shows_locators,
+            entered,
+            portraits: None,
+        }
+    }
+
+    /// The context of a further part of a call that began on the native engine.
+    pub fn of(call: Call<'a>, engine: &'a dyn Engine) -> Result<Self> {
+        match engine.kind() {
+            EngineKind::Native(native) => Ok(Self::new(call, native)),
+            EngineKind::Child(_) => Err(Error::refused("This session has left the native engine. Call again.")),
+        }
+    }
+
+    pub fn is_step(&self) -> bool {
+        self.origin != Origin::Agent
+    }
+
+    /// True if the answer to every action says what the action changed.
+    fn follows_changes(&self) -> bool {
+        match self.renderer {
+            Renderer::Snapshot => false,
+            Renderer::Diff => true,
+            Renderer::View => self.caller.config().snapshot.mode != SnapshotMode::None,
+        }
     }
 
     pub fn timeouts(&self) -> &'a Timeouts {
@@ -125,12 +162,14 @@ impl<'a> Context<'a> {
     /// The element that a ref or selector names.
     pub async fn target(&self, page: &Page, text: &str) -> Result<Target> {
         // Within a batch the agent cannot wait for an element that an earlier step brings.
-        let patience = if self.is_step { self.timeouts().action() } else { Duration::ZERO };
+        let patience = if self.is_step() { self.timeouts().action() } else { Duration::ZERO };
         let found = async {
             let language = locator_language(self.caller.config().codegen);
             let deadline = Instant::now() + patience;
             loop {
-                let found = if self.shows_locators || page.shows_actions() {
+                let found = if self.origin == Origin::Action {
+                    page.first_match(text).await
+                } else if self.shows_locators || page.shows_actions() {
                     page.target(text, language).await
                 } else {
                     page.unworded_target(text).await
@@ -139,7 +178,7 @@ impl<'a> Context<'a> {
                     Err(NoMatch(_) | DocumentGone) if Instant::now() < deadline => {
                         tokio::time::sleep(TARGET_POLL).await
                     }
-                    found => break found.map(|target| target.through_label(self.is_lean())),
+                    found => break found.map(|target| target.through_label(true)),
                 }
             }
         };
@@ -152,6 +191,14 @@ impl<'a> Context<'a> {
         found.map_err(
             |error| if self.caller.follows(Upstream::V0_0_86) { with_advice(error, text) } else { error.into() },
         )
+    }
+
+    /// The element of an optional `target` argument, which clients also leave out by sending it empty.
+    pub async fn optional_target(&self, page: &Page, text: Option<String>) -> Result<Option<Target>> {
+        match text.filter(|text| !text.is_empty()) {
+            Some(text) => self.target(page, &text).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     /// Does `action` and waits for what it started. A dialog ends both, and then there is no result.
@@ -177,7 +224,7 @@ impl<'a> Context<'a> {
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
         // A recording has to see what the action sends.
-        if self.caller.config().follows_changes() || self.portraits.is_some() {
+        if self.follows_changes() || self.portraits.is_some() {
             self.act(page, action).await
         } else {
             self.act_in_passing(page, action).await
@@ -248,7 +295,7 @@ impl<'a> Context<'a> {
 
     /// The same after an action of which upstream shows nothing, if the caller follows changes.
     pub fn show_changes(&mut self) {
-        if self.caller.config().follows_changes() {
+        if self.follows_changes() {
             self.show_page();
         }
     }

@@ -3,10 +3,13 @@
 use std::fs::File;
 
 use browser_driver::{Capture, Cookie, OriginState};
-use forge_primitives::{Arguments, Upstream};
+use forge_primitives::{
+    Upstream,
+    catalogue::{CookieDelete, CookieGet, CookieList, CookieSet, SetStorageState, ToFile},
+};
 use serde_json::json;
 
-use super::{Context, Nothing, ToFile, arguments};
+use super::{Context, Nothing};
 use crate::{
     Error,
     answer::{code::quote, note_on_secrets_in_state},
@@ -16,23 +19,6 @@ use crate::{
     json::without_nulls,
     read_storage_state, write_private,
 };
-
-arguments! {
-    List { domain: Option<String>, path: Option<String> }
-    Named { name: String }
-    Delete { name: String, domain: Option<String>, path: Option<String> }
-    Set {
-        name: String,
-        value: String,
-        domain: Option<String>,
-        path: Option<String>,
-        expires: Option<serde_json::Number>,
-        http_only: Option<bool>,
-        secure: Option<bool>,
-        same_site: Option<String>,
-    }
-    FromFile { filename: String }
-}
 
 /// What a cookie without the attribute is treated as.
 const DEFAULT_SAME_SITE: &str = "Lax";
@@ -48,7 +34,7 @@ fn note_if_shared(cx: &Context<'_>) {
     }
 }
 
-pub(super) async fn list(cx: &mut Context<'_>, List { domain, path }: List) -> Result<()> {
+pub(super) async fn list(cx: &mut Context<'_>, CookieList { domain, path }: CookieList) -> Result<()> {
     let domain = domain.unwrap_or_default();
     let path = path.unwrap_or_default();
     let cookies = cx.live.current_group().cookies().await?;
@@ -77,7 +63,7 @@ fn lies_under(cookie: &Cookie, domain: &str, path: &str) -> bool {
         && below.is_some_and(|rest| rest.is_empty() || rest.starts_with('/') || path.ends_with('/'))
 }
 
-pub(super) async fn get(cx: &mut Context<'_>, Named { name }: Named) -> Result<()> {
+pub(super) async fn get(cx: &mut Context<'_>, CookieGet { name }: CookieGet) -> Result<()> {
     cx.result(match cx.live.current_group().cookies().await?.into_iter().find(|cookie| cookie.name == name) {
         Some(Cookie { value, domain, path, http_only, secure, same_site, .. }) => {
             let same_site = same_site.as_deref().unwrap_or(DEFAULT_SAME_SITE);
@@ -110,7 +96,7 @@ fn check_expiry(seconds: f64) -> browser_driver::Result<()> {
     ))
 }
 
-pub(super) async fn set(cx: &mut Context<'_>, given: Set) -> Result<()> {
+pub(super) async fn set(cx: &mut Context<'_>, given: CookieSet) -> Result<()> {
     let url = cx.tab().await?.page.url();
     let here = url::Url::parse(&url).ok().and_then(|url| url.host_str().map(str::to_owned));
     let domain = given.domain.filter(|domain| !domain.is_empty()).or(here);
@@ -132,21 +118,14 @@ pub(super) async fn set(cx: &mut Context<'_>, given: Set) -> Result<()> {
     Ok(())
 }
 
-impl Delete {
-    fn code(&self) -> String {
-        let given = [("name", Some(&self.name)), ("domain", self.domain.as_ref()), ("path", self.path.as_ref())];
-        let fields: Vec<_> =
-            given.iter().filter_map(|(key, text)| Some(format!("{key}: {}", quote((*text)?)))).collect();
-        format!("await page.context().clearCookies({{ {} }});", fields.join(", "))
-    }
+/// The Playwright code that deletes these cookies.
+pub(super) fn deletion_code(CookieDelete { name, domain, path }: &CookieDelete) -> String {
+    let given = [("name", Some(name)), ("domain", domain.as_ref()), ("path", path.as_ref())];
+    let fields: Vec<_> = given.iter().filter_map(|(key, text)| Some(format!("{key}: {}", quote((*text)?)))).collect();
+    format!("await page.context().clearCookies({{ {} }});", fields.join(", "))
 }
 
-/// The Playwright code that does what `browser_cookie_delete` does with these arguments.
-pub(super) fn deletion_code(arguments: Arguments) -> Result<String> {
-    Ok(super::parse::<Delete>(arguments)?.code())
-}
-
-pub(super) async fn delete(cx: &mut Context<'_>, given: Delete) -> Result<()> {
+pub(super) async fn delete(cx: &mut Context<'_>, given: CookieDelete) -> Result<()> {
     let fits = |wanted: &Option<String>, actual: &str| wanted.as_ref().is_none_or(|it| it.is_empty() || it == actual);
     let is_chosen = |cookie: &Cookie| {
         cookie.name == given.name && fits(&given.domain, &cookie.domain) && fits(&given.path, &cookie.path)
@@ -162,7 +141,7 @@ pub(super) async fn delete(cx: &mut Context<'_>, given: Delete) -> Result<()> {
         group.delete_cookies(is_chosen).await?;
         note_if_shared(cx);
     }
-    cx.code(given.code());
+    cx.code(deletion_code(&given));
     Ok(())
 }
 
@@ -198,7 +177,7 @@ pub(super) async fn save_state(cx: &mut Context<'_>, ToFile { filename }: ToFile
     Ok(())
 }
 
-pub(super) async fn restore_state(cx: &mut Context<'_>, FromFile { filename }: FromFile) -> Result<()> {
+pub(super) async fn restore_state(cx: &mut Context<'_>, SetStorageState { filename }: SetStorageState) -> Result<()> {
     let path = cx.caller.resolve(&filename).await?;
     let file = path.clone();
     let state = off_thread(move || read_storage_state(&file)).await.map_err(|error| {

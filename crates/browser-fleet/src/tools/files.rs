@@ -1,24 +1,22 @@
 //! Giving the caller's files to a page.
 
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use browser_driver::{Chosen, DroppedFile};
-use forge_primitives::Upstream;
+use forge_primitives::{
+    Upstream,
+    catalogue::{DropOn, FileUpload},
+};
 use serde_json::json;
 
-use super::{Context, arguments};
+use super::Context;
 use crate::{Error, answer::code::literal, error::Result, fs::errno, fs::off_thread};
 
 /// Files that are dropped, or that go to a remote browser, travel inside one message.
 const MAX_SENT_BYTES: u64 = 50 << 20;
 /// What upstream puts before a failure that the input itself causes.
 const SETTING: &str = "fileChooser.setFiles: Error: ";
-
-arguments! {
-    Upload { paths: Option<Vec<String>> }
-    DropOn { target: String, paths: Option<Vec<String>>, data: Option<BTreeMap<String, String>> }
-}
 
 async fn resolve_all(cx: &Context<'_>, names: Vec<String>) -> Result<Vec<PathBuf>> {
     cx.caller.off_thread(move |caller| names.iter().map(|name| caller.files.resolve(name)).collect()).await
@@ -42,7 +40,7 @@ fn check_choice(paths: &[PathBuf], wants_folder: bool) -> Result<()> {
     }))
 }
 
-pub(super) async fn upload(cx: &mut Context<'_>, Upload { paths }: Upload) -> Result<()> {
+pub(super) async fn upload(cx: &mut Context<'_>, FileUpload { paths }: FileUpload) -> Result<()> {
     let page = cx.page_with_modal(false).await?;
     let paths = match paths {
         Some(names) => Some(resolve_all(cx, names).await?),
@@ -73,7 +71,7 @@ pub(super) async fn upload(cx: &mut Context<'_>, Upload { paths }: Upload) -> Re
     }
 }
 
-pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data }: DropOn) -> Result<()> {
+pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data, .. }: DropOn) -> Result<()> {
     let page = cx.page().await?;
     let paths = resolve_all(cx, paths.unwrap_or_default()).await?;
     if paths.is_empty() && data.is_none() {

@@ -3,16 +3,13 @@
 use std::collections::HashSet;
 
 use browser_driver::SnapshotOptions;
+use forge_primitives::catalogue::Find;
 
-use super::{Context, arguments, lean, pattern::Pattern};
+use super::{Context, Renderer, lean, pattern::Pattern};
 use crate::{Error, answer::Line, caller::Syntax, error::Result, fs::off_thread, view::Query};
 
 /// How many lines show before and after a match.
 const MARGIN: usize = 3;
-
-arguments! {
-    Find { text: Option<String>, regex: Option<String>, max_results: Option<f64>, filename: Option<String> }
-}
 
 pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, filename }: Find) -> Result<()> {
     let page = cx.page().await?;
@@ -36,7 +33,7 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
     }
     let query = cx.caller.redact(query);
     let max_results = max_results.map(|most| most as usize);
-    if cx.is_lean() {
+    if cx.renderer == Renderer::View {
         let needle = needle.split_whitespace().collect::<Vec<_>>().join(" ");
         let matcher: Query = match pattern {
             Some(pattern) => Box::new(pattern.matcher()),

@@ -1,34 +1,14 @@
 //! Typing, keys and form controls.
 
-use std::time::Duration;
-
-use browser_driver::{Page, SelectBy, Target};
+use browser_driver::SelectBy;
+use forge_primitives::catalogue::{Control, Field, FillForm, OnElement, PressKey, SelectOption, Type};
 use futures_util::FutureExt;
-use serde::Deserialize;
 
-use super::{Context, Entry, arguments};
+use super::{Context, Entry};
 use crate::{
     answer::code::{Step, quote},
     error::Result,
 };
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Control {
-    Textbox,
-    Slider,
-    Checkbox,
-    Radio,
-    Combobox,
-}
-
-arguments! {
-    Type { target: String, text: String, submit: Option<bool>, slowly: Option<bool> }
-    PressKey { key: String }
-    FillForm { fields: Vec<Field> }
-    Field { target: String, r#type: Control, value: String }
-    SelectOption { target: String, values: Vec<String> }
-}
 
 pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<()> {
     let (page, target) = cx.page_and_target(&arguments.target).await?;
@@ -88,11 +68,15 @@ pub(super) async fn press_key(cx: &mut Context<'_>, PressKey { key }: PressKey) 
     }
 }
 
+pub(super) async fn focus(cx: &mut Context<'_>, OnElement { target, .. }: OnElement) -> Result<()> {
+    let (page, target) = cx.page_and_target(&target).await?;
+    cx.act_with(&page, None, page.focus(&target, cx.timeouts().action())).await.map(drop)
+}
+
 pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillForm) -> Result<()> {
     let page = cx.page().await?;
     let limit = cx.timeouts().action();
-    let is_lean = cx.is_lean();
-    for (index, Field { target, r#type, value }) in fields.iter().enumerate() {
+    for (index, Field { target, r#type, value, .. }) in fields.iter().enumerate() {
         let target = cx.target(&page, target).await?;
         page.announce(&format!("Fill {}", target.locator), browser_driver::Spot::Element(&target), limit).await;
         let filling = match r#type {
@@ -110,7 +94,7 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
             Control::Combobox => {
                 let labels = std::slice::from_ref(value);
                 cx.step(Step::Select(&target.code, labels));
-                select(&page, &target, labels, SelectBy::Label, limit, is_lean).boxed()
+                page.choose(&target, labels, SelectBy::Label, limit).boxed()
             }
         };
         if index + 1 < fields.len() {
@@ -122,22 +106,13 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
     Ok(())
 }
 
-/// Upstream chooses only from a `<select>`.
-async fn select(
-    page: &Page,
-    target: &Target,
-    values: &[String],
-    by: SelectBy,
-    limit: Duration,
-    is_lean: bool,
-) -> browser_driver::Result<()> {
-    if is_lean { page.choose(target, values, by, limit).await } else { page.select(target, values, by, limit).await }
-}
-
-pub(super) async fn select_option(cx: &mut Context<'_>, SelectOption { target, values }: SelectOption) -> Result<()> {
+pub(super) async fn select_option(
+    cx: &mut Context<'_>,
+    SelectOption { target, values, .. }: SelectOption,
+) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
     cx.show_page();
     cx.step(Step::Select(&target.code, &values));
-    let choosing = select(&page, &target, &values, SelectBy::ValueOrLabel, cx.timeouts().action(), cx.is_lean());
+    let choosing = page.choose(&target, &values, SelectBy::ValueOrLabel, cx.timeouts().action());
     cx.act_briefly(&page, choosing).await.map(drop)
 }

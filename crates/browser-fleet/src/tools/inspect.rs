@@ -1,9 +1,12 @@
 //! Looking at a page: its snapshot, its console, and JavaScript run in it.
 
-use browser_driver::{ConsoleCounts, ConsoleLevel, ResultFormat, SnapshotOptions};
-use forge_primitives::Upstream;
+use browser_driver::{ConsoleCounts, ConsoleLevel, Reading, ResultFormat, SnapshotOptions};
+use forge_primitives::{
+    Upstream,
+    catalogue::{self, ConsoleMessages, Evaluate, OnElement},
+};
 
-use super::{Context, Nothing, arguments, lean, reply::Snapshot, whole};
+use super::{Context, Nothing, Renderer, lean, reply::Snapshot, whole};
 use crate::{
     Error,
     answer::{Line, code::quote, console_line},
@@ -13,34 +16,14 @@ use crate::{
 /// How the failure of a target that matches several elements begins.
 const AMBIGUOUS: &str = "Error: strict mode violation";
 
-arguments! {
-    TakeSnapshot { target: Option<String>, filename: Option<String>, depth: Option<f64>, boxes: Option<bool> }
-    Evaluate { function: String, target: Option<String>, filename: Option<String>, format: Option<ResultFormat> }
-    ConsoleMessages { level: ConsoleLevel, all: Option<bool>, filename: Option<String> }
-}
-
-impl Context<'_> {
-    /// The element of an optional `target` argument, which clients also leave out by sending it empty.
-    pub async fn optional_target(
-        &self,
-        page: &browser_driver::Page,
-        text: Option<String>,
-    ) -> Result<Option<browser_driver::Target>> {
-        match text.filter(|text| !text.is_empty()) {
-            Some(text) => self.target(page, &text).await.map(Some),
-            None => Ok(None),
-        }
-    }
-}
-
 pub(super) async fn snapshot(
     cx: &mut Context<'_>,
-    TakeSnapshot { target, filename, depth, boxes }: TakeSnapshot,
+    catalogue::Snapshot { target, filename, depth, boxes }: catalogue::Snapshot,
 ) -> Result<()> {
     let filename = filename.filter(|name| !name.is_empty());
     let boxes = boxes.unwrap_or(cx.caller.config().snapshot.boxes);
     let depth = depth.map(|depth| whole("depth", depth)).transpose();
-    if cx.is_lean() && filename.is_none() && !boxes {
+    if cx.renderer == Renderer::View && filename.is_none() && !boxes {
         let depth = depth?.and_then(|depth| usize::try_from(depth).ok()).filter(|depth| *depth > 0);
         return lean::snapshot::view(cx, target, depth).await;
     }
@@ -50,7 +33,14 @@ pub(super) async fn snapshot(
     Ok(())
 }
 
-/// How a batch ends.
+pub(super) async fn inner_text(cx: &mut Context<'_>, OnElement { target, .. }: OnElement) -> Result<()> {
+    let (page, target) = cx.page_and_target(&target).await?;
+    let text = cx.in_time(&page, page.read(&target, Reading::InnerText, cx.timeouts().action())).await?;
+    cx.reply.value = Some(serde_json::json!(text).to_string());
+    Ok(())
+}
+
+/// The last look at the page, with which a batch ends.
 pub(super) async fn changes(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     if let Some(tab) = cx.live.current_tab() {
         cx.check_responsive(&tab.page).await?;
@@ -66,7 +56,7 @@ fn bare(error: Error) -> Error {
 
 pub(super) async fn evaluate(
     cx: &mut Context<'_>,
-    Evaluate { function, target, filename, format }: Evaluate,
+    Evaluate { function, target, filename, format, .. }: Evaluate<ResultFormat>,
 ) -> Result<()> {
     let page = cx.page().await?;
     let target = cx.optional_target(&page, target).await?;
@@ -91,14 +81,14 @@ pub(super) async fn evaluate(
     if format == Some(ResultFormat::Json) && evaluation.json.is_none() {
         return Err(Error::Reported("Evaluation result cannot be represented as JSON.".into()));
     }
-    cx.reply.value = evaluation.json.as_ref().filter(|_| cx.is_step).cloned();
+    cx.reply.value = evaluation.json.as_ref().filter(|_| cx.is_step()).cloned();
     let result = evaluation.text.or(evaluation.json).map_or(Line::own("undefined"), Line::from);
     cx.result_or_file("Evaluation result", vec![result], filename.as_deref()).await.map_err(bare)
 }
 
 pub(super) async fn console_messages(
     cx: &mut Context<'_>,
-    ConsoleMessages { level, all, filename }: ConsoleMessages,
+    ConsoleMessages { level, all, filename }: ConsoleMessages<ConsoleLevel>,
 ) -> Result<()> {
     let page = cx.unblocked_page().await?;
     let mut messages = page.console_messages(all == Some(true));
@@ -114,7 +104,7 @@ pub(super) async fn console_messages(
     };
     messages.retain(|message| message.level <= level);
     messages.sort_by_key(|message| message.uncaught);
-    if cx.is_lean() {
+    if cx.renderer == Renderer::View {
         cx.map_to_sources(&page, &mut messages).await;
     }
     let mut lines = vec![format!("Total messages: {total} (Errors: {errors}, Warnings: {warnings})")];

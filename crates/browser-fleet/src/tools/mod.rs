@@ -9,20 +9,23 @@ mod debug;
 mod files;
 mod find;
 mod forms;
+mod handlers;
 mod inspect;
 mod lean;
 mod mouse;
 mod navigation;
 mod network;
+mod observation;
 mod pattern;
 mod playwright;
 mod pointer;
 mod recording;
 mod reply;
 mod routes;
-mod scene;
-mod table;
+mod rules;
 mod tabs;
+#[cfg(test)]
+mod tests;
 mod typing;
 mod verify;
 mod video;
@@ -30,28 +33,27 @@ mod wait;
 mod web_storage;
 mod webmcp;
 
-use std::{any::Any, ops::ControlFlow};
+use std::ops::ControlFlow;
 
 use browser_driver::Page;
-use forge_primitives::Arguments;
+use forge_primitives::{Arguments, catalogue::Tool};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use self::context::Context;
 pub(crate) use self::{
     annotate::annotation_of,
-    capture::format_of,
     debug::profile,
+    handlers::check_types,
     lean::error_body_of,
-    scene::{Scene, aim_of},
-    table::{ANNOTATE, BATCH, CONSOLE, HANDLE_DIALOG, NAVIGATE, RUN_CODE, SCREENSHOT, SNAPSHOT, StepKind, Tool, row},
-    typing::{Entry, refuse_stored_secrets},
+    observation::{TabObservation, aim_of},
+    rules::{check_call, check_policies, definition, effect, landing, refuse_stored_secrets},
 };
+use self::{context::Context, reply::Renderer, typing::Entry};
 use crate::{
     Error,
-    answer::{Answer, Title},
+    answer::{Answer, DismissedDialog},
     caller::Caller,
-    engine::{Engine, child::Child, native::Native},
+    engine::{Engine, EngineKind},
     error::Result,
     flow::EnteredValues,
     session::Session,
@@ -63,49 +65,44 @@ pub(crate) struct Call<'a> {
     pub session: &'a Session,
     pub caller: &'a Caller,
     pub tool: &'static Tool,
-    /// As it was called, which for a page's or a child's own tool is not the row's name.
+    /// As it was called, which for a page's or a child's own tool is not the definition's name.
     pub name: &'a str,
-    /// Whether it is one of a batch, which shows the page once at its end.
-    pub is_step: bool,
-    /// What a flow has put into the page's controls. They have to hold it still before the call submits them.
+    pub origin: Origin,
+    /// What a flow has put into the page's controls. They must still hold it when the call submits them.
     pub entered: Option<&'a EnteredValues>,
 }
 
-/// An engine as what it is. Only running a tool needs to know.
-pub(crate) enum Concrete<'a> {
-    Native(&'a Native),
-    Child(&'a Child),
+/// What a call is a part of.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(crate) enum Origin {
+    /// Nothing: an agent made this call alone.
+    Agent,
+    /// A batch or a flow. The call waits for its target, and its answer does not show the page.
+    Step,
+    /// A list of actions. It is a step that takes the first match of its selector, and dismisses dialogs.
+    Action,
 }
 
-impl<'a> Concrete<'a> {
-    pub fn of(engine: &'a dyn Engine) -> Self {
-        let engine: &dyn Any = engine;
-        let native = engine.downcast_ref().map(Self::Native);
-        native.or_else(|| engine.downcast_ref().map(Self::Child)).expect("the fleet starts only these two engines")
-    }
-
-    /// For a call that has begun on the native engine.
-    fn native(engine: &'a dyn Engine) -> Result<&'a Native> {
-        match Self::of(engine) {
-            Self::Native(native) => Ok(native),
-            Self::Child(_) => Err(Error::refused("This session has left the native engine. Call again.")),
-        }
+impl<'a> Call<'a> {
+    /// An agent's call of a tool under its own name.
+    pub fn new(session: &'a Session, caller: &'a Caller, tool: &'static Tool) -> Self {
+        Self { session, caller, tool, name: tool.name, origin: Origin::Agent, entered: None }
     }
 }
 
 pub(crate) async fn run(engine: &dyn Engine, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
-    match Concrete::of(engine) {
-        Concrete::Native(native) => run_natively(Context::new(call, native), call, arguments).await,
-        Concrete::Child(child) => child::run(child, call, arguments).await,
+    match engine.kind() {
+        EngineKind::Native(native) => run_natively(Context::new(call, native), call, arguments).await,
+        EngineKind::Child(child) => child::run(child, call, arguments).await,
     }
 }
 
 async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
     let arguments = webmcp::wrap(call.name, arguments);
-    if call.tool.reveals_tabs(&arguments) {
+    if (call.tool.opens_first_tab)(&arguments) {
         cx.live.open_first_tab().await?;
     }
-    cx.announce(&arguments).await;
+    video::announce(&cx, &arguments).await;
     let recording = recording::Recording::begin(&mut cx, &arguments).await;
     if call.tool.may_send() {
         cx.note_passwords().await;
@@ -113,20 +110,38 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
     if call.tool.causes_requests(&arguments) {
         call.session.retained.requests.begin_call();
     }
-    match (call.tool.handler)(&mut cx, arguments).await {
+    let outcome = match call.origin {
+        Origin::Action => run_action(&mut cx, arguments).await,
+        _ => handlers::run(&mut cx, arguments).await,
+    };
+    match outcome {
         Err(Error::Reported(text)) => cx.reply.error = Some(text),
         outcome => outcome?,
     }
     if let Some(recording) = recording.filter(|_| cx.reply.error.is_none()) {
         recording.end(&mut cx).await;
     }
-    cx.report_runners().await;
+    playwright::report_runners(&mut cx).await;
     cx.answer().await
+}
+
+/// No action answers a dialog, so each is dismissed and listed in the answer.
+async fn run_action(cx: &mut Context<'_>, arguments: Arguments) -> Result<()> {
+    let page = cx.tab().await?.page;
+    let (outcome, dialogs) = page.dismissing_modals(handlers::run(cx, arguments)).await;
+    outcome?;
+    cx.reply.dismissed_dialogs = dialogs.into_iter().map(|(kind, message)| DismissedDialog { kind, message }).collect();
+    // A wait ends quietly when its page dies, and the next action must not run on a restored page.
+    match page.failure() {
+        None if page.awaits_approval() => Err(cx.blocked()),
+        Some(browser_driver::Error::PageClosed) | None => Ok(()),
+        Some(crash) => Err(crash.into()),
+    }
 }
 
 /// The page that a person is to mark up, or the answer that says why there is none.
 pub(crate) async fn page_to_mark(engine: &dyn Engine, call: Call<'_>) -> Result<ControlFlow<Answer, Page>> {
-    let mut cx = Context::new(call, Concrete::native(engine)?);
+    let mut cx = Context::of(call, engine)?;
     match cx.page().await {
         Err(Error::Reported(text)) => cx.reply.error = Some(text),
         page => return page.map(ControlFlow::Continue),
@@ -136,37 +151,18 @@ pub(crate) async fn page_to_mark(engine: &dyn Engine, call: Call<'_>) -> Result<
 
 /// Opens a checked URL in the current tab, for a caller who is shown no page.
 pub(crate) async fn go_to(engine: &dyn Engine, call: Call<'_>, url: &str) -> Result<()> {
-    match Concrete::of(engine) {
-        Concrete::Native(native) => Context::new(call, native).go_to(url).await,
-        Concrete::Child(child) => {
+    match engine.kind() {
+        EngineKind::Native(native) => navigation::go_to(&mut Context::new(call, native), url).await,
+        EngineKind::Child(child) => {
             let answer = child::run(child, call, Arguments::from_iter([("url".to_owned(), url.into())])).await?;
-            if answer.is_error { Err(Error::Reported(answer.text(Title::Error).unwrap_or_default())) } else { Ok(()) }
+            answer.into_result().map(drop)
         }
     }
 }
 
-/// Keeps the next changes from building on a snapshot that nobody has read.
-pub(crate) fn forget_shown(engine: &dyn Engine) {
-    if let Concrete::Native(native) = Concrete::of(engine) {
-        native.tabs().0.iter().for_each(|tab| tab.log.lock().forget_shown());
-    }
-}
-
-/// Declares the arguments of tools, under the names that their schemas give them.
-macro_rules! arguments {
-    ($($name:ident { $($fields:tt)* })*) => {$(
-        #[derive(serde::Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        pub(in crate::tools) struct $name { $($fields)* }
-    )*};
-}
-use arguments;
-
-arguments! {
-    Nothing {}
-    OnElement { pub target: String }
-    ToFile { pub filename: Option<String> }
-}
+/// The arguments of a tool that takes none.
+#[derive(serde::Deserialize)]
+struct Nothing {}
 
 fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| Error::Argument(error.to_string()))

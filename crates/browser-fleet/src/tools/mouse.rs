@@ -3,18 +3,11 @@
 use std::time::Duration;
 
 use browser_driver::{Button, Click};
+use forge_primitives::catalogue::{MouseClick, MouseDrag, MouseMove, MouseWheel, WithButton};
 use serde_json::{Value, json};
 
-use super::{Context, arguments, whole};
+use super::{Context, whole};
 use crate::{Error, answer::code::literal, error::Result};
-
-arguments! {
-    Point { x: f64, y: f64 }
-    ClickAt { x: f64, y: f64, button: Option<Button>, click_count: Option<f64>, delay: Option<f64> }
-    Drag { start_x: f64, start_y: f64, end_x: f64, end_y: f64 }
-    WithButton { button: Option<Button> }
-    Wheel { delta_x: f64, delta_y: f64 }
-}
 
 /// The options that were given, as a literal.
 fn given(mut options: Value) -> Option<String> {
@@ -23,7 +16,7 @@ fn given(mut options: Value) -> Option<String> {
     (!fields.is_empty()).then(|| literal(&options, false))
 }
 
-pub(super) async fn move_to(cx: &mut Context<'_>, Point { x, y }: Point) -> Result<()> {
+pub(super) async fn move_to(cx: &mut Context<'_>, MouseMove { x, y }: MouseMove) -> Result<()> {
     let page = cx.page().await?;
     cx.code(format!("// Move mouse to ({x}, {y})\nawait page.mouse.move({x}, {y});"));
     cx.act_briefly(&page, page.mouse_move(x, y)).await.map(drop)
@@ -34,7 +27,10 @@ fn checked_count(clicks: f64) -> Result<u8> {
     u8::try_from(clicks).map_err(|_| Error::Argument(format!("clickCount: it is between 0 and {}", u8::MAX)))
 }
 
-pub(super) async fn click(cx: &mut Context<'_>, ClickAt { x, y, button, click_count, delay }: ClickAt) -> Result<()> {
+pub(super) async fn click(
+    cx: &mut Context<'_>,
+    MouseClick { x, y, button, click_count, delay }: MouseClick<Button>,
+) -> Result<()> {
     let page = cx.page().await?;
     let click_count = click_count.map(checked_count).transpose()?;
     let options = given(json!({ "button": button, "clickCount": click_count, "delay": delay }))
@@ -54,7 +50,7 @@ pub(super) async fn click(cx: &mut Context<'_>, ClickAt { x, y, button, click_co
     cx.act(&page, page.mouse_click(x, y, &click)).await.map(drop)
 }
 
-pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_x, start_y, end_x, end_y }: Drag) -> Result<()> {
+pub(super) async fn drag(cx: &mut Context<'_>, MouseDrag { start_x, start_y, end_x, end_y }: MouseDrag) -> Result<()> {
     let page = cx.page().await?;
     cx.show_page();
     cx.code(format!("// Drag mouse from ({start_x}, {start_y}) to ({end_x}, {end_y})"));
@@ -70,7 +66,10 @@ pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_x, start_y, end_x, e
     cx.act(&page, dragging).await.map(drop)
 }
 
-pub(super) async fn button<const DOWN: bool>(cx: &mut Context<'_>, WithButton { button }: WithButton) -> Result<()> {
+pub(super) async fn button<const DOWN: bool>(
+    cx: &mut Context<'_>,
+    WithButton { button }: WithButton<Button>,
+) -> Result<()> {
     let page = cx.page().await?;
     let way = if DOWN { "down" } else { "up" };
     cx.code(format!(
@@ -83,7 +82,7 @@ pub(super) async fn button<const DOWN: bool>(cx: &mut Context<'_>, WithButton { 
         .map(drop)
 }
 
-pub(super) async fn wheel(cx: &mut Context<'_>, Wheel { delta_x, delta_y }: Wheel) -> Result<()> {
+pub(super) async fn wheel(cx: &mut Context<'_>, MouseWheel { delta_x, delta_y }: MouseWheel) -> Result<()> {
     let page = cx.page().await?;
     cx.code(format!("// Scroll mouse wheel\nawait page.mouse.wheel({delta_x}, {delta_y});"));
     cx.act_briefly(&page, page.mouse_wheel(delta_x, delta_y)).await.map(drop)

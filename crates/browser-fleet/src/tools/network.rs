@@ -1,28 +1,16 @@
 //! The requests that the current tab has made.
 
 use browser_driver::{Body, Headers, Page, Request, Response};
-use forge_primitives::Upstream;
-use serde::Deserialize;
+use forge_primitives::{
+    Upstream,
+    catalogue::{NetworkRequest, NetworkRequests, RequestPart as Part},
+};
 
-use super::{Context, arguments, pattern::Pattern};
+use super::{Context, pattern::Pattern};
 use crate::{Error, answer::Line, caller::Syntax, error::Result};
 
 /// From 0.0.88 on, only this many of the latest requests are listed.
 const MAX_LISTED: usize = 1000;
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Part {
-    RequestHeaders,
-    RequestBody,
-    ResponseHeaders,
-    ResponseBody,
-}
-
-arguments! {
-    List { r#static: bool, filter: Option<String>, all: Option<bool>, filename: Option<String> }
-    Show { index: usize, part: Option<Part>, filename: Option<String> }
-}
 
 /// Whether it is a resource that loaded as it should, which is rarely what an agent looks for.
 fn is_static(request: &Request) -> bool {
@@ -53,7 +41,10 @@ fn listed_requests(cx: &Context<'_>, page: &Page, all: bool) -> Vec<(usize, Requ
     if numbers_count_on(cx) { page.requests_counted_on(all) } else { page.requests() }
 }
 
-pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, all, filename }: List) -> Result<()> {
+pub(super) async fn list(
+    cx: &mut Context<'_>,
+    NetworkRequests { r#static, filter, all, filename }: NetworkRequests,
+) -> Result<()> {
     let pattern = filter.map(|filter| Pattern::new(cx.tool.name, "filter", &filter, "")).transpose()?;
     let mut requests = listed_requests(cx, &cx.unblocked_page().await?, all == Some(true));
     if cx.caller.follows(Upstream::V0_0_88) {
@@ -83,7 +74,7 @@ pub(super) async fn list(cx: &mut Context<'_>, List { r#static, filter, all, fil
     cx.result_or_file("Network", lines, filename.as_deref()).await
 }
 
-pub(super) async fn show(cx: &mut Context<'_>, Show { index, part, filename }: Show) -> Result<()> {
+pub(super) async fn show(cx: &mut Context<'_>, NetworkRequest { index, part, filename }: NetworkRequest) -> Result<()> {
     let page = cx.page().await?;
     let known = if numbers_count_on(cx) { page.requests_counted_on(true) } else { page.requests() };
     let Some((_, request)) = known.into_iter().find(|(number, _)| *number == index) else {

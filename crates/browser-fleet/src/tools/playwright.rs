@@ -8,9 +8,10 @@ use std::{
 };
 
 use browser_driver::{MAX_RESULT_BYTES, Page, check_result_size};
+use forge_primitives::catalogue::{Resume, RunCode};
 use serde_json::{Value, json};
 
-use super::{Context, Nothing, arguments};
+use super::{Context, Nothing};
 use crate::{
     Error,
     answer::{Line, code::fence},
@@ -24,11 +25,6 @@ use crate::{
 /// How long a snippet has to answer a dialog or file chooser itself, before the agent is asked to.
 const MODAL_GRACE: Duration = Duration::from_secs(2);
 const TRACE_STEP_LIMIT: Duration = Duration::from_secs(5);
-
-arguments! {
-    RunCode { code: Option<String>, filename: Option<String> }
-    Resume { step: Option<bool>, location: Option<String> }
-}
 
 /// Stops the runner unless the call gets to its end: there is no other way to stop a snippet.
 struct StopOnCancel<'a>(Option<&'a Runner>);
@@ -53,7 +49,7 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
     let begun = page.begin_action().await;
     page.until_begun().await;
     let running = runner.on_page(&page, "run", json!({ "code": code, "limit": MAX_RESULT_BYTES }), cx.caller);
-    cx.follow_snippet(&runner, &page, Box::pin(running)).await?;
+    follow_snippet(cx, &runner, &page, Box::pin(running)).await?;
     cx.show_changes();
     page.unless_modal(begun.settle(cx.patience())).await;
     cx.code(format!("await ({code})(page);"));
@@ -72,7 +68,7 @@ pub(super) async fn resume(cx: &mut Context<'_>, Resume { step, location }: Resu
     let page = cx.tab().await?.page;
     let runner = cx.live.runner(&page).await?;
     let running = runner.call("resume", json!({ "step": step == Some(true), "location": location }), cx.caller);
-    cx.follow_snippet(&runner, &page, Box::pin(running)).await
+    follow_snippet(cx, &runner, &page, Box::pin(running)).await
 }
 
 fn parse_location(text: &str) -> Result<Value> {
@@ -103,7 +99,7 @@ pub(super) async fn start_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()
         return Err(error);
     }
     cx.result("Trace recording started");
-    cx.link_trace("Action log", &folder, &name).await;
+    link_trace(cx, "Action log", &folder, &name).await;
     runner.state().trace = Some((folder, name));
     Ok(())
 }
@@ -129,7 +125,7 @@ pub(super) async fn stop_tracing(cx: &mut Context<'_>, _: Nothing) -> Result<()>
     let started = SystemTime::UNIX_EPOCH + started;
     cx.caller.off_thread(move |caller| caller.files.finish_trace(&trace, started, &caller.redactor)).await?;
     cx.result("Trace recording stopped.");
-    cx.link_trace("Trace", &folder, &name).await;
+    link_trace(cx, "Trace", &folder, &name).await;
     Ok(())
 }
 
@@ -169,77 +165,74 @@ pub(super) async fn stop_recording(cx: &mut Context<'_>, _: Nothing) -> Result<(
     Ok(())
 }
 
-impl Context<'_> {
-    /// Waits until a snippet ends, is paused by the debugger, or is blocked by a modal that it does not answer.
-    async fn follow_snippet(
-        &mut self,
-        runner: &Arc<Runner>,
-        page: &Page,
-        mut running: Pin<Box<dyn Future<Output = Result<Value>> + Send>>,
-    ) -> Result<()> {
-        let mut guard = StopOnCancel(Some(runner));
-        let outcome = loop {
-            if let Some(outcome) = page.unless_modal(&mut running).await {
-                break Some(outcome);
-            }
-            tokio::select! {
-                outcome = &mut running => break Some(outcome),
-                () = page.modals_answered() => {}
-                () = tokio::time::sleep(MODAL_GRACE) => break None,
-            }
-        };
-        guard.0 = None;
-        let Some(outcome) = outcome.transpose()? else {
-            let runner = runner.clone();
-            tokio::spawn(async move {
-                match running.await {
-                    Ok(outcome) => match result_of(&outcome) {
-                        Ok(result) => runner.state().late_result = result,
-                        Err(error) => runner.state().add_stray(error.for_agent()),
-                    },
-                    Err(Error::Reported(text)) => runner.state().add_stray(text),
-                    Err(_) => {}
-                }
-            });
-            return Ok(());
-        };
-        self.reply.results.extend(result_of(&outcome)?.map(Line::from));
-        if let Some(action) = outcome["paused"].as_str() {
-            self.result(format!("Paused before: {action}. Call browser_resume to go on."));
+/// Waits until a snippet ends, is paused by the debugger, or is blocked by a modal that it does not answer.
+async fn follow_snippet(
+    cx: &mut Context<'_>,
+    runner: &Arc<Runner>,
+    page: &Page,
+    mut running: Pin<Box<dyn Future<Output = Result<Value>> + Send>>,
+) -> Result<()> {
+    let mut guard = StopOnCancel(Some(runner));
+    let outcome = loop {
+        if let Some(outcome) = page.unless_modal(&mut running).await {
+            break Some(outcome);
         }
-        Ok(())
+        tokio::select! {
+            outcome = &mut running => break Some(outcome),
+            () = page.modals_answered() => {}
+            () = tokio::time::sleep(MODAL_GRACE) => break None,
+        }
+    };
+    guard.0 = None;
+    let Some(outcome) = outcome.transpose()? else {
+        let runner = runner.clone();
+        tokio::spawn(async move {
+            match running.await {
+                Ok(outcome) => match result_of(&outcome) {
+                    Ok(result) => runner.state().late_result = result,
+                    Err(error) => runner.state().add_stray(error.for_agent()),
+                },
+                Err(Error::Reported(text)) => runner.state().add_stray(text),
+                Err(_) => {}
+            }
+        });
+        return Ok(());
+    };
+    cx.reply.results.extend(result_of(&outcome)?.map(Line::from));
+    if let Some(action) = outcome["paused"].as_str() {
+        cx.result(format!("Paused before: {action}. Call browser_resume to go on."));
     }
+    Ok(())
+}
 
-    async fn link_trace(&mut self, title: &str, folder: &Path, name: &str) {
-        let trace = format!("{name}.trace");
-        let network = format!("{name}.network");
-        for (title, file) in [(title, trace.as_str()), ("Network log", &network), ("Resources", "resources")] {
-            let path = folder.join(file);
-            self.result(Line::own(format!("- [{title}]({})", self.caller.files.show(&path))));
-            let is_file = tokio::fs::metadata(&path).await.is_ok_and(|it| it.is_file());
-            self.reply.files.extend(is_file.then_some(path));
-        }
+async fn link_trace(cx: &mut Context<'_>, title: &str, folder: &Path, name: &str) {
+    let trace = format!("{name}.trace");
+    let network = format!("{name}.network");
+    for (title, file) in [(title, trace.as_str()), ("Network log", &network), ("Resources", "resources")] {
+        let path = folder.join(file);
+        cx.result(Line::own(format!("- [{title}]({})", cx.caller.files.show(&path))));
+        let is_file = tokio::fs::metadata(&path).await.is_ok_and(|it| it.is_file());
+        cx.reply.files.extend(is_file.then_some(path));
     }
+}
 
-    /// Ends every tool's run: adds it to the trace in progress, and reports the runners' late results and failures.
-    pub(super) async fn report_runners(&mut self) {
-        for runner in self.live.runners() {
-            let is_traced = runner.state().trace.is_some() && !self.tool.runs_code;
-            let traced_tab = self.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty());
-            if traced_tab.as_ref().is_some_and(|tab| !runner.sees(&tab.page)) {
-                self.session
-                    .note("This call is not in the trace, which covers only the context that it began in.".into());
-            } else if let Some(tab) = traced_tab {
-                let step = runner.on_page(&tab.page, "traceStep", json!({ "title": self.tool.name }), self.caller);
-                let _ = tokio::time::timeout(TRACE_STEP_LIMIT, tab.page.unless_modal(step)).await;
-            }
-            let mut state = runner.state();
-            if let Some(result) = state.late_result.take() {
-                self.session.note(format!("The snippet that waited on the modal state has returned: {result}"));
-            }
-            let errors: Vec<String> = self.reply.error.take().into_iter().chain(state.strays.drain(..)).collect();
-            self.reply.error = (!errors.is_empty()).then(|| errors.join("\n\n"));
+/// Ends every tool's run: adds it to the trace in progress, and reports the runners' late results and failures.
+pub(super) async fn report_runners(cx: &mut Context<'_>) {
+    for runner in cx.live.runners() {
+        let is_traced = runner.state().trace.is_some() && !cx.tool.runs_code;
+        let traced_tab = cx.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty());
+        if traced_tab.as_ref().is_some_and(|tab| !runner.sees(&tab.page)) {
+            cx.session.note("This call is not in the trace, which covers only the context that it began in.".into());
+        } else if let Some(tab) = traced_tab {
+            let step = runner.on_page(&tab.page, "traceStep", json!({ "title": cx.tool.name }), cx.caller);
+            let _ = tokio::time::timeout(TRACE_STEP_LIMIT, tab.page.unless_modal(step)).await;
         }
-        self.live.runner_slots().iter().filter_map(|slot| slot.take_loss()).for_each(|loss| self.session.note(loss));
+        let mut state = runner.state();
+        if let Some(result) = state.late_result.take() {
+            cx.session.note(format!("The snippet that waited on the modal state has returned: {result}"));
+        }
+        let errors: Vec<String> = cx.reply.error.take().into_iter().chain(state.strays.drain(..)).collect();
+        cx.reply.error = (!errors.is_empty()).then(|| errors.join("\n\n"));
     }
+    cx.live.runner_slots().iter().filter_map(|slot| slot.take_loss()).for_each(|loss| cx.session.note(loss));
 }

@@ -1,16 +1,12 @@
 //! Clicking, hovering and dragging elements.
 
 use browser_driver::{Button, Click};
+use forge_primitives::catalogue::{self, Drag, OnElement};
 
-use super::{Context, OnElement, arguments};
+use super::Context;
 use crate::{Error, answer::code::Step, error::Result};
 
-arguments! {
-    ClickElement { target: String, double_click: Option<bool>, button: Option<Button>, modifiers: Option<Vec<String>> }
-    Drag { start_target: String, end_target: String }
-}
-
-pub(super) async fn click(cx: &mut Context<'_>, arguments: ClickElement) -> Result<()> {
+pub(super) async fn click(cx: &mut Context<'_>, arguments: catalogue::Click<Button>) -> Result<()> {
     let (page, target) = cx.page_and_target(&arguments.target).await?;
     let click = Click {
         button: arguments.button.unwrap_or_default(),
@@ -23,14 +19,14 @@ pub(super) async fn click(cx: &mut Context<'_>, arguments: ClickElement) -> Resu
     cx.act(&page, page.click(&target, &click, cx.timeouts().action())).await.map(drop)
 }
 
-pub(super) async fn hover(cx: &mut Context<'_>, OnElement { target }: OnElement) -> Result<()> {
+pub(super) async fn hover(cx: &mut Context<'_>, OnElement { target, .. }: OnElement) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
     cx.show_page();
     cx.step(Step::Hover(&target.code));
     cx.act_briefly(&page, page.hover(&target, cx.timeouts().action())).await.map(drop)
 }
 
-pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target }: Drag) -> Result<()> {
+pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target, .. }: Drag) -> Result<()> {
     let page = cx.page().await?;
     // Of this tool alone, upstream words a selector that does not parse without the name of a call.
     let without_call = |error| match error {

@@ -4,31 +4,31 @@ use std::{collections::HashMap, sync::LazyLock, time::Duration};
 
 use browser_driver::{CallNumber, Control, FrameId, Page, SignsWanted, Target, Whereabouts, is_ref};
 use fancy_regex::Regex;
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{Role, StepKind},
+};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Context, Scene, StepKind, aim_of};
+use super::{Context, TabObservation, aim_of};
 use crate::{
     caller::{Caller, Redactor, Syntax},
-    flow::{
-        ExpectedOutcome, Given, Hidden, Input, Portrait, Recorded, Span, Step, elements_in, hide_credentials, inputs_of,
-    },
+    flow::{ExpectedOutcome, Given, Hidden, Input, Portrait, Recorded, Span, Step, hide_credentials, inputs_of},
     url_pattern::recorded::address_pattern,
+    view::FoldId,
 };
 
 /// A call is not held up for longer by describing one element.
 const PORTRAIT_LIMIT: Duration = Duration::from_secs(5);
-/// What an agent says of an element for a person to read. The portrait says more.
-const DESCRIPTIONS: [&str; 3] = ["element", "startElement", "endElement"];
 static SECRET_MARK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<secret>.*?</secret>").expect("the expression is valid"));
 
 pub(super) struct Recording {
     recorded: Recorded,
     page: Option<Page>,
-    before: Scene,
+    before: TabObservation,
     /// What has been typed into the page, by this call too.
     typed: Vec<String>,
     /// The number that the call's requests will have, if it causes any.
@@ -79,12 +79,19 @@ fn names_ref(target: &str) -> bool {
 impl Recording {
     /// There is none unless the caller records steps, and this call is one.
     pub async fn begin(cx: &mut Context<'_>, arguments: &Arguments) -> Option<Self> {
-        let kind = cx.tool.step_kind(arguments).filter(|_| cx.caller.records_steps)?;
+        let kind = (cx.tool.step_kind)(arguments).filter(|_| cx.caller.records_steps)?;
+        let roles = cx.tool.roles;
+        // A fold is a part of one answer, and means nothing in a later page.
+        if kind == StepKind::Reads && roles.text(Role::Target, arguments).is_some_and(|it| it.parse::<FoldId>().is_ok())
+        {
+            return None;
+        }
         let steps = &cx.session.steps;
         let (tabs, current) = cx.live.tabs();
         let page = tabs.get(current).map(|tab| tab.page.clone());
         // Whether a page asks before it is left depends on what was done before the flow, and a run says yes by itself.
-        if page.as_ref().is_some_and(|page| Scene::outside(page).asks_to_leave) && steps.ends_with_navigation() {
+        if page.as_ref().is_some_and(|page| TabObservation::outside(page).asks_to_leave) && steps.ends_with_navigation()
+        {
             return None;
         }
         // Code may do anything to the element that it is given, but its words are most often what is wanted.
@@ -96,19 +103,18 @@ impl Recording {
         let step = &mut recorded.step;
         let mut typed = steps.entered.lock().texts();
         typed.extend(step.typed().into_iter().filter(|text| !text.is_empty()).map(|text| text.clone()));
-        let mut before = Scene::default();
+        let mut before = TabObservation::default();
         if let Some(page) = &page {
             before = if recorded.navigates {
-                Scene::outside(page)
+                TabObservation::outside(page)
             } else {
-                read_scene(page, gives_input, &typed, None).await
+                observe(page, gives_input, &typed, None).await
             };
             note_arrival(cx, page, &before);
             step.after = before.signs.as_ref().and_then(|signs| signs.fresh_text.clone());
             if let Some(aimed_at) = aim_of(cx.tool, arguments).map(|aim| describe(page, aim, false)) {
                 let aimed_at = aimed_at.await;
-                let is_character =
-                    arguments.get("key").and_then(Value::as_str).is_some_and(|it| it.chars().count() == 1);
+                let is_character = roles.text(Role::Key, arguments).is_some_and(|it| it.chars().count() == 1);
                 if is_character && aimed_at.as_ref().is_some_and(|it| it.is_password) {
                     recorded.flaw = Some("it types a password key by key, which would stand in the file");
                 }
@@ -118,7 +124,8 @@ impl Recording {
                 step.then.rewrites = take_rewritten(cx, page).await;
             }
         }
-        let meant = arguments.get("index").and_then(Value::as_f64).and_then(|index| tabs.get(index as usize));
+        let meant =
+            roles.get(Role::TabIndex, arguments).and_then(Value::as_f64).and_then(|index| tabs.get(index as usize));
         step.tab = meant.map(|tab| address_pattern(&tab.page.url(), ""));
         let cause = cx.tool.causes_requests(arguments).then(|| cx.session.retained.requests.cause().next());
         Some(Self { recorded, page, before, typed, cause, began: Instant::now() })
@@ -135,10 +142,10 @@ impl Recording {
         if let Some(page) = page.filter(|_| stays).or(current) {
             let writes = cause.map(|cause| cx.session.retained.requests.writes_since(cause)).unwrap_or_default();
             let after =
-                read_scene(&page, recorded.gives_input, &typed, described.values().next().map(|it| &it.control.frame))
+                observe(&page, recorded.gives_input, &typed, described.values().next().map(|it| &it.control.frame))
                     .await;
             let arguments = &recorded.step.arguments;
-            if stays || arguments.contains_key("url") || arguments.is_empty() && !cx.tool.closes_tab {
+            if stays || recorded.step.url().is_some() || arguments.is_empty() && !cx.tool.closes_tab {
                 let rewrites = std::mem::take(&mut recorded.step.then.rewrites);
                 let has_written = recorded.gives_input && recorded.step.is_press() && !writes.is_empty();
                 recorded.step.then =
@@ -168,18 +175,18 @@ impl Recording {
     }
 }
 
-async fn read_scene(page: &Page, lists_lines: bool, typed: &[String], frame: Option<&FrameId>) -> Scene {
+async fn observe(page: &Page, lists_lines: bool, typed: &[String], frame: Option<&FrameId>) -> TabObservation {
     let wanted = SignsWanted { follows_text: true, lists_lines, values: typed, ..SignsWanted::default() };
-    Scene::read(page, wanted, frame).await
+    TabObservation::read(page, wanted, frame).await
 }
 
-fn note_arrival(cx: &Context<'_>, page: &Page, scene: &Scene) {
+fn note_arrival(cx: &Context<'_>, page: &Page, observation: &TabObservation) {
     let concealer = Concealer::new(cx.caller, cx.session.steps.hidden());
-    let heading = scene.heading().filter(|heading| !concealer.finds(heading));
-    let mut late = ExpectedOutcome { errors: scene.complaints().to_vec(), ..ExpectedOutcome::default() };
+    let heading = observation.heading().filter(|heading| !concealer.finds(heading));
+    let mut late = ExpectedOutcome { errors: observation.complaints().to_vec(), ..ExpectedOutcome::default() };
     concealer.clean(&mut late);
-    if !concealer.finds(&address_pattern(&scene.address, "")) {
-        cx.session.steps.note_arrival(page.id(), &scene.address, heading, &late.errors);
+    if !concealer.finds(&address_pattern(&observation.address, "")) {
+        cx.session.steps.note_arrival(page.id(), &observation.address, heading, &late.errors);
     }
 }
 
@@ -195,9 +202,9 @@ async fn take_rewritten(cx: &Context<'_>, page: &Page) -> Vec<String> {
 /// Records what a step has done to its own controls.
 async fn follow_controls(cx: &Context<'_>, page: &Page, step: &mut Step, described: &HashMap<String, Described>) {
     let described_at = |target: &Value| described.get(target.as_str()?);
-    let inputs = inputs_of(&step.arguments).into_iter();
+    let inputs = inputs_of(step.roles(), &step.arguments).into_iter();
     let mut inputs = Vec::from_iter(inputs.filter_map(|(target, input)| Some((described_at(target)?, input))));
-    if let Some(clicked) = step.arguments.get("target").and_then(described_at).filter(|_| inputs.is_empty()) {
+    if let Some(clicked) = step.argument(Role::Target).and_then(described_at).filter(|_| inputs.is_empty()) {
         follow_click(page, &mut step.then, clicked).await;
         inputs.extend(step.then.checked.map(|checked| (clicked, Input::Checked(checked))));
     }
@@ -227,7 +234,13 @@ async fn follow_click(page: &Page, then: &mut ExpectedOutcome, clicked: &Describ
     then.dismisses = *is_in_notice && has_stayed && then.checked.is_none() && state.is_none_or(|it| !it.is_shown);
 }
 
-fn outcome(recorded: &Recorded, before: &Scene, after: &Scene, navigates: bool, has_written: bool) -> ExpectedOutcome {
+fn outcome(
+    recorded: &Recorded,
+    before: &TabObservation,
+    after: &TabObservation,
+    navigates: bool,
+    has_written: bool,
+) -> ExpectedOutcome {
     if navigates && after.asks_to_leave {
         return ExpectedOutcome::default();
     }
@@ -255,8 +268,7 @@ fn outcome(recorded: &Recorded, before: &Scene, after: &Scene, navigates: bool, 
 }
 
 fn put_portraits(recorded: &mut Recorded, described: &HashMap<String, Described>, only_looks: bool) {
-    let arguments = &mut recorded.step.arguments;
-    for element in elements_in(arguments) {
+    for element in recorded.step.targets() {
         let target = element.as_str().unwrap_or_default();
         match described.get(target) {
             Some(found) => *element = found.portrait.to_json(),
@@ -265,11 +277,13 @@ fn put_portraits(recorded: &mut Recorded, described: &HashMap<String, Described>
             None => {}
         }
     }
-    // A flow that wrote its baseline anew on each run would never find a difference.
-    arguments.shift_remove("update");
-    arguments.retain(|key, value| !(DESCRIPTIONS.contains(&key.as_str()) || key == "target" && value.is_null()));
-    for field in arguments.get_mut("fields").and_then(Value::as_array_mut).into_iter().flatten() {
-        crate::json::remove(field, &["name", "element"]);
+    let (roles, controls) = recorded.step.roles().controls_mut(&mut recorded.step.arguments);
+    for control in controls {
+        control.retain(|name, value| match roles.of(name) {
+            Some(Role::Description | Role::Unrecorded) => false,
+            Some(Role::Target) => !value.is_null(),
+            _ => true,
+        });
     }
 }
 
@@ -330,9 +344,9 @@ fn hide_secrets(recorded: &mut Recorded, concealer: &Concealer) {
             recorded.flaw = Some("a secret could not be taken out of it");
         }
     }
-    let mut rest = step.arguments.clone();
-    elements_in(&mut rest).into_iter().for_each(|element| *element = Value::Null);
-    if SECRET_MARK.is_match(&json!(rest).to_string()).unwrap_or(true) {
+    let mut rest = step.clone();
+    rest.targets().into_iter().for_each(|element| *element = Value::Null);
+    if SECRET_MARK.is_match(&json!(rest.arguments).to_string()).unwrap_or(true) {
         recorded.flaw = Some("a secret or a password stands in its arguments, and a flow can only type one");
     }
 }

@@ -6,15 +6,40 @@ use browser_driver::{Modal, Page, SnapshotOptions};
 use forge_primitives::{BrowserPart, Upstream};
 use futures_util::future::join_all;
 
-use super::{Context, webmcp};
+use super::{Context, Origin, webmcp};
 use crate::{
-    answer::{Answer, Header, Line, MAX_INLINE_DIFF_CHARS, Revision, Section, Title, changes, code, link_to, tab_rows},
+    answer::{
+        Answer, DismissedDialog, Header, Line, MAX_INLINE_DIFF_CHARS, Revision, Section, Title, changes, code, link_to,
+        tab_rows,
+    },
     caller::{Caller, Syntax},
-    config::{ImageResponses, Language, SnapshotMode},
+    config::{Config, ImageResponses, Language, SnapshotMode},
     engine::native::Tab,
     error::Result,
     view::Block,
 };
+
+/// How an answer shows the page. Actions work in the same way under all three.
+#[derive(Clone, Copy, Eq, PartialEq)]
+pub(super) enum Renderer {
+    /// Upstream's whole snapshot.
+    Snapshot,
+    /// The lines of the snapshot that have changed.
+    Diff,
+    /// A lean view, or its changes.
+    View,
+}
+
+impl Renderer {
+    /// A step has the lean renderer, which can leave the page out and still report what went wrong.
+    pub fn of(origin: Origin, config: &Config) -> Self {
+        match config.snapshot.mode {
+            _ if config.lean || origin != Origin::Agent => Self::View,
+            SnapshotMode::Diff => Self::Diff,
+            _ => Self::Snapshot,
+        }
+    }
+}
 
 /// What a tool has to say.
 #[derive(Default)]
@@ -32,6 +57,7 @@ pub(crate) struct Reply {
     pub files: Vec<PathBuf>,
     /// What a step has read, as JSON.
     pub value: Option<String>,
+    pub dismissed_dialogs: Vec<DismissedDialog>,
 }
 
 /// Whether the answer ends with a snapshot.
@@ -51,12 +77,12 @@ pub(crate) enum Snapshot {
 /// A snapshot that an answer is to end with.
 struct Wanted {
     options: SnapshotOptions,
-    place: Place,
+    destination: Destination,
 }
 
 /// Where a snapshot goes.
 #[derive(PartialEq)]
-enum Place {
+enum Destination {
     Inline,
     /// A file of this name, or else a new one in the output folder.
     File(Option<String>),
@@ -102,7 +128,7 @@ impl Context<'_> {
     pub async fn answer(mut self) -> Result<Answer> {
         let config = self.caller.config();
         let is_asked = matches!(self.reply.snapshot, Snapshot::Asked(..));
-        if config.lean && !is_asked {
+        if self.renderer == Renderer::View && !is_asked {
             return self.lean_answer().await;
         }
         let wanted = self.wanted_snapshot();
@@ -110,7 +136,7 @@ impl Context<'_> {
         let snapshot = match (&wanted, self.live.current_tab()) {
             (Some(Wanted { options, .. }), Some(tab)) => {
                 let options = &self.as_configured(options.clone());
-                let snapshot = self.with_page_tools(&tab.page, take_snapshot(&tab, options)).await?;
+                let snapshot = webmcp::with_page_tools(&self, &tab.page, take_snapshot(&tab, options)).await?;
                 just_read = (options.is_whole() && !snapshot.is_empty()).then(|| tab.page.clone());
                 let tools = self.caller.redact_long(webmcp::listing(&tab.page), Syntax::Prose).await?;
                 tools + &self.caller.redact_long(snapshot, Syntax::Snapshot).await?
@@ -121,7 +147,7 @@ impl Context<'_> {
         let headers = headers(&tabs, current, just_read.as_ref(), self.caller).await;
         let follows_changes = config.snapshot.mode == SnapshotMode::Diff
             && !snapshot.is_empty()
-            && wanted.as_ref().is_some_and(|it| it.place == Place::Inline && it.options.is_whole());
+            && wanted.as_ref().is_some_and(|it| it.destination == Destination::Inline && it.options.is_whole());
         let changes = match tabs.get(current).filter(|_| follows_changes) {
             Some(tab) => self.remember(tab, &snapshot, is_asked).await,
             None => None,
@@ -130,7 +156,7 @@ impl Context<'_> {
         let mut answer = Answer { is_error: self.reply.error.is_some(), ..Answer::default() };
         answer.add(Title::Error, self.reply.error.take());
         answer.add(Title::Result, std::mem::take(&mut self.reply.results));
-        if config.codegen != Language::None && !config.lean && !self.reply.code.is_empty() {
+        if config.codegen != Language::None && self.renderer != Renderer::View && !self.reply.code.is_empty() {
             let lines = vec![Line::in_syntax(Syntax::Code, self.reply.code.join("\n"))];
             answer.sections.push(Section::fenced(Title::Code, code::fence(config.codegen), lines));
         }
@@ -172,27 +198,30 @@ impl Context<'_> {
                     || self.caller.slot.remote
                     || self.caller.settings.inline_snapshots;
                 let options = SnapshotOptions { boxes: config.boxes, ..SnapshotOptions::default() };
-                Some(Wanted { options, place: if is_inline { Place::Inline } else { Place::File(None) } })
+                Some(Wanted {
+                    options,
+                    destination: if is_inline { Destination::Inline } else { Destination::File(None) },
+                })
             }
-            Snapshot::Asked(options, None) => Some(Wanted { options, place: Place::Inline }),
-            Snapshot::Asked(options, name) => Some(Wanted { options, place: Place::File(name) }),
+            Snapshot::Asked(options, None) => Some(Wanted { options, destination: Destination::Inline }),
+            Snapshot::Asked(options, name) => Some(Wanted { options, destination: Destination::File(name) }),
             _ => None,
         }
     }
 
     /// The sections for a snapshot that is redacted already. From 0.0.88 on, a small change follows the link to it.
     async fn snapshot_sections(&mut self, tab: &Tab, snapshot: String, wanted: Wanted) -> Result<Vec<Section>> {
-        let config = self.caller.config();
-        let has_revisions =
-            self.caller.follows(Upstream::V0_0_88) && !config.lean && config.snapshot.mode != SnapshotMode::Diff;
+        let has_revisions = self.caller.follows(Upstream::V0_0_88) && self.renderer == Renderer::Snapshot;
         if !has_revisions || !tab.page.modals().is_empty() || !wanted.options.is_whole() {
-            return Ok(vec![self.place(snapshot, wanted.place).await?]);
+            return Ok(vec![self.snapshot_section(snapshot, wanted.destination).await?]);
         }
         let last = tab.log.lock().revision.clone();
         let current = self.session.retained.revisions.next(last.as_ref(), &snapshot, self.reader());
-        let is_after_action = wanted.place == Place::File(None);
-        let mut sections =
-            vec![Section { revision: Some(current.number), ..self.place(snapshot, wanted.place).await? }];
+        let is_after_action = wanted.destination == Destination::File(None);
+        let mut sections = vec![Section {
+            revision: Some(current.number),
+            ..self.snapshot_section(snapshot, wanted.destination).await?
+        }];
         tab.log.lock().revision = Some(current.clone());
         if let Some(last) = last.filter(|last| is_after_action && last.reader == current.reader) {
             sections.extend(self.changes_since(tab, last, current.snapshot).await);
@@ -218,8 +247,8 @@ impl Context<'_> {
     }
 
     /// The section that holds a snapshot, or links to it.
-    async fn place(&mut self, snapshot: String, place: Place) -> Result<Section> {
-        if let Place::File(name) = place {
+    async fn snapshot_section(&mut self, snapshot: String, destination: Destination) -> Result<Section> {
+        if let Destination::File(name) = destination {
             match self.save("Snapshot", name.as_deref(), ("page", "yml"), snapshot.clone().into()).await {
                 Ok((path, link)) => {
                     return Ok(Section { linked: Some(path), ..Section::new(Title::Snapshot, vec![link]) });
@@ -281,7 +310,7 @@ impl Context<'_> {
 
     /// Adds what an answer has besides its text.
     pub(super) fn attach(self, mut answer: Answer) -> Answer {
-        answer.offered_tools = self.offered_tools();
+        answer.offered_tools = webmcp::offered_tools(&self);
         let mode = self.caller.config().image_responses;
         let images = if mode == ImageResponses::Omit { Vec::new() } else { self.reply.images };
         if mode == ImageResponses::Only && !images.is_empty() && !answer.is_error {
@@ -292,6 +321,7 @@ impl Context<'_> {
         answer.attachments = images.chain(links).collect();
         answer.files = self.reply.files;
         answer.value = self.reply.value;
+        answer.dismissed_dialogs = self.reply.dismissed_dialogs;
         answer
     }
 }

@@ -1,11 +1,13 @@
 //! Tabs, their size and media, and their dialogs.
 
 use browser_driver::Size;
-use forge_primitives::Arguments;
-use serde::Deserialize;
+use forge_primitives::{
+    Arguments,
+    catalogue::{HandleDialog, Resize, TabAction as Action, Tabs},
+};
 use serde_json::Value;
 
-use super::{Context, Nothing, StepKind, arguments, reply::headers, whole};
+use super::{Context, Nothing, Renderer, navigation, reply::headers, webmcp, whole};
 use crate::{
     Error,
     answer::{code::literal, tab_rows},
@@ -13,33 +15,7 @@ use crate::{
     error::Result,
 };
 
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Action {
-    List,
-    New,
-    Close,
-    Select,
-}
-
-arguments! {
-    Manage { action: Action, index: Option<f64>, url: Option<String>, isolated_context: Option<String> }
-    Resize { width: f64, height: f64 }
-    HandleDialog { accept: bool, prompt_text: Option<String> }
-}
-
-pub(super) fn reveals(arguments: &Arguments) -> bool {
-    !matches!(arguments.get("action").and_then(Value::as_str), Some("select" | "close"))
-}
-
-pub(super) fn as_step(arguments: &Arguments) -> Option<StepKind> {
-    (arguments.get("action")? != "list").then_some(StepKind::Does)
-}
-
-pub(super) async fn manage(
-    cx: &mut Context<'_>,
-    Manage { action, index, url, isolated_context }: Manage,
-) -> Result<()> {
+pub(super) async fn manage(cx: &mut Context<'_>, Tabs { action, index, url, isolated_context }: Tabs) -> Result<()> {
     let isolated = isolated_name(isolated_context.as_deref());
     if isolated.is_some() && !matches!(action, Action::New) {
         cx.session
@@ -59,7 +35,7 @@ pub(super) async fn manage(
                 None => cx.live.new_tab().await?,
             };
             if let Some(url) = url.filter(|url| !url.is_empty()) {
-                cx.open_address(&url).await?;
+                navigation::open_address(cx, &url).await?;
             }
         }
         Action::Close => tab_at(cx, index)?.page.close().await,
@@ -70,10 +46,10 @@ pub(super) async fn manage(
                 page.bring_to_front().await?;
             }
             let tab = cx.live.select(&page)?;
-            if cx.is_lean() {
+            if cx.renderer == Renderer::View {
                 tab.log.lock().forget_shown();
             }
-            cx.with_page_tools(&page, async {}).await;
+            webmcp::with_page_tools(cx, &page, async {}).await;
         }
     }
     cx.reply.shows_page_ids = true;

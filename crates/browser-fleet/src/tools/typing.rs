@@ -6,7 +6,6 @@ use browser_driver::{Confinement, Page, Target};
 
 use super::{Context, Nothing};
 use crate::{
-    Error,
     answer::{Line, code::Text},
     caller::Caller,
     error::Result,
@@ -20,7 +19,7 @@ const WRAPPINGS: [&str; 6] = ["<secret>", "</secret>", "process.env", "os.enviro
 /// A shorter name is too near to ordinary words for a slip to be told from them.
 const LEAST_NAME_WITH_SLIP: usize = 6;
 
-pub(crate) struct Entry<'a> {
+pub(super) struct Entry<'a> {
     session: &'a Session,
     caller: &'a Caller,
     given: &'a str,
@@ -55,13 +54,12 @@ impl<'a> Entry<'a> {
         if self.caller.has_secret(self.given) { Text::Secret(self.given) } else { Text::Plain(self.given) }
     }
 
-    /// Replaces the text of a field. Upstream sets a slider's value with no input, and only that of an `<input>`.
+    /// Replaces the text of a field, or moves a slider to the number.
     pub async fn fill(&self, page: &Page, target: &Target, limit: Duration) -> browser_driver::Result<()> {
         self.note_if_password(page, target).await;
         match self.terms {
             Some(terms) => page.enter_bound_text(target, &self.value, false, limit, |it| self.admit(terms, it)).await,
-            None if self.caller.config().lean => page.fill_or_slide(target, &self.value, limit).await,
-            None => page.fill(target, &self.value, limit).await,
+            None => page.fill_or_slide(target, &self.value, limit).await,
         }
     }
 
@@ -120,16 +118,6 @@ fn is_near_miss(given: &str, name: &str) -> bool {
     let is_part =
         bare.len() >= LEAST_NAME_WITH_SLIP && !given.contains(char::is_lowercase) && key(name).contains(&bare);
     !bare.is_empty() && (is_part || strsim::osa_distance(&bare, &key(name)) <= slips)
-}
-
-/// A child would type the name as text, and could not hold the value to its origins.
-pub(crate) fn refuse_stored_secrets<'t>(mut typed: impl Iterator<Item = &'t str>, caller: &Caller) -> Result<()> {
-    match typed.find(|text| caller.stored_secret(text).is_some()) {
-        Some(name) => {
-            Err(Error::Refused(format!("The secret {name} is bound to its origins, which needs the native engine.")))
-        }
-        None => Ok(()),
-    }
 }
 
 pub(super) async fn list(cx: &mut Context<'_>, _: Nothing) -> Result<()> {

@@ -1,21 +1,15 @@
 //! Assertions, and locators, for agents that write tests.
 
 use browser_driver::{Reading, Target};
+use forge_primitives::catalogue::{Control, OnElement, VerifyElement, VerifyList, VerifyText, VerifyValue};
 use serde_json::Value;
 
-use super::{Context, OnElement, arguments, forms::Control};
+use super::Context;
 use crate::{
     Error,
     answer::code::{Step, locator_language},
     error::Result,
 };
-
-arguments! {
-    ByRole { role: String, accessible_name: String }
-    ByText { text: String }
-    List { target: String, items: Vec<String> }
-    HasValue { r#type: Control, target: String, value: String }
-}
 
 fn done(cx: &mut Context<'_>, assertion: Step<'_>) -> Result<()> {
     cx.step(assertion);
@@ -27,25 +21,28 @@ fn visible(cx: &mut Context<'_>, found: Option<Target>, otherwise: String) -> Re
     done(cx, Step::ExpectVisible(&found.ok_or(Error::Reported(otherwise))?.code))
 }
 
-pub(super) async fn generate_locator(cx: &mut Context<'_>, OnElement { target }: OnElement) -> Result<()> {
+pub(super) async fn generate_locator(cx: &mut Context<'_>, OnElement { target, .. }: OnElement) -> Result<()> {
     cx.shows_locators = true;
     let (_, target) = cx.page_and_target(&target).await?;
     cx.result(target.locator);
     Ok(())
 }
 
-pub(super) async fn element_visible(cx: &mut Context<'_>, ByRole { role, accessible_name }: ByRole) -> Result<()> {
+pub(super) async fn element_visible(
+    cx: &mut Context<'_>,
+    VerifyElement { role, accessible_name }: VerifyElement,
+) -> Result<()> {
     let found =
         cx.page().await?.find_by_role(&role, &accessible_name, locator_language(cx.caller.config().codegen)).await?;
     visible(cx, found, format!("Element with role \"{role}\" and accessible name \"{accessible_name}\" not found"))
 }
 
-pub(super) async fn text_visible(cx: &mut Context<'_>, ByText { text }: ByText) -> Result<()> {
+pub(super) async fn text_visible(cx: &mut Context<'_>, VerifyText { text }: VerifyText) -> Result<()> {
     let found = cx.page().await?.find_by_text(&text, locator_language(cx.caller.config().codegen)).await?;
     visible(cx, found, "Text not found".into())
 }
 
-pub(super) async fn list_visible(cx: &mut Context<'_>, List { target, items }: List) -> Result<()> {
+pub(super) async fn list_visible(cx: &mut Context<'_>, VerifyList { target, items, .. }: VerifyList) -> Result<()> {
     let page = cx.page().await?;
     let list = cx.target(&page, &target).await?;
     let mut yaml = "- list:".to_owned();
@@ -60,7 +57,7 @@ pub(super) async fn list_visible(cx: &mut Context<'_>, List { target, items }: L
     done(cx, Step::ExpectSnapshot(&body.code, &yaml))
 }
 
-pub(super) async fn value(cx: &mut Context<'_>, HasValue { r#type, target, value }: HasValue) -> Result<()> {
+pub(super) async fn value(cx: &mut Context<'_>, VerifyValue { r#type, target, value, .. }: VerifyValue) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
     let (reading, expected, assertion) = match r#type {
         Control::Checkbox | Control::Radio => {

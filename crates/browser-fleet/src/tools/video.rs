@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use browser_driver::{ActionStyle, ShownActions, Size, Spot, Target};
-use forge_primitives::{Arguments, Upstream};
-use serde_json::Value;
+use forge_primitives::{
+    Arguments, Upstream,
+    catalogue::{HideHighlight, Highlight, Role, ShowActions, StartVideo, VideoChapter},
+};
 
-use super::{Context, Nothing, arguments};
+use super::{Context, Nothing};
 use crate::{
     Error,
     error::Result,
@@ -14,14 +16,6 @@ use crate::{
 };
 
 const LONGEST_SHOWING_MS: f64 = 60_000.0;
-
-arguments! {
-    Highlight { target: String, element: Option<String>, style: Option<String> }
-    HideHighlight { target: Option<String>, element: Option<String> }
-    Start { filename: Option<String>, size: Option<Size>, fps: Option<u32>, cursor: Option<bool> }
-    Chapter { title: String, description: Option<String>, duration: Option<f64> }
-    ShowActions { duration: Option<f64>, position: Option<String>, cursor: Option<String>, style: Option<ActionStyle> }
-}
 
 pub(super) async fn highlight(cx: &mut Context<'_>, Highlight { target, element, style }: Highlight) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
@@ -53,7 +47,10 @@ fn as_named(target: &Target, description: Option<String>) -> String {
     }
 }
 
-pub(super) async fn start(cx: &mut Context<'_>, Start { filename, size, fps, cursor }: Start) -> Result<()> {
+pub(super) async fn start(
+    cx: &mut Context<'_>,
+    StartVideo { filename, size, fps, cursor }: StartVideo<Size>,
+) -> Result<()> {
     let file = match filename.filter(|name| !name.is_empty()) {
         Some(name) => Some(cx.caller.resolve(&name).await?),
         None => None,
@@ -85,7 +82,10 @@ pub(super) async fn stop(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     if failures.is_empty() { Ok(()) } else { Err(Error::Reported(failures.join("\n"))) }
 }
 
-pub(super) async fn chapter(cx: &mut Context<'_>, Chapter { title, description, duration }: Chapter) -> Result<()> {
+pub(super) async fn chapter(
+    cx: &mut Context<'_>,
+    VideoChapter { title, description, duration }: VideoChapter,
+) -> Result<()> {
     let duration = showing_time(duration.unwrap_or(2000.0))?;
     let page = cx.page().await?;
     page.unless_modal(page.show_chapter(&title, description.as_deref(), duration)).await.transpose()?;
@@ -93,7 +93,7 @@ pub(super) async fn chapter(cx: &mut Context<'_>, Chapter { title, description, 
     Ok(())
 }
 
-pub(super) async fn show_actions(cx: &mut Context<'_>, arguments: ShowActions) -> Result<()> {
+pub(super) async fn show_actions(cx: &mut Context<'_>, arguments: ShowActions<ActionStyle>) -> Result<()> {
     let how = ShownActions {
         duration: showing_time(arguments.duration.unwrap_or(500.0))?,
         position: arguments.position.unwrap_or_else(|| "top-right".into()),
@@ -122,23 +122,17 @@ fn showing_time(milliseconds: f64) -> Result<Duration> {
     Ok(Duration::from_millis(milliseconds as u64))
 }
 
-impl Context<'_> {
-    /// Shows what the tool is about to do, in a tab that shows its actions. Typed text is left out: it may be a password.
-    pub(super) async fn announce(&self, arguments: &Arguments) {
-        let Some(page) = self.live.current_tab().map(|tab| tab.page).filter(|page| page.shows_actions()) else {
-            return;
-        };
-        let text = |name| arguments.get(name).and_then(Value::as_str);
-        let Some(title) = (self.tool.caption)(arguments) else { return };
-        let limit = self.timeouts().action();
-        if let Some(target) = text("target").or(text("startTarget")) {
-            if let Ok(target) = self.target(&page, target).await {
-                page.announce(&format!("{title} {}", target.locator), Spot::Element(&target), limit).await;
-            }
-            return;
+/// Shows what a call is about to do, in a tab that shows its actions. Typed text is left out, since it may be a password.
+pub(super) async fn announce(cx: &Context<'_>, arguments: &Arguments) {
+    let Some(page) = cx.live.current_tab().map(|tab| tab.page).filter(|page| page.shows_actions()) else { return };
+    let Some(title) = (cx.tool.caption)(arguments) else { return };
+    let limit = cx.timeouts().action();
+    if let Some(target) = cx.tool.roles.text(Role::Target, arguments) {
+        if let Ok(target) = cx.target(&page, target).await {
+            page.announce(&format!("{title} {}", target.locator), Spot::Element(&target), limit).await;
         }
-        let number = |names: [&str; 2]| names.iter().find_map(|name| arguments.get(*name)?.as_f64());
-        let point = number(["x", "startX"]).zip(number(["y", "startY"]));
-        page.announce(&title, point.map_or(Spot::Nowhere, |(x, y)| Spot::Point(x, y)), limit).await;
+        return;
     }
+    let spot = cx.tool.roles.point(arguments).map_or(Spot::Nowhere, |(x, y)| Spot::Point(x, y));
+    page.announce(&title, spot, limit).await;
 }

@@ -1,25 +1,23 @@
-//! Waiting for a time, or for a text to come or go.
+//! Waiting for a time, a text, a URL, a load state or an element.
 
 use std::time::Duration;
 
 use browser_driver::Page;
-use forge_primitives::Upstream;
+use forge_primitives::{
+    LoadState, Upstream,
+    catalogue::{self, WaitUntil},
+};
 use futures_util::future::select_all;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::Context;
-use crate::{Error, error::Result};
+use crate::{Error, error::Result, url_pattern::AwaitedUrl};
 
 const MAX_WAIT_SECONDS: f64 = 30.0;
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct WaitFor {
-    time: Option<f64>,
-    text: Option<String>,
-    text_gone: Option<String>,
-}
+/// A call of `browser_wait_for`.
+#[derive(serde::Deserialize)]
+pub(super) struct WaitFor(catalogue::WaitFor);
 
 /// A text, and whether it is to be seen or to be gone.
 #[derive(Clone, Copy)]
@@ -30,7 +28,7 @@ pub(crate) struct Condition<'a> {
 
 impl WaitFor {
     fn asked_seconds(&self) -> Option<f64> {
-        self.time.filter(|time| *time != 0.0)
+        self.0.time.filter(|time| *time != 0.0)
     }
 
     fn seconds(&self) -> Option<f64> {
@@ -44,7 +42,7 @@ impl WaitFor {
 
     /// What is waited for, `text` first.
     pub fn conditions(&self) -> Vec<Condition<'_>> {
-        let given = [(&self.text, true), (&self.text_gone, false)].into_iter();
+        let given = [(&self.0.text, true), (&self.0.text_gone, false)].into_iter();
         let conditions = given.filter_map(|(text, is_visible)| Some(Condition { text: text.as_deref()?, is_visible }));
         conditions.filter(|condition| !condition.text.is_empty()).collect()
     }
@@ -121,4 +119,25 @@ async fn first_to_hold(cx: &mut Context<'_>, wait: &WaitFor) -> Result<String> {
     let first = select_all(waits).await.0?;
     cx.code(format!("await {};", first.code("")));
     Ok(first.text.to_owned())
+}
+
+/// Waits for each condition that is given, in turn.
+pub(super) async fn wait_until(cx: &mut Context<'_>, WaitUntil { ms, url, load, target }: WaitUntil) -> Result<()> {
+    let page = cx.tab().await?.page;
+    let limit = cx.timeouts().action();
+    if let Some(ms) = ms {
+        tokio::time::sleep(Duration::from_millis(ms)).await;
+    }
+    if let Some(pattern) = url {
+        let awaited = AwaitedUrl::new(&pattern)?;
+        cx.in_time(&page, page.wait_for_url(&pattern, |url| awaited.matches(url), limit)).await?;
+    }
+    if let Some(state) = load {
+        let loading = page.wait_for_load(state != LoadState::Domcontentloaded, state == LoadState::Networkidle, limit);
+        cx.in_time(&page, loading).await?;
+    }
+    if let Some(target) = cx.optional_target(&page, target).await? {
+        cx.in_time(&page, page.wait_until_visible(&target, limit)).await?;
+    }
+    Ok(())
 }

@@ -1,12 +1,9 @@
 //! The current page's localStorage, or with `LOCAL` false its sessionStorage.
 
-use super::{Context, Nothing, arguments};
-use crate::{answer::code::quote, error::Result};
+use forge_primitives::catalogue::{StorageEntry, StorageKey};
 
-arguments! {
-    Key { key: String }
-    Entry { key: String, value: String }
-}
+use super::{Context, Nothing};
+use crate::{answer::code::quote, error::Result};
 
 const fn area(local: bool) -> &'static str {
     if local { "localStorage" } else { "sessionStorage" }
@@ -22,7 +19,7 @@ pub(super) async fn list<const LOCAL: bool>(cx: &mut Context<'_>, _: Nothing) ->
     Ok(())
 }
 
-pub(super) async fn get<const LOCAL: bool>(cx: &mut Context<'_>, Key { key }: Key) -> Result<()> {
+pub(super) async fn get<const LOCAL: bool>(cx: &mut Context<'_>, StorageKey { key }: StorageKey) -> Result<()> {
     let item = cx.page().await?.web_storage(LOCAL).await?.into_iter().find(|item| item.name == key);
     cx.result(
         item.map_or_else(|| format!("{} key '{key}' not found", area(LOCAL)), |item| format!("{key}={}", item.value)),
@@ -31,13 +28,16 @@ pub(super) async fn get<const LOCAL: bool>(cx: &mut Context<'_>, Key { key }: Ke
     Ok(())
 }
 
-pub(super) async fn set<const LOCAL: bool>(cx: &mut Context<'_>, Entry { key, value }: Entry) -> Result<()> {
+pub(super) async fn set<const LOCAL: bool>(
+    cx: &mut Context<'_>,
+    StorageEntry { key, value }: StorageEntry,
+) -> Result<()> {
     cx.page().await?.change_web_storage(LOCAL, Some(&key), Some(&value)).await?;
     cx.code(format!("await page.{}.setItem({}, {});", area(LOCAL), quote(&key), quote(&value)));
     Ok(())
 }
 
-pub(super) async fn delete<const LOCAL: bool>(cx: &mut Context<'_>, Key { key }: Key) -> Result<()> {
+pub(super) async fn delete<const LOCAL: bool>(cx: &mut Context<'_>, StorageKey { key }: StorageKey) -> Result<()> {
     cx.page().await?.change_web_storage(LOCAL, Some(&key), None).await?;
     cx.code(format!("await page.{}.removeItem({});", area(LOCAL), quote(&key)));
     Ok(())

@@ -1,14 +1,17 @@
-//! The `browser` family: upstream's tools as captured in `specs/`, and ours.
+//! The `browser` family: upstream's tools as captured in `specs/`, and ours from the catalogue.
 
 use std::time::Duration;
 
-use forge_primitives::{BrowserRequest, MAX_WAIT_SECONDS, NoArguments, Upstream};
+use forge_primitives::{
+    BrowserRequest, MAX_WAIT_SECONDS, NoArguments, Upstream,
+    catalogue::{self, Batch, Group, Listing, TOOLS, Tool, ToolId},
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Capability, Extras, Translate};
-use crate::{ToolCall, ToolSpec, capture};
+use crate::{ToolCall, ToolSpec, capture, schema};
 
 const CLOSE: &str = "Close the current tab. Your other tabs stay open, and so do other agents'. When the last tab of an \
     --isolated session closes, its cookies and storage go too.";
@@ -24,11 +27,6 @@ const HAND_OFF: &str = "Ask a person to do something in one of your tabs that yo
     in or solving a CAPTCHA. First call with waitSeconds 0 and show them the link. Then repeat the call without it \
     until they answer.";
 
-const SECRETS: &str = "List the names of the secrets that you may type, and where. Give a name as the text of \
-    browser_type or browser_fill_form, and its value is typed.";
-
-pub(super) const ANNOTATE: &str = "browser_annotate";
-pub(super) const HAND_OFF_TOOL: &str = "browser_hand_off";
 pub(super) const WAIT: &str = "waitSeconds";
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,24 +41,40 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability], extras: Extr
     let Extras { is_lean, has_secrets } = extras;
     let is_wanted = |capability| capability == Capability::Core || capabilities.contains(&capability);
     let upstreams = capture::tools(version, is_wanted).into_iter().map(|mut spec| {
-        match spec.name.as_str() {
-            "browser_close" => spec.description = CLOSE.to_owned(),
-            "browser_snapshot" if !is_lean => spec.description += ABOUT_REFS,
+        match Tool::named(&spec.name).map(|tool| tool.id) {
+            Some(ToolId::Close) => spec.description = CLOSE.to_owned(),
+            Some(ToolId::Snapshot) if !is_lean => spec.description += ABOUT_REFS,
             _ => {}
         }
         (spec, unchanged as Translate)
     });
-    let mut handing_off = ToolSpec::new::<HandOff>(HAND_OFF_TOOL, "Hand a tab to a person", HAND_OFF);
+    let mut handing_off = ToolSpec::new::<HandOff>(catalogue::HAND_OFF, "Hand a tab to a person", HAND_OFF);
     handing_off.input_schema["properties"][WAIT] =
         json!({ "description": "How long this call waits. The hand-off stays open.", "type": "number" });
     let ours: [(ToolSpec, Translate); 2] = [
         (ToolSpec::new::<NoArguments>("browser_end_host", "End the browser host", END_HOST), end_host),
         (handing_off, hand_off),
     ];
-    let secrets = has_secrets.then(|| {
-        (ToolSpec::new::<NoArguments>("browser_secrets", "List secrets", SECRETS).read_only(), unchanged as Translate)
-    });
-    upstreams.chain(ours).chain(secrets).chain(is_lean.then(super::lean::tools).unwrap_or_default()).collect()
+    let groups = [has_secrets.then_some(Group::Secrets), is_lean.then_some(Group::Lean)];
+    upstreams.chain(ours).chain(groups.into_iter().flatten().flat_map(own_tools)).collect()
+}
+
+/// The tools of the catalogue that this setting lists. They have no titles, which would cost tokens on every turn.
+pub(super) fn own_tools(group: Group) -> impl Iterator<Item = (ToolSpec, Translate)> {
+    TOOLS.iter().filter(move |tool| tool.is_in(group)).filter_map(|tool| {
+        let Listing::Own { description, schema, .. } = tool.listing else { return None };
+        let spec = ToolSpec {
+            name: tool.name.to_owned(),
+            description: description.to_owned(),
+            input_schema: schema::derive(schema),
+            annotations: json!({ "readOnlyHint": tool.is_read_only() }),
+        };
+        Some((spec, if tool.id == ToolId::Batch { batch as Translate } else { unchanged }))
+    })
+}
+
+fn batch(_: &str, call: &mut ToolCall) -> Result<BrowserRequest, String> {
+    Ok(BrowserRequest::Batch(call.read::<Batch>()?.calls))
 }
 
 pub(super) fn unchanged(name: &str, call: &mut ToolCall) -> Result<BrowserRequest, String> {
@@ -88,4 +102,25 @@ pub(super) fn take_wait(call: &mut ToolCall) -> Result<Option<Duration>, String>
     let Some(seconds) = call.arguments.shift_remove(WAIT).and_then(|it| it.as_f64()) else { return Ok(None) };
     let wait = Duration::try_from_secs_f64(seconds).ok().filter(|wait| wait.as_secs_f64() <= MAX_WAIT_SECONDS as f64);
     wait.map(Some).ok_or_else(|| format!("Error: Invalid argument {WAIT}: it is from 0 to {MAX_WAIT_SECONDS}."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_listing_of_a_tool_follows_from_its_definition() {
+        let (styles, _) = own_tools(Group::Debug).find(|(spec, _)| spec.name == "browser_styles").unwrap();
+        let lost = "Only these, with the rules that lost";
+        let properties = json!({
+            "target": { "type": "string", "description": "A ref or selector" },
+            "properties": { "type": "array", "items": { "type": "string" }, "description": lost },
+        });
+        assert_eq!(styles.input_schema, json!({ "type": "object", "properties": properties, "required": ["target"] }));
+        let writing = own_tools(Group::Debug).filter(|(spec, _)| spec.annotations["readOnlyHint"] == false);
+        assert_eq!(
+            Vec::from_iter(writing.map(|(spec, _)| spec.name)),
+            ["browser_profile", "browser_har", "browser_compare"]
+        );
+    }
 }

@@ -1,9 +1,12 @@
 //! The `flows` family.
 
-use forge_primitives::{BrowserRequest, FlowRequest, NoArguments, RunFlow, SaveFlow};
+use forge_primitives::{
+    BrowserRequest, FlowRequest, NoArguments, RunFlow, SaveFlow,
+    catalogue::{Group, HAND_OFF, Tool, ToolId},
+};
 use serde_json::{Value, json};
 
-use super::{Translate, accepted_schema, browser::HAND_OFF_TOOL, is_batchable, lean, typed_tools};
+use super::{Translate, accepted_schema, browser::own_tools, typed_tools};
 use crate::ToolSpec;
 
 pub(crate) const RUN: &str = "flow_run";
@@ -26,13 +29,14 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
 
 /// The tools that a flow may call, each with the names of its arguments.
 ///
-/// Those of `--lean` and a page's own tools are not always listed, and are no further right.
+/// The tools of `--lean` and a page's own tools count even when they are not listed, since they grant no further right.
 pub(crate) fn callable<'a>(listed: impl Iterator<Item = &'a ToolSpec>, hidden: &[String]) -> Value {
     let names = |spec: &ToolSpec| {
         let arguments = accepted_schema(spec)["properties"].as_object().cloned().unwrap_or_default();
         (spec.name.clone(), Value::from_iter(arguments.into_iter().map(|(name, _)| name)))
     };
-    let listed = listed.map(names).chain(lean::tools().into_iter().map(|(spec, _)| names(&spec)));
-    let allowed = listed.filter(|(name, _)| (is_batchable(name) || name == HAND_OFF_TOOL) && !hidden.contains(name));
-    allowed.chain([("browser_webmcp_call".to_owned(), json!(["offeredAs", "input"]))]).collect()
+    let listed = listed.map(names).chain(own_tools(Group::Lean).map(|(spec, _)| names(&spec)));
+    let is_step = |name: &str| Tool::named(name).is_some_and(Tool::is_batchable) || name == HAND_OFF;
+    let allowed = listed.filter(|(name, _)| is_step(name) && !hidden.contains(name));
+    allowed.chain([(ToolId::PageTool.tool().name.to_owned(), json!(["offeredAs", "input"]))]).collect()
 }

@@ -2,16 +2,16 @@
 
 mod actions;
 mod browser;
-pub(crate) mod debug;
 pub(crate) mod flows;
-pub(crate) mod lean;
 mod sessions;
-mod written;
 
 use std::{str::FromStr, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use forge_primitives::{BrowserAnswer, BrowserCall, BrowserRequest, SessionRoute, Upstream};
+use forge_primitives::{
+    BrowserAnswer, BrowserCall, BrowserRequest, SessionRoute, Upstream,
+    catalogue::{self, Group, Role},
+};
 use serde::{Deserialize, de::value::StrDeserializer};
 use serde_json::{Value, json};
 
@@ -178,25 +178,15 @@ fn take_route(call: &mut ToolCall) -> Result<SessionRoute, String> {
 /// The schema that a built-in tool's arguments are checked against. It can have more than the listed one.
 pub(crate) fn accepted_schema(spec: &ToolSpec) -> Value {
     let mut schema = capture::with_newer_arguments(spec);
-    if has_calls(&spec.name) {
+    let Some(tool) = catalogue::Tool::named(&spec.name) else { return schema };
+    if tool.roles.has(Role::Calls) {
         // Each call's arguments are checked against the schema of its own tool.
         schema["properties"]["calls"]["items"]["properties"]["arguments"] = json!({ "type": "object" });
     }
-    if spec.name == browser::ANNOTATE {
+    if tool.asks_person {
         schema["properties"][browser::WAIT] = json!({ "type": "number" });
     }
     schema
-}
-
-/// Whether a built-in tool works on a session's pages and does not wait for a person, so that a batch may call it.
-pub(crate) fn is_batchable(name: &str) -> bool {
-    let is_upstreams = capture::has_tool(name) && name != browser::ANNOTATE;
-    is_upstreams || !has_calls(name) && lean::tools().iter().chain(&debug::tools()).any(|(spec, _)| spec.name == name)
-}
-
-/// Whether a built-in tool takes a list of other tools' calls.
-pub(crate) fn has_calls(name: &str) -> bool {
-    name == lean::BATCH || name == debug::PROFILE
 }
 
 /// What adds tools to the `browser` family.
@@ -220,7 +210,7 @@ pub(crate) fn tools(
         routed.extend(flows::tools());
     }
     if families.contains(&Family::Debug) {
-        routed.extend(debug::tools());
+        routed.extend(browser::own_tools(Group::Debug));
     }
     let mut managing = Vec::new();
     for family in families {

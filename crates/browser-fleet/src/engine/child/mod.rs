@@ -1,6 +1,7 @@
 //! The `playwright` engine: a session that is live in an `@playwright/mcp` child, not in a browser of ours.
 
 mod launch;
+mod operations;
 mod process;
 mod profile;
 mod seam;

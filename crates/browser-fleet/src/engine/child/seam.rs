@@ -4,6 +4,7 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use async_trait::async_trait;
 use browser_driver::{Error as DriverError, StorageState};
+use forge_primitives::random_id;
 use serde_json::json;
 use tokio::sync::Notify;
 
@@ -15,14 +16,14 @@ use super::{
 use crate::{
     caller::Caller,
     engine::{
-        Admission, CloseMode, Depth, Description, Effect, Engine, Extent, Health, Landing, Login, LoginHome, Loss,
-        Portion, Restoration, Restored, Revision,
+        Admission, CloseMode, Depth, Description, Effect, Engine, EngineKind, Extent, Health, Landing, Login,
+        LoginHome, Loss, Portion, Restoration, Restored, Revision,
         restoration::{initial_state, url_to_reload},
     },
     error::Result,
     hosts::ProfileKeeper,
     node::Failure,
-    store::{Kind, Saved, Tabs},
+    store::{Kind, Saved, Tabs, Video},
 };
 
 /// Pages change their state between calls too.
@@ -188,6 +189,24 @@ impl Engine for Child {
         let written = if is_flushed && was_restored { write_profile(self, Flushed::Yes).await } else { Ok(()) };
         self.claim.lock().take();
         written
+    }
+
+    fn kind(&self) -> EngineKind<'_> {
+        EngineKind::Child(self)
+    }
+
+    async fn current_page(&self, caller: &Caller) -> Option<(String, String)> {
+        serde_json::from_value(self.perform(caller, "current_page", json!({})).await.ok()?.value).ok()
+    }
+
+    async fn start_video(&self, video: &mut Video, caller: &Caller) -> Result<()> {
+        let file = video.child_file.insert(video.folder.join(format!("video-{}.webm", &random_id()[..8])));
+        self.perform(caller, "start_video", json!({ "path": file, "size": video.size })).await.map(drop)
+    }
+
+    async fn finish_video(&self, caller: &Caller) {
+        // The caller reports a file that is missing.
+        let _ = self.perform(caller, "stop_video", json!({})).await;
     }
 
     fn describe(&self) -> Description {

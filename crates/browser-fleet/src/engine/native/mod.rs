@@ -17,11 +17,8 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::json;
 
-use self::{
-    contexts::Contexts,
-    downloads::{Downloads, Observer},
-    tabs::TabList,
-};
+pub(crate) use self::downloads::Downloads;
+use self::{contexts::Contexts, downloads::Observer, tabs::TabList};
 pub(crate) use self::{
     contexts::{isolated_name, new_isolated_tab},
     tabs::Tab,

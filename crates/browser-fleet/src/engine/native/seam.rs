@@ -12,15 +12,16 @@ use futures_util::future::{join, join_all};
 use jiff::Timestamp;
 use tokio::sync::Notify;
 
-use super::{Native, Tab, restoring};
+use super::{Downloads, Native, Tab, restoring};
 use crate::{
     caller::Caller,
     engine::{
-        Admission, CloseMode, Depth, Description, Effect, Engine, Health, Landing, LoginHome, Loss, Portion,
-        Restoration, Restored, Revision, SharedHost,
+        Admission, CloseMode, Depth, Description, Effect, Engine, EngineKind, Health, Landing, LoginHome, Loss,
+        Portion, Restoration, Restored, Revision, SharedHost,
     },
     error::Result,
-    store::{Kind, Saved, Tabs},
+    store::{Kind, Saved, Tabs, Video},
+    video::Plan,
 };
 
 /// Cookies change without an event, so they have to be looked at.
@@ -184,6 +185,39 @@ impl Engine for Native {
 
     fn host(&self) -> Option<Arc<dyn SharedHost>> {
         Some(self.host_slot()?)
+    }
+
+    fn kind(&self) -> EngineKind<'_> {
+        EngineKind::Native(self)
+    }
+
+    async fn current_page(&self, _: &Caller) -> Option<(String, String)> {
+        let page = self.current_tab()?.page;
+        Some((page.url(), page.title().await))
+    }
+
+    async fn start_video(&self, video: &mut Video, caller: &Caller) -> Result<()> {
+        let plan = Plan { folder: Some(video.folder.clone()), size: video.size, ..Plan::default() };
+        self.retained.recorder.start(plan, caller, &self.pages())
+    }
+
+    fn select_tab(&self, page: &Page) -> Result<()> {
+        self.select(page).map(drop)
+    }
+
+    fn downloads(&self) -> Option<Arc<Downloads>> {
+        Some(self.downloads.clone())
+    }
+
+    async fn start_over(&self, seed: &Saved) -> bool {
+        let [page] = &self.pages()[..] else { return false };
+        let login = StorageState { cookies: seed.cookies.clone(), origins: seed.origins.clone() };
+        let own = seed.forge.tabs.list.first().map(|tab| tab.session_storage.clone()).unwrap_or_default();
+        matches!(page.unless_modal(page.start_over(&login, &own)).await, Some(Ok(()))) && !self.has_shared_worker()
+    }
+
+    fn forget_shown(&self) {
+        self.tabs().0.iter().for_each(|tab| tab.log.lock().forget_shown());
     }
 
     fn visible_tabs(&self) -> (Vec<Page>, usize) {

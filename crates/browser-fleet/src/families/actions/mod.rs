@@ -1,20 +1,18 @@
 //! The `actions` family: a list of steps in one call. Its sessions are ordinary ones, with a little more on record.
 
-mod child;
-mod native;
 mod start;
-mod step;
 mod summary;
+mod translation;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use forge_primitives::{ActionRequest, BrowserAnswer, RunOptions};
+use forge_primitives::{ActionRequest, ActionType, BrowserAnswer, RunOptions};
 use serde_json::{Value, json};
 
 use self::{
-    step::Step,
     summary::{Outcome, describe},
+    translation::{Step, translate},
 };
 use super::{
     browser::BrowserFamily,
@@ -23,15 +21,13 @@ use super::{
 };
 use crate::{
     Error,
-    answer::Title,
-    engine::Landing,
+    answer::{Answer, Title},
     error::Result,
-    fence::Event,
     hosts::relay::Relay,
     json::{extend, remove},
     session::Session,
     store::Kind,
-    tools::Concrete,
+    tools::{Call, Origin},
 };
 
 pub(crate) async fn serve(browser: BrowserFamily<'_>, relay: &Relay, request: ActionRequest) -> Result<BrowserAnswer> {
@@ -51,7 +47,7 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, relay: &Relay, request: Ac
             let session = find_run(browser, &run.session_id)?;
             session.record().check_reach(caller)?;
             let timeout_ms = run.timeout_ms.or(session.record().run.and_then(|run| run.timeout_ms));
-            let outcome = run_steps(browser, &session, &step::check(None, run.actions, timeout_ms, caller)?, 0).await?;
+            let outcome = run_steps(browser, &session, &translate(None, run.actions, timeout_ms, caller)?, 0).await?;
             Ok(outcome.answer(describe(&session), &session, caller))
         }
         ActionRequest::Close(which) => {
@@ -92,7 +88,7 @@ async fn start_run(
     let BrowserFamily { sessions, caller, .. } = browser;
     let actions = options.actions.take().unwrap_or_default();
     let listed = actions.len();
-    let steps = step::check(options.url.take(), actions, options.timeout_ms, caller)?;
+    let steps = translate(options.url.take(), actions, options.timeout_ms, caller)?;
     let session = start::open_run(browser, relay, &options).await?;
     let outcome = run_steps(browser, &session, &steps, steps.len() - listed).await;
     // Nobody has heard of this session, so nobody else could close it.
@@ -109,12 +105,9 @@ async fn run_steps(
     steps: &[Step],
     unlisted: usize,
 ) -> Result<Outcome> {
-    let policies = session.policies(browser.caller);
-    steps.iter().try_for_each(|step| match &step.kind {
-        step::Kind::Evaluate { .. } => policies.check_code("the evaluate action"),
-        step::Kind::Navigate { url } => policies.check_scheme(url),
-        _ => Ok(()),
-    })?;
+    for (tool, arguments) in steps.iter().flat_map(|step| &step.calls) {
+        browser.check(Call::new(session, browser.caller, tool.tool()), arguments)?;
+    }
     let mut actions = Actions { browser, session, steps, unlisted, outcome: Outcome::default() };
     let mut ended = steps::run(browser, session, &mut actions).await?;
     if let Some((number, error)) = ended.halt.take() {
@@ -122,13 +115,16 @@ async fn run_steps(
         if matches!(error, Error::InputLost) {
             failure["snapshot"] = json!(browser.snapshot(session).await.ok().and_then(|it| it.text(Title::Snapshot)));
         }
-        failure["error"] = error.to_string().into();
+        let error = error.to_string().trim_start_matches("Error: ").to_owned();
+        failure["error"] = error.as_str().into();
         let place = number.checked_sub(unlisted).map_or("url".to_owned(), |index| format!("actions[{index}]"));
         actions.outcome.error = Some(format!("{place}: {error}"));
         actions.add(number, failure);
     }
     let mut outcome = actions.outcome;
-    (outcome.final_url, outcome.title) = current_page(browser, session).await.unzip();
+    if let Some(engine) = session.engine() {
+        (outcome.final_url, outcome.title) = engine.current_page(browser.caller).await.unzip();
+    }
     Ok(outcome)
 }
 
@@ -148,62 +144,52 @@ impl Steps for Actions<'_> {
 
     async fn perform(&mut self, number: usize) -> Result<()> {
         let step = &self.steps[number];
-        let added = run_step(self.browser, self.session, step).await;
-        let tool = format!("action {}", json!(step.kind)["type"].as_str().unwrap_or_default());
-        self.session.audit(
-            self.browser.caller,
-            Event::Call { tool: &tool, outcome: if added.is_ok() { "ok" } else { "error" } },
-        );
-        self.add(number, added?);
+        let caller = step.caller(self.browser.caller);
+        let browser = BrowserFamily { caller: &caller, ..self.browser };
+        let mut answer = Answer::default();
+        let mut dialogs = Vec::new();
+        for (tool, arguments) in &step.calls {
+            let call = Call { origin: Origin::Action, ..Call::new(self.session, &caller, tool.tool()) };
+            answer = browser.run_in_turn(self.session, call, arguments.clone()).await?.into_result()?;
+            dialogs.append(&mut answer.dismissed_dialogs);
+        }
+        let mut result = self.result_of(step, answer);
+        if !dialogs.is_empty() {
+            result["dismissedDialogs"] = json!(dialogs);
+        }
+        self.add(number, result);
         Ok(())
     }
 }
 
 impl Actions<'_> {
-    fn add(&mut self, number: usize, added: Value) {
+    /// What the answer to a step's last call adds to its result.
+    fn result_of(&mut self, step: &Step, answer: Answer) -> Value {
         let caller = self.browser.caller;
-        let kind = &self.steps[number].kind;
-        let index = number.checked_sub(self.unlisted);
-        let mut result = json!({ "index": index, "type": json!(kind)["type"], "ok": true });
-        extend(&mut result, added);
-        if let (step::Kind::ExtractText { max_chars, .. }, Some(text)) = (kind, result["text"].as_str()) {
-            // Redacted first, or the cut could leave the start of a secret.
-            let text = caller.redact(text.to_owned());
-            result["truncated"] = (text.chars().count() > *max_chars).into();
-            result["text"] = text.chars().take(*max_chars).collect::<String>().into();
+        // Text that is nested too deeply, or is not well-formed Unicode, stays text.
+        let value = answer.value.map(|json| serde_json::from_str(&json).unwrap_or(Value::String(json)));
+        let value = value.unwrap_or_default();
+        match step.kind {
+            ActionType::ExtractText => {
+                // Redacted first, or the cut could leave the start of a secret.
+                let text = caller.redact(value.as_str().unwrap_or_default().to_owned());
+                let kept = String::from_iter(text.chars().take(step.max_chars));
+                json!({ "text": kept, "truncated": kept.len() < text.len() })
+            }
+            ActionType::Evaluate => json!({ "value": caller.redactor.redact_json(value) }),
+            ActionType::Screenshot => {
+                self.outcome.screenshots.extend(answer.files.first().cloned());
+                json!({ "path": answer.files.first() })
+            }
+            _ => json!({}),
         }
-        if let Some(value) = result.get_mut("value") {
-            *value = caller.redactor.redact_json(value.take());
-        }
-        self.outcome.screenshots.extend(result["path"].as_str().map(Into::into));
-        self.outcome.results.extend(index.map(|_| result));
     }
-}
 
-async fn run_step(browser: BrowserFamily<'_>, session: &Arc<Session>, step: &Step) -> Result<Value> {
-    let caller = browser.caller;
-    let landing = if matches!(step.kind, step::Kind::Navigate { .. }) { Landing::Blank } else { Landing::AsBefore };
-    let opened = browser.sessions.open(session, caller, landing).await?;
-    let running = async {
-        match Concrete::of(opened.engine()) {
-            Concrete::Native(engine) => native::run(engine, step, session, caller).await,
-            Concrete::Child(engine) => child::run(engine, step, caller).await,
-        }
-    };
-    opened.run(caller, step.effect(), running).await
-}
-
-/// The address and title of the session's current tab, as they are now.
-async fn current_page(browser: BrowserFamily<'_>, session: &Session) -> Option<(String, String)> {
-    match Concrete::of(&*session.engine()?) {
-        Concrete::Native(engine) => {
-            let page = engine.current_tab()?.page;
-            Some((page.url(), page.title().await))
-        }
-        Concrete::Child(engine) => {
-            let page = child::call(engine, json!({ "type": "describe" }), browser.caller).await.ok()?;
-            Some((page["url"].as_str()?.to_owned(), page["title"].as_str()?.to_owned()))
-        }
+    fn add(&mut self, number: usize, added: Value) {
+        let Some(index) = number.checked_sub(self.unlisted) else { return };
+        let mut result = json!({ "index": index, "type": self.steps[number].kind, "ok": true });
+        extend(&mut result, added);
+        self.outcome.results.push(result);
     }
 }
 
@@ -217,11 +203,8 @@ async fn end_run(
     let BrowserFamily { sessions, caller, .. } = browser;
     let mut videos = session.retained.recorder.finish().await;
     if let Some(file) = session.record().run.and_then(|run| run.video?.child_file) {
-        if let Some(engine) = session.engine()
-            && let Concrete::Child(engine) = Concrete::of(&*engine)
-        {
-            // A video that is missing is reported below.
-            let _ = child::call(engine, json!({ "type": "stop_video" }), caller).await;
+        if let Some(engine) = session.engine() {
+            engine.finish_video(caller).await;
         }
         videos.push(file.metadata().map(|_| file.clone()).map_err(Error::file("find", file)));
     }

@@ -4,9 +4,7 @@ use std::sync::Arc;
 
 use browser_driver::{Error as DriverError, Size};
 use forge_primitives::{ProfileMode, RecordVideo, RunOptions, RunTransport, random_id};
-use serde_json::json;
 
-use super::child;
 use crate::{
     Error,
     caller::{Caller, reach},
@@ -17,8 +15,6 @@ use crate::{
     hosts::relay::Relay,
     session::{Session, Sessions},
     store::{Kind, RELAY, Record, RunInfo, Video},
-    tools::Concrete,
-    video::Plan,
 };
 
 /// Given a relay that is paired, `auto` takes it first, unless the options describe a browser to start.
@@ -100,15 +96,7 @@ fn record_for(
 async fn start_video(sessions: &Sessions, session: &Arc<Session>, caller: &Caller) -> Result<()> {
     let Some(mut video) = session.record().run.and_then(|run| run.video) else { return Ok(()) };
     let opened = sessions.open(session, caller, Landing::AsBefore).await?;
-    let child = match Concrete::of(opened.engine()) {
-        Concrete::Child(child) => child,
-        Concrete::Native(native) => {
-            let plan = Plan { folder: Some(video.folder), size: video.size, ..Plan::default() };
-            return session.retained.recorder.start(plan, caller, &native.pages());
-        }
-    };
-    let file = video.child_file.insert(video.folder.join(format!("video-{}.webm", &random_id()[..8])));
-    child::call(child, json!({ "type": "start_video", "path": file, "size": video.size }), caller).await?;
+    opened.engine().start_video(&mut video, caller).await?;
     session.edit_record(|record| record.run.get_or_insert_default().video = Some(video));
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::stage::{Stage, Wait};
+use super::run_tabs::{RunTabs, Wait};
 use crate::{Error, answer::Answer, caller::Caller, error::Result, flow::RowReport};
 
 const MAX_OUTPUT_BYTES: usize = 4 << 20;
@@ -55,8 +55,8 @@ impl Findings {
     }
 
     /// Waits for the row's downloads, which the end of its session would cut off.
-    pub async fn finish_downloads(&mut self, stage: &Stage, caller: &Caller) -> Result<()> {
-        let downloads = stage.native().downloads.clone();
+    pub async fn finish_downloads(&mut self, run_tabs: &RunTabs, caller: &Caller) -> Result<()> {
+        let downloads = &run_tabs.downloads;
         let mut wait = Wait::new(caller);
         while let [name, ..] = &downloads.running()[..] {
             if !wait.goes_on(true).await? {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use browser_driver::StorageState;
 use forge_primitives::random_id;
 
 use super::plan::Plan;
@@ -12,7 +11,6 @@ use crate::{
     families::{browser::BrowserFamily, sessions::seed_from},
     session::Session,
     store::{Kind, Record, Saved},
-    tools::Concrete,
 };
 
 /// A renderer's memory grows with the pages that it has shown, so it is replaced after this many rows.
@@ -90,10 +88,5 @@ impl<'a> Fork<'a> {
 /// Gives nothing if the session cannot be made as new.
 async fn start_over(browser: BrowserFamily<'_>, session: &Session, seed: &Saved) -> Option<()> {
     let _turn = browser.sessions.take_turn(session, browser.caller).await.ok()?;
-    let engine = session.engine()?;
-    let Concrete::Native(native) = Concrete::of(&*engine) else { return None };
-    let [page] = &native.pages()[..] else { return None };
-    let login = StorageState { cookies: seed.cookies.clone(), origins: seed.origins.clone() };
-    let own = seed.forge.tabs.list.first().map(|tab| tab.session_storage.clone()).unwrap_or_default();
-    page.unless_modal(page.start_over(&login, &own)).await?.ok().filter(|()| !native.has_shared_worker())
+    session.engine()?.start_over(seed).await.then_some(())
 }

@@ -2,23 +2,24 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use forge_primitives::SessionName;
+use forge_primitives::{
+    SessionName,
+    catalogue::{Role, StepKind, Tool},
+};
 use serde_json::Value;
 
 use crate::{
     Error,
     caller::{Caller, check_url},
-    config::EngineName,
     error::Result,
     families::hand_off::Patience,
-    flow::{Flow, HAND_OFF, Step, Values, elements_in, origin_of},
-    tools::{self, StepKind, Tool},
+    flow::{Flow, Step, Values, origin_of},
+    tools,
 };
 
 pub(super) struct Plan {
     pub name: SessionName,
     pub flow: Flow,
-    /// Who makes the calls. It has `--lean`, under which tools work more controls and wait for what they start.
     pub caller: Caller,
     pub patience: Patience,
     /// The origin that replaces the recorded one.
@@ -29,18 +30,13 @@ pub(super) struct Plan {
     callable: BTreeMap<String, Vec<String>>,
 }
 
-/// The tool that a step calls. A hand-off is no tool.
-pub(super) fn tool_of(step: &Step) -> Option<&'static Tool> {
-    tools::row(&step.tool, EngineName::Native).ok()
-}
-
 pub(super) fn kind_of(step: &Step) -> Option<StepKind> {
-    tool_of(step)?.step_kind(&step.arguments)
+    (step.definition()?.step_kind)(&step.arguments)
 }
 
 /// True if a step gives the kind of input by which a person sends something.
 pub(super) fn is_press(step: &Step) -> bool {
-    step.is_press() && kind_of(step) == Some(StepKind::Does) && tool_of(step).is_some_and(Tool::may_send)
+    step.is_press() && kind_of(step) == Some(StepKind::Does) && step.definition().is_some_and(Tool::may_send)
 }
 
 impl Plan {
@@ -51,7 +47,7 @@ impl Plan {
         patience: Patience,
     ) -> Result<Self> {
         let flow = Flow::read(&caller.files, &name)?;
-        let caller = caller.as_lean();
+        let caller = caller.clone();
         let patience = Patience { returns_link: false, ..patience };
         Ok(Self { name, flow, caller, patience, origin: None, is_dry: false, rehearsed: None, callable })
     }
@@ -60,10 +56,9 @@ impl Plan {
     pub fn make_dry(&mut self) {
         let writes_unseen = self.is_once() && !self.flow.has_writes();
         let may_write = |step: &Step| {
-            let only_chooses =
-                step.then.dismisses || step.then.checked.is_some() || step.arguments.contains_key("values");
+            let only_chooses = step.then.dismisses || step.then.checked.is_some() || step.roles().has(Role::Options);
             step.then.has_required_writes()
-                || tool_of(step).is_none_or(|tool| tool.runs_code)
+                || step.definition().is_none_or(|tool| tool.runs_code)
                 || writes_unseen && is_press(step) && !only_chooses
         };
         let last = writes_unseen.then(|| self.flow.steps.len() - 1);
@@ -84,7 +79,7 @@ impl Plan {
 
     pub fn recorded_origin(&self) -> Option<String> {
         self.flow.steps.iter().find_map(|step| {
-            let url = step.arguments.get("url")?.as_str()?;
+            let url = step.url()?;
             origin_of(&url.replace("{{", "").replace("}}", ""))
         })
     }
@@ -116,19 +111,18 @@ impl Plan {
         if let Some(unknown) = step.arguments.keys().find(|key| !known.contains(key)) {
             return Err(Error::Refused(format!("{name} has no argument {unknown:.80}")));
         }
-        if name == HAND_OFF {
+        let Some(tool) = step.definition() else {
             let has_reason = step.arguments.get("reason").is_some_and(Value::is_string);
             return if has_reason { Ok(()) } else { Err(Error::refused("a hand-off needs a reason")) };
-        }
-        let tool = tools::row(name, EngineName::Native)?;
-        let mut arguments = step.arguments.clone();
-        elements_in(&mut arguments).into_iter().for_each(|element| *element = "body".into());
-        tool.check(&arguments, &self.caller)?;
-        tool.check_policies(&arguments, &self.caller.policies, &self.caller)?;
-        if let Some(url) = arguments.get("url").and_then(Value::as_str).filter(|_| tool.navigates()) {
+        };
+        let mut step = step.clone();
+        step.targets().into_iter().for_each(|target| *target = "body".into());
+        tools::check_call(tool, &step.arguments, &self.caller)?;
+        tools::check_policies(tool, &step.arguments, &self.caller.policies, &self.caller)?;
+        if let Some(url) = step.url().filter(|_| tool.navigates()) {
             check_url(url, &self.caller.files)?;
         }
-        (tool.accepts)(arguments)
+        tools::check_types(tool.id, step.arguments)
     }
 
     pub fn output_count(&self) -> usize {
@@ -136,13 +130,13 @@ impl Plan {
     }
 
     pub fn begins_with_address(&self) -> bool {
-        self.flow.steps.first().and_then(tool_of).is_some_and(Tool::navigates)
+        self.flow.steps.first().and_then(Step::definition).is_some_and(Tool::navigates)
     }
 
     /// Whether a row leaves nothing in its session but a page, storage and cookies.
     pub fn leaves_only_state(&self) -> bool {
         self.flow.steps.iter().all(|step| {
-            tool_of(step).is_some_and(|tool| !tool.is_lasting) && !step.arguments.contains_key("isolatedContext")
+            step.definition().is_some_and(|tool| !tool.is_lasting) && step.argument(Role::ContextName).is_none()
         })
     }
 }

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use browser_driver::{CallNumber, Control, Error as DriverError, FrameId, Page, SignsWanted};
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{Role, StepKind, Tool, ToolId},
+};
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
@@ -12,8 +15,8 @@ use tokio_util::sync::CancellationToken;
 use super::{
     findings::Findings,
     outcome::OutcomeCheck,
-    plan::{Plan, is_press, kind_of, tool_of},
-    stage::{Stage, Wait},
+    plan::{Plan, is_press, kind_of},
+    run_tabs::{RunTabs, Wait},
     verdict::{Evidence, Verdict},
     writes::RowWrites,
 };
@@ -27,10 +30,10 @@ use crate::{
         browser::BrowserFamily,
         steps::{self, Ended, Need, Steps},
     },
-    flow::{EnteredValues, Given, Input, Portrait, Step, Values, elements_in, inputs_of, opens_by_value},
+    flow::{EnteredValues, Given, Input, Portrait, Step, Values, inputs_of, opens_by_value},
     handoff::Subject,
     session::{Session, Turn},
-    tools::{Call, HANDLE_DIALOG, Scene, StepKind, Tool, aim_of},
+    tools::{self, Call, Origin, TabObservation, aim_of},
 };
 
 /// A page that draws an element anew this often between our finding it and our using it is not waited for.
@@ -51,9 +54,9 @@ pub(super) struct Player<'a> {
     pub dismissed: CancellationToken,
     /// True if the session is the row's own, and ends with a stop.
     pub is_fork: bool,
-    stage: Option<Stage>,
+    run_tabs: Option<RunTabs>,
     /// As the last step left it.
-    scene: Option<Scene>,
+    observation: Option<TabObservation>,
     entered: EnteredValues,
     writes: RowWrites,
     /// The call that is under way, if it may write.
@@ -78,7 +81,7 @@ struct Resolved {
 
 /// A call that has been made.
 struct Made {
-    before: Scene,
+    before: TabObservation,
     frame: Option<FrameId>,
 }
 
@@ -109,8 +112,8 @@ impl<'a> Player<'a> {
             before_acting: None,
             dismissed: CancellationToken::new(),
             is_fork: false,
-            stage: None,
-            scene: None,
+            run_tabs: None,
+            observation: None,
             entered: EnteredValues::default(),
             acting: None,
             has_pressed: false,
@@ -128,29 +131,31 @@ impl<'a> Player<'a> {
             plan: self.plan,
             session: self.session,
             writes: &self.writes,
-            stage: self.stage.as_mut(),
+            run_tabs: self.run_tabs.as_mut(),
             is_fork: self.is_fork,
             acting: self.acting,
             has_pressed: self.has_pressed,
             is_blind: self.is_blind,
         };
         let mut verdict = evidence.verdict(halt, caller).await;
-        verdict.is_signed_out |= self.plan.flow.signed_in && self.scene.as_ref().is_some_and(Scene::asks_to_sign_in);
+        verdict.is_signed_out |=
+            self.plan.flow.signed_in && self.observation.as_ref().is_some_and(TabObservation::asks_to_sign_in);
         self.findings.add_to(&mut verdict.report, caller);
         Played { verdict, _ended: ended }
     }
 
-    async fn stage(&mut self, step: &Step) -> Result<&mut Stage> {
-        let stage = match self.stage.take() {
-            Some(stage) => stage,
+    async fn run_tabs(&mut self, step: &Step) -> Result<&mut RunTabs> {
+        let run_tabs = match self.run_tabs.take() {
+            Some(run_tabs) => run_tabs,
             None => {
                 let BrowserFamily { sessions, caller, .. } = self.browser;
-                let landing = tool_of(step).map_or(Landing::AsBefore, |tool| tool.landing(&step.arguments, caller));
+                let landing =
+                    step.definition().map_or(Landing::AsBefore, |tool| tools::landing(tool, &step.arguments, caller));
                 sessions.open(self.session, caller, landing).await?;
-                Stage::new(self.session.engine().ok_or(DriverError::Disconnected)?)?
+                RunTabs::new(self.session.engine().ok_or(DriverError::Disconnected)?)?
             }
         };
-        Ok(self.stage.insert(stage))
+        Ok(self.run_tabs.insert(run_tabs))
     }
 
     fn is_rehearsed(&self, number: usize) -> bool {
@@ -159,16 +164,16 @@ impl<'a> Player<'a> {
 
     async fn step(&mut self, number: usize, step: &Step) -> Result<()> {
         let caller = self.browser.caller;
-        let stage = self.stage(step).await?;
+        let run_tabs = self.run_tabs(step).await?;
         if step.after.is_some() && !step.is_void || kind_of(step) == Some(StepKind::Reads) {
-            stage.until_ready(step.after.as_deref(), caller).await?;
-            self.scene = None;
+            run_tabs.until_ready(step.after.as_deref(), caller).await?;
+            self.observation = None;
         }
-        let Some(tool) = tool_of(step) else {
+        let Some(tool) = step.definition() else {
             return if self.is_rehearsed(number) { Ok(()) } else { self.hand_off(step).await };
         };
         self.entered.forget(&step.then.rewrites);
-        let page = self.stage(step).await?.page()?;
+        let page = self.run_tabs(step).await?.page()?;
         let cause = self.writes.next_call();
         let mut made: Option<Made> = None;
         if !step.is_void && !self.is_dismissed_already(number, step).await? {
@@ -182,11 +187,11 @@ impl<'a> Player<'a> {
         }
         self.entered.forget(&step.then.rewrites);
         let stays = tool.may_send() || tool.only_looks();
-        let stage = self.stage(step).await?;
+        let run_tabs = self.run_tabs(step).await?;
         if !stays {
-            stage.follow_current_tab();
+            run_tabs.follow_current_tab();
         }
-        let page = page.filter(|_| stays).or(stage.page()?);
+        let page = page.filter(|_| stays).or(run_tabs.page()?);
         let is_last = number == self.steps.len();
         match (made, page) {
             (_, Some(page)) if self.is_rehearsed(number) => self.entered.check(&page).await,
@@ -196,7 +201,7 @@ impl<'a> Player<'a> {
             }
             // Writes of earlier steps may still be under way.
             (None, Some(page)) if is_last => {
-                let made = Made { before: Scene::outside(&page), frame: None };
+                let made = Made { before: TabObservation::outside(&page), frame: None };
                 self.check_outcome(number, &Step::default(), &page, made).await
             }
             _ => Ok(()),
@@ -211,7 +216,7 @@ impl<'a> Player<'a> {
             page,
             frame: made.frame.as_ref(),
             before: &made.before,
-            gave_input: tool_of(step).is_some_and(Tool::may_send),
+            gave_input: step.definition().is_some_and(Tool::may_send),
             needs_login: self.plan.flow.signed_in,
             is_last,
             lists_lines: self.steps.get(number).is_some_and(|next| next.then.has_required_writes()),
@@ -223,26 +228,26 @@ impl<'a> Player<'a> {
             self.entered.check(page).await?;
         }
         let writes = Some(&mut self.writes).filter(|_| !self.plan.is_dry);
-        let (scene, otherwise) = check.run(writes, self.browser.caller).await?;
+        let (observation, otherwise) = check.run(writes, self.browser.caller).await?;
         if step.then.checked.is_some() && (has_writes || is_last) {
             self.entered.check(page).await?;
         }
-        if has_writes && step.is_press() || tool_of(step).is_some_and(Tool::navigates) {
+        if has_writes && step.is_press() || step.definition().is_some_and(Tool::navigates) {
             self.entered.clear();
         }
-        self.scene = Some(scene).filter(|scene| !scene.is_closed);
+        self.observation = Some(observation).filter(|observation| !observation.is_closed);
         self.findings.note_otherwise(number, otherwise.as_slice());
         Ok(())
     }
 
     /// True if the step only closes a notice, and the page has none.
     async fn is_dismissed_already(&mut self, number: usize, step: &Step) -> Result<bool> {
-        let target = step.arguments.get("target").filter(|_| step.then.dismisses).cloned();
+        let target = step.argument(Role::Target).filter(|_| step.then.dismisses).cloned();
         let Some(portrait) = target.and_then(|it| serde_json::from_value::<Portrait>(it).ok()) else {
             return Ok(false);
         };
         let caller = self.browser.caller;
-        let is_absent = self.stage(step).await?.lacks(&portrait, caller).await?;
+        let is_absent = self.run_tabs(step).await?.lacks(&portrait, caller).await?;
         if is_absent {
             self.findings
                 .note(format!("Step {number} was skipped. It only closes a notice, and the {portrait} is not there."));
@@ -263,7 +268,7 @@ impl<'a> Player<'a> {
         let mut refinds = 0;
         loop {
             let Resolved { mut arguments, element } = self.resolve(number, step, tool, described.clone()).await?;
-            let input = inputs_of(&arguments).pop().map(|(_, input)| input).filter(|_| tool.may_send());
+            let input = inputs_of(tool.roles, &arguments).pop().map(|(_, input)| input);
             let input = input.or(step.then.checked.map(Input::Checked));
             let given = element
                 .clone()
@@ -277,8 +282,9 @@ impl<'a> Player<'a> {
                 return Err(Error::Refused(obstacle));
             }
             // A dry run types the text of its last step, and does not submit it.
-            let is_held_back =
-                self.is_rehearsed(number) && arguments.shift_remove("submit").is_none() && step.is_press();
+            let is_rehearsed = self.is_rehearsed(number);
+            let submit = tool.roles.get_mut(Role::Submit, &mut arguments).filter(|_| is_rehearsed);
+            let is_held_back = is_rehearsed && submit.map(Value::take).is_none() && step.is_press();
             self.check_fields(step, given.clone().filter(|_| !is_held_back)).await?;
             // A page that saves each change sends nothing for a text that is there already.
             let saves_changes = step.then.has_required_writes() && !step.is_press();
@@ -287,7 +293,7 @@ impl<'a> Player<'a> {
             if is_held_back || is_needless {
                 return Ok(None);
             }
-            let before = self.scene_before(step, tool).await?;
+            let before = self.observe_before(step, tool).await?;
             self.admit(number, step, tool).await?;
             let outcome = self.make(step, tool, arguments).await;
             self.acting = self.acting.filter(|_| outcome.is_err());
@@ -306,7 +312,7 @@ impl<'a> Player<'a> {
 
     /// Checks the fields before a step that may send them, and takes note of the input that the step is about to give.
     async fn check_fields(&mut self, step: &Step, given: Option<Given>) -> Result<()> {
-        let Some(page) = self.stage(step).await?.page()? else { return Ok(()) };
+        let Some(page) = self.run_tabs(step).await?.page()? else { return Ok(()) };
         given.iter().for_each(|given| self.entered.forget_control(&given.control));
         if is_press(step) || step.then.has_required_writes() {
             self.entered.check(&page).await?;
@@ -321,8 +327,9 @@ impl<'a> Player<'a> {
             // A run that stopped may have left the prompt open.
             self.answer_leaving_prompt(step, false).await?;
         }
-        let call = Call { is_step: true, entered: Some(&self.entered), ..self.browser.call(self.session, tool.name)? };
-        let answer = self.browser.run_in_turn(self.session, call, arguments).await.and_then(as_outcome)?;
+        let call =
+            Call { origin: Origin::Step, entered: Some(&self.entered), ..self.browser.call_of(self.session, tool.id) };
+        let answer = self.browser.run_in_turn(self.session, call, arguments).await.and_then(Answer::into_result)?;
         if leaves {
             self.answer_leaving_prompt(step, true).await?;
         }
@@ -331,14 +338,14 @@ impl<'a> Player<'a> {
 
     /// Answers the page's `beforeunload` prompt, if it is open.
     async fn answer_leaving_prompt(&mut self, step: &Step, accept: bool) -> Result<()> {
-        if !self.stage(step).await?.page()?.is_some_and(|page| Scene::outside(&page).asks_to_leave) {
+        if !self.run_tabs(step).await?.page()?.is_some_and(|page| TabObservation::outside(&page).asks_to_leave) {
             return Ok(());
         }
         let caller = Caller { records_steps: false, ..self.browser.caller.clone() };
         let browser = BrowserFamily { caller: &caller, ..self.browser };
-        let call = Call { is_step: true, ..browser.call(self.session, HANDLE_DIALOG)? };
+        let call = Call { origin: Origin::Step, ..browser.call_of(self.session, ToolId::HandleDialog) };
         let arguments = Arguments::from_iter([("accept".into(), accept.into())]);
-        browser.run_in_turn(self.session, call, arguments).await.and_then(as_outcome).map(drop)
+        browser.run_in_turn(self.session, call, arguments).await.and_then(Answer::into_result).map(drop)
     }
 
     /// Finds the elements, and the index that a tab has now.
@@ -347,12 +354,12 @@ impl<'a> Player<'a> {
         let reads = kind_of(step) != Some(StepKind::Does);
         let mut last = None;
         if let Some((portrait, aim)) = step.on.as_ref().zip(aim_of(tool, &arguments)) {
-            let found = self.stage(step).await?.find(portrait, false, Some(aim), caller).await?;
+            let found = self.run_tabs(step).await?.find(portrait, false, Some(aim), caller).await?;
             last = found.control.map(|control| (portrait.clone(), control));
         }
-        for element in elements_in(&mut arguments) {
+        for element in tool.roles.all_mut(Role::Target, &mut arguments) {
             let Ok(portrait) = serde_json::from_value::<Portrait>(element.clone()) else { continue };
-            let found = self.stage(step).await?.find(&portrait, reads, None, caller).await?;
+            let found = self.run_tabs(step).await?.find(&portrait, reads, None, caller).await?;
             self.findings.note_otherwise(number, &found.otherwise);
             // The call is recorded too, and has to keep its selector if that counts.
             *element =
@@ -360,22 +367,28 @@ impl<'a> Player<'a> {
             last = found.control.map(|control| (portrait, control));
         }
         if let Some(pattern) = &step.tab {
-            let recorded = arguments.get("index").and_then(Value::as_f64).map(|index| index as usize);
-            arguments.insert("index".into(), self.stage(step).await?.find_tab(pattern, recorded, caller).await?.into());
+            let recorded = step.argument(Role::TabIndex).and_then(Value::as_f64).map(|index| index as usize);
+            arguments
+                .insert("index".into(), self.run_tabs(step).await?.find_tab(pattern, recorded, caller).await?.into());
         }
         Ok(Resolved { arguments, element: last })
     }
 
-    async fn scene_before(&mut self, step: &Step, tool: &Tool) -> Result<Scene> {
-        let Some(page) = self.stage(step).await?.page()? else { return Ok(Scene::default()) };
-        let now = Scene::outside(&page);
+    async fn observe_before(&mut self, step: &Step, tool: &Tool) -> Result<TabObservation> {
+        let Some(page) = self.run_tabs(step).await?.page()? else { return Ok(TabObservation::default()) };
+        let now = TabObservation::outside(&page);
         let lists_lines = step.then.has_required_writes();
-        let last = self.scene.as_ref().filter(|last| last.address == now.address).and_then(|last| last.signs.as_ref());
+        let last =
+            self.observation.as_ref().filter(|last| last.address == now.address).and_then(|last| last.signs.as_ref());
         Ok(match last.filter(|signs| !lists_lines || signs.lines.is_some()) {
-            Some(signs) => Scene { signs: Some(signs.clone()), ..now },
+            Some(signs) => TabObservation { signs: Some(signs.clone()), ..now },
             None if tool.may_send() && page.modals().is_empty() => {
-                Scene::read(&page, SignsWanted { values: &self.values, lists_lines, ..SignsWanted::default() }, None)
-                    .await
+                TabObservation::read(
+                    &page,
+                    SignsWanted { values: &self.values, lists_lines, ..SignsWanted::default() },
+                    None,
+                )
+                .await
             }
             None => now,
         })
@@ -406,16 +419,16 @@ impl<'a> Player<'a> {
     }
 
     async fn hand_off(&mut self, step: &Step) -> Result<()> {
-        let page = self.stage(step).await?.page()?.ok_or_else(|| Error::refused("No tab is open."))?;
+        let page = self.run_tabs(step).await?.page()?.ok_or_else(|| Error::refused("No tab is open."))?;
         let tab = page.id().parse().map_err(|rule| Error::Refused(format!("{rule}")))?;
         let reason = step.arguments.get("reason").and_then(Value::as_str).unwrap_or_default().to_owned();
         self.begin_acting().await?;
         self.has_pressed = true;
-        self.scene = None;
+        self.observation = None;
         // The person may change any field, and may try more than once.
         self.entered.clear();
         let asking = self.browser.ask_person(self.session, Subject::Work { reason, tab }, self.plan.patience);
-        let answer = asking.await.and_then(as_outcome)?;
+        let answer = asking.await.and_then(Answer::into_result)?;
         self.writes.accept_all();
         answer.standing.map_or(Ok(()), |_| Err(Error::Reported(answer.text(Title::Result).unwrap_or_default())))
     }
@@ -424,7 +437,7 @@ impl<'a> Player<'a> {
 #[async_trait]
 impl Steps for Player<'_> {
     fn need(&self, index: usize) -> Option<Need> {
-        Some(match tool_of(self.steps.get(self.first + index)?) {
+        Some(match self.steps.get(self.first + index)?.definition() {
             Some(tool) if tool.only_looks() => Need::Look,
             Some(_) => Need::Act,
             None => Need::Person,
@@ -441,21 +454,20 @@ impl Steps for Player<'_> {
         if let Some(reason) = self.writes.unsettled().filter(|_| !self.plan.is_dry) {
             return Err(Error::Refused(reason));
         }
-        let Some(stage) = &self.stage else { return Ok(()) };
-        self.findings.finish_downloads(stage, self.browser.caller).await
+        let Some(run_tabs) = &self.run_tabs else { return Ok(()) };
+        self.findings.finish_downloads(run_tabs, self.browser.caller).await
     }
 }
 
 /// A form is filled a field at a time, since one may show only when another is filled.
 fn calls_of(step: &Step) -> Vec<Arguments> {
-    match step.arguments.get("fields").and_then(Value::as_array).filter(|fields| !fields.is_empty()) {
-        Some(fields) => fields.iter().map(|field| Arguments::from_iter([("fields".into(), json!([field]))])).collect(),
-        None => vec![step.arguments.clone()],
+    let mut lists = step.arguments.iter().filter(|(name, _)| matches!(step.roles().of(name), Some(Role::Fields(_))));
+    match lists.next() {
+        Some((name, Value::Array(fields))) if !fields.is_empty() => {
+            fields.iter().map(|field| Arguments::from_iter([(name.clone(), json!([field]))])).collect()
+        }
+        _ => vec![step.arguments.clone()],
     }
-}
-
-fn as_outcome(answer: Answer) -> Result<Answer> {
-    if answer.is_error { Err(Error::Reported(answer.text(Title::Error).unwrap_or_default())) } else { Ok(answer) }
 }
 
 /// A tool's own error speaks of refs, and a person needs the field and the value.

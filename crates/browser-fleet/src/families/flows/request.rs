@@ -121,7 +121,7 @@ fn origin_of_base_url(given: &str, plan: &Plan) -> Result<String> {
     if rest.contains(['/', '?', '#', '@']) || Url::parse(&origin).is_err() {
         return Err(refusal(&format!("it replaces only the origin, so give {origin} with nothing else")));
     }
-    if !plan.flow.steps.iter().any(|step| step.arguments.contains_key("url")) {
+    if !plan.flow.steps.iter().any(|step| step.url().is_some()) {
         return Err(refusal("the flow opens no address whose origin could be replaced"));
     }
     Ok(origin)

@@ -3,13 +3,13 @@
 use browser_driver::{CallNumber, SignsWanted};
 use url::Url;
 
-use super::{plan::Plan, stage::Stage, writes::RowWrites};
+use super::{plan::Plan, run_tabs::RunTabs, writes::RowWrites};
 use crate::{
     Error,
     caller::Caller,
     flow::{RowReport, RowStatus},
     session::Session,
-    tools::Scene,
+    tools::TabObservation,
 };
 
 const MAX_REASON_CHARS: usize = 3000;
@@ -21,7 +21,7 @@ pub(super) struct Evidence<'a> {
     pub plan: &'a Plan,
     pub session: &'a Session,
     pub writes: &'a RowWrites,
-    pub stage: Option<&'a mut Stage>,
+    pub run_tabs: Option<&'a mut RunTabs>,
     /// True if the session is the row's own, and ends with a stop.
     pub is_fork: bool,
     /// The call that was under way, if it may have written.
@@ -92,8 +92,8 @@ impl Evidence<'_> {
     /// Makes sure that a row which has stopped sends nothing after it has been judged.
     async fn keep_from_writing(&mut self) {
         self.session.retained.oversight.abandon_waiting();
-        if let Some(stage) = self.stage.as_ref().filter(|_| self.is_fork) {
-            stage.go_offline().await;
+        if let Some(run_tabs) = self.run_tabs.as_ref().filter(|_| self.is_fork) {
+            run_tabs.go_offline().await;
         }
     }
 
@@ -107,12 +107,16 @@ impl Evidence<'_> {
         if self.writes.shows_signed_out(is_login_address) {
             return true;
         }
-        let Some(page) = self.stage.as_mut().and_then(|stage| stage.page().ok().flatten()) else { return false };
+        let Some(page) = self.run_tabs.as_mut().and_then(|run_tabs| run_tabs.page().ok().flatten()) else {
+            return false;
+        };
         if page.awaits_approval() {
             return false;
         }
-        let scene = Scene::read(&page, SignsWanted::default(), None).await;
-        scene.error_status == Some(401) || is_login_address(&scene.address) || flow.signed_in && scene.asks_to_sign_in()
+        let observation = TabObservation::read(&page, SignsWanted::default(), None).await;
+        observation.error_status == Some(401)
+            || is_login_address(&observation.address)
+            || flow.signed_in && observation.asks_to_sign_in()
     }
 }
 

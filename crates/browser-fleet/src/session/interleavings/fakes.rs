@@ -17,12 +17,12 @@ use crate::{
     caller::Caller,
     desks::DeskLocation,
     engine::{
-        Admission, CloseMode, Depth, Description, Effect, Engine, Extent, Health, Landing, Launcher, LoginHome, Loss,
-        Portion, Restoration, Restored, Revision, SharedHost, Start,
+        Admission, CloseMode, Depth, Description, Effect, Engine, EngineKind, Extent, Health, Landing, Launcher,
+        LoginHome, Loss, Portion, Restoration, Restored, Revision, SharedHost, Start,
     },
     error::Result,
     hosts::Member,
-    store::{Record, Saved, Tabs},
+    store::{Record, Saved, Tabs, Video},
 };
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(400);
@@ -205,6 +205,18 @@ impl FakeEngine {
 
 #[async_trait]
 impl Engine for FakeEngine {
+    fn kind(&self) -> EngineKind<'_> {
+        unreachable!("the lifecycle runs no tool")
+    }
+
+    async fn current_page(&self, _: &Caller) -> Option<(String, String)> {
+        None
+    }
+
+    async fn start_video(&self, _: &mut Video, _: &Caller) -> Result<()> {
+        unreachable!("the lifecycle starts no video")
+    }
+
     async fn restore(&self, restoration: Restoration) -> Result<Restored> {
         self.step("restore").await?;
         self.inner.lock().in_browser = Contents::of(&restoration.tabs);

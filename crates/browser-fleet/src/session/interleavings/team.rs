@@ -1,7 +1,6 @@
 //! The callers: what they do, what they have been told, and what must hold in view of that.
 
 use std::{
-    any::Any,
     collections::HashMap,
     path::PathBuf,
     sync::{
@@ -153,8 +152,8 @@ impl Team {
 
         let outcome = async {
             let opened = self.sessions.open(session, &caller, Landing::AsBefore).await?;
-            let engine = opened.running.engine.clone() as Arc<dyn Any + Send + Sync>;
-            let engine = engine.downcast::<FakeEngine>().unwrap();
+            let is_opened = |engine: &&Arc<FakeEngine>| std::ptr::addr_eq(Arc::as_ptr(engine), opened.engine());
+            let engine = self.world.engines.lock().iter().find(is_opened).unwrap().clone();
             Ok((opened.run(&caller, Effect::Acts, engine.change(&name)).await?, engine))
         };
         let outcome: Result<_> = outcome.await;

@@ -1,24 +1,16 @@
 //! `browser_audit`.
 
 use browser_driver::{Audit, Fault};
+use forge_primitives::catalogue;
 
 use super::{Group, Wording, counted};
-use crate::{
-    error::Result,
-    fs::read_text,
-    node::find_package,
-    tools::{Context, arguments},
-};
+use crate::{error::Result, fs::read_text, node::find_package, tools::Context};
 
 const IMPACTS: [&str; 4] = ["critical", "serious", "moderate", "minor"];
 const WITHOUT_AXE: &str = "Only the layout was checked. For accessibility, such as names and contrast, run \
     `forge-mcp setup audit` to install axe-core, and call again.";
 
-arguments! {
-    Scope { target: Option<String> }
-}
-
-pub(in crate::tools) async fn audit(cx: &mut Context<'_>, Scope { target }: Scope) -> Result<()> {
+pub(in crate::tools) async fn audit(cx: &mut Context<'_>, catalogue::Audit { target }: catalogue::Audit) -> Result<()> {
     let page = cx.page().await?;
     let root = cx.optional_target(&page, target).await?;
     let axe = cx.caller.off_thread(|caller| {

@@ -4,6 +4,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use browser_driver::{ImageFormat, Mention, Page, ScreenshotArea, ScreenshotOptions, Stillness};
+use forge_primitives::catalogue::Compare;
 
 use super::{
     Group, counted,
@@ -14,17 +15,13 @@ use crate::{
     answer::Line,
     error::Result,
     fs::{self, off_thread},
-    tools::{Context, arguments, capture::MAX_INLINE_SIDE},
+    tools::{Context, capture::MAX_INLINE_SIDE},
 };
 
 const MAX_BASELINE_BYTES: u64 = 128 << 20;
 const MOST_REGIONS: usize = 100;
 /// What differs between two pictures that are this far apart is in motion.
 const SECOND_LOOK: Duration = Duration::from_millis(250);
-
-arguments! {
-    Compare { baseline: String, update: Option<bool> }
-}
 
 pub(in crate::tools) async fn compare(cx: &mut Context<'_>, Compare { baseline, update }: Compare) -> Result<()> {
     if !baseline.to_lowercase().ends_with(".png") {
@@ -46,7 +43,7 @@ pub(in crate::tools) async fn compare(cx: &mut Context<'_>, Compare { baseline, 
     let Some(old) = old else {
         let head = format!("Wrote the baseline {shown} ({}). Nothing was compared.", size(&picture));
         off_thread(move || fs::replace(&path, &encoded(&picture)?)).await?;
-        if cx.is_step {
+        if cx.is_step() {
             // A flow shows no step's answer, and its run must not look as if a check had passed.
             cx.session.note(head.clone());
         }

@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use browser_driver::{Body, Dropped, Headers, Request, RequestLog};
+use forge_primitives::catalogue::Har;
 use serde_json::{Value, json};
 
 use super::{counted, credentials::Credentials};
@@ -10,17 +11,13 @@ use crate::{
     answer::Line,
     caller::{Caller, Syntax},
     error::Result,
-    tools::{Context, arguments},
+    tools::Context,
 };
 
 /// Of the strings in an entry, those under these keys can hold what a page or a person wrote.
 const CONTENT_KEYS: [&str; 4] = ["url", "redirectURL", "value", "text"];
 
-arguments! {
-    Save { filename: String }
-}
-
-pub(in crate::tools) async fn save(cx: &mut Context<'_>, Save { filename }: Save) -> Result<()> {
+pub(in crate::tools) async fn save(cx: &mut Context<'_>, Har { filename }: Har) -> Result<()> {
     cx.note_passwords().await;
     let log = &cx.session.retained.requests;
     let (exchanges, dropped) = log.with_bodies().await;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use browser_driver::{Link, Place, Profile, Profiling, Request, Shift, Throttling, Work};
-use forge_primitives::BatchCall;
+use forge_primitives::{BatchCall, catalogue::Profile as ProfileCalls};
 
 use super::{Group, Wording, counted};
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
     caller::Syntax,
     engine::Engine,
     error::Result,
-    tools::{Call, Concrete, Context, arguments, lean::within, parse},
+    tools::{Call, Context, lean::within, parse},
 };
 
 const MAX_SLOWDOWN: f64 = 20.0;
@@ -30,13 +30,9 @@ const MOST_SLOW_REQUESTS: usize = 3;
 /// A function that took less is not to blame for a long task.
 const LEAST_FUNCTION_MS: f64 = 10.0;
 
-arguments! {
-    Wanted { calls: Option<Vec<BatchCall>>, cpu_slowdown: Option<f64>, network: Option<String> }
-}
-
 /// The calls to profile, which are none for a reload, and how the tab is to be slowed.
 pub(crate) fn plan(arguments: forge_primitives::Arguments) -> Result<(Vec<BatchCall>, Throttling)> {
-    let Wanted { calls, cpu_slowdown, network } = parse(arguments)?;
+    let ProfileCalls { calls, cpu_slowdown, network } = parse(arguments)?;
     let slowdown = within("cpuSlowdown", cpu_slowdown, 1.0..=MAX_SLOWDOWN)?.unwrap_or(1.0);
     let letters = |name: &str| name.to_lowercase().replace([' ', '-', '_'], "");
     let link = network.filter(|name| !name.is_empty()).map(|name| {
@@ -50,18 +46,18 @@ pub(crate) fn plan(arguments: forge_primitives::Arguments) -> Result<(Vec<BatchC
 }
 
 pub(crate) async fn begin(engine: &dyn Engine, call: Call<'_>, throttling: Throttling) -> Result<Profiling> {
-    let cx = Context::new(call, Concrete::native(engine)?);
+    let cx = Context::of(call, engine)?;
     let page = cx.page().await?;
     Ok(page.unless_modal(page.begin_profile(throttling)).await.ok_or_else(|| cx.blocked())??)
 }
 
-pub(in crate::tools) async fn reload(cx: &mut Context<'_>, _: Wanted) -> Result<()> {
+pub(in crate::tools) async fn reload(cx: &mut Context<'_>, _: ProfileCalls) -> Result<()> {
     let page = cx.page().await?;
     cx.act(&page, page.reload(cx.timeouts().navigation())).await.map(drop)
 }
 
 pub(crate) async fn end(engine: &dyn Engine, call: Call<'_>, profiling: Profiling) -> Result<Answer> {
-    let mut cx = Context::new(call, Concrete::native(engine)?);
+    let mut cx = Context::of(call, engine)?;
     let page = profiling.page().clone();
     let dialog = || {
         Error::refused("The calls were made, but a dialog is open, so there is no profile. Answer it among the calls.")

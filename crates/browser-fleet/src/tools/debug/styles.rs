@@ -1,23 +1,16 @@
 //! `browser_styles`.
 
 use browser_driver::{Cause, Error::NoMatch, Origin, Rule, StyleValue};
+use forge_primitives::catalogue::Styles;
 
 use super::{Group, Wording};
-use crate::{
-    Error,
-    error::Result,
-    tools::{Context, arguments},
-};
+use crate::{Error, error::Result, tools::Context};
 
 const MAX_PROPERTIES: usize = 50;
 const MOST_IN_LINE: usize = 12;
 const MOST_BEATEN: usize = 2;
 
-arguments! {
-    Explain { target: String, properties: Option<Vec<String>> }
-}
-
-pub(in crate::tools) async fn styles(cx: &mut Context<'_>, Explain { target, properties }: Explain) -> Result<()> {
+pub(in crate::tools) async fn styles(cx: &mut Context<'_>, Styles { target, properties }: Styles) -> Result<()> {
     let properties = Vec::from_iter(properties.iter().flatten().map(|name| name.trim().to_owned()));
     if properties.len() > MAX_PROPERTIES {
         return Err(Error::Argument(format!("properties: at most {MAX_PROPERTIES} are explained at once")));

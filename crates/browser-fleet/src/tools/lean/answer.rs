@@ -30,7 +30,7 @@ impl Context<'_> {
         let tab = self.live.current_tab();
         let wanted = std::mem::take(&mut self.reply.snapshot);
         let shown = match &tab {
-            Some(tab) => match self.with_page_tools(&tab.page, self.show(tab, wanted)).await {
+            Some(tab) => match webmcp::with_page_tools(&self, &tab.page, self.show(tab, wanted)).await {
                 // The action closed its own tab, which the list of tabs shows.
                 Err(Error::Browser(browser_driver::Error::PageClosed)) => Shown::default(),
                 shown => shown?,
@@ -42,7 +42,7 @@ impl Context<'_> {
         answer.add(Title::Result, std::mem::take(&mut self.reply.results));
 
         let (tabs, current) = self.live.tabs();
-        if let Some(tab) = tabs.get(current).filter(|_| !self.is_step) {
+        if let Some(tab) = tabs.get(current).filter(|_| !self.is_step()) {
             let just_read = shown.busy.as_ref().map(|_| &tab.page);
             let headers = headers(&tabs, current, just_read, self.caller).await;
             if tabs.len() > 1 && headers.iter().any(|(_, changed)| *changed) {
@@ -58,7 +58,7 @@ impl Context<'_> {
             answer.sections.extend(sections(blocks, self.caller.redact_long(tools, Syntax::Prose).await?));
         }
         if let Some(tab) = &tab {
-            if !self.is_step {
+            if !self.is_step() {
                 let writes = self.session.retained.requests.take_new_writes();
                 answer.add(Title::Events, writes::lines(&writes, &tab.page.url(), self.caller));
             }
@@ -66,10 +66,10 @@ impl Context<'_> {
             answer.add(Title::Events, shown.busy.and_then(|signs| trouble::still_busy(&tab.page, signs, self.caller)));
         }
         answer.add(Title::Events, self.download_events());
-        if self.reply.shows_page_ids && !self.is_step {
+        if self.reply.shows_page_ids && !self.is_step() {
             answer.add(Title::PageIds, page_id_rows(&tabs));
         }
-        if answer.sections.is_empty() && !self.is_step && self.reply.images.is_empty() {
+        if answer.sections.is_empty() && !self.is_step() && self.reply.images.is_empty() {
             answer.add(Title::Result, [Line::own("Done.")]);
         }
         Ok(self.attach(answer))
@@ -79,7 +79,9 @@ impl Context<'_> {
         let depth = match wanted {
             Snapshot::Blocks(blocks) => return Ok(Shown { blocks: Some(blocks), ..Shown::default() }),
             Snapshot::View(depth) => Some(depth),
-            Snapshot::AfterAction if !self.is_step && self.caller.config().snapshot.mode != SnapshotMode::None => None,
+            Snapshot::AfterAction if !self.is_step() && self.caller.config().snapshot.mode != SnapshotMode::None => {
+                None
+            }
             _ => return Ok(Shown::default()),
         };
         let Some(look) = self.look(tab, true).await? else { return Ok(Shown::default()) };

@@ -24,10 +24,6 @@ struct Look {
 }
 
 impl Context<'_> {
-    pub fn is_lean(&self) -> bool {
-        self.caller.config().lean
-    }
-
     /// The current tab, once it is known to answer.
     async fn answering_tab(&self) -> Result<Tab> {
         self.page().await?;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use browser_driver::{Patience, VirtualList};
-use forge_primitives::Arguments;
+use forge_primitives::catalogue::Read;
 use serde_json::json;
 use tokio::time::Instant;
 
@@ -13,7 +13,7 @@ use crate::{
     engine::native::Tab,
     error::Result,
     fs::off_thread,
-    tools::{Context, StepKind},
+    tools::Context,
     view::{FoldId, Opened, Passage, Stop},
 };
 
@@ -21,20 +21,6 @@ const USUAL_CHARS: f64 = 20_000.0;
 const CHARS: std::ops::RangeInclusive<f64> = 200.0..=1_000_000.0;
 /// One call collects rows for no longer. Its fold goes on from there.
 const COLLECTING_LIMIT: Duration = Duration::from_secs(40);
-
-#[derive(serde::Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(in crate::tools) struct Read {
-    target: Option<String>,
-    heading: Option<String>,
-    max_chars: Option<f64>,
-}
-
-/// A fold is a part of one answer, and means nothing in a later page.
-pub(in crate::tools) fn as_step(arguments: &Arguments) -> Option<StepKind> {
-    let fold = arguments.get("target").and_then(|target| target.as_str()?.parse::<FoldId>().ok());
-    fold.is_none().then_some(StepKind::Reads)
-}
 
 pub(in crate::tools) async fn read(cx: &mut Context<'_>, Read { target, heading, max_chars }: Read) -> Result<()> {
     let most = within("maxChars", max_chars, CHARS)?.unwrap_or(USUAL_CHARS) as usize;
@@ -109,7 +95,7 @@ pub(super) async fn give_page(cx: &mut Context<'_>, tab: &Tab, passage: Passage,
     let is_empty = text.is_empty() && rest.is_none();
     cx.reply.value =
         Some(json!(if rest.is_some() { format!("{text}\n[cut at maxChars]") } else { text.clone() }).to_string())
-            .filter(|_| cx.is_step);
+            .filter(|_| cx.is_step());
     cx.result(Line::own(if is_empty {
         "There is no text in it.".into()
     } else {

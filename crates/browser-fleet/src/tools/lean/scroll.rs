@@ -1,6 +1,7 @@
 //! `browser_scroll`.
 
 use browser_driver::{ScrollEnd, Scrolled};
+use forge_primitives::catalogue::{PageEnd, Scroll};
 
 use super::within;
 use crate::{
@@ -10,24 +11,21 @@ use crate::{
     tools::{Context, reply::Snapshot},
 };
 
-#[derive(serde::Deserialize)]
-pub(in crate::tools) struct Scroll {
-    target: Option<String>,
-    pages: Option<f64>,
-    to: Option<ScrollEnd>,
-}
-
 pub(in crate::tools) async fn scroll(cx: &mut Context<'_>, Scroll { target, pages, to }: Scroll) -> Result<()> {
     let pages = within("pages", pages, -1000.0..=1000.0)?;
     if pages.is_some() && to.is_some() {
         return Err(Error::refused("Give pages or to, not both."));
     }
+    let to = to.map(|end| match end {
+        PageEnd::Top => ScrollEnd::Top,
+        PageEnd::Bottom => ScrollEnd::Bottom,
+    });
     let page = cx.page().await?;
     let target = cx.optional_target(&page, target).await?;
     if let Some(scrolled) = cx.act(&page, page.scroll(target.as_ref(), pages, to)).await? {
         cx.result(Line::own(position(scrolled)));
     }
-    if cx.is_step {
+    if cx.is_step() {
         // The batch ends with a view of where it has scrolled to.
         cx.tab().await?.log.lock().viewed = None;
     } else {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use browser_driver::{Page, Patience};
+use forge_primitives::catalogue::Wait;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -19,16 +20,6 @@ const REST_FACTOR: u32 = 3;
 const QUIET_TIME: Duration = Duration::from_millis(500);
 const RESTLESS_TIME: Duration = Duration::from_secs(5);
 
-#[derive(serde::Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(in crate::tools) struct Wait {
-    text: Option<String>,
-    text_gone: Option<String>,
-    target: Option<String>,
-    url: Option<String>,
-    timeout_ms: Option<f64>,
-}
-
 enum Condition<'a> {
     /// Whether the text is to show, and the element that it is sought in.
     Text(&'a str, bool, Option<&'a str>),
@@ -36,23 +27,21 @@ enum Condition<'a> {
     Address(AwaitedUrl<'a>),
 }
 
-impl Wait {
-    fn conditions(&self) -> Result<Vec<Condition<'_>>> {
-        fn given(text: &Option<String>) -> Option<&str> {
-            text.as_deref().filter(|text| !text.trim().is_empty())
-        }
-        let target = given(&self.target);
-        let texts = [(&self.text, true), (&self.text_gone, false)].into_iter();
-        let mut all: Vec<_> =
-            texts.filter_map(|(text, shows)| Some(Condition::Text(given(text)?, shows, target))).collect();
-        if all.is_empty() {
-            all.extend(target.map(Condition::Visible));
-        }
-        if let Some(url) = given(&self.url) {
-            all.push(Condition::Address(AwaitedUrl::new(url)?));
-        }
-        Ok(all)
+fn conditions_of(wait: &Wait) -> Result<Vec<Condition<'_>>> {
+    fn given(text: &Option<String>) -> Option<&str> {
+        text.as_deref().filter(|text| !text.trim().is_empty())
     }
+    let target = given(&wait.target);
+    let texts = [(&wait.text, true), (&wait.text_gone, false)].into_iter();
+    let mut all: Vec<_> =
+        texts.filter_map(|(text, shows)| Some(Condition::Text(given(text)?, shows, target))).collect();
+    if all.is_empty() {
+        all.extend(target.map(Condition::Visible));
+    }
+    if let Some(url) = given(&wait.url) {
+        all.push(Condition::Address(AwaitedUrl::new(url)?));
+    }
+    Ok(all)
 }
 
 impl Condition<'_> {
@@ -92,7 +81,7 @@ pub(in crate::tools) async fn wait(cx: &mut Context<'_>, wait: Wait) -> Result<(
     let limit_ms = within("timeoutMs", wait.timeout_ms, 0.0..=LONGEST_LIMIT_MS)?
         .filter(|given| *given > 0.0)
         .unwrap_or(USUAL_LIMIT_MS);
-    let conditions = wait.conditions()?;
+    let conditions = conditions_of(&wait)?;
     let page = cx.unblocked_page().await?;
     let tab = cx.tab().await?;
     cx.show_page();

@@ -3,9 +3,11 @@
 use std::{collections::HashSet, time::Duration};
 
 use browser_driver::{Error as DriverError, FrameId, Modal, Page, Signs, SignsWanted, Whereabouts};
-use forge_primitives::Arguments;
+use forge_primitives::{
+    Arguments,
+    catalogue::{Role, Tool},
+};
 
-use super::Tool;
 use crate::flow::without_numbers;
 
 /// A page that takes longer has no signs this time.
@@ -14,7 +16,7 @@ const SIGNS_LIMIT: Duration = Duration::from_secs(5);
 const MAX_MESSAGE_LINES: usize = 4;
 
 #[derive(Clone, Default)]
-pub(crate) struct Scene {
+pub(crate) struct TabObservation {
     pub address: String,
     /// The message of its dialog.
     pub dialog: Option<String>,
@@ -30,7 +32,7 @@ pub(crate) struct Scene {
     pub downloads: u64,
 }
 
-impl Scene {
+impl TabObservation {
     /// All that is known without asking the page.
     pub fn outside(page: &Page) -> Self {
         let modals = page.modals();
@@ -55,8 +57,8 @@ impl Scene {
         let address = page.url();
         let reading = tokio::time::timeout(SIGNS_LIMIT, page.unless_modal(page.signs(wanted, frame)));
         let signs = reading.await.ok().flatten().and_then(Result::ok);
-        let scene = Self::outside(page);
-        Self { signs: signs.filter(|_| scene.address == address), ..scene }
+        let observation = Self::outside(page);
+        Self { signs: signs.filter(|_| observation.address == address), ..observation }
     }
 
     pub fn heading(&self) -> Option<String> {
@@ -96,9 +98,9 @@ impl Scene {
         self.lines_since(before).filter(|lines| lines.len() <= MAX_MESSAGE_LINES)
     }
 
-    /// The lines that are new, apart from their numbers, and are no echo of what was typed. Both scenes have to list theirs.
+    /// The lines that are new, apart from their numbers, and are no echo of what was typed. Both observations have to list theirs.
     pub fn lines_since(&self, before: &Self) -> Option<Vec<String>> {
-        let [now, earlier] = [self, before].map(|scene| scene.signs.as_ref()?.lines.as_ref());
+        let [now, earlier] = [self, before].map(|observation| observation.signs.as_ref()?.lines.as_ref());
         let mut known = HashSet::<String>::from_iter(earlier?.iter().map(|line| without_numbers(&line.text)));
         let new = now?.iter().filter(|line| !line.is_echo && known.insert(without_numbers(&line.text)));
         Some(new.map(|line| line.text.clone()).collect())
@@ -107,7 +109,7 @@ impl Scene {
 
 /// Where the input of a call with no target goes.
 pub(crate) fn aim_of(tool: &Tool, arguments: &Arguments) -> Option<Whereabouts<'static>> {
-    let point = |x: &str, y: &str| Some(Whereabouts::Point(arguments.get(x)?.as_f64()?, arguments.get(y)?.as_f64()?));
-    let aim = point("x", "y").or(point("startX", "startY")).or(arguments.get("key").map(|_| Whereabouts::Focus));
+    let point = tool.roles.point(arguments).map(|(x, y)| Whereabouts::Point(x, y));
+    let aim = point.or(tool.roles.has(Role::Key).then_some(Whereabouts::Focus));
     aim.filter(|_| tool.may_send())
 }

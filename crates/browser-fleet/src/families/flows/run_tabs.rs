@@ -10,10 +10,10 @@ use tokio::time::{Instant, sleep};
 use crate::{
     Error,
     caller::Caller,
-    engine::{Engine, native::Native},
+    engine::{Engine, native::Downloads},
     error::Result,
     flow::Portrait,
-    tools::{Concrete, Scene},
+    tools::TabObservation,
     url_pattern::recorded::fits_address,
 };
 
@@ -59,35 +59,28 @@ pub(super) struct Found {
     pub otherwise: Vec<String>,
 }
 
-pub(super) struct Stage {
+pub(super) struct RunTabs {
     engine: Arc<dyn Engine>,
+    pub downloads: Arc<Downloads>,
     /// The tab that the run is in. A crash of it ends the run, though the session would heal.
     page: Option<Page>,
     /// The tabs that were there before, beside that one.
     bystanders: Vec<Page>,
 }
 
-impl Stage {
+impl RunTabs {
     pub fn new(engine: Arc<dyn Engine>) -> Result<Self> {
-        if !matches!(Concrete::of(&*engine), Concrete::Native(_)) {
-            return Err(Error::refused("Flows need the native engine."));
-        }
-        let mut stage = Self { engine, page: None, bystanders: Vec::new() };
-        stage.follow_current_tab();
-        stage.bystanders =
-            stage.native().pages().into_iter().filter(|page| Some(page) != stage.page.as_ref()).collect();
-        Ok(stage)
-    }
-
-    pub fn native(&self) -> &Native {
-        match Concrete::of(&*self.engine) {
-            Concrete::Native(native) => native,
-            Concrete::Child(_) => unreachable!("a stage is made only of the native engine"),
-        }
+        let downloads = engine.downloads().ok_or_else(|| Error::refused("Flows need the native engine."))?;
+        let mut run_tabs = Self { engine, downloads, page: None, bystanders: Vec::new() };
+        run_tabs.follow_current_tab();
+        run_tabs.bystanders =
+            run_tabs.engine.visible_tabs().0.into_iter().filter(|page| Some(page) != run_tabs.page.as_ref()).collect();
+        Ok(run_tabs)
     }
 
     pub fn follow_current_tab(&mut self) {
-        self.page = self.native().current_tab().map(|tab| tab.page);
+        let (pages, current) = self.engine.visible_tabs();
+        self.page = pages.into_iter().nth(current);
     }
 
     /// The run's tab, if it has one. When a popup has closed, that is the tab which opened it.
@@ -100,7 +93,7 @@ impl Stage {
             Some(crash) => return Err(crash.into()),
         }
         if let Some(opener) = page.opened_by().filter(|opener| opener.failure().is_none()) {
-            self.native().select(&opener)?;
+            self.engine.select_tab(&opener)?;
         }
         self.follow_current_tab();
         Ok(self.page.clone())
@@ -108,11 +101,11 @@ impl Stage {
 
     fn unblocked_page(&mut self) -> Result<Page> {
         let page = self.page()?.ok_or_else(|| Error::refused("No tab is open."))?;
-        match Scene::outside(&page) {
-            Scene { dialog: Some(message), .. } => {
+        match TabObservation::outside(&page) {
+            TabObservation { dialog: Some(message), .. } => {
                 Err(Error::Refused(format!("A dialog is open: {}.", Value::from(message))))
             }
-            Scene { has_file_chooser: true, .. } => Err(Error::refused("A file chooser is open.")),
+            TabObservation { has_file_chooser: true, .. } => Err(Error::refused("A file chooser is open.")),
             _ => Ok(page),
         }
     }
@@ -122,9 +115,9 @@ impl Stage {
         let mut wait = Wait::new(caller);
         let mut still = (Instant::now(), 0);
         while let Some(page) = self.page()?.filter(|page| page.modals().is_empty()) {
-            let scene = Scene::read(&page, SignsWanted { text, ..SignsWanted::default() }, None).await;
-            let is_busy = scene.is_busy(&page);
-            let signs = scene.signs.unwrap_or_default();
+            let observation = TabObservation::read(&page, SignsWanted { text, ..SignsWanted::default() }, None).await;
+            let is_busy = observation.is_busy(&page);
+            let signs = observation.signs.unwrap_or_default();
             if is_busy || signs.text_length != still.1 {
                 still = (Instant::now(), signs.text_length);
             }
@@ -157,8 +150,8 @@ impl Stage {
             if let Some(target) = recognition.chosen.clone().filter(|_| is_late || !recognition.is_loose) {
                 return Ok(Found { target, control: recognition.control, otherwise: recognition.otherwise });
             }
-            let scene = Scene::read(&page, SignsWanted::default(), None).await;
-            if !wait.goes_on(scene.is_busy(&page)).await? && is_late {
+            let observation = TabObservation::read(&page, SignsWanted::default(), None).await;
+            if !wait.goes_on(observation.is_busy(&page)).await? && is_late {
                 return Err(not_found(portrait, recognition));
             }
         }
@@ -173,7 +166,7 @@ impl Stage {
             if looking.and_then(Result::ok).is_some_and(|recognition| recognition.chosen.is_some()) {
                 return Ok(false);
             }
-            let is_busy = Scene::read(&page, SignsWanted::default(), None).await.is_busy(&page);
+            let is_busy = TabObservation::read(&page, SignsWanted::default(), None).await.is_busy(&page);
             if !wait.goes_on(is_busy).await?
                 || wait.last_busy.elapsed() > GRACE
                 || wait.began.elapsed() > caller.config().timeouts.action()
@@ -185,7 +178,7 @@ impl Stage {
 
     /// Cuts all tabs off from the network.
     pub async fn go_offline(&self) {
-        let mut groups = Vec::from_iter(self.native().pages().iter().map(|page| page.group().clone()));
+        let mut groups = Vec::from_iter(self.engine.visible_tabs().0.iter().map(|page| page.group().clone()));
         groups.dedup_by(|one, other| one.context_id() == other.context_id());
         // A page that hangs sends nothing either.
         let _ = tokio::time::timeout(STILLNESS, join_all(groups.iter().map(|group| group.set_offline(true)))).await;
@@ -196,7 +189,7 @@ impl Stage {
         let mut wait = Wait::new(caller);
         loop {
             self.page()?;
-            let pages = Vec::from_iter(self.native().tabs().0.into_iter().map(|tab| tab.page));
+            let pages = self.engine.visible_tabs().0;
             let fitting = Vec::from_iter((0..pages.len()).filter(|at| fits_address(pattern, &pages[*at].url())));
             let own = Vec::from_iter(fitting.iter().copied().filter(|at| !self.bystanders.contains(&pages[*at])));
             let recorded = index.filter(|index| own.contains(index));
