@@ -110,13 +110,19 @@ async fn try_launch(settings: &Settings, options: &LaunchOptions) -> Result<(Str
         )
     })?;
     let tried = async {
-        let page =
-            PageGroup::isolated(&browser, browser_fleet::context_options(&settings.config.browser, settings).await?)
-                .await?
-                .new_page()
-                .await?;
-        page.navigate("data:text/html,<h1>Well</h1>", settings.config.timeouts.navigation()).await?;
-        ensure!(page.snapshot(&SnapshotOptions::default()).await?.contains("Well"), "a test page came out empty");
+        let page = PageGroup::isolated(
+            &browser,
+            browser_fleet::context_options(&settings.config.browser, settings).await?,
+            None,
+        )
+        .await?
+        .new_page()
+        .await?;
+        page.navigation.navigate("data:text/html,<h1>Well</h1>", settings.config.timeouts.navigation()).await?;
+        ensure!(
+            page.reader.snapshot(&SnapshotOptions::default()).await?.contains("Well"),
+            "a test page came out empty"
+        );
         let mode = if options.headless { "headless" } else { "headed" };
         let version = browser.version().await?;
         let found = format!("{version}, {mode}, showed a page in {} ms", started.elapsed().as_millis());

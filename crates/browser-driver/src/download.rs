@@ -1,12 +1,12 @@
 //! Downloads, which the browser stages under their ids until the owner takes them.
 
-use std::{collections::HashMap, path::PathBuf};
+use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::{Error, PageGroup, Result, cdp::Fields};
+use crate::{Error, GroupContext, Result, cdp::Fields};
 
 /// The disk holds everyone's sessions, so a download that is larger than this has to leave this much of it free.
 const RESERVED_BYTES: f64 = 256.0 * 1048576.0;
@@ -32,13 +32,13 @@ impl Download {
 }
 
 struct Running {
-    group: PageGroup,
+    context: Arc<GroupContext>,
     outcome: watch::Sender<Option<Outcome>>,
 }
 
 impl Running {
     fn cancel(self, id: &str, why: &'static str) {
-        self.group.browser().root().post("Browser.cancelDownload", self.group.in_context(json!({ "guid": id })));
+        self.context.browser().root().post("Browser.cancelDownload", self.context.in_context(json!({ "guid": id })));
         self.outcome.send_replace(Some(Err(why)));
     }
 
@@ -46,7 +46,7 @@ impl Running {
         let received = event.number("receivedBytes");
         let total = event.number("totalBytes");
         let free = || {
-            let folder = self.group.staging_folder()?.ancestors().find(|it| it.exists())?;
+            let folder = self.context.staging_folder()?.ancestors().find(|it| it.exists())?;
             forge_system::free_space(folder).ok().map(|bytes| bytes as f64)
         };
         total.max(received) < RESERVED_BYTES
@@ -58,13 +58,13 @@ impl Running {
 pub(crate) struct Downloads(Mutex<HashMap<String, Running>>);
 
 impl Downloads {
-    pub fn begin(&self, group: &PageGroup, event: &Value) -> Download {
+    pub fn begin(&self, context: &Arc<GroupContext>, event: &Value) -> Download {
         let (sender, outcome) = watch::channel(None);
         let id = event.text("guid");
-        let running = Running { group: group.clone(), outcome: sender };
-        if group.options().refuse_downloads {
+        let running = Running { context: context.clone(), outcome: sender };
+        if context.options().refuse_downloads {
             running.cancel(id, "acceptDownloads is false");
-        } else if group.staging_folder().is_none() && group.context_id().is_some() {
+        } else if context.staging_folder().is_none() && context.context_id().is_some() {
             running.cancel(id, "downloads do not cross from a remote browser. Use a local session for this file");
         } else {
             self.0.lock().insert(id.to_owned(), running);
@@ -80,7 +80,7 @@ impl Downloads {
             return;
         }
         let Some(running) = all.remove(id) else { return };
-        let outcome = match (state, running.group.staging_folder()) {
+        let outcome = match (state, running.context.staging_folder()) {
             ("inProgress", _) => return running.cancel(id, "it would fill the disk"),
             (_, None) => Err("an attached browser keeps its own downloads, in its own folder"),
             ("completed", Some(folder)) => Ok(folder.join(id)),
@@ -90,10 +90,10 @@ impl Downloads {
     }
 
     /// Cancels the downloads that a closing group would have taken. On a profile they would go on with no owner.
-    pub fn cancel_those_of(&self, group: &PageGroup) {
-        let is_its = |running: &Running| running.group.downgrade().ptr_eq(&group.downgrade());
+    pub fn cancel_those_of(&self, context: &Arc<GroupContext>) {
+        let is_its = |running: &Running| Arc::ptr_eq(&running.context, context);
         let cancelled: Vec<_> = self.0.lock().extract_if(|_, running| is_its(running)).collect();
-        for (id, running) in cancelled.into_iter().filter(|_| group.staging_folder().is_some()) {
+        for (id, running) in cancelled.into_iter().filter(|_| context.staging_folder().is_some()) {
             running.cancel(&id, "its session was closed");
         }
     }

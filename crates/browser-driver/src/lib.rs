@@ -1,45 +1,81 @@
 //! Drives one Chromium over the DevTools protocol. It knows nothing of sessions, roles or MCP.
 //!
-//! A [`Browser`] holds [`PageGroup`]s, and each group owns its [`Page`]s. This crate is internal to forge-mcp.
+//! A [`Browser`] holds [`PageGroup`]s, each group owns its [`Page`]s, and a page hands out its [`Parts`]. This crate is
+//! internal to forge-mcp.
 
 mod browser;
 mod cdp;
+mod context;
 mod download;
 mod error;
-mod extensions;
 mod fence;
 mod grid;
 mod group;
-mod input;
-mod intercept;
-mod internal_pages;
 mod launch;
+mod link;
+mod location;
+mod network_rules;
 mod options;
 mod ownership;
 mod page;
+mod parts;
 mod proxy;
-mod relay;
+mod remote_object;
 mod requests;
 mod scripts;
 mod start_error;
 mod storage;
-mod watchdog;
+mod stream;
+mod tab;
 mod workers;
 
-pub use browser::Browser;
+pub use browser::{Browser, RelayLine};
 pub use cdp::{Endpoint, Trust};
+pub use context::{ErrorReason, GroupContext, Interceptor, PausedRequest, Verdict};
 pub use download::Download;
 pub use error::{Error, Result};
-pub use fence::{Confinement, Destination, Fence, Gate, Onward, PausedWrite, Ruling, Way};
+pub use fence::{Destination, Fence, Gate, Onward, PausedWrite, Ruling, Way};
 pub use grid::GridSession;
-pub use group::{GroupObserver, PageGroup};
-pub use input::{Button, Click, RelayedInput, RelayedMouse};
-pub use intercept::{ErrorReason, Interceptor, PausedRequest, Verdict};
-pub use launch::{LaunchOptions, clear_scratch, find_browser, find_download, profile_holder};
+pub use group::{CaptureDepth, PageGroup};
+pub use launch::{Confinement, LaunchOptions, clear_scratch, find_browser, find_download, profile_holder};
+pub use link::BrowserLink;
+pub use location::SourceLocation;
+pub use network_rules::{NetworkSpeed, Throttling};
 pub use options::{ContextOptions, Credentials, Geolocation, Media, Proxy, Size};
-pub use page::*;
+pub use ownership::Holder;
+pub use page::{GroupObserver, Page, Parts};
+pub use parts::{
+    activity::{Action, Activity, SettleMode},
+    capture::{ImageFormat, InlineImage, InlineLimits, PageCapture, Screenshot, ScreenshotArea, ScreenshotOptions},
+    console::{Console, ConsoleCounts, ConsoleLevel, ConsoleMessage},
+    debug::{
+        Area, Audit, AuditFinding, Cause, Diagnostics, FrozenPage, Function, MainThreadWork, NamedElement, Profile,
+        Profiling, Rule, RuleOrigin, Shift, StyleValue, Styles, Vitals,
+    },
+    dialogs::{ChosenFiles, Dialogs, DroppedFile, Modal},
+    elements::{ElementProperty, Elements, SelectBy},
+    emulation::Emulation,
+    heap::Heap,
+    input::{Button, Click, Input},
+    live_input::{FocusState, LiveInput, Picker, RelayedInput, RelayedMouse},
+    locator::Locator,
+    navigation::{HistoryAction, Navigator},
+    network::{AwaitedRequest, Network},
+    overlay::{ActionStyle, Mark, Overlay, ShownActions, Spot},
+    reader::{
+        FrameLook, LinesVersion, LookOptions, Popup, Reader, Rows, ScrollEnd, Scrolled, SnapshotOptions, VirtualList,
+    },
+    recognise::{
+        Candidate, Control, ControlState, ElementDescription, ElementQuery, FrameId, Recogniser, Recognition,
+        SelectOption, Signs, SignsWanted, TextLine,
+    },
+    screencast::{Screencast, ScreencastFrame, Watcher},
+    source_maps::{SourceMaps, Sources},
+    storage::{TabRevision, TabStorage},
+    webmcp::{PageTool, WebMcp},
+};
 pub use proxy::{CdpProxy, decode_javascript_json};
-pub use relay::{Holder, RelayLine};
 pub use requests::{Body, CallNumber, Dropped, Headers, NotSent, Outcome, Request, RequestLog, Response, is_write};
 pub use start_error::StartError;
-pub use storage::{Capture, Cookie, Item, Jar, OriginState, StorageState, TabRevision, TabState};
+pub use storage::{Cookie, Item, Jar, OriginState, StorageState, TabState};
+pub use tab::{Evaluation, MAX_RESULT_BYTES, ResultFormat, Tab, Target, check_result_size, is_ref};

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 /// A size in CSS pixels.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -21,9 +22,9 @@ pub struct Proxy {
     pub server: String,
     /// Comma-separated domains to reach directly.
     pub bypass: Option<String>,
-    /// For a proxy that asks.
+    /// A credential for a proxy that requires authentication.
     pub username: Option<String>,
-    /// For a proxy that asks.
+    /// A credential for a proxy that requires authentication.
     pub password: Option<String>,
 }
 
@@ -45,7 +46,7 @@ impl Proxy {
 pub struct Credentials {
     pub username: String,
     pub password: String,
-    /// The one origin that may have them, if not all.
+    /// The only origin that may receive the credentials, or `None` for any.
     pub origin: Option<String>,
     /// Only Playwright's own request API reads this: browsers always wait to be asked.
     pub send: Option<String>,
@@ -91,8 +92,7 @@ pub struct ContextOptions {
     pub extra_headers: BTreeMap<String, String>,
     pub http_credentials: Option<Credentials>,
     pub proxy: Option<Proxy>,
-    /// What all of its connections go through. It takes the place of `proxy`.
-    pub gate: Option<crate::Gate>,
+
     pub media: Media,
     pub offline: bool,
     pub ignore_https_errors: bool,
@@ -111,4 +111,25 @@ pub struct ContextOptions {
     pub has_windows: bool,
     /// A pause before each action.
     pub slow_mo: Duration,
+}
+
+/// The parameters that set the user agent and its language, if the group has either.
+pub(crate) fn user_agent_override(options: &ContextOptions) -> Option<Value> {
+    let mut agent = json!({ "userAgent": options.user_agent.as_deref().unwrap_or_default() });
+    if let Some(locale) = &options.locale {
+        agent["acceptLanguage"] = locale.as_str().into();
+    }
+    if let Some(text) = &options.user_agent {
+        agent["userAgentMetadata"] = client_hints(text, options.is_mobile);
+    }
+    (options.user_agent.is_some() || options.locale.is_some()).then_some(agent)
+}
+
+/// Client hints that do not contradict a user agent string.
+fn client_hints(agent: &str, mobile: bool) -> Value {
+    let platforms =
+        [("Android", "Android"), ("iPhone", "iOS"), ("iPad", "iOS"), ("Mac OS X", "macOS"), ("Linux", "Linux")];
+    let platform = platforms.iter().find(|(mark, _)| agent.contains(mark)).map_or("Windows", |(_, platform)| platform);
+    let architecture = if matches!(platform, "Android" | "iOS") { "arm" } else { "x86" };
+    json!({ "platform": platform, "platformVersion": "", "architecture": architecture, "model": "", "mobile": mobile })
 }

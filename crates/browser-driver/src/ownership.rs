@@ -2,184 +2,266 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Weak,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, AtomicUsize, Ordering},
+    },
 };
 
-use serde_json::{Value, json};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::json;
+use tokio::sync::Notify;
 
 use crate::{
-    Browser, Error, Holder, Page, PageGroup, Result,
-    browser::BROWSER_TIMEOUT,
+    BrowserLink, Error, Gate, GroupContext, Page, Result,
     cdp::{CdpSession, Fields},
     error::within,
-    group::Group,
-    workers::Worker,
+    link::BROWSER_TIMEOUT,
+    page::PageList,
+    tab::Attached,
+    workers::Workers,
 };
 
-#[derive(Default)]
+/// A page that opens popups without end gets no more than this many tabs.
+pub(crate) const MAX_TABS: usize = 100;
+
+/// The owner of a group's tabs, as the extension knows and shows it.
+#[derive(Clone, Serialize)]
+pub struct Holder {
+    /// Identifies the owner, also when it comes back over another connection.
+    pub id: String,
+    /// What the person sees on the tab group.
+    pub title: String,
+    /// The colour of that group, as Chrome names it. Without one the extension picks.
+    pub color: Option<String>,
+    /// Whether its tabs stay out of any group.
+    pub ungrouped: bool,
+    /// Whether its tabs are never brought to the front.
+    pub background: bool,
+}
+
+/// A group, as far as the assignment of tabs is concerned.
+pub(crate) struct Owner {
+    pub list: Arc<PageList>,
+    pub gate: Option<Gate>,
+    /// Set only in a browser that is reached through the extension.
+    pub holder: Mutex<Option<Holder>>,
+    /// How many `Target.createTarget` calls of the group are pending.
+    pub creating: AtomicUsize,
+    pub is_closed: AtomicBool,
+}
+
+impl Owner {
+    fn context_id(&self) -> Option<&str> {
+        self.list.context.context_id()
+    }
+
+    fn is_creating(&self) -> bool {
+        self.creating.load(Ordering::Relaxed) > 0
+    }
+}
+
+/// All tabs and workers of one browser, and the groups that own them.
 pub(crate) struct Targets {
-    groups: Vec<Weak<Group>>,
+    pub link: Arc<BrowserLink>,
+    pub workers: Arc<Workers>,
+    state: Mutex<State>,
+    unowned_attached: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    owners: Vec<Weak<Owner>>,
     /// Owned tabs, by target id.
-    pub pages: HashMap<String, Page>,
+    pages: HashMap<String, (Page, Arc<Owner>)>,
     /// Unowned tabs, oldest first: a person's, or one of ours whose `Target.createTarget` has not been answered yet.
     unowned: Vec<Attached>,
-    pub workers: Vec<Worker>,
-    /// The contexts that we made. Any other is the browser's own.
+    /// The browser contexts that we made. Any other is the browser's own.
     contexts: HashSet<String>,
-    /// Whether the browser is reached through the extension, which knows whom each tab is kept for.
-    pub is_relayed: bool,
-    holders: Vec<(Weak<Group>, Holder)>,
+    /// True if the browser is reached through the extension, which knows whom each tab is kept for.
+    is_relayed: bool,
 }
 
 impl Targets {
-    pub fn unowned(&self) -> impl Iterator<Item = &Attached> {
-        self.unowned.iter()
+    pub fn new(link: Arc<BrowserLink>) -> Self {
+        Self { link, workers: Arc::default(), state: Mutex::default(), unowned_attached: Notify::new() }
     }
 
-    pub fn set_holder(&mut self, group: &PageGroup, holder: Holder) {
-        self.holders.retain(|(group, _)| group.strong_count() > 0);
-        self.holders.extend(self.is_relayed.then(|| (group.downgrade(), holder)));
+    pub fn mark_relayed(&self) {
+        self.state.lock().is_relayed = true;
     }
 
-    pub fn holder_of(&self, group: &PageGroup) -> Option<Holder> {
-        self.holders.iter().find(|(other, _)| other.ptr_eq(&group.downgrade())).map(|(_, holder)| holder.clone())
-    }
-}
-
-/// A tab that has attached.
-pub(crate) struct Attached {
-    pub session: CdpSession,
-    pub info: Value,
-}
-
-impl Attached {
-    pub fn id(&self) -> &str {
-        self.info.text("targetId")
+    pub fn is_relayed(&self) -> bool {
+        self.state.lock().is_relayed
     }
 
-    pub fn is_visible(&self) -> bool {
-        self.info.text("type") == "page"
+    pub fn add_owner(&self, context: GroupContext, gate: Option<Gate>) -> Arc<Owner> {
+        let list = Arc::new(PageList::new(Arc::new(context), self.workers.clone()));
+        gate.iter().for_each(|gate| gate.serve(&list));
+        let owner =
+            Arc::new(Owner { list, gate, holder: Mutex::default(), creating: 0.into(), is_closed: false.into() });
+        let mut owners = self.owners();
+        owners.push(owner.clone());
+        let mut state = self.state.lock();
+        state.owners = owners.iter().map(Arc::downgrade).collect();
+        state.contexts = owners.iter().filter_map(|owner| owner.context_id().map(str::to_owned)).collect();
+        owner
     }
-}
 
-impl Browser {
-    pub(crate) fn add_group(&self, group: &PageGroup) {
-        let mut targets = self.targets();
-        targets.groups.retain(|group| group.strong_count() > 0);
-        targets.groups.push(group.downgrade());
-        let groups = targets.groups.iter().filter_map(PageGroup::upgrade);
-        targets.contexts = groups.filter_map(|group| group.context_id().map(str::to_owned)).collect();
+    pub fn owners(&self) -> Vec<Arc<Owner>> {
+        self.state.lock().owners.iter().filter_map(Weak::upgrade).collect()
+    }
+
+    pub fn owner_of(&self, context: &Arc<GroupContext>) -> Option<Arc<Owner>> {
+        self.owners().into_iter().find(|owner| Arc::ptr_eq(&owner.list.context, context))
+    }
+
+    pub fn owner_by_context_id(&self, id: &str) -> Option<Arc<Owner>> {
+        self.owners().into_iter().find(|owner| owner.context_id() == Some(id))
+    }
+
+    pub fn find_page(&self, is_wanted: impl Fn(&Page) -> bool) -> Option<(Page, Arc<Owner>)> {
+        self.state.lock().pages.values().find(|(page, _)| is_wanted(page)).cloned()
+    }
+
+    /// The ids of the unowned tabs that the extension offers to everyone, or keeps for `holder`.
+    pub fn offered_to(&self, holder: &Holder) -> HashSet<String> {
+        let is_offered = |tab: &&Attached| tab.info["heldBy"].as_str().is_none_or(|id| id == holder.id);
+        self.state.lock().unowned.iter().filter(is_offered).map(|tab| tab.id().to_owned()).collect()
     }
 
     /// Waits for the tab that `Target.createTarget` named. Its attach event can come before or after that reply.
-    pub(crate) async fn claim(&self, target: &str) -> Result<Attached> {
+    pub async fn claim(&self, target: &str) -> Result<Attached> {
         within(BROWSER_TIMEOUT, "opening a tab", async {
             loop {
-                let attached = self.unowned_attached().notified();
-                if let Some(other) = self.targets().unowned.extract_if(.., |other| other.id() == target).next() {
+                let attached = self.unowned_attached.notified();
+                if let Some(other) = self.state.lock().unowned.extract_if(.., |other| other.id() == target).next() {
                     return Ok(other);
                 }
                 tokio::select! {
                     () = attached => {}
-                    () = self.closed() => return Err(Error::Disconnected),
+                    () = self.link.closed() => return Err(Error::Disconnected),
                 }
             }
         })
         .await
     }
 
-    /// Takes the unowned tabs of a context of ours, or of the browser's own, whose id is `wanted`.
-    pub(crate) fn take_unowned(&self, context: Option<&str>, wanted: impl Fn(&str) -> bool) -> Vec<Attached> {
-        let Targets { unowned, contexts, groups, is_relayed, .. } = &mut *self.targets();
+    /// Takes the unowned tabs whose id is `wanted`: in a browser context of ours, or with `None` in the browser's own.
+    pub fn take_unowned(&self, context: Option<&str>, wanted: impl Fn(&str) -> bool) -> Vec<Attached> {
         // A tab that a group is creating cannot be told from a person's until `Target.createTarget` returns its id.
         // The extension marks such a tab as held.
-        let is_creating = |group: PageGroup| group.context_id() == context && group.is_creating();
-        if !*is_relayed && groups.iter().filter_map(PageGroup::upgrade).any(is_creating) {
+        if !self.is_relayed() && self.owners().iter().any(|it| it.context_id() == context && it.is_creating()) {
             return Vec::new();
         }
+        let State { unowned, contexts, .. } = &mut *self.state.lock();
         let in_context =
             |other: &Attached| contexts.get(other.info.text("browserContextId")).map(String::as_str) == context;
         unowned.extract_if(.., |other| other.is_visible() && in_context(other) && wanted(other.id())).collect()
     }
 
-    pub(crate) fn register(&self, page: &Page) {
-        self.targets().pages.insert(page.id().to_owned(), page.clone());
-        self.announce_holder(page);
-        if self.is_closed() {
-            self.targets().pages.clear();
-            page.end(Error::Disconnected);
+    /// Makes a page of an attached tab and lets it run. The page is not in its group's list yet.
+    pub fn attach(&self, owner: &Arc<Owner>, tab: &Attached, opener: Option<&Page>) -> Page {
+        let page = Page::new(&owner.list, tab, opener);
+        self.state.lock().pages.insert(page.id().to_owned(), (page.clone(), owner.clone()));
+        self.workers.add_tab(&page.rules);
+        if let Some(holder) = &*owner.holder.lock() {
+            self.link.root().post("Relay.hold", json!({ "targetId": page.id(), "holder": holder }));
         }
+        if self.link.is_closed() {
+            self.disconnect();
+        }
+        page.start();
+        page
     }
 
-    pub(crate) fn on_detached(&self, session: &CdpSession) {
-        let mut targets = self.targets();
-        targets.unowned.retain(|other| other.session.id != session.id);
-        targets.workers.extract_if(.., |worker| worker.session.id == session.id).for_each(|it| it.abandon_requests());
-        let page = targets.pages.extract_if(|_, page| page.session().id == session.id).next();
-        if self.pid().is_some()
-            && !targets.pages.values().any(Page::is_visible)
-            && !targets.unowned.iter().any(Attached::is_visible)
-        {
-            self.jar().expect_purge();
+    /// Adds a tab to a group, or closes the tab if the group has no room.
+    pub fn adopt(&self, owner: &Arc<Owner>, tab: &Attached, opener: Option<&Page>) -> Option<Page> {
+        if owner.is_closed.load(Ordering::Relaxed) || owner.list.pages().len() >= MAX_TABS {
+            // Resume first, or the opener stays blocked in `window.open`.
+            tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
+            self.link.root().post("Target.closeTarget", json!({ "targetId": tab.info["targetId"] }));
+            return None;
         }
-        drop(targets);
-        if let Some((_, page)) = page {
+        let page = self.attach(owner, tab, opener);
+        owner.list.add(&page);
+        Some(page)
+    }
+
+    /// Ends every page of a browser that is gone.
+    pub fn disconnect(&self) {
+        let state = std::mem::take(&mut *self.state.lock());
+        self.workers.clear();
+        state.pages.values().for_each(|(page, _)| page.end(Error::Disconnected));
+    }
+
+    pub fn on_detached(&self, session: &CdpSession) {
+        self.workers.remove(session);
+        let mut state = self.state.lock();
+        state.unowned.retain(|other| other.session.id != session.id);
+        let page = state.pages.extract_if(|_, (page, _)| page.session().id == session.id).next();
+        let has_window =
+            state.pages.values().any(|(page, _)| page.is_visible) || state.unowned.iter().any(Attached::is_visible);
+        drop(state);
+        if self.link.pid().is_some() && !has_window {
+            self.link.jar().expect_purge();
+        }
+        if let Some((_, (page, _))) = page {
             page.end(Error::PageClosed);
         }
         session.forget(&Error::PageClosed);
     }
 
-    pub(crate) fn on_attached(&self, tab: Attached) {
-        let targets = self.targets();
-        if targets.pages.contains_key(tab.id()) || targets.unowned.iter().any(|other| other.id() == tab.id()) {
+    pub fn on_attached(self: &Arc<Self>, tab: Attached) {
+        let state = self.state.lock();
+        if state.pages.contains_key(tab.id()) || state.unowned.iter().any(|other| other.id() == tab.id()) {
             // A second session on a known tab belongs to whoever asked for it.
             return;
         }
-        let mut groups = targets.groups.iter().filter_map(PageGroup::upgrade);
-        let of_context = groups.find(|group| group.context_id() == Some(tab.info.text("browserContextId")));
-        let opener = targets.pages.get(tab.info.text("openerId")).cloned();
-        let expecting: Vec<Page> = targets.pages.values().filter(|page| page.awaits_popup()).cloned().collect();
-        drop(targets);
+        let opener = state.pages.get(tab.info.text("openerId")).cloned();
+        let expecting: Vec<_> = state.pages.values().filter(|(page, _)| page.effects.awaits_popup()).cloned().collect();
+        drop(state);
         match opener {
-            _ if tab.info.text("type").ends_with("_worker") => self.on_worker(tab, of_context.as_ref()),
             _ if !tab.is_visible() => self.leave_unowned(tab),
-            Some(opener) => drop(opener.group().adopt(tab, Some(&opener))),
-            None if expecting.is_empty() => self.place(tab, of_context),
-            None => drop(tokio::spawn(self.clone().trace_opener(tab, expecting, of_context))),
+            Some((opener, owner)) => drop(self.adopt(&owner, &tab, Some(&opener))),
+            None if expecting.is_empty() => self.assign_by_context(tab),
+            None => drop(tokio::spawn(self.clone().trace_opener(tab, expecting))),
         }
     }
 
     /// A link that is opened with a modifier key has no opener. But its page announced it, and it is in that page's window.
-    async fn trace_opener(self, tab: Attached, expecting: Vec<Page>, of_context: Option<PageGroup>) {
+    async fn trace_opener(self: Arc<Self>, tab: Attached, expecting: Vec<(Page, Arc<Owner>)>) {
         let window_of = async |id: &str| {
-            self.command("Browser.getWindowForTarget", json!({ "targetId": id }))
+            self.link
+                .command("Browser.getWindowForTarget", json!({ "targetId": id }))
                 .await
                 .ok()
                 .map(|mut it| it["windowId"].take())
         };
         let window = window_of(tab.id()).await;
         let mut neighbours = Vec::new();
-        for page in expecting {
+        for (page, owner) in expecting {
             if window.is_some() && window_of(page.id()).await == window {
-                neighbours.push(page);
+                neighbours.push((page, owner));
             }
         }
         match &neighbours[..] {
-            [opener] => drop(opener.group().adopt(tab, Some(opener))),
-            _ => self.place(tab, of_context),
+            [(opener, owner)] => drop(self.adopt(owner, &tab, Some(opener))),
+            _ => self.assign_by_context(tab),
         }
     }
 
-    fn place(&self, tab: Attached, of_context: Option<PageGroup>) {
-        match of_context.filter(|group| !group.is_creating()) {
-            Some(group) => drop(group.adopt(tab, None)),
+    fn assign_by_context(&self, tab: Attached) {
+        match self.owner_by_context_id(tab.info.text("browserContextId")).filter(|owner| !owner.is_creating()) {
+            Some(owner) => drop(self.adopt(&owner, &tab, None)),
             None => self.leave_unowned(tab),
         }
     }
 
     fn leave_unowned(&self, tab: Attached) {
         tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
-        self.targets().unowned.push(tab);
-        self.unowned_attached().notify_waiters();
+        self.state.lock().unowned.push(tab);
+        self.unowned_attached.notify_waiters();
     }
 }

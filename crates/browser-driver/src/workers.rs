@@ -1,174 +1,144 @@
-//! Puts service workers and shared workers under the settings of the group whose tabs they serve, and logs their requests.
+//! Gives service workers and shared workers the settings of the group whose tabs they serve.
 //!
-//! On a shared profile one worker can serve several groups, and its requests do not tell which. If their settings
-//! differ, the worker gets none, and the tabs that have settings bypass it. Its requests are logged only
-//! while it serves one group.
+//! On a shared profile one worker can serve several groups, and its requests do not tell which. If the groups' settings
+//! differ, the worker gets none, and the tabs that have settings bypass it. Its requests are logged only while it serves
+//! one group.
 
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
-use url::{Origin, Url};
+use serde_json::json;
+use url::Origin;
 
 use crate::{
-    Browser, Page, PageGroup,
-    browser::BROWSER_TIMEOUT,
+    GroupContext, Tab,
     cdp::{CdpSession, Fields},
-    group::Group,
-    intercept,
-    ownership::Attached,
-    page::{network_conditions, user_agent_override},
-    requests::{Change, Sender, Source},
+    context::intercept,
+    link::BROWSER_TIMEOUT,
+    location::url_origin,
+    network_rules::{NetworkRules, network_conditions},
+    options::user_agent_override,
+    tab::{Attached, Command},
 };
 
-pub(crate) struct Worker {
-    pub session: CdpSession,
-    target: String,
-    origin: Origin,
-    is_shared: bool,
-    /// The group whose context it is in. Without one it is on the profile.
-    owner: Option<Weak<Group>>,
-    /// The group whose settings it has.
-    ruler: Weak<Group>,
-    /// The group whose log gets its requests.
-    client: Weak<Group>,
-    /// Whether it has been told to report its console.
-    reports_console: bool,
-    /// The commands that applied that group's settings.
-    applied: Vec<(&'static str, Value)>,
+/// The service workers and shared workers of one browser.
+#[derive(Default)]
+pub(crate) struct Workers {
+    list: Mutex<Vec<Worker>>,
+    /// The tabs on the shared profile, which a worker there may serve.
+    profile_tabs: Mutex<Vec<Arc<NetworkRules>>>,
 }
 
-impl Browser {
-    /// Takes charge of a worker that has attached, and lets it run.
-    pub(crate) fn on_worker(&self, Attached { session, info }: Attached, owner: Option<&PageGroup>) {
-        let origin = origin_of(info.text("url"));
-        let owner = owner.map(PageGroup::downgrade);
-        self.targets().workers.push(Worker {
+#[derive(Clone)]
+pub(crate) struct Worker {
+    session: CdpSession,
+    target: String,
+    pub origin: Origin,
+    is_shared: bool,
+    /// The group whose browser context holds the worker, or `None` on the shared profile.
+    owner: Option<Weak<GroupContext>>,
+    /// The group whose settings the worker has.
+    pub settings_from: Weak<GroupContext>,
+    /// The group whose log gets the worker's requests.
+    pub logged_by: Weak<GroupContext>,
+    /// True once the worker's console events are enabled.
+    reports_console: bool,
+    /// The commands that last applied settings to the worker.
+    applied: Arc<Vec<Command>>,
+}
+
+impl Workers {
+    /// Adds a worker that has attached. `owner` is the group whose browser context it is in.
+    pub fn add(&self, Attached { session, info }: &Attached, owner: Option<&Arc<GroupContext>>) {
+        self.list.lock().push(Worker {
             session: session.clone(),
             target: info.text("targetId").to_owned(),
-            origin,
+            origin: url_origin(info.text("url")),
             is_shared: info.text("type") == "shared_worker",
-            owner,
-            ruler: Weak::new(),
-            client: Weak::new(),
+            owner: owner.map(Arc::downgrade),
+            settings_from: Weak::new(),
+            logged_by: Weak::new(),
             reports_console: false,
-            applied: settings(None),
+            applied: Arc::new(settings(None)),
         });
-        let browser = self.clone();
-        let challenges = Mutex::default();
-        session.listen(move |session, method, event| browser.on_worker_event(session, method, event, &challenges));
-        session.post("Network.enable", json!({ "maxPostDataSize": 1 << 20 }));
-        drop(self.sync_workers());
-        // The page that asked for the worker's script is never told that it has come. The request has the worker's id.
-        let pages: Vec<Page> = self.targets().pages.values().cloned().collect();
-        for page in pages {
-            page.group().requests().entries().abandon(|request| request.id == info.text("targetId"));
-            page.update(|_| ());
+    }
+
+    pub fn add_tab(&self, rules: &Arc<NetworkRules>) {
+        self.profile_tabs.lock().extend(rules.tab.context().context_id().is_none().then(|| rules.clone()));
+    }
+
+    /// Forgets the worker or the tab of a session that has detached, and stops waiting for the worker's requests.
+    pub fn remove(&self, session: &CdpSession) {
+        self.profile_tabs.lock().retain(|rules| rules.tab.session().id != session.id);
+        let worker = self.list.lock().extract_if(.., |worker| worker.session.id == session.id).next();
+        if let Some(context) = worker.and_then(|worker| worker.logged_by.upgrade()) {
+            context.requests().entries().abandon(|request| request.session.id == session.id);
         }
-        session.post("Runtime.runIfWaitingForDebugger", json!({}));
     }
 
-    pub(crate) fn owner_of_worker(&self, target: &str) -> Option<PageGroup> {
-        PageGroup::upgrade(self.targets().workers.iter().find(|worker| worker.target == target)?.owner.as_ref()?)
+    pub fn clear(&self) {
+        self.list.lock().clear();
+        self.profile_tabs.lock().clear();
     }
 
-    fn on_worker_event(
-        &self,
-        session: &CdpSession,
-        method: &str,
-        event: &Value,
-        challenges: &Mutex<intercept::Challenges>,
-    ) {
-        let ruler = || {
-            let targets = self.targets();
-            PageGroup::upgrade(&targets.workers.iter().find(|worker| worker.session.id == session.id)?.ruler)
+    pub fn get(&self, session: &CdpSession) -> Option<Worker> {
+        self.list.lock().iter().find(|worker| worker.session.id == session.id).cloned()
+    }
+
+    /// The group whose browser context holds the worker with this target id.
+    pub fn owner_of(&self, target: &str) -> Option<Arc<GroupContext>> {
+        self.list.lock().iter().find(|worker| worker.target == target)?.owner.as_ref()?.upgrade()
+    }
+
+    /// The origins of the shared workers that can serve a group.
+    pub fn shared_origins(&self, context: &Arc<GroupContext>) -> Vec<Origin> {
+        let is_here = |worker: &&Worker| match &worker.owner {
+            Some(owner) => owner.ptr_eq(&Arc::downgrade(context)),
+            None => context.context_id().is_none(),
         };
-        match method {
-            "Fetch.requestPaused" => match ruler() {
-                Some(group) => intercept::on_paused(&group, session, event),
-                None => intercept::carry_out(session, event, intercept::Verdict::Pass),
-            },
-            "Fetch.authRequired" => {
-                intercept::on_auth_required(ruler().as_ref(), session, event, challenges.lock().repeats(event));
-            }
-            // A worker that had stopped starts again, paused as a new one is.
-            "Inspector.targetReloadedAfterCrash" => session.post("Runtime.runIfWaitingForDebugger", json!({})),
-            "Runtime.consoleAPICalled" => {
-                self.tabs_showing(session).iter().for_each(|tab| tab.log_for_service_worker(session, event));
-            }
-            _ if method.starts_with("Network.") => self.log_worker_event(session, method, event),
-            _ => {}
-        }
-    }
-
-    fn log_worker_event(&self, session: &CdpSession, method: &str, event: &Value) {
-        let known = self
-            .targets()
-            .workers
-            .iter()
-            .find(|worker| worker.session.id == session.id)
-            .and_then(|worker| Some((PageGroup::upgrade(&worker.client)?, worker.origin.clone())));
-        let Some((group, origin)) = known else { return };
-        let source = Source { sender: Sender::Worker(origin), session, group: &group, notes_callers: false };
-        if let Some((change, number)) = group.requests().on_event(&source, method, event).change {
-            if matches!(change, Change::Began | Change::Redirected) {
-                self.tabs_showing(session).iter().for_each(|tab| tab.list_service_worker_request(number));
-            }
-            group.pages().iter().for_each(|page| page.on_request_change(change, number));
-        }
-    }
-
-    /// The tabs that show the requests and the console of the worker with this session.
-    fn tabs_showing(&self, session: &CdpSession) -> Vec<Page> {
-        let known = self
-            .targets()
-            .workers
-            .iter()
-            .find(|worker| worker.session.id == session.id)
-            .and_then(|worker| Some((worker.shown_in()?, worker.origin.clone())));
-        let Some((group, origin)) = known else { return Vec::new() };
-        group.pages().into_iter().filter(|tab| tab.uses(&origin)).collect()
+        self.list.lock().iter().filter(|it| it.is_shared).filter(is_here).map(|it| it.origin.clone()).collect()
     }
 
     /// Gives every worker the settings of the groups that it serves now. The commands go out at once.
-    pub(crate) fn sync_workers(&self) -> impl Future<Output = ()> + use<> {
+    pub fn sync(&self) -> impl Future<Output = ()> + use<> {
         let mut replies = Vec::new();
-        let mut workers = std::mem::take(&mut self.targets().workers);
-        let mut tabs: Vec<Page> = Vec::new();
-        if workers.iter().any(|worker| worker.owner.is_none()) {
-            tabs.extend(self.targets().pages.values().filter(|page| page.group().context_id().is_none()).cloned());
-        }
+        let mut workers = self.list.lock();
+        let is_any_on_profile = workers.iter().any(|worker| worker.owner.is_none());
+        let tabs = if is_any_on_profile { self.profile_tabs.lock().clone() } else { Vec::new() };
         let mut bypassing = Vec::new();
-        for worker in &mut workers {
-            let served: Vec<&Page> =
-                tabs.iter().filter(|tab| worker.owner.is_none() && tab.uses(&worker.origin)).collect();
-            let mut groups = served.iter().map(|tab| tab.group().downgrade());
+        for worker in workers.iter_mut() {
+            let served: Vec<&Tab> = tabs
+                .iter()
+                .map(|rules| &*rules.tab)
+                .filter(|tab| worker.owner.is_none() && tab.uses(&worker.origin))
+                .collect();
+            let mut groups = served.iter().map(|tab| Arc::downgrade(tab.context()));
             if let Some(first) = worker.owner.clone().or_else(|| groups.next()) {
-                worker.client = if groups.all(|group| group.ptr_eq(&first)) { first } else { Weak::new() };
+                worker.logged_by = if groups.all(|group| group.ptr_eq(&first)) { first } else { Weak::new() };
             }
             if !worker.reports_console && worker.shown_in().is_some() {
                 worker.reports_console = true;
                 worker.session.post("Runtime.enable", json!({}));
             }
             match (&worker.owner, &served[..]) {
-                (Some(owner), _) => worker.ruler = owner.clone(),
+                (Some(owner), _) => worker.settings_from = owner.clone(),
                 (None, []) => {}
-                (None, [first, others @ ..]) if others.iter().all(|tab| agree(first.group(), tab.group())) => {
-                    worker.ruler = first.group().downgrade();
+                (None, [first, others @ ..]) if others.iter().all(|tab| agree(first.context(), tab.context())) => {
+                    worker.settings_from = Arc::downgrade(first.context());
                 }
                 (None, _) => {
-                    worker.ruler = Weak::new();
-                    bypassing.extend(served.into_iter().filter(|tab| settings(Some(tab.group())) != settings(None)));
+                    worker.settings_from = Weak::new();
+                    bypassing.extend(served.into_iter().filter(|tab| settings(Some(tab.context())) != settings(None)));
                 }
             }
-            let wanted = settings(PageGroup::upgrade(&worker.ruler).as_ref());
+            let wanted = settings(worker.settings_from.upgrade().as_deref());
             let changed = wanted.iter().filter(|command| !worker.applied.contains(command));
             replies.extend(changed.map(|(method, params)| worker.session.send(method, params.clone())));
-            worker.applied = wanted;
+            worker.applied = Arc::new(wanted);
         }
-        self.targets().workers.append(&mut workers);
-        tabs.iter().for_each(|tab| tab.bypass_service_workers(bypassing.contains(&tab)));
+
+        tabs.iter().for_each(|it| it.bypass_service_workers(bypassing.iter().any(|tab| tab.id() == it.tab.id())));
         async move {
             // A worker that is busy or has stopped gets them when it next runs.
             let _ = tokio::time::timeout(BROWSER_TIMEOUT / 30, join_all(replies)).await;
@@ -177,40 +147,15 @@ impl Browser {
 }
 
 impl Worker {
-    /// The group whose tabs show its requests and its console.
-    fn shown_in(&self) -> Option<PageGroup> {
-        PageGroup::upgrade(&self.client).filter(|group| !self.is_shared && group.options().shows_service_workers)
-    }
-
-    /// Stops waiting for the requests of a worker that has ended.
-    pub fn abandon_requests(&self) {
-        let Some(group) = PageGroup::upgrade(&self.client) else { return };
-        group.requests().entries().abandon(|request| request.session.id == self.session.id);
+    /// The group whose tabs list the worker's requests and console entries.
+    pub fn shown_in(&self) -> Option<Arc<GroupContext>> {
+        self.logged_by.upgrade().filter(|group| !self.is_shared && group.options().shows_service_workers)
     }
 }
 
-impl PageGroup {
-    /// Whether a shared worker serves a tab of the group. Chromium intercepts its requests only now and then.
-    pub fn has_shared_worker(&self) -> bool {
-        let is_here = |worker: &&Worker| match &worker.owner {
-            Some(owner) => owner.ptr_eq(&self.downgrade()),
-            None => self.context_id().is_none(),
-        };
-        let targets = self.browser().targets();
-        let shared = targets.workers.iter().filter(|worker| worker.is_shared).filter(is_here);
-        let origins: Vec<Origin> = shared.map(|worker| worker.origin.clone()).collect();
-        drop(targets);
-        self.pages().iter().any(|page| origins.iter().any(|origin| page.uses(origin)))
-    }
-}
-
-pub(crate) fn origin_of(url: &str) -> Origin {
-    Url::parse(url).map_or_else(|_| Origin::new_opaque(), |url| url.origin())
-}
-
-/// Whether one worker can follow the settings of both groups.
-fn agree(one: &PageGroup, other: &PageGroup) -> bool {
-    let is_same = one.downgrade().ptr_eq(&other.downgrade());
+/// True if one worker can follow the settings of both groups.
+fn agree(one: &GroupContext, other: &GroupContext) -> bool {
+    let is_same = std::ptr::eq(one, other);
     let intercepts = one.interceptor().is_some() || other.interceptor().is_some();
     is_same
         || !intercepts
@@ -219,13 +164,13 @@ fn agree(one: &PageGroup, other: &PageGroup) -> bool {
 }
 
 /// The commands that give a worker a group's settings, or take all settings away.
-fn settings(group: Option<&PageGroup>) -> Vec<(&'static str, Value)> {
-    let options = group.map(PageGroup::options);
+fn settings(group: Option<&GroupContext>) -> Vec<Command> {
+    let options = group.map(GroupContext::options);
     let headers = options.map_or(json!({}), |options| json!(options.extra_headers));
     let agent = options.and_then(user_agent_override).unwrap_or(json!({ "userAgent": "" }));
     vec![
         group.map_or(("Fetch.disable", json!({})), |group| intercept::command(group, false)),
-        network_conditions(group.is_some_and(PageGroup::is_offline)),
+        network_conditions(group.is_some_and(GroupContext::is_offline)),
         ("Network.setExtraHTTPHeaders", json!({ "headers": headers })),
         ("Network.setUserAgentOverride", agent),
     ]

@@ -1,6 +1,5 @@
 //! What the fleet is doing, and what that takes.
 
-use browser_driver::Page;
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
 
@@ -53,7 +52,7 @@ pub(crate) async fn measure(mut status: FleetStatus, sessions: &Sessions) -> Fle
         let engine = sessions.registry.get(&session.id).and_then(|session| session.engine());
         session.memory_bytes = match (child_of(session), engine) {
             (None, Some(engine)) => {
-                join_all(engine.visible_tabs().0.iter().map(Page::heap_bytes)).await.into_iter().sum()
+                join_all(engine.visible_tabs().0.iter().map(|page| page.heap.bytes())).await.into_iter().sum()
             }
             (child, _) => tree(child),
         };

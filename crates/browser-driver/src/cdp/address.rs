@@ -9,7 +9,7 @@ use url::{Host, Url};
 use super::dial::is_secure;
 
 const MAX_REDIRECTS: u32 = 10;
-/// These do not follow a redirect to another origin.
+/// The headers that are dropped on a redirect to another origin.
 const LOGIN_HEADERS: [&str; 3] = ["access-key", "authorization", "cookie"];
 /// Paths that are known to hold no key, and so may be shown.
 const PLAIN_PATHS: [&str; 6] = ["/", "/devtools/browser", "/json/version/", "/session", "/wd/hub", "/wd/hub/session"];
@@ -49,7 +49,7 @@ impl Address {
         format!("{}{path}", self.url.origin().ascii_serialization())
     }
 
-    /// Whether it is of this machine, as far as its text tells.
+    /// True if the host is a loopback address or name. No DNS lookup is made.
     pub fn is_loopback(&self) -> bool {
         match self.url.host() {
             Some(Host::Domain(name)) => name == "localhost",
@@ -59,7 +59,7 @@ impl Address {
         }
     }
 
-    /// Puts its headers over those of a request.
+    /// Adds this address's headers to a request, replacing any of the same name.
     pub(super) fn add_headers(&self, request: &mut HeaderMap) -> Result<(), String> {
         for (name, value) in &self.headers {
             let header = name.parse::<HeaderName>().ok().zip(value.parse().ok());

@@ -18,7 +18,7 @@ const MAX_PORT_FILE_BYTES: u64 = 1024;
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub(super) struct Channel {
     pub name: &'static str,
-    /// Where its port file may be. The last is the usual place.
+    /// The paths where the browser's port file may be. The last is the usual one.
     port_files: Vec<PathBuf>,
 }
 
@@ -30,7 +30,7 @@ impl Channel {
         Some(Self { name, port_files: profiles.into_iter().map(|profile| profile.join(PORT_FILE)).collect() })
     }
 
-    /// Where it listens now. The port changes with each start.
+    /// The URL of the browser's socket. The port changes with each start.
     pub fn socket_url(&self) -> Result<Url, StartError> {
         let name = self.name;
         let Some((file, text)) = self.port_files.iter().find_map(|file| Some((file, read(file)?))) else {
@@ -45,7 +45,7 @@ impl Channel {
         })
     }
 
-    /// The failure of a connection to the port that it noted.
+    /// The error for a failed connection to the port in the port file.
     pub fn unreachable(&self, cause: &str) -> StartError {
         self.failure(&format!("Could not connect to {}.\n{cause}", self.name))
     }

@@ -30,7 +30,7 @@ const HEAD_START: Duration = Duration::from_millis(300);
 
 pub(crate) type Stream = Either<TcpStream, Box<TlsStream<TcpStream>>>;
 
-/// Reads its authorities once, for the first connection that needs them.
+/// Opens connections. The certificate authorities are loaded once, for the first TLS connection.
 pub(crate) struct Dialer {
     trust: Trust,
     loaded: OnceCell<(Arc<ClientConfig>, Vec<String>)>,

@@ -12,7 +12,7 @@ use crate::StartError;
 /// A running browser, or a Grid, and how to connect to it.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub struct Endpoint {
-    place: Place,
+    kind: Kind,
     headers: BTreeMap<String, String>,
     pub(crate) trust: Trust,
     /// How long connecting may take.
@@ -20,7 +20,7 @@ pub struct Endpoint {
 }
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
-enum Place {
+enum Kind {
     Url(Url),
     Channel(Channel),
 }
@@ -38,7 +38,7 @@ impl Endpoint {
             let scheme = url.scheme();
             return Err(StartError::Address(format!("Protocol \"{scheme}:\" not supported. Expected \"http:\"")));
         }
-        Ok(Self { place: Place::Url(url), headers, trust: trust.clone(), timeout })
+        Ok(Self { kind: Kind::Url(url), headers, trust: trust.clone(), timeout })
     }
 
     /// The browser of the channel `name` that the user with these variables runs, if there is such a channel.
@@ -48,27 +48,27 @@ impl Endpoint {
         headers: BTreeMap<String, String>,
         timeout: Duration,
     ) -> Option<Self> {
-        let place = Place::Channel(Channel::named(name, environment)?);
-        Some(Self { place, headers, trust: Trust::default(), timeout })
+        let kind = Kind::Channel(Channel::named(name, environment)?);
+        Some(Self { kind, headers, trust: Trust::default(), timeout })
     }
 
     /// The channel, or the URL without its path, query and credentials, where services put their keys.
     pub fn origin(&self) -> String {
-        match &self.place {
-            Place::Url(url) => url.origin().ascii_serialization(),
-            Place::Channel(channel) => channel.name.to_owned(),
+        match &self.kind {
+            Kind::Url(url) => url.origin().ascii_serialization(),
+            Kind::Channel(channel) => channel.name.to_owned(),
         }
     }
 
     pub(crate) fn address(&self) -> Result<Address, StartError> {
-        let url = match &self.place {
-            Place::Url(url) => url.clone(),
-            Place::Channel(channel) => channel.socket_url()?,
+        let url = match &self.kind {
+            Kind::Url(url) => url.clone(),
+            Kind::Channel(channel) => channel.socket_url()?,
         };
         Ok(Address::new(url, self.headers.clone()))
     }
 
-    /// Also tells whether the browser is on this machine, as far as its addresses say, and so sees our files.
+    /// Connects. Also returns true if the browser's addresses are local, so that it sees our files.
     pub(crate) async fn connect(&self) -> Result<(Connection, bool), StartError> {
         let late = |_| StartError::Timeout { limit: self.timeout, log: format!("  - connecting to {}", self.origin()) };
         tokio::time::timeout(self.timeout, self.open()).await.map_err(late)?
@@ -81,9 +81,9 @@ impl Endpoint {
         if address.url.scheme().starts_with("http") {
             address = discover(&dialer, &address).await?;
         }
-        let (connection, reached) = socket::connect(&dialer, address).await.map_err(|cause| match &self.place {
-            Place::Url(_) => StartError::Connect(format!("WebSocket error: {cause}")),
-            Place::Channel(channel) => channel.unreachable(&cause),
+        let (connection, reached) = socket::connect(&dialer, address).await.map_err(|cause| match &self.kind {
+            Kind::Url(_) => StartError::Connect(format!("WebSocket error: {cause}")),
+            Kind::Channel(channel) => channel.unreachable(&cause),
         })?;
         Ok((connection, starts_here && reached.is_loopback()))
     }

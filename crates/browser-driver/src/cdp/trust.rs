@@ -31,7 +31,7 @@ pub struct Trust {
     pub store: Vec<PathBuf>,
     /// A PEM file of further authorities.
     pub extra: Option<PathBuf>,
-    /// Whether any certificate will do.
+    /// True to accept any certificate.
     pub unchecked: bool,
 }
 

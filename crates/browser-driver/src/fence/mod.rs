@@ -5,24 +5,11 @@
 
 mod gate;
 mod onward;
-mod writes;
 
 use futures_util::future::BoxFuture;
 
 pub use self::{gate::Gate, onward::Onward};
 use crate::Page;
-
-/// How far a browser is closed in.
-#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
-pub enum Confinement {
-    /// Not at all.
-    #[default]
-    None,
-    /// It looks up no name and sends no datagram, and reaches only the gates of its groups.
-    Network,
-    /// It also sends no write that the fence of a group has not let go.
-    Writes,
-}
 
 /// What a connection is for.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
@@ -30,7 +17,7 @@ pub enum Confinement {
 pub enum Way {
     Http,
     Https,
-    /// A WebSocket. Whether it has TLS does not show.
+    /// A WebSocket. The proxy cannot see whether it uses TLS.
     Socket,
 }
 
@@ -39,7 +26,7 @@ pub enum Way {
 #[expect(missing_docs, reason = "the names say it")]
 pub struct Destination {
     pub way: Way,
-    /// As in a URL.
+    /// The host, written as in a URL.
     pub host: String,
     pub port: u16,
 }
@@ -51,29 +38,29 @@ pub struct PausedWrite {
     pub url: String,
     pub content_type: String,
     pub body: Vec<u8>,
-    /// Whether it has files or a stream besides, which the browser does not show.
+    /// True if the body also has files or a stream, which the browser does not expose.
     pub has_more: bool,
 }
 
 /// What becomes of a connection or a write.
 pub enum Ruling {
-    /// It goes out.
+    /// The connection or the write is allowed.
     Pass,
-    /// It fails.
+    /// The connection or the write is blocked.
     Block,
-    /// It waits, and goes out if this gives true. The future is dropped if the page gives up.
+    /// It is held, and allowed if the future returns true. The future is dropped if the page abandons the request.
     Ask(BoxFuture<'static, bool>),
 }
 
 /// The rules of a group. Its methods must not block. `page` is the tab in question, or else the group's newest.
 pub trait Fence: Send + Sync {
-    /// Nothing has been looked up or sent yet.
+    /// Decides on a connection, before any DNS lookup or packet.
     fn on_connection(&self, to: &Destination, page: Option<&Page>) -> Ruling;
 
-    /// Whether a connection for this URL would be allowed. Nobody is told that this was asked.
+    /// True if a connection for this URL would be allowed. This has no side effects.
     fn admits(&self, url: &str) -> bool;
 
-    /// It is asked only in a browser with [`Confinement::Writes`].
+    /// Decides on a write. Only a browser with [`Confinement::Writes`](crate::Confinement::Writes) calls this.
     fn on_write(&self, write: PausedWrite, page: Option<&Page>) -> Ruling;
 
     /// A connection that was allowed could not be made. The page sees only that its proxy failed.

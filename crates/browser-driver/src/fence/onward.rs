@@ -14,7 +14,7 @@ use wildmatch::WildMatch;
 use super::{Destination, Way};
 use crate::{Proxy, Trust, cdp::Dialer};
 
-/// For each connection, and for each handshake with a proxy.
+/// The timeout of each connection, and of each handshake with a proxy.
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
 
 pub(super) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -30,9 +30,9 @@ pub(super) enum Recipient {
     },
 }
 
-/// The way on from a gate.
+/// How a gate connects to a destination: directly, or through the user's proxies.
 pub struct Onward {
-    /// For plain HTTP, HTTPS and WebSockets.
+    /// The proxies for plain HTTP, for HTTPS and for WebSockets.
     proxies: [Vec<Option<Proxy>>; 3],
     /// The value of the user's `--host-resolver-rules`.
     host_rules: String,

@@ -1,4 +1,4 @@
-//! Who has a profile folder.
+//! Finds the process that holds the lock of a profile folder.
 
 use std::{
     path::Path,

@@ -17,16 +17,28 @@ pub(crate) use process::Process;
 pub use scratch::clear_scratch;
 pub(crate) use switches::portable_switches;
 
-use crate::{Confinement, Proxy};
+use crate::Proxy;
+
+/// How strictly a browser's network access is restricted.
+#[derive(Clone, Copy, Debug, Default, Eq, Hash, PartialEq)]
+pub enum Confinement {
+    /// The browser has full network access.
+    #[default]
+    None,
+    /// The browser does no DNS lookup, sends no datagram, and reaches only the gates of its groups.
+    Network,
+    /// The browser also pauses each write until the fence of its group allows it.
+    Writes,
+}
 
 /// Everything that is fixed when a browser process starts.
 #[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
 pub struct LaunchOptions {
     /// The program to run.
     pub executable: PathBuf,
-    /// The channel that messages call it by.
+    /// The channel name that error messages use.
     pub channel: String,
-    /// Whether it shows no window.
+    /// True to run without windows.
     pub headless: bool,
     /// Whether Chromium's sandbox is on.
     pub sandbox: bool,
@@ -34,20 +46,20 @@ pub struct LaunchOptions {
     pub user_data_dir: Option<PathBuf>,
     /// The proxy of the default context.
     pub proxy: Option<Proxy>,
-    /// What it takes to hold fenced groups.
+    /// The restrictions that fenced groups need.
     pub confinement: Confinement,
     /// Unpacked extensions to load: their folders, by id.
     pub extensions: BTreeMap<String, PathBuf>,
     /// Further switches.
     pub args: Vec<String>,
-    /// Switches of ours to leave out.
+    /// Default switches to leave out.
     pub ignored_args: Vec<String>,
-    /// Whether to leave out all of ours that the driver can work without.
+    /// True to leave out every default switch that the driver can work without.
     pub ignore_default_args: bool,
     /// The process's whole environment.
     pub env: BTreeMap<String, String>,
-    /// Where its temporary folder goes.
+    /// The parent of the browser's temporary folder.
     pub scratch_root: PathBuf,
-    /// How long it may take to answer.
+    /// The timeout of the launch.
     pub timeout: Duration,
 }

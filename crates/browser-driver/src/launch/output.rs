@@ -1,4 +1,4 @@
-//! The last that a browser wrote to its two streams, for when it does not start.
+//! The end of a browser's stdout and stderr, for the error message of a failed launch.
 
 use tokio::{
     io::{AsyncRead, AsyncReadExt},

@@ -5,6 +5,8 @@ use std::path::Path;
 use super::LaunchOptions;
 use crate::{Confinement, StartError};
 
+/// Lets the pipe's owner load extensions.
+const EXTENSIONS_SWITCH: &str = "--enable-unsafe-extension-debugging";
 /// `--disable-ipc-flooding-protection` is left out on purpose: with it, one page's `pushState` loop stalls every tab.
 const DEFAULTS: &[&str] = &[
     // No traffic, prompts or helpers of the browser's own.
@@ -56,7 +58,7 @@ const HEADLESS: &[&str] = &[
 /// until its end, so the young generation has to grow at once, or it copies all that again and again.
 const V8_FLAGS: &str = "--js-flags=--ephemeron-fixpoint-iterations=0,--semi-space-growth-factor=16";
 /// Marking in steps keeps a page smooth for a person. An agent waits for all the steps, and V8 starts them at its first
-/// click after a load. Without them V8 also collects nothing while idle, so [`crate::Page::collect_garbage`] does.
+/// click after a load. Without them V8 also collects nothing while idle, so [`crate::Heap::collect_garbage`] does.
 const HEADLESS_V8_FLAGS: &str = ",--no-incremental-marking";
 
 const ENABLED_FEATURES: &[&str] = &["CDPScreenshotNewSurface"];
@@ -96,7 +98,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "PaintHolding",
 ];
 
-/// They leave a browser no way out but a proxy on loopback, which each of its contexts is given.
+/// These switches restrict a browser to the loopback proxy that each of its contexts is given.
 const CONFINED: &[&str] = &[
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     // What belongs to no context goes to a proxy that has no address.
@@ -150,7 +152,7 @@ pub(crate) fn portable_switches(options: &LaunchOptions) -> Vec<String> {
         all.push("--headless".into());
     }
     if !options.extensions.is_empty() {
-        all.push(crate::extensions::SWITCH.into());
+        all.push(EXTENSIONS_SWITCH.into());
     }
     if !options.sandbox {
         all.push("--no-sandbox".into());

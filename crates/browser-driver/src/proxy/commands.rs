@@ -96,10 +96,10 @@ impl CdpProxy {
             // A tab has one viewport and one set of media features, and they outlast the client.
             "Emulation.setDeviceMetricsOverride" if is_tab => {
                 let size = Size { width: params.number("width") as u32, height: params.number("height") as u32 };
-                answer.after(async move { page.set_viewport(size).await.map(|()| json!({})) });
+                answer.after(async move { page.emulation.set_viewport(size).await.map(|()| json!({})) });
             }
             "Emulation.setEmulatedMedia" if is_tab => {
-                answer.after(async move { page.set_media(media_of(&params)).await.map(|()| json!({})) });
+                answer.after(async move { page.emulation.set_media(media_of(&params)).await.map(|()| json!({})) });
             }
             // Chromium draws it with the viewport of the session that asks, and leaves that one in force.
             "Page.captureScreenshot" if is_tab => answer.from(page.session(), method, &params),
@@ -109,7 +109,7 @@ impl CdpProxy {
             },
             "Page.setInterceptFileChooserDialog" if params["enabled"] != true => answer.give(Ok(json!({}))),
             "DOM.setFileInputFiles" => {
-                page.forget_file_chooser();
+                page.dialogs.forget_file_chooser();
                 answer.from(&session, method, &params);
             }
             _ if BROWSER_DOMAINS.contains(&method.split('.').next().unwrap_or_default())
@@ -183,7 +183,7 @@ impl CdpProxy {
                 answer.after(async move {
                     let detached = detached.await?;
                     if parent.id.is_empty() {
-                        page.emulate_again().await;
+                        page.emulation.reapply().await;
                     }
                     Ok(detached)
                 });

@@ -90,7 +90,7 @@ impl CdpProxy {
                 let detached = route.parent.send("Target.detachFromTarget", json!({ "sessionId": route.session.id }));
                 tokio::spawn(async move {
                     if detached.await.is_ok() {
-                        route.page.emulate_again().await;
+                        route.page.emulation.reapply().await;
                     }
                 });
             } else {

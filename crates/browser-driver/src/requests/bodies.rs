@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::{Entries, Headers, Request, RequestLog};
-use crate::{cdp::Fields, page::bytes_of};
+use crate::{cdp::Fields, stream::bytes_of};
 
 pub(super) const MAX_BYTES_WITH_BODIES: usize = 32 << 20;
 pub(super) const MAX_BODY_BYTES: usize = 2 << 20;
@@ -20,9 +20,9 @@ const BODY_WAIT: Duration = Duration::from_secs(3);
 pub enum Dropped {
     /// The body alone was over the limit.
     TooLarge,
-    /// It made room for later ones.
+    /// The body was evicted to make room for later ones.
     ForRoom,
-    /// The browser no longer had it, or never shows it.
+    /// The browser no longer had the body, or never exposes it.
     Unavailable,
 }
 
@@ -32,11 +32,11 @@ pub enum Body {
     /// There is no body.
     #[default]
     None,
-    /// The browser has it, or will have.
+    /// The browser has the body, or will have it.
     Due,
-    /// The log has it.
+    /// The log has the body.
     Kept(Arc<[u8]>),
-    /// Nobody has it.
+    /// The body is lost.
     Dropped(Dropped),
 }
 
@@ -77,7 +77,7 @@ impl Body {
 }
 
 impl WireHead {
-    /// Gives a hop these headers if they are its own, and tells whether they were.
+    /// Attaches these headers to a hop if they belong to it, and returns true if so.
     fn give_to(&self, hop: &mut Request) -> bool {
         let Some(status) = self.status else {
             let is_new = hop.wire_headers.is_none();

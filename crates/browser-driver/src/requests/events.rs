@@ -12,7 +12,7 @@ use super::{
     request::{SOCKET, SOCKET_REPLY},
 };
 use crate::{
-    PageGroup, Place,
+    SourceLocation,
     cdp::{CdpSession, Fields},
 };
 
@@ -47,11 +47,16 @@ pub(crate) enum Sender {
     Worker(url::Origin),
 }
 
+/// Returns true for the URLs that a fence allows.
+pub(crate) type UrlFilter = dyn Fn(&str) -> bool + Send + Sync;
+
 /// Where an event comes from.
 pub(crate) struct Source<'a> {
     pub sender: Sender,
     pub session: &'a CdpSession,
-    pub group: &'a PageGroup,
+    /// True if the sender is in a browser context of its own, not on the shared profile.
+    pub is_isolated: bool,
+    pub admits: Option<&'a UrlFilter>,
     /// True while the tab is profiled.
     pub notes_callers: bool,
 }
@@ -165,7 +170,7 @@ impl Entries {
             response_body: Body::Due,
             wall_time: event.number("wallTime"),
             started: event.number("timestamp"),
-            callers: if source.notes_callers { Place::of_initiator(&event["initiator"]) } else { Vec::new() },
+            callers: if source.notes_callers { SourceLocation::of_initiator(&event["initiator"]) } else { Vec::new() },
             is_cross_site: is_write(sent.text("method")) && is_cross_site(url, event.text("documentURL")),
             frame: event.text("frameId").to_owned(),
             loader: event.text("loaderId").to_owned(),
@@ -183,7 +188,7 @@ impl Entries {
             matches!(other.sender, Sender::Worker(_)) && other.method == write.method && other.url == write.url
         });
         // On a shared profile, the worker may be one whose requests belong to no session.
-        let is_heard = source.group.context_id().is_some() && response.text("serviceWorkerResponseSource") != "network";
+        let is_heard = source.is_isolated && response.text("serviceWorkerResponseSource") != "network";
         self.edit(number, |write| write.is_handled_locally = is_passed_on || is_heard);
     }
 
@@ -275,7 +280,7 @@ impl Request {
             || matches!(blocked, "csp" | "mixed-content")
             || event["corsErrorStatus"].text("corsError").contains("Preflight");
         // To the browser, a connection that the fence's proxy refuses looks like a server that hung up.
-        if source.group.options().gate.as_ref().is_some_and(|gate| !gate.fence().admits(&self.url)) {
+        if source.admits.is_some_and(|admits| !admits(&self.url)) {
             self.not_sent = Some(NotSent::Blocked);
         }
     }

@@ -18,7 +18,7 @@ pub use self::{
 };
 pub(crate) use self::{
     entries::Decision,
-    events::{Change, Sender, Source},
+    events::{Change, Sender, Source, UrlFilter},
 };
 
 const MAX_PASSWORDS: usize = 64;
@@ -58,7 +58,7 @@ impl RequestLog {
         writes
     }
 
-    /// The same for the writes that have begun since this was last called.
+    /// The writes that have begun since the last call of this method, without beacons to other sites.
     pub fn take_new_writes(&self) -> Vec<Request> {
         let mut entries = self.entries();
         let end = entries.end();
@@ -105,7 +105,7 @@ impl RequestLog {
         }
     }
 
-    /// Locks the log. A tab's state may be locked first, and never afterwards.
+    /// Locks the log. Lock a part's state before the log, never after it.
     pub(crate) fn entries(&self) -> MutexGuard<'_, Entries> {
         self.0.entries.lock()
     }

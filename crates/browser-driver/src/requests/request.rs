@@ -7,9 +7,9 @@ use tokio::time::Instant;
 
 use super::{Body, Sender};
 use crate::{
-    Error, Place, Result,
+    Error, Result, SourceLocation,
     cdp::{CdpSession, Fields},
-    page::bytes_of,
+    stream::bytes_of,
 };
 
 /// The method of an entry that stands for messages on a WebSocket.
@@ -35,11 +35,11 @@ impl CallNumber {
 /// What has become of a request.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum Outcome {
-    /// The site has certainly not seen it.
+    /// The request certainly did not reach the site.
     NotSent(NotSent),
-    /// It waits for a person's approval.
+    /// The request awaits a person's approval.
     Held,
-    /// It has left the browser, and has no answer yet or has been lost.
+    /// The request has left the browser, and its response is pending or lost.
     Sent,
     /// The site answered with this status.
     Answered(u16),
@@ -76,16 +76,16 @@ impl fmt::Display for NotSent {
 #[derive(Clone)]
 #[expect(missing_docs, reason = "the names say it")]
 pub struct Request {
-    /// Its place in the log.
+    /// The entry's index in the log.
     pub number: u64,
     pub cause: CallNumber,
     pub method: String,
     pub url: String,
     /// Such as `document`, `fetch` or `image`.
     pub resource_type: String,
-    /// As the page gave them.
+    /// The headers as the page set them.
     pub headers: Headers,
-    /// As they went over the wire. The list is empty unless the log keeps bodies.
+    /// The headers as they went over the wire. The list is empty unless the log keeps bodies.
     pub wire_headers: Option<Headers>,
     pub body: Body,
     pub response: Option<Response>,
@@ -96,13 +96,13 @@ pub struct Request {
     pub redirected_to: Option<String>,
     /// When its first hop began.
     pub began: Instant,
-    /// In seconds since 1970.
+    /// The start time, in seconds since 1970.
     pub wall_time: f64,
-    /// In seconds of the clock that the response's `timing` has.
+    /// The start time, in seconds on the clock of the response's `timing`.
     pub started: f64,
     pub ended: Option<f64>,
     /// The calls that made it, innermost first. They are known only while the tab is profiled.
-    pub callers: Vec<Place>,
+    pub callers: Vec<SourceLocation>,
     /// True if its site differs from that of the page that made it.
     pub is_cross_site: bool,
     /// True if it follows a slow request to the same path, as a long poll does.
@@ -142,7 +142,7 @@ pub struct Response {
     pub status: u16,
     pub status_text: String,
     pub headers: Headers,
-    /// As they went over the wire. The list is empty unless the log keeps bodies.
+    /// The headers as they went over the wire. The list is empty unless the log keeps bodies.
     pub wire_headers: Option<Headers>,
     pub protocol: String,
     /// A `Network.ResourceTiming`, while the log keeps bodies.
@@ -289,7 +289,7 @@ impl Request {
         matches!(&self.sender, Sender::Tab(own) if **own == *tab)
     }
 
-    /// Whether it is a write that can tell if the work was done. Reports and other sites' statistics cannot.
+    /// True for a write that shows whether the work was done. Reports and other sites' analytics do not.
     pub(crate) fn is_work(&self) -> bool {
         let is_telemetry = self.is_beacon() && (self.is_cross_site || self.resource_type != "ping");
         is_write(&self.method) && !is_telemetry && !self.is_handled_locally

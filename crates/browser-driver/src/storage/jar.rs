@@ -19,9 +19,9 @@ const FLUSHED_AFTER: Duration = Duration::from_secs(300);
 pub struct Jar(Arc<Mutex<Contents>>);
 
 #[derive(Default)]
-pub(super) struct Contents {
+pub(crate) struct Contents {
     pub cookies: Vec<Cookie>,
-    /// When the latest reading of them began.
+    /// When the latest reading of the cookies began.
     pub cookies_read: Option<Instant>,
     /// Chromium deletes a profile's session cookies when its last window closes. Until they are back, `cookies` has
     /// the only copy.
@@ -41,7 +41,7 @@ impl Contents {
         }
         let values: HashMap<_, _> = cookies.iter().map(|cookie| (cookie.identity(), &cookie.value)).collect();
         let is_gone = |cookie: &Cookie| !values.contains_key(&cookie.identity());
-        // A deletion that is void must not outlast a crash either.
+        // A deleted cookie that has been set again counts too, or a restore after a crash would delete it.
         let is_removal = self.cookies.iter().any(|old| values.get(&old.identity()) != Some(&&old.value))
             || self.deleted_cookies.iter().any(|(cookie, _)| !is_gone(cookie));
         self.deleted_cookies.retain(|(cookie, at)| is_gone(cookie) && at.elapsed() < FLUSHED_AFTER);
@@ -54,10 +54,10 @@ impl Contents {
 }
 
 #[derive(Default)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     pub local: Area,
     pub databases: Vec<Value>,
-    /// What its databases hold that cannot be carried.
+    /// Descriptions of the database contents that cannot be saved.
     pub skipped: Vec<String>,
     /// Counts the changes that events have reported, so that a reading which began before one is discarded.
     pub local_changes: u64,
@@ -66,17 +66,17 @@ pub(super) struct Origin {
     pub local_whole: bool,
     /// Whether `local` has been read since the origin's last page was opened.
     pub local_read: bool,
-    /// Whether a tab has shown it since. Its last writes, as it was left, may have sent no event.
+    /// True if a tab has shown the origin since its last reading. Writes during unload may have sent no event.
     pub visited: bool,
-    /// Counts the events about its databases, and the tabs that began to watch for those.
+    /// Counts the events about the origin's databases, and the tabs that began to watch them.
     pub database_changes: u64,
-    /// That count when the reading in `databases` began.
+    /// The value of `database_changes` when the reading in `databases` began.
     pub databases_read_at: Option<u64>,
     /// Whether an event has shown that it uses databases.
     pub uses_databases: bool,
-    /// Until when only an exact capture reads its databases.
+    /// Until this time, only an exact capture reads the origin's databases.
     pub rests_until: Option<Instant>,
-    /// Whether something was removed from it that `local` and `databases` do not show until it is read.
+    /// True if there was a removal that `local` and `databases` will not show until the origin is read.
     pub has_unread_removal: bool,
 }
 
@@ -97,7 +97,7 @@ impl Jar {
         self.contents().revision
     }
 
-    /// All that is known. Origins that hold nothing are left out.
+    /// The known cookies and storage. Empty origins are left out.
     pub fn export(&self) -> StorageState {
         let contents = self.contents();
         let origins =
@@ -115,7 +115,7 @@ impl Jar {
         self.contents().removals
     }
 
-    /// What deletes each cookie that a killed browser may not have deleted from its profile.
+    /// Expired copies of the cookies that a killed browser may not have deleted from its profile.
     pub fn deleted_cookies(&self) -> Vec<Cookie> {
         self.contents().deleted_cookies.iter().map(|(cookie, _)| cookie.clone()).collect()
     }
@@ -125,11 +125,11 @@ impl Jar {
         self.origins_where(Origin::may_hold_something)
     }
 
-    pub(super) fn origins_where(&self, wanted: impl Fn(&Origin) -> bool) -> Vec<String> {
+    pub(crate) fn origins_where(&self, wanted: impl Fn(&Origin) -> bool) -> Vec<String> {
         self.contents().origins.iter().filter(|(_, origin)| wanted(origin)).map(|(name, _)| name.clone()).collect()
     }
 
-    /// What could not be read or cannot be carried.
+    /// Descriptions of the storage that could not be read or cannot be saved.
     pub fn skipped(&self) -> Vec<String> {
         let contents = self.contents();
         contents
@@ -153,7 +153,7 @@ impl Jar {
         StorageState { cookies: contents.cookies.clone(), origins: origins.collect() }
     }
 
-    /// Takes note of what a profile held on disk when it was last read. Anything read since takes precedence.
+    /// Records what a profile held when it was last read. Anything read since takes precedence.
     pub fn remember(&self, known: impl IntoIterator<Item = OriginState>) {
         let mut contents = self.contents();
         for OriginState { origin: name, local_storage, indexed_db } in known {
@@ -169,7 +169,7 @@ impl Jar {
     }
 
     /// Empties an origin until it has been read again, so that a reading which fails or comes late cannot undo a logout.
-    pub(super) fn assume_cleared(&self, name: &str) {
+    pub(crate) fn assume_cleared(&self, name: &str) {
         self.change(name, |origin| {
             origin.has_unread_removal = true;
             origin.local.clear();
@@ -187,12 +187,12 @@ impl Jar {
         self.contents().purged = true;
     }
 
-    pub(super) fn contents(&self) -> MutexGuard<'_, Contents> {
+    pub(crate) fn contents(&self) -> MutexGuard<'_, Contents> {
         self.0.lock()
     }
 
-    /// Changes an origin. `change` tells whether it made a difference to what is exported.
-    pub(super) fn change(&self, name: &str, change: impl FnOnce(&mut Origin) -> bool) {
+    /// Changes an origin. `change` returns true if the exported state is affected.
+    pub(crate) fn change(&self, name: &str, change: impl FnOnce(&mut Origin) -> bool) {
         let mut contents = self.contents();
         let is_new = !contents.origins.contains_key(name);
         let changed = change(contents.origins.entry(name.to_owned()).or_default());

@@ -45,8 +45,8 @@ pub struct Cookie {
 }
 
 impl Cookie {
-    /// What tells it from every other cookie of a browser context.
-    pub(super) fn identity(&self) -> (&str, &str, &str, Option<&str>) {
+    /// The fields that identify a cookie within a browser context.
+    pub(crate) fn identity(&self) -> (&str, &str, &str, Option<&str>) {
         (&self.name, &self.domain, &self.path, self.partition_key.as_deref())
     }
 
@@ -109,9 +109,9 @@ pub struct Item {
 pub struct TabState {
     /// Its page id, by which it is found again in an attached browser that outlived the connection.
     pub id: String,
-    /// Where it was.
+    /// The tab's URL.
     pub url: String,
-    /// Whether its page was the answer to a form, which must not be sent twice.
+    /// True if the page was the response to a form, which must not be submitted twice.
     pub from_post: bool,
     /// Its title, as last read.
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -119,29 +119,29 @@ pub struct TabState {
     /// Whether its page has had input, which loading it again loses.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub had_input: bool,
-    /// Whether it was a popup that could reach its opener.
+    /// True if the tab was a popup that could reach its opener.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub had_opener: bool,
-    /// By origin.
+    /// The tab's sessionStorage, by origin.
     pub session_storage: BTreeMap<String, Vec<Item>>,
-    /// Its owner's name for its browser context, where that is not the owner's main one.
+    /// The name of the tab's isolated context, unless the tab is in its session's main context.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub isolated_context: Option<String>,
 }
 
 /// One web storage area.
-pub(super) type Area = BTreeMap<String, Item>;
+pub(crate) type Area = BTreeMap<String, Item>;
 
-pub(super) fn items_of(area: &Area) -> Vec<Item> {
+pub(crate) fn items_of(area: &Area) -> Vec<Item> {
     area.values().cloned().collect()
 }
 
-pub(super) fn area_of(items: Vec<Item>) -> Area {
+pub(crate) fn area_of(items: Vec<Item>) -> Area {
     items.into_iter().map(|item| (item.name.clone(), item)).collect()
 }
 
 /// The origin of a URL or storage key, if it is one whose storage can be carried.
-pub(super) fn origin_of(url: &str) -> Option<String> {
+pub(crate) fn origin_of(url: &str) -> Option<String> {
     let url = url::Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
     Some(url.origin().ascii_serialization())
 }

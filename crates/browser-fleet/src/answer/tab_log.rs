@@ -30,10 +30,10 @@ impl Header {
             isolated_context,
             is_current,
             is_crashed,
-            status: page.document_status(),
+            status: page.network.document_status(),
             // A lean answer tells the errors themselves.
-            console: if caller.config().lean { ConsoleCounts::default() } else { page.console_counts() },
-            tools: page.tools().len(),
+            console: if caller.config().lean { ConsoleCounts::default() } else { page.console.counts() },
+            tools: page.webmcp.tools().len(),
         }
     }
 
@@ -137,18 +137,18 @@ impl TabLog {
     /// The console entries and the failed requests since the last lean answer.
     pub fn take_trouble(&mut self, page: &Page) -> (Vec<ConsoleMessage>, Vec<Request>) {
         let (console, failures) = &mut self.trouble_cursors;
-        (page.console_messages_from(console), page.failed_requests_from(failures))
+        (page.console.messages_from(console), page.network.failed_requests_from(failures))
     }
 
     /// Starts a new console log, for the page that is about to be opened.
     pub fn restart_console(&mut self, page: &Page) {
-        page.console_messages_from(&mut self.console_cursor);
+        page.console.messages_from(&mut self.console_cursor);
         self.console_file = ConsoleFile::new();
     }
 
     /// The console entries that no answer has linked to, down to the caller's level.
     pub fn take_console(&mut self, page: &Page, caller: &Caller) -> Vec<ConsoleMessage> {
-        let mut messages = page.console_messages_from(&mut self.console_cursor);
+        let mut messages = page.console.messages_from(&mut self.console_cursor);
         messages.retain(|message| message.level <= caller.config().console.level);
         messages
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browser_driver::{Chosen, DroppedFile, Page, Picker, RelayedInput, Travel};
+use browser_driver::{ChosenFiles, DroppedFile, HistoryAction, Page, Picker, RelayedInput};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -32,7 +32,7 @@ pub(super) enum Act {
         choice: Value,
     },
     Travel {
-        to: Travel,
+        to: HistoryAction,
     },
     /// `modal` is the id of the one that the person saw.
     Dialog {
@@ -65,12 +65,14 @@ impl Control {
     /// Gives the message for the viewer, if there is one.
     pub async fn carry_out(&mut self, page: &Page, act: Act) -> Result<Option<Value>> {
         match act {
-            Act::Input { input } => page.relay(input),
+            Act::Input { input } => page.live_input.relay(input),
             Act::Text { text, .. } if text.len() > MAX_TEXT_BYTES => {
                 return Err(Error::Refused(format!("At most {} MiB can be pasted at once.", MAX_TEXT_BYTES >> 20)));
             }
             Act::Text { text, is_paste } => {
-                let typing = async { page.unless_modal(page.relay_text(&text, is_paste)).await.unwrap_or(Ok(())) };
+                let typing = async {
+                    page.dialogs.unless_modal(page.live_input.relay_text(&text, is_paste)).await.unwrap_or(Ok(()))
+                };
                 in_time(PAGE_LIMIT, typing).await?;
             }
             Act::Look { was_tapped } => return self.look(page, was_tapped).await,
@@ -79,10 +81,10 @@ impl Control {
                 let (_, picker) = picker.ok_or_else(|| Error::refused("That list has closed. Open it again."))?;
                 in_time(PAGE_LIMIT, picker.choose(choice)).await?;
             }
-            Act::Travel { to } => in_time(PAGE_LIMIT, page.travel(to)).await?,
+            Act::Travel { to } => in_time(PAGE_LIMIT, page.navigation.travel(to)).await?,
             Act::Dialog { modal, accept, text } => {
                 check_seen(page, modal, true)?;
-                in_time(PAGE_LIMIT, page.answer_dialog(accept, text.as_deref())).await?;
+                in_time(PAGE_LIMIT, page.dialogs.answer_dialog(accept, text.as_deref())).await?;
             }
             Act::Files { modal, files } => choose_files(page, modal, &files).await?,
         }
@@ -93,7 +95,7 @@ impl Control {
         if page.is_navigating() {
             return Ok(None);
         }
-        let looking = async { page.unless_modal(page.prompting(was_tapped)).await.transpose() };
+        let looking = async { page.dialogs.unless_modal(page.live_input.prompting(was_tapped)).await.transpose() };
         let Some(prompting) = in_time(PAGE_LIMIT, looking).await? else { return Ok(None) };
         let picker = prompting.picker.as_ref().map(|picker| &picker.description);
         let told =
@@ -106,19 +108,19 @@ impl Control {
 async fn choose_files(page: &Page, modal: u64, files: &[DroppedFile]) -> Result<()> {
     check_seen(page, modal, false)?;
     if files.is_empty() {
-        return Ok(page.choose_files(None).await?);
+        return Ok(page.dialogs.choose_files(None).await?);
     }
-    if in_time(PAGE_LIMIT, page.chooser_wants_folder()).await? {
+    if in_time(PAGE_LIMIT, page.dialogs.chooser_wants_folder()).await? {
         return Err(Error::refused("This field takes a folder, which cannot be sent from here. Name it to the agent."));
     }
     page.note_input();
-    let choosing = page.unless_new_modal(page.choose_files(Some(Chosen::Contents(files))));
+    let choosing = page.dialogs.unless_new_modal(page.dialogs.choose_files(Some(ChosenFiles::Contents(files))));
     in_time(UPLOAD_LIMIT, async { choosing.await.unwrap_or(Ok(())) }).await
 }
 
 /// Refuses an answer to a modal that has closed, which would go to the next one unseen.
 fn check_seen(page: &Page, id: u64, is_dialog: bool) -> Result<()> {
-    let is_open = page.modals().iter().any(|modal| modal.id() == id && modal.blocks_scripts() == is_dialog);
+    let is_open = page.dialogs.modals().iter().any(|modal| modal.id() == id && modal.blocks_scripts() == is_dialog);
     is_open.then_some(()).ok_or_else(|| Error::refused("That dialog has closed, so your answer to it was dropped."))
 }
 

@@ -110,7 +110,7 @@ pub(super) async fn admit_socket(dashboard: &Dashboard, site: &Site, headers: &H
         let mut pages = session.visible_pages();
         pages.retain(|page| page.failure().is_none() && page.frame_urls().iter().any(is_dashboard));
         for page in pages {
-            if page.navigate("about:blank", EVICTION_LIMIT).await.is_err() {
+            if page.navigation.navigate("about:blank", EVICTION_LIMIT).await.is_err() {
                 page.close().await;
             }
             session.note("A tab was taken off the dashboard, which is for people only.".into());

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use axum::extract::ws::Message;
-use browser_driver::{Page, Picture, Size};
+use browser_driver::{Page, ScreencastFrame, Size};
 use serde::Deserialize;
 use tokio::{
     sync::mpsc,
@@ -52,7 +52,7 @@ async fn stream(page: Page, quality: Quality, outbox: mpsc::Sender<Message>) {
         Quality::Thumbnail => (640, Duration::from_millis(500)),
         Quality::Full => (1920, Duration::from_millis(30)),
     };
-    let mut watcher = page.watch(Size { width: side, height: side });
+    let mut watcher = page.screencast.watch(Size { width: side, height: side });
     while let Some(picture) = watcher.next().await
         && outbox.send(Message::binary(packed(&page, &picture))).await.is_ok()
     {
@@ -61,6 +61,6 @@ async fn stream(page: Page, quality: Quality, outbox: mpsc::Sender<Message>) {
 }
 
 /// The page id's 32 characters, the viewport's two sides as 32-bit big-endian numbers, and the JPEG.
-fn packed(page: &Page, Picture { jpeg, viewport }: &Picture) -> Vec<u8> {
+fn packed(page: &Page, ScreencastFrame { jpeg, viewport }: &ScreencastFrame) -> Vec<u8> {
     [page.id().as_bytes(), &viewport.width.to_be_bytes(), &viewport.height.to_be_bytes(), jpeg].concat()
 }

@@ -65,7 +65,7 @@ async fn describe_session(session: &Arc<Session>) -> Value {
 }
 
 async fn describe_tab(page: &Page, is_current: bool) -> Value {
-    let modal = page.modals().into_iter().max_by_key(Modal::blocks_scripts).map(|modal| match modal {
+    let modal = page.dialogs.modals().into_iter().max_by_key(Modal::blocks_scripts).map(|modal| match modal {
         Modal::Dialog { id, kind, message, default_text } => {
             json!({ "id": id, "kind": kind, "message": message, "defaultText": default_text })
         }
@@ -76,7 +76,7 @@ async fn describe_tab(page: &Page, is_current: bool) -> Value {
         "url": page.url(),
         "title": tokio::time::timeout(TITLE_LIMIT, page.tab_title()).await.unwrap_or_default(),
         "current": is_current,
-        "opener": page.opened_by().as_ref().map(Page::id),
+        "opener": page.opened_by().as_ref().map(|opener| opener.id()),
         "cameFromPost": page.came_from_post(),
         "isDetached": page.is_detached(),
         "modal": modal,

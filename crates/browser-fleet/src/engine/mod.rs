@@ -136,6 +136,9 @@ pub(crate) trait Engine: Send + Sync {
         false
     }
 
+    /// Cuts its [visible tabs](Self::visible_tabs) off from the network.
+    async fn go_offline(&self) {}
+
     /// Keeps the next diff from building on a snapshot that nobody has read.
     fn forget_shown(&self) {}
 

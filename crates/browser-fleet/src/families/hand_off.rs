@@ -85,7 +85,7 @@ impl BrowserFamily<'_> {
                 }
             }
         };
-        if page.group().options().has_windows && matches!(subject, Subject::Work { .. }) {
+        if page.context().options().has_windows && matches!(subject, Subject::Work { .. }) {
             // The person can still find the window, or use the live view.
             let _ = page.bring_to_front().await;
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use browser_driver::{Profiling, Throttling};
+use browser_driver::{Page, Profiling, Throttling};
 use forge_primitives::Arguments;
 
 use super::{
@@ -25,7 +25,7 @@ struct Measuring<'a> {
     call: Call<'a>,
     throttling: Throttling,
     batch: Batch<'a>,
-    profiling: Option<Profiling>,
+    profiling: Option<(Page, Profiling)>,
     report: Answer,
 }
 

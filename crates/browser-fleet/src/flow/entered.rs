@@ -243,7 +243,8 @@ impl EnteredValues {
     pub async fn differences(&self, page: &Page) -> Vec<Difference> {
         let own = self.0.iter().filter(|entered| entered.tab == page.id());
         let checks = own.map(async |Entered { given: Given { control, portrait, input }, .. }| {
-            let state = page.unless_modal(page.state_of(control, &portrait.to_json())).await?.ok()??;
+            let state =
+                page.dialogs.unless_modal(page.recogniser.state_of(control, &portrait.to_json())).await?.ok()??;
             let label = portrait.label();
             Some(Difference { label: label.to_owned(), reason: input.difference(label, &state)? })
         });

@@ -140,7 +140,6 @@ pub async fn context_options(config: &BrowserConfig, settings: &Settings) -> Res
         extra_headers: context.extra_http_headers,
         http_credentials: context.http_credentials.and_then(|logins| logins.all().first().cloned()),
         proxy: config.proxy(),
-        gate: None,
         media: Media {
             media: None,
             color_scheme: or(context.color_scheme, "light"),

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use browser_driver::{Browser, Capture, ContextOptions, Jar, OriginState, PageGroup};
+use browser_driver::{Browser, CaptureDepth, ContextOptions, Jar, OriginState, PageGroup};
 
 use crate::{
     Error,
@@ -49,7 +49,7 @@ impl ProfileKeeper {
     /// Puts what [`load`](Self::load) gave into the profile's new browser, and takes out what had been deleted.
     pub async fn restore(folder: &Path, saved: Saved, browser: &Browser, vault: &Vault) -> Result<Self> {
         crate::fs::clear_unfinished(folder);
-        let group = PageGroup::on_profile(browser, ContextOptions::default()).await?;
+        let group = PageGroup::on_profile(browser, ContextOptions::default(), None).await?;
         if saved != Saved::default() {
             browser.jar().remember(
                 saved.forge.visited.into_iter().map(|origin| OriginState { origin, ..OriginState::default() }),
@@ -72,7 +72,7 @@ impl ProfileKeeper {
 
     /// The profile's whole login as of now.
     pub async fn read_login(&self) -> Result<Saved> {
-        self.group.capture(Capture::Exact).await?;
+        self.group.capture(CaptureDepth::Exact).await?;
         let mut login = Saved::new(self.group.jar().export(), Tabs::default());
         login.forge.not_carried = self.group.jar().skipped();
         Ok(login)

@@ -28,7 +28,7 @@ impl Spare {
     /// Makes the spare that is wanted, if one is. After a failure none is until the next agent comes.
     pub(super) async fn refill(&self, browser: &Browser) {
         let Some(options) = self.0.lock().wanted.take() else { return };
-        let Ok(group) = PageGroup::isolated(browser, options).await else { return };
+        let Ok(group) = PageGroup::isolated(browser, options, None).await else { return };
         let unwanted = match group.prepare_page().await {
             Ok(()) => self.0.lock().ready.replace(group),
             Err(_) => Some(group),

@@ -58,7 +58,7 @@ impl Runner {
         let scratch_folder = ScratchFolder::new(scratch)?;
         let peer = Peer::new();
         let mut command = Process::command("node", caller);
-        let is_fenced = group.options().gate.is_some();
+        let is_fenced = group.gate().is_some();
         if is_fenced {
             let own = scratch_folder.join("");
             command.args(permissions(caller, &own).await?).envs(["TMPDIR", "TEMP"].map(|name| (name, &own)));
@@ -115,7 +115,7 @@ impl Runner {
 
     /// Whether `page` is in the browser context that it works in.
     pub fn sees(&self, page: &Page) -> bool {
-        self.group.context_id() == page.group().context_id()
+        self.group.context_id() == page.context().context_id()
     }
 
     /// Whether the `--init-page` modules have run on a tab.
@@ -252,7 +252,7 @@ fn handler(proxy: CdpProxy, group: PageGroup, state: Arc<Mutex<RunnerState>>) ->
                 let page = group.pages().into_iter().find(|page| params["target"] == page.id());
                 tokio::spawn(async move {
                     let target = match page.zip(params["ref"].as_str()) {
-                        Some((page, name)) => page.target(name, "javascript").await.ok(),
+                        Some((page, name)) => page.locator.target(name, "javascript").await.ok(),
                         None => None,
                     };
                     peer.send(json!({ "id": message["id"], "result": target.map(|target| target.locator) }));
@@ -265,12 +265,12 @@ fn handler(proxy: CdpProxy, group: PageGroup, state: Arc<Mutex<RunnerState>>) ->
 
 /// What Playwright cannot learn of a tab by asking the browser.
 fn describe(page: &Page) -> Value {
-    let media = page.media();
+    let media = page.emulation.media();
     let or_none = |value: Option<String>| value.unwrap_or_else(|| "no-override".to_owned());
     json!({
         "id": page.id(),
-        "blocked": page.modals().iter().any(browser_driver::Modal::blocks_scripts),
-        "viewport": page.viewport(),
+        "blocked": page.dialogs.modals().iter().any(browser_driver::Modal::blocks_scripts),
+        "viewport": page.emulation.viewport(),
         "media": {
             "media": or_none(media.media),
             "colorScheme": or_none(media.color_scheme),

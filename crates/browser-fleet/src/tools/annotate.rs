@@ -40,7 +40,7 @@ pub(super) async fn report(cx: &mut Context<'_>, Annotation { words, marks, is_d
     cx.reply.results.extend(words.map(Into::into));
     let Some(page) = cx.live.current_tab().map(|tab| tab.page).filter(|_| !is_empty) else { return Ok(()) };
     // The person's words are in the answer whatever becomes of the page.
-    let captured = page.unless_modal(capture(cx, &page, &marks)).await;
+    let captured = page.dialogs.unless_modal(capture(cx, &page, &marks)).await;
     let captured = captured.unwrap_or_else(|| Err(Error::refused("A dialog is open.")));
     let size = captured.as_ref().ok().and_then(|(image, _)| png_size(image));
     let size = size.map(|(width, height)| format!(" ({width}x{height})")).unwrap_or_default();
@@ -59,11 +59,11 @@ pub(super) async fn report(cx: &mut Context<'_>, Annotation { words, marks, is_d
 async fn capture(cx: &Context<'_>, page: &Page, marks: &[Mark]) -> Result<(Vec<u8>, String)> {
     let area = ScreenshotArea::Viewport;
     let format = ImageFormat::Png;
-    page.show_marks(marks).await?;
+    page.overlay.show_marks(marks).await?;
     let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
-    let shot = page.screenshot(options, cx.timeouts().action()).await;
-    page.show_marks(&[]).await?;
-    Ok((shot?.bytes, page.snapshot(&SnapshotOptions::default()).await?))
+    let shot = page.capture.screenshot(options, cx.timeouts().action()).await;
+    page.overlay.show_marks(&[]).await?;
+    Ok((shot?.bytes, page.reader.snapshot(&SnapshotOptions::default()).await?))
 }
 
 async fn save(cx: &mut Context<'_>, (image, snapshot): (Vec<u8>, String)) -> Result<()> {

@@ -52,11 +52,11 @@ pub(super) async fn screenshot(cx: &mut Context<'_>, arguments: Screenshot<Image
     let limit = cx.timeouts().action();
     let taking = async {
         match omit_background {
-            Some(true) => page.transparent_screenshot(options, limit).await,
-            _ => page.screenshot(options, limit).await,
+            Some(true) => page.capture.transparent_screenshot(options, limit).await,
+            _ => page.capture.screenshot(options, limit).await,
         }
     };
-    let Some(shot) = page.unless_modal(taking).await.transpose()? else {
+    let Some(shot) = page.dialogs.unless_modal(taking).await.transpose()? else {
         return Err(Error::Reported("Error: No screenshot was taken, because of the modal state.".into()));
     };
 
@@ -97,7 +97,7 @@ pub(super) fn attach(cx: &mut Context<'_>, inline: InlineImage, saved_as: ImageF
 }
 
 pub(super) async fn pdf(cx: &mut Context<'_>, ToFile { filename }: ToFile) -> Result<()> {
-    let bytes = cx.page().await?.pdf(cx.timeouts().navigation()).await?;
+    let bytes = cx.page().await?.capture.pdf(cx.timeouts().navigation()).await?;
     let (path, link) = cx.save("Page as pdf", filename.as_deref(), ("page", "pdf"), bytes).await?;
     cx.result(link);
     cx.code(format!("await page.pdf({});", literal(&json!({ "path": cx.caller.files.show(&path) }), false)));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use browser_driver::{
     Error::{DocumentGone, NoMatch},
-    Modal, Page, Patience, Target,
+    Modal, Page, SettleMode, Target,
 };
 use forge_primitives::{Upstream, catalogue::Tool};
 use tokio::time::Instant;
@@ -104,18 +104,18 @@ impl<'a> Context<'a> {
     /// The current page, unless a dialog or file chooser has to be answered first.
     pub async fn unblocked_page(&self) -> Result<Page> {
         let page = self.tab().await?.page;
-        if page.awaits_approval() {
+        if page.dialogs.awaits_approval() {
             // The person may be about to answer. If not, the call is refused.
-            let _ = tokio::time::timeout(self.timeouts().action(), page.until_approval_is_over()).await;
+            let _ = tokio::time::timeout(self.timeouts().action(), page.dialogs.until_approval_is_over()).await;
         }
-        if page.modals().is_empty() && !page.awaits_approval() { Ok(page) } else { Err(self.blocked()) }
+        if page.dialogs.modals().is_empty() && !page.dialogs.awaits_approval() { Ok(page) } else { Err(self.blocked()) }
     }
 
     /// The current page, once it is known to answer.
     pub async fn page(&self) -> Result<Page> {
         let page = self.unblocked_page().await?;
         self.check_responsive(&page).await?;
-        if page.modals().is_empty() { Ok(page) } else { Err(self.blocked()) }
+        if page.dialogs.modals().is_empty() { Ok(page) } else { Err(self.blocked()) }
     }
 
     /// The current page and an element in it. The search shares its round trip with the check that the page answers.
@@ -132,11 +132,15 @@ impl<'a> Context<'a> {
     pub async fn check_responsive(&self, page: &Page) -> Result<()> {
         let limit =
             self.timeouts().action().clamp(LEAST_RESPONSE_TIME, self.timeouts().navigation().max(LEAST_RESPONSE_TIME));
-        Ok(page.unless_modal(page.check_responsive(limit, self.timeouts().navigation())).await.unwrap_or(Ok(()))?)
+        Ok(page
+            .dialogs
+            .unless_modal(page.check_responsive(limit, self.timeouts().navigation()))
+            .await
+            .unwrap_or(Ok(()))?)
     }
 
     pub fn blocked(&self) -> Error {
-        let held = self.live.current_tab().filter(|tab| tab.page.awaits_approval());
+        let held = self.live.current_tab().filter(|tab| tab.page.dialogs.awaits_approval());
         let mut waiting = self.session.retained.oversight.waiting().into_iter().map(|request| request.listed());
         if let Some(listed) = held.and_then(|tab| waiting.rfind(|listed| listed.tab.as_str() == tab.page.id())) {
             return Error::Reported(format!(
@@ -150,7 +154,7 @@ impl<'a> Context<'a> {
     /// The current page, for the tool that answers a dialog or else a file chooser.
     pub async fn page_with_modal(&self, dialog: bool) -> Result<Page> {
         let page = self.tab().await?.page;
-        if page.modals().iter().map(Modal::blocks_scripts).any(|is_dialog| is_dialog == dialog) {
+        if page.dialogs.modals().iter().map(Modal::blocks_scripts).any(|is_dialog| is_dialog == dialog) {
             return Ok(page);
         }
         Err(Error::Reported(format!(
@@ -168,11 +172,11 @@ impl<'a> Context<'a> {
             let deadline = Instant::now() + patience;
             loop {
                 let found = if self.origin == Origin::Action {
-                    page.first_match(text).await
-                } else if self.shows_locators || page.shows_actions() {
-                    page.target(text, language).await
+                    page.locator.first_match(text).await
+                } else if self.shows_locators || page.overlay.shows_actions() {
+                    page.locator.target(text, language).await
                 } else {
-                    page.unworded_target(text).await
+                    page.locator.unworded_target(text).await
                 };
                 match found {
                     Err(NoMatch(_) | DocumentGone) if Instant::now() < deadline => {
@@ -183,7 +187,7 @@ impl<'a> Context<'a> {
             }
         };
         let limit = self.timeouts().navigation().max(LEAST_RESPONSE_TIME) + patience;
-        let found = tokio::time::timeout(limit, page.unless_modal(found)).await;
+        let found = tokio::time::timeout(limit, page.dialogs.unless_modal(found)).await;
         let found = found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())?;
         if let (Some(portraits), Ok(target)) = (&self.portraits, &found) {
             portraits.portray(page, text, target).await;
@@ -212,9 +216,13 @@ impl<'a> Context<'a> {
     }
 
     /// How much of what an action starts is waited for.
-    pub fn patience(&self) -> Patience {
+    pub fn patience(&self) -> SettleMode {
         let window = self.timeouts().settle();
-        if matches!(self.reply.snapshot, Snapshot::None) { Patience::Undrawn(window) } else { Patience::Drawn(window) }
+        if matches!(self.reply.snapshot, Snapshot::None) {
+            SettleMode::Undrawn(window)
+        } else {
+            SettleMode::Drawn(window)
+        }
     }
 
     /// As [`act`](Self::act), for an action that upstream does not wait after. An answer that is to say what changed has to.
@@ -238,7 +246,7 @@ impl<'a> Context<'a> {
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
         self.show_changes();
-        let patience = (!matches!(self.reply.snapshot, Snapshot::None)).then_some(Patience::Glance);
+        let patience = (!matches!(self.reply.snapshot, Snapshot::None)).then_some(SettleMode::Glance);
         self.act_with(page, patience, action).await
     }
 
@@ -249,27 +257,27 @@ impl<'a> Context<'a> {
         work: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
         let limit = self.timeouts().navigation().max(self.timeouts().action()) + LEAST_RESPONSE_TIME * 2;
-        let done = tokio::time::timeout(limit, page.unless_new_modal(work)).await;
+        let done = tokio::time::timeout(limit, page.dialogs.unless_new_modal(work)).await;
         Ok(done.map_err(|_| browser_driver::Error::Unresponsive(limit))?.transpose()?)
     }
 
     pub async fn act_with<T>(
         &mut self,
         page: &Page,
-        patience: Option<Patience>,
+        patience: Option<SettleMode>,
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
         let begun = match patience {
-            Some(Patience::Glance) => Some((page.begin_brief_action().await, Patience::Glance)),
-            Some(patience) => Some((page.begin_action().await, patience)),
+            Some(SettleMode::Glance) => Some((page.activity.begin_brief_action().await, SettleMode::Glance)),
+            Some(patience) => Some((page.activity.begin_action().await, patience)),
             None => {
-                page.slow_down().await;
+                page.activity.slow_down().await;
                 None
             }
         };
         let result = self.in_time(page, action).await?;
         let has_title = match begun.filter(|_| result.is_some()) {
-            Some((begun, patience)) => page.unless_modal(begun.settle(patience)).await == Some(true),
+            Some((begun, patience)) => page.dialogs.unless_modal(begun.settle(patience)).await == Some(true),
             None => false,
         };
         self.reply.just_read = has_title.then(|| page.clone());
@@ -284,7 +292,8 @@ impl<'a> Context<'a> {
     pub async fn note_passwords(&self) {
         let tab = self.live.current_tab().filter(|_| super::typing::shows_bodies(self.session, self.caller));
         if let Some(Tab { page, .. }) = tab.filter(|tab| !tab.page.is_navigating()) {
-            let _ = tokio::time::timeout(PASSWORDS_LIMIT, page.unless_modal(page.note_passwords())).await;
+            let _ = tokio::time::timeout(PASSWORDS_LIMIT, page.dialogs.unless_modal(page.recogniser.note_passwords()))
+                .await;
         }
     }
 

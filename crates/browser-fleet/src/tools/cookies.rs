@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use browser_driver::{Capture, Cookie, OriginState};
+use browser_driver::{CaptureDepth, Cookie, OriginState};
 use forge_primitives::{
     Upstream,
     catalogue::{CookieDelete, CookieGet, CookieList, CookieSet, SetStorageState, ToFile},
@@ -153,7 +153,7 @@ pub(super) async fn clear(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
 }
 
 pub(super) async fn save_state(cx: &mut Context<'_>, ToFile { filename }: ToFile) -> Result<()> {
-    cx.live.current_group().capture(Capture::Exact).await?;
+    cx.live.current_group().capture(CaptureDepth::Exact).await?;
     let mut state = cx.live.current_group().jar().export();
     for cookie in &mut state.cookies {
         cookie.same_site.get_or_insert_with(|| DEFAULT_SAME_SITE.to_owned());
@@ -189,7 +189,7 @@ pub(super) async fn restore_state(cx: &mut Context<'_>, SetStorageState { filena
         ))
     })?;
     let group = cx.live.current_group();
-    group.capture(Capture::Exact).await?;
+    group.capture(CaptureDepth::Exact).await?;
     let held = group
         .jar()
         .export()

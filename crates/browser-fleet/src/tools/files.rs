@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use browser_driver::{Chosen, DroppedFile};
+use browser_driver::{ChosenFiles, DroppedFile};
 use forge_primitives::{
     Upstream,
     catalogue::{DropOn, FileUpload},
@@ -54,7 +54,7 @@ pub(super) async fn upload(cx: &mut Context<'_>, FileUpload { paths }: FileUploa
     }
     if let Some(paths) = paths.clone() {
         // An input that is gone, or whose page does not respond, fails when it is given the files.
-        let wants_folder = tokio::time::timeout(cx.timeouts().action(), page.chooser_wants_folder()).await;
+        let wants_folder = tokio::time::timeout(cx.timeouts().action(), page.dialogs.chooser_wants_folder()).await;
         off_thread(move || check_choice(&paths, matches!(wants_folder, Ok(Ok(true)))))
             .await
             .map_err(|error| Error::Reported(error.to_string()))?;
@@ -64,8 +64,8 @@ pub(super) async fn upload(cx: &mut Context<'_>, FileUpload { paths }: FileUploa
         Some(paths) => Some(off_thread(move || read_all(&paths, "sent to a remote browser at once.")).await?),
         None => None,
     };
-    let chosen = contents.as_deref().map(Chosen::Contents).or(paths.as_deref().map(Chosen::Paths));
-    match cx.act(&page, page.choose_files(chosen)).await {
+    let chosen = contents.as_deref().map(ChosenFiles::Contents).or(paths.as_deref().map(ChosenFiles::Paths));
+    match cx.act(&page, page.dialogs.choose_files(chosen)).await {
         Err(error) if !error.is_crash() => Err(Error::Reported(format!("{SETTING}{error}"))),
         outcome => outcome.map(drop),
     }
@@ -91,7 +91,9 @@ pub(super) async fn drop_on(cx: &mut Context<'_>, DropOn { target, paths, data, 
     cx.show_page();
     cx.code(format!("await page.{}.drop({});", target.locator, literal(&payload, false)));
     let files = off_thread(move || read_all(&paths, "dropped at once. Use the page's file chooser.")).await?;
-    cx.act(&page, page.drop_on(&target, &files, &data.unwrap_or_default(), cx.timeouts().action())).await.map(drop)
+    cx.act(&page, page.elements.drop_on(&target, &files, &data.unwrap_or_default(), cx.timeouts().action()))
+        .await
+        .map(drop)
 }
 
 /// `purpose` ends the refusal of files that are too large.

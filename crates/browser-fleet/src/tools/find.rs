@@ -44,7 +44,7 @@ pub(super) async fn find(cx: &mut Context<'_>, Find { text, regex, max_results, 
         return cx.result_or_file("Find results", vec![report], filename.as_deref()).await;
     }
     let options = cx.as_configured(SnapshotOptions::default());
-    let snapshot = page.unless_modal(page.snapshot(&options)).await.transpose()?.unwrap_or_default();
+    let snapshot = page.dialogs.unless_modal(page.reader.snapshot(&options)).await.transpose()?.unwrap_or_default();
     // The redacted text is searched, since the count of matches could spell a secret out.
     let snapshot = cx.caller.redact_long(snapshot, Syntax::Snapshot).await?;
     let lines: Vec<String> = off_thread(move || Ok(snapshot.split('\n').map(str::to_owned).collect())).await?;

@@ -42,8 +42,8 @@ pub(super) async fn type_text(cx: &mut Context<'_>, arguments: Type) -> Result<(
             {
                 return Ok(Err(difference));
             }
-            page.focus(&target, limit).await?;
-            page.press("Enter").await?;
+            page.elements.focus(&target, limit).await?;
+            page.input.press("Enter").await?;
         }
         Ok(Ok(()))
     };
@@ -62,15 +62,15 @@ pub(super) async fn press_key(cx: &mut Context<'_>, PressKey { key }: PressKey) 
     cx.code(format!("await page.keyboard.press({});", quote(&key)));
     if key == "Enter" {
         cx.show_page();
-        cx.act(&page, page.press(&key)).await.map(drop)
+        cx.act(&page, page.input.press(&key)).await.map(drop)
     } else {
-        cx.act_briefly(&page, page.press(&key)).await.map(drop)
+        cx.act_briefly(&page, page.input.press(&key)).await.map(drop)
     }
 }
 
 pub(super) async fn focus(cx: &mut Context<'_>, OnElement { target, .. }: OnElement) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
-    cx.act_with(&page, None, page.focus(&target, cx.timeouts().action())).await.map(drop)
+    cx.act_with(&page, None, page.elements.focus(&target, cx.timeouts().action())).await.map(drop)
 }
 
 pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillForm) -> Result<()> {
@@ -78,7 +78,7 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
     let limit = cx.timeouts().action();
     for (index, Field { target, r#type, value, .. }) in fields.iter().enumerate() {
         let target = cx.target(&page, target).await?;
-        page.announce(&format!("Fill {}", target.locator), browser_driver::Spot::Element(&target), limit).await;
+        page.overlay.announce(&format!("Fill {}", target.locator), browser_driver::Spot::Element(&target), limit).await;
         let filling = match r#type {
             Control::Textbox | Control::Slider => {
                 let entry = Entry::of(value, cx.session, cx.caller).await?;
@@ -89,12 +89,12 @@ pub(super) async fn fill_form(cx: &mut Context<'_>, FillForm { fields }: FillFor
             }
             Control::Checkbox | Control::Radio => {
                 cx.step(Step::SetChecked(&target.code, value == "true"));
-                page.set_checked(&target, value == "true", limit).boxed()
+                page.elements.set_checked(&target, value == "true", limit).boxed()
             }
             Control::Combobox => {
                 let labels = std::slice::from_ref(value);
                 cx.step(Step::Select(&target.code, labels));
-                page.choose(&target, labels, SelectBy::Label, limit).boxed()
+                page.elements.choose(&target, labels, SelectBy::Label, limit).boxed()
             }
         };
         if index + 1 < fields.len() {
@@ -113,6 +113,6 @@ pub(super) async fn select_option(
     let (page, target) = cx.page_and_target(&target).await?;
     cx.show_page();
     cx.step(Step::Select(&target.code, &values));
-    let choosing = page.choose(&target, &values, SelectBy::ValueOrLabel, cx.timeouts().action());
+    let choosing = page.elements.choose(&target, &values, SelectBy::ValueOrLabel, cx.timeouts().action());
     cx.act_briefly(&page, choosing).await.map(drop)
 }

@@ -1,6 +1,6 @@
 //! Looking at a page: its snapshot, its console, and JavaScript run in it.
 
-use browser_driver::{ConsoleCounts, ConsoleLevel, Reading, ResultFormat, SnapshotOptions};
+use browser_driver::{ConsoleCounts, ConsoleLevel, ElementProperty, ResultFormat, SnapshotOptions};
 use forge_primitives::{
     Upstream,
     catalogue::{self, ConsoleMessages, Evaluate, OnElement},
@@ -35,7 +35,8 @@ pub(super) async fn snapshot(
 
 pub(super) async fn inner_text(cx: &mut Context<'_>, OnElement { target, .. }: OnElement) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
-    let text = cx.in_time(&page, page.read(&target, Reading::InnerText, cx.timeouts().action())).await?;
+    let text =
+        cx.in_time(&page, page.elements.read(&target, ElementProperty::InnerText, cx.timeouts().action())).await?;
     cx.reply.value = Some(serde_json::json!(text).to_string());
     Ok(())
 }
@@ -91,7 +92,7 @@ pub(super) async fn console_messages(
     ConsoleMessages { level, all, filename }: ConsoleMessages<ConsoleLevel>,
 ) -> Result<()> {
     let page = cx.unblocked_page().await?;
-    let mut messages = page.console_messages(all == Some(true));
+    let mut messages = page.console.messages(all == Some(true));
     let ConsoleCounts { total, errors, warnings } = if all == Some(true) && cx.caller.follows(Upstream::V0_0_86) {
         let of_level = |level| messages.iter().filter(|message| message.level == level).count();
         ConsoleCounts {
@@ -100,7 +101,7 @@ pub(super) async fn console_messages(
             warnings: of_level(ConsoleLevel::Warning),
         }
     } else {
-        page.console_counts()
+        page.console.counts()
     };
     messages.retain(|message| message.level <= level);
     messages.sort_by_key(|message| message.uncaught);

@@ -128,12 +128,12 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
 /// No action answers a dialog, so each is dismissed and listed in the answer.
 async fn run_action(cx: &mut Context<'_>, arguments: Arguments) -> Result<()> {
     let page = cx.tab().await?.page;
-    let (outcome, dialogs) = page.dismissing_modals(handlers::run(cx, arguments)).await;
+    let (outcome, dialogs) = page.dialogs.dismissing_modals(handlers::run(cx, arguments)).await;
     outcome?;
     cx.reply.dismissed_dialogs = dialogs.into_iter().map(|(kind, message)| DismissedDialog { kind, message }).collect();
     // A wait ends quietly when its page dies, and the next action must not run on a restored page.
     match page.failure() {
-        None if page.awaits_approval() => Err(cx.blocked()),
+        None if page.dialogs.awaits_approval() => Err(cx.blocked()),
         Some(browser_driver::Error::PageClosed) | None => Ok(()),
         Some(crash) => Err(crash.into()),
     }

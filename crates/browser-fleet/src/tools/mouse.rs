@@ -19,7 +19,7 @@ fn given(mut options: Value) -> Option<String> {
 pub(super) async fn move_to(cx: &mut Context<'_>, MouseMove { x, y }: MouseMove) -> Result<()> {
     let page = cx.page().await?;
     cx.code(format!("// Move mouse to ({x}, {y})\nawait page.mouse.move({x}, {y});"));
-    cx.act_briefly(&page, page.mouse_move(x, y)).await.map(drop)
+    cx.act_briefly(&page, page.input.mouse_move(x, y)).await.map(drop)
 }
 
 fn checked_count(clicks: f64) -> Result<u8> {
@@ -47,7 +47,7 @@ pub(super) async fn click(
         modifiers: Vec::new(),
         delay,
     };
-    cx.act(&page, page.mouse_click(x, y, &click)).await.map(drop)
+    cx.act(&page, page.input.mouse_click(x, y, &click)).await.map(drop)
 }
 
 pub(super) async fn drag(cx: &mut Context<'_>, MouseDrag { start_x, start_y, end_x, end_y }: MouseDrag) -> Result<()> {
@@ -58,10 +58,10 @@ pub(super) async fn drag(cx: &mut Context<'_>, MouseDrag { start_x, start_y, end
         cx.code(format!("await page.mouse.{call};"));
     }
     let dragging = async {
-        page.mouse_move(start_x, start_y).await?;
-        page.mouse_down(Button::Left).await?;
-        page.mouse_move(end_x, end_y).await?;
-        page.mouse_up(Button::Left).await
+        page.input.mouse_move(start_x, start_y).await?;
+        page.input.mouse_down(Button::Left).await?;
+        page.input.mouse_move(end_x, end_y).await?;
+        page.input.mouse_up(Button::Left).await
     };
     cx.act(&page, dragging).await.map(drop)
 }
@@ -77,13 +77,15 @@ pub(super) async fn button<const DOWN: bool>(
         given(json!({ "button": button })).unwrap_or_default()
     ));
     let button = button.unwrap_or_default();
-    cx.act_briefly(&page, async { if DOWN { page.mouse_down(button).await } else { page.mouse_up(button).await } })
-        .await
-        .map(drop)
+    cx.act_briefly(&page, async {
+        if DOWN { page.input.mouse_down(button).await } else { page.input.mouse_up(button).await }
+    })
+    .await
+    .map(drop)
 }
 
 pub(super) async fn wheel(cx: &mut Context<'_>, MouseWheel { delta_x, delta_y }: MouseWheel) -> Result<()> {
     let page = cx.page().await?;
     cx.code(format!("// Scroll mouse wheel\nawait page.mouse.wheel({delta_x}, {delta_y});"));
-    cx.act_briefly(&page, page.mouse_wheel(delta_x, delta_y)).await.map(drop)
+    cx.act_briefly(&page, page.input.mouse_wheel(delta_x, delta_y)).await.map(drop)
 }

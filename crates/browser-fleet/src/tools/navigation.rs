@@ -24,14 +24,14 @@ pub(super) async fn go_to(cx: &mut Context<'_>, url: &str) -> Result<()> {
         return Err(Error::Refused(format!("The policy does not allow {request}, so the tab stays where it is.")));
     }
     let tab = cx.tab().await?;
-    tab.page.give_up_held_document();
+    tab.page.dialogs.give_up_held_document();
     cx.show_page();
     cx.step(Step::Navigate(url));
     // As upstream does, the answer then shows what has to be answered first.
-    if tab.page.modals().is_empty() {
-        tab.page.forget_requests();
+    if tab.page.dialogs.modals().is_empty() {
+        tab.page.network.forget_requests();
         tab.log.lock().restart_console(&tab.page);
-        cx.act_in_passing(&tab.page, tab.page.navigate(url, cx.timeouts().navigation())).await?;
+        cx.act_in_passing(&tab.page, tab.page.navigation.navigate(url, cx.timeouts().navigation())).await?;
     } else {
         cx.session
             .note(format!("The tab did not go to {url}, because of its modal state. Handle that, and navigate again."));
@@ -47,5 +47,5 @@ pub(super) async fn back(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     let page = cx.unblocked_page().await?;
     cx.show_page();
     cx.code("await page.goBack();");
-    cx.act_in_passing(&page, page.go_back(cx.timeouts().navigation())).await.map(drop)
+    cx.act_in_passing(&page, page.navigation.go_back(cx.timeouts().navigation())).await.map(drop)
 }

@@ -38,7 +38,7 @@ fn listed_requests(cx: &Context<'_>, page: &Page, all: bool) -> Vec<(usize, Requ
         tab.log.lock().listed_all_requests = true;
         cx.session.note("From now on this tab's requests are numbered from its first, as in this list.".into());
     }
-    if numbers_count_on(cx) { page.requests_counted_on(all) } else { page.requests() }
+    if numbers_count_on(cx) { page.network.requests_counted_on(all) } else { page.network.requests() }
 }
 
 pub(super) async fn list(
@@ -76,7 +76,7 @@ pub(super) async fn list(
 
 pub(super) async fn show(cx: &mut Context<'_>, NetworkRequest { index, part, filename }: NetworkRequest) -> Result<()> {
     let page = cx.page().await?;
-    let known = if numbers_count_on(cx) { page.requests_counted_on(true) } else { page.requests() };
+    let known = if numbers_count_on(cx) { page.network.requests_counted_on(true) } else { page.network.requests() };
     let Some((_, request)) = known.into_iter().find(|(number, _)| *number == index) else {
         return Err(Error::Reported(format!(
             "Request #{index} not found. Use browser_network_requests to see available indexes."
@@ -101,7 +101,7 @@ async fn response_body(
     response: &Response,
     name: Option<&str>,
 ) -> Result<()> {
-    let whole = async { page.until_finished(request).await?.received_bytes().await };
+    let whole = async { page.network.until_finished(request).await?.received_bytes().await };
     let body = match tokio::time::timeout(cx.timeouts().action(), whole).await {
         Ok(Ok(body)) => body,
         _ => {

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use browser_driver::{Error as DriverError, FrameId, Modal, Page, Signs, SignsWanted, Whereabouts};
+use browser_driver::{ElementQuery, Error as DriverError, FrameId, Modal, Page, Signs, SignsWanted};
 use forge_primitives::{
     Arguments,
     catalogue::{Role, Tool},
@@ -35,7 +35,7 @@ pub(crate) struct TabObservation {
 impl TabObservation {
     /// All that is known without asking the page.
     pub fn outside(page: &Page) -> Self {
-        let modals = page.modals();
+        let modals = page.dialogs.modals();
         let dialog = modals.iter().find_map(|modal| match modal {
             Modal::Dialog { message, .. } => Some(message.clone()),
             Modal::FileChooser { .. } => None,
@@ -46,16 +46,17 @@ impl TabObservation {
             asks_to_leave: modals.iter().any(|it| matches!(it, Modal::Dialog { kind, .. } if kind == "beforeunload")),
             has_file_chooser: !modals.iter().all(Modal::blocks_scripts),
             is_closed: matches!(page.failure(), Some(DriverError::PageClosed)),
-            error_status: page.document_status().map(|(status, _)| status).filter(|status| *status >= 400),
+            error_status: page.network.document_status().map(|(status, _)| status).filter(|status| *status >= 400),
             signs: None,
-            downloads: page.group().downloads_begun(),
+            downloads: page.context().downloads_begun(),
         }
     }
 
     /// `frame` is the one that was acted in.
     pub async fn read(page: &Page, wanted: SignsWanted<'_>, frame: Option<&FrameId>) -> Self {
         let address = page.url();
-        let reading = tokio::time::timeout(SIGNS_LIMIT, page.unless_modal(page.signs(wanted, frame)));
+        let reading =
+            tokio::time::timeout(SIGNS_LIMIT, page.dialogs.unless_modal(page.recogniser.signs(wanted, frame)));
         let signs = reading.await.ok().flatten().and_then(Result::ok);
         let observation = Self::outside(page);
         Self { signs: signs.filter(|_| observation.address == address), ..observation }
@@ -80,7 +81,9 @@ impl TabObservation {
 
     /// True if the tab is still at work.
     pub fn is_busy(&self, page: &Page) -> bool {
-        page.is_navigating() || !page.awaited_requests().is_empty() || self.signs.as_ref().is_some_and(|it| it.is_busy)
+        page.is_navigating()
+            || !page.network.awaited_requests().is_empty()
+            || self.signs.as_ref().is_some_and(|it| it.is_busy)
     }
 
     /// The error status of a document that has come since.
@@ -108,8 +111,8 @@ impl TabObservation {
 }
 
 /// Where the input of a call with no target goes.
-pub(crate) fn aim_of(tool: &Tool, arguments: &Arguments) -> Option<Whereabouts<'static>> {
-    let point = tool.roles.point(arguments).map(|(x, y)| Whereabouts::Point(x, y));
-    let aim = point.or(tool.roles.has(Role::Key).then_some(Whereabouts::Focus));
+pub(crate) fn aim_of(tool: &Tool, arguments: &Arguments) -> Option<ElementQuery<'static>> {
+    let point = tool.roles.point(arguments).map(|(x, y)| ElementQuery::Point(x, y));
+    let aim = point.or(tool.roles.has(Role::Key).then_some(ElementQuery::Focus));
     aim.filter(|_| tool.may_send())
 }

@@ -46,12 +46,12 @@ pub(super) async fn run_code(cx: &mut Context<'_>, RunCode { code, filename }: R
     };
     let page = cx.page().await?;
     let runner = cx.live.runner(&page).await?;
-    let begun = page.begin_action().await;
-    page.until_begun().await;
+    let begun = page.activity.begin_action().await;
+    page.activity.until_begun().await;
     let running = runner.on_page(&page, "run", json!({ "code": code, "limit": MAX_RESULT_BYTES }), cx.caller);
     follow_snippet(cx, &runner, &page, Box::pin(running)).await?;
     cx.show_changes();
-    page.unless_modal(begun.settle(cx.patience())).await;
+    page.dialogs.unless_modal(begun.settle(cx.patience())).await;
     cx.code(format!("await ({code})(page);"));
     Ok(())
 }
@@ -174,12 +174,12 @@ async fn follow_snippet(
 ) -> Result<()> {
     let mut guard = StopOnCancel(Some(runner));
     let outcome = loop {
-        if let Some(outcome) = page.unless_modal(&mut running).await {
+        if let Some(outcome) = page.dialogs.unless_modal(&mut running).await {
             break Some(outcome);
         }
         tokio::select! {
             outcome = &mut running => break Some(outcome),
-            () = page.modals_answered() => {}
+            () = page.dialogs.modals_answered() => {}
             () = tokio::time::sleep(MODAL_GRACE) => break None,
         }
     };
@@ -220,12 +220,12 @@ async fn link_trace(cx: &mut Context<'_>, title: &str, folder: &Path, name: &str
 pub(super) async fn report_runners(cx: &mut Context<'_>) {
     for runner in cx.live.runners() {
         let is_traced = runner.state().trace.is_some() && !cx.tool.runs_code;
-        let traced_tab = cx.live.current_tab().filter(|tab| is_traced && tab.page.modals().is_empty());
+        let traced_tab = cx.live.current_tab().filter(|tab| is_traced && tab.page.dialogs.modals().is_empty());
         if traced_tab.as_ref().is_some_and(|tab| !runner.sees(&tab.page)) {
             cx.session.note("This call is not in the trace, which covers only the context that it began in.".into());
         } else if let Some(tab) = traced_tab {
             let step = runner.on_page(&tab.page, "traceStep", json!({ "title": cx.tool.name }), cx.caller);
-            let _ = tokio::time::timeout(TRACE_STEP_LIMIT, tab.page.unless_modal(step)).await;
+            let _ = tokio::time::timeout(TRACE_STEP_LIMIT, tab.page.dialogs.unless_modal(step)).await;
         }
         let mut state = runner.state();
         if let Some(result) = state.late_result.take() {

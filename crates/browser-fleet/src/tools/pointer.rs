@@ -16,14 +16,14 @@ pub(super) async fn click(cx: &mut Context<'_>, arguments: catalogue::Click<Butt
     };
     cx.show_page();
     cx.step(Step::Click(&target.code, &click));
-    cx.act(&page, page.click(&target, &click, cx.timeouts().action())).await.map(drop)
+    cx.act(&page, page.elements.click(&target, &click, cx.timeouts().action())).await.map(drop)
 }
 
 pub(super) async fn hover(cx: &mut Context<'_>, OnElement { target, .. }: OnElement) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
     cx.show_page();
     cx.step(Step::Hover(&target.code));
-    cx.act_briefly(&page, page.hover(&target, cx.timeouts().action())).await.map(drop)
+    cx.act_briefly(&page, page.elements.hover(&target, cx.timeouts().action())).await.map(drop)
 }
 
 pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target, .. }: Drag) -> Result<()> {
@@ -37,5 +37,5 @@ pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target, 
     let to = cx.target(&page, &end_target).await.map_err(without_call)?;
     cx.show_page();
     cx.code(format!("await page.{}.dragTo(page.{});", from.locator, to.locator));
-    cx.act(&page, page.drag(&from, &to, cx.timeouts().action())).await.map(drop)
+    cx.act(&page, page.elements.drag(&from, &to, cx.timeouts().action())).await.map(drop)
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::LazyLock, time::Duration};
 
-use browser_driver::{CallNumber, Control, FrameId, Page, SignsWanted, Target, Whereabouts, is_ref};
+use browser_driver::{CallNumber, Control, ElementQuery, FrameId, Page, SignsWanted, Target, is_ref};
 use fancy_regex::Regex;
 use forge_primitives::{
     Arguments,
@@ -49,9 +49,11 @@ struct Described {
     control: Control,
 }
 
-async fn describe(page: &Page, at: Whereabouts<'_>, reads: bool) -> Option<Described> {
-    let found =
-        tokio::time::timeout(PORTRAIT_LIMIT, page.unless_modal(page.portray(at, reads))).await.ok()??.ok()??;
+async fn describe(page: &Page, at: ElementQuery<'_>, reads: bool) -> Option<Described> {
+    let found = tokio::time::timeout(PORTRAIT_LIMIT, page.dialogs.unless_modal(page.recogniser.portray(at, reads)))
+        .await
+        .ok()??
+        .ok()??;
     Some(Described {
         portrait: serde_json::from_value(found.portrait).ok()?,
         is_password: found.is_password,
@@ -62,8 +64,9 @@ async fn describe(page: &Page, at: Whereabouts<'_>, reads: bool) -> Option<Descr
 
 impl Portraits {
     pub async fn portray(&self, page: &Page, text: &str, target: &Target) {
-        let Some(mut described) = describe(page, Whereabouts::Target(target), self.reads).await else { return };
-        let wording = tokio::time::timeout(PORTRAIT_LIMIT, page.unless_modal(page.target(text, "javascript")));
+        let Some(mut described) = describe(page, ElementQuery::Target(target), self.reads).await else { return };
+        let wording =
+            tokio::time::timeout(PORTRAIT_LIMIT, page.dialogs.unless_modal(page.locator.target(text, "javascript")));
         described.portrait.locator = wording.await.ok().flatten().and_then(Result::ok).map(|worded| worded.locator);
         if !names_ref(text) {
             described.portrait.select_by(text);
@@ -225,7 +228,8 @@ async fn follow_click(page: &Page, then: &mut ExpectedOutcome, clicked: &Describ
         return;
     }
     let json = portrait.to_json();
-    let reading = tokio::time::timeout(PORTRAIT_LIMIT, page.unless_modal(page.state_of(control, &json)));
+    let reading =
+        tokio::time::timeout(PORTRAIT_LIMIT, page.dialogs.unless_modal(page.recogniser.state_of(control, &json)));
     let Ok(Some(Ok(state))) = reading.await else { return };
     let is_radio = portrait.role.as_deref() == Some("radio");
     let checked = state.as_ref().and_then(|state| state.checked);

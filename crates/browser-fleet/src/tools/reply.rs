@@ -165,7 +165,7 @@ impl Context<'_> {
                 answer.add(Title::OpenTabs, if tabs.len() == 1 { Vec::new() } else { tab_rows(&headers) });
                 answer.add(Title::Page, headers[current].0.lines());
             }
-            answer.add(Title::ModalState, tab.page.modals().iter().map(modal_line));
+            answer.add(Title::ModalState, tab.page.dialogs.modals().iter().map(modal_line));
             match (changes, wanted) {
                 (Some(changes), _) => answer.sections.push(changes),
                 (None, Some(wanted)) => answer.sections.extend(self.snapshot_sections(tab, snapshot, wanted).await?),
@@ -212,7 +212,7 @@ impl Context<'_> {
     /// The sections for a snapshot that is redacted already. From 0.0.88 on, a small change follows the link to it.
     async fn snapshot_sections(&mut self, tab: &Tab, snapshot: String, wanted: Wanted) -> Result<Vec<Section>> {
         let has_revisions = self.caller.follows(Upstream::V0_0_88) && self.renderer == Renderer::Snapshot;
-        if !has_revisions || !tab.page.modals().is_empty() || !wanted.options.is_whole() {
+        if !has_revisions || !tab.page.dialogs.modals().is_empty() || !wanted.options.is_whole() {
             return Ok(vec![self.snapshot_section(snapshot, wanted.destination).await?]);
         }
         let last = tab.log.lock().revision.clone();
@@ -276,7 +276,7 @@ impl Context<'_> {
 
     async fn events(&mut self, current: Option<&Tab>) -> Vec<Line> {
         let mut lines = Vec::new();
-        if let Some(tab) = current.filter(|tab| tab.page.modals().is_empty()) {
+        if let Some(tab) = current.filter(|tab| tab.page.dialogs.modals().is_empty()) {
             match self.write_console(tab).await {
                 Ok(line) => lines.extend(line),
                 Err(error) => self.session.note(format!("The console log was not written. {error}")),
@@ -338,7 +338,7 @@ pub(crate) async fn headers(
     join_all(tabs.iter().enumerate().map(|(index, tab)| async move {
         let title = match just_read.filter(|page| **page == tab.page) {
             Some(page) => page.last_title(),
-            None => tab.page.unless_modal(tab.page.title()).await.unwrap_or_default(),
+            None => tab.page.dialogs.unless_modal(tab.page.title()).await.unwrap_or_default(),
         };
         let header = Header::of(&tab.page, tab.isolated_context.clone(), title, index == current, caller);
         let changed = tab.log.lock().show(&header);
@@ -348,7 +348,7 @@ pub(crate) async fn headers(
 }
 
 async fn take_snapshot(tab: &Tab, options: &SnapshotOptions) -> Result<String> {
-    match tab.page.unless_modal(tab.page.snapshot(options)).await {
+    match tab.page.dialogs.unless_modal(tab.page.reader.snapshot(options)).await {
         // The action closed its own tab, which the list of tabs shows.
         None | Some(Err(browser_driver::Error::PageClosed)) => Ok(String::new()),
         Some(snapshot) => Ok(snapshot?),

@@ -42,7 +42,7 @@ pub(super) async fn manage(cx: &mut Context<'_>, Tabs { action, index, url, isol
         Action::Select => {
             let page = tab_at(cx, Some(index.ok_or_else(|| Error::refused("Tab index is required"))?))?.page;
             // A popup shares its opener's window, where only the front tab is drawn. Headed, that would steal focus.
-            if !page.group().options().has_windows {
+            if !page.context().options().has_windows {
                 page.bring_to_front().await?;
             }
             let tab = cx.live.select(&page)?;
@@ -92,13 +92,13 @@ pub(super) async fn resize(cx: &mut Context<'_>, Resize { width, height }: Resiz
     let width = side("width", width)?;
     let height = side("height", height)?;
     cx.code(format!("await page.setViewportSize({{ width: {width}, height: {height} }});"));
-    cx.act_briefly(&page, page.set_viewport(Size { width, height })).await.map(drop)
+    cx.act_briefly(&page, page.emulation.set_viewport(Size { width, height })).await.map(drop)
 }
 
 /// An absent feature stays as it is, and a null one is cleared.
 pub(super) async fn emulate_media(cx: &mut Context<'_>, mut changes: Arguments) -> Result<()> {
     let page = cx.page().await?;
-    let mut media = page.media();
+    let mut media = page.emulation.media();
     let features = [
         ("media", &mut media.media),
         ("colorScheme", &mut media.color_scheme),
@@ -116,7 +116,7 @@ pub(super) async fn emulate_media(cx: &mut Context<'_>, mut changes: Arguments) 
         }
     }
     cx.code(format!("await page.emulateMedia({});", literal(&Value::Object(changes), true)));
-    cx.act_briefly(&page, page.set_media(media)).await.map(drop)
+    cx.act_briefly(&page, page.emulation.set_media(media)).await.map(drop)
 }
 
 pub(super) async fn handle_dialog(
@@ -124,5 +124,5 @@ pub(super) async fn handle_dialog(
     HandleDialog { accept, prompt_text }: HandleDialog,
 ) -> Result<()> {
     let page = cx.page_with_modal(true).await?;
-    cx.act(&page, page.answer_dialog(accept, prompt_text.as_deref())).await.map(drop)
+    cx.act(&page, page.dialogs.answer_dialog(accept, prompt_text.as_deref())).await.map(drop)
 }

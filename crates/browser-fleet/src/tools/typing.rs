@@ -58,8 +58,10 @@ impl<'a> Entry<'a> {
     pub async fn fill(&self, page: &Page, target: &Target, limit: Duration) -> browser_driver::Result<()> {
         self.note_if_password(page, target).await;
         match self.terms {
-            Some(terms) => page.enter_bound_text(target, &self.value, false, limit, |it| self.admit(terms, it)).await,
-            None => page.fill_or_slide(target, &self.value, limit).await,
+            Some(terms) => {
+                page.elements.enter_bound_text(target, &self.value, false, limit, |it| self.admit(terms, it)).await
+            }
+            None => page.elements.fill_or_slide(target, &self.value, limit).await,
         }
     }
 
@@ -67,16 +69,16 @@ impl<'a> Entry<'a> {
     pub async fn press(&self, page: &Page, target: &Target, limit: Duration) -> browser_driver::Result<()> {
         self.note_if_password(page, target).await;
         if let Some(terms) = self.terms {
-            return page.enter_bound_text(target, &self.value, true, limit, |it| self.admit(terms, it)).await;
+            return page.elements.enter_bound_text(target, &self.value, true, limit, |it| self.admit(terms, it)).await;
         }
-        page.focus(target, limit).await?;
-        page.type_text(&self.value).await
+        page.elements.focus(target, limit).await?;
+        page.input.type_text(&self.value).await
     }
 
     /// The page may send a password as soon as it is typed, so the request log has to know it first.
     async fn note_if_password(&self, page: &Page, target: &Target) {
         if shows_bodies(self.session, self.caller) {
-            page.note_if_password(target, &self.value).await;
+            page.recogniser.note_if_password(target, &self.value).await;
         }
     }
 

@@ -1,6 +1,6 @@
 //! Assertions, and locators, for agents that write tests.
 
-use browser_driver::{Reading, Target};
+use browser_driver::{ElementProperty, Target};
 use forge_primitives::catalogue::{Control, OnElement, VerifyElement, VerifyList, VerifyText, VerifyValue};
 use serde_json::Value;
 
@@ -32,13 +32,17 @@ pub(super) async fn element_visible(
     cx: &mut Context<'_>,
     VerifyElement { role, accessible_name }: VerifyElement,
 ) -> Result<()> {
-    let found =
-        cx.page().await?.find_by_role(&role, &accessible_name, locator_language(cx.caller.config().codegen)).await?;
+    let found = cx
+        .page()
+        .await?
+        .locator
+        .find_by_role(&role, &accessible_name, locator_language(cx.caller.config().codegen))
+        .await?;
     visible(cx, found, format!("Element with role \"{role}\" and accessible name \"{accessible_name}\" not found"))
 }
 
 pub(super) async fn text_visible(cx: &mut Context<'_>, VerifyText { text }: VerifyText) -> Result<()> {
-    let found = cx.page().await?.find_by_text(&text, locator_language(cx.caller.config().codegen)).await?;
+    let found = cx.page().await?.locator.find_by_text(&text, locator_language(cx.caller.config().codegen)).await?;
     visible(cx, found, "Text not found".into())
 }
 
@@ -47,11 +51,14 @@ pub(super) async fn list_visible(cx: &mut Context<'_>, VerifyList { target, item
     let list = cx.target(&page, &target).await?;
     let mut yaml = "- list:".to_owned();
     for item in items {
-        let entry = page.text_within(&list, &item).await?;
-        if page.count(&entry).await? == 0 {
+        let entry = page.locator.text_within(&list, &item).await?;
+        if page.locator.count(&entry).await? == 0 {
             return Err(Error::Reported(format!("Item \"{item}\" not found")));
         }
-        yaml += &format!("\n  - listitem: {}", page.read(&entry, Reading::TextContent, cx.timeouts().expect()).await?);
+        yaml += &format!(
+            "\n  - listitem: {}",
+            page.elements.read(&entry, ElementProperty::TextContent, cx.timeouts().expect()).await?
+        );
     }
     let body = cx.target(&page, "body").await?;
     done(cx, Step::ExpectSnapshot(&body.code, &yaml))
@@ -61,11 +68,11 @@ pub(super) async fn value(cx: &mut Context<'_>, VerifyValue { r#type, target, va
     let (page, target) = cx.page_and_target(&target).await?;
     let (reading, expected, assertion) = match r#type {
         Control::Checkbox | Control::Radio => {
-            (Reading::Checked, Value::from(value == "true"), Step::ExpectChecked(&target.code, value == "true"))
+            (ElementProperty::Checked, Value::from(value == "true"), Step::ExpectChecked(&target.code, value == "true"))
         }
-        _ => (Reading::InputValue, Value::from(&*value), Step::ExpectValue(&target.code, &value)),
+        _ => (ElementProperty::InputValue, Value::from(&*value), Step::ExpectValue(&target.code, &value)),
     };
-    let actual = page.read(&target, reading, cx.timeouts().expect()).await?;
+    let actual = page.elements.read(&target, reading, cx.timeouts().expect()).await?;
     if actual != expected {
         let actual = actual.as_str().map_or_else(|| actual.to_string(), str::to_owned);
         return Err(Error::Reported(format!("Expected value \"{value}\", but got \"{actual}\"")));

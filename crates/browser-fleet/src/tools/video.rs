@@ -19,7 +19,7 @@ const LONGEST_SHOWING_MS: f64 = 60_000.0;
 
 pub(super) async fn highlight(cx: &mut Context<'_>, Highlight { target, element, style }: Highlight) -> Result<()> {
     let (page, target) = cx.page_and_target(&target).await?;
-    page.highlight(&target, style.as_deref()).await?;
+    page.overlay.highlight(&target, style.as_deref()).await?;
     cx.result(format!("Highlighted {}", as_named(&target, element)));
     Ok(())
 }
@@ -30,7 +30,7 @@ pub(super) async fn hide_highlight(
 ) -> Result<()> {
     let page = cx.page().await?;
     let target = cx.optional_target(&page, target).await?;
-    page.hide_highlight(target.as_ref()).await;
+    page.overlay.hide_highlight(target.as_ref()).await;
     cx.result(
         target
             .map_or("Hid page highlight".into(), |target| format!("Hid highlight for {}", as_named(&target, element))),
@@ -88,7 +88,7 @@ pub(super) async fn chapter(
 ) -> Result<()> {
     let duration = showing_time(duration.unwrap_or(2000.0))?;
     let page = cx.page().await?;
-    page.unless_modal(page.show_chapter(&title, description.as_deref(), duration)).await.transpose()?;
+    page.dialogs.unless_modal(page.overlay.show_chapter(&title, description.as_deref(), duration)).await.transpose()?;
     cx.result(format!("Chapter '{title}' added."));
     Ok(())
 }
@@ -102,15 +102,15 @@ pub(super) async fn show_actions(cx: &mut Context<'_>, arguments: ShowActions<Ac
     };
     let page = cx.tab().await?.page;
     if !how.pointer {
-        page.hide_actions().await;
+        page.overlay.hide_actions().await;
     }
-    page.show_actions(how);
+    page.overlay.show_actions(how);
     cx.result("Action annotations enabled.");
     Ok(())
 }
 
 pub(super) async fn hide_actions(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
-    cx.tab().await?.page.hide_actions().await;
+    cx.tab().await?.page.overlay.hide_actions().await;
     cx.result("Action annotations disabled.");
     Ok(())
 }
@@ -124,15 +124,17 @@ fn showing_time(milliseconds: f64) -> Result<Duration> {
 
 /// Shows what a call is about to do, in a tab that shows its actions. Typed text is left out, since it may be a password.
 pub(super) async fn announce(cx: &Context<'_>, arguments: &Arguments) {
-    let Some(page) = cx.live.current_tab().map(|tab| tab.page).filter(|page| page.shows_actions()) else { return };
+    let Some(page) = cx.live.current_tab().map(|tab| tab.page).filter(|page| page.overlay.shows_actions()) else {
+        return;
+    };
     let Some(title) = (cx.tool.caption)(arguments) else { return };
     let limit = cx.timeouts().action();
     if let Some(target) = cx.tool.roles.text(Role::Target, arguments) {
         if let Ok(target) = cx.target(&page, target).await {
-            page.announce(&format!("{title} {}", target.locator), Spot::Element(&target), limit).await;
+            page.overlay.announce(&format!("{title} {}", target.locator), Spot::Element(&target), limit).await;
         }
         return;
     }
     let spot = cx.tool.roles.point(arguments).map_or(Spot::Nowhere, |(x, y)| Spot::Point(x, y));
-    page.announce(&title, spot, limit).await;
+    page.overlay.announce(&title, spot, limit).await;
 }

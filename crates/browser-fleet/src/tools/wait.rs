@@ -61,7 +61,7 @@ impl Condition<'_> {
     }
 
     async fn holds(self, page: &Page, limit: Duration) -> Result<Self> {
-        match page.unless_modal(page.wait_for_text(self.text, self.is_visible, limit)).await {
+        match page.dialogs.unless_modal(page.locator.wait_for_text(self.text, self.is_visible, limit)).await {
             // Upstream words this one timeout without the name of a call.
             Some(Err(timeout @ browser_driver::Error::Timeout { .. })) => {
                 Err(Error::Reported(format!("TimeoutError: {timeout}")))
@@ -130,14 +130,15 @@ pub(super) async fn wait_until(cx: &mut Context<'_>, WaitUntil { ms, url, load, 
     }
     if let Some(pattern) = url {
         let awaited = AwaitedUrl::new(&pattern)?;
-        cx.in_time(&page, page.wait_for_url(&pattern, |url| awaited.matches(url), limit)).await?;
+        cx.in_time(&page, page.navigation.wait_for_url(&pattern, |url| awaited.matches(url), limit)).await?;
     }
     if let Some(state) = load {
-        let loading = page.wait_for_load(state != LoadState::Domcontentloaded, state == LoadState::Networkidle, limit);
+        let loading =
+            page.navigation.wait_for_load(state != LoadState::Domcontentloaded, state == LoadState::Networkidle, limit);
         cx.in_time(&page, loading).await?;
     }
     if let Some(target) = cx.optional_target(&page, target).await? {
-        cx.in_time(&page, page.wait_until_visible(&target, limit)).await?;
+        cx.in_time(&page, page.locator.wait_until_visible(&target, limit)).await?;
     }
     Ok(())
 }

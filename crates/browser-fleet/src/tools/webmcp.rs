@@ -33,7 +33,7 @@ pub(super) async fn call(cx: &mut Context<'_>, CallPageTool { offered_as, input 
         with_page_tools(cx, &page, async {}).await;
     }
     let tool = find().ok_or_else(|| Error::Reported(format!("Tool \"{offered_as}\" not found")))?;
-    let output = match cx.act(&page, page.call_tool(&tool, input, cx.timeouts().navigation())).await {
+    let output = match cx.act(&page, page.webmcp.call_tool(&tool, input, cx.timeouts().navigation())).await {
         Ok(Some(output)) => output,
         Ok(None) => return Ok(()),
         Err(Error::Browser(browser_driver::Error::Script(thrown))) => return Err(Error::Reported(thrown)),
@@ -57,10 +57,10 @@ pub(super) async fn call(cx: &mut Context<'_>, CallPageTool { offered_as, input 
 
 /// Collects the page's tools while `work` runs.
 pub(super) async fn with_page_tools<T>(cx: &Context<'_>, page: &Page, work: impl Future<Output = T>) -> T {
-    if cx.caller.config().webmcp == Some(false) || !page.modals().is_empty() {
+    if cx.caller.config().webmcp == Some(false) || !page.dialogs.modals().is_empty() {
         return work.await;
     }
-    tokio::join!(page.unless_modal(page.collect_tools()), work).1
+    tokio::join!(page.dialogs.unless_modal(page.webmcp.collect_tools()), work).1
 }
 
 /// The definitions of the current tab's tools. They take no session argument, so only a default session offers any.
@@ -72,7 +72,7 @@ pub(super) fn offered_tools(cx: &Context<'_>) -> Option<Vec<Value>> {
 
 /// The list of the page's tools that goes before its snapshot. It is empty if the page has none.
 pub(crate) fn listing(page: &Page) -> String {
-    let tools = page.tools();
+    let tools = page.webmcp.tools();
     if tools.is_empty() {
         return String::new();
     }
@@ -101,7 +101,7 @@ pub(crate) fn listing(page: &Page) -> String {
 /// The page's tools, each under a name that clients accept and that no other has.
 fn offered(page: &Page) -> Vec<(String, Arc<PageTool>)> {
     let mut named: Vec<(String, Arc<PageTool>)> = Vec::new();
-    for tool in page.tools() {
+    for tool in page.webmcp.tools() {
         let safe = |c: char| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' };
         let stem: String = tool.name.chars().map(safe).take(MAX_NAME_CHARS).collect();
         let base = format!("{PREFIX}{}", if stem.is_empty() { "tool" } else { &stem });

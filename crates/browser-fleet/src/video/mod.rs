@@ -85,7 +85,7 @@ impl Recorder {
         if current.is_some() {
             return Err(Error::refused("Video recording has already been started."));
         }
-        let size = frame_size(plan.size, pages.first().and_then(Page::viewport))?;
+        let size = frame_size(plan.size, pages.first().and_then(|page| page.emulation.viewport()))?;
         let fps = plan.fps.unwrap_or(DEFAULT_FPS);
         if !(1..=MAX_FPS).contains(&fps) {
             return Err(Error::Argument(format!("fps: {fps} is not between 1 and {MAX_FPS}")));
@@ -136,11 +136,16 @@ impl Recording {
         }
         if self.pointer {
             let style = ActionStyle { title: Some("display: none".into()), ..ActionStyle::default() };
-            page.show_actions(ShownActions { duration: POINTER_PACE, position: "top".into(), pointer: true, style });
+            page.overlay.show_actions(ShownActions {
+                duration: POINTER_PACE,
+                position: "top".into(),
+                pointer: true,
+                style,
+            });
         }
         let file = numbered(&self.first_file, self.takes.len());
         let clip = Clip { ffmpeg: self.ffmpeg.clone(), file: file.clone(), size: self.size, fps: self.fps };
-        let watcher = page.watch(self.size);
+        let watcher = page.screencast.watch(self.size);
         let cut = self.cut.clone();
         let is_first = self.takes.is_empty();
         let task = tokio::spawn(async move {

@@ -15,7 +15,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{Destination, Fence, Onward, Ruling, Way};
-use crate::{Page, PageGroup, group::Group};
+use crate::page::PageList;
 
 /// After a failure to accept, as when no file descriptor is free.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -34,7 +34,7 @@ struct Open {
 struct Shared {
     fence: Arc<dyn Fence>,
     onward: Onward,
-    group: Mutex<Weak<Group>>,
+    pages: Mutex<Weak<PageList>>,
     closed: CancellationToken,
 }
 
@@ -54,7 +54,7 @@ impl Gate {
     /// Listens on loopback.
     pub async fn open(fence: Arc<dyn Fence>, onward: Onward) -> io::Result<Self> {
         let closed = CancellationToken::new();
-        let shared = Arc::new(Shared { fence, onward, group: Mutex::default(), closed: closed.clone() });
+        let shared = Arc::new(Shared { fence, onward, pages: Mutex::default(), closed: closed.clone() });
         let closing = closed.drop_guard();
         let mut ports = [0; 2];
         for (port, tunnels) in ports.iter_mut().zip([Way::Https, Way::Socket]) {
@@ -71,12 +71,12 @@ impl Gate {
         format!("http=127.0.0.1:{requests};https=127.0.0.1:{requests};socks=http://127.0.0.1:{sockets}")
     }
 
-    pub(crate) fn serve(&self, group: &PageGroup) {
-        *self.0.shared.group.lock() = group.downgrade();
+    pub(crate) fn serve(&self, pages: &Arc<PageList>) {
+        *self.0.shared.pages.lock() = Arc::downgrade(pages);
     }
 
-    pub(crate) fn fence(&self) -> &dyn Fence {
-        &*self.0.shared.fence
+    pub(crate) fn fence(&self) -> &Arc<dyn Fence> {
+        &self.0.shared.fence
     }
 }
 
@@ -96,7 +96,7 @@ impl Shared {
 
     /// True if the fence lets the browser connect.
     async fn admit(&self, to: &Destination) -> bool {
-        let page: Option<Page> = PageGroup::upgrade(&self.group.lock()).and_then(|group| group.pages().pop());
+        let page = self.pages.lock().upgrade().and_then(|list| list.pages().pop());
         match self.fence.on_connection(to, page.as_ref()) {
             Ruling::Pass => true,
             Ruling::Block => false,

@@ -47,7 +47,7 @@ impl Contexts {
     /// The context that a tab is in.
     pub fn of(&self, page: &Page) -> Context {
         let isolated = self.isolated.lock();
-        let found = isolated.iter().find(|context| context.group.context_id() == page.group().context_id());
+        let found = isolated.iter().find(|context| context.group.context_id() == page.context().context_id());
         found.unwrap_or(&self.own).clone()
     }
 }
@@ -86,7 +86,8 @@ async fn make_room(native: &Native) -> Result<()> {
 
 /// Makes an isolated context with the session's settings and network rules, and puts `login` into it.
 pub(super) async fn open(native: &Native, name: &str, login: &StorageState) -> Result<Context> {
-    let group = PageGroup::isolated(&native.host.browser, native.own_group().options().clone()).await?;
+    let own = native.own_group();
+    let group = PageGroup::isolated(&native.host.browser, own.options().clone(), own.gate().cloned()).await?;
     native.observe(&group);
     let runner = RunnerSlot::new(native.contexts.own.runner.scratch().to_owned(), &group);
     let context = Context { name: Some(name.to_owned()), runner, group };

@@ -100,7 +100,12 @@ impl Native {
 
     /// The group of the current tab, whose login the cookie and storage tools work on.
     pub fn current_group(&self) -> PageGroup {
-        self.current_tab().map_or_else(|| self.own_group().clone(), |tab| tab.page.group().clone())
+        self.current_tab().map_or_else(|| self.own_group().clone(), |tab| self.group_of(&tab.page))
+    }
+
+    /// The group that a tab is in.
+    pub fn group_of(&self, page: &Page) -> PageGroup {
+        self.contexts.of(page).group
     }
 
     /// The tabs that have the session's own login.
@@ -215,7 +220,7 @@ impl Native {
         }
         let runner = self.runner(page).await?;
         let caller = self.caller.lock().clone();
-        if let Some(outcome) = page.unless_modal(runner.on_page(page, "prepare", json!({}), &caller)).await {
+        if let Some(outcome) = page.dialogs.unless_modal(runner.on_page(page, "prepare", json!({}), &caller)).await {
             outcome?;
             runner.note_prepared(page);
         }

@@ -62,7 +62,7 @@ pub(super) async fn restore(native: &Native, Restoration { login, tabs, landing 
 async fn open_tabs(native: &Native, tabs: &Tabs, origins: &[OriginState], kept: &[Page]) -> Result<Vec<Page>> {
     let first_own = tabs.list.iter().position(|tab| tab.isolated_context.is_none());
     if tabs.list.is_empty() && !origins.is_empty() {
-        native.new_tab().await?.page.seed(origins, &Default::default()).await?;
+        native.new_tab().await?.page.storage.seed(origins, &Default::default()).await?;
     } else if first_own.is_none() {
         native.own_group().restore_origins(origins).await?;
     }
@@ -82,7 +82,7 @@ async fn open_tabs(native: &Native, tabs: &Tabs, origins: &[OriginState], kept: 
             Some(name) => contexts::new_isolated_tab(native, name).await?.page,
             None => native.new_tab().await?.page,
         };
-        page.seed(if first_own == Some(index) { origins } else { &[] }, &tab.session_storage).await?;
+        page.storage.seed(if first_own == Some(index) { origins } else { &[] }, &tab.session_storage).await?;
         pages.push(page);
     }
     Ok(pages)
@@ -114,15 +114,15 @@ pub(super) async fn revive_tabs(native: &Native, landing: Landing) -> Result<()>
 
 /// Puts a blank tab in the place of a crashed one, with its sessionStorage, size and media.
 async fn replace(native: &Native, old: &Page, state: &TabState) -> Result<Page> {
-    let page = old.group().new_page().await?;
+    let page = native.group_of(old).new_page().await?;
     page.number_frames_from(old.next_frame_number());
     native.tabs.lock().follow(&native.contexts).swap(old, &page);
     old.close().await;
-    page.seed(&[], &state.session_storage).await?;
-    if let Some(size) = old.viewport() {
-        page.set_viewport(size).await?;
+    page.storage.seed(&[], &state.session_storage).await?;
+    if let Some(size) = old.emulation.viewport() {
+        page.emulation.set_viewport(size).await?;
     }
-    page.set_media(old.media()).await?;
+    page.emulation.set_media(old.emulation.media()).await?;
     Ok(page)
 }
 
@@ -139,7 +139,7 @@ async fn reload(native: &Native, mut page: Page, state: &TabState) -> Result<Opt
         }
         // The next call on the tab reports a module that fails.
         let _ = native.run_init_pages(&page).await;
-        match page.unless_modal(page.navigate(&url, RELOAD_LIMIT)).await {
+        match page.dialogs.unless_modal(page.navigation.navigate(&url, RELOAD_LIMIT)).await {
             None | Some(Ok(())) => return Ok(None),
             Some(Err(DriverError::Disconnected)) => return Err(DriverError::Disconnected.into()),
             Some(Err(DriverError::PageCrashed)) => page = replace(native, &page, state).await?,

@@ -7,7 +7,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use browser_driver::{Capture, Page, PageGroup, StorageState};
+use browser_driver::{CaptureDepth, Page, PageGroup, StorageState};
 use futures_util::future::{join, join_all};
 use jiff::Timestamp;
 use tokio::sync::Notify;
@@ -180,7 +180,7 @@ impl Engine for Native {
     fn is_busy(&self) -> bool {
         !self.downloads.running().is_empty()
             || self.runner_slots().iter().any(|slot| slot.is_recording())
-            || self.pages().iter().any(|page| !page.modals().is_empty())
+            || self.pages().iter().any(|page| !page.dialogs.modals().is_empty())
     }
 
     fn host(&self) -> Option<Arc<dyn SharedHost>> {
@@ -213,7 +213,13 @@ impl Engine for Native {
         let [page] = &self.pages()[..] else { return false };
         let login = StorageState { cookies: seed.cookies.clone(), origins: seed.origins.clone() };
         let own = seed.forge.tabs.list.first().map(|tab| tab.session_storage.clone()).unwrap_or_default();
-        matches!(page.unless_modal(page.start_over(&login, &own)).await, Some(Ok(()))) && !self.has_shared_worker()
+        matches!(page.dialogs.unless_modal(page.storage.start_over(&login, &own)).await, Some(Ok(())))
+            && !self.has_shared_worker()
+    }
+
+    async fn go_offline(&self) {
+        let groups = self.contexts.groups();
+        join_all(groups.iter().filter(|group| !group.pages().is_empty()).map(|group| group.set_offline(true))).await;
     }
 
     fn forget_shown(&self) {
@@ -232,7 +238,7 @@ impl Engine for Native {
             // In turn, since tabs may share a heap.
             tokio::spawn(async move {
                 for page in pages {
-                    page.collect_garbage().await;
+                    page.heap.collect_garbage().await;
                 }
             });
         }
@@ -263,13 +269,13 @@ fn kept_groups(native: &Native) -> Vec<PageGroup> {
     native.contexts.groups().into_iter().skip(native.is_guest().into()).collect()
 }
 
-fn capture_for(group: &PageGroup, depth: Depth) -> Capture {
+fn capture_for(group: &PageGroup, depth: Depth) -> CaptureDepth {
     match depth {
-        Depth::Whole => Capture::Exact,
+        Depth::Whole => CaptureDepth::Exact,
         // A profile's databases are on disk.
-        _ if group.context_id().is_none() => Capture::Light,
-        Depth::Closing => Capture::Exact,
-        Depth::Changes => Capture::Changes,
+        _ if group.context_id().is_none() => CaptureDepth::Light,
+        Depth::Closing => CaptureDepth::Exact,
+        Depth::Changes => CaptureDepth::Changes,
     }
 }
 

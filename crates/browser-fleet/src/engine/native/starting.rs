@@ -28,6 +28,7 @@ pub(in crate::engine) async fn start(hosts: &Hosts, links: &Arc<Links>, request:
     let mut options = context_options(config, &caller.settings).await?;
     options.has_secrets |= !caller.stored_secrets().is_empty();
     let last_caller = Arc::new(Mutex::new(caller.clone()));
+    let mut gate = None;
     if config.policies.confinement() != Confinement::None {
         let guard = Guard {
             policies: config.policies.clone(),
@@ -38,19 +39,18 @@ pub(in crate::engine) async fn start(hosts: &Hosts, links: &Arc<Links>, request:
             oversight: request.retained.oversight.clone(),
             requests: request.retained.requests.clone(),
         };
-        options.gate = Some(guard.open_gate(config, &caller.settings).await?);
+        gate = Some(guard.open_gate(config, &caller.settings).await?);
         options.proxy = None;
     }
     let (lease, host) = find_host(hosts, &request).await?;
     let group = if host.profile.is_some() || record.attached.is_some() {
-        PageGroup::on_profile(&host.browser, options).await?
+        PageGroup::on_profile(&host.browser, options, gate).await?
     } else {
         // Named sessions come in bursts, which one spare would do little for. A person would see a spare window.
-        let suits_spare =
-            record.kind == Kind::Default && !host.is_attached() && !options.has_windows && options.gate.is_none();
+        let suits_spare = record.kind == Kind::Default && !host.is_attached() && !options.has_windows && gate.is_none();
         match suits_spare.then(|| host.spare.take(&options)).flatten() {
             Some(spare) => spare,
-            None => PageGroup::isolated(&host.browser, options).await?,
+            None => PageGroup::isolated(&host.browser, options, gate).await?,
         }
     };
     group.set_holder(holder_of(record, caller.config()));

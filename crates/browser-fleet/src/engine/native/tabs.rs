@@ -96,7 +96,7 @@ impl TabList {
         let mut rest = DefaultHasher::new();
         self.current.hash(&mut urgent);
         for tab in &self.list {
-            let revision = tab.page.tab_revision();
+            let revision = tab.page.storage.tab_revision();
             (revision.urgent, tab.lost_input.load(Ordering::Relaxed)).hash(&mut urgent);
             (revision.rest, tab.page.next_frame_number()).hash(&mut rest);
         }

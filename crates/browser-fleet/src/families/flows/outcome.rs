@@ -72,7 +72,7 @@ impl OutcomeCheck<'_> {
             }
             let observation = if is_under_way { TabObservation::outside(self.page) } else { self.read().await };
             if let Some(crash) =
-                self.page.failure().filter(|_| !observation.is_closed || self.page.group().browser().is_closed())
+                self.page.failure().filter(|_| !observation.is_closed || self.page.context().browser().is_closed())
             {
                 return Err(crash.into());
             }

@@ -382,7 +382,7 @@ impl<'a> Player<'a> {
             self.observation.as_ref().filter(|last| last.address == now.address).and_then(|last| last.signs.as_ref());
         Ok(match last.filter(|signs| !lists_lines || signs.lines.is_some()) {
             Some(signs) => TabObservation { signs: Some(signs.clone()), ..now },
-            None if tool.may_send() && page.modals().is_empty() => {
+            None if tool.may_send() && page.dialogs.modals().is_empty() => {
                 TabObservation::read(
                     &page,
                     SignsWanted { values: &self.values, lists_lines, ..SignsWanted::default() },

@@ -2,8 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use browser_driver::{Control, Error as DriverError, Page, Recognition, SignsWanted, Whereabouts};
-use futures_util::future::join_all;
+use browser_driver::{Control, ElementQuery, Error as DriverError, Page, Recognition, SignsWanted};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
@@ -88,7 +87,7 @@ impl RunTabs {
         let Some(page) = self.page.clone() else { return Ok(None) };
         match page.failure() {
             None => return Ok(Some(page)),
-            Some(DriverError::PageClosed) if !page.group().browser().is_closed() => {}
+            Some(DriverError::PageClosed) if !page.context().browser().is_closed() => {}
             Some(DriverError::PageClosed) => return Err(DriverError::Disconnected.into()),
             Some(crash) => return Err(crash.into()),
         }
@@ -114,7 +113,7 @@ impl RunTabs {
     pub async fn until_ready(&mut self, text: Option<&str>, caller: &Caller) -> Result<()> {
         let mut wait = Wait::new(caller);
         let mut still = (Instant::now(), 0);
-        while let Some(page) = self.page()?.filter(|page| page.modals().is_empty()) {
+        while let Some(page) = self.page()?.filter(|page| page.dialogs.modals().is_empty()) {
             let observation = TabObservation::read(&page, SignsWanted { text, ..SignsWanted::default() }, None).await;
             let is_busy = observation.is_busy(&page);
             let signs = observation.signs.unwrap_or_default();
@@ -135,14 +134,14 @@ impl RunTabs {
         &mut self,
         portrait: &Portrait,
         reads: bool,
-        aim: Option<Whereabouts<'_>>,
+        aim: Option<ElementQuery<'_>>,
         caller: &Caller,
     ) -> Result<Found> {
         let mut wait = Wait::new(caller);
         loop {
             let page = self.unblocked_page()?;
             let is_late = wait.last_busy.elapsed() > GRACE || wait.began.elapsed() > caller.config().timeouts.action();
-            let recognition = match page.unless_modal(look(&page, portrait, reads, aim, is_late)).await {
+            let recognition = match page.dialogs.unless_modal(look(&page, portrait, reads, aim, is_late)).await {
                 Some(Ok(recognition)) => recognition,
                 None | Some(Err(DriverError::DocumentGone | DriverError::PageClosed)) => Recognition::default(),
                 Some(Err(error)) => return Err(error.into()),
@@ -162,7 +161,7 @@ impl RunTabs {
         let mut wait = Wait::new(caller);
         loop {
             let page = self.unblocked_page()?;
-            let looking = page.unless_modal(look(&page, portrait, false, None, true)).await;
+            let looking = page.dialogs.unless_modal(look(&page, portrait, false, None, true)).await;
             if looking.and_then(Result::ok).is_some_and(|recognition| recognition.chosen.is_some()) {
                 return Ok(false);
             }
@@ -178,10 +177,8 @@ impl RunTabs {
 
     /// Cuts all tabs off from the network.
     pub async fn go_offline(&self) {
-        let mut groups = Vec::from_iter(self.engine.visible_tabs().0.iter().map(|page| page.group().clone()));
-        groups.dedup_by(|one, other| one.context_id() == other.context_id());
         // A page that hangs sends nothing either.
-        let _ = tokio::time::timeout(STILLNESS, join_all(groups.iter().map(|group| group.set_offline(true)))).await;
+        let _ = tokio::time::timeout(STILLNESS, self.engine.go_offline()).await;
     }
 
     /// The index of the tab that was recorded at `index` with an address of this pattern.
@@ -197,7 +194,7 @@ impl RunTabs {
                 (&[only], ..) | (_, _, Some(only)) => return Ok(only),
                 // The run's own may still be opening.
                 ([], &[only], _) if wait.began.elapsed() > GRACE => return Ok(only),
-                _ if wait.goes_on(pages.iter().any(Page::is_navigating)).await? => {}
+                _ if wait.goes_on(pages.iter().any(|page| page.is_navigating())).await? => {}
                 _ => {
                     return Err(Error::Refused(format!(
                         "{} tabs are at {pattern}, where one was expected.",
@@ -213,28 +210,28 @@ async fn look(
     page: &Page,
     portrait: &Portrait,
     reads: bool,
-    aim: Option<Whereabouts<'_>>,
+    aim: Option<ElementQuery<'_>>,
     is_late: bool,
 ) -> browser_driver::Result<Recognition> {
     let json = portrait.to_json();
     if let Some(aim) = aim {
-        return page.recognise_at(&json, aim).await;
+        return page.recogniser.recognise_at(&json, aim).await;
     }
-    let Some(selector) = &portrait.selector else { return page.recognise(&json, reads, is_late).await };
-    let target = match page.unworded_target(selector).await {
+    let Some(selector) = &portrait.selector else { return page.recogniser.recognise(&json, reads, is_late).await };
+    let target = match page.locator.unworded_target(selector).await {
         Err(DriverError::NoMatch(_)) => None,
         found => Some(found?),
     };
     let count = match &target {
-        Some(target) => page.count(target).await?,
+        Some(target) => page.locator.count(target).await?,
         None => 0,
     };
     let mut recognition = Recognition::default();
     match target.filter(|_| count == 1) {
         Some(_) if reads => recognition.chosen = Some(selector.clone()),
-        Some(target) => recognition = page.recognise_at(&json, Whereabouts::Target(&target)).await?,
+        Some(target) => recognition = page.recogniser.recognise_at(&json, ElementQuery::Target(&target)).await?,
         None if reads && is_late && portrait.is_told_without_selector() => {
-            recognition = page.recognise(&json, reads, true).await?
+            recognition = page.recogniser.recognise(&json, reads, true).await?
         }
         None => recognition.doubt = Some(format!("Its selector {selector} matches {count} elements")),
     }
@@ -242,7 +239,7 @@ async fn look(
 }
 
 fn not_found(portrait: &Portrait, Recognition { doubt, rivals, .. }: Recognition) -> Error {
-    let rival = |rival: browser_driver::Rival| {
+    let rival = |rival: browser_driver::Candidate| {
         format!("{} [ref={}]", serde_json::from_value::<Portrait>(rival.element).unwrap_or_default(), rival.r#ref)
     };
     let candidates = Vec::from_iter(rivals.into_iter().map(rival)).join(", ");

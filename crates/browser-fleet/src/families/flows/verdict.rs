@@ -110,7 +110,7 @@ impl Evidence<'_> {
         let Some(page) = self.run_tabs.as_mut().and_then(|run_tabs| run_tabs.page().ok().flatten()) else {
             return false;
         };
-        if page.awaits_approval() {
+        if page.dialogs.awaits_approval() {
             return false;
         }
         let observation = TabObservation::read(&page, SignsWanted::default(), None).await;

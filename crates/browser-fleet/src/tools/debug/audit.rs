@@ -1,6 +1,6 @@
 //! `browser_audit`.
 
-use browser_driver::{Audit, Fault};
+use browser_driver::{Audit, AuditFinding};
 use forge_primitives::catalogue;
 
 use super::{Group, Wording, counted};
@@ -17,7 +17,7 @@ pub(in crate::tools) async fn audit(cx: &mut Context<'_>, catalogue::Audit { tar
         find_package(&caller.settings, "axe-core").ok().map(|it| read_text(&it.join("axe.min.js"))).transpose()
     });
     let axe = axe.await?;
-    let Audit { faults, skipped } = cx.examine(&page, page.audit(root.as_ref(), axe.as_deref())).await?;
+    let Audit { faults, skipped } = cx.examine(&page, page.debug.audit(root.as_ref(), axe.as_deref())).await?;
 
     let wording = cx.wording(&page);
     let mut groups = Vec::from_iter(faults.is_empty().then(|| Group::line("No faults found.".into())));
@@ -30,8 +30,8 @@ pub(in crate::tools) async fn audit(cx: &mut Context<'_>, catalogue::Audit { tar
     cx.report("audit", &groups).await
 }
 
-fn by_rule(faults: &[Fault], wording: &Wording) -> Vec<Group> {
-    let mut rules: Vec<Vec<&Fault>> = Vec::new();
+fn by_rule(faults: &[AuditFinding], wording: &Wording) -> Vec<Group> {
+    let mut rules: Vec<Vec<&AuditFinding>> = Vec::new();
     for fault in faults {
         match rules.iter_mut().find(|same| same[0].rule == fault.rule) {
             Some(same) => same.push(fault),
@@ -39,13 +39,13 @@ fn by_rule(faults: &[Fault], wording: &Wording) -> Vec<Group> {
         }
     }
     rules.sort_by_key(|same| IMPACTS.iter().position(|impact| *impact == same[0].impact));
-    let item = |Fault { element, detail, other, .. }: &&Fault| {
+    let item = |AuditFinding { element, detail, other, .. }: &&AuditFinding| {
         let element = element.as_ref().map_or("an element that has left the page".into(), |it| wording.element(it));
         let other = other.as_ref().map(|it| format!(" {}", wording.element(it))).unwrap_or_default();
         if detail.is_empty() { element } else { format!("{element}: {}{other}", wording.short(detail)) }
     };
-    let group = |same: &Vec<&Fault>| {
-        let Fault { rule, impact, help, .. } = same[0];
+    let group = |same: &Vec<&AuditFinding>| {
+        let AuditFinding { rule, impact, help, .. } = same[0];
         Group::of(format!("{rule} ({impact}, {}): {help}", counted(same.len(), "element")), same.iter().map(item))
     };
     rules.iter().filter_map(group).collect()

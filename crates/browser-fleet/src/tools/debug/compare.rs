@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use browser_driver::{ImageFormat, Mention, Page, ScreenshotArea, ScreenshotOptions, Stillness};
+use browser_driver::{FrozenPage, ImageFormat, NamedElement, Page, ScreenshotArea, ScreenshotOptions};
 use forge_primitives::catalogue::Compare;
 
 use super::{
@@ -101,12 +101,12 @@ struct Look {
     picture: Picture,
     regions: Vec<Region>,
     /// Those in each of the first regions.
-    elements: Vec<Vec<Mention>>,
-    left_out: Vec<Mention>,
+    elements: Vec<Vec<NamedElement>>,
+    left_out: Vec<NamedElement>,
 }
 
 async fn look(cx: &Context<'_>, page: &Page, baseline: Option<Arc<Picture>>) -> Result<Look> {
-    let mut stillness = page.hold_still().await?;
+    let mut stillness = page.debug.hold_still().await?;
     if !stillness.is_loaded {
         return Err(Error::refused(
             "A font or an image is still loading after 10 s, so nothing was compared or written.",
@@ -123,12 +123,12 @@ async fn look(cx: &Context<'_>, page: &Page, baseline: Option<Arc<Picture>>) -> 
 }
 
 /// The whole page, without the videos, canvases and images that are in motion.
-async fn steady_picture(cx: &Context<'_>, page: &Page, stillness: &mut Stillness) -> Result<Picture> {
+async fn steady_picture(cx: &Context<'_>, page: &Page, stillness: &mut FrozenPage) -> Result<Picture> {
     let take = async || {
         let area = ScreenshotArea::FullPage;
         let format = ImageFormat::Png;
         let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
-        let bytes = page.screenshot(options, cx.timeouts().action()).await?.bytes;
+        let bytes = page.capture.screenshot(options, cx.timeouts().action()).await?.bytes;
         let refusal = |cause| Error::Refused(format!("The page cannot be compared: {cause}."));
         off_thread(move || Picture::decode(&bytes).map_err(refusal)).await
     };

@@ -13,7 +13,7 @@ use crate::{
 
 pub(in crate::tools) async fn screenshot(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     let page = cx.page().await?;
-    let taking = page.marked_screenshot(Some(INLINE_LIMITS), cx.timeouts().action());
+    let taking = page.debug.marked_screenshot(Some(INLINE_LIMITS), cx.timeouts().action());
     let (shot, controls) = cx.examine(&page, taking).await?;
     let wording = cx.wording(&page);
     let items = controls.iter().map(|control| wording.element(control)).collect();

@@ -9,7 +9,7 @@ mod pixels;
 pub(crate) mod profile;
 pub(super) mod styles;
 
-use browser_driver::{Mention, Page, Place};
+use browser_driver::{NamedElement, Page, SourceLocation};
 
 use super::{Context, lean::trouble::shortened};
 use crate::{answer::Line, error::Result};
@@ -63,14 +63,14 @@ impl Wording<'_> {
         shortened(text, &self.address, self.cx.caller)
     }
 
-    fn element(&self, Mention { r#ref, kind, words }: &Mention) -> String {
+    fn element(&self, NamedElement { r#ref, kind, words }: &NamedElement) -> String {
         let words = self.short(words);
         let cut = words.char_indices().nth(MAX_WORDS_CHARS).map(|(end, _)| format!("{}…", &words[..end]));
         let quoted = Some(cut.unwrap_or(words)).filter(|it| !it.is_empty()).map(|it| format!(" {it:?}"));
         format!("{}{} [ref={ref}]", self.short(kind), quoted.unwrap_or_default())
     }
 
-    fn place(&self, place: &Place) -> String {
+    fn place(&self, place: &SourceLocation) -> String {
         // A development server adds a query that changes with each edit.
         let file = place.url.split(['?', '#']).next().unwrap_or_default();
         let file = self.short(&file[file.rfind("node_modules/").unwrap_or(0)..]);
@@ -90,7 +90,7 @@ impl Context<'_> {
 
     /// Looks into a page, unless it navigates or a dialog opens meanwhile.
     async fn examine<T>(&self, page: &Page, work: impl Future<Output = browser_driver::Result<T>>) -> Result<T> {
-        Ok(page.unless_modal(page.in_one_document(work)).await.ok_or_else(|| self.blocked())??)
+        Ok(page.dialogs.unless_modal(page.in_one_document(work)).await.ok_or_else(|| self.blocked())??)
     }
 
     /// The groups as far as they fit, with a link to a file that has them all if they do not.

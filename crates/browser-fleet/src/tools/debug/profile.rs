@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use browser_driver::{Link, Place, Profile, Profiling, Request, Shift, Throttling, Work};
+use browser_driver::{
+    MainThreadWork, NetworkSpeed, Page, Profile, Profiling, Request, Shift, SourceLocation, Throttling,
+};
 use forge_primitives::{BatchCall, catalogue::Profile as ProfileCalls};
 
 use super::{Group, Wording, counted};
@@ -40,29 +42,34 @@ pub(crate) fn plan(arguments: forge_primitives::Arguments) -> Result<(Vec<BatchC
         let names = || NETWORKS.map(|preset| preset.0).join(", ");
         let (_, down, up, latency_ms) =
             *preset.ok_or_else(|| Error::Argument(format!("network: it is one of {}", names())))?;
-        Ok::<_, Error>(Link { latency_ms, down_bytes_per_second: down * 125.0, up_bytes_per_second: up * 125.0 })
+        Ok::<_, Error>(NetworkSpeed {
+            latency_ms,
+            down_bytes_per_second: down * 125.0,
+            up_bytes_per_second: up * 125.0,
+        })
     });
     Ok((calls.unwrap_or_default(), Throttling { slowdown, link: link.transpose()? }))
 }
 
-pub(crate) async fn begin(engine: &dyn Engine, call: Call<'_>, throttling: Throttling) -> Result<Profiling> {
+pub(crate) async fn begin(engine: &dyn Engine, call: Call<'_>, throttling: Throttling) -> Result<(Page, Profiling)> {
     let cx = Context::of(call, engine)?;
     let page = cx.page().await?;
-    Ok(page.unless_modal(page.begin_profile(throttling)).await.ok_or_else(|| cx.blocked())??)
+    let profiling =
+        page.dialogs.unless_modal(page.debug.begin_profile(throttling)).await.ok_or_else(|| cx.blocked())??;
+    Ok((page, profiling))
 }
 
 pub(in crate::tools) async fn reload(cx: &mut Context<'_>, _: ProfileCalls) -> Result<()> {
     let page = cx.page().await?;
-    cx.act(&page, page.reload(cx.timeouts().navigation())).await.map(drop)
+    cx.act(&page, page.navigation.reload(cx.timeouts().navigation())).await.map(drop)
 }
 
-pub(crate) async fn end(engine: &dyn Engine, call: Call<'_>, profiling: Profiling) -> Result<Answer> {
+pub(crate) async fn end(engine: &dyn Engine, call: Call<'_>, (page, profiling): (Page, Profiling)) -> Result<Answer> {
     let mut cx = Context::of(call, engine)?;
-    let page = profiling.page().clone();
     let dialog = || {
         Error::refused("The calls were made, but a dialog is open, so there is no profile. Answer it among the calls.")
     };
-    let profile = page.unless_modal(profiling.end()).await.ok_or_else(dialog)??;
+    let profile = page.dialogs.unless_modal(profiling.end()).await.ok_or_else(dialog)??;
 
     let wording = cx.wording(&page);
     let mut groups = vec![Group::line(wording.vitals(&profile))];
@@ -111,13 +118,13 @@ impl Wording<'_> {
         format!("INP {inp}. CLS {:.3}. {when}TTFB {ttfb}, FCP {fcp}, LCP {lcp}{}", vitals.cls, on(&vitals.largest))
     }
 
-    fn work(&self, Work { long_tasks, layout_ms, functions }: &Work) -> Group {
+    fn work(&self, MainThreadWork { long_tasks, layout_ms, functions }: &MainThreadWork) -> Group {
         let Some(longest) = long_tasks.first() else { return Group::line("No long tasks.".into()) };
         let count = counted(long_tasks.len(), "long task");
         let sum = long_tasks.iter().sum::<f64>();
         let mut of_libraries = 0;
         let blamed = functions.iter().filter(|function| {
-            let is_library = function.place.as_ref().is_some_and(Place::is_library);
+            let is_library = function.place.as_ref().is_some_and(SourceLocation::is_library);
             of_libraries += usize::from(is_library);
             function.ms >= LEAST_FUNCTION_MS && (!is_library || of_libraries <= MOST_LIBRARY_FUNCTIONS)
         });

@@ -1,6 +1,6 @@
 //! `browser_styles`.
 
-use browser_driver::{Cause, Error::NoMatch, Origin, Rule, StyleValue};
+use browser_driver::{Cause, Error::NoMatch, Rule, RuleOrigin, StyleValue};
 use forge_primitives::catalogue::Styles;
 
 use super::{Group, Wording};
@@ -21,7 +21,7 @@ pub(in crate::tools) async fn styles(cx: &mut Context<'_>, Styles { target, prop
         }
         error => error,
     })?;
-    let styles = cx.examine(&page, page.styles(&element, &properties)).await?;
+    let styles = cx.examine(&page, page.debug.styles(&element, &properties)).await?;
 
     let wording = cx.wording(&page);
     let mut groups = vec![Group::line(format!("{}, box: {}", wording.element(&styles.element), styles.r#box))];
@@ -74,10 +74,10 @@ impl Wording<'_> {
     fn rule_with(&self, rule: &Rule, text: &str) -> String {
         let selector = self.short(&rule.selector);
         let written = match (rule.origin, &rule.place) {
-            (Origin::Attributes | Origin::Inline, _) => format!("{text} in {selector}"),
-            (Origin::Browser, _) => format!("{selector} {{ {text} }} of the browser"),
-            (Origin::Sheet, Some(place)) => format!("{selector} {{ {text} }} at {}", self.place(place)),
-            (Origin::Sheet, None) => format!("{selector} {{ {text} }} in a sheet that a script made"),
+            (RuleOrigin::Attributes | RuleOrigin::Inline, _) => format!("{text} in {selector}"),
+            (RuleOrigin::Browser, _) => format!("{selector} {{ {text} }} of the browser"),
+            (RuleOrigin::Sheet, Some(place)) => format!("{selector} {{ {text} }} at {}", self.place(place)),
+            (RuleOrigin::Sheet, None) => format!("{selector} {{ {text} }} in a sheet that a script made"),
         };
         written + &rule.from.as_ref().map(|it| format!(", inherited from {}", self.element(it))).unwrap_or_default()
     }

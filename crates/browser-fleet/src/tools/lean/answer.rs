@@ -51,7 +51,7 @@ impl Context<'_> {
             if headers[current].1 || shown.has_new_view {
                 answer.add(Title::Page, headers[current].0.lines());
             }
-            answer.add(Title::ModalState, tab.page.modals().iter().map(modal_line));
+            answer.add(Title::ModalState, tab.page.dialogs.modals().iter().map(modal_line));
         }
         if let Some((blocks, tab)) = shown.blocks.zip(tab.as_ref()) {
             let tools = if shown.has_new_view { webmcp::listing(&tab.page) } else { String::new() };

@@ -35,7 +35,12 @@ impl Context<'_> {
         let caller = self.caller.clone();
         let count = self.live.fold_count();
         let known = with_viewer(tab, move |viewer| Ok(viewer.prepare(&caller, count))).await?;
-        Ok(tab.page.unless_modal(tab.page.look(LookOptions { root, known: &known, is_answered })).await.transpose()?)
+        Ok(tab
+            .page
+            .dialogs
+            .unless_modal(tab.page.reader.look(LookOptions { root, known: &known, is_answered }))
+            .await
+            .transpose()?)
     }
 
     /// Brings the tab's viewer up to date.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browser_driver::{Patience, VirtualList};
+use browser_driver::{SettleMode, VirtualList};
 use forge_primitives::catalogue::Read;
 use serde_json::json;
 use tokio::time::Instant;
@@ -61,11 +61,11 @@ async fn begin(
     let (frames, mut scope) = scoped.await?;
     let finding = async {
         if let Some(target) = target.as_ref().filter(|_| is_whole_element) {
-            return tab.page.virtual_lists_in(target).await;
+            return tab.page.reader.virtual_lists_in(target).await;
         }
         let mut lists = Vec::new();
         for (frame, keys) in frames {
-            lists.extend(tab.page.virtual_lists(&frame, keys.as_deref()).await?);
+            lists.extend(tab.page.reader.virtual_lists(&frame, keys.as_deref()).await?);
         }
         Ok(lists)
     };
@@ -90,7 +90,7 @@ pub(super) async fn give_page(cx: &mut Context<'_>, tab: &Tab, passage: Passage,
         }
     };
     if let Some(list) = scrolled {
-        cx.in_time(&tab.page, tab.page.leave_rows(&list)).await?;
+        cx.in_time(&tab.page, tab.page.reader.leave_rows(&list)).await?;
     }
     let is_empty = text.is_empty() && rest.is_none();
     cx.reply.value =
@@ -111,13 +111,13 @@ pub(super) async fn give_page(cx: &mut Context<'_>, tab: &Tab, passage: Passage,
 async fn collect_rows(cx: &mut Context<'_>, tab: &Tab, list: &VirtualList, passage: &Passage) -> Result<bool> {
     let page = &tab.page;
     // The page may have to fetch the rows.
-    cx.act_with(page, Some(Patience::Undrawn(cx.timeouts().settle())), page.advance_rows(list)).await?;
-    let rows = cx.in_time(page, page.take_rows(list)).await?.ok_or_else(|| cx.blocked())?;
+    cx.act_with(page, Some(SettleMode::Undrawn(cx.timeouts().settle())), page.reader.advance_rows(list)).await?;
+    let rows = cx.in_time(page, page.reader.take_rows(list)).await?.ok_or_else(|| cx.blocked())?;
     let is_last = rows.is_last;
     let passage = passage.clone();
     off_thread(move || passage.add_rows(&rows.patch, is_last)).await?;
     if is_last {
-        cx.in_time(page, page.leave_rows(list)).await?;
+        cx.in_time(page, page.reader.leave_rows(list)).await?;
     }
     Ok(is_last)
 }

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use browser_driver::{ConsoleLevel, ConsoleMessage, Page, Place, Request};
+use browser_driver::{ConsoleLevel, ConsoleMessage, Page, Request, SourceLocation};
 use futures_util::future::join_all;
 
 use crate::{answer::Line, caller::Caller, engine::native::Tab, error::Result, tools::Context};
@@ -37,7 +37,7 @@ impl Context<'_> {
 
         let page = &tab.page;
         let thrown: Vec<_> = messages.iter().filter(|message| message.uncaught).cloned().collect();
-        let sources = page.unless_modal(original_places(page, &thrown)).await.unwrap_or_default();
+        let sources = page.dialogs.unless_modal(original_places(page, &thrown)).await.unwrap_or_default();
         let bodies = join_all(requests.iter().map(|request| error_body_of(page, request))).await;
         let address = page.url();
         self.caller
@@ -60,13 +60,13 @@ impl Context<'_> {
 
     /// Has the stacks and places of console entries name their sources.
     pub(in crate::tools) async fn map_to_sources(&self, page: &Page, messages: &mut [ConsoleMessage]) {
-        let sources = page.unless_modal(original_places(page, messages)).await.unwrap_or_default();
+        let sources = page.dialogs.unless_modal(original_places(page, messages)).await.unwrap_or_default();
         for message in messages.iter_mut().filter(|_| !sources.is_empty()) {
             let logged_at = message.place.as_ref().filter(|_| !message.uncaught).and_then(|place| sources.get(place));
             let (text, place) = message.line.rsplit_once(" @ ").filter(|_| !message.uncaught).unzip();
             let mapped = text.unwrap_or(&message.line).split('\n').map(|line| {
-                let found =
-                    Place::in_stack_line(line).and_then(|(place, written)| Some((sources.get(&place)?, written)));
+                let found = SourceLocation::in_stack_line(line)
+                    .and_then(|(place, written)| Some((sources.get(&place)?, written)));
                 found.map_or(line.to_owned(), |(it, written)| {
                     line.replace(written, &format!("{}:{}:{}", it.url, it.line, it.column))
                 })
@@ -83,13 +83,13 @@ impl Context<'_> {
     }
 }
 
-fn places_of(message: &ConsoleMessage) -> impl Iterator<Item = Place> {
+fn places_of(message: &ConsoleMessage) -> impl Iterator<Item = SourceLocation> {
     let text = message.line.rsplit_once(" @ ").filter(|_| !message.uncaught).map_or(&*message.line, |(text, _)| text);
-    text.lines().filter_map(|line| Some(Place::in_stack_line(line)?.0)).chain(message.place.clone())
+    text.lines().filter_map(|line| Some(SourceLocation::in_stack_line(line)?.0)).chain(message.place.clone())
 }
 
-async fn original_places(page: &Page, messages: &[ConsoleMessage]) -> HashMap<Place, Place> {
-    page.original_places(messages.iter().flat_map(places_of).collect()).await
+async fn original_places(page: &Page, messages: &[ConsoleMessage]) -> HashMap<SourceLocation, SourceLocation> {
+    page.source_maps.original_places(messages.iter().flat_map(places_of).collect()).await
 }
 
 fn is_data(request: &Request) -> bool {
@@ -101,7 +101,7 @@ pub(crate) async fn error_body_of(page: &Page, request: &Request) -> String {
     if !is_data(request) || request.response.is_none() {
         return String::new();
     }
-    let body = tokio::time::timeout(BODY_LIMIT, page.start_of_response(request)).await;
+    let body = tokio::time::timeout(BODY_LIMIT, page.network.start_of_response(request)).await;
     let mut bytes = body.ok().and_then(Result::ok).unwrap_or_default();
     bytes.truncate(LONGEST_READ);
     let text = String::from_utf8_lossy(&bytes);
@@ -119,13 +119,18 @@ pub(in crate::tools) fn shortened(text: &str, page_address: &str, caller: &Calle
     line.char_indices().nth(LONGEST_TEXT).map_or(line.clone(), |(end, _)| format!("{}…", &line[..end]))
 }
 
-fn error_line(message: &ConsoleMessage, sources: &HashMap<Place, Place>, short: &impl Fn(&str) -> String) -> String {
+fn error_line(
+    message: &ConsoleMessage,
+    sources: &HashMap<SourceLocation, SourceLocation>,
+    short: &impl Fn(&str) -> String,
+) -> String {
     let text = message.line.split("\n    at ").next().unwrap_or_default();
     if !message.uncaught {
         let text = text.rsplit_once(" @ ").map_or(text, |(text, _)| text);
         return format!("Console error: {}", short(text.trim_start_matches("[ERROR] ")));
     }
-    let places: Vec<Place> = places_of(message).map(|place| sources.get(&place).cloned().unwrap_or(place)).collect();
+    let places: Vec<SourceLocation> =
+        places_of(message).map(|place| sources.get(&place).cloned().unwrap_or(place)).collect();
     let own = places.iter().find(|place| !place.is_library()).or(places.first());
     let place = own.map(|place| format!(" at {}:{}", short(&place.url), place.line)).unwrap_or_default();
     format!("Exception: {}{place}", short(text))
@@ -141,7 +146,7 @@ fn request_line(request: &Request, body: &str, short: &impl Fn(&str) -> String) 
 
 /// What the page is still at work on: its requests, and `signs` from its documents.
 pub(super) fn work_of(page: &Page, mut signs: Vec<String>) -> Vec<String> {
-    let requests = page.awaited_requests().into_iter().map(|request| match request.age.as_secs() {
+    let requests = page.network.awaited_requests().into_iter().map(|request| match request.age.as_secs() {
         0 => request.label,
         seconds => format!("{} (for {seconds} s)", request.label),
     });

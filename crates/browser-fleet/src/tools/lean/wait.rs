@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browser_driver::{Page, Patience};
+use browser_driver::{Page, SettleMode};
 use forge_primitives::catalogue::Wait;
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -56,20 +56,20 @@ impl Condition<'_> {
 
     async fn holds(&self, page: &Page) -> browser_driver::Result<bool> {
         use browser_driver::Error::{NoMatch, UnknownRef};
-        let element = async |text| match page.unworded_target(text).await {
+        let element = async |text| match page.locator.unworded_target(text).await {
             Err(NoMatch(_)) => Ok(None),
             // The element of a ref never comes back, so only its going can be waited for.
             Err(UnknownRef(_)) if matches!(self, Self::Text(_, false, _)) => Ok(None),
             found => found.map(Some),
         };
         match *self {
-            Self::Text(text, shows, None) => Ok(page.shows_text(text, None).await? == shows),
+            Self::Text(text, shows, None) => Ok(page.locator.shows_text(text, None).await? == shows),
             Self::Text(text, shows, Some(target)) => match element(target).await? {
-                Some(target) => Ok(page.shows_text(text, Some(&target)).await? == shows),
+                Some(target) => Ok(page.locator.shows_text(text, Some(&target)).await? == shows),
                 None => Ok(!shows),
             },
             Self::Visible(target) => match element(target).await? {
-                Some(target) => page.has_visible_match(&target).await,
+                Some(target) => page.locator.has_visible_match(&target).await,
                 None => Ok(false),
             },
             Self::Address(ref url) => Ok(url.matches(&page.url())),
@@ -88,11 +88,15 @@ pub(in crate::tools) async fn wait(cx: &mut Context<'_>, wait: Wait) -> Result<(
     let waiting =
         async { if conditions.is_empty() { until_quiet(cx, &tab).await } else { until_any(&page, &conditions).await } };
     let deadline = Instant::now() + Duration::from_secs_f64(limit_ms / 1000.0);
-    match timeout_at(deadline, page.unless_modal(waiting)).await {
+    match timeout_at(deadline, page.dialogs.unless_modal(waiting)).await {
         Ok(Some(Ok(words))) => {
             // What came with it may take another frame to be drawn.
-            cx.act_with(&page, Some(Patience::Glance), page.wait_for_load(false, false, cx.timeouts().navigation()))
-                .await?;
+            cx.act_with(
+                &page,
+                Some(SettleMode::Glance),
+                page.navigation.wait_for_load(false, false, cx.timeouts().navigation()),
+            )
+            .await?;
             cx.result(format!("Waited for {words}."));
             Ok(())
         }

@@ -1,0 +1,158 @@
+//! Mouse events at points of the viewport, including the drag and drop that a held button can start.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    Input,
+    keyboard::{Release, hold},
+};
+use crate::{Result, tab::Command};
+
+/// How long the browser may take to hand over a drag that the page has started.
+const DRAG_HANDOVER: Duration = Duration::from_secs(1);
+
+/// A mouse button.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Button {
+    #[default]
+    Left = 1,
+    Right = 2,
+    Middle = 4,
+}
+
+/// How to click.
+#[derive(Clone, Debug)]
+pub struct Click {
+    /// The button to press.
+    pub button: Button,
+    /// The number of clicks.
+    pub count: u32,
+    /// The keys to hold meanwhile.
+    pub modifiers: Vec<String>,
+    /// How long the button stays down.
+    pub delay: Duration,
+}
+
+impl Default for Click {
+    fn default() -> Self {
+        Self { button: Button::Left, count: 1, modifiers: Vec::new(), delay: Duration::ZERO }
+    }
+}
+
+impl Input {
+    /// Moves to a point and clicks there.
+    pub async fn mouse_click(&self, x: f64, y: f64, click: &Click) -> Result<()> {
+        self.place(x, y);
+        self.send_click(click, true).await
+    }
+
+    /// Clicks where the mouse has just moved to.
+    pub(crate) async fn click_in_place(&self, click: &Click) -> Result<()> {
+        self.send_click(click, false).await
+    }
+
+    async fn send_click(&self, click: &Click, with_move: bool) -> Result<()> {
+        let mut names = click.modifiers.clone();
+        names.sort();
+        let (mut events, modifiers, release_keys) =
+            hold(&names, Release::InOrder, self.tab.context().browser().is_on_macos())?;
+        events.extend(with_move.then(|| self.mouse_event("mouseMoved", None, json!({ "modifiers": modifiers }))));
+        for count in 1..=click.count {
+            let details = json!({ "modifiers": modifiers, "clickCount": count });
+            events.push(self.button_event(click.button, true, details.clone()));
+            if !click.delay.is_zero() {
+                self.dispatch(std::mem::take(&mut events)).await?;
+                tokio::time::sleep(click.delay).await;
+            }
+            events.push(self.button_event(click.button, false, details));
+        }
+        events.extend(release_keys);
+        self.dispatch(events).await
+    }
+
+    /// Moves the mouse. With the left button down, that may start or go on with a drag.
+    pub async fn mouse_move(&self, x: f64, y: f64) -> Result<()> {
+        self.place(x, y);
+        if let Some(over) = self.drag_event("dragOver") {
+            return self.dispatch(vec![over]).await;
+        }
+        let moved = self.mouse_event("mouseMoved", None, json!({}));
+        if !self.mouse.lock().held.contains(&Button::Left) {
+            return self.dispatch(vec![moved]).await;
+        }
+        // Drags are intercepted, because the browser's own drag would follow the real mouse.
+        self.tab.session().send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
+        self.dispatch(vec![moved]).await?;
+        if tokio::time::timeout(DRAG_HANDOVER, self.activity.has_drag_started()).await.unwrap_or_default() {
+            let _ =
+                tokio::time::timeout(DRAG_HANDOVER, self.mouse.until(|mouse| mouse.drag.is_some().then_some(()))).await;
+        }
+        self.tab.session().post("Input.setInterceptDrags", json!({ "enabled": false }));
+        self.dispatch(Vec::from_iter(self.drag_event("dragEnter"))).await
+    }
+
+    /// Puts a button down.
+    pub async fn mouse_down(&self, button: Button) -> Result<()> {
+        self.dispatch(vec![self.button_event(button, true, json!({ "clickCount": 1 }))]).await
+    }
+
+    /// Lets a button go, which drops what is being dragged.
+    pub async fn mouse_up(&self, button: Button) -> Result<()> {
+        let released = self.button_event(button, false, json!({ "clickCount": 1 }));
+        let event = self.drag_event("drop").unwrap_or(released);
+        self.mouse.lock().drag = None;
+        self.dispatch(vec![event]).await
+    }
+
+    /// Turns the wheel.
+    pub async fn mouse_wheel(&self, delta_x: f64, delta_y: f64) -> Result<()> {
+        self.dispatch(vec![self.mouse_event("mouseWheel", None, json!({ "deltaX": delta_x, "deltaY": delta_y }))]).await
+    }
+
+    /// Lets go of a drag that found no place to drop.
+    pub(crate) fn abandon_drag(&self) {
+        let released = self.button_event(Button::Left, false, json!({}));
+        let (method, params) = self.drag_event("dragCancel").unwrap_or(released);
+        self.mouse.lock().drag = None;
+        self.tab.session().post(method, params);
+    }
+
+    fn place(&self, x: f64, y: f64) {
+        let mut mouse = self.mouse.lock();
+        mouse.x = x;
+        mouse.y = y;
+    }
+
+    fn button_event(&self, button: Button, down: bool, details: Value) -> Command {
+        {
+            let held = &mut self.mouse.lock().held;
+            held.retain(|other| *other != button);
+            held.extend(down.then_some(button));
+        }
+        self.mouse_event(if down { "mousePressed" } else { "mouseReleased" }, Some(button), details)
+    }
+
+    fn mouse_event(&self, kind: &str, button: Option<Button>, mut event: Value) -> Command {
+        let mouse = self.mouse.lock();
+        event["type"] = kind.into();
+        event["x"] = mouse.x.into();
+        event["y"] = mouse.y.into();
+        event["button"] = button.or(mouse.held.last().copied()).map_or("none".into(), |button| json!(button));
+        event["buttons"] = mouse.held.iter().map(|button| *button as u8).sum::<u8>().into();
+        event["force"] = if mouse.held.is_empty() { 0.0 } else { 0.5 }.into();
+        ("Input.dispatchMouseEvent", event)
+    }
+
+    fn drag_event(&self, kind: &str) -> Option<Command> {
+        let mouse = self.mouse.lock();
+        Some((
+            "Input.dispatchDragEvent",
+            json!({ "type": kind, "x": mouse.x, "y": mouse.y, "data": mouse.drag.as_ref()? }),
+        ))
+    }
+}
