@@ -38,7 +38,8 @@ async function recordAndReplay(agent, { appName, perform, performLean, judge }) 
   await agent.call('browser_close');
   await app.reset();
   const before = await app.state();
-  const { content, raw } = await agent.try('flow_run', { name: 'task', parameters: { site: app.origin } });
+  const parameters = { site: app.origin, ...app.credentials };
+  const { content, raw } = await agent.try('flow_run', { name: 'task', parameters });
   assert.match(content[0].text, /^{"status":"done"/, raw);
   await eventually(async () => judge(await app.state(), before, found));
   return JSON.parse(content[0].text).rows[0].notes ?? [];

@@ -19,6 +19,7 @@ export async function start({ folder, source, port, python, run, serve }) {
   await serve([python, '-m', 'django', 'runserver', '--noreload', `127.0.0.1:${port}`], env);
   return {
     path: '/admin/',
+    credentials: { password: PASSWORD },
     enter: (user, url) => logIn(user, url, /heading "Site administration"/),
     reset: () => fs.writeFileSync(database, seeded),
     state: async () => JSON.parse(await run([python, path.join(source, 'state.py')])),

@@ -57,5 +57,5 @@ export async function start({ folder, source, origin, port, python, serve }) {
     return Object.fromEntries(names.sort().map(name => [name, describe(path.join(files, name))]));
   }
 
-  return { path: `/lab?token=${token}`, enter, reset, state };
+  return { path: `/lab?token=${token}`, credentials: { token }, enter, reset, state };
 }

@@ -31,7 +31,8 @@ export async function loadTasks(appName) {
  * Starts the named applications, which end with this process.
  * Each is `{ name, origin, url, enter, reset, state, log }`:
  * `enter(user, url)` opens its first page and sees it whole, `state()` reads what it has stored, and `log()` what its
- * server has printed. A tracker also has `query(sql)` for its database, and `expireLogins()`, which signs everyone out.
+ * server has printed. `credentials`, if it has any, are the parameters that a flow needs to sign in.
+ * A tracker also has `query(sql)` for its database, and `expireLogins()`, which signs everyone out.
  */
 export async function startApplications(names) {
   execFileSync(path.join(SOURCES, 'install'), names, { stdio: ['ignore', process.stderr, 'inherit'] });
