@@ -103,7 +103,7 @@ fn two_agents_on_one_profile_do_not_share_a_context_of_one_name() {
 
 #[test]
 fn playwright_code_and_init_pages_work_in_the_context_of_the_current_tab() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     world.write("init.cjs", "exports.default = ({ page }) => page.addInitScript('window.prepared = true');");
     let agent = world.agent(&["--isolated", "--init-page", "init.cjs"]);
@@ -116,7 +116,7 @@ fn playwright_code_and_init_pages_work_in_the_context_of_the_current_tab() {
 
 #[test]
 fn contexts_and_their_names_are_limited() {
-    let world = World::new();
+    let world = World::shared();
     let agent = world.agent(&["--isolated"]);
     let refused = |name: &str| agent.refused("browser_tabs", json!({ "action": "new", "isolatedContext": name }));
     for name in ["a".repeat(101).as_str(), "a\n### Error"] {

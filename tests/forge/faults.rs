@@ -9,7 +9,7 @@ use crate::support::{Site, World, until};
 
 #[test]
 fn bad_calls_name_their_cause_and_the_session_goes_on() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     let stale = agent.open(&site.url("/me")).reference("button");
@@ -33,7 +33,7 @@ fn bad_calls_name_their_cause_and_the_session_goes_on() {
 
 #[test]
 fn a_cancelled_call_frees_its_session() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated", "--timeout-navigation", "0"]);
     agent.open(&site.url("/me"));
@@ -48,7 +48,7 @@ fn a_cancelled_call_frees_its_session() {
 
 #[test]
 fn a_ref_of_a_frames_earlier_document_names_nothing_in_the_next() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     let page = agent.open(&site.url("/framed"));
@@ -60,7 +60,7 @@ fn a_ref_of_a_frames_earlier_document_names_nothing_in_the_next() {
 
 #[test]
 fn awkward_pages_give_answers_that_a_model_can_take() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/awkward")).assert_has("\"alert\" dialog with message \"Notice\"");

@@ -79,7 +79,7 @@ fn popups_on_a_shared_profile_belong_to_their_opener() {
 
 #[test]
 fn calls_of_one_session_run_in_the_order_sent() {
-    let world = World::new();
+    let world = World::shared();
     let agent = world.agent(&["--isolated"]);
     let push = |number| json!({ "function": format!("() => (window.seen ??= []).push({number})") });
     let calls: Vec<_> = (0..20).map(|number| agent.begin("browser_evaluate", push(number))).collect();
@@ -99,7 +99,7 @@ fn a_generated_slot_ends_with_its_process_and_a_named_one_is_rejoined() {
 
 #[test]
 fn close_ends_the_current_tab_and_with_the_last_an_isolated_login() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     site.sign_in(&agent, "default", "ada");

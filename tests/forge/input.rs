@@ -6,7 +6,7 @@ use crate::support::{Site, World, until};
 
 #[test]
 fn clicks_and_text_arrive_in_nested_scaled_and_scrolled_frames() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let desktop = (&[][..], &["", "p", "s", "z", "pp", "szp"][..]);
     let phone = (&["--device", "Pixel 7"][..], &["", "p", "s"][..]);
@@ -23,7 +23,7 @@ fn clicks_and_text_arrive_in_nested_scaled_and_scrolled_frames() {
 
 #[test]
 fn a_click_that_the_page_hides_from_us_is_neither_refused_nor_repeated() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/hiding"));
@@ -36,7 +36,7 @@ fn a_click_that_the_page_hides_from_us_is_neither_refused_nor_repeated() {
 
 #[test]
 fn a_dialog_in_a_popup_is_shown_and_answered_in_the_opener_that_it_stops() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/opener"));
@@ -55,7 +55,7 @@ fn a_dialog_in_a_popup_is_shown_and_answered_in_the_opener_that_it_stops() {
 
 #[test]
 fn a_move_within_the_document_lets_a_busy_script_finish() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated", "--timeout-settle", "0"]);
     agent.open(&site.url("/saving"));

@@ -8,7 +8,7 @@ use crate::support::{SESSIONS, Site, World, until};
 
 #[test]
 fn calls_over_a_limit_are_refused() {
-    let world = World::new();
+    let world = World::shared();
     let agent = world.agent(&["--isolated", "--families", "sessions,actions", "--caps", "storage"]);
     agent.evaluate("() => { document.body.style.cssText = 'width: 20000px; height: 20000px'; document.body.append('a'.repeat(60)) }");
     let mut large = File::create(world.workspace.join("large.json")).unwrap();

@@ -12,7 +12,7 @@ fn offered(agent: &Agent) -> Vec<Value> {
 
 #[test]
 fn a_pages_tools_are_offered_while_it_is_open() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     let page = agent.open(&site.url("/webmcp"));
@@ -35,7 +35,7 @@ fn a_pages_tools_are_offered_while_it_is_open() {
 
 #[test]
 fn no_webmcp_leaves_them_alone() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated", "--no-webmcp"]);
     assert!(!agent.open(&site.url("/webmcp")).assert_has("Shop").text.contains("webmcp tool"));

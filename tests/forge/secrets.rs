@@ -77,7 +77,7 @@ fn a_long_secret_is_hidden_where_previews_errors_and_locators_cut_it() {
 fn a_short_secret_leaves_refs_links_and_labels_usable() {
     let site = Site::new();
     for engine in ENGINES {
-        let world = World::new();
+        let world = World::shared();
         let agent = with_secret(&world, "2", &["--engine", engine, "--families", "sessions"]);
         agent.open(&site.url("/echo"));
         agent.evaluate("() => { echo.innerHTML = '<button>Pay</button>'.repeat(20) + `<h2>${1 + 1}</h2>` }");
@@ -90,7 +90,7 @@ fn a_short_secret_leaves_refs_links_and_labels_usable() {
         assert!(agent.create("shop", "isolated").is_object());
         assert_eq!(agent.listed("shop")["name"], "shop");
     }
-    let world = World::new();
+    let world = World::shared();
     let agent = with_secret(&world, "Page", &[]);
     agent.open(&site.url("/titled?Page")).assert_has("### Page\n- Page URL").assert_has("- Page Title: <secret>KEY");
 }
@@ -99,7 +99,7 @@ fn a_short_secret_leaves_refs_links_and_labels_usable() {
 fn a_storage_state_signs_in_and_its_answer_says_what_it_holds() {
     let site = Site::new();
     for engine in ENGINES {
-        let world = World::new();
+        let world = World::shared();
         let agent = with_secret(&world, "adalovelace", &["--engine", engine, "--caps", "storage"]);
         agent.open(&site.url("/login?adalovelace"));
         agent.call("browser_wait_for", json!({ "text": "Account" }));

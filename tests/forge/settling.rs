@@ -23,6 +23,7 @@ fn site() -> Site {
         "/strict-frame" => Some(
             Response::from_string("<details><summary>More</summary>Shown</details>")
                 .with_header("Content-Type: text/html".parse::<Header>().unwrap())
+                .with_header("Set-Cookie: visited=strict-frame-seen".parse::<Header>().unwrap())
                 .with_header("Content-Security-Policy: sandbox".parse::<Header>().unwrap()),
         ),
         "/unread" => {
@@ -50,7 +51,7 @@ fn socket_server(replies: &'static [&str]) -> u16 {
 
 #[test]
 fn a_socket_is_heard_out_until_it_is_quiet() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(&["--isolated", "--timeout-settle", "1000"]);
     agent.open(&site.url(&format!("/socket?{}", socket_server(&["1", "2", "3", "4", "5", "finished"]))));
@@ -60,7 +61,7 @@ fn a_socket_is_heard_out_until_it_is_quiet() {
 
 #[test]
 fn an_open_socket_holds_up_no_action_that_sends_nothing() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(PATIENT);
     let port = socket_server(&[]);
@@ -72,19 +73,20 @@ fn an_open_socket_holds_up_no_action_that_sends_nothing() {
 #[test]
 fn a_reply_that_a_page_asks_for_as_it_loads_is_in_the_answer() {
     let site = Site::with(|visit| (visit.path == "/reply").then(|| Response::from_string("replied")));
-    World::new().agent(&["--isolated"]).open(&site.url("/after-load")).assert_has("replied");
+    World::shared().agent(&["--isolated"]).open(&site.url("/after-load")).assert_has("replied");
 }
 
 #[test]
 fn documents_that_cannot_run_scripts_hold_nothing_up() {
     let world = World::new();
     let site = site();
-    let agent = world.agent(PATIENT);
+    // On a profile, since an isolated session's state is not written to a file.
+    let agent = world.agent(&PATIENT[1..]);
     let checkbox = agent.open(&site.url("/sandboxed")).reference("checkbox");
     agent.call("browser_click", json!({ "target": checkbox })).assert_has("[checked]").assert_has("Faded in");
     agent.open(&site.url("/strict-frame"));
-    // Long enough for the session's state to be read, which such a document refuses.
-    agent.call("browser_wait_for", json!({ "time": 1 }));
+    // Such a document refuses to have its storage read. Saving the session's state must not log an error there.
+    world.until_saved("strict-frame-seen");
     agent.call("browser_console_messages", json!({})).assert_has("Total messages: 0");
     agent.call("browser_click", json!({ "target": "summary" })).assert_has("Shown");
     assert_eq!(agent.evaluate("() => 1 + 1"), 2);
@@ -101,7 +103,7 @@ fn a_body_that_is_still_arriving_is_waited_for() {
     let url = format!("http://{}/body", listener.local_addr().unwrap());
     let world = World::new();
     let site = site();
-    let agent = world.agent(&["--isolated"]);
+    let agent = world.agent(&["--isolated", "--timeout-action", "30000"]);
     agent.open(&site.url("/titled"));
     let fetching =
         agent.begin("browser_evaluate", json!({ "function": format!("() => fetch('{url}').then(() => 1)") }));
@@ -111,15 +113,16 @@ fn a_body_that_is_still_arriving_is_waited_for() {
     stream.write_all(head.as_bytes()).unwrap();
     fetching.answer();
     let asking = agent.begin("browser_network_request", json!({ "index": 2, "part": "response-body" }));
-    // Only a body that comes after the question shows the fault.
-    thread::sleep(Duration::from_millis(300));
+    // Only a body that comes after the question shows the fault. The question is running once a later call has to queue.
+    let _later = agent.begin("browser_tabs", json!({ "action": "list" }));
+    until("a call to queue", || (world.status()["sessions"][0]["queuedCalls"] == 1).then_some(()));
     stream.write_all(b"whole").unwrap();
     assert_eq!(asking.answer().section("Result"), "whole");
 }
 
 #[test]
 fn the_answer_shows_what_the_click_led_to() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/effects"));
@@ -144,7 +147,7 @@ fn the_answer_shows_what_the_click_led_to() {
 
 #[test]
 fn a_transition_as_long_as_the_settle_time_is_seen_to_its_end() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(&["--isolated", "--timeout-settle", "300"]);
     for effect in ["transition", "hover"] {
@@ -155,7 +158,7 @@ fn a_transition_as_long_as_the_settle_time_is_seen_to_its_end() {
 
 #[test]
 fn observers_catch_up_with_a_change_in_a_shadow_tree() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/effects?shadow"));
@@ -164,7 +167,7 @@ fn observers_catch_up_with_a_change_in_a_shadow_tree() {
 
 #[test]
 fn what_moves_under_the_pointer_shows_as_hovered() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/rows"));
@@ -175,7 +178,7 @@ fn what_moves_under_the_pointer_shows_as_hovered() {
 
 #[test]
 fn loops_that_change_nothing_hold_nothing_up() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/effects?busy"));
@@ -186,7 +189,7 @@ fn loops_that_change_nothing_hold_nothing_up() {
 
 #[test]
 fn the_page_cannot_tell_that_its_built_ins_are_watched() {
-    let world = World::new();
+    let world = World::shared();
     let site = site();
     let agent = world.agent(&["--isolated"]);
     agent.open(&site.url("/effects"));
@@ -200,7 +203,7 @@ fn the_page_cannot_tell_that_its_built_ins_are_watched() {
 #[test]
 fn an_answer_without_a_snapshot_has_the_title_that_the_page_ended_on() {
     let site = site();
-    let world = World::new();
+    let world = World::shared();
     let agent = world.agent(PATIENT);
     agent.open(&site.url("/titled?Before"));
     for (script, title) in [
@@ -218,7 +221,7 @@ fn an_answer_without_a_snapshot_has_the_title_that_the_page_ended_on() {
 #[test]
 fn a_screenshot_tells_a_title_that_changed_between_calls() {
     let site = site();
-    let world = World::new();
+    let world = World::shared();
     let agent = world.agent(&["--isolated", "--timeout-settle", "0"]);
     agent.open(&site.url("/titled?Before"));
     agent.evaluate("() => void setTimeout(() => { document.title = 'Later'; fetch('/empty') }, 1000)");

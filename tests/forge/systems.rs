@@ -33,7 +33,7 @@ fn a_server_whose_daemon_cannot_start_goes_on_standalone_and_says_so_once() {
 
 #[test]
 fn editing_keys_are_those_of_the_browsers_system() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let launch = json!({ "args": ["--user-agent=Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7)"] });
     let config = world.write("config.json", json!({ "browser": { "launchOptions": launch } }).to_string());

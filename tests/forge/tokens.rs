@@ -8,7 +8,7 @@ use crate::support::{Site, World};
 
 #[test]
 fn an_action_answers_with_what_changed_and_its_refs_work() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated", "--snapshot-mode", "diff"]);
     let page = agent.open(&site.url("/shelf?30"));
@@ -39,7 +39,7 @@ fn an_agent_that_has_not_seen_a_tab_gets_all_of_it() {
 
 #[test]
 fn a_long_answer_is_cut_at_a_node_and_the_rest_is_saved() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let secrets = world.write("secrets.env", "LAST=Book 199");
     let agent = world.agent(&["--isolated", "--max-answer-chars", "2000", "--secrets", secrets.to_str().unwrap()]);

@@ -78,7 +78,7 @@ fn time_limits_a_wait_for_text_only_under_0_0_86_on_both_engines() {
 
 #[test]
 fn earlier_requests_can_be_listed_and_read_under_the_default_version() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated"]);
     let first = site.url("/titled?first");
@@ -124,7 +124,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
 
 #[test]
 fn a_small_change_is_shown_inline_only_under_0_0_88() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let [older, newer] = ["0.0.86", "0.0.88"].map(|version| {
         let agent = world.agent(&["--isolated", "--upstream", version]);
@@ -142,7 +142,7 @@ fn a_small_change_is_shown_inline_only_under_0_0_88() {
 
 #[test]
 fn a_screenshot_without_the_background_is_transparent_and_the_next_is_not() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated", "--caps", "network"]);
     agent.open(&site.url("/titled?shop"));
@@ -165,7 +165,7 @@ fn a_screenshot_without_the_background_is_transparent_and_the_next_is_not() {
 
 #[test]
 fn a_routes_file_that_becomes_a_link_out_of_the_workspace_is_not_served() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated", "--caps", "network"]);
     agent.open(&site.url("/titled?shop"));
@@ -192,7 +192,7 @@ fn a_number_written_as_text_is_no_address() {
 
 #[test]
 fn a_password_shows_as_the_name_of_its_secret_or_else_as_a_mask() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     world.write(".env", "KEY=tulip-field\nSPACED='tulip  field'\nQUOTED='\"tulip\\field'");
     let agent = world.agent(&["--isolated", "--secrets", ".env"]);

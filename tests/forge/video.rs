@@ -35,7 +35,7 @@ fn start(agent: &Agent) {
 
 #[test]
 fn a_video_shows_what_happened_in_each_tab() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(FLAGS);
     agent.open(&site.url("/paint?red"));
@@ -60,7 +60,7 @@ fn a_video_shows_what_happened_in_each_tab() {
 
 #[test]
 fn a_video_is_an_mp4_if_its_name_says_so_and_by_default_under_0_0_88() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     for (version, arguments) in [("0.0.83", json!({ "filename": "clip.MP4" })), ("0.0.88", json!({}))] {
         let agent = world.agent(&[FLAGS, &["--upstream", version]].concat());
@@ -146,7 +146,7 @@ fn a_missing_or_failing_ffmpeg_is_named() {
 
 #[test]
 fn bad_video_arguments_are_refused_by_name() {
-    let world = World::new();
+    let world = World::shared();
     let agent = world.agent(FLAGS);
     for (tool, arguments, cause) in [
         ("browser_start_video", json!({ "fps": 0 }), "fps"),
@@ -163,7 +163,7 @@ fn bad_video_arguments_are_refused_by_name() {
 
 #[test]
 fn a_highlight_is_seen_but_is_in_no_snapshot_and_takes_no_click() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(FLAGS);
     let button = agent.open(&site.url("/paint?red")).reference("button");

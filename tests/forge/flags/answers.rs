@@ -14,7 +14,7 @@ fn has_tool(agent: &Agent, name: &str) -> bool {
 
 #[test]
 fn code_paths_boxes_console_images_test_ids_and_secrets_shape_the_answers() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     world.write("secrets.env", "CODE=open-sesame\n");
     let settings = [
@@ -48,7 +48,7 @@ fn code_paths_boxes_console_images_test_ids_and_secrets_shape_the_answers() {
 
 #[test]
 fn answers_can_go_without_code_snapshots_and_text() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let settings = [
         ("--codegen=none", "codegen", json!("none")),
@@ -68,7 +68,7 @@ fn answers_can_go_without_code_snapshots_and_text() {
 
 #[test]
 fn capabilities_add_tools() {
-    let world = World::new();
+    let world = World::shared();
     let tools = |agent: &Agent| {
         ["browser_pdf_save", "browser_mouse_click_xy", "browser_route"].map(|name| has_tool(agent, name))
     };
@@ -87,7 +87,7 @@ fn capabilities_add_tools() {
 
 #[test]
 fn files_are_reached_outside_the_workspace_when_allowed_and_old_output_is_deleted() {
-    let world = World::new();
+    let world = World::shared();
     let url = format!("file://{}", world.write("../outside.txt", "Outside").canonicalize().unwrap().display());
     assert!(world.agent(&["--isolated"]).refused("browser_navigate", json!({ "url": url })).contains("file:"));
     let settings = [
@@ -107,7 +107,7 @@ fn files_are_reached_outside_the_workspace_when_allowed_and_old_output_is_delete
 
 #[test]
 fn timeouts_end_actions_and_navigations() {
-    let world = World::new();
+    let world = World::shared();
     let (site, _release) = Site::holding(|_| true);
     let settings = [
         ("--timeout-action=301", "timeouts.action", json!(301)),
@@ -124,7 +124,7 @@ fn timeouts_end_actions_and_navigations() {
 
 #[test]
 fn an_action_waits_for_timers_that_are_due_within_the_settle_time() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     from_every_source(&world, &[("--timeout-settle=20000", "timeouts.settle", json!(20000))], |agent| {
         agent.open(&site.url("/settings"));
@@ -145,7 +145,7 @@ fn an_idle_session_is_put_away_and_comes_back() {
 
 #[test]
 fn a_batch_takes_its_calls_arguments_as_the_strings_that_portable_schemas_list() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let agent = world.agent(&["--isolated", "--lean", "--schemas", "portable"]);
     let arguments = json!({ "url": site.url("/titled?portable") }).to_string();

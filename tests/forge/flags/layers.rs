@@ -9,7 +9,7 @@ use crate::support::{Agent, Site, World};
 
 #[test]
 fn a_flag_beats_a_variable_which_beats_the_file_key_by_key() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let options = json!({ "locale": "fr-FR", "userAgent": "file", "viewport": { "width": 100.0, "height": 100 } });
     world.write("forge.json", json!({ "browser": { "isolated": true, "contextOptions": options } }).to_string());
@@ -26,7 +26,7 @@ fn a_flag_beats_a_variable_which_beats_the_file_key_by_key() {
 
 #[test]
 fn repeated_scripts_run_in_order_and_those_of_a_file_are_found_beside_it() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     for name in ["a", "b", "conf/a"] {
         world.write(format!("{name}.js"), format!("(window.marks ??= []).push('{name}')"));
@@ -39,7 +39,7 @@ fn repeated_scripts_run_in_order_and_those_of_a_file_are_found_beside_it() {
 
 #[test]
 fn files_read_the_same_however_an_editor_saved_them() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let state = json!({ "cookies": [], "origins": [{ "origin": site.url(""), "localStorage": [{ "name": "user", "value": "zoë" }] }] });
     let files = [

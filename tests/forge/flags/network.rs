@@ -12,7 +12,7 @@ use crate::support::{Reply, Site, World};
 
 #[test]
 fn only_allowed_origins_are_reached_and_a_blocked_one_never_is() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let blocked = Site::new();
     let unlisted = Site::new();
@@ -83,7 +83,7 @@ fn a_proxys_address_may_have_a_login_and_a_path() {
 
 #[test]
 fn headers_and_credentials_are_sent_and_offline_sends_nothing() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::with(|visit| {
         let challenge = "WWW-Authenticate: Basic realm=\"shop\"".parse::<tiny_http::Header>().unwrap();
         visit
@@ -112,7 +112,7 @@ fn headers_and_credentials_are_sent_and_offline_sends_nothing() {
 
 #[test]
 fn a_bad_certificate_passes_only_when_errors_are_ignored() {
-    let world = World::new();
+    let world = World::shared();
     let request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=shop.test -keyout - -out -";
     let pem = world.write("shop.pem", Command::new("openssl").args(request.split(' ')).output().unwrap().stdout);
     let mut server = Command::new("node");

@@ -14,7 +14,7 @@ fn site_with_a_worker() -> Site {
 
 #[test]
 fn without_settings_a_page_sees_upstreams_defaults() {
-    let world = World::new();
+    let world = World::shared();
     let site = site_with_a_worker();
     let agent = world.agent(&["--isolated"]);
     let facts = facts(&agent, &site);
@@ -34,7 +34,7 @@ fn without_settings_a_page_sees_upstreams_defaults() {
 
 #[test]
 fn size_user_agent_permissions_scripts_state_and_workers_reach_the_page() {
-    let world = World::new();
+    let world = World::shared();
     let site = site_with_a_worker();
     world.write("mark.js", "window.marks = ['early']");
     let cookie = json!({ "name": "sid", "value": "ada", "domain": "127.0.0.1", "path": "/", "expires": -1 });
@@ -66,7 +66,7 @@ fn size_user_agent_permissions_scripts_state_and_workers_reach_the_page() {
 
 #[test]
 fn a_device_sets_size_touch_and_user_agent_and_yields_to_their_own_flags() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let seen = |flags: &[&str], variable: Option<(&str, &str)>| {
         let mut command = world.command(&[flags, &["--isolated"]].concat());
@@ -88,7 +88,7 @@ fn a_device_sets_size_touch_and_user_agent_and_yields_to_their_own_flags() {
 
 #[test]
 fn context_options_that_have_no_flag_reach_the_page() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     let options = json!({
         "screen": { "width": 1900, "height": 1000 }, "deviceScaleFactor": 2, "hasTouch": true, "isMobile": true,
@@ -114,7 +114,7 @@ fn context_options_that_have_no_flag_reach_the_page() {
 
 #[test]
 fn downloads_can_be_refused() {
-    let world = World::new();
+    let world = World::shared();
     let site = Site::new();
     for (accepts, name) in [(false, "refused"), (true, "accepted")] {
         let config = json!({ "outputDir": name, "browser": { "contextOptions": { "acceptDownloads": accepts } } });

@@ -1,7 +1,8 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::{Command, Output},
+    process::{Child, Command, Output, Stdio},
+    sync::LazyLock,
 };
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -10,21 +11,45 @@ use tempfile::TempDir;
 
 use super::Agent;
 
-/// A home and a workspace of their own. Its daemon is stopped when it is dropped.
+/// The world whose daemon all shared worlds use, and the process that clears it away.
+static HOST: LazyLock<(World, Child)> = LazyLock::new(|| {
+    let world = World::new();
+    // A static is never dropped. This shell's input ends when the test binary does.
+    let mut janitor = Command::new("sh");
+    janitor.args(["-c", r#"cat; "$0" stop; rm -rf "$1""#, env!("CARGO_BIN_EXE_forge-mcp")]).arg(world.root.path());
+    janitor.env("FORGE_HOME", &world.home).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    (world, janitor.spawn().unwrap())
+});
+
+/// A scratch home and a workspace for one test.
 pub struct World {
     root: TempDir,
+    /// The world that owns the home, if this one does not.
+    host: Option<&'static World>,
     pub home: PathBuf,
     pub workspace: PathBuf,
 }
 
 impl World {
+    /// A world with a daemon of its own, which is stopped when the world is dropped.
     pub fn new() -> Self {
+        Self::with_host(None)
+    }
+
+    /// A world that has its own workspace, but shares its home, daemon and browsers with other tests that run meanwhile.
+    ///
+    /// It suits a test that injects no fault, changes nothing in the home and does not look at the whole fleet.
+    pub fn shared() -> Self {
+        Self::with_host(Some(&HOST.0))
+    }
+
+    fn with_host(host: Option<&'static World>) -> Self {
         let root = tempfile::Builder::new().prefix("ft-").tempdir().unwrap();
         let real = root.path().canonicalize().unwrap();
-        let home = real.join("home");
+        let home = host.map_or_else(|| real.join("home"), |host| host.home.clone());
         let workspace = real.join("work");
         fs::create_dir(&workspace).unwrap();
-        Self { root, home, workspace }
+        Self { root, host, home, workspace }
     }
 
     /// The binary with these arguments, in this world and without a display, so headless.
@@ -32,7 +57,8 @@ impl World {
         let mut command = Command::new(env!("CARGO_BIN_EXE_forge-mcp"));
         command.args(arguments).current_dir(&self.workspace).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("FORGE_HOME", &self.home);
-        command.env("HOME", self.root.path()).env("TMPDIR", self.root.path());
+        let scratch = self.host.unwrap_or(self).root.path();
+        command.env("HOME", scratch).env("TMPDIR", scratch);
         command.env("NODE_PATH", Path::new(env!("CARGO_MANIFEST_DIR")).join("node_modules"));
         command
     }
@@ -108,7 +134,9 @@ impl World {
 
 impl Drop for World {
     fn drop(&mut self) {
-        self.run(&["stop"]);
+        if self.host.is_none() {
+            self.run(&["stop"]);
+        }
     }
 }
 
