@@ -1,4 +1,4 @@
-// Which rows a later run repeats, and what a caller can do about that.
+// How flow_run's options reach the journal. The journal's own rules have unit tests in the fleet's flow/journal.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
@@ -25,41 +25,10 @@ for (const version of [1, 2]) {
     const shop = await server.shop();
     useSample(shop, version);
     // The last line of the journal was cut off.
-    for (const name of ['copy.csv', 'rows.csv']) {
-      const run = await shop.run(table('Customer\nAsh\nBirch\nElm', name));
-      assert.deepEqual([statuses(run), run.rows[2].outputs, ordered()], [['done', 'unknown', 'done'], ['Elm'], ['Elm']]);
-    }
-    await shop.run({ rowsFile: 'rows.csv', retry: [2] });
-    await shop.run({ rowsFile: 'rows.csv' });
-    assert.deepEqual(ordered(), ['Birch', 'Elm']);
+    const run = await shop.run(table('Customer\nAsh\nBirch\nElm'));
+    assert.deepEqual([statuses(run), run.rows[2].outputs, ordered()], [['done', 'unknown', 'done'], ['Elm'], ['Elm']]);
   });
 }
-
-test('a journal of format 1 holds no row of another table', async () => {
-  const shop = await server.shop();
-  useSample(shop, 1);
-  await shop.run(table('Order,Customer\n7,Ash', 'next week.csv'));
-  assert.deepEqual(ordered(), ['Ash']);
-});
-
-test('a journal that is newer or damaged runs no row', async () => {
-  const shop = await server.shop();
-  useSample(shop, 2);
-  for (const [text, cause] of [['{"version":3}\n', /newer/], ['{"version":2}\nnonsense\n{}\n', /damaged: line 2/]]) {
-    server.write('.forge/runs/f/journal.jsonl', text);
-    assert.match((await shop.run(rowsOf('Ash'))).refusal, cause);
-    assert.equal(shop.read('.forge/runs/f/journal.jsonl'), text);
-  }
-});
-
-test('a row is the same in a table that is saved another way', async () => {
-  const shop = await server.shop();
-  await shop.recordOrder();
-  await shop.run(table(',Order no,Customer\n0,1,Ash\n1,2,Ash'));
-  assert.deepEqual(skipped(await shop.run(table('customer;note;order_no\nAsh;;2\nAsh;;3', 'b.csv'))), [true, false]);
-  assert.deepEqual(skipped(await shop.run({ rows: [{ 'order no': 1 }], parameters: { customer: 'Ash' } })), [true]);
-  assert.equal(server.ledger.length, 3);
-});
 
 test('a key tells a corrected row from a new one, and rows can be retried and settled', async () => {
   const shop = await server.shop();
@@ -73,7 +42,6 @@ test('a key tells a corrected row from a new one, and rows can be retried and se
   assert.deepEqual(ordered(), ['Ash', 'Birch', 'Birch?', 'Elm?']);
   for (const [more, cause] of [
     [{ retry: [4] }, /no row 4/],
-    [{ key: 'id' }, /no column "id".*"No"/],
     [{ retry: [1], markDone: [1] }, /both/],
     [table('No,Customer\n1,Ash\n1,Fir', 'twins.csv'), /rows 1 and 2 both have "1"/],
   ]) {
@@ -97,8 +65,6 @@ test('a flow with other writes needs fresh or resume', async () => {
   await shop.record(FIELD + button(post('c.value', '/cancel')));
   assert.match((await shop.run(rowsOf('Ash'))).refusal, /other writes[^]*resume[^]*fresh/);
   assert.deepEqual(skipped(await shop.run({ ...rowsOf('Ash', 'Elm'), resume: true })), [true, false]);
-  assert.deepEqual(skipped(await shop.run(rowsOf('Ash'))), [true]);
-  assert.match((await shop.run(rowsOf('Birch'))).refusal, /other writes/);
   await shop.run({ ...rowsOf('Birch'), fresh: true });
   assert.deepEqual(ordered(), ['Birch', 'Elm']);
 });
@@ -147,27 +113,18 @@ test('a base URL leads to another site, which has a journal of its own', async (
   }
 });
 
-test('results keep all columns, and say what was skipped', async () => {
+test('results keep all columns and say what was skipped, and the oldest run is pruned', async () => {
   const shop = await server.shop();
   await shop.recordOrder();
   const rows = table('Ticket,Status,Customer\nA-17,new,Ash');
+  for (const number of range(20)) {
+    fs.mkdirSync(shop.file(`.forge/runs/f/old-${number}`), { recursive: true });
+    fs.utimesSync(server.write(`.forge/runs/f/old-${number}/results.jsonl`, ''), 1e9, 1e9 + number);
+  }
   await shop.run(rows);
+  assert.deepEqual([0, 1].map(number => fs.existsSync(shop.file(`.forge/runs/f/old-${number}`))), [false, true]);
   const { resultsFile } = await shop.run({ ...rows, junitFile: 'j.xml' });
   const { columns, wrote, earlier } = JSON.parse(shop.read(resultsFile));
   assert.deepEqual([columns, wrote, earlier], [{ Ticket: 'A-17', 'Status (column 2)': 'new' }, true, true]);
   assert.match(shop.read('j.xml'), /skipped="1"[^]*<skipped message="It is done from an earlier run[^]*"wrote" value="true"/);
-});
-
-test('old runs are pruned, and neither journals nor files of others', async () => {
-  const shop = await server.shop();
-  await shop.recordOrder();
-  for (const number of range(25)) {
-    fs.mkdirSync(shop.file(`.forge/runs/f/old-${number}`), { recursive: true });
-    for (const name of ['results.jsonl', 'row-1-page.yml', ['journal.jsonl', 'notes.txt'][number]].filter(Boolean)) {
-      fs.utimesSync(server.write(`.forge/runs/f/old-${number}/${name}`, '{"version":1}\n'), 1e9, 1e9 + number);
-    }
-  }
-  await shop.run(rowsOf('Ash'));
-  const left = number => fs.existsSync(shop.file(`.forge/runs/f/old-${number}`)) && fs.readdirSync(shop.file(`.forge/runs/f/old-${number}`)).filter(it => it !== 'lock');
-  assert.deepEqual([0, 1, 5, 6].map(left), [['journal.jsonl'], ['notes.txt'], false, ['results.jsonl', 'row-1-page.yml']]);
 });

@@ -1,50 +1,19 @@
-// What flow_save makes of values, choices, notices and credentials.
+// What flow_save makes of choices, notices and credentials in a real page. Binding has unit tests in the fleet's flow/.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { call, range } from '../../support/server.mjs';
 import { FIELD, button, post, rowsOf, statuses, useShop } from './lib/shop.mjs';
 
 const server = useShop();
 const { ordered } = server;
 const PASSWORD = 'tulip-Field-77x';
-const refusalOf = async (shop, parameters) => (await shop.agent.try('flow_save', { name: 'f', parameters })).raw;
 const filesWith = (shop, text) =>
   fs
     .readdirSync(shop.file('.'), { recursive: true, withFileTypes: true })
     .filter(it => it.isFile() && !it.parentPath.includes('.playwright-mcp'))
     .filter(it => fs.readFileSync(path.join(it.parentPath, it.name)).includes(text))
     .map(it => it.name);
-
-test('a value in doubt is refused with its places, until its steps are named', async () => {
-  const shop = await server.shop();
-  const sent = "[location.search, c.value, document.getElementById('line-1').value, note.value].join()";
-  server.pages['/form'] = `${FIELD}<input id=line-1 aria-label="Line 1"><input id=note>${button(post(sent))}`;
-  await shop.open('/form?shop=1');
-  for (const [target, text] of [['#c', 'Acme'], ['[aria-label^=Line]', '1'], ['#note', 'Acme pays 1.50']]) {
-    await shop.do('type', { target, text });
-  }
-  await shop.do('click', { target: 'button' });
-  assert.match(await refusalOf(shop, { quantity: 1 }), /"steps":\[3\][^]*^1\. browser_navigate.*\n3\. browser_type/m);
-  assert.match(await refusalOf(shop, { customer: 'Acme' }), /2 places[^]*^2\. .*\n4\. /m);
-  assert.match(await refusalOf(shop, { quantity: { value: '1', steps: [4] } }), /step 4 does not have "1"/);
-  assert.match(await refusalOf(shop, { host: '127' }), /no step has "127"/);
-  await shop.save({ quantity: { value: 1, steps: [3] }, customer: { value: 'Acme', steps: [2] } });
-  assert.equal((await shop.run({ parameters: { quantity: 12, customer: 'Ash' } })).status, 'done');
-  assert.deepEqual(ordered(), ['?shop=1,Ash,12,Acme pays 1.50']);
-});
-
-test('a step keeps its number when older ones are forgotten', async () => {
-  const shop = await server.shop('--lean');
-  await shop.open();
-  for (const _ of range(5)) await shop.do('batch', { calls: range(40).map(() => call('evaluate', { function: '() => 0' })) });
-  await shop.do('type', { target: 'input', text: 'Acme' });
-  const { raw } = await shop.agent.call('flow_steps');
-  assert.match(raw, /^### Result\n3\. [^]*^202\. browser_type/m);
-  assert.match(await shop.save({ customer: 'Acme' }, { steps: [202] }), /^1\. browser_type/m);
-  assert.equal((await shop.agent.call('flow_steps')).raw, raw);
-});
 
 test('an empty cell leaves a choice alone, and a wrong one is named with the options', async () => {
   const shop = await server.shop();
@@ -132,15 +101,4 @@ test('the credentials in a URL and in a cookie become parameters', async () => {
   const run = await shop.run({ rows: [{ access_token: 'a&b-of-bob', sid: 'c00kie-of-bob' }] });
   assert.deepEqual(ordered(), ['?page=2&access_token=a%26b-of-bob sid=c00kie-of-bob'], run.raw);
   assert.deepEqual([filesWith(shop, 'of-ada'), filesWith(shop, 'of-bob')], [[], []]);
-});
-
-test('a password that is also the user name leaves that alone', async () => {
-  const shop = await server.shop();
-  server.pages['/form'] = `${FIELD}<input type=password id=p>${button(post("c.value + ':' + p.value"))}`;
-  await shop.open();
-  for (const target of ['#c', '#p']) await shop.do('type', { target, text: 'admin' });
-  await shop.do('click', { target: 'button' });
-  await shop.save({ user: 'admin' });
-  await shop.run({ parameters: { user: 'ada', password: 'secret' } });
-  assert.deepEqual(ordered(), ['ada:secret']);
 });

@@ -70,3 +70,36 @@ fn own_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
         [RESULTS, DRY_RESULTS, SCRATCH].contains(&&*name) || EVIDENCE.contains(&of_row.unwrap_or(&name))
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, SystemTime};
+
+    use super::*;
+
+    #[test]
+    fn old_runs_are_pruned_but_not_their_journals_nor_other_files_nor_a_run_under_way() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = |number: usize| root.path().join(format!("run-{number}"));
+        for number in 0..25 {
+            fs::create_dir(folder(number)).unwrap();
+            let other = ["journal.jsonl", "notes.txt"].get(number).copied();
+            for name in [RESULTS, "row-1-page.yml"].into_iter().chain(other) {
+                let modified = SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000 + number as u64);
+                File::create(folder(number).join(name)).unwrap().set_modified(modified).unwrap();
+            }
+        }
+        let _under_way = lock_folder(&folder(2)).unwrap();
+        prune_runs(&root.path().join("current"));
+
+        let names_in = |number| {
+            let names = files_in(&folder(number)).map(|file| file.file_name().unwrap().to_string_lossy().into_owned());
+            let mut names = Vec::from_iter(names.filter(|name| name != LOCK));
+            names.sort();
+            names.join(" ")
+        };
+        let whole = "results.jsonl row-1-page.yml";
+        assert_eq!([0, 1, 2, 6].map(names_in), ["journal.jsonl", "notes.txt", whole, whole]);
+        assert!(!folder(5).exists());
+    }
+}

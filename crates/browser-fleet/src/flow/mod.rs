@@ -19,6 +19,8 @@ mod results;
 mod step;
 mod table;
 mod template;
+#[cfg(test)]
+mod tests;
 mod variation;
 mod writes;
 

@@ -172,3 +172,77 @@ fn as_xml(text: &str) -> String {
     let is_barred = |it: char| it.is_control() && !matches!(it, '\n' | '\t') || matches!(it, '\u{fffe}' | '\u{ffff}');
     escape(text.replace(is_barred, "\u{fffd}")).into_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// The file `name` for three rows: one done, one stopped, and one that an earlier run did.
+    fn written(name: &str) -> String {
+        let rows = [
+            ("=1+1", json!({ "status": "done", "outputs": [{ "no": 7 }], "wrote": true })),
+            ("<b>", json!({ "status": "stopped", "step": 3, "reason": "The site says \u{7}no." })),
+            ("-4", json!({ "status": "done", "outputs": ["@home"], "wrote": true, "earlier": true })),
+        ];
+        let row = |index: usize| {
+            let (customer, report) = rows[index].clone();
+            Ok(ResultRow {
+                parameters: Values::from([("customer".into(), customer.into())]),
+                columns: vec![("Ticket".into(), format!("A-{index}"))],
+                report: serde_json::from_value(report).unwrap(),
+            })
+        };
+        let results = Results { flow: "order", count: rows.len(), outputs: 1, row: &row };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(name);
+        if has_extension(&path, "xml") { results.write_junit(&path) } else { results.write(&path) }.unwrap();
+        fs::read_to_string(path).unwrap()
+    }
+
+    #[test]
+    fn no_cell_of_a_csv_file_is_a_formula() {
+        let expected = [
+            "\u{feff}\"row\",\"status\",\"step\",\"reason\",\"customer\",\"output 1\",\"wrote\",\"earlier\",\"Ticket\"",
+            r#""1","done","","","'=1+1","{""no"":7}","true","false","A-0""#,
+            "\"2\",\"stopped\",\"3\",\"The site says \u{7}no.\",\"<b>\",\"\",\"false\",\"false\",\"A-1\"",
+            r#""3","done","","","-4","'@home","true","true","A-2""#,
+        ];
+        assert_eq!(Vec::from_iter(written("out.csv").lines()), expected);
+    }
+
+    #[test]
+    fn json_has_the_rows_of_json_lines_in_an_array() {
+        let lines = Vec::from_iter(written("out.jsonl").lines().map(|it| serde_json::from_str::<Value>(it).unwrap()));
+        let last = json!({
+            "row": 3, "parameters": { "customer": "-4" }, "columns": { "Ticket": "A-2" },
+            "status": "done", "outputs": ["@home"], "wrote": true, "earlier": true,
+        });
+        assert_eq!(lines[2], last);
+        assert_eq!(serde_json::from_str::<Value>(&written("out.json")).unwrap(), json!(lines));
+    }
+
+    #[test]
+    fn junit_fails_a_stopped_row_and_skips_one_that_an_earlier_run_did() {
+        let report = written("junit.xml");
+        for part in [
+            r#"tests="3" failures="1" errors="0" skipped="1""#,
+            "name=\"row 2 &lt;b&gt;\"><failure message=\"The site says \u{fffd}no.\">",
+            r#"<skipped message="It is done from an earlier run."></skipped><properties><property name="wrote" value="true"/>"#,
+            r#"<property name="Ticket" value="A-2"/>"#,
+        ] {
+            assert!(report.contains(part), "no {part} in {report}");
+        }
+    }
+
+    #[test]
+    fn the_other_columns_of_a_table_get_names_of_their_own() {
+        let row = json!({ "Ticket": "A-17", "Status": "new", "Customer": "Ash", "output 1": "" });
+        let table =
+            Table::inline(&[row.as_object().unwrap().clone()], vec!["customer".into()], &Values::new()).unwrap();
+        let columns = other_columns(&table, &table.values(0, &Values::new()));
+        let names = Vec::from_iter(columns.iter().map(|(index, name)| (*index, name.as_str())));
+        assert_eq!(names, [(0, "Ticket"), (1, "Status (column 2)"), (3, "output 1 (column 4)")]);
+    }
+}

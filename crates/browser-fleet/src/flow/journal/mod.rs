@@ -5,6 +5,8 @@
 mod format1;
 mod identity;
 mod lines;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{HashMap, HashSet},
