@@ -6,6 +6,7 @@ import http from 'node:http';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
+import { slowTest } from '../../support/tier.mjs';
 import { until } from '../../support/until.mjs';
 import { inOwnYard, inYard, outsider, page, script } from './lib/yard.mjs';
 
@@ -189,7 +190,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'Playwright code works in its pages, and gets out no other way',
   inYard(async ({ world, site, out, policy, open }) => {
     const url = `http://${out.host}/`;
@@ -247,7 +248,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'no fork, instance, action, flow or token widens it',
   inOwnYard(async ({ world, site, pages, out, policy, open }) => {
     pages['/leaky'] = page(`<img src="http://${out.host}/">`);
@@ -355,7 +356,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'a speculation rule does not lead out',
   inYard(async ({ context, world, site, pages, policy, open }) => {
     const fenced = await outsider();

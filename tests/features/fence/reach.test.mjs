@@ -1,6 +1,7 @@
 // What a policy allows, a fenced browser reaches just as a bare one does.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { slowTest } from '../../support/tier.mjs';
 import { bareAndFenced, fetched, reply, wireServer } from './lib/wire.mjs';
 import { inYard } from './lib/yard.mjs';
 
@@ -58,7 +59,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'a 413 that comes before the upload has ended reaches the page',
   inYard(async yard => {
     const refuse = socket => socket.write(reply('big', undefined, '413 Too Large'), () => socket.destroy());
@@ -72,7 +73,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   "Chromium's proxy rules choose a proxy by scheme, and fall back along a list",
   inYard(async yard => {
     const { context, site, out } = yard;

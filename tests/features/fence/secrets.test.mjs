@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
+import { slowTest } from '../../support/tier.mjs';
 import { inOwnYard, page } from './lib/yard.mjs';
 
 const typed = async (agent, more) => (await agent.evaluate('() => [...field.value]', more)).join('');
@@ -127,7 +128,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'a secret that was typed stays hidden after it is replaced or removed',
   inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
@@ -165,7 +166,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'a keyring that does not answer holds up only the call that types a secret',
   inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
@@ -194,7 +195,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'the playwright engine refuses a stored secret, and a batch with one runs no call',
   inOwnYard(async ({ world, site, open, configure, store }) => {
     configure();
@@ -226,7 +227,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'a missing or wrong key is an error that loses nothing, and plain state goes on opening',
   inOwnYard(async ({ world, site, open, configure, store }) => {
     const inShop = { sessionId: 'shop' };

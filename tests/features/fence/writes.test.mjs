@@ -1,6 +1,7 @@
 // `writes`, and the approvals that `ask` brings.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { slowTest } from '../../support/tier.mjs';
 import { until } from '../../support/until.mjs';
 import { inOwnYard, inYard, page, script } from './lib/yard.mjs';
 
@@ -64,7 +65,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'Playwright code cannot turn a read into a write',
   inYard(async ({ world, site, writes, policy, open }) => {
     const code = `async page => { await page.route('**/write', route => route.continue({ method: 'POST', postData: 'x' })); await page.goto('${site.origin}/write') }`;

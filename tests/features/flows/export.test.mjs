@@ -5,6 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { BROWSER, MODULES } from '../../support/programs.mjs';
+import { slowTest } from '../../support/tier.mjs';
 import { FIELD, button, post, useShop } from './lib/shop.mjs';
 
 const server = useShop();
@@ -36,7 +37,7 @@ test('an export passes, with its dialog, its popup and its form', async () => {
   assert.deepEqual([await failureOfExport(), server.ordered()], [undefined, ["O'Neil"]]);
 });
 
-test('an export fails where the flow would stop', async () => {
+slowTest('an export fails where the flow would stop', async () => {
   const shop = await server.shop();
   const page = `${FIELD}${button(`${post()}.then(it => it.text()).then(it => out.innerHTML = it)`)}<p id=out>`;
   server.answer = () => [200, ''];
@@ -50,7 +51,7 @@ test('an export fails where the flow would stop', async () => {
   assert.match(await failureOfExport(), /toHaveValue/);
 });
 
-test('an export opens a URL with no scheme, reads a password from the environment, and tells / from other paths', async () => {
+slowTest('an export opens a URL with no scheme, reads a password from the environment, and tells / from other paths', async () => {
   const shop = await server.shop();
   Object.assign(server.pages, { '/': '<p>Home', '/two-factor': '<p>Home' });
   server.pages['/form'] = '<form method=post action=/orders><input type=password name=customer></form>';

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { test } from 'node:test';
 import { range } from '../../support/server.mjs';
 import { serve } from '../../support/site.mjs';
+import { slowTest } from '../../support/tier.mjs';
 import { FIELD, FORM, button, post, rowsOf, statuses, useShop } from './lib/shop.mjs';
 
 const server = useShop();
@@ -57,7 +58,7 @@ test('two runs at once share their rows', async () => {
   assert.deepEqual(ordered(), names);
 });
 
-test('a flow with other writes needs fresh or resume', async () => {
+slowTest('a flow with other writes needs fresh or resume', async () => {
   const shop = await server.shop();
   await shop.record(FIELD + button(post()));
   await shop.run(rowsOf('Ash', 'Birch'));
@@ -69,7 +70,7 @@ test('a flow with other writes needs fresh or resume', async () => {
   assert.deepEqual(ordered(), ['Birch', 'Elm']);
 });
 
-test('a flow that only reads runs afresh, unless once says otherwise', async () => {
+slowTest('a flow that only reads runs afresh, unless once says otherwise', async () => {
   const shop = await server.shop();
   server.pages['/form'] = `<form action=/find>${FIELD}</form>`;
   server.pages['/find'] = '<h1>Found</h1>';
@@ -96,7 +97,7 @@ test('a dry run finds what would stop a row, and sends nothing', async () => {
   }
 });
 
-test('a base URL leads to another site, which has a journal of its own', async () => {
+slowTest('a base URL leads to another site, which has a journal of its own', async () => {
   const shop = await server.shop();
   await shop.recordOrder();
   const ports = [];

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { call } from '../../support/server.mjs';
+import { slowTest } from '../../support/tier.mjs';
 import { until } from '../../support/until.mjs';
 import { FORM, useShop } from './lib/shop.mjs';
 
@@ -53,7 +54,7 @@ test('a step that was found another way says so', async () => {
   assert.match((await shop.run(BIRCH)).row.notes[0], /^Step 3 .* "Place your order"/);
 });
 
-test('what follows a step is held against the recording', async () => {
+slowTest('what follows a step is held against the recording', async () => {
   const shop = await server.shop();
   await shop.recordOrder();
   for (const [answer, reason] of [
@@ -79,7 +80,7 @@ test('a press that sends nothing any more stops the run', async () => {
   assert.match((await shop.run()).row.reason, /sent nothing/);
 });
 
-test('an element is waited for, in a page that comes late', async () => {
+slowTest('an element is waited for, in a page that comes late', async () => {
   const shop = await server.shop();
   await shop.recordOrder();
   server.pages['/slow'] = { delay: 2500, body: FORM.replace('<h1>New order</h1>', '') };

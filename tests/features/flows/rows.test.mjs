@@ -6,6 +6,7 @@ import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { range } from '../../support/server.mjs';
 import { BROWSER } from '../../support/programs.mjs';
+import { slowTest } from '../../support/tier.mjs';
 import { until } from '../../support/until.mjs';
 import { FORM, statuses, useShop } from './lib/shop.mjs';
 
@@ -87,7 +88,7 @@ test('a row that was under way when the daemon died is unknown, and is not repea
   assert.deepEqual(ordered(), buyers(6));
 });
 
-test('a run tells its progress, and a cancelled one starts no more rows', async () => {
+slowTest('a run tells its progress, and a cancelled one starts no more rows', async () => {
   const shop = await server.shop();
   await shop.recordOrder();
   table(buyers(40));
@@ -119,7 +120,7 @@ test('a table with a doubt in it runs no row', async () => {
   assert.deepEqual(server.ledger, []);
 });
 
-test('in CI, a flow signs in on another origin with a secret, and the next run has that login', async () => {
+slowTest('in CI, a flow signs in on another origin with a secret, and the next run has that login', async () => {
   const shop = await server.shop();
   server.pages['/login'] = '<form method=post action=/session><input type=password name=word><button>Sign in</button></form>';
   server.pages['/session'] = async (request, response) =>

@@ -1,6 +1,7 @@
 // A row's status and `wrote`, held against what the site has got.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { slowTest } from '../../support/tier.mjs';
 import { until } from '../../support/until.mjs';
 import { FIELD, FORM, button, post, rowsOf, script, statuses, useShop } from './lib/shop.mjs';
 
@@ -31,7 +32,8 @@ const SENDERS = {
 };
 
 for (const [sender, [markup, worker]] of Object.entries(SENDERS)) {
-  test(`a write through ${sender} decides the row, and is sent once`, async () => {
+  const inTier = ['another site', 'a shared worker'].includes(sender) ? test : slowTest;
+  inTier(`a write through ${sender} decides the row, and is sent once`, async () => {
     const shop = await server.shop();
     server.pages['/w.js'] = script(worker);
     server.pages['/frame'] = `<script>onmessage = ({ data }) => ${post('data')}</script>`;
@@ -45,7 +47,7 @@ for (const [sender, [markup, worker]] of Object.entries(SENDERS)) {
   });
 }
 
-test('a page that saves after typing is waited for, longer than an action is', async () => {
+slowTest('a page that saves after typing is waited for, longer than an action is', async () => {
   const shop = await server.shop();
   server.pages['/form'] = `${FIELD}<script>c.oninput = () => setTimeout(() => ${post()}, 3000)</script>`;
   await shop.open();
@@ -63,7 +65,7 @@ test('an empty cell for a field that saves each change needs no write', async ()
   assert.deepEqual([statuses(await shop.run(rowsOf(''))), ordered()], [['done'], ['']]);
 });
 
-test('each of several writes has to be sent and answered', async () => {
+slowTest('each of several writes has to be sent and answered', async () => {
   const shop = await server.shop();
   const second = `if (c.value !== 'Elm') ${post("c.value + ' again'")}`;
   await shop.record(FIELD + button(`${post()}.then(() => { ${second} })`));
@@ -90,7 +92,7 @@ test('a write that gets no answer is unknown', async () => {
   assert.deepEqual(outcomes(await shop.run(TWO)), ['unknown, wrote', 'unknown, wrote']);
 });
 
-test('a refusal with status 200 stops the row, however the page words it', async () => {
+slowTest('a refusal with status 200 stops the row, however the page words it', async () => {
   const refusals = ['<p>Quota reached', '<p style="color:#c00">Kunde gesperrt', '<div class=toast>Bitte warten</div>'];
   for (const usual of ['', '<p>Order 17 has been saved']) {
     const shop = await server.shop();
@@ -102,7 +104,7 @@ test('a refusal with status 200 stops the row, however the page words it', async
   }
 });
 
-test('a result page that keeps its frame and changes its message stops the row', async () => {
+slowTest('a result page that keeps its frame and changes its message stops the row', async () => {
   const shop = await server.shop();
   const result = words => `<h1>Result</h1><p>${words}<p>Call us if you need any help with this<p><a href=/form>Back to the list of all orders</a>`;
   const answers = { Ash: 'Accepted<p>Code Q7X, 3 February 2027', Birch: 'Out of stock' };
@@ -113,7 +115,7 @@ test('a result page that keeps its frame and changes its message stops the row',
   assert.match(rows[1].reason, /Out of stock/);
 });
 
-test('a redirect to a list that is no longer empty is no reason to stop', async () => {
+slowTest('a redirect to a list that is no longer empty is no reason to stop', async () => {
   const shop = await server.shop();
   server.answer = () => [303, '', { location: '/list' }];
   server.pages['/list'] = '<h1>No results</h1><p>Try another filter';
@@ -122,7 +124,7 @@ test('a redirect to a list that is no longer empty is no reason to stop', async 
   assert.equal((await shop.run(TWO)).status, 'done');
 });
 
-test('a form that comes back with its input has not been taken', async () => {
+slowTest('a form that comes back with its input has not been taken', async () => {
   const shop = await server.shop();
   server.answer = ({ customer }) => [200, FORM.replace('<input', `<input value="${customer === 'Birch' ? customer : ''}"`)];
   await shop.record(FORM.replace('<input', '<input id=c'));
@@ -131,7 +133,7 @@ test('a form that comes back with its input has not been taken', async () => {
   assert.match(rows[1].reason, /still holds "Birch"/);
 });
 
-test('a title that the site draws in its own way is no reason to stop', async () => {
+slowTest('a title that the site draws in its own way is no reason to stop', async () => {
   const shop = await server.shop();
   const drawn = title => title.replace(/`(.*)`/, '<code>$1</code>').replace(':tada:', '🎉').replace(/^(.{30}).+/, '$1…');
   server.answer = ({ customer }) => [200, `<h1>${drawn(customer)} #${server.ledger.length}</h1><p>Saved "${drawn(customer)}"`];
@@ -140,7 +142,7 @@ test('a title that the site draws in its own way is no reason to stop', async ()
   assert.equal(run.status, 'done', run.raw);
 });
 
-test('statistics and polls neither decide a row nor use it up', async () => {
+slowTest('statistics and polls neither decide a row nor use it up', async () => {
   const shop = await server.shop();
   let status = 204;
   server.pages['/stats'] = (_, response) => response.writeHead(status).end();
@@ -158,7 +160,7 @@ test('statistics and polls neither decide a row nor use it up', async () => {
   assert.deepEqual(outcomes(run), ['done, wrote', 'stopped'], run.raw);
 });
 
-test('a poll of the same GraphQL endpoint does not stand in for the mutation', async () => {
+slowTest('a poll of the same GraphQL endpoint does not stand in for the mutation', async () => {
   const shop = await server.shop();
   server.pages['/graphql'] = { body: '{}' };
   const ask = `<script>const ask = (query, name) => fetch('/graphql', { method: 'POST', body: JSON.stringify({ query, name }) });
@@ -188,7 +190,7 @@ test('a field has to hold its value before the write, apart from a mask', async 
   }
 });
 
-test('a field that the page emptied in the recording too is not checked', async () => {
+slowTest('a field that the page emptied in the recording too is not checked', async () => {
   const shop = await server.shop();
   server.pages['/form'] =
     `${FIELD}<a href=# onclick="tag.textContent = c.value; c.value = ''; return false">Add</a><p id=tag></p>${button(post('tag.textContent'))}`;
@@ -216,7 +218,7 @@ test('a click on a toggle means its recorded state', async () => {
   assert.deepEqual(ordered(), ['true true']);
 });
 
-test('a write that is denied, held or mocked is not sent, and uses no row up', async () => {
+slowTest('a write that is denied, held or mocked is not sent, and uses no row up', async () => {
   let shop = await server.shop();
   await shop.record(FIELD + button(post()));
   shop = await shop.under(...server.policy({ writes: 'deny' }));
@@ -265,7 +267,7 @@ test('a run that is signed out starts no more rows', async () => {
   }
 });
 
-test('a rerun leaves a page that asks before it is left', async () => {
+slowTest('a rerun leaves a page that asks before it is left', async () => {
   const shop = await server.shop();
   await shop.record(`${FIELD}${button(post())}<script>c.oninput = () => { onbeforeunload = event => event.preventDefault() }</script>`);
   forBirch([500, '']);

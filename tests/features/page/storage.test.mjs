@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { chromium } from 'playwright-core';
 import { BROWSER } from '../../support/programs.mjs';
 import { serve } from '../../support/site.mjs';
+import { seedCount } from '../../support/tier.mjs';
 import { anyText, recipes } from './storage/recipes.mjs';
 
 /* global api, app */
@@ -68,7 +69,7 @@ test('any value survives a round trip', async t => {
     await restore(copy, state);
     assert.deepEqual(await dump(copy), await dump(source));
   });
-  await fc.assert(property, { seed: SEED, numRuns: 150 });
+  await fc.assert(property, { seed: SEED, numRuns: seedCount(150) });
 });
 
 test('layouts, keys and the values beyond Playwright survive a round trip', async t => {

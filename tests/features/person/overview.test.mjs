@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { slowTest } from '../../support/tier.mjs';
 import { eventually, usePerson } from './lib/person.mjs';
 
 const scene = usePerson();
@@ -82,7 +83,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'a new hand-off shows from another view, closed sessions fold away, and notices go',
   scene(async ({ agent, person, dashboard }) => {
     const ada = await agent('--slot', 'ada');
@@ -103,7 +104,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'old state does not look live while the connection hangs, or after the daemon stops',
   scene(async ({ agent, person, dashboard, world }) => {
     await agent();

@@ -1,6 +1,7 @@
 // The live view: history, tabs and popups, and what the person has prepared.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { slowTest } from '../../support/tier.mjs';
 import { eventually, usePerson } from './lib/person.mjs';
 
 const scene = usePerson();
@@ -35,7 +36,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'the view returns to the opener of a popup, and a dialog in another tab gives a sign',
   scene(async ({ agent, person, pages }) => {
     const ada = await agent();
@@ -54,7 +55,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'a popup that was handed over and closes itself is a normal ending',
   scene(async ({ agent, person }) => {
     const ada = await agent();
@@ -70,7 +71,7 @@ test(
   }),
 );
 
-test(
+slowTest(
   'boxes move and resize, and outlast a reload and a look at another tab with their notes and words',
   scene(async ({ agent, person, dashboard }) => {
     const ada = await agent('--caps', 'devtools');

@@ -7,6 +7,7 @@ import { after, before } from 'node:test';
 import { chromium } from 'playwright-core';
 import { BROWSER, SUBJECT } from '../../../support/programs.mjs';
 import { serve } from '../../../support/site.mjs';
+import { IS_FAST } from '../../../support/tier.mjs';
 import { until } from '../../../support/until.mjs';
 import { freePort, withWorld } from '../../../support/world.mjs';
 
@@ -34,7 +35,7 @@ const BROWSERS = {
     return ['--cdp-endpoint', `http://127.0.0.1:${port}`];
   },
 };
-export const BROWSER_KINDS = Object.keys(BROWSERS);
+export const BROWSER_KINDS = IS_FAST ? ['headless'] : Object.keys(BROWSERS);
 
 /** Gives `scene(body, kind)`, which makes a test's function. Each test has a fleet and a site of its own. */
 export function usePerson() {
