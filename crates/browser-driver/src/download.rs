@@ -3,10 +3,9 @@
 use std::{collections::HashMap, path::PathBuf, sync::Arc};
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::{Error, GroupContext, Result, cdp::Fields};
+use crate::{Error, GroupContext, Result, cdp};
 
 /// The disk holds everyone's sessions, so a download that is larger than this has to leave this much of it free.
 const RESERVED_BYTES: f64 = 256.0 * 1048576.0;
@@ -38,13 +37,14 @@ struct Running {
 
 impl Running {
     fn cancel(self, id: &str, why: &'static str) {
-        self.context.browser().root().post("Browser.cancelDownload", self.context.in_context(json!({ "guid": id })));
+        let browser_context_id = self.context.context_param();
+        self.context.browser().root().post(cdp::CancelDownload { guid: id.into(), browser_context_id });
         self.outcome.send_replace(Some(Err(why)));
     }
 
-    fn has_room_for(&self, event: &Value) -> bool {
-        let received = event.number("receivedBytes");
-        let total = event.number("totalBytes");
+    fn has_room_for(&self, event: &cdp::DownloadProgress) -> bool {
+        let received = event.received_bytes;
+        let total = event.total_bytes;
         let free = || {
             let folder = self.context.staging_folder()?.ancestors().find(|it| it.exists())?;
             forge_system::free_space(folder).ok().map(|bytes| bytes as f64)
@@ -58,9 +58,9 @@ impl Running {
 pub(crate) struct Downloads(Mutex<HashMap<String, Running>>);
 
 impl Downloads {
-    pub fn begin(&self, context: &Arc<GroupContext>, event: &Value) -> Download {
+    pub fn begin(&self, context: &Arc<GroupContext>, event: &cdp::DownloadWillBegin) -> Download {
         let (sender, outcome) = watch::channel(None);
-        let id = event.text("guid");
+        let id = &event.guid;
         let running = Running { context: context.clone(), outcome: sender };
         if context.options().refuse_downloads {
             running.cancel(id, "acceptDownloads is false");
@@ -69,21 +69,21 @@ impl Downloads {
         } else {
             self.0.lock().insert(id.to_owned(), running);
         }
-        Download { suggested_name: event.text("suggestedFilename").to_owned(), id: id.to_owned(), outcome }
+        Download { suggested_name: event.suggested_filename.clone(), id: id.to_owned(), outcome }
     }
 
-    pub fn progress(&self, event: &Value) {
-        let id = event.text("guid");
-        let state = event.text("state");
+    pub fn progress(&self, event: &cdp::DownloadProgress) {
+        let id = &event.guid;
+        let state = event.state;
         let mut all = self.0.lock();
-        if state == "inProgress" && all.get(id).is_none_or(|running| running.has_room_for(event)) {
+        if state == cdp::DownloadState::InProgress && all.get(id).is_none_or(|running| running.has_room_for(event)) {
             return;
         }
         let Some(running) = all.remove(id) else { return };
         let outcome = match (state, running.context.staging_folder()) {
-            ("inProgress", _) => return running.cancel(id, "it would fill the disk"),
+            (cdp::DownloadState::InProgress, _) => return running.cancel(id, "it would fill the disk"),
             (_, None) => Err("an attached browser keeps its own downloads, in its own folder"),
-            ("completed", Some(folder)) => Ok(folder.join(id)),
+            (cdp::DownloadState::Completed, Some(folder)) => Ok(folder.join(id)),
             _ => Err("the download was cancelled or failed"),
         };
         running.outcome.send_replace(Some(outcome));

@@ -45,6 +45,9 @@ pub enum Error {
     /// Thrown in the page, by our scripts or the caller's.
     #[error("{0}")]
     Script(String),
+    /// A target matches several elements. The text lists them.
+    #[error("{0}")]
+    Ambiguous(String),
     #[error("{reason} at {url}")]
     Navigation { reason: String, url: String },
     #[error("Ref {0} not found in the current page snapshot. Try capturing new snapshot.")]

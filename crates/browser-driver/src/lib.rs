@@ -30,7 +30,7 @@ mod tab;
 mod workers;
 
 pub use browser::{Browser, RelayLine};
-pub use cdp::{Endpoint, Trust};
+pub use cdp::{Endpoint, ResourceTiming, Trust};
 pub use context::{ErrorReason, GroupContext, Interceptor, PausedRequest, Verdict};
 pub use download::Download;
 pub use error::{Error, Result};

@@ -1,9 +1,8 @@
 //! Origins of URLs, and positions in scripts and style sheets.
 
-use serde_json::Value;
 use url::Url;
 
-use crate::{cdp::Fields, scripts::OWN_SOURCE};
+use crate::{cdp, scripts::OWN_SOURCE};
 
 const MAX_CALLERS: usize = 12;
 
@@ -35,17 +34,20 @@ impl SourceLocation {
         Some((Self { url: parts.next()?.to_owned(), line, column }, written))
     }
 
-    /// The position of a CDP call frame, or of any object with the same fields.
-    pub(crate) fn of_call_frame(frame: &Value) -> Option<Self> {
-        let from_one = |key| frame.number(key) as u32 + 1;
-        let url = Some(frame.text("url")).filter(|url| !url.is_empty())?.to_owned();
-        Some(Self { url, line: from_one("lineNumber"), column: from_one("columnNumber") })
+    /// Takes a position as CDP gives it, counted from 0. Code with no URL has no location.
+    pub(crate) fn from_cdp(url: &str, line: f64, column: f64) -> Option<Self> {
+        (!url.is_empty()).then(|| Self { url: url.to_owned(), line: line as u32 + 1, column: column as u32 + 1 })
+    }
+
+    pub(crate) fn of_call_frame(frame: &cdp::CallFrame) -> Option<Self> {
+        Self::from_cdp(&frame.url, frame.line_number, frame.column_number)
     }
 
     /// The call stack of a request's `Network.Initiator`, innermost first.
-    pub(crate) fn of_initiator(initiator: &Value) -> Vec<Self> {
-        let parser = initiator.get("lineNumber").map(|_| initiator);
-        let places = initiator["stack"].list("callFrames").iter().chain(parser).filter_map(Self::of_call_frame);
+    pub(crate) fn of_initiator(initiator: &cdp::Initiator) -> Vec<Self> {
+        let parser =
+            initiator.line_number.and_then(|line| Self::from_cdp(&initiator.url, line, initiator.column_number));
+        let places = initiator.stack.call_frames.iter().filter_map(Self::of_call_frame).chain(parser);
         places.filter(|place| place.url != OWN_SOURCE).take(MAX_CALLERS).collect()
     }
 

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
-use crate::{Result, Tab, context::intercept, tab::Command};
+use crate::{
+    Result, Tab,
+    cdp::{self, AnyCommand},
+    context::intercept,
+};
 
 /// The CPU and network throttling of a tab.
 #[derive(Clone, Copy)]
@@ -25,28 +28,15 @@ pub struct NetworkSpeed {
     pub up_bytes_per_second: f64,
 }
 
-impl Throttling {
-    /// Adds the link to the parameters of `Network.emulateNetworkConditions`.
-    fn slow(&self, conditions: &mut Value) {
-        if let Some(link) = self.link {
-            conditions["latency"] = link.latency_ms.into();
-            conditions["downloadThroughput"] = link.down_bytes_per_second.into();
-            conditions["uploadThroughput"] = link.up_bytes_per_second.into();
-        }
+/// A throughput of -1 is unlimited.
+pub(crate) fn network_conditions(offline: bool, link: Option<NetworkSpeed>) -> AnyCommand {
+    cdp::EmulateNetworkConditions {
+        offline,
+        latency: link.map_or(0.0, |link| link.latency_ms),
+        download_throughput: link.map_or(-1.0, |link| link.down_bytes_per_second),
+        upload_throughput: link.map_or(-1.0, |link| link.up_bytes_per_second),
     }
-
-    fn processor_command(&self) -> Command {
-        ("Emulation.setCPUThrottlingRate", json!({ "rate": self.slowdown }))
-    }
-}
-
-pub(crate) fn network_conditions(offline: bool) -> Command {
-    let conditions = json!({ "offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
-    ("Network.emulateNetworkConditions", conditions)
-}
-
-fn service_worker_bypass(bypass: bool) -> Command {
-    ("Network.setBypassServiceWorker", json!({ "bypass": bypass }))
+    .into()
 }
 
 pub(crate) struct NetworkRules {
@@ -68,19 +58,17 @@ impl NetworkRules {
     }
 
     /// The commands that put the rules in force in a session.
-    pub fn commands(&self) -> Vec<Command> {
+    pub fn commands(&self) -> Vec<AnyCommand> {
         let context = self.tab.context();
         let mut state = self.state.lock();
         let mut commands = vec![intercept::command(context, state.is_seeding)];
         // A page that was never offline or throttled needs no network conditions.
         state.was_offline |= context.is_offline();
         if state.was_offline || state.throttling.is_some() {
-            let (method, mut conditions) = network_conditions(context.is_offline());
-            state.throttling.iter().for_each(|throttling| throttling.slow(&mut conditions));
-            commands.push((method, conditions));
+            commands.push(network_conditions(context.is_offline(), state.throttling.and_then(|it| it.link)));
         }
-        commands.extend(state.throttling.map(|throttling| throttling.processor_command()));
-        commands.extend(state.bypasses_service_workers.then(|| service_worker_bypass(true)));
+        commands.extend(state.throttling.map(|it| cdp::SetCpuThrottlingRate { rate: it.slowdown }.into()));
+        commands.extend(state.bypasses_service_workers.then(|| cdp::SetBypassServiceWorker { bypass: true }.into()));
         commands
     }
 
@@ -96,15 +84,14 @@ impl NetworkRules {
 
     pub async fn set_seeding(&self, is_seeding: bool) {
         self.state.lock().is_seeding = is_seeding;
-        let (method, params) = service_worker_bypass(is_seeding);
-        self.tab.session().post(method, params);
+        self.tab.session().post(cdp::SetBypassServiceWorker { bypass: is_seeding });
         self.apply().await;
     }
 
     /// Makes the tab's requests bypass service workers, or use them again.
     pub fn bypass_service_workers(&self, bypass: bool) {
         if std::mem::replace(&mut self.state.lock().bypasses_service_workers, bypass) != bypass {
-            self.post(service_worker_bypass(bypass));
+            self.post(cdp::SetBypassServiceWorker { bypass }.into());
         }
     }
 
@@ -115,13 +102,13 @@ impl NetworkRules {
 
     pub fn unthrottle(&self) {
         if self.state.lock().throttling.take().is_some() {
-            self.post(Throttling { slowdown: 1.0, link: None }.processor_command());
-            self.post(network_conditions(self.tab.context().is_offline()));
+            self.post(cdp::SetCpuThrottlingRate { rate: 1.0 }.into());
+            self.post(network_conditions(self.tab.context().is_offline(), None));
         }
     }
 
-    fn post(&self, (method, params): Command) {
-        self.tab.post_to_child_frames(method, &params);
-        self.tab.session().post(method, params);
+    fn post(&self, command: AnyCommand) {
+        self.tab.post_to_child_frames(&command);
+        self.tab.session().post(command);
     }
 }

@@ -3,7 +3,8 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+
+use crate::cdp;
 
 /// A size in CSS pixels.
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
@@ -114,22 +115,24 @@ pub struct ContextOptions {
 }
 
 /// The parameters that set the user agent and its language, if the group has either.
-pub(crate) fn user_agent_override(options: &ContextOptions) -> Option<Value> {
-    let mut agent = json!({ "userAgent": options.user_agent.as_deref().unwrap_or_default() });
-    if let Some(locale) = &options.locale {
-        agent["acceptLanguage"] = locale.as_str().into();
-    }
-    if let Some(text) = &options.user_agent {
-        agent["userAgentMetadata"] = client_hints(text, options.is_mobile);
-    }
-    (options.user_agent.is_some() || options.locale.is_some()).then_some(agent)
+pub(crate) fn user_agent_override(options: &ContextOptions) -> Option<cdp::SetUserAgent> {
+    (options.user_agent.is_some() || options.locale.is_some()).then(|| cdp::SetUserAgent {
+        user_agent: options.user_agent.clone().unwrap_or_default(),
+        accept_language: options.locale.clone(),
+        user_agent_metadata: options.user_agent.as_ref().map(|text| client_hints(text, options.is_mobile)),
+    })
 }
 
 /// Client hints that do not contradict a user agent string.
-fn client_hints(agent: &str, mobile: bool) -> Value {
+fn client_hints(agent: &str, mobile: bool) -> cdp::UserAgentMetadata {
     let platforms =
         [("Android", "Android"), ("iPhone", "iOS"), ("iPad", "iOS"), ("Mac OS X", "macOS"), ("Linux", "Linux")];
     let platform = platforms.iter().find(|(mark, _)| agent.contains(mark)).map_or("Windows", |(_, platform)| platform);
     let architecture = if matches!(platform, "Android" | "iOS") { "arm" } else { "x86" };
-    json!({ "platform": platform, "platformVersion": "", "architecture": architecture, "model": "", "mobile": mobile })
+    cdp::UserAgentMetadata {
+        platform: platform.into(),
+        architecture: architecture.into(),
+        mobile,
+        ..Default::default()
+    }
 }

@@ -15,7 +15,7 @@ use tokio::sync::Notify;
 
 use crate::{
     BrowserLink, Error, Gate, GroupContext, Page, Result,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession},
     error::within,
     link::BROWSER_TIMEOUT,
     page::PageList,
@@ -127,7 +127,7 @@ impl Targets {
 
     /// The ids of the unowned tabs that the extension offers to everyone, or keeps for `holder`.
     pub fn offered_to(&self, holder: &Holder) -> HashSet<String> {
-        let is_offered = |tab: &&Attached| tab.info["heldBy"].as_str().is_none_or(|id| id == holder.id);
+        let is_offered = |tab: &&Attached| tab.info.held_by.as_deref().is_none_or(|id| id == holder.id);
         self.state.lock().unowned.iter().filter(is_offered).map(|tab| tab.id().to_owned()).collect()
     }
 
@@ -156,8 +156,7 @@ impl Targets {
             return Vec::new();
         }
         let State { unowned, contexts, .. } = &mut *self.state.lock();
-        let in_context =
-            |other: &Attached| contexts.get(other.info.text("browserContextId")).map(String::as_str) == context;
+        let in_context = |other: &Attached| contexts.get(&other.info.browser_context_id).map(String::as_str) == context;
         unowned.extract_if(.., |other| other.is_visible() && in_context(other) && wanted(other.id())).collect()
     }
 
@@ -167,7 +166,7 @@ impl Targets {
         self.state.lock().pages.insert(page.id().to_owned(), (page.clone(), owner.clone()));
         self.workers.add_tab(&page.rules);
         if let Some(holder) = &*owner.holder.lock() {
-            self.link.root().post("Relay.hold", json!({ "targetId": page.id(), "holder": holder }));
+            self.link.root().post(cdp::HoldTab { target_id: page.id().into(), holder: json!(holder) });
         }
         if self.link.is_closed() {
             self.disconnect();
@@ -180,8 +179,8 @@ impl Targets {
     pub fn adopt(&self, owner: &Arc<Owner>, tab: &Attached, opener: Option<&Page>) -> Option<Page> {
         if owner.is_closed.load(Ordering::Relaxed) || owner.list.pages().len() >= MAX_TABS {
             // Resume first, or the opener stays blocked in `window.open`.
-            tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
-            self.link.root().post("Target.closeTarget", json!({ "targetId": tab.info["targetId"] }));
+            tab.session.post(cdp::RunIfWaitingForDebugger {});
+            self.link.root().post(cdp::CloseTarget { target_id: tab.id().into() });
             return None;
         }
         let page = self.attach(owner, tab, opener);
@@ -219,7 +218,7 @@ impl Targets {
             // A second session on a known tab belongs to whoever asked for it.
             return;
         }
-        let opener = state.pages.get(tab.info.text("openerId")).cloned();
+        let opener = state.pages.get(&tab.info.opener_id).cloned();
         let expecting: Vec<_> = state.pages.values().filter(|(page, _)| page.effects.awaits_popup()).cloned().collect();
         drop(state);
         match opener {
@@ -233,11 +232,7 @@ impl Targets {
     /// A link that is opened with a modifier key has no opener. But its page announced it, and it is in that page's window.
     async fn trace_opener(self: Arc<Self>, tab: Attached, expecting: Vec<(Page, Arc<Owner>)>) {
         let window_of = async |id: &str| {
-            self.link
-                .command("Browser.getWindowForTarget", json!({ "targetId": id }))
-                .await
-                .ok()
-                .map(|mut it| it["windowId"].take())
+            self.link.command(cdp::GetWindowForTarget { target_id: id.into() }).await.ok().map(|it| it.window_id)
         };
         let window = window_of(tab.id()).await;
         let mut neighbours = Vec::new();
@@ -253,14 +248,14 @@ impl Targets {
     }
 
     fn assign_by_context(&self, tab: Attached) {
-        match self.owner_by_context_id(tab.info.text("browserContextId")).filter(|owner| !owner.is_creating()) {
+        match self.owner_by_context_id(&tab.info.browser_context_id).filter(|owner| !owner.is_creating()) {
             Some(owner) => drop(self.adopt(&owner, &tab, None)),
             None => self.leave_unowned(tab),
         }
     }
 
     fn leave_unowned(&self, tab: Attached) {
-        tab.session.post("Runtime.runIfWaitingForDebugger", json!({}));
+        tab.session.post(cdp::RunIfWaitingForDebugger {});
         self.state.lock().unowned.push(tab);
         self.unowned_attached.notify_waiters();
     }

@@ -2,27 +2,25 @@
 
 use serde_json::Value;
 
-use crate::{cdp::Fields, scripts::without_own_frames};
+use crate::{cdp, scripts::without_own_frames};
 
 /// A short text for a logged `Runtime.RemoteObject`.
-pub(crate) fn preview(object: &Value) -> String {
-    let properties = object["preview"]["properties"].as_array();
-    let shown = |property: &Value| property["value"].as_str().unwrap_or("undefined").to_owned();
-    match (object.get("value"), properties) {
-        (Some(Value::String(text)), _) => text.clone(),
-        (Some(Value::Number(_)), _) => object.text("description").to_owned(),
-        (Some(value), _) => value.to_string(),
-        (None, Some(properties)) if object.text("description") == "Object" => {
-            let pairs: Vec<_> =
-                properties.iter().map(|property| format!("{}: {}", property.text("name"), shown(property))).collect();
+pub(crate) fn preview(object: &cdp::RemoteObject) -> String {
+    let properties = object.preview.as_ref().map(|preview| &preview.properties);
+    let description = object.description.as_deref().unwrap_or_default();
+    let shown = |property: &cdp::PropertyPreview| property.value.clone().unwrap_or("undefined".into());
+    match (&object.value, properties) {
+        (Value::String(text), _) => text.clone(),
+        (Value::Number(_), _) => description.to_owned(),
+        (value, _) if !value.is_null() || object.subtype == "null" => value.to_string(),
+        (_, Some(properties)) if description == "Object" => {
+            let pairs: Vec<_> = properties.iter().map(|it| format!("{}: {}", it.name, shown(it))).collect();
             format!("{{{}}}", pairs.join(", "))
         }
-        (None, Some(properties)) if object.text("subtype") == "array" => {
+        (_, Some(properties)) if object.subtype == "array" => {
             let mut items = Vec::new();
             let mut next = 0;
-            for (index, property) in
-                properties.iter().filter_map(|property| Some((property.text("name").parse::<u64>().ok()?, property)))
-            {
+            for (index, property) in properties.iter().filter_map(|it| Some((it.name.parse::<u64>().ok()?, it))) {
                 match index.saturating_sub(next) {
                     0 => {}
                     1 => items.push("empty".to_owned()),
@@ -33,16 +31,16 @@ pub(crate) fn preview(object: &Value) -> String {
             }
             format!("[{}]", items.join(", "))
         }
-        _ if object.text("type") == "undefined" => "undefined".to_owned(),
-        _ => without_own_frames(object.text("description")),
+        _ if object.kind == "undefined" => "undefined".to_owned(),
+        _ => without_own_frames(description),
     }
 }
 
 /// The text of a thrown value, with its stack if it has one.
-pub(crate) fn thrown(details: &Value) -> String {
-    match details.get("exception") {
-        Some(exception) if exception["description"].is_string() => without_own_frames(exception.text("description")),
+pub(crate) fn thrown(details: &cdp::ExceptionDetails) -> String {
+    match &details.exception {
+        Some(cdp::RemoteObject { description: Some(description), .. }) => without_own_frames(description),
         Some(exception) => preview(exception),
-        None => details.text("text").to_owned(),
+        None => details.text.clone(),
     }
 }

@@ -8,18 +8,17 @@ use std::sync::{Arc, Weak};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use serde_json::json;
 use url::Origin;
 
 use crate::{
     GroupContext, Tab,
-    cdp::{CdpSession, Fields},
+    cdp::{self, AnyCommand, CdpSession},
     context::intercept,
     link::BROWSER_TIMEOUT,
     location::url_origin,
     network_rules::{NetworkRules, network_conditions},
     options::user_agent_override,
-    tab::{Attached, Command},
+    tab::Attached,
 };
 
 /// The service workers and shared workers of one browser.
@@ -45,7 +44,7 @@ pub(crate) struct Worker {
     /// True once the worker's console events are enabled.
     reports_console: bool,
     /// The commands that last applied settings to the worker.
-    applied: Arc<Vec<Command>>,
+    applied: Arc<Vec<AnyCommand>>,
 }
 
 impl Workers {
@@ -53,9 +52,9 @@ impl Workers {
     pub fn add(&self, Attached { session, info }: &Attached, owner: Option<&Arc<GroupContext>>) {
         self.list.lock().push(Worker {
             session: session.clone(),
-            target: info.text("targetId").to_owned(),
-            origin: url_origin(info.text("url")),
-            is_shared: info.text("type") == "shared_worker",
+            target: info.target_id.clone(),
+            origin: url_origin(&info.url),
+            is_shared: info.kind == "shared_worker",
             owner: owner.map(Arc::downgrade),
             settings_from: Weak::new(),
             logged_by: Weak::new(),
@@ -119,7 +118,7 @@ impl Workers {
             }
             if !worker.reports_console && worker.shown_in().is_some() {
                 worker.reports_console = true;
-                worker.session.post("Runtime.enable", json!({}));
+                worker.session.post(cdp::EnableRuntime {});
             }
             match (&worker.owner, &served[..]) {
                 (Some(owner), _) => worker.settings_from = owner.clone(),
@@ -134,7 +133,7 @@ impl Workers {
             }
             let wanted = settings(worker.settings_from.upgrade().as_deref());
             let changed = wanted.iter().filter(|command| !worker.applied.contains(command));
-            replies.extend(changed.map(|(method, params)| worker.session.send(method, params.clone())));
+            replies.extend(changed.map(|command| worker.session.send(command.clone())));
             worker.applied = Arc::new(wanted);
         }
 
@@ -164,14 +163,15 @@ fn agree(one: &GroupContext, other: &GroupContext) -> bool {
 }
 
 /// The commands that give a worker a group's settings, or take all settings away.
-fn settings(group: Option<&GroupContext>) -> Vec<Command> {
+fn settings(group: Option<&GroupContext>) -> Vec<AnyCommand> {
     let options = group.map(GroupContext::options);
-    let headers = options.map_or(json!({}), |options| json!(options.extra_headers));
-    let agent = options.and_then(user_agent_override).unwrap_or(json!({ "userAgent": "" }));
+    let headers = options.map(|options| options.extra_headers.clone()).unwrap_or_default();
+    let cdp::SetUserAgent { user_agent, accept_language, user_agent_metadata } =
+        options.and_then(user_agent_override).unwrap_or_default();
     vec![
-        group.map_or(("Fetch.disable", json!({})), |group| intercept::command(group, false)),
-        network_conditions(group.is_some_and(GroupContext::is_offline)),
-        ("Network.setExtraHTTPHeaders", json!({ "headers": headers })),
-        ("Network.setUserAgentOverride", agent),
+        group.map_or(cdp::DisableFetch {}.into(), |group| intercept::command(group, false)),
+        network_conditions(group.is_some_and(GroupContext::is_offline), None),
+        cdp::SetExtraHeaders { headers }.into(),
+        cdp::SetWorkerUserAgent { user_agent, accept_language, user_agent_metadata }.into(),
     ]
 }

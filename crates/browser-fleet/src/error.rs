@@ -104,6 +104,7 @@ impl Error {
             Self::Browser(Driver::Timeout { .. }) => format!("TimeoutError: browserBackend.callTool: {self}"),
             Self::Browser(
                 Driver::Script(_)
+                | Driver::Ambiguous(_)
                 | Driver::Navigation { .. }
                 | Driver::Protocol { .. }
                 | Driver::Refused(_)

@@ -105,7 +105,7 @@ test('filling and choosing end as in Playwright', async () => {
   const check = async (selector, label, ownAction, upstreamAction) => {
     const own = await outcome(ownAction);
     // Playwright names what it waits for only in the log of its timeout.
-    const waits = /^(element is not|did not find|option being)/.test(own.error);
+    const waits = ['readOnly', 'optionDisabled', 'optionMissing'].includes(own.error);
     const upstream = await outcome(() => upstreamAction(page.locator(selector), { timeout: waits ? 1000 : 30_000 }));
     if (waits) assert.match(upstream.error, /Timeout/, label);
     else assert.equal(own.error, upstream.error, label);

@@ -2,10 +2,8 @@
 //!
 //! They are loaded over the pipe: Google Chrome ignores `--load-extension`, and that switch reports no failure.
 
-use serde_json::json;
-
 use super::Browser;
-use crate::{Error, LaunchOptions, Result};
+use crate::{Error, LaunchOptions, Result, cdp};
 
 impl Browser {
     pub(super) async fn load_extensions(&self, options: &LaunchOptions) -> Result<()> {
@@ -21,10 +19,10 @@ impl Browser {
             if !folder.join("manifest.json").is_file() {
                 return Err(failed("the folder has no manifest.json"));
             }
-            match self.command("Extensions.loadUnpacked", json!({ "path": folder.to_string_lossy() })).await {
+            match self.command(cdp::LoadUnpacked { path: folder.to_string_lossy().into() }).await {
                 Err(Error::Protocol { message, .. }) => return Err(failed(&message)),
-                loaded => drop(loaded?),
-            }
+                loaded => loaded?,
+            };
         }
         Ok(())
     }

@@ -2,18 +2,19 @@
 
 mod extensions;
 mod relay;
+#[cfg(test)]
+mod tests;
 mod worker_events;
 mod writes;
 
 use std::{ops::Deref, sync::Arc};
 
-use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub use self::relay::RelayLine;
 use crate::{
     BrowserLink, Confinement, Endpoint, Error, LaunchOptions, Result,
-    cdp::{Connection, Fields},
+    cdp::{self, Connection, Event},
     download::Downloads,
     error::within,
     launch::Process,
@@ -45,7 +46,7 @@ impl Browser {
         let start = async {
             browser.watch_targets().await?;
             if options.confinement == Confinement::Writes {
-                browser.root().send("Fetch.enable", json!({ "patterns": [{ "urlPattern": "*" }] })).await?;
+                browser.root().send(cdp::EnableFetch::default()).await?;
             }
             browser.load_extensions(options).await
         };
@@ -89,7 +90,7 @@ impl Browser {
         let link = Arc::new(BrowserLink::new(connection, process, staging));
         let browser = Self { targets: Arc::new(Targets::new(link)), downloads: Arc::default() };
         let listener = browser.clone();
-        browser.root().listen(move |_, method, params| listener.on_event(method, params));
+        browser.root().listen(move |_, event| listener.on_event(event));
         let watcher = browser.clone();
         tokio::spawn(async move {
             watcher.closed().await;
@@ -99,27 +100,27 @@ impl Browser {
         browser
     }
 
-    fn on_event(&self, method: &str, params: &Value) {
-        match method {
-            "Target.attachedToTarget" => {
-                let session = self.root().connection.session(params.text("sessionId"));
-                let target = Attached { session, info: params["targetInfo"].clone() };
-                if target.info.text("type").ends_with("_worker") {
+    fn on_event(&self, event: &Event) {
+        match event {
+            Event::AttachedToTarget(event) => {
+                let session = self.root().connection.session(&event.session_id);
+                let target = Attached { session, info: event.target_info.clone() };
+                if target.info.kind.ends_with("_worker") {
                     self.on_worker(target);
                 } else {
                     self.targets.on_attached(target);
                 }
             }
-            "Target.detachedFromTarget" => {
-                self.targets.on_detached(&self.root().connection.session(params.text("sessionId")))
+            Event::DetachedFromTarget(event) => {
+                self.targets.on_detached(&self.root().connection.session(&event.session_id))
             }
-            "Browser.downloadWillBegin" => {
-                if let Some((page, _)) = self.targets.find_page(|page| page.has_frame(params.text("frameId"))) {
-                    page.on_download(self.downloads.begin(page.context(), params));
+            Event::DownloadWillBegin(event) => {
+                if let Some((page, _)) = self.targets.find_page(|page| page.has_frame(&event.frame_id)) {
+                    page.on_download(self.downloads.begin(page.context(), event));
                 }
             }
-            "Fetch.requestPaused" => self.on_paused(params),
-            "Browser.downloadProgress" => self.downloads.progress(params),
+            Event::RequestPaused(event) => self.on_paused(event),
+            Event::DownloadProgress(event) => self.downloads.progress(event),
             _ => {}
         }
     }

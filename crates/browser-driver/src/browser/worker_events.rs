@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 use super::Browser;
 use crate::{
     GroupContext, Page, Verdict,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession, Event},
     context::{Challenges, intercept},
     requests::{Change, Sender},
     tab::Attached,
@@ -18,42 +17,42 @@ use crate::{
 impl Browser {
     /// Takes charge of a worker that has attached, and lets it run.
     pub(super) fn on_worker(&self, worker: Attached) {
-        let owner = self.targets.owner_by_context_id(worker.info.text("browserContextId"));
+        let owner = self.targets.owner_by_context_id(&worker.info.browser_context_id);
         self.targets.workers.add(&worker, owner.as_ref().map(|owner| &owner.list.context));
         let browser = self.clone();
         let challenges = Mutex::default();
         let session = &worker.session;
-        session.listen(move |session, method, event| browser.on_worker_event(session, method, event, &challenges));
-        session.post("Network.enable", json!({ "maxPostDataSize": 1 << 20 }));
+        session.listen(move |session, event| browser.on_worker_event(session, event, &challenges));
+        session.post(cdp::EnableNetwork::WITH_BODIES);
         drop(self.targets.workers.sync());
         // The page that asked for the worker's script is never told that it has come. The request has the worker's id.
         for owner in self.targets.owners() {
             owner.list.context.requests().entries().abandon(|request| request.id == worker.id());
             owner.list.context.log_changed.notify_waiters();
         }
-        session.post("Runtime.runIfWaitingForDebugger", json!({}));
+        session.post(cdp::RunIfWaitingForDebugger {});
     }
 
-    fn on_worker_event(&self, session: &CdpSession, method: &str, event: &Value, challenges: &Mutex<Challenges>) {
+    fn on_worker_event(&self, session: &CdpSession, event: &Event, challenges: &Mutex<Challenges>) {
         let Some(worker) = self.targets.workers.get(session) else { return };
-        match method {
-            "Fetch.requestPaused" => match worker.settings_from.upgrade() {
+        match event {
+            Event::RequestPaused(event) => match worker.settings_from.upgrade() {
                 Some(context) => intercept::on_paused(&context, session, event),
                 None => intercept::carry_out(session, event, Verdict::Pass),
             },
-            "Fetch.authRequired" => {
+            Event::AuthRequired(event) => {
                 let again = challenges.lock().repeats(event);
                 intercept::on_auth_required(worker.settings_from.upgrade().as_deref(), session, event, again);
             }
             // A worker that had stopped starts again, paused as a new one is.
-            "Inspector.targetReloadedAfterCrash" => session.post("Runtime.runIfWaitingForDebugger", json!({})),
-            "Runtime.consoleAPICalled" => {
+            Event::TargetReloadedAfterCrash(_) => session.post(cdp::RunIfWaitingForDebugger {}),
+            Event::ConsoleApiCalled(event) => {
                 self.tabs_showing(&worker).iter().for_each(|tab| tab.console.log_for_service_worker(session, event));
             }
-            _ if method.starts_with("Network.") => {
+            _ if event.request_id().is_some() => {
                 let Some(context) = worker.logged_by.upgrade() else { return };
                 let source = context.source(Sender::Worker(worker.origin.clone()), session);
-                let Some((change, number)) = context.requests().on_event(&source, method, event).change else { return };
+                let Some((change, number)) = context.requests().on_event(&source, event).change else { return };
                 if matches!(change, Change::Began | Change::Redirected) {
                     self.tabs_showing(&worker).iter().for_each(|tab| tab.network.list_service_worker_request(number));
                 }

@@ -3,30 +3,29 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
 
 use super::Browser;
 use crate::{
-    GroupContext, NotSent, Page, PausedWrite, Ruling, Verdict, cdp::Fields, context::intercept, is_write,
-    ownership::Owner, requests::Decision,
+    GroupContext, NotSent, Page, PausedWrite, Ruling, Verdict, cdp, context::intercept, is_write, ownership::Owner,
+    requests::Decision,
 };
 
 impl Browser {
-    pub(super) fn on_paused(&self, event: &Value) {
+    pub(super) fn on_paused(&self, event: &cdp::RequestPaused) {
         let root = self.root().clone();
-        let request = &event["request"];
-        if !is_write(request.text("method")) {
+        let request = &event.request;
+        if !is_write(&request.method) {
             return intercept::carry_out(&root, event, Verdict::Pass);
         }
         // A write with no owner, such as one from a closed tab, has no fence that could allow it.
-        let sender = self.sender_of(event.text("frameId"));
+        let sender = self.sender_of(&event.frame_id);
         let Some((gate, (owner, page))) = sender.and_then(|it| Some((it.0.gate.clone()?, it))) else {
             return intercept::carry_out(&root, event, Verdict::Block);
         };
         let group = owner.list.context.clone();
         let shown = page.clone().or_else(|| owner.list.pages().pop());
         let ruling = gate.fence().on_write(write_of(request), shown.as_ref());
-        let conclude = move |group: &GroupContext, event: &Value, not_sent: Option<NotSent>| {
+        let conclude = move |group: &GroupContext, event: &cdp::RequestPaused, not_sent: Option<NotSent>| {
             group.log_decision(event, not_sent.map_or(Decision::Released, Decision::Stopped));
             intercept::carry_out(&root, event, not_sent.map_or(Verdict::Pass, |_| Verdict::Block));
         };
@@ -64,20 +63,14 @@ impl Browser {
     }
 }
 
-fn write_of(request: &Value) -> PausedWrite {
-    let entries = request.list("postDataEntries");
-    let headers = request["headers"].as_object().into_iter().flatten();
-    let content_type =
-        headers.filter(|(name, _)| name.eq_ignore_ascii_case("content-type")).find_map(|(_, value)| value.as_str());
+fn write_of(request: &cdp::Request) -> PausedWrite {
+    let entries = &request.post_data_entries;
+    let parts = entries.iter().filter_map(|entry| BASE64_STANDARD.decode(entry.bytes.as_ref()?).ok());
     PausedWrite {
-        method: request.text("method").to_uppercase(),
-        url: request.text("url").to_owned(),
-        content_type: content_type.unwrap_or_default().to_owned(),
-        body: entries
-            .iter()
-            .flat_map(|entry| BASE64_STANDARD.decode(entry.text("bytes")).unwrap_or_default())
-            .collect(),
-        has_more: entries.iter().any(|entry| entry["bytes"].is_null())
-            || entries.is_empty() && request["hasPostData"] == true,
+        method: request.method.to_uppercase(),
+        url: request.url.clone(),
+        content_type: request.headers.get("content-type").unwrap_or_default().to_owned(),
+        body: parts.flatten().collect(),
+        has_more: entries.iter().any(|entry| entry.bytes.is_none()) || entries.is_empty() && request.has_post_data,
     }
 }

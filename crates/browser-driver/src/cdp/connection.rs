@@ -18,15 +18,17 @@ use serde_json::{Value, value::RawValue};
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use super::framing::repair_surrogates;
+use super::{Command, Event, framing::repair_surrogates};
 use crate::{Error, Result};
 
 /// Chromium closes the pipe, for everyone, on a message of 100 MiB.
 const MAX_COMMAND_BYTES: usize = 96 << 20;
 const NO_SUCH_SESSION: i64 = -32001;
 
-type Handler = Arc<dyn Fn(&CdpSession, &str, &Value) + Send + Sync>;
-type OnReply = Box<dyn FnOnce(Result<Value>) + Send>;
+/// Takes the method of an event, and its parameters as JSON.
+type Handler = Arc<dyn Fn(&CdpSession, &str, &str) + Send + Sync>;
+/// Takes the method of a command, and its reply as JSON.
+type OnReply = Box<dyn FnOnce(String, Result<&str>) + Send>;
 
 /// One link to one browser.
 #[derive(Clone)]
@@ -101,24 +103,20 @@ impl Connection {
             Ok(envelope) => envelope,
             Err(error) => return tracing::warn!(%error, "the browser sent a message that is not CDP"),
         };
-        let body = || envelope.params.map_or(Ok(Value::Null), |raw| serde_json::from_str(raw.get()));
+        let body = envelope.params.map_or("{}", RawValue::get);
         if let Some(id) = envelope.id {
             let Some(Pending { method, reply, .. }) = self.0.routes.lock().pending.remove(&id) else { return };
-            reply(match envelope.error {
+            let outcome = match envelope.error {
                 Some(Failure { code: NO_SUCH_SESSION, .. }) => Err(Error::PageClosed),
-                Some(Failure { message, .. }) => Err(Error::Protocol { method, message }),
-                None => {
-                    body().map_err(|error| Error::Protocol { method, message: format!("unreadable reply: {error}") })
-                }
-            });
-            return;
+                Some(Failure { message, .. }) => Err(Error::Protocol { method: method.clone(), message }),
+                None => Ok(body),
+            };
+            return reply(method, outcome);
         }
         let route =
             self.0.routes.lock().handlers.get_key_value(&*envelope.session_id).map(|(id, f)| (id.clone(), f.clone()));
-        if let Some((id, handler)) = route
-            && let Ok(params) = body()
-        {
-            handler(&CdpSession { connection: self.clone(), id }, &envelope.method, &params);
+        if let Some((id, handler)) = route {
+            handler(&CdpSession { connection: self.clone(), id }, &envelope.method, body);
         }
     }
 
@@ -159,9 +157,9 @@ pub(crate) struct CdpSession {
 
 impl CdpSession {
     /// Sends a command at once, so that several can be on their way before the first reply is awaited.
-    pub fn send(&self, method: &str, params: Value) -> impl Future<Output = Result<Value>> + Send + use<> {
+    pub fn send<C: Command>(&self, command: C) -> impl Future<Output = Result<C::Reply>> + Send + use<C> {
         let (reply, receiver) = oneshot::channel();
-        let sent = self.write(method, &params, Some(Box::new(|outcome| drop(reply.send(outcome)))));
+        let sent = self.send_then(command, |outcome| drop(reply.send(outcome)));
         async move {
             sent?;
             receiver.await.unwrap_or(Err(Error::Disconnected))
@@ -171,22 +169,24 @@ impl CdpSession {
     /// Sends a command whose reply is handled as an event is: on the reader, in the order of the wire.
     ///
     /// `on_reply` is not called if this fails, or if the connection closes first.
-    pub fn send_then(
+    pub fn send_then<C: Command>(
         &self,
-        method: &str,
-        params: &Value,
-        on_reply: impl FnOnce(Result<Value>) + Send + 'static,
+        command: C,
+        on_reply: impl FnOnce(Result<C::Reply>) + Send + 'static,
     ) -> Result<()> {
-        self.write(method, params, Some(Box::new(on_reply)))
+        let read = |method, reply: Result<&str>| {
+            let unreadable = |error| Error::Protocol { method, message: format!("unreadable reply: {error}") };
+            on_reply(reply.and_then(|json| serde_json::from_str(json).map_err(unreadable)));
+        };
+        self.write(command.method(), to_json(&command), Some(Box::new(read)))
     }
 
     /// Sends a command whose outcome nobody needs.
-    pub fn post(&self, method: &str, params: Value) {
-        let _ = self.write(method, &params, None);
+    pub fn post(&self, command: impl Command) {
+        let _ = self.write(command.method(), to_json(&command), None);
     }
 
-    fn write(&self, method: &str, params: &Value, reply: Option<OnReply>) -> Result<()> {
-        let params = serde_json::to_string(params).expect("a JSON value serializes");
+    fn write(&self, method: &str, params: String, reply: Option<OnReply>) -> Result<()> {
         if params.len() > MAX_COMMAND_BYTES {
             return Err(Error::Refused(format!("The browser takes at most {} MiB at once.", MAX_COMMAND_BYTES >> 20)));
         }
@@ -208,7 +208,16 @@ impl CdpSession {
     }
 
     /// Sets the one handler of this session's events.
-    pub fn listen(&self, handler: impl Fn(&CdpSession, &str, &Value) + Send + Sync + 'static) {
+    pub fn listen(&self, handler: impl Fn(&CdpSession, &Event) + Send + Sync + 'static) {
+        self.listen_to_json(move |session, method, params| match Event::parse(method, params) {
+            Ok(Some(event)) => handler(session, &event),
+            Ok(None) => {}
+            Err(error) => tracing::warn!(method, %error, "the browser sent an event that cannot be read"),
+        });
+    }
+
+    /// Like [`listen`](Self::listen), for every event, declared or not.
+    pub fn listen_to_json(&self, handler: impl Fn(&CdpSession, &str, &str) + Send + Sync + 'static) {
         let mut routes = self.connection.0.routes.lock();
         if !self.connection.is_closed() {
             routes.handlers.insert(self.id.clone(), Arc::new(handler));
@@ -221,7 +230,7 @@ impl CdpSession {
         let failed: Vec<_> = routes.pending.extract_if(|_, pending| pending.session == self.id).collect();
         drop(routes);
         for (_, pending) in failed {
-            (pending.reply)(Err(error.clone()));
+            (pending.reply)(pending.method, Err(error.clone()));
         }
     }
 
@@ -231,4 +240,8 @@ impl CdpSession {
         let handler = self.connection.0.routes.lock().handlers.remove(&self.id);
         drop(handler);
     }
+}
+
+fn to_json(command: &impl Command) -> String {
+    serde_json::to_string(command).expect("a command serializes")
 }

@@ -6,10 +6,9 @@ use std::{
 };
 
 use futures_util::future::join_all;
-use serde_json::{Value, json};
 
 use super::GroupContext;
-use crate::{Cookie, Result, cdp::Fields};
+use crate::{Cookie, Result, cdp};
 
 const COOKIES_FRESH: Duration = Duration::from_millis(250);
 
@@ -36,9 +35,8 @@ impl GroupContext {
     /// The cookies that the browser has, and those that it purged with the profile's last window.
     async fn read_cookies(&self) -> Result<(Vec<Cookie>, Vec<Cookie>)> {
         let was_purged = self.jar().contents().purged;
-        let reply = self.browser().command("Storage.getCookies", self.in_context(json!({}))).await?;
-        let held: Vec<Cookie> =
-            reply.list("cookies").iter().filter(|cookie| cookie["partitionKeyOpaque"] != true).map(from_cdp).collect();
+        let reply = self.browser().command(cdp::GetCookies { browser_context_id: self.context_param() }).await?;
+        let held: Vec<Cookie> = reply.cookies.into_iter().filter(|it| !it.partition_key_opaque).map(from_cdp).collect();
         let known = self.jar().contents();
         if !was_purged && !known.purged {
             return Ok((held, Vec::new()));
@@ -71,8 +69,8 @@ impl GroupContext {
         if cookies.is_empty() {
             return Ok(());
         }
-        let cookies: Vec<Value> = cookies.iter().map(to_cdp).collect();
-        self.browser().command("Storage.setCookies", self.in_context(json!({ "cookies": cookies }))).await.map(drop)
+        let cookies = cookies.iter().map(to_cdp).collect();
+        self.browser().command(cdp::SetCookies { cookies, browser_context_id: self.context_param() }).await.map(drop)
     }
 
     /// Like [`add_cookies`](Self::add_cookies), but a cookie that the browser refuses does not fail the rest.
@@ -99,7 +97,7 @@ impl GroupContext {
         // Read first, so that each is known to have been deleted.
         self.cookies().await?;
         self.jar().contents().replace_cookies(Vec::new());
-        self.browser().command("Storage.clearCookies", self.in_context(json!({}))).await.map(drop)
+        self.browser().command(cdp::ClearCookies { browser_context_id: self.context_param() }).await.map(drop)
     }
 
     /// Deletes the cookies for which `should_delete` holds.
@@ -110,47 +108,37 @@ impl GroupContext {
     }
 }
 
-fn from_cdp(cookie: &Value) -> Cookie {
-    let partition = &cookie["partitionKey"];
+fn from_cdp(cookie: cdp::Cookie) -> Cookie {
     Cookie {
-        name: cookie.text("name").to_owned(),
-        value: cookie.text("value").to_owned(),
+        name: cookie.name,
+        value: cookie.value,
         url: None,
-        domain: cookie.text("domain").to_owned(),
-        path: cookie.text("path").to_owned(),
-        expires: cookie["expires"].as_f64().unwrap_or(-1.0),
-        http_only: cookie["httpOnly"] == true,
-        secure: cookie["secure"] == true,
-        same_site: cookie["sameSite"].as_str().map(str::to_owned),
-        partition_key: partition["topLevelSite"].as_str().map(str::to_owned),
-        has_cross_site_ancestor: partition["hasCrossSiteAncestor"].as_bool(),
+        domain: cookie.domain,
+        path: cookie.path,
+        expires: cookie.expires.unwrap_or(-1.0),
+        http_only: cookie.http_only,
+        secure: cookie.secure,
+        same_site: cookie.same_site,
+        partition_key: cookie.partition_key["topLevelSite"].as_str().map(str::to_owned),
+        has_cross_site_ancestor: cookie.partition_key["hasCrossSiteAncestor"].as_bool(),
     }
 }
 
-fn to_cdp(cookie: &Cookie) -> Value {
-    let mut params = json!({
-        "name": cookie.name.trim(),
-        "value": cookie.value.trim(),
-        "httpOnly": cookie.http_only,
-        "secure": cookie.secure,
-    });
-    let texts = [
-        ("url", cookie.url.as_deref()),
-        ("domain", Some(&*cookie.domain)),
-        ("path", Some(&*cookie.path)),
-        ("sameSite", cookie.same_site.as_deref()),
-    ];
-    for (key, text) in texts {
-        if let Some(text) = text.map(str::trim).filter(|text| !text.is_empty()) {
-            params[key] = text.into();
-        }
+fn to_cdp(cookie: &Cookie) -> cdp::CookieParam {
+    let unless_blank = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+    cdp::CookieParam {
+        name: cookie.name.trim().into(),
+        value: cookie.value.trim().into(),
+        url: cookie.url.as_deref().and_then(unless_blank),
+        domain: unless_blank(&cookie.domain),
+        path: unless_blank(&cookie.path),
+        expires: Some(cookie.expires).filter(|expires| *expires >= 0.0),
+        http_only: cookie.http_only,
+        secure: cookie.secure,
+        same_site: cookie.same_site.as_deref().and_then(unless_blank),
+        partition_key: cookie.partition_key.clone().map(|top_level_site| cdp::PartitionKeyParam {
+            top_level_site,
+            has_cross_site_ancestor: cookie.has_cross_site_ancestor.unwrap_or(true),
+        }),
     }
-    if cookie.expires >= 0.0 {
-        params["expires"] = cookie.expires.into();
-    }
-    if let Some(site) = &cookie.partition_key {
-        params["partitionKey"] =
-            json!({ "topLevelSite": site, "hasCrossSiteAncestor": cookie.has_cross_site_ancestor.unwrap_or(true) });
-    }
-    params
 }

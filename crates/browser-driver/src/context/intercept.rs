@@ -5,12 +5,12 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{FutureExt, future::BoxFuture};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::GroupContext;
 use crate::{
     NotSent, RequestLog,
-    cdp::{CdpSession, Fields},
+    cdp::{self, AnyCommand, CdpSession},
     requests::Decision,
 };
 
@@ -83,27 +83,27 @@ pub enum Verdict {
 }
 
 /// The command that turns interception on or off, as the group's settings need it.
-pub(crate) fn command(context: &GroupContext, forced: bool) -> (&'static str, Value) {
+pub(crate) fn command(context: &GroupContext, forced: bool) -> AnyCommand {
     let options = context.options();
     let authenticates =
         options.http_credentials.is_some() || options.proxy.as_ref().is_some_and(|proxy| proxy.username.is_some());
     if forced || authenticates || context.interceptor().is_some() {
-        ("Fetch.enable", json!({ "handleAuthRequests": authenticates, "patterns": [{ "urlPattern": "*" }] }))
+        cdp::EnableFetch { handle_auth_requests: authenticates }.into()
     } else {
-        ("Fetch.disable", json!({}))
+        cdp::DisableFetch {}.into()
     }
 }
 
-pub(crate) fn on_paused(context: &Arc<GroupContext>, session: &CdpSession, event: &Value) {
-    let Some(decide) = context.interceptor().filter(|_| event["redirectedRequestId"].is_null()) else {
+pub(crate) fn on_paused(context: &Arc<GroupContext>, session: &CdpSession, event: &cdp::RequestPaused) {
+    let Some(decide) = context.interceptor().filter(|_| event.redirected_request_id.is_none()) else {
         return carry_out(session, event, Verdict::Pass);
     };
-    let request = &event["request"];
+
     let mut deciding = decide(PausedRequest {
-        url: request.text("url").to_owned(),
-        is_preflight: request["headers"]["Access-Control-Request-Method"].is_string(),
-        rough_type: event.text("resourceType").to_lowercase(),
-        network_id: event.text("networkId").to_owned(),
+        url: event.request.url.clone(),
+        is_preflight: event.request.headers.get("access-control-request-method").is_some(),
+        rough_type: event.resource_type.to_lowercase(),
+        network_id: event.network_id.clone(),
         log: context.requests(),
     });
     // Most verdicts need no wait, and those keep the order of their requests.
@@ -114,7 +114,7 @@ pub(crate) fn on_paused(context: &Arc<GroupContext>, session: &CdpSession, event
     tokio::spawn(async move { conclude(&context, &session, &event, deciding.await) });
 }
 
-fn conclude(context: &GroupContext, session: &CdpSession, event: &Value, verdict: Verdict) {
+fn conclude(context: &GroupContext, session: &CdpSession, event: &cdp::RequestPaused, verdict: Verdict) {
     match verdict {
         Verdict::Block | Verdict::Abort(_) => context.log_decision(event, Decision::Stopped(NotSent::Blocked)),
         Verdict::Answer { .. } => context.log_decision(event, Decision::Stopped(NotSent::Mocked)),
@@ -123,88 +123,88 @@ fn conclude(context: &GroupContext, session: &CdpSession, event: &Value, verdict
     carry_out(session, event, verdict);
 }
 
-pub(crate) fn carry_out(session: &CdpSession, event: &Value, verdict: Verdict) {
-    let id = &event["requestId"];
-    let request = &event["request"];
-    let header = |name: &str, value: &str| json!({ "name": name, "value": value });
+pub(crate) fn carry_out(session: &CdpSession, event: &cdp::RequestPaused, verdict: Verdict) {
+    let request_id = event.request_id.clone();
+    let sent = &event.request.headers;
+    let header = |name: &str, value: &str| cdp::NameValue { name: name.into(), value: value.into() };
     match verdict {
-        Verdict::Pass => session.post("Fetch.continueRequest", json!({ "requestId": id })),
+        Verdict::Pass => session.post(cdp::ContinueRequest { request_id, headers: None }),
         Verdict::Block => carry_out(session, event, Verdict::Abort(ErrorReason::BlockedByClient)),
-        Verdict::Abort(reason) => session.post("Fetch.failRequest", json!({ "requestId": id, "errorReason": reason })),
+        Verdict::Abort(reason) => session.post(cdp::FailRequest { request_id, error_reason: json!(reason) }),
         Verdict::ChangeHeaders(changes) => {
-            let sent = request["headers"].as_object().into_iter().flatten();
-            let kept = sent.filter(|(name, _)| !changes.keys().any(|changed| changed.eq_ignore_ascii_case(name)));
-            let kept = kept.map(|(name, value)| header(name, value.as_str().unwrap_or_default()));
+            let kept =
+                sent.iter().filter(|(name, _)| !changes.keys().any(|changed| changed.eq_ignore_ascii_case(name)));
+            let kept = kept.map(|(name, value)| header(name, value));
             let added = changes.iter().filter_map(|(name, value)| Some(header(name, value.as_ref()?)));
-            session.post(
-                "Fetch.continueRequest",
-                json!({ "requestId": id, "headers": kept.chain(added).collect::<Vec<_>>() }),
-            );
+            session.post(cdp::ContinueRequest { request_id, headers: Some(kept.chain(added).collect()) });
         }
         Verdict::Answer { status, headers: given, body } => {
-            let mut headers: Vec<Value> = given.iter().map(|(name, value)| header(name, value)).collect();
+            let mut headers: Vec<_> = given.iter().map(|(name, value)| header(name, value)).collect();
             if !given.contains_key("content-length") {
                 headers.push(header("content-length", &body.len().to_string()));
             }
             // A mocked API on another origin should be readable, preflight included.
-            if let Some(origin) = request["headers"]["Origin"].as_str()
+            if let Some(origin) = sent.get("origin")
                 && !given.contains_key("access-control-allow-origin")
             {
                 headers.push(header("access-control-allow-origin", origin));
                 headers.push(header("access-control-allow-credentials", "true"));
             }
-            let preflight = request["headers"]["Access-Control-Request-Method"].as_str();
+            let preflight = sent.get("access-control-request-method");
             if let Some(method) = preflight {
+                let asked = sent.get("access-control-request-headers").unwrap_or_default();
                 headers.push(header("access-control-allow-methods", method));
-                headers.push(header(
-                    "access-control-allow-headers",
-                    request["headers"].text("Access-Control-Request-Headers"),
-                ));
+                headers.push(header("access-control-allow-headers", asked));
             }
-            let status = if preflight.is_some() { 200 } else { status };
-            let mut answer = json!({ "requestId": id, "responseCode": status, "responseHeaders": headers, "body": BASE64_STANDARD.encode(body) });
-            if let Some(phrase) =
-                http::StatusCode::from_u16(status).ok().map(|code| code.canonical_reason().unwrap_or("Unknown"))
-            {
-                answer["responsePhrase"] = phrase.into();
-            }
-            session.post("Fetch.fulfillRequest", answer);
+            let response_code = if preflight.is_some() { 200 } else { status };
+            let known = http::StatusCode::from_u16(response_code).ok();
+            let response_phrase = known.map(|code| code.canonical_reason().unwrap_or("Unknown").into());
+            let body = BASE64_STANDARD.encode(body);
+            session.post(cdp::FulfillRequest {
+                request_id,
+                response_code,
+                response_phrase,
+                response_headers: headers,
+                body,
+            });
         }
     }
 }
 
 /// The last authentication challenge of a tab or a worker.
 #[derive(Default)]
-pub(crate) struct Challenges(String);
+pub(crate) struct Challenges(Option<(String, cdp::AuthSource)>);
 
 impl Challenges {
     /// Records a challenge, and returns true if it repeats the previous one.
-    pub fn repeats(&mut self, event: &Value) -> bool {
-        let challenge = format!("{} {}", event.text("requestId"), event["authChallenge"].text("source"));
-        std::mem::replace(&mut self.0, challenge.clone()) == challenge
+    pub fn repeats(&mut self, event: &cdp::AuthRequired) -> bool {
+        let challenge = (event.request_id.clone(), event.auth_challenge.source);
+        self.0.replace(challenge.clone()) == Some(challenge)
     }
 }
 
 /// Answers an authentication challenge. With `again` the credentials were already refused, so it is cancelled.
-pub(crate) fn on_auth_required(context: Option<&GroupContext>, session: &CdpSession, event: &Value, again: bool) {
-    let credentials = context.filter(|_| !again).and_then(|context| credentials_for(context, &event["authChallenge"]));
-    let response = match credentials {
-        Some((username, password)) => {
-            json!({ "response": "ProvideCredentials", "username": username, "password": password })
-        }
-        None => json!({ "response": "CancelAuth" }),
-    };
-    session
-        .post("Fetch.continueWithAuth", json!({ "requestId": event["requestId"], "authChallengeResponse": response }));
+pub(crate) fn on_auth_required(
+    context: Option<&GroupContext>,
+    session: &CdpSession,
+    event: &cdp::AuthRequired,
+    again: bool,
+) {
+    let credentials = context.filter(|_| !again).and_then(|context| credentials_for(context, &event.auth_challenge));
+    let response =
+        if credentials.is_some() { cdp::AuthDecision::ProvideCredentials } else { cdp::AuthDecision::CancelAuth };
+    let (username, password) = credentials.unzip();
+    let auth_challenge_response = cdp::AuthResponse { response, username, password };
+    session.post(cdp::ContinueWithAuth { request_id: event.request_id.clone(), auth_challenge_response });
 }
 
-fn credentials_for(context: &GroupContext, challenge: &Value) -> Option<(String, String)> {
+fn credentials_for(context: &GroupContext, challenge: &cdp::AuthChallenge) -> Option<(String, String)> {
     let options = context.options();
-    if challenge.text("source") == "Proxy" {
+    if challenge.source == cdp::AuthSource::Proxy {
         let proxy = options.proxy.as_ref()?;
         return Some((proxy.username.clone()?, proxy.password.clone().unwrap_or_default()));
     }
-    let meant = |origin: &String| origin.eq_ignore_ascii_case(challenge.text("origin"));
+    let meant = |origin: &String| origin.eq_ignore_ascii_case(&challenge.origin);
     let given = options.http_credentials.clone().filter(|given| given.origin.as_ref().is_none_or(meant))?;
     Some((given.username, given.password))
 }

@@ -13,14 +13,13 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio::sync::Notify;
 
 pub(crate) use self::intercept::Challenges;
 pub use self::intercept::{ErrorReason, Interceptor, PausedRequest, Verdict};
 use crate::{
     BrowserLink, ContextOptions, Jar, RequestLog, Result,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession},
     requests::{Decision, Sender, Source, UrlFilter},
 };
 
@@ -101,8 +100,8 @@ impl GroupContext {
     }
 
     /// Logs what a route or the fence has done with the request of a `Fetch.requestPaused`.
-    pub(crate) fn log_decision(&self, event: &Value, decision: Decision) {
-        self.requests().entries().decide(event.text("networkId"), decision);
+    pub(crate) fn log_decision(&self, event: &cdp::RequestPaused, decision: Decision) {
+        self.requests().entries().decide(&event.network_id, decision);
         self.log_changed.notify_waiters();
     }
 
@@ -116,12 +115,9 @@ impl GroupContext {
         self.browser().staging_folder().filter(|_| self.browser().pid().is_some() || self.context_id().is_some())
     }
 
-    /// Adds the group's context to the parameters of a browser command.
-    pub(crate) fn in_context(&self, mut params: Value) -> Value {
-        if let Some(id) = self.context_id() {
-            params["browserContextId"] = id.into();
-        }
-        params
+    /// The `browserContextId` parameter that limits a browser command to the group.
+    pub(crate) fn context_param(&self) -> Option<String> {
+        self.context_id().map(str::to_owned)
     }
 
     pub(crate) fn interceptor(&self) -> Option<Interceptor> {

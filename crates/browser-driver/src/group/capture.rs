@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::PageGroup;
 use crate::{
     Error, Item, OriginState, Page, Result,
-    cdp::Fields,
+    cdp::{self, Fields},
     error::within,
     parts::storage::ORIGIN_LIMIT,
     scripts::Bundle,
@@ -221,15 +221,11 @@ impl PageGroup {
     /// The size of an origin's databases. The command needs a page, but not one on that origin.
     async fn database_bytes(&self, name: &str) -> Result<Option<f64>> {
         let Some(page) = self.pages().into_iter().find(|page| page.failure().is_none()) else { return Ok(None) };
-        let usage = match page.session().send("Storage.getUsageAndQuota", json!({ "origin": name })).await {
+        let usage = match page.session().send(cdp::GetUsageAndQuota { origin: name.into() }).await {
             Err(Error::Disconnected) => return Err(Error::Disconnected),
             usage => usage.unwrap_or_default(),
         };
-        Ok(usage
-            .list("usageBreakdown")
-            .iter()
-            .find(|part| part.text("storageType") == "indexeddb")
-            .map(|part| part.number("usage")))
+        Ok(usage.usage_breakdown.iter().find(|part| part.storage_type == "indexeddb").map(|part| part.usage))
     }
 
     async fn hidden_tab(&self) -> Result<HiddenTab> {
@@ -252,6 +248,6 @@ struct HiddenTab(Page);
 
 impl Drop for HiddenTab {
     fn drop(&mut self) {
-        self.0.context().browser().root().post("Target.closeTarget", json!({ "targetId": self.0.id() }));
+        self.0.context().browser().root().post(cdp::CloseTarget { target_id: self.0.id().into() });
     }
 }

@@ -10,12 +10,10 @@ use std::{
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 pub use self::capture::CaptureDepth;
 use crate::{
-    Browser, ContextOptions, Error, Gate, GroupContext, GroupObserver, Holder, Interceptor, Page, Result,
-    cdp::Fields,
+    Browser, ContextOptions, Error, Gate, GroupContext, GroupObserver, Holder, Interceptor, Page, Result, cdp,
     error::within,
     link::BROWSER_TIMEOUT,
     ownership::{MAX_TABS, Owner},
@@ -50,16 +48,13 @@ struct State {
 impl PageGroup {
     /// A group with cookies and storage of its own, which end with it. All of its connections go through `gate`, if given.
     pub async fn isolated(browser: &Browser, options: ContextOptions, gate: Option<Gate>) -> Result<Self> {
-        let mut params = json!({ "disposeOnDetach": true });
-        if let Some(gate) = &gate {
-            params["proxyServer"] = gate.proxy_rules().into();
-            params["proxyBypassList"] = "<-loopback>".into();
-        } else if let Some(proxy) = &options.proxy {
-            params["proxyServer"] = proxy.server.as_str().into();
-            params["proxyBypassList"] = proxy.bypass_list().into();
-        }
-        let context = browser.command("Target.createBrowserContext", params).await?;
-        Self::open(browser, Some(context.text("browserContextId").to_owned()), options, gate).await
+        let through_gate = gate.as_ref().map(|gate| (gate.proxy_rules(), "<-loopback>".to_owned()));
+        let through_proxy = options.proxy.as_ref().map(|proxy| (proxy.server.clone(), proxy.bypass_list()));
+        let (proxy_server, proxy_bypass_list) = through_gate.or(through_proxy).unzip();
+        let context = browser
+            .command(cdp::CreateBrowserContext { dispose_on_detach: true, proxy_server, proxy_bypass_list })
+            .await?;
+        Self::open(browser, Some(context.browser_context_id), options, gate).await
     }
 
     /// A group that shares the profile's cookies and storage with other groups.
@@ -81,20 +76,25 @@ impl PageGroup {
         let context = GroupContext::new(browser.targets.link.clone(), context_id, options, admits);
         let owner = browser.targets.add_owner(context, gate);
         let group = Self { browser: browser.clone(), owner, state: Arc::default() };
-        let downloads = match group.staging_folder() {
+        let (behavior, download_path) = match group.staging_folder() {
             // A small file would be written before the browser hears that it is cancelled.
             folder if group.context_id().is_some() && (folder.is_none() || group.options().refuse_downloads) => {
-                json!({ "behavior": "deny", "eventsEnabled": true })
+                (cdp::DownloadBehavior::Deny, None)
             }
-            Some(folder) => json!({ "behavior": "allowAndName", "downloadPath": folder, "eventsEnabled": true }),
-            None => json!({ "behavior": "default", "eventsEnabled": true }),
+            Some(folder) => (cdp::DownloadBehavior::AllowAndName, Some(folder.to_string_lossy().into())),
+            None => (cdp::DownloadBehavior::Default, None),
         };
-        browser.root().post("Browser.setDownloadBehavior", group.in_context(downloads));
+        let browser_context_id = group.context_param();
+        browser.root().post(cdp::SetDownloadBehavior {
+            behavior,
+            download_path,
+            events_enabled: true,
+            browser_context_id,
+        });
         if !group.options().permissions.is_empty() {
-            let permissions: Vec<String> =
-                group.options().permissions.iter().flat_map(|name| permission_types(name)).collect();
+            let permissions = group.options().permissions.iter().flat_map(|name| permission_types(name)).collect();
             let granted =
-                browser.command("Browser.grantPermissions", group.in_context(json!({ "permissions": permissions })));
+                browser.command(cdp::GrantPermissions { permissions, browser_context_id: group.context_param() });
             if let Err(error) = granted.await {
                 group.close().await;
                 return Err(error);
@@ -174,26 +174,32 @@ impl PageGroup {
     }
 
     async fn create_window(&self) -> Result<Attached> {
-        self.create_target(json!({ "newWindow": true, "background": self.options().has_windows })).await
+        self.create_target(Opening::Window, self.options().has_windows).await
     }
 
     /// A tab for the driver's own work, which neither the owner nor a person sees.
     async fn hidden_page(&self) -> Result<Page> {
-        let tab = match self.create_target(json!({ "hidden": true, "background": true })).await {
+        let tab = match self.create_target(Opening::Hidden, true).await {
             Err(Error::Protocol { .. }) if !self.browser.targets.is_relayed() => {
-                self.create_target(json!({ "newWindow": true, "background": true })).await?
+                self.create_target(Opening::Window, true).await?
             }
             created => created?,
         };
         Ok(self.attach(&tab))
     }
 
-    async fn create_target(&self, mut params: Value) -> Result<Attached> {
-        params["url"] = "about:blank".into();
+    async fn create_target(&self, opening: Opening, background: bool) -> Result<Attached> {
+        let create = cdp::CreateTarget {
+            url: "about:blank".into(),
+            new_window: (opening == Opening::Window).then_some(true),
+            hidden: (opening == Opening::Hidden).then_some(true),
+            background,
+            browser_context_id: self.context_param(),
+        };
         self.owner.creating.fetch_add(1, Ordering::Relaxed);
         let tab = async {
-            let created = self.browser().command("Target.createTarget", self.in_context(params)).await?;
-            self.browser.targets.claim(created.text("targetId")).await
+            let created = self.browser().command(create).await?;
+            self.browser.targets.claim(&created.target_id).await
         }
         .await;
         self.owner.creating.fetch_sub(1, Ordering::Relaxed);
@@ -253,8 +259,8 @@ impl PageGroup {
         self.state.lock().prepared = None;
         let pages = self.owner.list.take_all();
         self.browser.downloads.cancel_those_of(&self.owner.list.context);
-        if self.context_id().is_some() {
-            let _ = self.browser().command("Target.disposeBrowserContext", self.in_context(json!({}))).await;
+        if let Some(browser_context_id) = self.context_param() {
+            let _ = self.browser().command(cdp::DisposeBrowserContext { browser_context_id }).await;
         } else {
             self.save_session_cookies().await;
             let borrowed = std::mem::take(&mut self.state.lock().borrowed);
@@ -264,11 +270,9 @@ impl PageGroup {
             for page in borrowed_pages {
                 // Detaching undoes all that we set in the tab. Attached afresh, it can be borrowed again.
                 let _ =
-                    self.browser().command("Target.detachFromTarget", json!({ "sessionId": page.session().id })).await;
-                let _ = self
-                    .browser()
-                    .command("Target.attachToTarget", json!({ "targetId": page.id(), "flatten": true }))
-                    .await;
+                    self.browser().command(cdp::DetachFromTarget { session_id: page.session().id.to_string() }).await;
+                let _ =
+                    self.browser().command(cdp::AttachToTarget { target_id: page.id().into(), flatten: true }).await;
             }
         }
     }
@@ -297,4 +301,11 @@ fn permission_types(name: &str) -> Vec<String> {
         }
     };
     renamed.iter().map(ToString::to_string).collect()
+}
+
+/// Where a new tab opens.
+#[derive(PartialEq)]
+enum Opening {
+    Window,
+    Hidden,
 }

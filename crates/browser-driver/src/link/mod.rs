@@ -12,13 +12,12 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub(crate) use self::watchdog::watch;
 use crate::{
     Jar, Result,
-    cdp::{CdpSession, Connection, Fields},
+    cdp::{self, CdpSession, Connection},
     error::within,
     launch::{Ending, Process},
 };
@@ -60,11 +59,10 @@ impl BrowserLink {
 
     pub(crate) async fn watch_targets(&self) -> Result<()> {
         // A hidden tab is of the type "other".
-        let kinds = ["page", "other", "service_worker", "shared_worker"].map(|kind| json!({ "type": kind }));
-        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": kinds });
-        let version = self.root().send("Browser.getVersion", json!({}));
-        self.root().send("Target.setAutoAttach", attach).await?;
-        let is_on_macos = version.await.is_ok_and(|version| version.text("userAgent").contains("Macintosh"));
+        let attach = cdp::SetAutoAttach::to(&["page", "other", "service_worker", "shared_worker"]);
+        let version = self.root().send(cdp::GetVersion {});
+        self.root().send(attach).await?;
+        let is_on_macos = version.await.is_ok_and(|version| version.user_agent.contains("Macintosh"));
         self.is_on_macos.store(is_on_macos, Ordering::Relaxed);
         Ok(())
     }
@@ -81,7 +79,7 @@ impl BrowserLink {
 
     /// The browser's product name and version.
     pub async fn version(&self) -> Result<String> {
-        Ok(self.command("Browser.getVersion", json!({})).await?.text("product").to_owned())
+        Ok(self.command(cdp::GetVersion {}).await?.product)
     }
 
     /// What is known of the default context's storage.
@@ -126,7 +124,7 @@ impl BrowserLink {
     /// Returns true if the browser exited cleanly, with its profile written.
     pub async fn close(&self) -> bool {
         if self.process.is_some() {
-            self.root().post("Browser.close", json!({}));
+            self.root().post(cdp::CloseBrowser {});
             let _ = tokio::time::timeout(Duration::from_secs(3), self.closed()).await;
         }
         self.root().connection.close();
@@ -145,8 +143,10 @@ impl BrowserLink {
         &self.root
     }
 
-    pub(crate) fn command(&self, method: &'static str, params: Value) -> impl Future<Output = Result<Value>> + use<> {
-        within(BROWSER_TIMEOUT, method, self.root().send(method, params))
+    pub(crate) fn command<C: cdp::Command>(&self, command: C) -> impl Future<Output = Result<C::Reply>> + use<C> {
+        let method = command.method().to_owned();
+        let reply = self.root().send(command);
+        async move { within(BROWSER_TIMEOUT, &method, reply).await }
     }
 
     /// Whether the browser shares this process's file system.
@@ -162,6 +162,6 @@ impl BrowserLink {
     /// Waits until the browser process has answered, or the watchdog has disconnected it.
     pub async fn probe(&self) {
         // Any answer will do, and a closed connection shows in `is_closed`.
-        let _ = tokio::time::timeout(BROWSER_TIMEOUT * 2, self.root().send("Browser.getVersion", json!({}))).await;
+        let _ = tokio::time::timeout(BROWSER_TIMEOUT * 2, self.root().send(cdp::GetVersion {})).await;
     }
 }

@@ -2,9 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use serde_json::json;
-
 use super::BrowserLink;
+use crate::cdp;
 
 const TICK: Duration = Duration::from_secs(1);
 /// How many ticks a browser may be silent for. A large message from another machine can take long.
@@ -19,7 +18,7 @@ pub(crate) async fn watch(browser: Arc<BrowserLink>) {
     while silent_ticks < limit {
         let received = connection.received();
         if silent_ticks == 1 {
-            browser.root().post("Browser.getVersion", json!({}));
+            browser.root().post(cdp::GetVersion {});
         }
         if tokio::time::timeout(TICK, connection.closed()).await.is_ok() {
             return;

@@ -1,79 +1,79 @@
 //! Routes the events of a tab's sessions to its parts.
 
-use serde_json::{Value, json};
-
 use super::Page;
 use crate::{
     Download, Error,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession, Event},
     context::intercept,
     storage::origin_of,
     tab::WORLD_NAME,
 };
 
 impl Page {
-    pub(super) fn on_event(&self, session: &CdpSession, method: &str, event: &Value) {
+    pub(super) fn on_event(&self, session: &CdpSession, event: &Event) {
         let frames = &self.frames;
-        match method {
-            "Page.screencastFrame" => self.screencast.on_picture(event),
-            "Page.frameNavigated" => self.on_commit(session, &event["frame"]),
+        match event {
+            Event::ScreencastFrame(event) => self.screencast.on_picture(event),
+            Event::FrameNavigated(event) => self.on_commit(session, &event.frame),
             // A frame that moves to another process stays, and its new session announces it.
-            "Page.frameDetached" if event.text("reason") == "swap" => {}
-            "Page.frameDetached" => {
-                self.network.abandon_requests(|request| request.frame == event.text("frameId"));
-                frames.update(|frames| frames.remove(event.text("frameId")));
+            Event::FrameDetached(event) if event.reason == cdp::DetachReason::Swap => {}
+            Event::FrameDetached(event) => {
+                self.network.abandon_requests(|request| request.frame == event.frame_id);
+                frames.update(|frames| frames.remove(&event.frame_id));
             }
-            "Page.javascriptDialogOpening" | "Page.javascriptDialogClosed" | "Page.fileChooserOpened" => {
-                self.dialogs.on_event(session, method, event)
+            Event::DialogOpening(_) | Event::DialogClosed(_) | Event::FileChooserOpened(_) => {
+                self.dialogs.on_event(session, event)
             }
-            "Page.windowOpen" => self.effects.expect_popup(event),
-            "Page.frameRequestedNavigation" if matches!(event.text("disposition"), "newTab" | "newWindow") => {
-                self.effects.expect_popup(event)
-            }
-            "Runtime.executionContextCreated" => frames.update(|frames| frames.add_world(&event["context"], session)),
-            "Runtime.executionContextDestroyed" => {
-                frames.update(|frames| frames.drop_worlds(|it| it.unique_id == event.text("executionContextUniqueId")))
-            }
-            "Runtime.executionContextsCleared" => self.drop_worlds_of(session),
-            "Runtime.exceptionThrown"
-                if frames.lock().is_our_world(session, &event["exceptionDetails"]["executionContextId"]) =>
+            Event::WindowOpen(event) => self.effects.expect_popup(&event.url, &event.window_features),
+            Event::FrameRequestedNavigation(event)
+                if matches!(event.disposition, cdp::Disposition::NewTab | cdp::Disposition::NewWindow) =>
             {
-                tracing::debug!(details = %event["exceptionDetails"], "a script of ours failed");
+                self.effects.expect_popup(&event.url, &[])
             }
-            "Target.attachedToTarget" => self.on_child_attached(session, event),
-            "Target.detachedFromTarget" => self.on_child_gone(&session.connection.session(event.text("sessionId"))),
-            "Inspector.targetCrashed" if session.id == self.session().id => self.end(Error::PageCrashed),
-            "Inspector.targetCrashed" => {
+            Event::ContextCreated(event) => frames.update(|frames| frames.add_world(&event.context, session)),
+            Event::ContextDestroyed(event) => {
+                frames.update(|frames| frames.drop_worlds(|it| it.unique_id == event.execution_context_unique_id))
+            }
+            Event::ContextsCleared(_) => self.drop_worlds_of(session),
+            Event::ExceptionThrown(event)
+                if frames.lock().is_our_world(session, event.exception_details.execution_context_id) =>
+            {
+                tracing::debug!(details = ?event.exception_details, "a script of ours failed");
+            }
+            Event::AttachedToTarget(event) => self.on_child_attached(session, event),
+            Event::DetachedFromTarget(event) => self.on_child_gone(&session.connection.session(&event.session_id)),
+            Event::TargetCrashed(_) if session.id == self.session().id => self.end(Error::PageCrashed),
+            Event::TargetCrashed(_) => {
                 self.drop_worlds_of(session);
                 session.fail_pending(&Error::DocumentGone);
             }
-            "Fetch.requestPaused" if self.rules.is_seeding() => self.storage.serve_seed(session, event),
-            "Fetch.requestPaused" => intercept::on_paused(self.context(), session, event),
-            "Fetch.authRequired" => {
+            Event::RequestPaused(event) if self.rules.is_seeding() => self.storage.serve_seed(session, event),
+            Event::RequestPaused(event) => intercept::on_paused(self.context(), session, event),
+            Event::AuthRequired(event) => {
                 intercept::on_auth_required(Some(self.context()), session, event, self.challenges.lock().repeats(event))
             }
             // The pages through which storage is restored are not the session's work.
-            "Network.requestWillBeSent" if self.rules.is_seeding() || !self.is_visible => {}
-            "Relay.debuggerLost" => self.on_debugger_lost(),
-            "Relay.debuggerBack" => drop(tokio::spawn(self.clone().on_debugger_back())),
-            "Relay.takenBack" => self.list.observer().iter().for_each(|it| it.page_taken_back(self)),
-            "Debugger.scriptParsed" => self.source_maps.on_script(session, event),
-            "CSS.styleSheetAdded" | "Tracing.tracingComplete" => self.debug.on_event(method, event),
-            "Input.dragIntercepted" => self.input.on_drag_intercepted(event),
-            _ => match method.split('.').next().unwrap_or_default() {
-                "Page" => {
-                    frames.update(|it| it.on_event(session, method, event, |id| self.network.is_loading_document(id)));
-                    if method == "Page.frameStartedNavigating" {
-                        drop(self.navigation.prepare_workers(event.text("frameId"), event.text("url")));
-                    }
+            Event::RequestWillBeSent(_) if self.rules.is_seeding() || !self.is_visible => {}
+            Event::DebuggerLost(_) => self.on_debugger_lost(),
+            Event::DebuggerBack(_) => drop(tokio::spawn(self.clone().on_debugger_back())),
+            Event::TakenBack(_) => self.list.observer().iter().for_each(|it| it.page_taken_back(self)),
+            Event::ScriptParsed(event) => self.source_maps.on_script(session, event),
+            Event::StyleSheetAdded(_) | Event::TracingComplete(_) => self.debug.on_event(event),
+            Event::DragIntercepted(event) => self.input.on_drag_intercepted(event),
+            // Setting a tab up again replays the entries that it has had.
+            Event::ConsoleApiCalled(_) | Event::LogEntryAdded(_) | Event::ExceptionThrown(_) if !self.is_detached() => {
+                self.console.on_event(session, event)
+            }
+            _ if event.loading_frame().is_some() => {
+                frames.update(|it| it.on_event(session, event, |id| self.network.is_loading_document(id)));
+                if let Event::FrameStartedNavigating(event) = event {
+                    drop(self.navigation.prepare_workers(&event.frame_id, &event.url));
                 }
-                "Network" => self.network.on_event(session, method, event).iter().for_each(|url| self.on_cleared(url)),
-                "DOMStorage" | "Storage" => self.storage.on_event(method, event),
-                // Setting a tab up again replays the entries that it has had.
-                "Runtime" | "Log" if self.is_detached() => {}
-                "Runtime" | "Log" => self.console.on_event(session, method, event),
-                _ => {}
-            },
+            }
+            _ if event.request_id().is_some() => {
+                self.network.on_event(session, event).iter().for_each(|url| self.on_cleared(url))
+            }
+            _ => self.storage.on_event(event),
         }
     }
 
@@ -88,16 +88,16 @@ impl Page {
         session.forget(&Error::DocumentGone);
     }
 
-    /// Takes the `Page.Frame` of a new document.
-    pub(super) fn on_commit(&self, session: &CdpSession, frame: &Value) {
+    /// Takes a frame that has a new document.
+    pub(super) fn on_commit(&self, session: &CdpSession, frame: &cdp::Frame) {
         self.frames.update(|frames| frames.commit(frame, session));
         self.network.on_commit(frame);
-        if frame.text("id") == self.id() {
-            self.document.lock().replace(frame, self.network.came_from_post(frame.text("loaderId")));
+        if frame.id == self.id() {
+            self.document.lock().replace(frame, self.network.came_from_post(&frame.loader_id));
             self.console.mark_navigation();
             self.dialogs.forget_file_chooser();
             // Every answer reads the main frame, so its world is made while the document loads.
-            session.post("Page.createIsolatedWorld", json!({ "frameId": self.id(), "worldName": WORLD_NAME }));
+            session.post(cdp::CreateIsolatedWorld { frame_id: frame.id.clone(), world_name: WORLD_NAME.into() });
         }
         self.storage.on_commit(frame);
         drop(self.list.workers.sync());

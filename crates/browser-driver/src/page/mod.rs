@@ -12,7 +12,6 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde_json::json;
 
 pub use self::list::GroupObserver;
 pub(crate) use self::list::PageList;
@@ -20,7 +19,7 @@ use self::reattach::Attachment;
 use crate::{
     Activity, Console, Diagnostics, Dialogs, Elements, Emulation, Error, Heap, Input, LiveInput, Locator, Navigator,
     Network, Overlay, PageCapture, Reader, Recogniser, Result, Screencast, SourceMaps, Tab, TabState, TabStorage,
-    WebMcp,
+    WebMcp, cdp,
     context::Challenges,
     link::BROWSER_TIMEOUT,
     network_rules::NetworkRules,
@@ -92,7 +91,7 @@ impl Page {
     /// Builds the parts of an attached tab. The tab stays paused until [`start`](Self::start).
     pub(crate) fn new(list: &Arc<PageList>, attached: &Attached, opener: Option<&Page>) -> Self {
         let tab = Arc::new(Tab::new(attached, list.context.clone()));
-        let reachable_opener = opener.filter(|_| attached.info["canAccessOpener"] == true);
+        let reachable_opener = opener.filter(|_| attached.info.can_access_opener);
         let dialogs = Dialogs::new(tab.clone(), reachable_opener.map(|opener| &*opener.dialogs));
         let effects = Arc::new(Effects::new(tab.clone(), dialogs.clone()));
         let popup_size = opener.and_then(|opener| opener.effects.add_popup(&effects));
@@ -197,7 +196,7 @@ impl Page {
         if self.list.pages().len() == 1 {
             self.context().save_session_cookies().await;
         }
-        self.context().browser().root().post("Target.closeTarget", json!({ "targetId": self.id() }));
+        self.context().browser().root().post(cdp::CloseTarget { target_id: self.id().into() });
         let _ = tokio::time::timeout(BROWSER_TIMEOUT / 6, self.ended()).await;
         self.end(Error::PageClosed);
     }

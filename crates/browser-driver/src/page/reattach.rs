@@ -3,10 +3,8 @@
 
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::Page;
-use crate::{Error, Result, cdp::Fields};
+use crate::{Error, Result, cdp};
 
 /// How long a call waits for the extension to reattach.
 const RETURN_LIMIT: Duration = Duration::from_secs(3);
@@ -47,9 +45,9 @@ impl Page {
     pub(super) async fn on_debugger_back(self) {
         let losses = self.attachment.lock().losses;
         // A failure means that the debugger is detached again. The next reattachment starts over.
-        let Ok(tree) = self.session().send("Page.getFrameTree", json!({})).await else { return };
-        let main = &tree["frameTree"]["frame"];
-        let has_navigated = main.text("loaderId") != self.frames.lock().main().loader;
+        let Ok(tree) = self.session().send(cdp::GetFrameTree {}).await else { return };
+        let main = &tree.frame_tree.frame;
+        let has_navigated = main.loader_id != self.frames.lock().main().loader;
         if has_navigated {
             self.frames.update(|frames| frames.drop_worlds(|_| true));
             self.on_commit(self.session(), main);

@@ -3,11 +3,9 @@
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use serde_json::Value;
 
 use crate::{
     Dialogs, Result, Size, Tab,
-    cdp::Fields,
     tab::{BLANK, Navigation, Watched},
 };
 
@@ -58,9 +56,8 @@ impl Effects {
     }
 
     /// Takes `Page.windowOpen`, or `Page.frameRequestedNavigation` for a new tab. One link can cause both.
-    pub(crate) fn expect_popup(&self, event: &Value) {
-        let url = event.text("url");
-        let size = requested_size(event.list("windowFeatures"));
+    pub(crate) fn expect_popup(&self, url: &str, window_features: &[String]) {
+        let size = requested_size(window_features);
         self.popups.update(|Popups { announced, .. }| {
             let is_known = size.is_none() && announced.iter().any(|known| known.url == url);
             if announced.len() < MAX_POPUPS && !is_known {
@@ -103,9 +100,9 @@ impl Effects {
     }
 }
 
-fn requested_size(features: &[Value]) -> Option<Size> {
+fn requested_size(features: &[String]) -> Option<Size> {
     let side = |name: &str| {
-        let length: u32 = features.iter().find_map(|feature| feature.as_str()?.strip_prefix(name))?.parse().ok()?;
+        let length: u32 = features.iter().find_map(|feature| feature.strip_prefix(name))?.parse().ok()?;
         Some(length.clamp(POPUP_SIDES.0, POPUP_SIDES.1))
     };
     Some(Size { width: side("width=")?, height: side("height=")? })

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
-use crate::{Media, Result, Size, Tab, options::user_agent_override, tab::Command};
+use crate::{
+    Media, Result, Size, Tab,
+    cdp::{self, AnyCommand},
+    options::user_agent_override,
+};
 
 /// Room for the toolbar and frame of a window, around its page.
 const WINDOW_FRAME: Size = Size { width: 8, height: 140 };
@@ -33,7 +36,7 @@ impl Emulation {
 
     /// Gives the page a viewport of that size.
     pub async fn set_viewport(&self, size: Size) -> Result<()> {
-        self.tab.session().send("Emulation.setDeviceMetricsOverride", self.metrics(size)).await?;
+        self.tab.session().send(self.metrics(size)).await?;
         *self.viewport.lock() = Some(size);
         self.fit_window(size).await;
         Ok(())
@@ -43,12 +46,11 @@ impl Emulation {
     async fn fit_window(&self, size: Size) {
         let browser = self.tab.context().browser();
         if self.tab.context().options().has_windows
-            && let Ok(window) =
-                browser.command("Browser.getWindowForTarget", json!({ "targetId": self.tab.id() })).await
+            && let Ok(window) = browser.command(cdp::GetWindowForTarget { target_id: self.tab.id().into() }).await
         {
             let bounds =
-                json!({ "width": size.width + WINDOW_FRAME.width, "height": size.height + WINDOW_FRAME.height });
-            browser.root().post("Browser.setWindowBounds", json!({ "windowId": window["windowId"], "bounds": bounds }));
+                cdp::Bounds { width: size.width + WINDOW_FRAME.width, height: size.height + WINDOW_FRAME.height };
+            browser.root().post(cdp::SetWindowBounds { window_id: window.window_id, bounds });
         }
     }
 
@@ -67,65 +69,59 @@ impl Emulation {
     /// Puts the tab's emulation back. When any CDP session detaches, Chromium resets parts of it for all of them.
     pub(crate) async fn reapply(&self) {
         let _ = self.tab.broadcast(&self.commands(false)).await;
-        self.tab.session().post("Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
+        self.tab.session().post(cdp::SetFocusEmulation { enabled: true });
     }
 
-    fn metrics(&self, size: Size) -> Value {
+    fn metrics(&self, size: Size) -> cdp::SetDeviceMetrics {
         let options = self.tab.context().options();
         let screen = options.screen.unwrap_or(size);
-        let (angle, orientation) = match (options.is_mobile, size.width > size.height) {
-            (true, true) => (90, "landscapePrimary"),
-            (true, false) => (0, "portraitPrimary"),
-            (false, _) => (0, "landscapePrimary"),
+        let (angle, kind) = match (options.is_mobile, size.width > size.height) {
+            (true, true) => (90, cdp::Orientation::LandscapePrimary),
+            (true, false) => (0, cdp::Orientation::PortraitPrimary),
+            (false, _) => (0, cdp::Orientation::LandscapePrimary),
         };
-        json!({
-            "width": size.width,
-            "height": size.height,
-            "screenWidth": screen.width,
-            "screenHeight": screen.height,
-            "mobile": options.is_mobile,
-            "deviceScaleFactor": options.device_scale_factor.unwrap_or(1.0),
-            "screenOrientation": { "angle": angle, "type": orientation },
-        })
+        cdp::SetDeviceMetrics {
+            width: size.width,
+            height: size.height,
+            screen_width: screen.width,
+            screen_height: screen.height,
+            mobile: options.is_mobile,
+            device_scale_factor: options.device_scale_factor.unwrap_or(1.0),
+            screen_orientation: cdp::ScreenOrientation { kind, angle },
+        }
     }
 
-    pub(crate) fn commands(&self, is_tab: bool) -> Vec<Command> {
+    pub(crate) fn commands(&self, is_tab: bool) -> Vec<AnyCommand> {
         let options = self.tab.context().options();
         // Chromium keeps one value for all its clients, so an empty one would wipe what the tab's owner has set.
         let media = self.media();
-        let mut commands = Vec::from_iter((media != Media::default()).then(|| media_command(&media)));
-        let mut when = |applies: bool, method, params| {
-            if applies {
-                commands.push((method, params));
-            }
-        };
-        when(is_tab, "Emulation.setFocusEmulationEnabled", json!({ "enabled": true }));
-        if let Some(size) = self.viewport() {
-            when(is_tab, "Emulation.setDeviceMetricsOverride", self.metrics(size));
-        }
-        when(options.has_touch, "Emulation.setTouchEmulationEnabled", json!({ "enabled": true }));
-        when(options.disable_javascript, "Emulation.setScriptExecutionDisabled", json!({ "value": true }));
-        when(options.bypass_csp, "Page.setBypassCSP", json!({ "enabled": true }));
-        when(options.ignore_https_errors, "Security.setIgnoreCertificateErrors", json!({ "ignore": true }));
-        when(options.locale.is_some(), "Emulation.setLocaleOverride", json!({ "locale": options.locale }));
-        when(
-            options.timezone_id.is_some(),
-            "Emulation.setTimezoneOverride",
-            json!({ "timezoneId": options.timezone_id }),
-        );
-        when(options.geolocation.is_some(), "Emulation.setGeolocationOverride", json!(options.geolocation));
-        commands.extend(user_agent_override(options).map(|agent| ("Emulation.setUserAgentOverride", agent)));
-        commands
+        let commands = [
+            (media != Media::default()).then(|| media_command(&media)),
+            is_tab.then(|| cdp::SetFocusEmulation { enabled: true }.into()),
+            self.viewport().filter(|_| is_tab).map(|size| self.metrics(size).into()),
+            options.has_touch.then(|| cdp::SetTouchEmulation { enabled: true }.into()),
+            options.disable_javascript.then(|| cdp::SetScriptExecutionDisabled { value: true }.into()),
+            options.bypass_csp.then(|| cdp::SetBypassCsp { enabled: true }.into()),
+            options.ignore_https_errors.then(|| cdp::SetIgnoreCertificateErrors { ignore: true }.into()),
+            options.locale.clone().map(|locale| cdp::SetLocale { locale }.into()),
+            options.timezone_id.clone().map(|timezone_id| cdp::SetTimezone { timezone_id }.into()),
+            options.geolocation.map(|crate::Geolocation { latitude, longitude, accuracy }| {
+                cdp::SetGeolocation { latitude, longitude, accuracy }.into()
+            }),
+            user_agent_override(options).map(Into::into),
+        ];
+        commands.into_iter().flatten().collect()
     }
 }
 
-fn media_command(media: &Media) -> Command {
+fn media_command(media: &Media) -> AnyCommand {
     let features = [
         ("prefers-color-scheme", &media.color_scheme),
         ("prefers-reduced-motion", &media.reduced_motion),
         ("forced-colors", &media.forced_colors),
         ("prefers-contrast", &media.contrast),
     ];
-    let features = features.map(|(name, value)| json!({ "name": name, "value": value.as_deref().unwrap_or_default() }));
-    ("Emulation.setEmulatedMedia", json!({ "media": media.media.as_deref().unwrap_or_default(), "features": features }))
+    let features =
+        features.map(|(name, value)| cdp::NameValue { name: name.into(), value: value.clone().unwrap_or_default() });
+    cdp::SetEmulatedMedia { media: media.media.clone().unwrap_or_default(), features: features.into() }.into()
 }

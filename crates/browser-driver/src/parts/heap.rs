@@ -3,11 +3,10 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use serde_json::json;
 
 use crate::{
     Tab,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession},
 };
 
 /// A heap that has grown by less is not worth stopping its page for.
@@ -41,8 +40,7 @@ impl Heap {
             let Some(bytes) = measure(session).await else { continue };
             let mut least = before.get(&session.id).map_or(0, |known| bytes.min(*known));
             if bytes - least >= WORTH_COLLECTING_BYTES {
-                let _ =
-                    tokio::time::timeout(COLLECT_LIMIT, session.send("HeapProfiler.collectGarbage", json!({}))).await;
+                let _ = tokio::time::timeout(COLLECT_LIMIT, session.send(cdp::CollectGarbage {})).await;
                 least = measure(session).await.unwrap_or(bytes);
             }
             after.insert(session.id.clone(), least);
@@ -52,7 +50,6 @@ impl Heap {
 }
 
 async fn measure(session: &CdpSession) -> Option<u64> {
-    let usage =
-        tokio::time::timeout(MEASURE_LIMIT, session.send("Runtime.getHeapUsage", json!({}))).await.ok()?.ok()?;
-    Some(["usedSize", "embedderHeapUsedSize", "backingStorageSize"].iter().map(|key| usage.number(key) as u64).sum())
+    let usage = tokio::time::timeout(MEASURE_LIMIT, session.send(cdp::GetHeapUsage {})).await.ok()?.ok()?;
+    Some((usage.used_size + usage.embedder_heap_used_size + usage.backing_storage_size) as u64)
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     Error, Result, Tab, Target,
     cdp::Fields,
-    tab::{Attempts, SNAPSHOT_LIMIT, frame_number},
+    tab::{Attempts, NotReady, SNAPSHOT_LIMIT, frame_number},
 };
 
 const ENTER_FRAME: &str = " >> internal:control=enter-frame >> ";
@@ -167,7 +167,7 @@ impl Locator {
         let attempts = Attempts::new(target);
         let visible = async {
             while self.tab.when_ready(&attempts, "read", json!({ "what": "visible" })).await?.1["value"] != true {
-                attempts.failed("element is not visible").await;
+                attempts.failed(NotReady::Hidden).await;
             }
             Ok(())
         };

@@ -3,12 +3,11 @@
 use std::{sync::Arc, time::Duration};
 
 use serde::Deserialize;
-use serde_json::json;
 use tokio::time::timeout;
 use url::{Position, Url};
 
 use crate::{
-    Error, Network, Result, Tab, cdp::Fields, error::within, network_rules::NetworkRules, parts::effects::Effects,
+    Error, Network, Result, Tab, cdp, error::within, network_rules::NetworkRules, parts::effects::Effects,
     scripts::Bundle, workers::Workers,
 };
 
@@ -60,9 +59,9 @@ impl Navigator {
         self.prepare_workers(self.tab.id(), &whole).await;
         let before = self.progress();
         let downloads = self.effects.downloads.lock().begun;
-        let reply = self.tab.session().send("Page.navigate", json!({ "url": whole })).await?;
-        match reply.text("errorText") {
-            "" if reply["loaderId"].is_null() => self.until_arrived(before).await,
+        let reply = self.tab.session().send(cdp::Navigate { url: whole }).await?;
+        match reply.error_text.as_str() {
+            "" if reply.loader_id.is_none() => self.until_arrived(before).await,
             "" => {
                 self.preload_inspector(before.0).await?;
                 self.tab
@@ -70,7 +69,7 @@ impl Navigator {
                     .until(|frames| (frames.main().commits > before.0 && frames.main().parsed).then_some(()))
                     .await
             }
-            _ if reply["isDownload"] == true => {
+            _ if reply.is_download => {
                 let _ = timeout(FAILURE_GRACE, self.effects.downloads.until(|it| (it.begun > downloads).then_some(())))
                     .await;
                 let _ =
@@ -104,13 +103,12 @@ impl Navigator {
     pub async fn go_back(&self, limit: Duration) -> Result<()> {
         within(limit, "waiting for navigation until \"commit\"", async {
             self.stop_navigating();
-            let history = self.tab.session().send("Page.getNavigationHistory", json!({})).await?;
-            let previous = (history.number("currentIndex") as usize).checked_sub(1);
-            let Some(entry) = previous.and_then(|index| history.list("entries").get(index)) else { return Ok(()) };
-            let stays = self.tab.frames.lock().main().earlier_urls.iter().any(|url| url == entry.text("url"));
-            self.free_main_thread(stays || entry.text("url") == self.tab.url()).await?;
+            let history = self.tab.session().send(cdp::GetNavigationHistory {}).await?;
+            let Some(entry) = history.entry(-1) else { return Ok(()) };
+            let stays = self.tab.frames.lock().main().earlier_urls.contains(&entry.url);
+            self.free_main_thread(stays || entry.url == self.tab.url()).await?;
             let before = self.tab.frames.lock().navigations;
-            self.tab.session().send("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] })).await?;
+            self.tab.session().send(cdp::NavigateToHistoryEntry { entry_id: entry.id }).await?;
             // The entry may belong to any frame, so only the start of the navigation is sure to show.
             self.tab.frames.until(|frames| (frames.navigations > before).then_some(())).await?;
             self.tab.frames.until(|frames| frames.all().all(|(_, frame)| !frame.is_navigating()).then_some(())).await
@@ -129,7 +127,7 @@ impl Navigator {
         }
         within(limit, "reloading the page", async {
             let commits = self.progress().0;
-            self.tab.session().send("Page.reload", json!({ "ignoreCache": true })).await?;
+            self.tab.session().send(cdp::Reload { ignore_cache: true }).await?;
             self.tab.frames.until(|frames| (frames.main().commits > commits).then_some(())).await?;
             self.tab.until_loaded().await
         })
@@ -142,15 +140,13 @@ impl Navigator {
             HistoryAction::Back => (-1, "earlier"),
             HistoryAction::Forward => (1, "later"),
             HistoryAction::Reload => {
-                self.tab.session().post("Page.reload", json!({}));
+                self.tab.session().post(cdp::Reload { ignore_cache: false });
                 return Ok(());
             }
         };
-        let history = self.tab.session().send("Page.getNavigationHistory", json!({})).await?;
-        let index = (history.number("currentIndex") as usize).checked_add_signed(step);
-        let entry = index.and_then(|index| history.list("entries").get(index));
-        let entry = entry.ok_or_else(|| Error::Refused(format!("This tab has no {name} page.")))?;
-        self.tab.session().post("Page.navigateToHistoryEntry", json!({ "entryId": entry["id"] }));
+        let history = self.tab.session().send(cdp::GetNavigationHistory {}).await?;
+        let entry = history.entry(step).ok_or_else(|| Error::Refused(format!("This tab has no {name} page.")))?;
+        self.tab.session().post(cdp::NavigateToHistoryEntry { entry_id: entry.id });
         Ok(())
     }
 
@@ -192,7 +188,7 @@ impl Navigator {
 
     fn stop_navigating(&self) {
         if self.tab.is_navigating() {
-            self.tab.session().post("Page.stopLoading", json!({}));
+            self.tab.session().post(cdp::StopLoading {});
         }
     }
 
@@ -201,14 +197,14 @@ impl Navigator {
     async fn free_main_thread(&self, stays: bool) -> Result<()> {
         self.stop_navigating();
         if stays {
-            let answer = self.tab.session().send("Runtime.evaluate", json!({ "expression": "0" })).await;
+            let answer = self.tab.session().send(cdp::Evaluate::of("0")).await;
             return answer.err().filter(Error::is_fatal).map_or(Ok(()), Err);
         }
         let grace = if self.tab.document.lock().is_stuck { STUCK_GRACE } else { LEAVE_GRACE };
         match self.tab.check_responsive(grace, STUCK_GRACE).await {
             Err(error) if error.is_fatal() => return Err(error),
             Err(_) => {
-                self.tab.session().post("Runtime.terminateExecution", json!({}));
+                self.tab.session().post(cdp::TerminateExecution {});
                 // If no script was running, the termination stays pending. This evaluation uses it up, or it would stop
                 // the next page's first script.
                 let _ = self.tab.check_responsive(STUCK_GRACE, STUCK_GRACE).await;

@@ -7,10 +7,9 @@ use std::{
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use crate::{Dialogs, Size, Tab, cdp::Fields};
+use crate::{Dialogs, Size, Tab, cdp};
 
 const JPEG_QUALITY: u8 = 85;
 const SILENCE_LIMIT: Duration = Duration::from_secs(1);
@@ -93,25 +92,28 @@ impl Screencast {
     fn restart(&self, cast: &mut State, size: Option<Size>) {
         cast.silent_since = size.map(|_| Instant::now());
         if std::mem::replace(&mut cast.running, size).is_some() {
-            self.tab.session().post("Page.stopScreencast", json!({}));
+            self.tab.session().post(cdp::StopScreencast {});
         }
         match size {
-            Some(Size { width, height }) => self.tab.session().post(
-                "Page.startScreencast",
-                // Without `sendLastFrame`, the picture that ends a burst can be dropped.
-                json!({ "format": "jpeg", "quality": JPEG_QUALITY, "maxWidth": width, "maxHeight": height, "sendLastFrame": true }),
-            ),
+            Some(Size { width, height }) => self.tab.session().post(cdp::StartScreencast {
+                format: "jpeg".into(),
+                quality: JPEG_QUALITY,
+                max_width: width,
+                max_height: height,
+                // Without this, the picture that ends a burst can be dropped.
+                send_last_frame: true,
+            }),
             None => drop(cast.latest.send_replace(None)),
         }
     }
 
-    pub(crate) fn on_picture(&self, event: &Value) {
-        self.tab.session().post("Page.screencastFrameAck", json!({ "sessionId": event["sessionId"] }));
-        let Ok(jpeg) = BASE64_STANDARD.decode(event.text("data")) else { return };
+    pub(crate) fn on_picture(&self, event: &cdp::ScreencastFrame) {
+        self.tab.session().post(cdp::AckScreencastFrame { session_id: event.session_id });
+        let Ok(jpeg) = BASE64_STANDARD.decode(&event.data) else { return };
         // A phone shows a desktop page zoomed out, and input is in the pixels of that page.
-        let zoom = event["metadata"]["pageScaleFactor"].as_f64().filter(|zoom| *zoom > 0.0).unwrap_or(1.0);
-        let side = |name| (event["metadata"].number(name) / zoom).round() as u32;
-        let viewport = Size { width: side("deviceWidth"), height: side("deviceHeight") };
+        let zoom = Some(event.metadata.page_scale_factor).filter(|zoom| *zoom > 0.0).unwrap_or(1.0);
+        let side = |length: f64| (length / zoom).round() as u32;
+        let viewport = Size { width: side(event.metadata.device_width), height: side(event.metadata.device_height) };
         let cast = &mut *self.state.lock();
         cast.silent_since = None;
         if cast.running.is_some() {

@@ -8,12 +8,11 @@ use std::{
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use url::Url;
 
 use crate::{
     Result, SourceLocation, Tab,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession},
     stream::read_stream,
 };
 
@@ -101,8 +100,8 @@ impl SourceMaps {
         let mut sessions = self.tab.child_sessions();
         sessions.push(self.tab.session().clone());
         let listings = sessions.iter().map(|session| {
-            let listed = session.send("Debugger.enable", json!({}));
-            session.post("Debugger.disable", json!({}));
+            let listed = session.send(cdp::EnableDebugger {});
+            session.post(cdp::DisableDebugger {});
             // A busy worker or frame must not use up the time of the others.
             tokio::time::timeout(MAPPING_LIMIT / 2, listed)
         });
@@ -110,22 +109,22 @@ impl SourceMaps {
         std::mem::take(&mut *self.scripts.lock()).found
     }
 
-    pub(crate) fn on_script(&self, session: &CdpSession, event: &Value) {
+    pub(crate) fn on_script(&self, session: &CdpSession, event: &cdp::ScriptParsed) {
         let mut scripts = self.scripts.lock();
-        let url = event.text("url");
-        let map_url = event.text("sourceMapURL");
+        let url = &event.url;
+        let map_url = &event.source_map_url;
         if map_url.is_empty() || !scripts.wanted.contains(url) || scripts.found.len() == MAX_SCRIPTS {
             return;
         }
         // The stack of a script that names itself counts from the script's own start.
-        let start = |key| if event["hasSourceURL"] == true { 0 } else { event.number(key) as u32 };
+        let start = |at: f64| if event.has_source_url { 0 } else { at as u32 };
         scripts.found.push(Mapped {
             url: url.to_owned(),
             map_url: map_url.to_owned(),
-            lines: (start("startLine"), event.number("endLine") as u32),
-            column: start("startColumn"),
+            lines: (start(event.start_line), event.end_line as u32),
+            column: start(event.start_column),
             session: session.clone(),
-            frame: event["executionContextAuxData"].text("frameId").to_owned(),
+            frame: event.execution_context_aux_data.frame_id.clone().unwrap_or_default(),
         });
     }
 }
@@ -151,20 +150,19 @@ impl Mapped {
         if address.origin() != own.origin() {
             return Err("it is on another origin".into());
         }
-        let mut params =
-            json!({ "url": address.as_str(), "options": { "disableCache": false, "includeCredentials": true } });
-        if !self.frame.is_empty() {
-            params["frameId"] = self.frame.as_str().into();
-        }
-        let loaded = self.session.send("Network.loadNetworkResource", params).await.map_err(|it| it.to_string())?;
-        let resource = &loaded["resource"];
-        match (resource.get("stream"), resource["httpStatusCode"].as_u64()) {
+        let load = cdp::LoadNetworkResource {
+            url: address.to_string(),
+            frame_id: Some(self.frame.clone()).filter(|frame| !frame.is_empty()),
+            options: cdp::LoadOptions { disable_cache: false, include_credentials: true },
+        };
+        let resource = self.session.send(load).await.map_err(|it| it.to_string())?.resource;
+        match (&resource.stream, resource.http_status_code) {
             (Some(stream), _) => read_stream(&self.session, stream, "it", MAX_MAP_BYTES)
                 .await
                 .map(|bytes| Some((address, bytes)))
                 .map_err(|error| error.to_string()),
             (None, Some(status)) => Err(format!("its server answered {status}")),
-            (None, None) => Err(resource.text("netErrorName").to_owned()),
+            (None, None) => Err(resource.net_error_name),
         }
     }
 

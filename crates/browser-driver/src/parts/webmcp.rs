@@ -9,7 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Error, MAX_RESULT_BYTES, Result, Tab, check_result_size,
+    Error, MAX_RESULT_BYTES, Result, Tab,
+    cdp::CallArgument,
+    check_result_size,
     error::within,
     scripts::{WEBMCP, main_world_call},
     tab::World,
@@ -68,7 +70,7 @@ impl WebMcp {
             let limit = if index == 0 { MAIN_FRAME_LIMIT } else { CHILD_FRAME_LIMIT };
             let reply = world.invoke(&main_world_call(WEBMCP, "list"), Vec::new(), true);
             Some(async move {
-                let listed = tokio::time::timeout(limit, reply).await.ok()?.ok()?["value"].take();
+                let listed = tokio::time::timeout(limit, reply).await.ok()?.ok()?.value;
                 let mut tools: Vec<PageTool> = serde_json::from_value(listed).ok()?;
                 for tool in &mut tools {
                     tool.frame_label = label.clone();
@@ -95,11 +97,11 @@ impl WebMcp {
     /// Calls a tool, and gives its output as text.
     pub async fn call_tool(&self, tool: &PageTool, input: Value, limit: Duration) -> Result<String> {
         let world = self.world_of(tool).ok_or(Error::DocumentGone)?;
-        let argument = json!({ "value": { "name": tool.name, "input": input, "limit": MAX_RESULT_BYTES } });
+        let argument = CallArgument::Value(json!({ "name": tool.name, "input": input, "limit": MAX_RESULT_BYTES }));
         let call = world.invoke(&main_world_call(WEBMCP, "call"), vec![argument], true);
         let output = within(limit, "waiting for the page's tool to return", call).await?;
-        let text = output["value"].as_str().unwrap_or("null");
-        check_result_size(output["value"].as_u64().map_or(text.len(), |length| length as usize))?;
+        let text = output.value.as_str().unwrap_or("null");
+        check_result_size(output.value.as_u64().map_or(text.len(), |length| length as usize))?;
         Ok(text.to_owned())
     }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{CdpProxy, Route};
 use crate::{
     Error, Media, Page, Result, Size,
-    cdp::{CdpSession, Fields},
+    cdp::{self, AnyCommand, CdpSession, Fields},
 };
 
 /// Domains that reach beyond one tab, whichever session they are sent on. Only the commands named below pass.
@@ -48,7 +48,9 @@ impl Answer {
 
     fn from(self, session: &CdpSession, method: &str, params: &Value) {
         let later = self.clone();
-        if let Err(error) = session.send_then(method, params, |outcome| later.give(outcome)) {
+        if let Err(error) = session
+            .send_then(AnyCommand { method: method.into(), params: params.clone() }, |outcome| later.give(outcome))
+        {
             self.give(Err(error));
         }
     }
@@ -132,7 +134,8 @@ impl CdpProxy {
             ("Target.setAutoAttach", _) => answer.give(Ok(json!({}))),
             ("Target.getTargetInfo", _) if target.is_empty() => answer.from(root, method, &json!({})),
             ("Target.getTargets", _) => answer.after(async move {
-                let all = proxy.0.group.browser().command("Target.getTargets", json!({})).await?;
+                let every_target = AnyCommand { method: "Target.getTargets".into(), params: json!({}) };
+                let all = proxy.0.group.browser().command(every_target).await?;
                 let is_own = |info: &&Value| proxy.page_with(info.text("targetId")).is_some();
                 Ok(json!({ "targetInfos": all.list("targetInfos").iter().filter(is_own).collect::<Vec<_>>() }))
             }),
@@ -141,7 +144,7 @@ impl CdpProxy {
                 let page = proxy.0.group.new_page().await?;
                 proxy.show(&page).await?;
                 if !matches!(params.text("url"), "" | "about:blank") {
-                    page.session().post("Page.navigate", json!({ "url": params["url"] }));
+                    page.session().post(cdp::Navigate { url: params.text("url").into() });
                 }
                 Ok(json!({ "targetId": page.id() }))
             }),
@@ -161,7 +164,10 @@ impl CdpProxy {
             ) => answer.from(root, method, &params),
             _ if CONTEXT_COMMANDS.contains(&method) => {
                 params.as_object_mut().map(|keys| keys.remove("browserContextId"));
-                answer.from(root, method, &self.0.group.in_context(params));
+                if let Some(id) = self.0.group.context_id() {
+                    params["browserContextId"] = id.into();
+                }
+                answer.from(root, method, &params);
             }
             ("Target.createBrowserContext", _) => answer.give(Err(Error::Refused(
                 "A session has one browser context. For another, create another session.".into(),
@@ -179,13 +185,13 @@ impl CdpProxy {
         };
         match route {
             Some(Route { parent, page, .. }) => {
-                let detached = parent.send("Target.detachFromTarget", json!({ "sessionId": session }));
+                let detached = parent.send(cdp::DetachFromTarget { session_id: session.into() });
                 answer.after(async move {
-                    let detached = detached.await?;
+                    detached.await?;
                     if parent.id.is_empty() {
                         page.emulation.reapply().await;
                     }
-                    Ok(detached)
+                    Ok(json!({}))
                 });
             }
             None => answer.give(if was_browser { Ok(json!({})) } else { Err(Error::PageClosed) }),

@@ -17,7 +17,7 @@ use tokio::sync::OnceCell;
 
 use crate::{
     Download, Error, GroupObserver, Page, PageGroup, Result,
-    cdp::{CdpSession, Connection, Fields},
+    cdp::{self, AnyCommand, CdpSession, Connection, Fields},
 };
 
 /// Reads JSON that JavaScript wrote, in which a string may hold half of a surrogate pair.
@@ -87,7 +87,7 @@ impl CdpProxy {
         }
         for route in state.sessions.into_values() {
             if route.target == route.page.id() {
-                let detached = route.parent.send("Target.detachFromTarget", json!({ "sessionId": route.session.id }));
+                let detached = route.parent.send(cdp::DetachFromTarget { session_id: route.session.id.to_string() });
                 tokio::spawn(async move {
                     if detached.await.is_ok() {
                         route.page.emulation.reapply().await;
@@ -103,7 +103,8 @@ impl CdpProxy {
         let once = self.0.state.lock().shown.entry(page.id().to_owned()).or_default().clone();
         let announce = async || {
             let root = self.0.group.browser();
-            let info = root.command("Target.getTargetInfo", json!({ "targetId": page.id() })).await?;
+            // The client gets every field, not only those that we declare.
+            let info = root.command(AnyCommand::from(cdp::GetTargetInfo { target_id: page.id().into() })).await?;
             let session = self.attach(page, page.id(), "").await?;
             let attached =
                 json!({ "sessionId": session, "targetInfo": info["targetInfo"], "waitingForDebugger": false });
@@ -116,13 +117,13 @@ impl CdpProxy {
     /// Opens a session on a target in `page`. The client hears of its end on the session `told_on`.
     async fn attach(&self, page: &Page, target: &str, told_on: &str) -> Result<String> {
         let browser = self.0.group.browser();
-        let attached = browser.command("Target.attachToTarget", json!({ "targetId": target, "flatten": true })).await?;
-        let id = attached.text("sessionId");
+        let attached = browser.command(cdp::AttachToTarget { target_id: target.into(), flatten: true }).await?;
+        let id = &attached.session_id;
         let session = browser.root().connection.session(id);
         let parent = browser.root().clone();
         self.relay(Route { session, page: page.clone(), target: target.to_owned(), parent }, told_on);
         if self.0.state.lock().closed {
-            browser.root().post("Target.detachFromTarget", json!({ "sessionId": id }));
+            browser.root().post(cdp::DetachFromTarget { session_id: id.clone() });
             return Err(Error::PageClosed);
         }
         Ok(id.to_owned())
@@ -140,9 +141,11 @@ impl CdpProxy {
             }
             state.sessions.insert(session.id.to_string(), route);
         }
-        session.listen(move |session, method, params| {
-            if let Some(proxy) = notice.proxy() {
-                proxy.on_event(&page, session, method, params);
+        session.listen_to_json(move |session, method, params| {
+            if let Some(proxy) = notice.proxy()
+                && let Ok(params) = serde_json::from_str(params)
+            {
+                proxy.on_event(&page, session, method, &params);
             }
         });
     }

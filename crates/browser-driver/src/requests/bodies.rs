@@ -3,11 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures_util::future::join_all;
-use serde_json::{Value, json};
+use futures_util::{FutureExt, TryFutureExt, future::join_all};
 
 use super::{Entries, Headers, Request, RequestLog};
-use crate::{cdp::Fields, stream::bytes_of};
+use crate::cdp;
 
 pub(super) const MAX_BYTES_WITH_BODIES: usize = 32 << 20;
 pub(super) const MAX_BODY_BYTES: usize = 2 << 20;
@@ -55,13 +54,11 @@ impl Body {
         if bytes.len() > MAX_BODY_BYTES { Self::Dropped(Dropped::TooLarge) } else { Self::Kept(bytes.into()) }
     }
 
-    /// The body of a `Network.Request`.
-    pub(super) fn of_request(sent: &Value) -> Self {
-        let parts =
-            sent.list("postDataEntries").iter().map(|part| BASE64_STANDARD.decode(part["bytes"].as_str()?).ok());
+    pub(super) fn of_request(sent: &cdp::Request) -> Self {
+        let parts = sent.post_data_entries.iter().map(|part| BASE64_STANDARD.decode(part.bytes.as_ref()?).ok());
         match parts.collect::<Option<Vec<_>>>().filter(|parts| !parts.is_empty()) {
             Some(parts) => Self::of(parts.concat()),
-            None if sent["hasPostData"] == true => Self::Due,
+            None if sent.has_post_data => Self::Due,
             None => Self::None,
         }
     }
@@ -97,18 +94,14 @@ impl WireHead {
 }
 
 impl Entries {
-    /// Takes a `Network.requestWillBeSentExtraInfo` or a `Network.responseReceivedExtraInfo`.
-    pub(super) fn add_wire_head(&mut self, event: &Value) {
-        let given = || event["headers"].as_object().into_iter().flatten();
-        let clearing = given().find(|(name, _)| name.eq_ignore_ascii_case("clear-site-data"));
-        let clearing = clearing.and_then(|(_, types)| types.as_str()).unwrap_or_default();
-        let kept = given().filter(|(name, _)| self.bodies_from.is_some() && !name.starts_with(':'));
-        let lines = kept.flat_map(|(name, value)| {
-            value.as_str().unwrap_or_default().split('\n').map(|line| (name.to_lowercase(), line.to_owned()))
-        });
+    /// Takes the raw headers of a request, or with a status those of its response.
+    pub(super) fn add_wire_head(&mut self, id: &str, headers: &cdp::Headers, status: Option<u16>) {
+        let clearing = headers.get("clear-site-data").unwrap_or_default();
+        let kept = headers.iter().filter(|(name, _)| self.bodies_from.is_some() && !name.starts_with(':'));
+        let lines = kept.flat_map(|(name, value)| value.split('\n').map(|line| (name.to_lowercase(), line.to_owned())));
         let head = WireHead {
-            id: event.text("requestId").to_owned(),
-            status: event["statusCode"].as_u64().map(|status| status as u16),
+            id: id.to_owned(),
+            status,
             headers: lines.collect(),
             clears_storage: clearing.contains("storage") || clearing.contains('*'),
         };
@@ -175,13 +168,16 @@ impl RequestLog {
 
     /// Asks the browser for a body at once, while its page is still there.
     pub(super) fn fetch_body(&self, request: &Request, of_response: bool) {
-        let (method, key) =
-            if of_response { ("Network.getResponseBody", "body") } else { ("Network.getRequestPostData", "postData") };
-        let asking = request.session.send(method, json!({ "requestId": request.id }));
+        let asking = if of_response {
+            request.ask_for_response_body().left_future()
+        } else {
+            let reply = request.session.send(cdp::GetRequestPostData { request_id: request.id.clone() });
+            reply.map_ok(|reply| cdp::bytes_of(reply.post_data, reply.base64_encoded)).right_future()
+        };
         let log = self.clone();
         let number = request.number;
         tokio::spawn(async move {
-            let body = asking.await.map(|reply| bytes_of(&reply, key));
+            let body = asking.await;
             log.entries().edit(number, |request| {
                 // For a blob, and an image that it could not decode, the browser gives an empty body.
                 let body = body.ok().filter(|bytes| !bytes.is_empty() || request.size == 0);
@@ -194,9 +190,8 @@ impl RequestLog {
 
 /// A body that the page does not read may never end, so this gives what has come of it.
 async fn body_so_far(request: &Request) -> Option<Body> {
-    let method = if request.is_open() { "Network.streamResourceContent" } else { "Network.getResponseBody" };
-    let asking = request.session.send(method, json!({ "requestId": request.id }));
-    let reply = tokio::time::timeout(BODY_WAIT, asking).await.ok()?.ok()?;
-    let start = reply["bufferedData"].as_str().and_then(|data| BASE64_STANDARD.decode(data).ok());
-    Some(Body::of(start.unwrap_or_else(|| bytes_of(&reply, "body"))))
+    let asking = async {
+        if request.is_open() { request.buffered_bytes().await } else { request.ask_for_response_body().await }
+    };
+    tokio::time::timeout(BODY_WAIT, asking).await.ok()?.ok().map(Body::of)
 }

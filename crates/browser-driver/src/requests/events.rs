@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
 use url::{Host, Url};
 
 use super::{
@@ -13,7 +12,7 @@ use super::{
 };
 use crate::{
     SourceLocation,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession, Event},
 };
 
 /// What a body of nothing takes on the wire, at most.
@@ -87,34 +86,40 @@ pub(crate) struct Applied {
 
 impl RequestLog {
     /// Takes an event of the `Network` domain.
-    pub(crate) fn on_event(&self, source: &Source<'_>, method: &str, event: &Value) -> Applied {
-        let id = event["requestId"].as_str().unwrap_or(event.text("transportId"));
+    pub(crate) fn on_event(&self, source: &Source<'_>, event: &Event) -> Applied {
+        let Some(id) = event.request_id() else { return Applied::default() };
         let mut entries = self.entries();
         let latest = entries.latest(id).map(|request| request.number);
         let keeps_bodies = entries.bodies_from.is_some();
         let mut edit = |change, edit: &dyn Fn(&mut Request)| {
             latest.and_then(|number| entries.edit(number, edit).map(|()| (change, number)))
         };
-        let change = match method {
-            "Network.requestWillBeSent" => {
+        let change = match event {
+            Event::RequestWillBeSent(event) => {
                 entries.begin(source, event).inspect(|_| self.0.request_began.notify_waiters())
             }
-            "Network.responseReceived" => edit(Change::Answered, &|it| it.respond(&event["response"], keeps_bodies)),
-            "Network.dataReceived" => edit(Change::Data, &|it| it.receive(event.number("dataLength") as usize)),
-            "Network.loadingFinished" | "Network.loadingFailed" => edit(Change::Ended, &|it| it.finish(source, event)),
-            "Network.webSocketCreated" | "Network.webTransportCreated" => {
-                Some((Change::Began, entries.open_socket(source, id, event)))
+            Event::ResponseReceived(event) => edit(Change::Answered, &|it| it.respond(&event.response, keeps_bodies)),
+            Event::DataReceived(event) => edit(Change::Data, &|it| it.receive(event.data_length as usize)),
+            Event::LoadingFinished(event) => {
+                edit(Change::Ended, &|it| it.finish(source, event.timestamp, event.encoded_data_length))
             }
-            "Network.webSocketClosed" | "Network.webTransportClosed" => edit(Change::Ended, &|it| it.ended = Some(0.0)),
-            "Network.webSocketFrameSent" => Some((Change::MessageSent, entries.send_message(source, id, event))),
-            "Network.webSocketFrameReceived" => {
-                Some((Change::MessageReceived, entries.receive_message(source, id, event)))
+            Event::LoadingFailed(event) => edit(Change::Ended, &|it| it.fail(source, event)),
+            Event::WebSocketCreated(cdp::WebSocketCreated { url, .. })
+            | Event::WebTransportCreated(cdp::WebTransportCreated { url, .. }) => {
+                Some((Change::Began, entries.open_socket(source, id, url)))
             }
-            "Network.webSocketHandshakeResponseReceived" | "Network.eventSourceMessageReceived" => {
+            Event::WebSocketClosed(_) | Event::WebTransportClosed(_) => edit(Change::Ended, &|it| it.ended = Some(0.0)),
+            Event::WebSocketFrameSent(event) => Some((Change::MessageSent, entries.send_message(source, id, event))),
+            Event::WebSocketFrameReceived(_) => Some((Change::MessageReceived, entries.receive_message(source, id))),
+            Event::WebSocketHandshakeReceived(_) | Event::EventSourceMessageReceived(_) => {
                 latest.map(|number| (Change::MessageReceived, number))
             }
-            "Network.requestWillBeSentExtraInfo" | "Network.responseReceivedExtraInfo" => {
-                entries.add_wire_head(event);
+            Event::RequestExtraInfo(event) => {
+                entries.add_wire_head(id, &event.headers, None);
+                None
+            }
+            Event::ResponseExtraInfo(event) => {
+                entries.add_wire_head(id, &event.headers, Some(event.status_code as u16));
                 None
             }
             _ => None,
@@ -128,7 +133,9 @@ impl RequestLog {
             }
             Some((Change::Answered, it)) if is_write(&it.method) => {
                 let number = it.number;
-                entries.leave_to_service_worker(number, source, &event["response"]);
+                if let Event::ResponseReceived(event) = event {
+                    entries.leave_to_service_worker(number, source, &event.response);
+                }
             }
             _ => {}
         }
@@ -137,21 +144,21 @@ impl RequestLog {
 }
 
 impl Entries {
-    fn begin(&mut self, source: &Source<'_>, event: &Value) -> Option<(Change, u64)> {
-        let id = event.text("requestId");
-        let sent = &event["request"];
-        let url = sent.text("url");
+    fn begin(&mut self, source: &Source<'_>, event: &cdp::RequestWillBeSent) -> Option<(Change, u64)> {
+        let id = &event.request_id;
+        let sent = &event.request;
+        let url = &sent.url;
         let keeps_bodies = self.bodies_from.is_some();
-        let earlier_hop = self.latest(id).filter(|_| event["redirectResponse"].is_object()).map(|hop| hop.number);
+        let earlier_hop = self.latest(id).filter(|_| event.redirect_response.is_some()).map(|hop| hop.number);
         let mut request = Request::new(id, &source.sender, source.session);
-        if let Some(number) = earlier_hop {
+        if let Some((number, redirect)) = earlier_hop.zip(event.redirect_response.as_deref()) {
             self.edit(number, |hop| {
-                hop.respond(&event["redirectResponse"], keeps_bodies);
-                hop.ended = Some(event.number("timestamp"));
+                hop.respond(redirect, keeps_bodies);
+                hop.ended = Some(event.timestamp);
                 hop.response_body = Body::None;
                 hop.redirected_to = Some(format!("{url:.2000}"));
                 // The browser's own redirect, as to HTTPS, comes before anything is sent.
-                hop.is_handled_locally = event["redirectResponse"]["headers"]["Non-Authoritative-Reason"].is_string();
+                hop.is_handled_locally = redirect.headers.get("non-authoritative-reason").is_some();
                 request.began = hop.began;
                 request.is_poll = hop.is_poll;
                 request.is_from_action = hop.is_from_action;
@@ -160,21 +167,21 @@ impl Entries {
         if url.starts_with("data:") {
             return None;
         }
-        let is_icon = event.text("type") == "Other" && url.ends_with("/favicon.ico");
+        let is_icon = event.kind.as_deref() == Some("Other") && url.ends_with("/favicon.ico");
         let request = Request {
-            method: sent.text("method").to_uppercase(),
+            method: sent.method.to_uppercase(),
             url: url.to_owned(),
-            resource_type: event["type"].as_str().unwrap_or("other").to_lowercase(),
-            headers: headers_of(sent),
+            resource_type: event.kind.as_deref().unwrap_or("other").to_lowercase(),
+            headers: headers_of(&sent.headers),
             body: Body::of_request(sent),
             response_body: Body::Due,
-            wall_time: event.number("wallTime"),
-            started: event.number("timestamp"),
-            callers: if source.notes_callers { SourceLocation::of_initiator(&event["initiator"]) } else { Vec::new() },
-            is_cross_site: is_write(sent.text("method")) && is_cross_site(url, event.text("documentURL")),
-            frame: event.text("frameId").to_owned(),
-            loader: event.text("loaderId").to_owned(),
-            is_unlisted: is_icon || event["initiator"].text("type") == "preflight",
+            wall_time: event.wall_time,
+            started: event.timestamp,
+            callers: if source.notes_callers { SourceLocation::of_initiator(&event.initiator) } else { Vec::new() },
+            is_cross_site: is_write(&sent.method) && is_cross_site(url, &event.document_url),
+            frame: event.frame_id.clone(),
+            loader: event.loader_id.clone(),
+            is_unlisted: is_icon || event.initiator.kind == cdp::InitiatorType::Preflight,
             earlier_hop,
             ..request
         };
@@ -182,29 +189,26 @@ impl Entries {
     }
 
     /// A page's write that a service worker has answered says nothing of the site. The worker's own requests do.
-    fn leave_to_service_worker(&mut self, number: u64, source: &Source<'_>, response: &Value) {
-        let Some(write) = self.get(number).filter(|_| response["fromServiceWorker"] == true) else { return };
+    fn leave_to_service_worker(&mut self, number: u64, source: &Source<'_>, response: &cdp::Response) {
+        let Some(write) = self.get(number).filter(|_| response.from_service_worker) else { return };
         let is_passed_on = self.since(number).any(|other| {
             matches!(other.sender, Sender::Worker(_)) && other.method == write.method && other.url == write.url
         });
         // On a shared profile, the worker may be one whose requests belong to no session.
-        let is_heard = source.is_isolated && response.text("serviceWorkerResponseSource") != "network";
+        let is_heard = source.is_isolated && response.service_worker_response_source != "network";
         self.edit(number, |write| write.is_handled_locally = is_passed_on || is_heard);
     }
 
     /// The entry of a socket. One that was open before we attached gets it with its first message.
-    fn open_socket(&mut self, source: &Source<'_>, id: &str, event: &Value) -> u64 {
+    fn open_socket(&mut self, source: &Source<'_>, id: &str, url: &str) -> u64 {
         match self.latest(id) {
             Some(socket) => socket.number,
-            None => {
-                let url = event.text("url").to_owned();
-                self.add(Request { url, ..Request::new(id, &source.sender, source.session) })
-            }
+            None => self.add(Request { url: url.into(), ..Request::new(id, &source.sender, source.session) }),
         }
     }
 
-    fn send_message(&mut self, source: &Source<'_>, id: &str, event: &Value) -> u64 {
-        let socket = self.open_socket(source, id, event);
+    fn send_message(&mut self, source: &Source<'_>, id: &str, event: &cdp::WebSocketFrameSent) -> u64 {
+        let socket = self.open_socket(source, id, "");
         let id = messages_id(id);
         let number = match self.latest(&id).filter(|messages| messages.cause == self.cause) {
             Some(messages) => messages.number,
@@ -217,7 +221,7 @@ impl Entries {
         self.edit(number, |messages| {
             messages.response = None;
             let room = MAX_MESSAGE_BYTES.saturating_sub(messages.body.size());
-            let payload = event["response"].text("payloadData").as_bytes();
+            let payload = event.response.payload_data.as_bytes();
             if room > 0 {
                 messages.body = Body::of([messages.body.bytes(), &payload[..payload.len().min(room)]].concat());
             }
@@ -225,11 +229,11 @@ impl Entries {
         number
     }
 
-    fn receive_message(&mut self, source: &Source<'_>, id: &str, event: &Value) -> u64 {
+    fn receive_message(&mut self, source: &Source<'_>, id: &str) -> u64 {
         if let Some(number) = self.latest(&messages_id(id)).map(|messages| messages.number) {
             self.edit(number, |it| it.response = Some(Response { status: SOCKET_REPLY, ..Response::default() }));
         }
-        self.open_socket(source, id, event)
+        self.open_socket(source, id, "")
     }
 }
 
@@ -238,16 +242,16 @@ fn messages_id(socket: &str) -> String {
 }
 
 impl Request {
-    fn respond(&mut self, response: &Value, keeps_timing: bool) {
+    fn respond(&mut self, response: &cdp::Response, keeps_timing: bool) {
         self.response = Some(Response {
-            status: response.number("status") as u16,
-            status_text: response.text("statusText").to_owned(),
-            headers: headers_of(response),
+            status: response.status as u16,
+            status_text: response.status_text.clone(),
+            headers: headers_of(&response.headers),
             wire_headers: None,
-            protocol: response.text("protocol").to_owned(),
-            timing: if keeps_timing { response["timing"].clone() } else { Value::Null },
-            head_bytes: response.number("encodedDataLength"),
-            is_from_service_worker: response["fromServiceWorker"] == true,
+            protocol: response.protocol.clone(),
+            timing: if keeps_timing { response.timing.clone() } else { None },
+            head_bytes: response.encoded_data_length,
+            is_from_service_worker: response.from_service_worker,
         });
     }
 
@@ -258,27 +262,30 @@ impl Request {
         }
     }
 
-    /// Takes a `Network.loadingFinished` or a `Network.loadingFailed`.
-    fn finish(&mut self, source: &Source<'_>, event: &Value) {
-        self.ended = Some(event.number("timestamp"));
+    fn finish(&mut self, source: &Source<'_>, timestamp: f64, bytes_on_wire: f64) {
+        self.ended = Some(timestamp);
         // A worker's script and a cross-site frame end in their own session, which then has the body.
         self.session = source.session.clone();
         // What a page reads as a blob is never reported as data.
         let head_bytes = self.response.as_ref().map_or(0.0, |response| response.head_bytes);
-        let on_wire = (event.number("encodedDataLength") - head_bytes) as usize;
+        let on_wire = (bytes_on_wire - head_bytes) as usize;
         if self.size == 0 && on_wire > EMPTY_CHUNKED_BYTES {
             self.size = on_wire;
         }
         if matches!(&*self.method, "HEAD" | "OPTIONS") || matches!(self.status(), None | Some(204 | 205)) {
             self.response_body = Body::None;
         }
-        let Some(error) = event["errorText"].as_str() else { return };
-        let blocked = event.text("blockedReason");
+    }
+
+    fn fail(&mut self, source: &Source<'_>, event: &cdp::LoadingFailed) {
+        self.finish(source, event.timestamp, 0.0);
+        let error = event.error_text.as_str();
+        let blocked = event.blocked_reason.as_str();
         self.failure = Some(if error.is_empty() { blocked } else { error }.to_owned());
-        self.was_cancelled = event["canceled"] == true;
+        self.was_cancelled = event.canceled;
         self.failed_early = EARLY_ERRORS.iter().any(|start| error.trim_start_matches("net::ERR_").starts_with(start))
             || matches!(blocked, "csp" | "mixed-content")
-            || event["corsErrorStatus"].text("corsError").contains("Preflight");
+            || event.cors_error_status.cors_error.contains("Preflight");
         // To the browser, a connection that the fence's proxy refuses looks like a server that hung up.
         if source.admits.is_some_and(|admits| !admits(&self.url)) {
             self.not_sent = Some(NotSent::Blocked);
@@ -286,9 +293,8 @@ impl Request {
     }
 }
 
-fn headers_of(message: &Value) -> Headers {
-    let headers = message["headers"].as_object().into_iter().flatten();
-    headers.map(|(name, value)| (name.to_lowercase(), value.as_str().unwrap_or_default().replace('\n', ", "))).collect()
+fn headers_of(headers: &cdp::Headers) -> Headers {
+    headers.iter().map(|(name, value)| (name.to_lowercase(), value.replace('\n', ", "))).collect()
 }
 
 /// Whether two URLs have different registrable domains. It is false if either has no host.

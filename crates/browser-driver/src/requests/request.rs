@@ -2,14 +2,12 @@
 
 use std::fmt;
 
-use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::{Body, Sender};
 use crate::{
     Error, Result, SourceLocation,
-    cdp::{CdpSession, Fields},
-    stream::bytes_of,
+    cdp::{self, CdpSession},
 };
 
 /// The method of an entry that stands for messages on a WebSocket.
@@ -145,8 +143,8 @@ pub struct Response {
     /// The headers as they went over the wire. The list is empty unless the log keeps bodies.
     pub wire_headers: Option<Headers>,
     pub protocol: String,
-    /// A `Network.ResourceTiming`, while the log keeps bodies.
-    pub timing: Value,
+    /// Known only while the log keeps bodies.
+    pub timing: Option<Box<cdp::ResourceTiming>>,
     pub(super) head_bytes: f64,
     pub(crate) is_from_service_worker: bool,
 }
@@ -254,8 +252,7 @@ impl Request {
         if let Body::Kept(bytes) = &self.body {
             return Ok(String::from_utf8_lossy(bytes).into_owned());
         }
-        let reply = self.session.send("Network.getRequestPostData", json!({ "requestId": self.id })).await?;
-        Ok(reply.text("postData").to_owned())
+        Ok(self.session.send(cdp::GetRequestPostData { request_id: self.id.clone() }).await?.post_data)
     }
 
     /// What came back, as long as the log or the browser still has it.
@@ -266,8 +263,19 @@ impl Request {
         if self.status().is_some_and(|status| (300..400).contains(&status) && status != 304) {
             return Err(Error::Refused("A redirect has no body.".into()));
         }
-        let reply = self.session.send("Network.getResponseBody", json!({ "requestId": self.id })).await?;
-        Ok(bytes_of(&reply, "body"))
+        self.ask_for_response_body().await
+    }
+
+    /// Sends the command at once, so that the future does not borrow the entry.
+    pub(super) fn ask_for_response_body(&self) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+        let reply = self.session.send(cdp::GetResponseBody { request_id: self.id.clone() });
+        async move { reply.await.map(|reply| cdp::bytes_of(reply.body, reply.base64_encoded)) }
+    }
+
+    /// The part of the response's body that has come so far.
+    pub(crate) async fn buffered_bytes(&self) -> Result<Vec<u8>> {
+        let reply = self.session.send(cdp::StreamResourceContent { request_id: self.id.clone() }).await?;
+        Ok(cdp::bytes_of(reply.buffered_data, true))
     }
 
     pub(crate) fn is_socket(&self) -> bool {

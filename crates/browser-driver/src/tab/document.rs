@@ -1,9 +1,9 @@
 //! What is known about the main frame's document, apart from its place in the frame tree.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Tab;
-use crate::cdp::Fields;
+use crate::cdp;
 
 #[derive(Default)]
 pub(crate) struct Document {
@@ -25,9 +25,9 @@ pub(crate) struct Document {
 
 impl Document {
     /// Starts over for the new document that a `Page.Frame` describes.
-    pub fn replace(&mut self, frame: &Value, from_post: bool) {
+    pub fn replace(&mut self, frame: &cdp::Frame, from_post: bool) {
         self.title.clear();
-        self.failed_url = frame["unreachableUrl"].as_str().map(str::to_owned);
+        self.failed_url = frame.unreachable_url.clone();
         self.had_input = false;
         self.from_post = from_post;
     }
@@ -41,8 +41,8 @@ impl Tab {
 
     /// The title in the browser's tab strip. The page is not asked, so this also works while the page is blocked.
     pub async fn tab_title(&self) -> String {
-        let info = self.context().browser().command("Target.getTargetInfo", json!({ "targetId": self.id() })).await;
-        info.map(|info| info["targetInfo"].text("title").to_owned()).unwrap_or_default()
+        let info = self.context().browser().command(cdp::GetTargetInfo { target_id: self.id().into() }).await;
+        info.map(|info| info.target_info.title).unwrap_or_default()
     }
 
     /// Records the title that an answer of the main frame holds.

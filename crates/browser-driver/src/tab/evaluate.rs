@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    cdp::Fields,
+    cdp::{self, CallArgument, Fields},
     error::within,
     scripts::{ACTIVITY, OWN_SOURCE, TRACKER},
 };
@@ -70,20 +70,23 @@ impl Tab {
                 None => (self.main_world(self.id()).await?, None),
                 Some(target) => self.in_main_world(target).await.map(|(world, element)| (world, Some(element)))?,
             };
-            let mut arguments = vec![json!({ "value": source })];
+            let mut arguments = vec![CallArgument::Value(source.into())];
             arguments.extend(element.as_ref().map(Handle::as_argument));
             let format = json!(format);
-            let call = json!({
-                "functionDeclaration": format!("(source, element) => {TRACKER}?.evaluate(source, element, {MAX_RESULT_BYTES}, {format})\n//# sourceURL={OWN_SOURCE}\n"),
-                "arguments": arguments,
-                "returnByValue": true,
-                "userGesture": true,
-            });
-            let mut result = world.invoke_with(call.clone()).await?["value"].take();
+            let body = format!("{TRACKER}?.evaluate(source, element, {MAX_RESULT_BYTES}, {format})");
+            let function_declaration = format!("(source, element) => {body}\n//# sourceURL={OWN_SOURCE}\n");
+            let call = cdp::CallFunctionOn {
+                function_declaration,
+                arguments,
+                return_by_value: true,
+                user_gesture: true,
+                ..Default::default()
+            };
+            let mut result = world.invoke_with(call.clone()).await?.value;
             if result.is_null() {
                 // A document that an attached browser brings back from its cache was loaded without our script.
-                world.session.post("Runtime.evaluate", json!({ "expression": ACTIVITY, "uniqueContextId": world.unique_id }));
-                result = world.invoke_with(call).await?["value"].take();
+                world.session.post(world.evaluation(ACTIVITY));
+                result = world.invoke_with(call).await?.value;
             }
             let json = result["json"].as_str().map(str::to_owned);
             let text = result["text"].as_str().map(str::to_owned);
@@ -100,7 +103,7 @@ impl Tab {
         let (_, selector) = self.enter_frames(target).await?.ok_or(Error::DocumentGone)?;
         let node = self.element(&frame, selector).await?.ok_or(Error::DocumentGone)?.describe().await?;
         let world = self.main_world(&frame).await?;
-        let element = world.adopt(&node["backendNodeId"]).await?;
+        let element = world.adopt(node.backend_node_id).await?;
         Ok((world, element))
     }
 }

@@ -2,10 +2,8 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
-
 use crate::{
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession, Event},
     scripts::Bundle,
 };
 
@@ -154,35 +152,35 @@ impl Frames {
     }
 
     /// Applies an event about the progress of a navigation. `is_loading` tells whether a frame awaits a document.
-    pub fn on_event(&mut self, session: &CdpSession, method: &str, event: &Value, is_loading: impl Fn(&str) -> bool) {
-        let id = event.text("frameId");
-        if method == "Page.frameAttached" {
-            self.ensure(id, session).parent = Some(event.text("parentFrameId").to_owned());
+    pub fn on_event(&mut self, session: &CdpSession, event: &Event, is_loading: impl Fn(&str) -> bool) {
+        let Some(id) = event.loading_frame() else { return };
+        if let Event::FrameAttached(event) = event {
+            self.ensure(id, session).parent = Some(event.parent_frame_id.clone());
         }
         let Some(frame) = self.by_id.get_mut(id) else { return };
-        match method {
-            "Page.frameStartedNavigating" => {
+        match event {
+            Event::FrameStartedNavigating(_) => {
                 frame.navigation = Navigation::Started;
                 self.navigations += 1;
             }
-            "Page.frameRequestedNavigation" if frame.navigation == Navigation::None => {
+            Event::FrameRequestedNavigation(_) if frame.navigation == Navigation::None => {
                 frame.navigation = Navigation::Requested
             }
-            "Page.navigatedWithinDocument" => {
-                frame.move_to(event.text("url"));
+            Event::NavigatedWithinDocument(event) => {
+                frame.move_to(&event.url);
                 // `pushState` does not end a navigation that is on its way to the network.
-                if event.text("navigationType") != "historyApi" || !is_loading(id) {
+                if event.navigation_type != cdp::NavigationType::HistoryApi || !is_loading(id) {
                     frame.navigation = Navigation::None;
                 }
             }
-            "Page.frameStoppedLoading" => {
+            Event::FrameStoppedLoading(_) => {
                 frame.parsed = true;
                 frame.loaded = true;
                 if frame.navigation == Navigation::Started {
                     frame.navigation = Navigation::None;
                 }
             }
-            "Page.lifecycleEvent" if event.text("loaderId") == frame.loader => match event.text("name") {
+            Event::Lifecycle(event) if event.loader_id == frame.loader => match event.name.as_str() {
                 "DOMContentLoaded" => frame.parsed = true,
                 "load" => {
                     frame.parsed = true;
@@ -195,26 +193,26 @@ impl Frames {
     }
 
     /// Learns of frames that were there before we attached.
-    pub fn learn_tree(&mut self, tree: &Value, session: &CdpSession) {
-        let described = &tree["frame"];
-        let frame = self.ensure(described.text("id"), session);
-        frame.parent = described["parentId"].as_str().map(str::to_owned).or(frame.parent.take());
-        if frame.commits == 0 && !matches!(described.text("url"), "" | ":") {
+    pub fn learn_tree(&mut self, tree: &cdp::FrameTree, session: &CdpSession) {
+        let described = &tree.frame;
+        let frame = self.ensure(&described.id, session);
+        frame.parent = described.parent_id.clone().or(frame.parent.take());
+        if frame.commits == 0 && !matches!(described.url.as_str(), "" | ":") {
             frame.url = url_of(described);
-            frame.loader = described.text("loaderId").to_owned();
+            frame.loader = described.loader_id.clone();
             if frame.url != BLANK {
                 // A relay attaches to a popup late, so its commit may have passed.
                 frame.navigation = Navigation::None;
             }
         }
-        for child in tree.list("childFrames") {
+        for child in &tree.child_frames {
             self.learn_tree(child, session);
         }
     }
 
     /// Records a new document.
-    pub fn commit(&mut self, described: &Value, session: &CdpSession) {
-        let id = described.text("id");
+    pub fn commit(&mut self, described: &cdp::Frame, session: &CdpSession) {
+        let id = described.id.as_str();
         self.remove_children(id);
         if id == self.main && self.main().url != BLANK {
             // A new prefix, so that no ref of the old document can name an element of the new one.
@@ -224,7 +222,7 @@ impl Frames {
         frame.url = url_of(described);
         frame.destination.clear();
         frame.earlier_urls.clear();
-        frame.loader = described.text("loaderId").to_owned();
+        frame.loader = described.loader_id.clone();
         frame.navigation = Navigation::None;
         frame.commits += 1;
         frame.parsed = false;
@@ -232,8 +230,8 @@ impl Frames {
     }
 
     /// Updates the main frame after a time without events. Its child frames are dropped, to be learnt again.
-    pub fn catch_up(&mut self, described: &Value) {
-        self.remove_children(described.text("id"));
+    pub fn catch_up(&mut self, described: &cdp::Frame) {
+        self.remove_children(&described.id);
         let main = self.main_mut();
         main.url = url_of(described);
         main.navigation = Navigation::None;
@@ -272,18 +270,14 @@ impl Frames {
         self.all().filter(|(_, frame)| frame.parent.as_deref() == Some(id)).map(|(id, _)| id.clone()).collect()
     }
 
-    pub fn add_world(&mut self, context: &Value, session: &CdpSession) {
-        let Some(id) = context["auxData"]["frameId"].as_str() else { return };
-        let world = World {
-            session: session.clone(),
-            id: context["id"].as_i64().unwrap_or_default(),
-            unique_id: context.text("uniqueId").to_owned(),
-        };
-        if context["auxData"]["isDefault"] == true {
+    pub fn add_world(&mut self, context: &cdp::ExecutionContext, session: &CdpSession) {
+        let Some(id) = &context.aux_data.frame_id else { return };
+        let world = World { session: session.clone(), id: context.id, unique_id: context.unique_id.clone() };
+        if context.aux_data.is_default {
             let frame = self.ensure(id, session);
-            frame.is_opaque = matches!(context.text("origin"), "://" | "null");
+            frame.is_opaque = matches!(context.origin.as_str(), "://" | "null");
             frame.main_world = Some(world);
-        } else if context.text("name") == WORLD_NAME {
+        } else if context.name == WORLD_NAME {
             let frame = self.ensure(id, session);
             if frame.isolated_world.as_ref().is_none_or(|known| known.unique_id != world.unique_id) {
                 frame.bundles.clear();
@@ -293,9 +287,9 @@ impl Frames {
     }
 
     /// True if this execution context of `session` is our isolated world.
-    pub fn is_our_world(&self, session: &CdpSession, context: &Value) -> bool {
+    pub fn is_our_world(&self, session: &CdpSession, context: Option<i64>) -> bool {
         let mut worlds = self.by_id.values().filter_map(|frame| frame.isolated_world.as_ref());
-        worlds.any(|world| world.session.id == session.id && *context == world.id)
+        worlds.any(|world| world.session.id == session.id && context == Some(world.id))
     }
 
     pub fn drop_worlds(&mut self, gone: impl Fn(&World) -> bool) {
@@ -306,6 +300,6 @@ impl Frames {
     }
 }
 
-fn url_of(described: &Value) -> String {
-    format!("{}{}", described.text("url"), described.text("urlFragment"))
+fn url_of(described: &cdp::Frame) -> String {
+    format!("{}{}", described.url, described.url_fragment)
 }

@@ -3,6 +3,7 @@
 mod document;
 mod evaluate;
 mod frames;
+mod not_ready;
 mod target;
 mod watched;
 mod world;
@@ -11,12 +12,12 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 pub(crate) use self::{
     document::Document,
     frames::{BLANK, Navigation, WORLD_NAME, World},
+    not_ready::NotReady,
     target::{Attempts, Clip, frame_number},
     watched::Watched,
     world::{CHILD_FRAME_LIMIT, Handle, SNAPSHOT_LIMIT, call_in, document_gone},
@@ -28,27 +29,24 @@ pub use self::{
 use self::{frames::Frames, watched::Signal};
 use crate::{
     Error, GroupContext, Result,
-    cdp::{CdpSession, Fields},
+    cdp::{self, AnyCommand, CdpSession},
     error::within,
     location::url_origin,
 };
 
-/// A CDP method and its parameters.
-pub(crate) type Command = (&'static str, Value);
-
 /// A tab that has attached, before anything has been set up in it.
 pub(crate) struct Attached {
     pub session: CdpSession,
-    pub info: Value,
+    pub info: cdp::TargetInfo,
 }
 
 impl Attached {
     pub fn id(&self) -> &str {
-        self.info.text("targetId")
+        &self.info.target_id
     }
 
     pub fn is_visible(&self) -> bool {
-        self.info.text("type") == "page"
+        self.info.kind == "page"
     }
 }
 
@@ -116,7 +114,7 @@ impl Tab {
 
     /// Makes this the tab that a person sees.
     pub async fn bring_to_front(&self) -> Result<()> {
-        self.context().browser().command("Target.activateTarget", json!({ "targetId": self.id() })).await.map(drop)
+        self.context().browser().command(cdp::ActivateTarget { target_id: self.id().into() }).await.map(drop)
     }
 
     /// The URLs of the tab's frames.
@@ -138,7 +136,7 @@ impl Tab {
     ///
     /// Chromium holds commands back during a navigation, so one that is under way gets `navigation_limit` first.
     pub async fn check_responsive(&self, limit: Duration, navigation_limit: Duration) -> Result<()> {
-        let mut answer = std::pin::pin!(self.session().send("Runtime.evaluate", json!({ "expression": "0" })));
+        let mut answer = std::pin::pin!(self.session().send(cdp::Evaluate::of("0")));
         let mut outcome = tokio::time::timeout(limit, &mut answer).await;
         if outcome.is_err() && self.is_navigating() {
             let arrived = self.frames.until(|frames| (!frames.main().is_navigating()).then_some(()));
@@ -187,16 +185,16 @@ impl Tab {
         self.frames.lock().get(frame).map(|frame| frame.commits)
     }
 
-    pub(crate) fn post_to_child_frames(&self, method: &str, params: &Value) {
+    pub(crate) fn post_to_child_frames(&self, command: &AnyCommand) {
         for child in self.children.lock().values().filter(|child| child.is_frame) {
-            child.session.post(method, params.clone());
+            child.session.post(command.clone());
         }
     }
 
     /// Sends commands to the tab and its cross-site frames. A page that is busy gets them when it can.
-    pub(crate) async fn broadcast(&self, commands: &[Command]) -> Result<()> {
-        commands.iter().for_each(|(method, params)| self.post_to_child_frames(method, params));
-        let replies = join_all(commands.iter().map(|(method, params)| self.session().send(method, params.clone())));
+    pub(crate) async fn broadcast(&self, commands: &[AnyCommand]) -> Result<()> {
+        commands.iter().for_each(|command| self.post_to_child_frames(command));
+        let replies = join_all(commands.iter().map(|command| self.session().send(command.clone())));
         let replies = tokio::time::timeout(Duration::from_secs(5), replies).await.unwrap_or_default();
         replies.into_iter().try_for_each(|reply| reply.map(drop))
     }

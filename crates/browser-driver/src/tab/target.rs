@@ -5,7 +5,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::Tab;
+use super::{NotReady, Tab};
 use crate::{Error, Result, cdp::Fields};
 
 /// The pauses between retries. They start short, for an element that is almost ready.
@@ -69,7 +69,7 @@ pub(crate) struct Attempts<'a> {
 #[derive(Default)]
 struct Log {
     count: usize,
-    reasons: Vec<String>,
+    reasons: Vec<NotReady>,
     /// Whether the current attempt has sent its click.
     has_clicked: bool,
 }
@@ -89,12 +89,12 @@ impl<'a> Attempts<'a> {
     }
 
     /// Notes a failed attempt, and pauses before the next.
-    pub async fn failed(&self, reason: &str) {
+    pub async fn failed(&self, reason: NotReady) {
         let pause = {
             let Log { count, reasons, has_clicked } = &mut *self.log.lock();
             *has_clicked = false;
-            if reason != "missing" && reasons.len() < 8 && !reasons.iter().any(|known| known == reason) {
-                reasons.push(reason.to_owned());
+            if reason != NotReady::Missing && reasons.len() < 8 && !reasons.contains(&reason) {
+                reasons.push(reason);
             }
             *count += 1;
             RETRY_PAUSES_MS[(*count - 1).min(RETRY_PAUSES_MS.len() - 1)]
@@ -105,7 +105,8 @@ impl<'a> Attempts<'a> {
     pub async fn within<T>(&self, limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
         tokio::time::timeout(limit, work).await.unwrap_or_else(|_| {
             let log = self.log.lock();
-            let reasons = log.reasons.iter().map(String::as_str).chain(log.has_clicked.then_some(CLICK_UNANSWERED));
+            let reasons =
+                log.reasons.iter().map(NotReady::to_string).chain(log.has_clicked.then(|| CLICK_UNANSWERED.into()));
             let reasons: String = reasons.map(|reason| format!("\n    - {reason}")).collect();
             Err(Error::Timeout { limit, log: format!("  - waiting for {}{reasons}", self.target.locator) })
         })
@@ -188,9 +189,13 @@ impl Tab {
                 Ok(Some((frame, answer)))
             };
             match attempt.await {
-                Ok(Some((_, answer))) if answer["wait"].is_string() => attempts.failed(answer.text("wait")).await,
-                Ok(Some((_, Value::Null)) | None) | Err(Error::DocumentGone) => attempts.failed("missing").await,
-                Ok(Some(ready)) => return Ok(ready),
+                Ok(Some((_, Value::Null)) | None) | Err(Error::DocumentGone) => {
+                    attempts.failed(NotReady::Missing).await
+                }
+                Ok(Some((frame, answer))) => match NotReady::in_answer(&answer) {
+                    Some(reason) => attempts.failed(reason).await,
+                    None => return Ok((frame, answer)),
+                },
                 Err(error) => return Err(error),
             }
         }
@@ -205,7 +210,7 @@ impl Tab {
             let corner = self
                 .in_page(&frame, json!({ "x": local["x"], "y": local["y"] }), false)
                 .await?
-                .map_err(Error::Refused)?;
+                .map_err(|reason| Error::Refused(reason.to_string()))?;
             Ok(Clip {
                 x: corner.number("x"),
                 y: corner.number("y"),
@@ -218,14 +223,14 @@ impl Tab {
 
     /// Maps a point of a frame into the page's viewport. With `check` it maps onto the screen, or tells what covers
     /// the frame there.
-    pub(crate) async fn in_page(&self, frame: &str, mut point: Value, check: bool) -> Result<Result<Value, String>> {
+    pub(crate) async fn in_page(&self, frame: &str, mut point: Value, check: bool) -> Result<Result<Value, NotReady>> {
         let mut frame = frame.to_owned();
         while let Some((parent, iframe)) = self.owner(&frame).await? {
             let mut mapped = self
                 .inspect_element(&parent, "frameOffset", &iframe, json!({ "point": point, "check": check }))
                 .await?;
-            if let Some(reason) = mapped["wait"].as_str() {
-                return Ok(Err(reason.to_owned()));
+            if let Some(reason) = NotReady::in_answer(&mapped) {
+                return Ok(Err(reason));
             }
             point = mapped["point"].take();
             frame = parent;

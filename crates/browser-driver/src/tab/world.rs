@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Error, Result,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CallArgument, CdpSession},
     remote_object::thrown,
     scripts::{Bundle, OWN_SOURCE},
 };
@@ -27,54 +27,63 @@ pub(crate) struct Handle {
 }
 
 impl Handle {
-    /// The handle of a `Runtime.RemoteObject`, unless it is null.
-    pub fn of(session: &CdpSession, object: &Value) -> Option<Self> {
-        Some(Self { session: session.clone(), object_id: object["objectId"].as_str()?.to_owned() })
+    /// The handle of an object, unless it is null.
+    pub fn of(session: &CdpSession, object: cdp::RemoteObject) -> Option<Self> {
+        Some(Self { session: session.clone(), object_id: object.object_id? })
     }
 
-    pub fn as_argument(&self) -> Value {
-        json!({ "objectId": self.object_id })
+    pub fn as_argument(&self) -> CallArgument {
+        CallArgument::ObjectId(self.object_id.clone())
     }
 
-    /// The element as a `DOM.Node`.
-    pub async fn describe(&self) -> Result<Value> {
-        Ok(self.session.send("DOM.describeNode", self.as_argument()).await.map_err(document_gone)?["node"].take())
+    pub async fn describe(&self) -> Result<cdp::Node> {
+        let describe = cdp::DescribeNode { object_id: Some(self.object_id.clone()), backend_node_id: None };
+        Ok(self.session.send(describe).await.map_err(document_gone)?.node)
     }
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        self.session.post("Runtime.releaseObject", self.as_argument());
+        self.session.post(cdp::ReleaseObject { object_id: self.object_id.clone() });
     }
 }
 
 impl World {
     /// Resolves a backend node id to a handle in this world.
-    pub async fn adopt(&self, backend_node_id: &Value) -> Result<Handle> {
-        let params = json!({ "backendNodeId": backend_node_id, "executionContextId": self.id });
-        let resolved = self.session.send("DOM.resolveNode", params).await.map_err(document_gone)?;
-        Handle::of(&self.session, &resolved["object"]).ok_or(Error::DocumentGone)
+    pub async fn adopt(&self, backend_node_id: i64) -> Result<Handle> {
+        let params = cdp::ResolveNode { backend_node_id, execution_context_id: self.id };
+        let resolved = self.session.send(params).await.map_err(document_gone)?;
+        Handle::of(&self.session, resolved.object).ok_or(Error::DocumentGone)
     }
 
-    /// Calls `function` with CDP call arguments, awaits its result, and gives that as a `Runtime.RemoteObject`.
+    /// A command that evaluates `expression` in this world.
+    pub fn evaluation(&self, expression: impl Into<String>) -> cdp::Evaluate {
+        cdp::Evaluate { unique_context_id: Some(self.unique_id.clone()), ..cdp::Evaluate::of(expression) }
+    }
+
+    /// Calls `function` and awaits its result.
     pub fn invoke(
         &self,
         function: &str,
-        arguments: Vec<Value>,
+        arguments: Vec<CallArgument>,
         by_value: bool,
-    ) -> impl Future<Output = Result<Value>> + use<> {
-        self.invoke_with(json!({ "functionDeclaration": function, "arguments": arguments, "returnByValue": by_value }))
+    ) -> impl Future<Output = Result<cdp::RemoteObject>> + use<> {
+        self.invoke_with(cdp::CallFunctionOn {
+            function_declaration: function.into(),
+            arguments,
+            return_by_value: by_value,
+            ..Default::default()
+        })
     }
 
-    pub fn invoke_with(&self, mut params: Value) -> impl Future<Output = Result<Value>> + use<> {
-        params["uniqueContextId"] = self.unique_id.as_str().into();
-        params["awaitPromise"] = true.into();
-        let reply = self.session.send("Runtime.callFunctionOn", params);
+    pub fn invoke_with(&self, call: cdp::CallFunctionOn) -> impl Future<Output = Result<cdp::RemoteObject>> + use<> {
+        let call = cdp::CallFunctionOn { unique_context_id: self.unique_id.clone(), await_promise: true, ..call };
+        let reply = self.session.send(call);
         async move {
-            let mut reply = reply.await.map_err(document_gone)?;
-            match reply.get("exceptionDetails") {
-                Some(details) => Err(Error::Script(thrown(details))),
-                None => Ok(reply["result"].take()),
+            let reply = reply.await.map_err(document_gone)?;
+            match reply.exception_details {
+                Some(details) => Err(script_error(&details)),
+                None => Ok(reply.result),
             }
         }
     }
@@ -109,10 +118,8 @@ impl Tab {
         match known()? {
             (Some(world), _) => Ok(world),
             (None, session) => {
-                session
-                    .send("Page.createIsolatedWorld", json!({ "frameId": id, "worldName": WORLD_NAME }))
-                    .await
-                    .map_err(document_gone)?;
+                let create = cdp::CreateIsolatedWorld { frame_id: id.into(), world_name: WORLD_NAME.into() };
+                session.send(create).await.map_err(document_gone)?;
                 known()?.0.ok_or(Error::DocumentGone)
             }
         }
@@ -129,7 +136,7 @@ impl Tab {
             // The text is the same for every document, so that V8 compiles it once per process.
             let load =
                 format!("void (globalThis.{} = {})\n//# sourceURL={OWN_SOURCE}", bundle.global(), bundle.source());
-            world.session.post("Runtime.evaluate", json!({ "expression": load, "uniqueContextId": world.unique_id }));
+            world.session.post(world.evaluation(load));
             if bundle == Bundle::Inspect {
                 let settings = json!({
                     "refPrefix": frame.ref_prefix(),
@@ -137,7 +144,7 @@ impl Tab {
                     "testIdAttribute": self.context().options().test_id_attribute,
                     "hasSecrets": self.context().options().has_secrets,
                 });
-                drop(world.invoke(&caller(bundle, "configure"), vec![json!({ "value": settings })], true));
+                drop(world.invoke(&caller(bundle, "configure"), vec![CallArgument::Value(settings)], true));
             }
         }
         Ok(world)
@@ -146,7 +153,7 @@ impl Tab {
     /// Calls a function of a bundle with one JSON argument, and gives its result as JSON.
     pub(crate) async fn call(&self, bundle: Bundle, frame: &str, function: &str, argument: Value) -> Result<Value> {
         let world = self.world_with(bundle, frame).await?;
-        Ok(call_in(&world, bundle, function, vec![json!({ "value": argument })], true).await?["value"].take())
+        Ok(call_in(&world, bundle, function, vec![CallArgument::Value(argument)], true).await?.value)
     }
 
     pub(crate) async fn inspect(&self, frame: &str, function: &str, argument: Value) -> Result<Value> {
@@ -174,8 +181,8 @@ impl Tab {
         argument: Value,
     ) -> Result<Value> {
         let world = self.world_with(bundle, frame).await?;
-        let arguments = vec![element.as_argument(), json!({ "value": argument })];
-        Ok(call_in(&world, bundle, function, arguments, true).await?["value"].take())
+        let arguments = vec![element.as_argument(), CallArgument::Value(argument)];
+        Ok(call_in(&world, bundle, function, arguments, true).await?.value)
     }
 
     /// The element that a function of a bundle gives for a node, or for none.
@@ -188,27 +195,27 @@ impl Tab {
     ) -> Result<Option<Handle>> {
         let world = self.world_with(bundle, frame).await?;
         let arguments = node.map(Handle::as_argument).into_iter().collect();
-        Ok(Handle::of(&world.session, &call_in(&world, bundle, function, arguments, false).await?))
+        Ok(Handle::of(&world.session, call_in(&world, bundle, function, arguments, false).await?))
     }
 
     /// The one element that `selector` matches in a frame.
     pub(crate) async fn element(&self, frame: &str, selector: &str) -> Result<Option<Handle>> {
         let world = self.world_with(Bundle::Inspect, frame).await?;
-        let argument = json!({ "value": { "selector": selector, "strict": true } });
-        Ok(Handle::of(&world.session, &call_in(&world, Bundle::Inspect, "element", vec![argument], false).await?))
+        let argument = CallArgument::Value(json!({ "selector": selector, "strict": true }));
+        Ok(Handle::of(&world.session, call_in(&world, Bundle::Inspect, "element", vec![argument], false).await?))
     }
 
     /// The frame inside the iframe that `selector` matches, if there is one yet.
     pub(crate) async fn content_frame(&self, frame: &str, selector: &str) -> Result<Option<String>> {
         let Some(element) = self.element(frame, selector).await? else { return Ok(None) };
         let node = element.describe().await?;
-        if !matches!(node.text("nodeName").to_uppercase().as_str(), "IFRAME" | "FRAME") {
+        if !matches!(node.node_name.to_uppercase().as_str(), "IFRAME" | "FRAME") {
             return Err(Error::Refused(format!(
                 "Selector \"{selector}\" resolved to <{}>, <iframe> was expected",
-                node.text("localName")
+                node.local_name
             )));
         }
-        Ok(node["frameId"].as_str().filter(|id| self.has_frame(id)).map(str::to_owned))
+        Ok(node.frame_id.filter(|id| self.has_frame(id)))
     }
 
     /// A frame's parent and its iframe element in that parent, or `None` for the main frame.
@@ -217,9 +224,8 @@ impl Tab {
             return Ok(None);
         };
         let world = self.isolated_world(&parent).await?;
-        let owner =
-            world.session.send("DOM.getFrameOwner", json!({ "frameId": frame })).await.map_err(document_gone)?;
-        Ok(Some((parent, world.adopt(&owner["backendNodeId"]).await?)))
+        let owner = world.session.send(cdp::GetFrameOwner { frame_id: frame.into() }).await.map_err(document_gone)?;
+        Ok(Some((parent, world.adopt(owner.backend_node_id).await?)))
     }
 
     pub(crate) async fn ask_view<T: DeserializeOwned>(
@@ -237,7 +243,7 @@ impl Tab {
 
     pub(crate) async fn evaluate_isolated(&self, frame: &str, expression: &str) -> Result<Value> {
         let world = self.isolated_world(frame).await?;
-        Ok(world.invoke(&format!("() => {expression}"), Vec::new(), true).await?["value"].take())
+        Ok(world.invoke(&format!("() => {expression}"), Vec::new(), true).await?.value)
     }
 }
 
@@ -249,13 +255,13 @@ pub(crate) async fn call_in(
     world: &World,
     bundle: Bundle,
     function: &str,
-    arguments: Vec<Value>,
+    arguments: Vec<CallArgument>,
     by_value: bool,
-) -> Result<Value> {
+) -> Result<cdp::RemoteObject> {
     world.invoke(&caller(bundle, function), arguments, by_value).await.map_err(|error| match error {
         // The agent needs what our script says, not where in it that was thrown.
         Error::Script(text) => {
-            let said = text.split("\n    at ").next().unwrap_or_default();
+            let said = without_stack(&text);
             // These errors have no class prefix: upstream raises the first two outside the page, and a person reads the
             // third.
             let bare = said.strip_prefix("Error: ").filter(|_| matches!(function, "parse" | "drop" | "choose"));
@@ -263,4 +269,19 @@ pub(crate) async fn call_in(
         }
         other => other,
     })
+}
+
+fn script_error(details: &cdp::ExceptionDetails) -> Error {
+    let text = thrown(details);
+    match &details.exception {
+        // The class is in `page/inspect/selectors/find.js`. Upstream shows it as a plain `Error`.
+        Some(exception) if exception.class_name == "AmbiguousTargetError" => {
+            Error::Ambiguous(without_stack(&text).replacen("AmbiguousTargetError: ", "Error: ", 1))
+        }
+        _ => Error::Script(text),
+    }
+}
+
+fn without_stack(thrown: &str) -> &str {
+    thrown.split("\n    at ").next().unwrap_or_default()
 }

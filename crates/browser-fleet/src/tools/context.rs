@@ -338,7 +338,7 @@ fn with_advice(error: browser_driver::Error, target: &str) -> Error {
     });
     match (error, advice) {
         (error @ browser_driver::Error::NoMatch(_), Some(advice)) => Error::Refused(format!("{error} {advice}")),
-        (browser_driver::Error::Script(cause), advice) => {
+        (browser_driver::Error::Script(cause) | browser_driver::Error::Ambiguous(cause), advice) => {
             let advice = advice.as_deref().unwrap_or(KINDS_OF_TARGET);
             Error::Refused(format!("\"{target}\" is not a valid target. {advice}\n{cause}"))
         }

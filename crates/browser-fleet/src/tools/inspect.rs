@@ -13,9 +13,6 @@ use crate::{
     error::Result,
 };
 
-/// How the failure of a target that matches several elements begins.
-const AMBIGUOUS: &str = "Error: strict mode violation";
-
 pub(super) async fn snapshot(
     cx: &mut Context<'_>,
     catalogue::Snapshot { target, filename, depth, boxes }: catalogue::Snapshot,
@@ -71,7 +68,7 @@ pub(super) async fn evaluate(
         Ok(Some(evaluation)) => evaluation,
         Ok(None) => return Ok(()),
         Err(error) if error.is_crash() => return Err(error),
-        Err(error) if target.is_some() && error.to_string().starts_with(AMBIGUOUS) => {
+        Err(error @ Error::Browser(browser_driver::Error::Ambiguous(_))) if target.is_some() => {
             return Err(Error::Reported(format!("browserBackend.callTool: {error}")));
         }
         Err(error) => return Err(bare(error)),

@@ -30,7 +30,9 @@ pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target, 
     let page = cx.page().await?;
     // Of this tool alone, upstream words a selector that does not parse without the name of a call.
     let without_call = |error| match error {
-        Error::Browser(browser_driver::Error::Script(text)) => Error::Refused(text),
+        Error::Browser(browser_driver::Error::Script(text) | browser_driver::Error::Ambiguous(text)) => {
+            Error::Refused(text)
+        }
         other => other,
     };
     let from = cx.target(&page, &start_target).await.map_err(without_call)?;

@@ -1,12 +1,12 @@
 // One attempt at getting an element ready for the pointer or a screenshot.
 import { safe } from '../dom/safe.js';
-import { OUTSIDE_VIEWPORT, boxOf, onScreen, pointInView } from './geometry.js';
+import { boxOf, onScreen, pointInView } from './geometry.js';
 import { postGuard, removeGuard } from './guard.js';
 import { isOpaqueAt, obstruction } from './hit.js';
 import { labelInFrontOf, plainPointOf } from './label.js';
 import { scrollIntoSight } from './scroll.js';
 import { holdsStill } from './stability.js';
-import { MISSING, clickReceiver, findStrictly, unreadiness } from './subject.js';
+import { MISSING, clickReceiver, findStrictly, unreadiness, waitBecause } from './subject.js';
 
 /**
  * @param {Element} element
@@ -17,7 +17,7 @@ async function unsteadiness(element, enabled) {
   if (early) return early;
   const still = await holdsStill(element);
   // The page's scripts may have run meanwhile.
-  return unreadiness(element, enabled) ?? (still ? null : { wait: 'element is not stable' });
+  return unreadiness(element, enabled) ?? (still ? null : waitBecause('moving'));
 }
 
 /** @typedef {{ selector: string, enabled?: boolean, attempt?: number, guard?: 'click' | 'hover' | null, throughLabel?: boolean }} AimOptions */
@@ -44,10 +44,10 @@ async function aimAtElement(element, { enabled, attempt, guard }, choosePoint) {
   if (wait) return wait;
   const scrolled = scrollIntoSight(element, attempt ?? 0);
   const point = choosePoint(element);
-  if (!point) return OUTSIDE_VIEWPORT;
+  if (!point) return waitBecause('outsideViewport');
   const receiver = clickReceiver(element);
   const obstacle = obstruction(receiver, point);
-  if (obstacle) return { wait: obstacle };
+  if (obstacle) return obstacle;
   if (guard) postGuard(receiver, guard, isOpaqueAt(receiver, point));
   return { point, onScreen: onScreen(point), scrolled };
 }

@@ -3,7 +3,7 @@ import { isDisabled, isReadOnly, tickOf } from '../aria/states.js';
 import { factsOf, survey } from '../dom/facts.js';
 import { safe, treeOf } from '../dom/safe.js';
 import { tidy } from '../strings.js';
-import { MISSING, controlFor, findStrictly, isRichText, unreadiness } from './subject.js';
+import { MISSING, controlFor, findStrictly, isRichText, unreadiness, waitBecause } from './subject.js';
 
 /** @param {Element} control */
 export function announceChange(control) {
@@ -71,7 +71,7 @@ function fillInput(input, value) {
 /** @param {{ selector: string, value: string }} options */
 export const fillField = ({ selector, value }) => withReadyControl(selector, control => {
   const readOnly = survey(() => isReadOnly(factsOf(control)));
-  if (readOnly) return { wait: 'element is not editable' };
+  if (readOnly) return waitBecause('readOnly');
   if (control instanceof HTMLInputElement) return fillInput(control, value);
   if (control instanceof HTMLTextAreaElement || isRichText(control)) return prepareInsertion(/** @type {HTMLElement} */ (control));
   throw new Error(readOnly === undefined
@@ -101,9 +101,9 @@ export const selectOptions = ({ selector, values, by }) => withReadyControl(sele
   const named = values.map(value => options.findIndex(it => tidy(it.label) === tidy(value) || (by !== 'label' && it.value === value)));
   const found = options.filter((_, index) => named.includes(index));
   const chosen = select.multiple ? found : found.slice(0, 1);
-  if (survey(() => chosen.map(factsOf).some(isDisabled))) return { wait: 'option being selected is not enabled' };
+  if (survey(() => chosen.map(factsOf).some(isDisabled))) return waitBecause('optionDisabled');
   const isEnough = !named.includes(-1) || (!select.multiple && chosen.length > 0);
-  if (!isEnough) return { wait: 'did not find some options' };
+  if (!isEnough) return waitBecause('optionMissing');
 
   select.selectedIndex = -1;
   for (const option of chosen) option.selected = true;

@@ -1,7 +1,8 @@
 // Maps a point from an iframe's viewport into the viewport of the frame that holds it.
 import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
-import { OUTSIDE_VIEWPORT, isOnScreen, onScreen } from './geometry.js';
+import { isOnScreen, onScreen } from './geometry.js';
 import { obstruction } from './hit.js';
+import { waitBecause } from './subject.js';
 /** @import { Point } from './geometry.js' */
 
 /**
@@ -56,10 +57,9 @@ function mapOutOfFrame(frame, point) {
 export function offsetFromFrame(frame, { point: inner, check }) {
   const point = mapOutOfFrame(frame, inner);
   if (check === false) return { point };
-  if (!frame.checkVisibility({ visibilityProperty: true })) return { wait: 'element is not visible' };
-  if (!isOnScreen(point)) return OUTSIDE_VIEWPORT;
-  const obstacle = obstruction(frame, point);
-  return obstacle ? { wait: obstacle } : { point: onScreen(point) };
+  if (!frame.checkVisibility({ visibilityProperty: true })) return waitBecause('hidden');
+  if (!isOnScreen(point)) return waitBecause('outsideViewport');
+  return obstruction(frame, point) ?? { point: onScreen(point) };
 }
 
 /**

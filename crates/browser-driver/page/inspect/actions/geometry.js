@@ -4,8 +4,6 @@ import { safe } from '../dom/safe.js';
 /** @typedef {{ x: number, y: number }} Point */
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
 
-export const OUTSIDE_VIEWPORT = { wait: 'element is outside of the viewport' };
-
 /**
  * What to measure: an element with `display: contents` has no box, but what it holds has.
  * @param {Element} element

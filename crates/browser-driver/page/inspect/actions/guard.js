@@ -1,6 +1,7 @@
 // The page can change between aiming and the arrival of the input. The guard checks the first real event of the
 // gesture, and keeps the whole gesture from the page if it would land on something else. It also notes what has arrived.
 import { obstruction } from './hit.js';
+/** @import { Wait } from './subject.js' */
 
 const GUARDED_EVENTS = {
   click: ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'],
@@ -22,7 +23,7 @@ const GUARD_LIFETIME_MS = 3000;
  * @property {'click' | 'hover'} gesture
  * @property {AbortController} listeners
  * @property {Set<string>} arrived
- * @property {string | null} swallowed
+ * @property {Wait | null} swallowed Why the gesture was kept from the page.
  */
 
 /** @type {Guard | null} */
@@ -40,7 +41,7 @@ export function removeGuard() {
 export function releaseGuard({ input }) {
   const guard = currentGuard;
   if (guard?.gesture === 'hover' || input === 'press') removeGuard();
-  return { arrived: !!guard?.arrived.has(input), swallowed: guard?.swallowed };
+  return { arrived: !!guard?.arrived.has(input), ...guard?.swallowed };
 }
 
 /**

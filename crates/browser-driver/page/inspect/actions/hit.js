@@ -2,6 +2,7 @@
 import { preview } from '../dom/preview.js';
 import { flatParent, lineage, safe, treeOf } from '../dom/safe.js';
 /** @import { Point } from './geometry.js' */
+/** @import { Wait } from './subject.js' */
 
 /**
  * The topmost element at the point, looking only into the shadow trees that hold the target.
@@ -27,6 +28,7 @@ export function topmostAt(target, { x, y }) {
  * Null if the point hits the target or something in it; otherwise what is in the way.
  * @param {Element} target
  * @param {Point} point
+ * @returns {Wait | null}
  */
 export function obstruction(target, point) {
   const hit = topmostAt(target, point) ?? safe(document).documentElement;
@@ -34,7 +36,7 @@ export function obstruction(target, point) {
   if (path.includes(target)) return null;
   const shared = new Set(lineage(target));
   const branch = path[path.findIndex(element => shared.has(element)) - 1];
-  return `${preview(hit)}${branch && branch !== hit ? ` from ${preview(branch)} subtree` : ''} intercepts pointer events`;
+  return { wait: { covered: { by: preview(hit), within: branch && branch !== hit ? preview(branch) : null } } };
 }
 
 /**

@@ -5,14 +5,19 @@ import { safe } from '../dom/safe.js';
 import { isVisible } from '../dom/visibility.js';
 import { findOne } from '../selectors/find.js';
 
-/** @typedef {{ wait: string }} Wait Why this attempt cannot go ahead. */
+/**
+ * Why an attempt cannot go ahead. The driver's `NotReady` puts it into words.
+ * @typedef {'missing' | 'hidden' | 'disabled' | 'readOnly' | 'moving' | 'outsideViewport' | 'optionDisabled' | 'optionMissing'} State
+ * @typedef {{ wait: State | { covered: { by: string, within: string | null } } }} Wait
+ */
 
 const BUTTON_CSS = 'button, [role=button]';
 const LINK_CSS = 'a, [role=link]';
 const TICK_CSS = '[role=checkbox], [role=radio]';
 
-/** @type {Wait} */
-export const MISSING = { wait: 'missing' };
+/** @type {(state: State) => Wait} */
+export const waitBecause = state => ({ wait: state });
+export const MISSING = waitBecause('missing');
 
 /** @param {string} selector */
 export function findStrictly(selector) {
@@ -58,7 +63,7 @@ export function controlFor(element) {
 export function unreadiness(element, mustBeEnabled) {
   if (!safe(element).isConnected) return MISSING;
   return survey(() => {
-    if (!isVisible(factsOf(element))) return { wait: 'element is not visible' };
-    return mustBeEnabled && isDisabled(factsOf(controlFor(element))) ? { wait: 'element is not enabled' } : null;
+    if (!isVisible(factsOf(element))) return waitBecause('hidden');
+    return mustBeEnabled && isDisabled(factsOf(controlFor(element))) ? waitBecause('disabled') : null;
   });
 }

@@ -6,6 +6,9 @@ import { queryAll } from './query.js';
 
 const MOST_RIVALS_LISTED = 10;
 
+/** The driver recognises this failure by the name of its class. */
+class AmbiguousTargetError extends Error {}
+
 /**
  * Call it inside a survey.
  * @param {string} selector
@@ -18,5 +21,5 @@ export function findOne(selector, strict) {
   const rivals = found.slice(0, MOST_RIVALS_LISTED).map((element, index) =>
     `    ${index + 1}) ${preview(element)} aka ${renderLocator(selectorFor(element), 'javascript')}\n`);
   if (found.length > rivals.length) rivals.push('    ...\n');
-  throw new Error(`strict mode violation: ${renderLocator(selector, 'javascript')} resolved to ${found.length} elements:\n${rivals.join('')}`);
+  throw new AmbiguousTargetError(`strict mode violation: ${renderLocator(selector, 'javascript')} resolved to ${found.length} elements:\n${rivals.join('')}`);
 }

@@ -7,7 +7,12 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
 use super::Activity;
-use crate::{Result, cdp::Fields, scripts::TRACKER, tab::World};
+use crate::{
+    Result,
+    cdp::{self, Fields},
+    scripts::TRACKER,
+    tab::World,
+};
 
 /// How long input is held back for a frame that has not confirmed the start of the action.
 const CONFIRMATION_LIMIT: Duration = Duration::from_millis(40);
@@ -122,14 +127,12 @@ impl Activity {
 
 /// `as_console` gives the call the functions of the DevTools console, which alone can list an element's listeners.
 fn ask_tracker(world: &World, call: &str, as_console: bool) -> impl Future<Output = Result<Value>> + use<> {
-    let params = json!({
-        "expression": format!("{TRACKER}?.{call}"),
-        "uniqueContextId": world.unique_id,
-        "includeCommandLineAPI": as_console,
-        "awaitPromise": true,
-        "returnByValue": true,
-        "silent": true,
+    let reply = world.session.send(cdp::Evaluate {
+        include_command_line_api: as_console,
+        await_promise: true,
+        return_by_value: true,
+        silent: true,
+        ..world.evaluation(format!("{TRACKER}?.{call}"))
     });
-    let reply = world.session.send("Runtime.evaluate", params);
-    async move { Ok(reply.await?["result"]["value"].take()) }
+    async move { Ok(reply.await?.result.value) }
 }

@@ -6,11 +6,16 @@ use std::{sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::stitch::{Alpha, JPEG_QUALITY};
 use crate::{
-    Emulation, Error, Result, Tab, Target, cdp::Fields, error::within, scripts::Bundle, stream::read_stream, tab::Clip,
+    Emulation, Error, Result, Tab, Target,
+    cdp::{self, Fields},
+    error::within,
+    scripts::Bundle,
+    stream::read_stream,
+    tab::Clip,
 };
 
 const MAX_PIXELS: f64 = 250e6;
@@ -125,17 +130,15 @@ impl Clip {
 struct ClearBackdrop<'a>(&'a Tab);
 
 impl<'a> ClearBackdrop<'a> {
-    const COMMAND: &'static str = "Emulation.setDefaultBackgroundColorOverride";
-
     fn show(tab: &'a Tab) -> Self {
-        tab.session().post(Self::COMMAND, json!({ "color": { "r": 0, "g": 0, "b": 0, "a": 0 } }));
+        tab.session().post(cdp::SetDefaultBackgroundColor { color: Some(cdp::Rgba { r: 0, g: 0, b: 0, a: 0.0 }) });
         Self(tab)
     }
 }
 
 impl Drop for ClearBackdrop<'_> {
     fn drop(&mut self) {
-        self.0.session().post(Self::COMMAND, json!({}));
+        self.0.session().post(cdp::SetDefaultBackgroundColor { color: None });
     }
 }
 
@@ -216,22 +219,20 @@ impl PageCapture {
         // Drawing takes time in step with the area, which a fixed deadline would not allow for.
         let limit = limit + Duration::from_secs_f64(width * height / 2e6);
         let capture = async |clip: Option<Clip>, scale: f64, format: ImageFormat, is_quick: bool| {
-            let mut params = json!({ "format": format.name(), "captureBeyondViewport": beyond });
-            if let Some(Clip { x, y, width, height }) = clip {
-                params["clip"] = json!({ "x": x, "y": y, "width": width, "height": height, "scale": scale });
-            }
-            match format {
-                ImageFormat::Png => params["optimizeForSpeed"] = is_quick.into(),
-                ImageFormat::Jpeg => params["quality"] = JPEG_QUALITY.into(),
-                ImageFormat::Webp => params["quality"] = 100.into(),
-            }
-            let taken = self.tab.session().send("Page.captureScreenshot", params);
-            match within(limit, "taking page screenshot", taken).await?["data"].take() {
-                Value::String(data) if !data.is_empty() => Ok(data),
-                _ => {
-                    Err(Error::Refused(format!("The browser could not encode {width}x{height} as {}.", format.name())))
-                }
-            }
+            let taken = self.tab.session().send(cdp::CaptureScreenshot {
+                format: format.name().into(),
+                quality: match format {
+                    ImageFormat::Png => None,
+                    ImageFormat::Jpeg => Some(JPEG_QUALITY),
+                    ImageFormat::Webp => Some(100),
+                },
+                clip: clip.map(|Clip { x, y, width, height }| cdp::Viewport { x, y, width, height, scale }),
+                capture_beyond_viewport: beyond,
+                optimize_for_speed: is_quick && matches!(format, ImageFormat::Png),
+            });
+            let data = within(limit, "taking page screenshot", taken).await?.data;
+            let failure = || format!("The browser could not encode {width}x{height} as {}.", format.name());
+            if data.is_empty() { Err(Error::Refused(failure())) } else { Ok(data) }
         };
         let (bytes, base64) = if width * height > MAX_PIXELS_AT_ONCE {
             let mut strips = Vec::new();
@@ -274,14 +275,8 @@ impl PageCapture {
     /// Prints the page on Letter paper without margins.
     pub async fn pdf(&self, limit: Duration) -> Result<Vec<u8>> {
         within(limit, "printing the page", async {
-            let params = json!({
-                "transferMode": "ReturnAsStream",
-                "marginTop": 0,
-                "marginBottom": 0,
-                "marginLeft": 0,
-                "marginRight": 0,
-            });
-            let handle = self.tab.session().send("Page.printToPDF", params).await?["stream"].take();
+            let print = cdp::PrintToPdf { transfer_mode: cdp::TransferMode::ReturnAsStream, ..Default::default() };
+            let handle = self.tab.session().send(print).await?.stream;
             read_stream(self.tab.session(), &handle, "The PDF", MAX_PDF_BYTES).await
         })
         .await

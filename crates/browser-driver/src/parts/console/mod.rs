@@ -6,12 +6,11 @@ use std::time::{Duration, SystemTime};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use self::history::History;
 use crate::{
     SourceLocation,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession, Event},
     remote_object::{preview, thrown},
     scripts::{OWN_SOURCE, TRACKER},
 };
@@ -99,79 +98,74 @@ impl Console {
         log.counts = ConsoleCounts::default();
     }
 
-    pub(crate) fn on_event(&self, session: &CdpSession, method: &str, event: &Value) {
+    pub(crate) fn on_event(&self, session: &CdpSession, event: &Event) {
         let mut log = self.0.lock();
-        match method {
+        match event {
             // Context 0 marks the replay of entries whose document is gone.
-            "Runtime.consoleAPICalled" if event["executionContextId"] != 0 => {
+            Event::ConsoleApiCalled(event) if event.execution_context_id != Some(0) => {
                 log.log_call(session, event);
                 log.mute_if_flooding(session, event);
             }
             // A worker's entries also come from its own session.
-            "Log.entryAdded" if event["entry"].text("source") != "worker" => {
-                let entry = &event["entry"];
-                log.add(
-                    entry.text("level"),
-                    entry.text("text"),
-                    if entry.text("url") == OWN_SOURCE { caller(entry) } else { entry },
-                    entry,
-                );
+            Event::LogEntryAdded(cdp::LogEntryAdded { entry }) if entry.source != "worker" => {
+                let own = cdp::CallFrame { url: entry.url.clone(), line_number: entry.line_number, column_number: 0.0 };
+                let origin = if entry.url == OWN_SOURCE { caller(&entry.stack_trace) } else { own };
+                log.add(&entry.level, &entry.text, &origin, entry.timestamp);
             }
-            "Runtime.exceptionThrown" => {
+            Event::ExceptionThrown(cdp::ExceptionThrown { timestamp, exception_details: details }) => {
                 log.counts.errors += 1;
-                let details = &event["exceptionDetails"];
-                let place =
-                    SourceLocation::of_call_frame(caller(details)).or_else(|| SourceLocation::of_call_frame(details));
-                log.push(ConsoleLevel::Error, true, uncaught(details), place, event);
+                let own = || SourceLocation::from_cdp(&details.url, details.line_number, details.column_number);
+                let place = SourceLocation::of_call_frame(&caller(&details.stack_trace)).or_else(own);
+                log.push(ConsoleLevel::Error, true, uncaught(details), place, *timestamp);
             }
             _ => {}
         }
     }
 
     /// Adds what a service worker of the tab has logged.
-    pub(crate) fn log_for_service_worker(&self, worker: &CdpSession, event: &Value) {
+    pub(crate) fn log_for_service_worker(&self, worker: &CdpSession, event: &cdp::ConsoleApiCalled) {
         let mut console = self.0.lock();
         console.log_call(worker, event);
         if console.has_just_flooded(event) {
             // A worker has no tracker that could mute it for a while.
-            worker.post("Runtime.disable", json!({}));
+            worker.post(cdp::DisableRuntime {});
             let line = "[forge-mcp] A service worker floods the console, and is no longer listened to.";
-            console.push(ConsoleLevel::Error, false, line.into(), None, event);
+            console.push(ConsoleLevel::Error, false, line.into(), None, event.timestamp);
         }
     }
 }
 
 impl Log {
-    fn log_call(&mut self, session: &CdpSession, event: &Value) {
-        let text = event.list("args").iter().map(preview).collect::<Vec<_>>().join(" ");
+    fn log_call(&mut self, session: &CdpSession, event: &cdp::ConsoleApiCalled) {
+        let text = event.args.iter().map(preview).collect::<Vec<_>>().join(" ");
         // Playwright's `setContent` signals to itself through the console.
         if !text.starts_with("--playwright--set--content--") {
-            self.add(event.text("type"), &text, caller(event), event);
+            self.add(&event.kind, &text, &caller(&event.stack_trace), event.timestamp);
         }
         if self.history.end().is_multiple_of(64) {
             // Chromium keeps every logged object alive until its object group is released.
-            session.post("Runtime.releaseObjectGroup", json!({ "objectGroup": "console" }));
+            session.post(cdp::ReleaseObjectGroup { object_group: "console".into() });
         }
     }
 
     /// Counts an entry, and returns true if this entry reaches the flood limit.
-    fn has_just_flooded(&mut self, event: &Value) -> bool {
-        let now = event.number("timestamp");
+    fn has_just_flooded(&mut self, event: &cdp::ConsoleApiCalled) -> bool {
+        let now = event.timestamp;
         let (since, count) = self.burst;
         self.burst = if now - since > FLOOD_MS { (now, 1) } else { (since, count + 1) };
         self.burst.1 == FLOOD_ENTRIES
     }
 
-    fn mute_if_flooding(&mut self, session: &CdpSession, event: &Value) {
+    fn mute_if_flooding(&mut self, session: &CdpSession, event: &cdp::ConsoleApiCalled) {
         if self.has_just_flooded(event) {
             let mute = format!("{TRACKER}?.mute({MUTED_MS})");
-            session.post("Runtime.evaluate", json!({ "expression": mute, "contextId": event["executionContextId"] }));
+            session.post(cdp::Evaluate { context_id: event.execution_context_id, ..cdp::Evaluate::of(mute) });
             let line = format!("[forge-mcp] The page floods its console, which is muted for {} s.", MUTED_MS / 1000.0);
-            self.push(ConsoleLevel::Error, false, line, None, event);
+            self.push(ConsoleLevel::Error, false, line, None, event.timestamp);
         }
     }
 
-    fn add(&mut self, kind: &str, text: &str, origin: &Value, event: &Value) {
+    fn add(&mut self, kind: &str, text: &str, origin: &cdp::CallFrame, timestamp: f64) {
         self.counts.errors += usize::from(kind == "error");
         self.counts.warnings += usize::from(kind == "warning");
         let level = match kind {
@@ -181,8 +175,8 @@ impl Log {
             _ if kind.contains("Group") => ConsoleLevel::Debug,
             _ => ConsoleLevel::Info,
         };
-        let line = format!("[{}] {text} @ {}:{}", kind.to_uppercase(), origin.text("url"), origin.number("lineNumber"));
-        self.push(level, false, line, SourceLocation::of_call_frame(origin), event);
+        let line = format!("[{}] {text} @ {}:{}", kind.to_uppercase(), origin.url, origin.line_number);
+        self.push(level, false, line, SourceLocation::of_call_frame(origin), timestamp);
     }
 
     fn push(
@@ -191,26 +185,25 @@ impl Log {
         uncaught: bool,
         mut line: String,
         place: Option<SourceLocation>,
-        event: &Value,
+        timestamp: f64,
     ) {
         if line.len() > MAX_MESSAGE_BYTES {
             let end = (0..=MAX_MESSAGE_BYTES).rfind(|at| line.is_char_boundary(*at)).unwrap_or_default();
             line = format!("{}… ({} more bytes)", &line[..end], line.len() - end);
         }
-        let at = SystemTime::UNIX_EPOCH
-            + Duration::try_from_secs_f64(event.number("timestamp") / 1000.0).unwrap_or_default();
+        let at = SystemTime::UNIX_EPOCH + Duration::try_from_secs_f64(timestamp / 1000.0).unwrap_or_default();
         self.counts.total += 1;
         let bytes = line.len() + place.as_ref().map_or(0, |place| place.url.len());
         self.history.push(ConsoleMessage { level, uncaught, line, place, is_source_mapped: false, at }, bytes);
     }
 }
 
-/// The innermost frame of an event's stack that is the page's own.
-fn caller(event: &Value) -> &Value {
-    event["stackTrace"].list("callFrames").iter().find(|frame| frame.text("url") != OWN_SOURCE).unwrap_or(&Value::Null)
+/// The innermost frame of a stack that is the page's own.
+fn caller(stack: &cdp::StackTrace) -> cdp::CallFrame {
+    stack.call_frames.iter().find(|frame| frame.url != OWN_SOURCE).cloned().unwrap_or_default()
 }
 
-fn uncaught(details: &Value) -> String {
+fn uncaught(details: &cdp::ExceptionDetails) -> String {
     let text = thrown(details);
     match text.split_once(": ") {
         // Upstream shows only the message of an error that has no stack.

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Diagnostics, NamedElement};
 use crate::{
     Error, Result, Target,
-    cdp::Fields,
+    cdp::{CallArgument, Fields},
     scripts::{Bundle, OWN_SOURCE},
     tab::{Handle, call_in, document_gone},
 };
@@ -144,8 +144,7 @@ impl Diagnostics {
         }
         let timer = format!("{}.axeTimer", Bundle::Debug.global());
         let expression = format!("void (setTimeout => {{{axe}\n}})({timer})\n//# sourceURL={OWN_SOURCE}");
-        let params = json!({ "expression": expression, "uniqueContextId": world.unique_id });
-        world.session.send("Runtime.evaluate", params).await.map_err(document_gone)?;
+        world.session.send(world.evaluation(expression)).await.map_err(document_gone)?;
         if self.tab.evaluate_isolated(frame, "typeof globalThis.axe?.runPartial").await? != "function" {
             let advice = "Run `forge-mcp setup audit`, and call again.";
             return Err(Error::Refused(format!("The axe-core that was found is damaged, or older than 4.3. {advice}")));
@@ -155,8 +154,9 @@ impl Diagnostics {
 
     async fn axe_frame(&self, parent: &str, selector: &Value) -> Result<Option<String>> {
         let world = self.tab.world_with(Bundle::Debug, parent).await?;
-        let found = call_in(&world, Bundle::Debug, "axeFrame", vec![json!({ "value": selector })], false).await?;
-        let Some(iframe) = Handle::of(&world.session, &found) else { return Ok(None) };
-        Ok(iframe.describe().await?["frameId"].as_str().map(str::to_owned))
+        let found =
+            call_in(&world, Bundle::Debug, "axeFrame", vec![CallArgument::Value(selector.clone())], false).await?;
+        let Some(iframe) = Handle::of(&world.session, found) else { return Ok(None) };
+        Ok(iframe.describe().await?.frame_id)
     }
 }

@@ -10,7 +10,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use self::audit::{Audit, AuditFinding};
 pub use self::pictures::{Area, FrozenPage};
@@ -19,7 +19,7 @@ pub use self::styles::{Cause, Rule, RuleOrigin, StyleValue, Styles};
 pub use self::trace::{Function, MainThreadWork};
 use crate::{
     Error, Network, PageCapture, Result, SourceMaps, Tab,
-    cdp::Fields,
+    cdp::{self, CallArgument, Event},
     network_rules::NetworkRules,
     scripts::Bundle,
     tab::{CHILD_FRAME_LIMIT, Handle, Watched, call_in},
@@ -42,9 +42,9 @@ pub struct NamedElement {
 #[derive(Default)]
 pub(crate) struct Reports {
     /// The headers of the style sheets by their ids, while styles are being read.
-    sheets: HashMap<String, Value>,
+    sheets: HashMap<String, cdp::StyleSheetHeader>,
     /// The event that says that a trace can be read.
-    trace: Option<Value>,
+    trace: Option<cdp::TracingComplete>,
 }
 
 /// Audits, profiles and explains a tab.
@@ -58,13 +58,13 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
-    pub(crate) fn on_event(&self, method: &str, event: &Value) {
-        self.reports.update(|reports| {
-            if method == "CSS.styleSheetAdded" {
-                reports.sheets.insert(event["header"].text("styleSheetId").to_owned(), event["header"].clone());
-            } else {
-                reports.trace = Some(event.clone());
+    pub(crate) fn on_event(&self, event: &Event) {
+        self.reports.update(|reports| match event {
+            Event::StyleSheetAdded(cdp::StyleSheetAdded { header }) => {
+                reports.sheets.insert(header.style_sheet_id.clone(), header.clone());
             }
+            Event::TracingComplete(event) => reports.trace = Some(event.clone()),
+            _ => {}
         });
     }
 
@@ -79,11 +79,11 @@ impl Diagnostics {
         let asking = async {
             self.tab.world_with(Bundle::Inspect, frame).await?;
             let world = self.tab.world_with(Bundle::Debug, frame).await?;
-            let arguments = element.map(Handle::as_argument).into_iter().chain([json!({ "value": argument })]);
+            let arguments = element.map(Handle::as_argument).into_iter().chain([CallArgument::Value(argument)]);
             call_in(&world, Bundle::Debug, function, arguments.collect(), true).await
         };
         let asked = tokio::time::timeout(QUESTION_LIMIT, asking).await;
-        let mut answer = asked.map_err(|_| Error::Unresponsive(QUESTION_LIMIT))??["value"].take();
+        let mut answer = asked.map_err(|_| Error::Unresponsive(QUESTION_LIMIT))??.value;
         self.tab.note_last_ref(frame, &answer);
         serde_json::from_value(answer["value"].take()).map_err(|error| Error::Script(error.to_string()))
     }

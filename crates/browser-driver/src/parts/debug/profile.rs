@@ -11,7 +11,10 @@ use super::{
     trace::{self, MainThreadWork, Trace},
 };
 use crate::{
-    Error, Request, Result, Throttling, cdp::Fields, error::within, parts::source_maps::WantedLocations,
+    Error, Request, Result, Throttling,
+    cdp::{self, Fields},
+    error::within,
+    parts::source_maps::WantedLocations,
     stream::read_stream,
 };
 
@@ -99,22 +102,29 @@ impl Diagnostics {
         self.call_bundle::<Value>(self.tab.id(), "watchVitals", None, json!({ "fromNow": true })).await?;
         // The profiler cannot name a loop that was optimised before it began, and blames its caller. Coverage, however
         // briefly it is on, has V8 drop such code.
-        let forgetting =
-            ["Profiler.enable", "Profiler.startPreciseCoverage", "Profiler.stopPreciseCoverage", "Profiler.disable"];
-        self.tab.broadcast(&forgetting.map(|method| (method, json!({})))).await?;
-        let config =
-            json!({ "includedCategories": CATEGORIES, "excludedCategories": ["*"], "traceBufferSizeInKb": BUFFER_KIB });
-        let params = json!({ "transferMode": "ReturnAsStream", "traceConfig": config });
-        within(TRACING_LIMIT, "starting the trace", self.tab.session().send("Tracing.start", params)).await?;
+        let forgetting = [
+            cdp::EnableProfiler {}.into(),
+            cdp::StartPreciseCoverage {}.into(),
+            cdp::StopPreciseCoverage {}.into(),
+            cdp::DisableProfiler {}.into(),
+        ];
+        self.tab.broadcast(&forgetting).await?;
+        let trace_config = cdp::TraceConfig {
+            included_categories: CATEGORIES.map(String::from).into(),
+            excluded_categories: vec!["*".into()],
+            trace_buffer_size_in_kb: BUFFER_KIB as f64,
+        };
+        let start = cdp::StartTracing { transfer_mode: cdp::TransferMode::ReturnAsStream, trace_config };
+        within(TRACING_LIMIT, "starting the trace", self.tab.session().send(start)).await?;
         if throttling.slowdown > 1.0 || throttling.link.is_some() {
             self.rules.throttle(throttling).await?;
         }
         Ok(profiling)
     }
 
-    async fn end_trace(&self) -> Result<Value> {
+    async fn end_trace(&self) -> Result<cdp::TracingComplete> {
         within(TRACING_LIMIT, "ending the trace", async {
-            self.tab.session().send("Tracing.end", json!({})).await?;
+            self.tab.session().send(cdp::EndTracing {}).await?;
             self.reports.until(|reports| reports.trace.take()).await
         })
         .await
@@ -137,7 +147,7 @@ impl Profiling {
         let ended = debug.end_trace().await;
         self.turn = None;
         let ended = ended?;
-        let json = read_stream(debug.tab.session(), &ended["stream"], "The trace", MAX_TRACE_BYTES).await?;
+        let json = read_stream(debug.tab.session(), &ended.stream, "The trace", MAX_TRACE_BYTES).await?;
         let reading = tokio::task::spawn_blocking(move || trace::read(&json)).await;
         let unreadable = |cause: String| Error::Refused(format!("The browser's trace could not be read: {cause}"));
         let Trace { json, stacks, slowest } =
@@ -167,7 +177,7 @@ impl Profiling {
             requests: requests.collect(),
             work: stacks.attribute(&sources),
             unread_maps: sources.unread,
-            is_cut: ended["dataLossOccurred"] == true,
+            is_cut: ended.data_loss_occurred,
             trace: json,
         })
     }
@@ -187,7 +197,7 @@ impl Profiling {
     async fn element_of(&self, event: &Value) -> Option<NamedElement> {
         let frame = event.text("frame");
         (self.debug.tab.frames.lock().main().commits == self.commits).then_some(())?;
-        let element = self.debug.tab.isolated_world(frame).await.ok()?.adopt(&event["nodeId"]).await.ok()?;
+        let element = self.debug.tab.isolated_world(frame).await.ok()?.adopt(event["nodeId"].as_i64()?).await.ok()?;
         self.debug.call_bundle(frame, "mention", Some(&element), Value::Null).await.ok()
     }
 
@@ -203,7 +213,7 @@ impl Drop for Profiling {
         let (Some(turn), debug) = (self.turn.take(), self.debug.clone()) else { return };
         tokio::spawn(async move {
             if let Ok(ended) = debug.end_trace().await {
-                debug.tab.session().post("IO.close", json!({ "handle": ended["stream"] }));
+                debug.tab.session().post(cdp::CloseStream { handle: ended.stream });
             }
             drop(turn);
         });

@@ -3,12 +3,12 @@
 use std::{collections::HashMap, time::Duration};
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Diagnostics, NamedElement};
 use crate::{
     Error, Result, SourceLocation, Target,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession},
     parts::source_maps::{Mapped, WantedLocations},
     tab::document_gone,
 };
@@ -88,7 +88,8 @@ struct Inspection(CdpSession);
 
 impl Drop for Inspection {
     fn drop(&mut self) {
-        ["CSS.disable", "DOM.disable"].into_iter().for_each(|method| self.0.post(method, json!({})));
+        self.0.post(cdp::DisableCss {});
+        self.0.post(cdp::DisableDom {});
     }
 }
 
@@ -100,10 +101,11 @@ impl Diagnostics {
         let element = element.ok_or_else(|| Error::NoMatch(target.locator.clone()))?;
         let session = &element.session;
         let _inspection = Inspection(session.clone());
-        session.post("DOM.getDocument", json!({ "depth": 0 }));
-        session.send("CSS.enable", json!({})).await?;
-        let node = session.send("DOM.requestNode", element.as_argument()).await.map_err(document_gone)?;
-        let matches = session.send("CSS.getMatchedStylesForNode", node).await.map_err(document_gone)?;
+        session.post(cdp::GetDocument { depth: 0 });
+        session.send(cdp::EnableCss {}).await?;
+        let object_id = element.object_id.clone();
+        let node_id = session.send(cdp::RequestNode { object_id }).await.map_err(document_gone)?.node_id;
+        let matches = session.send(cdp::GetMatchedStylesForNode { node_id }).await.map_err(document_gone)?;
         let question = json!({ "matches": matches, "properties": properties });
         let explained = self.call_bundle(&frame, "explainStyles", Some(&element), question).await;
         let sheets = std::mem::take(&mut self.reports.lock().sheets);
@@ -124,17 +126,17 @@ impl Diagnostics {
     async fn place_rules(
         &self,
         session: &CdpSession,
-        header: &Value,
+        header: &cdp::StyleSheetHeader,
         mut rules: Vec<&mut Rule>,
     ) -> Vec<(String, String)> {
-        let url = Some(header.text("sourceURL")).filter(|url| !url.is_empty());
+        let url = Some(header.source_url.as_str()).filter(|url| !url.is_empty());
         let in_sheet = |rule: &Rule| {
             let url = url.map_or_else(|| self.tab.url(), str::to_owned);
             SourceLocation { url, line: rule.line.unwrap_or(0) + 1, column: rule.column.unwrap_or(0) + 1 }
         };
         // A sheet that scripts have changed is written out anew by the browser, so its lines are those of no file.
-        let has_lines = header["isMutable"] != true || header["isConstructed"] == true;
-        let is_file = url.is_some() && header["isConstructed"] != true;
+        let has_lines = !header.is_mutable || header.is_constructed;
+        let is_file = url.is_some() && !header.is_constructed;
         let development_file = development_file(session, header).await;
         for rule in &mut rules {
             let SourceLocation { url, line, column } = in_sheet(rule);
@@ -143,25 +145,24 @@ impl Diagnostics {
                     Some(SourceLocation { url: file.clone(), line: line * u32::from(file.ends_with(".css")), column })
                 }
                 None if is_file && has_lines => {
-                    Some(SourceLocation { url, line: line + header.number("startLine") as u32, column })
+                    Some(SourceLocation { url, line: line + header.start_line as u32, column })
                 }
                 None => is_file.then_some(SourceLocation { url, line: 0, column }),
             };
         }
-        let (Some(map_url), Some(first)) = (header["sourceMapURL"].as_str().filter(|_| has_lines), rules.first())
-        else {
+        let Some(first) = rules.first().filter(|_| has_lines && !header.source_map_url.is_empty()) else {
             return Vec::new();
         };
         let sheet = Mapped {
             url: in_sheet(first).url,
-            map_url: map_url.to_owned(),
+            map_url: header.source_map_url.clone(),
             lines: (0, u32::MAX),
             column: 0,
             session: session.clone(),
-            frame: header.text("frameId").to_owned(),
+            frame: header.frame_id.clone(),
         };
         let sought: WantedLocations = rules.iter().map(|rule| (in_sheet(rule), String::new())).collect();
-        let sources = if map_url.is_empty() { Default::default() } else { sheet.trace(sought, MAPPING_LIMIT).await };
+        let sources = sheet.trace(sought, MAPPING_LIMIT).await;
         for rule in rules {
             rule.place = sources.places.get(&in_sheet(rule)).cloned().or(rule.place.take());
         }
@@ -170,8 +171,9 @@ impl Diagnostics {
 }
 
 /// The file that Vite's development server has put into a style element.
-async fn development_file(session: &CdpSession, header: &Value) -> Option<String> {
-    let owner = session.send("DOM.describeNode", json!({ "backendNodeId": header.get("ownerNode")? })).await.ok()?;
-    let attribute = owner["node"].list("attributes").chunks(2).find(|pair| pair[0] == "data-vite-dev-id")?;
-    Some(attribute.get(1)?.as_str()?.split('?').next()?.to_owned())
+async fn development_file(session: &CdpSession, header: &cdp::StyleSheetHeader) -> Option<String> {
+    let owner =
+        session.send(cdp::DescribeNode { object_id: None, backend_node_id: Some(header.owner_node?) }).await.ok()?;
+    let attribute = owner.node.attributes.chunks(2).find(|pair| pair[0] == "data-vite-dev-id")?;
+    Some(attribute.get(1)?.split('?').next()?.to_owned())
 }

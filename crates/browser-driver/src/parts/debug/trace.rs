@@ -179,8 +179,10 @@ impl Stacks {
                 layouts.filter(|it| (task.start..task.end).contains(&it.ts)).map(|it| it.dur / 1000.0).sum::<f64>();
             for (node, micros) in &task.samples {
                 let calls = scripts_of(&nodes, *node).filter(|frame| frame.text("url") != OWN_SOURCE);
-                let stack =
-                    calls.map(|frame| (frame.text("functionName").to_owned(), SourceLocation::of_call_frame(frame)));
+                let start = |it: &Value| {
+                    SourceLocation::from_cdp(it.text("url"), it.number("lineNumber"), it.number("columnNumber"))
+                };
+                let stack = calls.map(|frame| (frame.text("functionName").to_owned(), start(frame)));
                 *self.times.entry(stack.collect()).or_default() += micros / 1000.0;
             }
         }

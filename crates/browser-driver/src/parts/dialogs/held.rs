@@ -3,10 +3,8 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::{Dialogs, State};
-use crate::cdp::Fields;
+use crate::cdp;
 
 /// Watches the page of a held request, to notice when the page abandons the request.
 pub(crate) struct Hold {
@@ -19,11 +17,10 @@ pub(crate) struct Hold {
 }
 
 impl Dialogs {
-    /// Takes a `Fetch.requestPaused`.
-    pub(crate) fn hold(self: &Arc<Self>, event: &Value) -> Hold {
-        let request = event.text("networkId").to_owned();
-        let frame = event.text("frameId").to_owned();
-        let is_document = event.text("resourceType") == "Document" && frame == self.tab.id();
+    pub(crate) fn hold(self: &Arc<Self>, event: &cdp::RequestPaused) -> Hold {
+        let request = event.network_id.clone();
+        let frame = event.frame_id.clone();
+        let is_document = event.resource_type == "Document" && frame == self.tab.id();
         self.state.update(|state| {
             if is_document {
                 state.held_document = Some(request.clone());

@@ -13,11 +13,11 @@ use std::{
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     Error, Result, Tab,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession, Event},
     tab::Watched,
 };
 
@@ -165,11 +165,7 @@ impl Dialogs {
         let owner = stopped_by.as_deref().unwrap_or(self);
         owner.relatives().iter().for_each(|relative| relative.forget_shared_dialog());
         owner.state.update(|state| state.modals.retain(|modal| !modal.blocks_scripts()));
-        let mut params = json!({ "accept": accept });
-        if let Some(text) = text {
-            params["promptText"] = text.into();
-        }
-        owner.tab.session().send("Page.handleJavaScriptDialog", params).await.map(drop)
+        owner.tab.session().send(cdp::HandleDialog { accept, prompt_text: text.map(str::to_owned) }).await.map(drop)
     }
 
     /// Whether the input of the open file chooser takes a folder, not files. The browser's event does not say.
@@ -177,9 +173,9 @@ impl Dialogs {
         let chooser = self.modals().into_iter().find(|modal| !modal.blocks_scripts());
         let Some(Modal::FileChooser { session, node, .. }) = chooser else { return Ok(false) };
         let session = self.tab.session().connection.session(&session);
-        let input = session.send("DOM.describeNode", json!({ "backendNodeId": node })).await?;
+        let input = session.send(cdp::DescribeNode { object_id: None, backend_node_id: Some(node) }).await?;
         // CDP lists attributes as alternating names and values.
-        Ok(input["node"].list("attributes").iter().step_by(2).any(|name| name == "webkitdirectory"))
+        Ok(input.node.attributes.iter().step_by(2).any(|name| name == "webkitdirectory"))
     }
 
     /// Drops the open file chooser, which someone else has answered.
@@ -212,7 +208,8 @@ impl Dialogs {
             }
             ChosenFiles::Paths(files) => {
                 let session = self.tab.session().connection.session(session);
-                session.send("DOM.setFileInputFiles", json!({ "backendNodeId": node, "files": files })).await.map(drop)
+                let files = files.iter().map(|file| file.to_string_lossy().into()).collect();
+                session.send(cdp::SetFileInputFiles { backend_node_id: *node, files }).await.map(drop)
             }
             ChosenFiles::Contents(files) => self.send_files(frame, *node, files).await,
         };
@@ -220,36 +217,35 @@ impl Dialogs {
     }
 
     async fn send_files(&self, frame: &str, node: i64, files: &[DroppedFile]) -> Result<()> {
-        let input = self.tab.isolated_world(frame).await?.adopt(&node.into()).await?;
+        let input = self.tab.isolated_world(frame).await?.adopt(node).await?;
         self.tab.inspect_element(frame, "setFiles", &input, json!(files)).await.map(drop)
     }
 
-    pub(crate) fn on_event(self: &Arc<Self>, session: &CdpSession, method: &str, event: &Value) {
+    pub(crate) fn on_event(self: &Arc<Self>, session: &CdpSession, event: &Event) {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        if method == "Page.javascriptDialogOpening" {
-            let [kind, message, default_text] =
-                ["type", "message", "defaultPrompt"].map(|it| event.text(it).to_owned());
+        if let Event::DialogOpening(event) = event {
+            let cdp::DialogOpening { kind, message, default_prompt: default_text } = event.clone();
             let dialog = Modal::Dialog { id, kind, message, default_text };
             self.forget_shared_dialog();
             self.state.update(|state| state.modals.push(dialog.clone()));
             return self.share_dialog(&dialog);
         }
-        self.state.update(|state| match (method, event["backendNodeId"].as_i64()) {
-            ("Page.javascriptDialogClosed", _) => state.modals.retain(|modal| !modal.blocks_scripts()),
-            (_, Some(node)) => {
+        self.state.update(|state| match *event {
+            Event::DialogClosed(_) => state.modals.retain(|modal| !modal.blocks_scripts()),
+            Event::FileChooserOpened(cdp::FileChooserOpened { ref frame_id, mode, backend_node_id: Some(node) }) => {
                 state.modals.retain(Modal::blocks_scripts);
-                let multiple = event.text("mode") == "selectMultiple";
+                let multiple = mode == cdp::ChooserMode::SelectMultiple;
                 state.modals.push(Modal::FileChooser {
                     id,
                     session: session.id.to_string(),
-                    frame: event.text("frameId").to_owned(),
+                    frame: frame_id.clone(),
                     node,
                     multiple,
                 });
             }
             // `showOpenFilePicker` has no input to put files into.
-            (_, None) => {}
+            _ => {}
         });
     }
 }

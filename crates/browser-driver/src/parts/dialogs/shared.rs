@@ -5,10 +5,8 @@ use std::{
     time::Duration,
 };
 
-use serde_json::json;
-
 use super::{Dialogs, Modal};
-use crate::Error;
+use crate::{Error, cdp};
 
 /// An opener or popup that has not answered for this long since a dialog opened is taken to be stopped by it.
 const STOPPED_AFTER: Duration = Duration::from_millis(250);
@@ -33,7 +31,7 @@ impl Dialogs {
     }
 
     async fn show_dialog_of(self: Arc<Self>, owner: Arc<Self>, dialog: Modal) {
-        let answered = self.tab.session().send("Runtime.evaluate", json!({ "expression": "0" }));
+        let answered = self.tab.session().send(cdp::Evaluate::of("0"));
         let closed = owner.state.until(|state| (!state.modals.contains(&dialog)).then_some(()));
         let mut is_free = std::pin::pin!(async {
             tokio::select! {

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::Elements;
 use crate::{
     Error, Result, Target,
+    cdp::CallArgument,
     scripts::Bundle,
     tab::{Attempts, call_in},
 };
@@ -26,15 +27,16 @@ impl Elements {
         let (frame, _) = attempts.within(limit, self.tab.when_ready(&attempts, "focus", json!({}))).await?;
         let world = self.tab.world_with(Bundle::Support, &frame).await?;
         let origin = world.invoke("() => self.origin", Vec::new(), true).await?;
-        may_have(origin["value"].as_str().unwrap_or_default())?;
+        may_have(origin.value.as_str().unwrap_or_default())?;
         let ask = async |function, text: &str| {
-            let answer = call_in(&world, Bundle::Support, function, vec![json!({ "value": text })], true).await?;
+            let answer =
+                call_in(&world, Bundle::Support, function, vec![CallArgument::Value(text.into())], true).await?;
             let refusal = || {
                 Error::Refused(
                     "The field has lost the focus or takes no text, so the secret was not typed whole.".into(),
                 )
             };
-            (answer["value"] == true).then_some(()).ok_or_else(refusal)
+            (answer.value == true).then_some(()).ok_or_else(refusal)
         };
         if !as_keys {
             self.fill(target, "", limit).await?;

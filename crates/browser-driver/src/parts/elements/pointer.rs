@@ -6,7 +6,12 @@ use futures_util::future::join_all;
 use serde_json::{Value, json};
 
 use super::Elements;
-use crate::{Button, Click, Error, Result, Target, cdp::Fields, scripts::Bundle, tab::Attempts};
+use crate::{
+    Button, Click, Error, Result, Target,
+    cdp::Fields,
+    scripts::Bundle,
+    tab::{Attempts, NotReady},
+};
 
 /// A point at which an element can be clicked.
 pub(super) struct Aim {
@@ -24,11 +29,9 @@ pub(super) struct Aim {
 enum Delivery {
     Arrived,
     /// The guard blocked the input, for this reason.
-    Swallowed(String),
+    Swallowed(NotReady),
     Unseen,
 }
-
-const POINTER_UNSEEN: &str = "the pointer did not reach the element's frame";
 
 impl Elements {
     /// Clicks the target.
@@ -75,7 +78,7 @@ impl Elements {
             };
             match self.delivery(&aim, "press").await {
                 Delivery::Arrived => return Ok(()),
-                Delivery::Swallowed(reason) => attempts.failed(&reason).await,
+                Delivery::Swallowed(reason) => attempts.failed(reason).await,
                 Delivery::Unseen => {
                     return Err(Error::Refused(
                         "The click was sent, but the element's frame did not get it. It was not repeated, because \
@@ -94,13 +97,13 @@ impl Elements {
             match self.delivery(&aim, "move").await {
                 // If the frame has navigated meanwhile, the point was computed for a document that is gone.
                 Delivery::Arrived if gesture == "click" && self.tab.commits_of(&aim.frame) != aim.commits => {
-                    attempts.failed("missing").await
+                    attempts.failed(NotReady::Missing).await
                 }
                 Delivery::Arrived => return Ok(aim),
                 // While a button is down, moves go to the frame or the drag that it began in.
                 Delivery::Unseen if self.input.holds_button() => return Ok(aim),
-                Delivery::Unseen => attempts.failed(POINTER_UNSEEN).await,
-                Delivery::Swallowed(reason) => attempts.failed(&reason).await,
+                Delivery::Unseen => attempts.failed(NotReady::PointerUnseen).await,
+                Delivery::Swallowed(reason) => attempts.failed(reason).await,
             }
         }
     }
@@ -118,8 +121,8 @@ impl Elements {
         };
         // The end of the document or the tab also proves that the input arrived.
         let Ok(verdict) = verdict else { return Delivery::Arrived };
-        match verdict["swallowed"].as_str() {
-            Some(reason) => Delivery::Swallowed(reason.to_owned()),
+        match NotReady::in_answer(&verdict) {
+            Some(reason) => Delivery::Swallowed(reason),
             None if verdict["arrived"] == true || self.is_over_child_frame(aim).await => Delivery::Arrived,
             None => Delivery::Unseen,
         }
@@ -149,8 +152,8 @@ impl Elements {
             }
             match self.tab.in_page(&frame, answer["onScreen"].take(), true).await {
                 Ok(Ok(point)) => return Ok(Aim { frame, local, x: point.number("x"), y: point.number("y"), commits }),
-                Ok(Err(reason)) => attempts.failed(&reason).await,
-                Err(Error::DocumentGone) => attempts.failed("missing").await,
+                Ok(Err(reason)) => attempts.failed(reason).await,
+                Err(Error::DocumentGone) => attempts.failed(NotReady::Missing).await,
                 Err(error) => return Err(error),
             }
         }

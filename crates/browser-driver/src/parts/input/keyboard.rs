@@ -1,12 +1,13 @@
 //! Key presses and typing.
 
-use serde_json::{Value, json};
-
 use super::{
     Input, editing,
     layout::{Key, SHIFT, key},
 };
-use crate::{Error, Result, tab::Command};
+use crate::{
+    Error, Result,
+    cdp::{self, AnyCommand, KeyEventType},
+};
 
 impl Input {
     /// Presses a key, or a chord such as `Control+Shift+k`.
@@ -28,7 +29,7 @@ impl Input {
 
     /// Inserts text at the caret, with no key events.
     pub async fn insert_text(&self, text: &str) -> Result<()> {
-        self.dispatch(vec![("Input.insertText", json!({ "text": text }))]).await
+        self.dispatch(vec![cdp::InsertText { text: text.into() }.into()]).await
     }
 }
 
@@ -57,7 +58,7 @@ pub(crate) fn hold(
     names: &[impl AsRef<str>],
     release: Release,
     is_on_macos: bool,
-) -> Result<(Vec<Command>, u8, Vec<Command>)> {
+) -> Result<(Vec<AnyCommand>, u8, Vec<AnyCommand>)> {
     let mut down = Vec::new();
     let mut modifiers = 0;
     let mut keys = Vec::new();
@@ -72,11 +73,13 @@ pub(crate) fn hold(
         modifiers |= key.modifier;
         // A shortcut types nothing.
         let text = if modifiers & !SHIFT == 0 { key.text.as_str() } else { "" };
-        let mut pressed = event(if text.is_empty() { "rawKeyDown" } else { "keyDown" }, &key, modifiers);
-        pressed["text"] = text.into();
-        pressed["unmodifiedText"] = text.into();
-        pressed["commands"] = json!(commands(&key.code, modifiers, is_on_macos));
-        down.push(("Input.dispatchKeyEvent", pressed));
+        let pressed = cdp::DispatchKeyEvent {
+            text: text.into(),
+            unmodified_text: text.into(),
+            commands: commands(&key.code, modifiers, is_on_macos),
+            ..event(if text.is_empty() { KeyEventType::RawKeyDown } else { KeyEventType::KeyDown }, &key, modifiers)
+        };
+        down.push(pressed.into());
         keys.push(key);
     }
     if let Release::LastFirst = release {
@@ -84,21 +87,22 @@ pub(crate) fn hold(
     }
     let up = keys.iter().scan(modifiers, |left, key| {
         *left &= !key.modifier;
-        Some(("Input.dispatchKeyEvent", event("keyUp", key, *left)))
+        Some(event(KeyEventType::KeyUp, key, *left).into())
     });
     Ok((down, modifiers, up.collect()))
 }
 
-fn event(kind: &str, key: &Key, modifiers: u8) -> Value {
-    json!({
-        "type": kind,
-        "key": key.key,
-        "code": key.code,
-        "windowsVirtualKeyCode": key.virtual_code,
-        "location": key.location,
-        "isKeypad": key.location == 3,
-        "modifiers": modifiers,
-    })
+fn event(kind: KeyEventType, key: &Key, modifiers: u8) -> cdp::DispatchKeyEvent {
+    cdp::DispatchKeyEvent {
+        kind,
+        key: key.key.clone(),
+        code: key.code.clone(),
+        windows_virtual_key_code: key.virtual_code,
+        location: key.location,
+        is_keypad: key.location == 3,
+        modifiers,
+        ..Default::default()
+    }
 }
 
 /// The editing commands that go with a key.

@@ -17,7 +17,8 @@ pub(crate) use self::{
 };
 use crate::{
     Activity, Error, Result, Tab,
-    tab::{Command, Watched},
+    cdp::{self, AnyCommand},
+    tab::Watched,
 };
 
 /// What is held down, and where the mouse is.
@@ -46,15 +47,14 @@ impl Input {
         !self.mouse.lock().held.is_empty()
     }
 
-    pub(crate) fn on_drag_intercepted(&self, event: &Value) {
-        self.mouse.update(|mouse| mouse.drag = Some(event["data"].clone()));
+    pub(crate) fn on_drag_intercepted(&self, event: &cdp::DragIntercepted) {
+        self.mouse.update(|mouse| mouse.drag = Some(event.data.clone()));
     }
 
     /// Sends a gesture's events together, so that none is left out when a dialog interrupts the wait for the first.
-    async fn dispatch(&self, events: Vec<Command>) -> Result<()> {
+    async fn dispatch(&self, events: Vec<AnyCommand>) -> Result<()> {
         self.activity.until_begun().await;
-        let replies =
-            join_all(events.into_iter().map(|(method, params)| self.tab.session().send(method, params))).await;
+        let replies = join_all(events.into_iter().map(|event| self.tab.session().send(event))).await;
         match replies.into_iter().find_map(Result::err) {
             // Input that closes its own window has succeeded, though the page is gone.
             None | Some(Error::PageClosed) => Ok(()),

@@ -3,13 +3,18 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 
 use super::{
     Input,
     keyboard::{Release, hold},
 };
-use crate::{Result, tab::Command};
+use crate::{
+    Result,
+    cdp::{
+        self, AnyCommand, DispatchMouseEvent, DragEventType,
+        MouseEventType::{MouseMoved, MousePressed, MouseReleased, MouseWheel},
+    },
+};
 
 /// How long the browser may take to hand over a drag that the page has started.
 const DRAG_HANDOVER: Duration = Duration::from_secs(1);
@@ -61,15 +66,15 @@ impl Input {
         names.sort();
         let (mut events, modifiers, release_keys) =
             hold(&names, Release::InOrder, self.tab.context().browser().is_on_macos())?;
-        events.extend(with_move.then(|| self.mouse_event("mouseMoved", None, json!({ "modifiers": modifiers }))));
-        for count in 1..=click.count {
-            let details = json!({ "modifiers": modifiers, "clickCount": count });
-            events.push(self.button_event(click.button, true, details.clone()));
+        events.extend(with_move.then(|| DispatchMouseEvent { modifiers, ..self.mouse_event(MouseMoved, None) }.into()));
+        for click_count in 1..=click.count {
+            let event = |down| DispatchMouseEvent { modifiers, click_count, ..self.button_event(click.button, down) };
+            events.push(event(true).into());
             if !click.delay.is_zero() {
                 self.dispatch(std::mem::take(&mut events)).await?;
                 tokio::time::sleep(click.delay).await;
             }
-            events.push(self.button_event(click.button, false, details));
+            events.push(event(false).into());
         }
         events.extend(release_keys);
         self.dispatch(events).await
@@ -78,48 +83,48 @@ impl Input {
     /// Moves the mouse. With the left button down, that may start or go on with a drag.
     pub async fn mouse_move(&self, x: f64, y: f64) -> Result<()> {
         self.place(x, y);
-        if let Some(over) = self.drag_event("dragOver") {
+        if let Some(over) = self.drag_event(DragEventType::DragOver) {
             return self.dispatch(vec![over]).await;
         }
-        let moved = self.mouse_event("mouseMoved", None, json!({}));
+        let moved = self.mouse_event(MouseMoved, None).into();
         if !self.mouse.lock().held.contains(&Button::Left) {
             return self.dispatch(vec![moved]).await;
         }
         // Drags are intercepted, because the browser's own drag would follow the real mouse.
-        self.tab.session().send("Input.setInterceptDrags", json!({ "enabled": true })).await?;
+        self.tab.session().send(cdp::SetInterceptDrags { enabled: true }).await?;
         self.dispatch(vec![moved]).await?;
         if tokio::time::timeout(DRAG_HANDOVER, self.activity.has_drag_started()).await.unwrap_or_default() {
             let _ =
                 tokio::time::timeout(DRAG_HANDOVER, self.mouse.until(|mouse| mouse.drag.is_some().then_some(()))).await;
         }
-        self.tab.session().post("Input.setInterceptDrags", json!({ "enabled": false }));
-        self.dispatch(Vec::from_iter(self.drag_event("dragEnter"))).await
+        self.tab.session().post(cdp::SetInterceptDrags { enabled: false });
+        self.dispatch(Vec::from_iter(self.drag_event(DragEventType::DragEnter))).await
     }
 
     /// Puts a button down.
     pub async fn mouse_down(&self, button: Button) -> Result<()> {
-        self.dispatch(vec![self.button_event(button, true, json!({ "clickCount": 1 }))]).await
+        self.dispatch(vec![DispatchMouseEvent { click_count: 1, ..self.button_event(button, true) }.into()]).await
     }
 
     /// Lets a button go, which drops what is being dragged.
     pub async fn mouse_up(&self, button: Button) -> Result<()> {
-        let released = self.button_event(button, false, json!({ "clickCount": 1 }));
-        let event = self.drag_event("drop").unwrap_or(released);
+        let released = DispatchMouseEvent { click_count: 1, ..self.button_event(button, false) }.into();
+        let event = self.drag_event(DragEventType::Drop).unwrap_or(released);
         self.mouse.lock().drag = None;
         self.dispatch(vec![event]).await
     }
 
     /// Turns the wheel.
     pub async fn mouse_wheel(&self, delta_x: f64, delta_y: f64) -> Result<()> {
-        self.dispatch(vec![self.mouse_event("mouseWheel", None, json!({ "deltaX": delta_x, "deltaY": delta_y }))]).await
+        self.dispatch(vec![DispatchMouseEvent { delta_x, delta_y, ..self.mouse_event(MouseWheel, None) }.into()]).await
     }
 
     /// Lets go of a drag that found no place to drop.
     pub(crate) fn abandon_drag(&self) {
-        let released = self.button_event(Button::Left, false, json!({}));
-        let (method, params) = self.drag_event("dragCancel").unwrap_or(released);
+        let released = self.button_event(Button::Left, false).into();
+        let event = self.drag_event(DragEventType::DragCancel).unwrap_or(released);
         self.mouse.lock().drag = None;
-        self.tab.session().post(method, params);
+        self.tab.session().post(event);
     }
 
     fn place(&self, x: f64, y: f64) {
@@ -128,31 +133,29 @@ impl Input {
         mouse.y = y;
     }
 
-    fn button_event(&self, button: Button, down: bool, details: Value) -> Command {
+    fn button_event(&self, button: Button, down: bool) -> DispatchMouseEvent {
         {
             let held = &mut self.mouse.lock().held;
             held.retain(|other| *other != button);
             held.extend(down.then_some(button));
         }
-        self.mouse_event(if down { "mousePressed" } else { "mouseReleased" }, Some(button), details)
+        self.mouse_event(if down { MousePressed } else { MouseReleased }, Some(button))
     }
 
-    fn mouse_event(&self, kind: &str, button: Option<Button>, mut event: Value) -> Command {
-        let mouse = self.mouse.lock();
-        event["type"] = kind.into();
-        event["x"] = mouse.x.into();
-        event["y"] = mouse.y.into();
-        event["button"] = button.or(mouse.held.last().copied()).map_or("none".into(), |button| json!(button));
-        event["buttons"] = mouse.held.iter().map(|button| *button as u8).sum::<u8>().into();
-        event["force"] = if mouse.held.is_empty() { 0.0 } else { 0.5 }.into();
-        ("Input.dispatchMouseEvent", event)
+    fn mouse_event(&self, kind: cdp::MouseEventType, button: Option<Button>) -> DispatchMouseEvent {
+        let super::Mouse { x, y, ref held, .. } = *self.mouse.lock();
+        let button = button.or(held.last().copied()).map(|button| match button {
+            Button::Left => cdp::MouseButton::Left,
+            Button::Right => cdp::MouseButton::Right,
+            Button::Middle => cdp::MouseButton::Middle,
+        });
+        let buttons = held.iter().map(|button| *button as u8).sum();
+        let force = if held.is_empty() { 0.0 } else { 0.5 };
+        DispatchMouseEvent { kind, x, y, button, buttons, force, ..Default::default() }
     }
 
-    fn drag_event(&self, kind: &str) -> Option<Command> {
+    fn drag_event(&self, kind: DragEventType) -> Option<AnyCommand> {
         let mouse = self.mouse.lock();
-        Some((
-            "Input.dispatchDragEvent",
-            json!({ "type": kind, "x": mouse.x, "y": mouse.y, "data": mouse.drag.as_ref()? }),
-        ))
+        Some(cdp::DispatchDragEvent { kind, x: mouse.x, y: mouse.y, data: mouse.drag.clone()? }.into())
     }
 }

@@ -1,10 +1,15 @@
 //! Input that a person gives in a live view of the tab, passed on event by event.
 
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::LiveInput;
-use crate::parts::input::{META, Release, commands, hold};
+use crate::{
+    cdp::{
+        self, AnyCommand, DispatchMouseEvent, KeyEventType,
+        MouseEventType::{MouseMoved, MousePressed, MouseReleased, MouseWheel},
+    },
+    parts::input::{META, Release, commands, hold},
+};
 
 /// An event from the person's browser. Points are in the tab's viewport, and `modifiers` is CDP's bit set.
 #[derive(Clone, Debug, Deserialize)]
@@ -47,43 +52,43 @@ impl LiveInput {
             RelayedInput::MouseMove(mouse) => {
                 // CDP wants the held button named, or it sees no drag.
                 let held = [(1, 0), (4, 1), (2, 2)].into_iter().find(|(bit, _)| mouse.buttons & bit != 0);
-                self.relay_mouse("mouseMoved", held.map(|(_, button)| button), &mouse);
+                self.relay_mouse(MouseMoved, held.map(|(_, button)| button), &mouse);
             }
-            RelayedInput::MouseDown(mouse) => self.relay_mouse("mousePressed", Some(mouse.button), &mouse),
-            RelayedInput::MouseUp(mouse) => self.relay_mouse("mouseReleased", Some(mouse.button), &mouse),
-            RelayedInput::Wheel(mouse) => self.relay_mouse("mouseWheel", None, &mouse),
+            RelayedInput::MouseDown(mouse) => self.relay_mouse(MousePressed, Some(mouse.button), &mouse),
+            RelayedInput::MouseUp(mouse) => self.relay_mouse(MouseReleased, Some(mouse.button), &mouse),
+            RelayedInput::Wheel(mouse) => self.relay_mouse(MouseWheel, None, &mouse),
             // The person's Command key stands for whichever key makes shortcuts where the tab runs.
             RelayedInput::Key { down, key, modifiers: META, .. } if key.len() == 1 => {
                 if down
                     && let Ok((press, _, release)) =
                         hold(&["ControlOrMeta", &key], Release::LastFirst, self.tab.context().browser().is_on_macos())
                 {
-                    press.into_iter().chain(release).for_each(|(method, event)| self.relay_event(method, event));
+                    press.into_iter().chain(release).for_each(|event| self.relay_event(event));
                 }
             }
             RelayedInput::Key { down, key, code, key_code, text, modifiers } => {
                 let kind = match (down, text.is_empty()) {
-                    (false, _) => "keyUp",
-                    (true, true) => "rawKeyDown",
-                    (true, false) => "keyDown",
+                    (false, _) => KeyEventType::KeyUp,
+                    (true, true) => KeyEventType::RawKeyDown,
+                    (true, false) => KeyEventType::KeyDown,
                 };
-                let event = json!({
-                    "type": kind,
-                    "key": key,
-                    "code": code,
-                    "windowsVirtualKeyCode": key_code,
-                    "text": text,
-                    "unmodifiedText": text,
-                    "modifiers": modifiers,
-                    "commands": commands(&code, modifiers, down && self.tab.context().browser().is_on_macos()),
+                self.relay_event(cdp::DispatchKeyEvent {
+                    commands: commands(&code, modifiers, down && self.tab.context().browser().is_on_macos()),
+                    kind,
+                    key,
+                    code,
+                    windows_virtual_key_code: key_code,
+                    unmodified_text: text.clone(),
+                    text,
+                    modifiers,
+                    ..Default::default()
                 });
-                self.relay_event("Input.dispatchKeyEvent", event);
             }
         }
     }
 
-    pub(super) fn relay_event(&self, method: &str, event: Value) {
-        let reply = self.tab.session().send(method, event);
+    pub(super) fn relay_event(&self, event: impl Into<AnyCommand>) {
+        let reply = self.tab.session().send(event.into());
         *self.last_reply.lock() = Some(Box::pin(reply));
     }
 
@@ -96,19 +101,21 @@ impl LiveInput {
         }
     }
 
-    fn relay_mouse(&self, kind: &str, button: Option<usize>, mouse: &RelayedMouse) {
-        let button = button.and_then(|number| ["left", "middle", "right", "back", "forward"].get(number).copied());
-        let event = json!({
-            "type": kind,
-            "x": mouse.x,
-            "y": mouse.y,
-            "button": button.unwrap_or("none"),
-            "buttons": mouse.buttons,
-            "clickCount": mouse.clicks,
-            "modifiers": mouse.modifiers,
-            "deltaX": mouse.delta_x,
-            "deltaY": mouse.delta_y,
+    fn relay_mouse(&self, kind: cdp::MouseEventType, button: Option<usize>, mouse: &RelayedMouse) {
+        use cdp::MouseButton::{Back, Forward, Left, Middle, Right};
+        let button = button.and_then(|number| [Left, Middle, Right, Back, Forward].get(number).copied());
+        let RelayedMouse { x, y, buttons, clicks, modifiers, delta_x, delta_y, .. } = *mouse;
+        self.relay_event(DispatchMouseEvent {
+            kind,
+            x,
+            y,
+            button,
+            buttons,
+            click_count: clicks.into(),
+            modifiers,
+            delta_x,
+            delta_y,
+            force: 0.0,
         });
-        self.relay_event("Input.dispatchMouseEvent", event);
     }
 }

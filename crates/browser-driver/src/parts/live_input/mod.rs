@@ -9,7 +9,12 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 pub use self::events::{RelayedInput, RelayedMouse};
-use crate::{Dialogs, Error, Result, Tab, cdp::Fields, scripts::Bundle, tab::Handle};
+use crate::{
+    Dialogs, Error, Result, Tab,
+    cdp::{self, KeyEventType},
+    scripts::Bundle,
+    tab::Handle,
+};
 
 /// How many frames and closed shadow trees the focus is followed through.
 const MAX_FOCUS_DEPTH: usize = 32;
@@ -70,14 +75,15 @@ impl LiveInput {
         }
         let field = self.ask_focus(&focus, "describeFocus", Value::Null).await?;
         match (field["takesText"] == true, field["holdsOneCharacter"] == true) {
-            (true, false) => self.relay_event("Input.insertText", json!({ "text": text })),
+            (true, false) => self.relay_event(cdp::InsertText { text: text.into() }),
             (false, _) if is_paste => {}
             // Inserted text goes to the caret, which stays in the last field when a select or a button has the focus.
             // Keys go to the focus, and a row of one-character boxes moves that on after each.
             _ => {
                 for key in text.chars().filter(|it| !it.is_control()).take(MAX_TYPED_CHARS) {
-                    self.relay_event("Input.dispatchKeyEvent", json!({ "type": "keyDown", "key": key, "text": key }));
-                    self.relay_event("Input.dispatchKeyEvent", json!({ "type": "keyUp", "key": key }));
+                    let event = |kind| cdp::DispatchKeyEvent { kind, key: key.into(), ..Default::default() };
+                    self.relay_event(cdp::DispatchKeyEvent { text: key.into(), ..event(KeyEventType::KeyDown) });
+                    self.relay_event(event(KeyEventType::KeyUp));
                     self.until_relayed().await;
                 }
             }
@@ -92,9 +98,13 @@ impl LiveInput {
         let description = self.ask_focus(&focus, "openPicker", json!({ "wasTapped": was_tapped })).await?;
         if description["isOpen"] == true {
             // The picker consumes the key press. A key release would reach the page, so none is sent.
-            let escape =
-                json!({ "type": "rawKeyDown", "key": "Escape", "code": "Escape", "windowsVirtualKeyCode": 27 });
-            self.relay_event("Input.dispatchKeyEvent", escape);
+            self.relay_event(cdp::DispatchKeyEvent {
+                kind: KeyEventType::RawKeyDown,
+                key: "Escape".into(),
+                code: "Escape".into(),
+                windows_virtual_key_code: 27,
+                ..Default::default()
+            });
             self.until_relayed().await;
         }
         let picker = description.is_object().then(|| Picker { description, input: self.clone(), frame: focus.frame });
@@ -113,14 +123,15 @@ impl LiveInput {
             };
             let node = element.describe().await?;
             found = Some(Focus { frame: frame.clone(), element });
-            let closed_tree = node.list("shadowRoots").iter().find(|root| root["shadowRootType"] == "closed");
-            match (node["frameId"].as_str().filter(|id| *id != frame && self.tab.has_frame(id)), closed_tree) {
+            let closed_tree =
+                node.shadow_roots.iter().find(|root| root.shadow_root_type == cdp::ShadowRootType::Closed);
+            match (node.frame_id.filter(|id| *id != frame && self.tab.has_frame(id)), closed_tree) {
                 (Some(inner), _) => {
-                    frame = inner.to_owned();
+                    frame = inner;
                     tree = None;
                 }
                 (None, Some(root)) => {
-                    tree = Some(self.tab.isolated_world(&frame).await?.adopt(&root["backendNodeId"]).await?);
+                    tree = Some(self.tab.isolated_world(&frame).await?.adopt(root.backend_node_id).await?);
                 }
                 (None, None) => break,
             }

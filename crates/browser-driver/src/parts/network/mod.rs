@@ -4,15 +4,13 @@ mod traffic;
 
 use std::{sync::Arc, time::Duration};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
 
 pub use self::traffic::AwaitedRequest;
 pub(crate) use self::traffic::Traffic;
 use crate::{
     Request, Result, Tab,
-    cdp::{CdpSession, Fields},
+    cdp::{self, CdpSession, Event},
     location::url_origin,
     parts::effects::Effects,
     requests::{Change, Sender, Source},
@@ -108,11 +106,7 @@ impl Network {
     pub async fn start_of_response(&self, request: &Request) -> Result<Vec<u8>> {
         match tokio::time::timeout(UNREAD_BODY_WAIT, self.until_finished(request)).await {
             Ok(finished) => finished?.received_bytes().await,
-            Err(_) => {
-                let reply =
-                    request.session.send("Network.streamResourceContent", json!({ "requestId": request.id })).await?;
-                Ok(BASE64_STANDARD.decode(reply.text("bufferedData")).unwrap_or_default())
-            }
+            Err(_) => request.buffered_bytes().await,
         }
     }
 
@@ -177,20 +171,20 @@ impl Network {
     }
 
     /// Takes the `Page.Frame` of a new document, and stops waiting for the requests of the old one.
-    pub(crate) fn on_commit(&self, frame: &Value) {
-        let is_main = frame.text("id") == self.tab.id();
-        let loader = frame.text("loaderId");
-        self.abandon_requests(|request| (is_main || request.frame == frame.text("id")) && request.loader != loader);
+    pub(crate) fn on_commit(&self, frame: &cdp::Frame) {
+        let is_main = frame.id == self.tab.id();
+        let loader = frame.loader_id.as_str();
+        self.abandon_requests(|request| (is_main || request.frame == frame.id) && request.loader != loader);
         if is_main {
-            self.traffic.lock().leave_page(loader, url_origin(frame.text("url")));
+            self.traffic.lock().leave_page(loader, url_origin(&frame.url));
         }
     }
 
     /// Applies an event of the `Network` domain. Returns the URL of a response that has cleared its origin's storage.
-    pub(crate) fn on_event(&self, session: &CdpSession, method: &str, event: &Value) -> Option<String> {
+    pub(crate) fn on_event(&self, session: &CdpSession, event: &Event) -> Option<String> {
         let notes_callers = self.list.lock().notes_callers;
         let source = Source { notes_callers, ..self.tab.context().source(Sender::Tab(self.tab.id().into()), session) };
-        let applied = self.tab.context().requests().on_event(&source, method, event);
+        let applied = self.tab.context().requests().on_event(&source, event);
         if let Some((change, number)) = applied.change {
             self.on_request_change(change, number);
         }

@@ -10,12 +10,12 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 pub(crate) use self::seed::ORIGIN_LIMIT;
 use crate::{
     Dialogs, Item, Navigator, Result, Tab, TabState,
-    cdp::Fields,
+    cdp::{self, Event},
     network_rules::NetworkRules,
     scripts::Bundle,
     storage::{Area, items_of, origin_of},
@@ -138,8 +138,8 @@ impl TabStorage {
     }
 
     /// Takes the `Page.Frame` of a new document, and starts to watch its origin.
-    pub(crate) fn on_commit(self: &Arc<Self>, frame: &Value) {
-        let is_main = frame.text("id") == self.tab.id();
+    pub(crate) fn on_commit(self: &Arc<Self>, frame: &cdp::Frame) {
+        let is_main = frame.id == self.tab.id();
         if self.rules.is_seeding() {
             // To its owner a tab is still blank while it is being given its storage.
             if is_main {
@@ -148,12 +148,12 @@ impl TabStorage {
             return;
         }
         if is_main && std::mem::take(&mut self.state.lock().has_seed_history) {
-            self.tab.session().post("Page.resetNavigationHistory", json!({}));
+            self.tab.session().post(cdp::ResetNavigationHistory {});
         }
-        let Some(name) = origin_of(frame.text("url")) else { return };
+        let Some(name) = origin_of(&frame.url) else { return };
         let is_new = self.state.lock().watched.insert(name.clone());
         if is_new {
-            self.tab.session().post("Storage.trackIndexedDBForOrigin", json!({ "origin": name }));
+            self.tab.session().post(cdp::TrackIndexedDb { origin: name.clone() });
             if is_main && self.is_popup {
                 tokio::spawn(self.clone().learn_inherited_items(name.clone()));
             }
@@ -177,35 +177,33 @@ impl TabStorage {
         storage.revision += 1;
     }
 
-    pub(crate) fn on_event(&self, method: &str, event: &Value) {
-        let jar = self.tab.context().jar();
-        if matches!(method, "Storage.indexedDBContentUpdated" | "Storage.indexedDBListUpdated") {
-            if let Some(origin) = origin_of(event.text("origin")) {
-                jar.change(&origin, |origin| {
+    pub(crate) fn on_event(&self, event: &Event) {
+        match event {
+            Event::IndexedDbContentUpdated(event) | Event::IndexedDbListUpdated(event) => {
+                let Some(origin) = origin_of(&event.origin) else { return };
+                self.tab.context().jar().change(&origin, |origin| {
                     origin.database_changes += 1;
                     origin.uses_databases = true;
                     false
                 });
             }
-            return;
-        }
-        let id = &event["storageId"];
-        let Some(origin) = origin_of(id.text("securityOrigin")) else { return };
-        let apply = |area: &mut Area| match method {
-            "DOMStorage.domStorageItemsCleared" => area.clear(),
-            "DOMStorage.domStorageItemRemoved" => drop(area.remove(event.text("key"))),
-            "DOMStorage.domStorageItemAdded" | "DOMStorage.domStorageItemUpdated" => {
-                let item = Item {
-                    name: event.text("key").to_owned(),
-                    value: event.text("newValue").to_owned(),
-                    escaped: None,
-                };
-                area.insert(item.name.clone(), item);
+            Event::StorageItemAdded(event) | Event::StorageItemUpdated(event) => {
+                let item = Item { name: event.key.clone(), value: event.new_value.clone(), escaped: None };
+                self.mirror(&event.storage_id, false, |area| drop(area.insert(item.name.clone(), item)));
             }
+            Event::StorageItemRemoved(event) => {
+                self.mirror(&event.storage_id, true, |area| drop(area.remove(&event.key)))
+            }
+            Event::StorageItemsCleared(event) => self.mirror(&event.storage_id, true, Area::clear),
             _ => {}
-        };
-        let is_removal = matches!(method, "DOMStorage.domStorageItemsCleared" | "DOMStorage.domStorageItemRemoved");
-        if id["isLocalStorage"] == true {
+        }
+    }
+
+    /// Applies a change of localStorage or sessionStorage to our copy of it.
+    fn mirror(&self, id: &cdp::StorageId, is_removal: bool, apply: impl FnOnce(&mut Area)) {
+        let jar = self.tab.context().jar();
+        let Some(origin) = origin_of(&id.security_origin) else { return };
+        if id.is_local_storage {
             jar.contents().removals += u64::from(is_removal);
             let is_on_profile = self.tab.context().context_id().is_none();
             jar.change(&origin, |origin| {

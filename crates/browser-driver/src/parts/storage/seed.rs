@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::TabStorage;
 use crate::{
     Item, OriginState, Result, StorageState, Verdict,
-    cdp::CdpSession,
+    cdp::{self, CdpSession},
     context::intercept,
     error::within,
     scripts::Bundle,
@@ -58,10 +58,8 @@ impl TabStorage {
             self.show_seed_page(&name).await?;
             self.tab.call(Bundle::Storage, self.tab.id(), "leaveNothing", Value::Null).await?;
             let types = "file_systems,indexeddb,local_storage,service_workers,cache_storage,storage_buckets";
-            self.tab
-                .session()
-                .send("Storage.clearDataForOrigin", json!({ "origin": name, "storageTypes": types }))
-                .await?;
+            let clear = cdp::ClearDataForOrigin { origin: name.clone(), storage_types: types.into() };
+            self.tab.session().send(clear).await?;
             self.write_origin(&name, &login.origins, session).await?;
         }
         Ok(())
@@ -126,7 +124,7 @@ impl TabStorage {
         self.state.lock().session.insert(origin.to_owned(), area_of(items));
     }
 
-    pub(crate) fn serve_seed(&self, session: &CdpSession, event: &Value) {
+    pub(crate) fn serve_seed(&self, session: &CdpSession, event: &cdp::RequestPaused) {
         intercept::carry_out(
             session,
             event,

@@ -173,17 +173,18 @@ fn content(body: &Body, content_type: &str, encoding_key: &str, credentials: &mu
 
 /// The whole time and its phases, in milliseconds. A phase that did not happen is -1.
 fn timings(Request { response, started, ended, .. }: &Request) -> (f64, Value) {
-    let mark = |name: &str| response.as_ref()?.timing[name].as_f64().filter(|ms| *ms >= 0.0);
+    let at = response.as_ref().and_then(|response| response.timing.clone()).unwrap_or_default();
+    let mark = |ms: Option<f64>| ms.filter(|ms| *ms >= 0.0);
     let phase = |start, end| Some((mark(end)? - mark(start)?).max(0.0));
-    let dns = phase("dnsStart", "dnsEnd");
-    let connect = phase("connectStart", "connectEnd");
-    let send = phase("sendStart", "sendEnd").unwrap_or(0.0);
-    let wait = phase("sendEnd", "receiveHeadersEnd").unwrap_or(0.0);
+    let dns = phase(at.dns_start, at.dns_end);
+    let connect = phase(at.connect_start, at.connect_end);
+    let send = phase(at.send_start, at.send_end).unwrap_or(0.0);
+    let wait = phase(at.send_end, at.receive_headers_end).unwrap_or(0.0);
     let known = dns.unwrap_or(0.0) + connect.unwrap_or(0.0) + send + wait;
-    let queued = mark("requestTime").map_or(0.0, |begun| (begun - started) * 1000.0);
-    let blocked = (queued + mark("receiveHeadersEnd").unwrap_or(0.0) - known).max(0.0);
+    let queued = mark(at.request_time).map_or(0.0, |begun| (begun - started) * 1000.0);
+    let blocked = (queued + mark(at.receive_headers_end).unwrap_or(0.0) - known).max(0.0);
     let receive = ended.map_or(0.0, |ended| (ended - started) * 1000.0 - blocked - known).max(0.0);
-    let [dns, connect, ssl] = [dns, connect, phase("sslStart", "sslEnd")].map(|ms| ms.unwrap_or(-1.0));
+    let [dns, connect, ssl] = [dns, connect, phase(at.ssl_start, at.ssl_end)].map(|ms| ms.unwrap_or(-1.0));
     let phases = json!({ "blocked": blocked, "dns": dns, "connect": connect, "ssl": ssl, "send": send, "wait": wait, "receive": receive });
     (blocked + known + receive, phases)
 }
