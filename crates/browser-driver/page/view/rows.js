@@ -221,8 +221,7 @@ export async function findVirtualLists(line, outer = scrollerAround(line.element
     line.children,
     line.element === scroller ? { top: start, bottom: start + scrollHeight } : edgesOf(line.element),
   );
-  const saysSo = line.note.includes(' are drawn');
-  if (!saysSo && gap.length < (line.scrolls ? LEAST_GAP : clientHeight)) return [];
+  if (!line.drawn.length && gap.length < (line.scrolls ? LEAST_GAP : clientHeight)) return [];
   const collector = new Collector(line, scroller);
   if (!(await collector.isVirtual(gap.top))) return [];
   collectors.set(++lastCollector, collector);

@@ -13,20 +13,20 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::{
     node::Node,
-    sheet::{Kind, Sheet, Sign},
+    sheet::{Sheet, SheetKind, Sign},
     wording,
 };
 
 /// After this long the search for the shortest diff settles for a longer one.
 const SEARCH_LIMIT: Duration = Duration::from_millis(200);
-/// Of more removed lines in a row, only the first are named.
+/// If more consecutive lines than this are removed, only the first few and the last are named.
 const MOST_REMOVED: usize = 4;
 /// Among lines of these roles, the order matters.
 const ORDERED_ROLES: &[&str] = &["article", "listitem", "option", "row", "tab", "treeitem"];
-/// Where such lines come and go in several places, as in sorting, runs of up to this many that stay are named.
+/// When ordered lines change in several places, as in sorting, unchanged runs of up to this length are shown too.
 const MOST_KEPT: usize = 3;
-/// These place a change even with no name.
-const PLACING_ROLES: &[&str] =
+/// A line with one of these roles tells where a change is, even if it has no name.
+const LOCATING_ROLES: &[&str] =
     &["alert", "alertdialog", "dialog", "grid", "iframe", "listbox", "menu", "status", "table"];
 
 type Nodes<'a> = &'a [Arc<Node>];
@@ -40,10 +40,10 @@ enum Change<'a> {
     Within(&'a Arc<Node>, Sign, Vec<Change<'a>>),
 }
 
-/// `focus` is the ref that has the focus. With `focus_is_news` its line is there even if nothing else about it is new.
+/// `focus` is the ref that has the focus. With `focus_is_news`, its line is included even if it has not changed.
 pub(super) fn between(old: &Node, new: &Arc<Node>, focus: Option<&str>, focus_is_news: bool) -> Sheet {
     let comparison = Comparison { deadline: Instant::now() + SEARCH_LIMIT };
-    let mut sheet = Sheet::new(Kind::Changes);
+    let mut sheet = Sheet::new(SheetKind::Changes);
     write(&mut sheet, &comparison.siblings(&old.children, &new.children), None, focus);
     if let Some(focus) = focus.filter(|_| focus_is_news)
         && !sheet.rows.iter().any(|row| row.sign != Sign::Context && row.node.head.has_ref(focus))
@@ -64,7 +64,7 @@ struct Comparison {
 }
 
 impl Comparison {
-    /// Runs of equal and of differing items.
+    /// Splits two lists into runs. Each run has a flag for whether its items are equal, and its range in each list.
     fn align<T: Hash + Ord>(&self, old: &[T], new: &[T]) -> Vec<(bool, Range<usize>, Range<usize>)> {
         let edits = capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(self.deadline));
         let lengths =
@@ -83,12 +83,12 @@ impl Comparison {
         runs
     }
 
-    /// Lines are the same if they are of one element, or failing that, if they read alike.
+    /// Compares two lists of siblings. Lines are paired by their element, or failing that by their text.
     fn siblings<'a>(&self, old: Nodes<'a>, new: Nodes<'a>) -> Vec<Change<'a>> {
         let is_shared = |(a, b): &(&Arc<Node>, &Arc<Node>)| Arc::ptr_eq(a, b);
         let start = old.iter().zip(new).take_while(is_shared).count();
         let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(is_shared).count();
-        // The line before stays, to place an addition by.
+        // Keep the line before the first difference, which may show where an addition is.
         let start = start.saturating_sub(1);
         let old = &old[start..old.len() - end];
         let new = &new[start..new.len() - end];
@@ -110,7 +110,7 @@ impl Comparison {
             let neighbour = come.start.checked_sub(1).map(|before| &new[before]);
             let replaced = self.replaced(&old[gone], &new[come]);
             let is_told = |node| matches!(changes.last(), Some(Change::Within(last, ..) | Change::Kept(last)) if Arc::ptr_eq(last, node));
-            if let Some(neighbour) = neighbour.filter(|node| !is_told(node) && places(node, &replaced)) {
+            if let Some(neighbour) = neighbour.filter(|node| !is_told(node) && locates_addition(node, &replaced)) {
                 changes.push(Change::Kept(neighbour));
             }
             changes.extend(replaced);
@@ -128,7 +128,7 @@ impl Comparison {
         (sign == Sign::Changed || !inner.is_empty()).then_some(Change::Within(new, sign, inner))
     }
 
-    /// A wrapper that comes or goes, as when a pane begins to scroll, leaves what it holds as it is.
+    /// Compares lines of different elements. If only a wrapper was added or removed, its content counts as unchanged.
     fn replaced<'a>(&self, old: Nodes<'a>, new: Nodes<'a>) -> Vec<Change<'a>> {
         let wraps = |wrapper: &Node, others: Nodes<'_>| {
             let keys: HashSet<_> = others.iter().map(|node| node.key).collect();
@@ -160,8 +160,8 @@ impl Comparison {
     }
 }
 
-/// Whether a line says where an addition is: as a row does for the next, or a field for its error.
-fn places(neighbour: &Node, changes: &[Change<'_>]) -> bool {
+/// True if `neighbour` shows where an addition is, as a row does for the next row, or a field for its error message.
+fn locates_addition(neighbour: &Node, changes: &[Change<'_>]) -> bool {
     let Some(first) =
         changes.iter().find_map(|change| if let Change::Added(nodes) = change { nodes.first() } else { None })
     else {
@@ -172,10 +172,10 @@ fn places(neighbour: &Node, changes: &[Change<'_>]) -> bool {
     is_text && is_field || neighbour.head.role == first.head.role && first.head.is_one_of(ORDERED_ROLES)
 }
 
-/// Whether an unchanged line is worth showing above the changes under it. One that is nearer to them serves better.
+/// True if an unchanged ancestor is worth showing above its changes. It is left out if a nearer one locates them all.
 fn is_needed(node: &Node, inner: &[Change<'_>]) -> bool {
     let has_nearer = |change: &Change<'_>| matches!(change, Change::Within(node, Sign::Context, inner) if !node.head.name.is_empty() || is_needed(node, inner) && node.head.role != "generic");
-    let says_where = !node.head.name.is_empty() || !node.parts.is_empty() || node.head.is_one_of(PLACING_ROLES);
+    let says_where = !node.head.name.is_empty() || !node.parts.is_empty() || node.head.is_one_of(LOCATING_ROLES);
     says_where && (node.head.is_one_of(&["alertdialog", "dialog", "iframe"]) || !inner.iter().all(has_nearer))
 }
 
@@ -205,7 +205,7 @@ fn write_removed(sheet: &mut Sheet, nodes: Nodes<'_>, parent: Option<usize>) {
     }
 }
 
-/// A line that the agent knows already, with no refs. A wrapper is known by the first thing in it.
+/// A short form, without refs, of a line that the agent has seen. A wrapper is described by its first text.
 fn in_short(node: &Node) -> String {
     let first_words =
         successors(Some(node), |node| node.inner().next().map(|inner| &**inner)).map(|node| node.head.words());

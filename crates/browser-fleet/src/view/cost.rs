@@ -12,7 +12,7 @@ enum Class {
     Sign,
 }
 
-/// Its length, or more where it is dense in tokens, as numbers, signs, ids and many scripts are.
+/// The length of a text, or more if it is dense in tokens, as numbers, punctuation, ids and many scripts are.
 pub(super) fn cost(text: &str) -> usize {
     let mut length = 0;
     let mut tokens = 0.0;

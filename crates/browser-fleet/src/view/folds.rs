@@ -14,7 +14,7 @@ use std::{
 use super::{
     node::{Key, Node},
     reading::Passage,
-    sheet::{Kind, Sheet, Sign},
+    sheet::{Sheet, SheetKind, Sign},
 };
 use crate::{Error, error::Result};
 
@@ -23,7 +23,7 @@ const MOST_FOLDS: usize = 20_000;
 const MOST_ROWS_HELD: usize = 500_000;
 const MOST_PASSAGES: usize = 100;
 
-/// Such as `m12`.
+/// The id of a fold, such as `m12`.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
 pub(crate) struct FoldId(u64);
 
@@ -52,24 +52,24 @@ impl FoldId {
     }
 }
 
-/// Counts a session's folds, so that no id of one tab or browser means something in the next.
+/// Numbers a session's folds, so that an id is never reused in another tab or after a restart of the browser.
 #[derive(Clone, Default)]
 pub(crate) struct FoldCount(Arc<AtomicU64>);
 
-/// Rows of a sheet.
+/// The rows of a sheet that a fold stands for.
 #[derive(Clone)]
-pub(super) struct Lines {
+pub(super) struct FoldedRows {
     pub sheet: Arc<Sheet>,
     pub range: Range<usize>,
     /// The page that the sheet was made of.
     pub page: Arc<Node>,
-    /// Whether it was named in an opened fold.
+    /// True if this fold was listed inside another fold that the agent opened.
     pub is_inner: bool,
 }
 
 #[derive(Clone)]
 pub(super) enum Fold {
-    Lines(Lines),
+    Lines(FoldedRows),
     Passage(Passage),
 }
 
@@ -102,14 +102,14 @@ impl Folds {
         id
     }
 
-    /// Forgets the oldest folds, as far as the limits ask. Those of the newest sheet stay.
+    /// Forgets the oldest folds until the limits are met. The folds of the newest sheet are kept.
     pub fn trim(&mut self) {
         let mut sheets = HashMap::new();
         let mut rows = 0;
         let mut passages = 0;
         let first_unheld = self.by_id.iter().rev().enumerate().find(|(count, (_, fold))| {
             match fold {
-                Fold::Lines(Lines { sheet, .. }) if sheets.insert(Arc::as_ptr(sheet), ()).is_none() => {
+                Fold::Lines(FoldedRows { sheet, .. }) if sheets.insert(Arc::as_ptr(sheet), ()).is_none() => {
                     rows += sheet.rows.len()
                 }
                 Fold::Lines(_) => {}
@@ -123,15 +123,15 @@ impl Folds {
     }
 }
 
-impl Lines {
-    /// What stands in their place on the page as it is `now`, and whether those are other lines than they were.
+impl FoldedRows {
+    /// Finds these rows on the page as it is `now`. The flag is true if lines have been added, removed or moved.
     pub fn carried_over(&self, now: &Arc<Sheet>, page: &Arc<Node>) -> Option<(Self, bool)> {
         let mut indexes: HashMap<Key, usize> = HashMap::new();
         for (index, row) in now.rows.iter().enumerate() {
             indexes.entry(row.node.key).or_insert(index);
         }
         let (sheet, range) = match self.sheet.kind {
-            Kind::Whole => (now.clone(), self.range_in(now, &indexes)?),
+            SheetKind::Whole => (now.clone(), self.range_in(now, &indexes)?),
             _ => self.refreshed(now, &indexes)?,
         };
         let keys = |sheet: &Sheet, range: &Range<usize>| {
@@ -141,7 +141,7 @@ impl Lines {
         Some((Self { sheet, range, page: page.clone(), is_inner: self.is_inner }, differs))
     }
 
-    /// From the line that stood before them to the one that stood after, so that what came at either end is in it.
+    /// The new range between the rows' old neighbours, so that lines added at either end are included.
     fn range_in(&self, now: &Sheet, indexes: &HashMap<Key, usize>) -> Option<Range<usize>> {
         let old = &self.sheet;
         let moved = |index: usize| {
@@ -173,7 +173,7 @@ impl Lines {
         for index in self.range.clone().filter(|index| !self.sheet.is_part(*index)) {
             let row = &self.sheet.rows[index];
             let parent = row.parent.and_then(|parent| copies.get(&parent).copied());
-            if row.sign == Sign::Removed || row.sign == Sign::Context && self.sheet.kind == Kind::Changes {
+            if row.sign == Sign::Removed || row.sign == Sign::Context && self.sheet.kind == SheetKind::Changes {
                 copies.insert(index, sheet.push(&row.node, row.sign, parent, Some(row.text().to_owned())));
             } else if let Some(node) = indexes.get(&row.node.key).map(|index| &now.rows[*index].node) {
                 let copy = sheet.push(node, row.sign, parent, None);

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, ops::Range};
 
 use super::{
     cost::cost,
-    sheet::{DEEPEST_INDENT, Kind, SUMMARY_COST, Sheet, Sign},
+    sheet::{DEEPEST_INDENT, SUMMARY_COST, Sheet, SheetKind, Sign},
 };
 
 /// What a fold's line takes besides its summary: the dash, the id, and the line break.
@@ -33,7 +33,7 @@ pub(super) struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    /// Of whole trees that stand side by side.
+    /// An empty selection from `range`, which must consist of whole sibling trees.
     pub fn new(sheet: &'a Sheet, range: Range<usize>) -> Self {
         Self { sheet, range, chosen: BTreeSet::new() }
     }
@@ -45,7 +45,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Adds as many of `wanted`, from its start, as keep the whole within `room`.
+    /// Adds rows from the start of `wanted` for as long as the whole selection fits in `room`.
     pub fn spend(&mut self, wanted: impl Iterator<Item = usize>, room: usize) {
         let is_open = |index: &usize| self.range.contains(index) && !self.chosen.contains(index);
         let mut spent = 0;
@@ -72,7 +72,7 @@ impl<'a> Selection<'a> {
             while start < next {
                 let end = self.sheet.rows[start].parent.map_or(next, |parent| self.sheet.rows[parent].end.min(next));
                 let fold = Entry::Fold(start..end);
-                // What costs hardly more than its fold is shown.
+                // Rows that cost little more than their fold would are shown instead.
                 let own = self.sheet.cost(&(start..end));
                 if own < 2 * FOLD_COST && own * 2 <= 3 * cost_of(self.sheet, std::slice::from_ref(&fold)) {
                     entries.extend((start..end).map(Entry::Line));
@@ -105,7 +105,7 @@ pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(
         Entry::Fold(range) => Some(range.start),
         Entry::Named(..) => None,
     };
-    // Where ancestors are left out, a line is indented as far as those that are printed take it.
+    // A line is indented by the number of its ancestors that are printed.
     let mut open: Vec<usize> = Vec::new();
     let mut lines: Vec<String> = Vec::new();
     let mut last_holder = None;
@@ -131,14 +131,14 @@ pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(
         }
         let indent = "  ".repeat(open.len().min(DEEPEST_INDENT));
         let start = match (sheet.kind, entry, index.map(|index| sheet.rows[index].sign)) {
-            (Kind::Changes, Entry::Line(_), Some(Sign::Added)) => format!("+ {indent}"),
-            (Kind::Changes, Entry::Line(_), Some(Sign::Removed)) => format!("- {indent}"),
-            (Kind::Changes, Entry::Line(_), Some(Sign::Changed)) => format!("~ {indent}"),
-            (Kind::Changes, Entry::Fold(range), _) => format!("{} {indent}", sign_of_fold(sheet, range)),
-            (Kind::Changes, ..) => format!("  {indent}"),
+            (SheetKind::Changes, Entry::Line(_), Some(Sign::Added)) => format!("+ {indent}"),
+            (SheetKind::Changes, Entry::Line(_), Some(Sign::Removed)) => format!("- {indent}"),
+            (SheetKind::Changes, Entry::Line(_), Some(Sign::Changed)) => format!("~ {indent}"),
+            (SheetKind::Changes, Entry::Fold(range), _) => format!("{} {indent}", sign_of_fold(sheet, range)),
+            (SheetKind::Changes, ..) => format!("  {indent}"),
             _ => format!("{indent}- "),
         };
-        let lead = if sheet.kind == Kind::Changes { &start[..1] } else { " " };
+        let lead = if sheet.kind == SheetKind::Changes { &start[..1] } else { " " };
         lines.push(start.clone() + &text.replace('\n', &format!("\n{lead}{indent}   ")));
         last_holder = index.filter(|_| !matches!(entry, Entry::Fold(_)));
         open.extend(last_holder);

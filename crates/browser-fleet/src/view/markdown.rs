@@ -1,4 +1,4 @@
-//! Words lines as Markdown.
+//! Converts lines to Markdown.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -13,21 +13,21 @@ use super::{
 
 /// One line of Markdown.
 #[derive(Clone)]
-pub(super) struct Text {
+pub(super) struct MarkdownLine {
     pub line: String,
-    /// The table or the code that it is in.
-    pub frame: Option<Arc<Frame>>,
-    /// Whether no blank line parts it from another such line.
+    /// The table or code block that the line is in.
+    pub enclosure: Option<Arc<Enclosure>>,
+    /// True if no blank line separates it from another tight line, as in a list.
     pub is_tight: bool,
 }
 
-/// What opens and closes a table or a piece of code, on each page that has some of it.
-pub(super) struct Frame {
+/// A table's header, or the fences of a code block. They are repeated on each page that shows a part of the content.
+pub(super) struct Enclosure {
     pub opening: String,
     pub closing: Option<String>,
 }
 
-/// A fence that nothing in `text` closes.
+/// A code fence that is longer than any run of backticks in `text`.
 pub(super) fn fence_for(text: &str, least: usize) -> String {
     "`".repeat(text.split(|c| c != '`').map(|run| run.len() + 1).max().unwrap_or(0).max(least))
 }
@@ -40,7 +40,7 @@ fn inline(head: &Head, is_in_table: bool) -> String {
         "link" => format!("[{}]({})", label(), head.url.replace(' ', "%20").replace('(', "%28").replace(')', "%29")),
         "img" | "canvas" | "video" => format!("![{}]", if head.name.is_empty() { &head.role } else { &head.name }),
         "checkbox" | "radio" | "switch" => {
-            let tick = if head.marks.contains("[checked") { "[x]" } else { "[ ]" };
+            let tick = if head.mark("checked").is_some() { "[x]" } else { "[ ]" };
             if is_in_table { tick.to_owned() } else { format!("{tick} {}", label()) }
         }
         _ if head.name.is_empty() || head.pieces.is_empty() => label(),
@@ -67,11 +67,11 @@ fn table_row(cells: &[String]) -> String {
     format!("| {} |", cells.join(" | ")).replace("|  ", "| ")
 }
 
-/// Words ranges of rows, and keeps a table going from one to the next.
+/// Converts ranges of rows to Markdown. A table can continue from one range into the next.
 #[derive(Default)]
 pub(super) struct Writer {
-    /// The table that the last row was in, and what holds it.
-    table: Option<(Option<u64>, Arc<Frame>)>,
+    /// The key of the table that the last row was in, and its header.
+    table: Option<(Option<u64>, Arc<Enclosure>)>,
     /// How many items of each list have been written, by the list's key.
     item_counts: HashMap<u64, i64>,
     /// The lines whose undrawn rows are being collected, and need no mention.
@@ -79,13 +79,13 @@ pub(super) struct Writer {
 }
 
 impl Writer {
-    pub fn write(&mut self, sheet: &Sheet, range: Range<usize>) -> Vec<Text> {
+    pub fn write(&mut self, sheet: &Sheet, range: Range<usize>) -> Vec<MarkdownLine> {
         let mut texts = Vec::new();
-        // The mark of an item that has no text of its own goes before the first line in it.
-        let mut pending_mark: Option<String> = None;
+        // The bullet of an item with no text of its own goes before the item's first inner line.
+        let mut pending_bullet: Option<String> = None;
         let first = range.start;
         for index in range {
-            // A range that starts within a long line has all of it.
+            // A range that starts among the parts of a long line includes the whole line.
             let index = match sheet.rows[index].parent.filter(|_| sheet.is_part(index)) {
                 Some(line) if index == first => line,
                 Some(_) => continue,
@@ -103,28 +103,32 @@ impl Writer {
             let indent = "   ".repeat(around("listitem").min(8));
             let mut start = format!("{quotes}{indent}");
             if head.role == "listitem" {
-                start += &self.item_mark(sheet, index);
+                start += &self.bullet(sheet, index);
                 if head.pieces.is_empty() {
-                    pending_mark = Some(start);
+                    pending_bullet = Some(start);
                     continue;
                 }
             }
             let is_tight = head.role == "listitem" || !indent.is_empty();
-            if head.essence().is_preformatted && head.role != "listitem" {
+            if head.unwrapped().is_preformatted && head.role != "listitem" {
                 self.table = None;
-                texts.extend(pending_mark.take().map(|line| Text { line, frame: None, is_tight }));
-                write_code(head.essence(), &mut texts);
+                texts.extend(pending_bullet.take().map(|line| MarkdownLine { line, enclosure: None, is_tight }));
+                write_code(head.unwrapped(), &mut texts);
             } else if let Some(line) =
                 own_line(head, row.node.children.is_empty(), self.collected.contains(&row.node.key))
             {
                 self.table = None;
-                texts.push(Text { line: pending_mark.take().unwrap_or(start) + &line, frame: None, is_tight });
+                texts.push(MarkdownLine {
+                    line: pending_bullet.take().unwrap_or(start) + &line,
+                    enclosure: None,
+                    is_tight,
+                });
             }
         }
         texts
     }
 
-    fn item_mark(&mut self, sheet: &Sheet, index: usize) -> String {
+    fn bullet(&mut self, sheet: &Sheet, index: usize) -> String {
         let list = sheet.rows[index].parent.map(|list| &sheet.rows[list].node);
         let Some((list, first)) = list.and_then(|list| Some((list, list.head.first_number?))) else {
             return "- ".into();
@@ -134,14 +138,14 @@ impl Writer {
         format!("{}. ", first.saturating_add(*count))
     }
 
-    fn write_row(&mut self, sheet: &Sheet, index: usize, texts: &mut Vec<Text>) {
+    fn write_row(&mut self, sheet: &Sheet, index: usize, texts: &mut Vec<MarkdownLine>) {
         let head = &sheet.rows[index].node.head;
         let is_table = |above: &usize| sheet.rows[*above].node.head.is_one_of(&["table", "grid", "treegrid"]);
         let holder = sheet.ancestors(index).find(is_table).map(|table| sheet.rows[table].node.key);
         let own = cells(head);
         let known = self.table.as_ref().filter(|(known, _)| *known == holder || holder.is_none());
-        let frame = match known {
-            Some((_, frame)) => frame.clone(),
+        let enclosure = match known {
+            Some((_, enclosure)) => enclosure.clone(),
             None => {
                 let header = sheet.header_of(index).map(|header| cells(&sheet.rows[header].node.head));
                 let siblings =
@@ -151,30 +155,34 @@ impl Writer {
                 let mut titles = header.or_else(|| head.is_header_row.then(|| own.clone())).unwrap_or_default();
                 titles.resize(widths.max().unwrap_or(1).max(titles.len()), String::new());
                 let opening = format!("{}\n|{}", table_row(&titles), "---|".repeat(titles.len()));
-                let frame = Arc::new(Frame { opening, closing: None });
-                self.table = Some((holder, frame.clone()));
+                let enclosure = Arc::new(Enclosure { opening, closing: None });
+                self.table = Some((holder, enclosure.clone()));
                 if head.is_header_row && sheet.header_of(index).is_none() {
-                    return texts.push(Text { line: String::new(), frame: Some(frame), is_tight: false });
+                    return texts.push(MarkdownLine {
+                        line: String::new(),
+                        enclosure: Some(enclosure),
+                        is_tight: false,
+                    });
                 }
-                frame
+                enclosure
             }
         };
-        texts.push(Text { line: table_row(&own), frame: Some(frame), is_tight: false });
+        texts.push(MarkdownLine { line: table_row(&own), enclosure: Some(enclosure), is_tight: false });
     }
 }
 
-fn write_code(head: &Head, texts: &mut Vec<Text>) {
+fn write_code(head: &Head, texts: &mut Vec<MarkdownLine>) {
     let code = Head { name: String::new(), ..head.clone() }.words();
     let fence = fence_for(&code, 3);
-    texts.extend((!head.name.is_empty()).then(|| Text {
+    texts.extend((!head.name.is_empty()).then(|| MarkdownLine {
         line: format!("{}:", head.name),
-        frame: None,
+        enclosure: None,
         is_tight: false,
     }));
-    let frame = Arc::new(Frame { opening: fence.clone(), closing: Some(fence) });
-    texts.extend(code.trim_end().lines().map(|line| Text {
+    let enclosure = Arc::new(Enclosure { opening: fence.clone(), closing: Some(fence) });
+    texts.extend(code.trim_end().lines().map(|line| MarkdownLine {
         line: line.to_owned(),
-        frame: Some(frame.clone()),
+        enclosure: Some(enclosure.clone()),
         is_tight: false,
     }));
 }
@@ -188,12 +196,12 @@ fn own_line(head: &Head, is_leaf: bool, is_collected: bool) -> Option<String> {
         None if head.name.is_empty() || head.is_one_of(&["main", "navigation", "region"]) => String::new(),
         None => format!("**{}**", head.name),
     };
-    let note = (head.has_undrawn_rows() && !is_collected).then(|| format!("({}.)", head.note));
+    let note = (head.has_undrawn_rows && !is_collected).then(|| format!("({}.)", head.note));
     let line = [line, note.unwrap_or_default()].join(" ");
     Some(line.trim().to_owned()).filter(|line| !line.is_empty())
 }
 
-/// A heading's text, as a link if that is what it is, and without the sign of its anchor.
+/// A heading's text with its links, and without an anchor symbol such as `¶`.
 fn title_of(head: &Head) -> String {
     let is_outward = |link: &&Head| link.role == "link" && !link.url.starts_with('#') && !link.name.is_empty();
     let mut title = String::new();

@@ -9,7 +9,7 @@ use browser_driver::{FrameLook, LinesVersion};
 
 use super::{
     node::{Key, Node},
-    patch::Style,
+    patch::LineOptions,
 };
 use crate::error::Result;
 
@@ -17,8 +17,8 @@ const UNANSWERED: &str = "text: (This frame has no document yet, or does not ans
 
 /// A page or an element at one moment.
 #[derive(Clone)]
-pub(super) struct Scene {
-    /// It holds the top lines, and is not one itself.
+pub(super) struct PageState {
+    /// The parent of the top-level lines. It is never printed.
     pub root: Arc<Node>,
     pub on_screen: HashSet<Key>,
     pub popups: HashSet<Key>,
@@ -31,18 +31,18 @@ pub(super) struct Scene {
 
 struct Document {
     version: LinesVersion,
-    /// The upper half of its keys.
+    /// The upper 32 bits of the keys of its lines.
     number: Key,
-    /// With empty iframes.
+    /// The document's own lines, without the content of its iframes.
     own: Arc<Node>,
 }
 
 #[derive(Default)]
 pub(super) struct Mirror {
-    /// By frame.
+    /// The keys are frame ids.
     documents: HashMap<String, Document>,
     count: Key,
-    /// The last tree, and the documents' own that it was joined from.
+    /// The last joined tree, and the documents' trees that it was made from.
     joined: Option<(Arc<Node>, Vec<Arc<Node>>)>,
 }
 
@@ -68,25 +68,25 @@ impl Mirror {
         self.documents.get(frame).map_or(0, |document| document.number)
     }
 
-    /// Takes in a look at the whole page.
-    pub fn follow(&mut self, look: &FrameLook, style: &Style) -> Result<Scene> {
+    /// Updates the lines from a look at the whole page.
+    pub fn follow(&mut self, look: &FrameLook, options: &LineOptions) -> Result<PageState> {
         let mut sources = Vec::new();
-        let mut scene = self.scene(look, style, &mut sources).inspect_err(|_| self.clear())?;
+        let mut state = self.state(look, options, &mut sources).inspect_err(|_| self.clear())?;
         self.documents.retain(|_, document| sources.iter().any(|own| Arc::ptr_eq(own, &document.own)));
         match &self.joined {
             Some((root, old)) if old.iter().map(Arc::as_ptr).eq(sources.iter().map(Arc::as_ptr)) => {
-                scene.root = root.clone();
+                state.root = root.clone();
             }
-            _ => self.joined = Some((scene.root.clone(), sources)),
+            _ => self.joined = Some((state.root.clone(), sources)),
         }
-        Ok(scene)
+        Ok(state)
     }
 
-    /// Takes in a look at one element.
-    pub fn scene_of_element(&mut self, look: &FrameLook, style: &Style) -> Result<Scene> {
+    /// Builds the lines of one element from a look at it.
+    pub fn state_of_element(&mut self, look: &FrameLook, options: &LineOptions) -> Result<PageState> {
         let number = self.number_for(look);
-        let own = style.apply(None, look.patch.as_deref().unwrap_or("{}"), number)?;
-        self.with_frames(look, own, style, &mut Vec::new()).inspect_err(|_| self.clear())
+        let own = options.apply(None, look.patch.as_deref().unwrap_or("{}"), number)?;
+        self.with_frames(look, own, options, &mut Vec::new()).inspect_err(|_| self.clear())
     }
 
     fn number_for(&mut self, look: &FrameLook) -> Key {
@@ -97,28 +97,28 @@ impl Mirror {
         })
     }
 
-    fn scene(&mut self, look: &FrameLook, style: &Style, sources: &mut Vec<Arc<Node>>) -> Result<Scene> {
+    fn state(&mut self, look: &FrameLook, options: &LineOptions, sources: &mut Vec<Arc<Node>>) -> Result<PageState> {
         let number = self.number_for(look);
         let old = self.documents.remove(&look.frame).filter(|old| old.number == number).map(|old| old.own);
         let own = match (&look.patch, old) {
             (None, Some(old)) => old,
-            (patch, old) => style.apply(old.as_deref(), patch.as_deref().unwrap_or("{}"), number)?,
+            (patch, old) => options.apply(old.as_deref(), patch.as_deref().unwrap_or("{}"), number)?,
         };
         self.documents.insert(look.frame.clone(), Document { version: look.version.clone(), number, own: own.clone() });
         sources.push(own.clone());
-        self.with_frames(look, own, style, sources)
+        self.with_frames(look, own, options, sources)
     }
 
     fn with_frames(
         &mut self,
         look: &FrameLook,
         own: Arc<Node>,
-        style: &Style,
+        options: &LineOptions,
         sources: &mut Vec<Arc<Node>>,
-    ) -> Result<Scene> {
+    ) -> Result<PageState> {
         let number = own.key >> 32 << 32;
         let key = |key: u32| number | Key::from(key);
-        let mut scene = Scene {
+        let mut state = PageState {
             root: own.clone(),
             on_screen: look.on_screen.iter().copied().map(key).collect(),
             popups: look.popups.iter().map(|popup| key(popup.key)).collect(),
@@ -134,21 +134,21 @@ impl Mirror {
                 contents.insert(iframe, vec![Node::remark(iframe, UNANSWERED.into())]);
                 continue;
             };
-            let inner = self.scene(inner, style, sources)?;
+            let inner = self.state(inner, options, sources)?;
             contents.insert(iframe, inner.root.children.clone());
             // A frame's modal blocks only that frame.
-            if scene.on_screen.contains(&iframe) {
-                scene.on_screen.extend(inner.on_screen);
-                scene.popups.extend(inner.popups);
+            if state.on_screen.contains(&iframe) {
+                state.on_screen.extend(inner.on_screen);
+                state.popups.extend(inner.popups);
             }
             if inner.focus.is_some() {
-                scene.focus = inner.focus;
-                scene.focus_was_aimed_at = inner.focus_was_aimed_at;
+                state.focus = inner.focus;
+                state.focus_was_aimed_at = inner.focus_was_aimed_at;
             }
-            scene.aim_is_in_sight |= inner.aim_is_in_sight;
+            state.aim_is_in_sight |= inner.aim_is_in_sight;
         }
-        scene.root = spliced(&own, &contents);
-        Ok(scene)
+        state.root = spliced(&own, &contents);
+        Ok(state)
     }
 }
 

@@ -6,13 +6,13 @@
 mod changes;
 mod cost;
 mod folds;
-mod glance;
 mod layout;
 mod markdown;
 mod mirror;
 mod node;
 mod paging;
 mod patch;
+mod priority;
 mod reading;
 mod search;
 mod sheet;

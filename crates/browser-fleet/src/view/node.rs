@@ -2,33 +2,43 @@
 
 use std::sync::Arc;
 
+use serde::Deserialize;
+
 use super::wording;
 
-/// Names a line for as long as its element lasts. The upper half tells the document.
+/// Identifies a line for as long as its element exists. The upper 32 bits identify the document.
 pub(super) type Key = u64;
 
-/// What a line says, with its secrets redacted.
+/// The content of one line, without the lines under it. Secrets have been redacted.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Head {
     pub role: String,
     pub name: String,
-    /// States, each in brackets after a space.
-    pub marks: String,
+    pub marks: Vec<Mark>,
     pub reference: String,
     pub note: String,
+    /// True for a list or a grid that has more rows or columns than are in the DOM.
+    pub has_undrawn_rows: bool,
     pub url: String,
     pub pieces: Vec<Piece>,
     pub is_preformatted: bool,
     pub is_header_row: bool,
-    /// Of a numbered list.
+    /// The number of the first item, if this is a numbered list.
     pub first_number: Option<i64>,
+}
+
+/// A state of an element, such as `checked`, or `level` with the value `2`.
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+pub(super) struct Mark {
+    pub name: String,
+    pub value: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Piece {
     Text(String),
     Control(Box<Head>),
-    /// Between two cells.
+    /// The border between two cells of a row.
     Border,
 }
 
@@ -39,10 +49,10 @@ pub(super) struct Node {
     /// The line as a view words it, with no indentation.
     pub text: String,
     pub cost: usize,
-    /// The pieces of a line that is too long to be one. They stand under it, and share its key.
+    /// If the line is too long, the shorter lines that its content is split into. They are printed under it, and share its key.
     pub parts: Vec<Arc<Node>>,
     pub children: Vec<Arc<Node>>,
-    /// The cost of it and all under it.
+    /// The cost of this line and of all lines under it.
     pub total: usize,
     pub holds_frame: bool,
 }
@@ -52,7 +62,7 @@ impl Head {
         Self { role: role.to_owned(), ..Self::default() }
     }
 
-    /// What a person reads in it.
+    /// The text that a person would read in this line, without roles, states or refs.
     pub fn words(&self) -> String {
         let inner = self.pieces.iter().map(|piece| match piece {
             Piece::Text(text) => text.clone(),
@@ -66,9 +76,13 @@ impl Head {
         }
     }
 
-    /// Of a heading.
+    pub fn mark(&self, name: &str) -> Option<&Mark> {
+        self.marks.iter().find(|mark| mark.name == name)
+    }
+
+    /// The level of a heading, or `None` for any other line.
     pub fn level(&self) -> Option<usize> {
-        let said = self.marks.split_once("[level=").and_then(|(_, rest)| rest.split(']').next()?.parse().ok());
+        let said = self.mark("level").and_then(|mark| mark.value.as_ref()?.parse().ok());
         (self.role == "heading").then(|| said.unwrap_or(2))
     }
 
@@ -76,23 +90,20 @@ impl Head {
         roles.contains(&self.role.as_str())
     }
 
-    /// The control that is all that a wrapper such as a list item holds, or else itself.
-    pub fn essence(&self) -> &Self {
+    /// If this line only wraps one control, as a list item may wrap a link, that control. Otherwise the line itself.
+    pub fn unwrapped(&self) -> &Self {
         match &self.pieces[..] {
             [Piece::Control(only)] if self.is_one_of(&["listitem", "paragraph", "text"]) && self.is_bare() => only,
             _ => self,
         }
     }
 
-    pub fn has_undrawn_rows(&self) -> bool {
-        self.note.ends_with(" are drawn")
-    }
-
+    /// True if the line has no name, state, ref or note.
     pub fn is_bare(&self) -> bool {
-        [&self.name, &self.marks, &self.reference, &self.note].iter().all(|text| text.is_empty())
+        self.marks.is_empty() && [&self.name, &self.reference, &self.note].iter().all(|text| text.is_empty())
     }
 
-    /// Whether it, or a control within its line, has this ref.
+    /// True if this line, or a control within it, has the ref `wanted`.
     pub fn has_ref(&self, wanted: &str) -> bool {
         self.reference == wanted || self.controls().any(|control| control.has_ref(wanted))
     }
@@ -114,7 +125,7 @@ impl Node {
         Self::worded(self.key, self.head.clone(), self.text.clone(), self.parts.clone(), children)
     }
 
-    /// A line of ours, which is not in the page.
+    /// A line that we add to the page's own, such as a notice.
     pub fn remark(key: Key, text: String) -> Arc<Self> {
         Self::worded(key, Head::of_role("text"), text, Vec::new(), Vec::new())
     }
@@ -126,7 +137,7 @@ impl Node {
         Arc::new(Self { key, head, text, cost, parts, children, total, holds_frame })
     }
 
-    /// The lines that a view puts under it.
+    /// The lines that a view prints under this one: its parts, and then its children.
     pub fn inner(&self) -> impl Iterator<Item = &Arc<Self>> {
         self.parts.iter().chain(&self.children)
     }

@@ -44,7 +44,7 @@ fn pages(sheet: &Sheet, mut range: Range<usize>, room: usize) -> Vec<Range<usize
     pages
 }
 
-/// `is_inner` tells that the fold was itself in an opened fold.
+/// The entries of an opened fold. `is_inner` is true if the fold was itself listed in an opened fold.
 pub(super) fn open(sheet: &Sheet, range: Range<usize>, is_inner: bool, room: usize) -> Vec<Entry> {
     let mut entries = context(sheet, range.start, room);
     let count = pages(sheet, range.clone(), room).len();

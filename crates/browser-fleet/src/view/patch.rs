@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use serde::Deserialize;
 
-use super::node::{Head, Key, Node, Piece};
+use super::node::{Head, Key, Mark, Node, Piece};
 use crate::{
     Error,
     caller::{Redactor, Syntax},
@@ -19,9 +19,10 @@ struct SentLine {
     key: u32,
     role: String,
     name: String,
-    marks: String,
+    marks: Vec<Mark>,
     r#ref: String,
     note: String,
+    drawn: Vec<Drawn>,
     url: String,
     password: String,
     pieces: Vec<Option<SentPiece>>,
@@ -29,8 +30,17 @@ struct SentLine {
     is_header_row: bool,
     first_number: Option<i64>,
     children: Vec<SentChild>,
-    /// The index of the old child that it builds on.
+    /// The index, among the old children of its parent, of the line that this one updates.
     was: Option<usize>,
+}
+
+/// How many of a list's or a grid's rows, columns or items are in the DOM.
+#[derive(Deserialize)]
+struct Drawn {
+    noun: String,
+    count: usize,
+    /// `None` if the page does not know how many there are.
+    total: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -43,21 +53,21 @@ enum SentPiece {
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum SentChild {
-    /// The index and the number of old children that stay.
+    /// A run of old children that have not changed: its first index and its length.
     Kept(usize, usize),
     Line(Box<SentLine>),
 }
 
-/// What a caller's lines depend on, besides the page.
+/// The settings of a caller that affect how lines are built.
 #[derive(Clone)]
-pub(super) struct Style {
+pub(super) struct LineOptions {
     pub redactor: Arc<Redactor>,
     pub secrets: BTreeMap<String, String>,
     pub longest_line: usize,
 }
 
-impl Style {
-    /// The lines after `patch`. `document` is the upper half of their keys.
+impl LineOptions {
+    /// Applies `patch` to the lines `old`. `document` is the upper 32 bits of their keys.
     pub fn apply(&self, old: Option<&Node>, patch: &str, document: Key) -> Result<Arc<Node>> {
         let sent = serde_json::from_str(patch).map_err(|error| unreadable(&error.to_string()))?;
         self.node(old, sent, document)
@@ -106,7 +116,8 @@ impl Style {
             name: redact(sent.name),
             marks: sent.marks,
             reference: sent.r#ref,
-            note: redact(sent.note),
+            note: redact(if sent.drawn.is_empty() { sent.note } else { note_on_drawn(&sent.drawn) }),
+            has_undrawn_rows: !sent.drawn.is_empty(),
             url: redact(sent.url),
             pieces,
             is_preformatted: sent.is_preformatted,
@@ -114,6 +125,13 @@ impl Style {
             first_number: sent.first_number,
         }
     }
+}
+
+fn note_on_drawn(drawn: &[Drawn]) -> String {
+    let amounts = drawn.iter().map(|Drawn { noun, count, total }| {
+        format!("{count} of {} {noun}", total.map_or("many".into(), |total| total.to_string()))
+    });
+    format!("{} are drawn", Vec::from_iter(amounts).join(" and "))
 }
 
 fn unreadable(cause: &str) -> Error {

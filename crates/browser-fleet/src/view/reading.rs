@@ -6,10 +6,10 @@ use browser_driver::VirtualList;
 use parking_lot::Mutex;
 
 use super::{
-    glance::content_of,
-    markdown::{Frame, Text, Writer, bare_title, fence_for},
+    markdown::{Enclosure, MarkdownLine, Writer, bare_title, fence_for},
     node::{Key, Node},
-    patch::Style,
+    patch::LineOptions,
+    priority::content_of,
     sheet::Sheet,
     wording::excerpt,
 };
@@ -24,7 +24,7 @@ pub(crate) struct Scope {
     pub(super) sheet: Arc<Sheet>,
     pub(super) ranges: Vec<Range<usize>>,
     pub(super) page: Arc<Node>,
-    /// Something that the reader should know of the choice.
+    /// A note for the agent about how the rows were chosen.
     pub remark: Option<String>,
 }
 
@@ -40,7 +40,7 @@ pub(super) fn main_content(sheet: &Sheet) -> Vec<Range<usize>> {
     if ranges.is_empty() { vec![sheet.all()] } else { ranges }
 }
 
-/// The section under a heading, up to the next of its level, and a remark if other headings fit as well.
+/// The rows from a heading up to the next heading of its level, and a note if other headings match too.
 pub(super) fn section(sheet: &Sheet, within: Range<usize>, wanted: &str) -> Result<(Range<usize>, Option<String>)> {
     let name = |index: &usize| bare_title(&sheet.rows[*index].node.head.name).to_lowercase();
     let level = |index: usize| sheet.rows[index].node.head.level();
@@ -71,25 +71,25 @@ pub(super) fn section(sheet: &Sheet, within: Range<usize>, wanted: &str) -> Resu
     Ok((start..end, remark))
 }
 
-enum Block {
-    Text(Text),
+enum Segment {
+    Text(MarkdownLine),
     /// The rows of this list that have not been collected.
     Rows(VirtualList, Key),
 }
 
 pub(crate) struct Reading {
-    blocks: Vec<Block>,
+    segments: Vec<Segment>,
     writer: Writer,
-    style: Style,
+    options: LineOptions,
     /// The page as it was when the text was taken.
     pub(super) page: Arc<Node>,
 }
 
-/// A reading from some place on.
+/// The rest of a reading, from a given position.
 #[derive(Clone)]
 pub(crate) struct Passage {
     pub(super) reading: Arc<Mutex<Reading>>,
-    /// A block, and a byte in its line.
+    /// The index of a segment, and a byte offset in its line.
     start: (usize, usize),
 }
 
@@ -103,51 +103,51 @@ pub(crate) enum Stop {
 
 impl Passage {
     /// `lists` has the virtual lists by the key of the line that holds their rows.
-    pub(super) fn new(scope: &Scope, mut lists: HashMap<Key, VirtualList>, style: Style) -> Self {
+    pub(super) fn new(scope: &Scope, mut lists: HashMap<Key, VirtualList>, options: LineOptions) -> Self {
         let Scope { sheet, ranges, page, .. } = scope;
         let mut writer = Writer::default();
         let holders = sheet.all().filter(|index| lists.contains_key(&sheet.rows[*index].node.key));
         writer.collected.extend(
             holders.flat_map(|holder| sheet.ancestors(holder).chain([holder])).map(|index| sheet.rows[index].node.key),
         );
-        let mut blocks = Vec::new();
+        let mut segments = Vec::new();
         let is_a_row = |key: &Key| sheet.rows.iter().any(|row| row.node.key == *key);
-        // A list that has no line of its own is all that is read.
+        // A list with no line of its own is the element that was asked for, so nothing else is read.
         if let Some(key) = lists.keys().copied().find(|key| !is_a_row(key)) {
-            blocks.extend(lists.remove(&key).map(|list| Block::Rows(list, key)));
+            segments.extend(lists.remove(&key).map(|list| Segment::Rows(list, key)));
         }
-        let ranges = if blocks.is_empty() { &ranges[..] } else { &[] };
+        let ranges = if segments.is_empty() { &ranges[..] } else { &[] };
         for range in ranges {
             let Range { mut start, end } = *range;
             for index in range.clone() {
                 let key = sheet.rows[index].node.key;
                 if let Some(list) = lists.remove(&key).filter(|_| index >= start) {
-                    blocks.extend(writer.write(sheet, start..index + 1).into_iter().map(Block::Text));
-                    blocks.push(Block::Rows(list, key));
+                    segments.extend(writer.write(sheet, start..index + 1).into_iter().map(Segment::Text));
+                    segments.push(Segment::Rows(list, key));
                     start = sheet.rows[index].end.min(end);
                 }
             }
-            blocks.extend(writer.write(sheet, start..end).into_iter().map(Block::Text));
+            segments.extend(writer.write(sheet, start..end).into_iter().map(Segment::Text));
         }
-        let reading = Reading { blocks, writer: Writer::default(), style, page: page.clone() };
+        let reading = Reading { segments, writer: Writer::default(), options, page: page.clone() };
         Self { reading: Arc::new(Mutex::new(reading)), start: (0, 0) }
     }
 
     /// Puts rows that have been collected before the first list that still lacks some.
     pub fn add_rows(&self, patch: &str, is_last: bool) -> Result<()> {
-        let Reading { blocks, writer, style, .. } = &mut *self.reading.lock();
-        let mut lists = blocks.iter().enumerate();
+        let Reading { segments, writer, options, .. } = &mut *self.reading.lock();
+        let mut lists = segments.iter().enumerate();
         let Some((at, key)) =
-            lists.find_map(|(at, block)| if let Block::Rows(_, key) = block { Some((at, *key)) } else { None })
+            lists.find_map(|(at, segment)| if let Segment::Rows(_, key) = segment { Some((at, *key)) } else { None })
         else {
             return Ok(());
         };
-        let sheet = Sheet::whole(&*style.apply(None, patch, key >> 32 << 32)?, None);
+        let sheet = Sheet::whole(&*options.apply(None, patch, key >> 32 << 32)?, None);
         let rows = writer
             .write(&sheet, sheet.all())
             .into_iter()
-            .map(|text| Block::Text(Text { is_tight: text.frame.is_none(), ..text }));
-        blocks.splice(at..at + usize::from(is_last), rows);
+            .map(|text| Segment::Text(MarkdownLine { is_tight: text.enclosure.is_none(), ..text }));
+        segments.splice(at..at + usize::from(is_last), rows);
         if is_last {
             *writer = Writer::default();
         }
@@ -157,14 +157,14 @@ impl Passage {
     /// At most `most` characters of Markdown, and the fence to put around them.
     pub fn page(&self, most: usize) -> (String, String, Stop) {
         let reading = self.reading.lock();
-        let mut page = Page::default();
+        let mut page = PageWriter::default();
         let from = |start| Self { reading: self.reading.clone(), start };
         let mut stop = Stop::End;
-        for (index, block) in reading.blocks.iter().enumerate().skip(self.start.0) {
+        for (index, segment) in reading.segments.iter().enumerate().skip(self.start.0) {
             let offset = if index == self.start.0 { self.start.1 } else { 0 };
-            match block {
-                Block::Rows(list, _) => stop = Stop::Rows(list.clone(), from((index, 0))),
-                Block::Text(text) => match page.add(text, &text.line[offset..], most) {
+            match segment {
+                Segment::Rows(list, _) => stop = Stop::Rows(list.clone(), from((index, 0))),
+                Segment::Text(text) => match page.add(text, &text.line[offset..], most) {
                     None => continue,
                     Some(taken) => stop = Stop::Full(from((index, offset + taken))),
                 },
@@ -178,45 +178,51 @@ impl Passage {
 
     /// How many characters are known to be left, and whether a virtual list has more.
     pub fn remainder(&self) -> (usize, bool) {
-        let blocks = &self.reading.lock().blocks[self.start.0..];
-        let lengths =
-            blocks.iter().map(|block| if let Block::Text(text) = block { text.line.chars().count() + 1 } else { 0 });
+        let segments = &self.reading.lock().segments[self.start.0..];
+        let lengths = segments
+            .iter()
+            .map(|segment| if let Segment::Text(text) = segment { text.line.chars().count() + 1 } else { 0 });
         (
             lengths.sum::<usize>().saturating_sub(self.start.1),
-            blocks.iter().any(|block| matches!(block, Block::Rows(..))),
+            segments.iter().any(|segment| matches!(segment, Segment::Rows(..))),
         )
     }
 }
 
 #[derive(Default)]
-struct Page {
+struct PageWriter {
     text: String,
     length: usize,
-    frame: Option<Arc<Frame>>,
+    enclosure: Option<Arc<Enclosure>>,
     was_tight: bool,
 }
 
-impl Page {
-    fn closing(frame: Option<&Arc<Frame>>) -> String {
-        frame.and_then(|frame| frame.closing.as_ref()).map(|closing| format!("\n{closing}")).unwrap_or_default()
+impl PageWriter {
+    fn closing(enclosure: Option<&Arc<Enclosure>>) -> String {
+        enclosure
+            .and_then(|enclosure| enclosure.closing.as_ref())
+            .map(|closing| format!("\n{closing}"))
+            .unwrap_or_default()
     }
 
-    /// Adds a line if it fits. If not, gives how many of its bytes were taken, which is some only on an empty page.
-    fn add(&mut self, text: &Text, line: &str, most: usize) -> Option<usize> {
-        let stays_in_frame = self.frame.as_ref().zip(text.frame.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+    /// Adds a line. If it does not fit, returns how many of its bytes were added, which is 0 unless the page was empty.
+    fn add(&mut self, text: &MarkdownLine, line: &str, most: usize) -> Option<usize> {
+        let stays_enclosed =
+            self.enclosure.as_ref().zip(text.enclosure.as_ref()).is_some_and(|(a, b)| Arc::ptr_eq(a, b));
         let mut lead = String::new();
-        if !stays_in_frame && !self.text.is_empty() {
-            lead = Self::closing(self.frame.as_ref())
-                + if self.was_tight && text.is_tight && text.frame.is_none() { "\n" } else { "\n\n" };
+        if !stays_enclosed && !self.text.is_empty() {
+            lead = Self::closing(self.enclosure.as_ref())
+                + if self.was_tight && text.is_tight && text.enclosure.is_none() { "\n" } else { "\n\n" };
         }
-        // A header that would take most of a page is left to the first.
-        let opening = text.frame.as_ref().filter(|_| !stays_in_frame).map(|frame| frame.opening.as_str());
+        // A table header that would take most of a page is not repeated.
+        let opening = text.enclosure.as_ref().filter(|_| !stays_enclosed).map(|enclosure| enclosure.opening.as_str());
         lead.extend(opening.filter(|opening| opening.len() < most / 2 || line.is_empty()));
-        let is_header = line.is_empty() && text.frame.as_ref().is_some_and(|frame| frame.closing.is_none());
-        if text.frame.is_some() && !is_header {
+        let is_header = line.is_empty() && text.enclosure.as_ref().is_some_and(|enclosure| enclosure.closing.is_none());
+        if text.enclosure.is_some() && !is_header {
             lead.push('\n');
         }
-        let room = most.saturating_sub(self.length + lead.chars().count() + Self::closing(text.frame.as_ref()).len());
+        let room =
+            most.saturating_sub(self.length + lead.chars().count() + Self::closing(text.enclosure.as_ref()).len());
         let cut = line.char_indices().nth(room.min(LONGEST_LINE)).map(|(at, _)| at);
         let taken = match cut {
             None if room > 0 || self.text.is_empty() => line.len(),
@@ -227,12 +233,12 @@ impl Page {
         };
         self.length += lead.chars().count() + line[..taken].chars().count();
         self.text.extend([&lead, &line[..taken]]);
-        self.frame = text.frame.clone();
+        self.enclosure = text.enclosure.clone();
         self.was_tight = text.is_tight;
         (taken < line.len()).then_some(taken)
     }
 
     fn finish(self) -> String {
-        self.text + &Self::closing(self.frame.as_ref())
+        self.text + &Self::closing(self.enclosure.as_ref())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::sheet::{Kind, Sheet, Sign};
+use super::sheet::{Sheet, SheetKind, Sign};
 use crate::error::Result;
 
 /// How many lines after a match that has no control are shown with it, for the controls of a card.
@@ -30,7 +30,7 @@ pub(super) fn search(page: &Sheet, query: &Query, most: usize, focus: Option<&st
             shown.extend([row].into_iter().chain(page.ancestors(row).filter(|above| says_where(page, *above))));
         }
     }
-    let mut sheet = Sheet::new(Kind::Matches);
+    let mut sheet = Sheet::new(SheetKind::Matches);
     let mut copies = HashMap::new();
     for index in shown {
         let parent = page.ancestors(index).find_map(|above| copies.get(&above).copied());
@@ -44,7 +44,7 @@ fn says_where(page: &Sheet, index: usize) -> bool {
     !head.is_bare() || !head.is_one_of(&["list", "main"])
 }
 
-/// The lines without which a match is not whole.
+/// The lines to show with a match: the rest of its row, list item or card, or the matching parts of a long line.
 fn companions(page: &Sheet, index: usize, query: &Query) -> Result<Vec<usize>> {
     let row = &page.rows[index];
     if !row.node.parts.is_empty() {
@@ -77,6 +77,6 @@ fn companions(page: &Sheet, index: usize, query: &Query) -> Result<Vec<usize>> {
     let is_sibling =
         |next: &usize| page.rows[*next].parent == row.parent && page.rows[*next].node.head.role != row.node.head.role;
     let followers: Vec<usize> = (index + 1..page.rows.len()).take(FOLLOWERS).take_while(is_sibling).collect();
-    let last_control = followers.iter().rposition(|next| !page.rows[*next].node.head.essence().reference.is_empty());
+    let last_control = followers.iter().rposition(|next| !page.rows[*next].node.head.unwrapped().reference.is_empty());
     Ok(followers[..last_control.map_or(0, |last| last + 1)].to_vec())
 }

@@ -13,7 +13,7 @@ pub(super) const DEEPEST_INDENT: usize = 10;
 pub(super) const SUMMARY_COST: usize = 100;
 const SAMPLE_COST: usize = 30;
 
-/// What a line of a diff is.
+/// How a line of a diff has changed.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(super) enum Sign {
     Context,
@@ -23,7 +23,7 @@ pub(super) enum Sign {
 }
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum SheetKind {
     /// Every line of a page or an element.
     Whole,
     /// The lines that a search found, under their ancestors.
@@ -38,12 +38,12 @@ pub(super) struct Row {
     pub parent: Option<usize>,
     /// The index after the last row under it.
     pub end: usize,
-    /// In place of the node's own.
+    /// The text to print instead of the node's own.
     text: Option<String>,
     before: Tally,
 }
 
-/// What the rows before one add up to.
+/// Running totals over all rows before a given row.
 #[derive(Clone, Copy, Default)]
 struct Tally {
     cost: usize,
@@ -57,7 +57,7 @@ const NOUNS: [(&str, &str); 5] =
     [("row", "rows"), ("link", "links"), ("button", "buttons"), ("option", "options"), ("listitem", "items")];
 
 pub(super) struct Sheet {
-    pub kind: Kind,
+    pub kind: SheetKind,
     pub rows: Vec<Row>,
     all: Tally,
 }
@@ -74,19 +74,19 @@ impl Row {
     pub fn cost(&self) -> usize {
         let own = self.text.as_deref().map_or(self.node.cost, wording::line_cost);
         let further_lines =
-            if self.node.head.essence().is_preformatted { self.text().matches('\n').count() } else { 0 };
+            if self.node.head.unwrapped().is_preformatted { self.text().matches('\n').count() } else { 0 };
         own + self.indent() + further_lines * (self.indent() + 4)
     }
 }
 
 impl Sheet {
-    pub fn new(kind: Kind) -> Self {
+    pub fn new(kind: SheetKind) -> Self {
         Self { kind, rows: Vec::new(), all: Tally::default() }
     }
 
     /// All lines under `root`.
     pub fn whole(root: &Node, focus: Option<&str>) -> Self {
-        let mut sheet = Self::new(Kind::Whole);
+        let mut sheet = Self::new(SheetKind::Whole);
         root.inner().for_each(|node| sheet.push_tree(node, Sign::Context, None, focus));
         sheet
     }
@@ -96,7 +96,7 @@ impl Sheet {
         let index = self.rows.len();
         let depth = parent.map_or(0, |parent| self.rows[parent].depth + 1);
         let row = Row { node: node.clone(), sign, depth, parent, end: index + 1, text, before: self.all };
-        let role = &node.head.essence().role;
+        let role = &node.head.unwrapped().role;
         self.all.cost += row.cost();
         self.all.leaves += u32::from(node.children.is_empty() && node.parts.is_empty());
         self.all.headings += u32::from(role == "heading");
@@ -140,7 +140,7 @@ impl Sheet {
         index..self.rows[index].end
     }
 
-    /// Innermost first.
+    /// The indexes of a row's ancestors, innermost first.
     pub fn ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.rows[index].parent, |index| self.rows[*index].parent)
     }
@@ -163,7 +163,7 @@ impl Sheet {
         self.all().filter(|index| self.rows[*index].node.head.is_one_of(roles))
     }
 
-    /// What and how much a range holds.
+    /// The text of a fold for a range, such as `12 rows, "Apple" to "Plum"`.
     pub fn summary(&self, range: &Range<usize>) -> String {
         let start = self.before(range.start);
         let end = self.before(range.end);

@@ -1,10 +1,10 @@
-//! Words a line in upstream's grammar, as YAML that a page's text cannot break out of.
+//! Prints a line in upstream's grammar, as YAML that a page's text cannot break out of.
 
 use serde_json::Value;
 
 use super::{
     cost::cost,
-    node::{Head, Piece},
+    node::{Head, Mark, Piece},
 };
 
 /// What a line takes besides its text: the dash, a colon, and the line break.
@@ -16,15 +16,15 @@ pub(super) fn line_cost(text: &str) -> usize {
     cost(text) + LINE_COST
 }
 
-/// A page's text must not pass for a ref or a fold, nor hold what YAML forbids.
-fn disarmed(text: &str, keeps_lines: bool) -> String {
+/// Escapes a page's text so that it cannot pass for a ref or a fold, and replaces the characters that YAML forbids.
+fn escaped(text: &str, keeps_lines: bool) -> String {
     let is_kept = |c: char| keeps_lines && matches!(c, '\n' | '\t');
     let is_unfit = |c: char| (c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}')) && !is_kept(c);
     text.replace(is_unfit, " ").replace("[ref=", "[ref\\=").replace("[more=", "[more\\=")
 }
 
 fn quoted(text: &str) -> String {
-    Value::from(disarmed(text, true)).to_string()
+    Value::from(escaped(text, true)).to_string()
 }
 
 fn is_unsafe_within(text: &str) -> bool {
@@ -50,12 +50,14 @@ fn label(head: &Head) -> String {
     if !head.name.is_empty() {
         label.extend([" ", &quoted(&head.name)]);
     }
-    label += &head.marks;
+    for Mark { name, value } in &head.marks {
+        label += &value.as_ref().map_or_else(|| format!(" [{name}]"), |value| format!(" [{name}={value}]"));
+    }
     if !head.reference.is_empty() {
         label.extend([" [ref=", &head.reference, "]"]);
     }
     if !head.note.is_empty() {
-        label.extend([" (", &disarmed(&head.note, false), ")"]);
+        label.extend([" (", &escaped(&head.note, false), ")"]);
     }
     label
 }
@@ -65,12 +67,12 @@ fn key(head: &Head) -> String {
     if is_unsafe_within(&label) { single_quoted(&label) } else { label }
 }
 
-/// What a line holds, in pieces that are not to be parted: words with the space after them, and controls.
+/// Appends a line's content to `all` as tokens that should not be split: controls, and words with their trailing space.
 fn tokens(head: &Head, longest: usize, all: &mut Vec<String>) {
     for piece in &head.pieces {
         match piece {
             Piece::Text(text) => {
-                let text = disarmed(text, head.is_preformatted);
+                let text = escaped(text, head.is_preformatted);
                 let separator = if head.is_preformatted { '\n' } else { ' ' };
                 all.extend(text.split_inclusive(separator).map(str::to_owned));
             }
@@ -103,7 +105,7 @@ fn with_content(head: &Head, content: &str) -> String {
     }
 }
 
-/// The cost with the deepest indentation of each line.
+/// The cost of a text if each of its lines has the deepest indentation.
 fn worst_cost(text: &str) -> usize {
     cost(text) + INDENT_COST * text.matches('\n').count()
 }
@@ -122,9 +124,9 @@ fn pieces_of(token: String, longest: usize) -> Vec<String> {
     token.split_inclusive(' ').flat_map(fitting).collect()
 }
 
-/// The line, and if it costs more than `longest`, the parts that stand under it with its content.
+/// Prints a line. If it costs more than `longest`, its content is moved into parts, which are printed under it.
 pub(super) fn line_and_parts(head: &Head, longest: usize) -> (String, Vec<(Head, String)>) {
-    let head = head.essence();
+    let head = head.unwrapped();
     let mut content = Vec::new();
     tokens(head, longest, &mut content);
     let whole = with_content(head, &content.concat());
@@ -134,7 +136,7 @@ pub(super) fn line_and_parts(head: &Head, longest: usize) -> (String, Vec<(Head,
     let mut short = Head { pieces: Vec::new(), ..head.clone() };
     if cost(&key(&short)) > longest {
         let said = [std::mem::take(&mut short.name), std::mem::take(&mut short.note)].join(" ");
-        content.insert(0, disarmed(&said, false) + " ");
+        content.insert(0, escaped(&said, false) + " ");
     }
     // Quoting may double a part's length.
     let room = longest / 2;
@@ -163,10 +165,10 @@ pub(super) fn with_focus(text: &str, reference: &str) -> String {
     text.replacen(&format!("[ref={reference}]"), &format!("[active] [ref={reference}]"), 1)
 }
 
-/// The start of a text, to name something by. It is safe within a line that is not quoted.
+/// The start of a text, at a cost of at most `most`. The result needs no quoting in YAML.
 pub(super) fn excerpt(text: &str, most: usize) -> String {
     let start: String = text.chars().take(8 * most).collect();
-    let plain = disarmed(&start, false).split_whitespace().collect::<Vec<_>>().join(" ");
+    let plain = escaped(&start, false).split_whitespace().collect::<Vec<_>>().join(" ");
     let plain = plain.replace(": ", " ").replace(" #", " ").replace('"', "'");
     let ends = plain.char_indices().map(|(at, c)| at + c.len_utf8());
     match ends.take_while(|end| cost(&plain[..*end]) <= most).last() {
@@ -175,9 +177,9 @@ pub(super) fn excerpt(text: &str, most: usize) -> String {
     }
 }
 
-/// A line in few words, and without refs.
+/// A short form of a line, without refs.
 pub(super) fn in_short(head: &Head) -> String {
-    let head = head.essence();
+    let head = head.unwrapped();
     match excerpt(&head.words(), 70) {
         words if words.is_empty() => head.role.clone(),
         words if head.name.is_empty() => format!("{}: {words}", head.role),

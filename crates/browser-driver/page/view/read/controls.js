@@ -143,7 +143,7 @@ export function controlLine(facts, role, lines) {
     lines = lines.flatMap(inner => (inner.role === 'text' ? splitAtControls(inner) : [inner]));
     line.name = lines.map(soleTextOf).filter(Boolean).join(' ');
   }
-  if (role === 'summary' && facts.dom.matches('details[open] > *')) line.marks += ' [expanded]';
+  if (role === 'summary' && facts.dom.matches('details[open] > *')) line.marks.push({ name: 'expanded' });
   if (role === 'link') line.url = facts.attribute('href')?.replace(/^(data:[^,]*,)[^]*/, '$1…') ?? '';
 
   if (isFormField(element)) {

@@ -6,7 +6,7 @@ import { tidy, wordSet } from '../../inspect/strings.js';
 import { CONTROL_ROLES, accessibleName, controlLine, hiddenBoxOf, refFor, takesInput } from './controls.js';
 import { BOX_EDGE, fitOneLine, isJoinable, joinLines, linesOf, soleTextOf } from './flow.js';
 import { Line, NONE, allWordsOf, holdsControl } from './line.js';
-import { CELL_ROLES, TABLE_ROLES, alignRows, fillRow, undrawnNote } from './tables.js';
+import { CELL_ROLES, TABLE_ROLES, alignRows, fillRow, partlyDrawn } from './tables.js';
 import { isFormField, marksOf, optionsLine, rangeOf, setValue, standingOf } from './values.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
 /** @import { Item, Piece } from './line.js' */
@@ -190,7 +190,7 @@ function fillContainer(facts, line, inner) {
       )
     : inner;
   const lines = TABLE_ROLES.has(role) ? alignRows(unnamed) : unnamed;
-  line.note = undrawnNote(facts, role, lines);
+  line.drawn = partlyDrawn(facts, role, lines);
   const [first] = lines;
   const isItem = role === 'listitem' || role === 'paragraph' || role === 'caption' || CELL_ROLES.has(role);
   if (lines.length === 1 && !first.isAtom && isJoinable(first)) line.pieces = first.pieces;
@@ -274,7 +274,8 @@ export function describeElement(facts, items, startsPointer) {
 
   const line = new Line(facts.element, isMarkup ? 'generic' : role);
   line.name = name;
-  line.marks = marksOf(facts, role) + (scrolls ? ' [scrolls]' : '');
+  line.marks = marksOf(facts, role);
+  if (scrolls) line.marks.push({ name: 'scrolls' });
   line.scrolls = scrolls;
   if (element instanceof HTMLOListElement && !element.reversed) line.firstNumber = element.start;
   line.isNotable = POPUP_ROLES.has(role) || isOpenPopover;
@@ -288,7 +289,7 @@ export function describeElement(facts, items, startsPointer) {
   if (isUsable || scrolls || TABLE_ROLES.has(role) || role === 'listbox') line.ref = refFor(facts.element);
   const saysSomething =
     line.name ||
-    line.note ||
+    line.drawn.length ||
     isUsable ||
     line.children.length ||
     line.pieces.some(piece => piece && (holdsControl(piece) || piece !== ' '));

@@ -2,6 +2,8 @@
 
 /** @typedef {string | Line | null} Piece Text, a control within the line, or the border between two cells. */
 /** @typedef {string | Line | Line[]} Item Text or a control that flows, or the finished lines of a block. */
+/** @typedef {{ name: string, value?: string }} Mark A state, which a view prints as `[name]` or `[name=value]`. */
+/** @typedef {{ noun: string, count: number, total?: number }} Drawn How many rows, columns or items are in the DOM. */
 /** @typedef {{ pieces: Piece[], columns: number, rows: number }} Cell */
 
 /** @type {never[]} */
@@ -13,11 +15,13 @@ let lastKey = 0;
 
 export class Line {
   name = '';
-  /** States, each in brackets after a space. */
-  marks = '';
+  /** @type {Mark[]} */
+  marks = NONE;
   ref = '';
   /** What a person would see, and the role and name do not say. */
   note = '';
+  /** @type {Drawn[]} Empty unless this is a list or a grid that draws only a part of its content. */
+  drawn = NONE;
   /** A link's address, or a password field's value. Neither stands in a view as it is. */
   url = '';
   password = '';
@@ -92,6 +96,14 @@ export function holdsControl(piece) {
 }
 
 /**
+ * @param {object[]} a
+ * @param {object[]} b
+ */
+function isSameData(a, b) {
+  return a.length === b.length && (!a.length || JSON.stringify(a) === JSON.stringify(b));
+}
+
+/**
  * Whether two lines say the same, apart from the lines under them.
  * @param {Line} a
  * @param {Line} b
@@ -101,9 +113,10 @@ export function saySame(a, b) {
     a.key === b.key &&
     a.role === b.role &&
     a.name === b.name &&
-    a.marks === b.marks &&
+    isSameData(a.marks, b.marks) &&
     a.ref === b.ref &&
     a.note === b.note &&
+    isSameData(a.drawn, b.drawn) &&
     a.url === b.url &&
     a.password === b.password &&
     a.isPreformatted === b.isPreformatted &&

@@ -110,26 +110,25 @@ function countRows(lines) {
 }
 
 /**
- * Says how much of a grid or a list is drawn, where that is not all of it.
+ * How much of a grid or a list is drawn. Empty if all of it is.
  * @param {Facts} facts
  * @param {string} role
  * @param {Line[]} lines
  */
-export function undrawnNote(facts, role, lines) {
+export function partlyDrawn(facts, role, lines) {
   if (!TABLE_ROLES.has(role)) {
     const size = Number(lines[0]?.element.getAttribute('aria-setsize'));
     return lines[0]?.element !== facts.element && size > lines.length
-      ? `${lines.length} of ${size} items are drawn`
-      : '';
+      ? [{ noun: 'items', count: lines.length, total: size }]
+      : [];
   }
   const rows = Number(facts.attribute('aria-rowcount'));
   const columns = Number(facts.attribute('aria-colcount'));
   const drawnRows = rows ? countRows(lines) : 0;
   const drawnColumns =
     columns && (facts.dom.querySelector('[role=row]')?.querySelectorAll('[aria-colindex]').length || columns);
-  const parts = [
-    rows > drawnRows ? `${drawnRows} of ${rows} rows` : rows < 0 && `${drawnRows} of many rows`,
-    columns > drawnColumns && `${drawnColumns} of ${columns} columns`,
-  ].filter(Boolean);
-  return parts.length ? `${parts.join(' and ')} are drawn` : '';
+  const drawn = [];
+  if (rows > drawnRows || rows < 0) drawn.push({ noun: 'rows', count: drawnRows, total: rows < 0 ? undefined : rows });
+  if (columns > drawnColumns) drawn.push({ noun: 'columns', count: drawnColumns, total: columns });
+  return drawn;
 }

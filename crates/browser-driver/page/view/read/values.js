@@ -5,6 +5,7 @@ import { BUTTON_INPUTS } from '../../inspect/dom/text.js';
 import { tidy, wordSet } from '../../inspect/strings.js';
 import { Line } from './line.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
+/** @import { Mark } from './line.js' */
 /** @import { State } from '../../inspect/aria/states.js' */
 
 /** @type {State[]} */
@@ -46,16 +47,18 @@ export function complaintOf(field) {
  * @param {string} role
  */
 export function marksOf(facts, role) {
-  let marks = '';
-  for (const state of SHOWN_STATES) {
-    const isSaid = STATES[state].roles.has(role) && (state !== 'level' || role === 'heading' || role === 'treeitem');
-    const value = isSaid && stateOf(facts, state);
-    if (value) marks += value === true ? ` [${state}]` : ` [${state}=${value}]`;
+  /** @type {Mark[]} */
+  const marks = [];
+  for (const name of SHOWN_STATES) {
+    const isSaid = STATES[name].roles.has(role) && (name !== 'level' || role === 'heading' || role === 'treeitem');
+    const value = isSaid && stateOf(facts, name);
+    if (value) marks.push(value === true ? { name } : { name, value: String(value).toWellFormed() });
   }
   if (facts.bare) return marks;
   const sort = facts.attribute('aria-sort');
-  if (sort === 'ascending' || sort === 'descending') marks += ` [sort=${sort}]`;
-  return /^(false|)$/.test(facts.attribute('aria-current') ?? '') ? marks : `${marks} [current]`;
+  if (sort === 'ascending' || sort === 'descending') marks.push({ name: 'sort', value: sort });
+  if (!/^(false|)$/.test(facts.attribute('aria-current') ?? '')) marks.push({ name: 'current' });
+  return marks;
 }
 
 /**
@@ -100,7 +103,8 @@ export function describeField(line, field) {
   const placeholder = tidy(field.getAttribute('placeholder') ?? '');
   const hint = placeholder && placeholder !== line.name ? `placeholder: ${placeholder}` : INPUT_FORMATS.get(field.type);
   const complaint = complaintOf(field);
-  if (complaint && !line.marks.includes('[invalid')) line.marks += ' [invalid]';
+  if (complaint && !line.marks.some(({ name }) => name === 'invalid'))
+    line.marks = [...line.marks, { name: 'invalid' }];
   line.note = complaint || (field.type === 'range' ? rangeOf(factsOf(field)) : (hint ?? ''));
 }
 

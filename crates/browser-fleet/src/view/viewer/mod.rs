@@ -11,22 +11,22 @@ use browser_driver::{FrameLook, LinesVersion};
 
 use super::{
     changes,
-    folds::{Fold, FoldCount, FoldId, Folds, Lines},
-    glance,
+    folds::{Fold, FoldCount, FoldId, FoldedRows, Folds},
     layout::{self, Entry},
-    mirror::{Mirror, Scene},
+    mirror::{Mirror, PageState},
     node::{Key, Node},
     paging,
-    patch::Style,
+    patch::LineOptions,
+    priority,
     reading::Passage,
     search::{Query, search},
-    sheet::{Kind, Sheet, Sign},
+    sheet::{Sheet, SheetKind, Sign},
 };
 use crate::{Error, caller::Caller, error::Result};
 
-/// A diff that costs no more is never traded for a view.
+/// A diff that costs at most this much is never replaced by a view.
 const SMALL_DIFF: usize = 500;
-/// Beyond this many, the lines that have been shown are counted anew.
+/// The most lines that are remembered as shown. Beyond that, all are forgotten.
 const MOST_TOLD: usize = 100_000;
 const CHANGED: &str = "The page has changed since that fold was named. This is what stands in its place now.";
 const OUTDATED: &str = "The page has changed since this reading began. It goes on with the text as it was then.";
@@ -46,66 +46,67 @@ pub(crate) enum Opened {
 #[derive(Default)]
 pub(crate) struct Viewer {
     mirror: Mirror,
-    /// With the hidden URL parameters, which its redactor does not give away.
-    style: Option<(Style, Vec<String>)>,
+    /// The options that the lines were built with, and the URL parameters that were redacted.
+    options: Option<(LineOptions, Vec<String>)>,
     room: usize,
     count: FoldCount,
     folds: Folds,
-    now: Option<Scene>,
+    now: Option<PageState>,
     /// The page as the last answer left it.
-    seen: Option<Scene>,
+    seen: Option<PageState>,
+    /// The lines that the agent has been shown since the document loaded.
     told: HashSet<Key>,
-    /// All lines of the page, with the tree and the focus that they were listed from.
+    /// A cache of the sheet of all lines, with the tree and the focus that it was made from.
     listed: Option<(Arc<Node>, Option<String>, Arc<Sheet>)>,
 }
 
 impl Viewer {
-    /// Gets ready for a caller, and tells which lines it has.
+    /// Adopts a caller's settings, and returns the version of each frame's lines that the viewer already has.
     pub fn prepare(&mut self, caller: &Caller, count: FoldCount) -> HashMap<String, LinesVersion> {
         let config = caller.config();
         let room = config.view_chars();
-        let fits = |(style, params): &(Style, Vec<String>)| {
-            style.secrets == caller.secret_values() && *params == config.redact_url_params
+        let fits = |(options, params): &(LineOptions, Vec<String>)| {
+            options.secrets == caller.secret_values() && *params == config.redact_url_params
         };
-        if self.room != room || !self.style.as_ref().is_some_and(fits) {
-            let style = Style {
+        if self.room != room || !self.options.as_ref().is_some_and(fits) {
+            let options = LineOptions {
                 redactor: caller.redactor.clone(),
                 secrets: caller.secret_values(),
                 longest_line: longest_line(room),
             };
-            *self = Self { style: Some((style, config.redact_url_params.clone())), room, ..Self::default() };
+            *self = Self { options: Some((options, config.redact_url_params.clone())), room, ..Self::default() };
         }
         self.count = count;
         self.mirror.known()
     }
 
-    fn style(&self) -> Result<Style> {
-        Ok(self.style.as_ref().ok_or_else(unread)?.0.clone())
+    fn options(&self) -> Result<LineOptions> {
+        Ok(self.options.as_ref().ok_or_else(unread)?.0.clone())
     }
 
-    fn now(&self) -> Result<Scene> {
+    fn now(&self) -> Result<PageState> {
         self.now.clone().ok_or_else(unread)
     }
 
-    /// Takes in a look at the page. Tells whether anything has changed since the last.
+    /// Updates the lines from a look at the page. Returns true if they have changed since the last look.
     pub fn follow(&mut self, look: &FrameLook) -> Result<bool> {
-        let scene = self.mirror.follow(look, &self.style()?)?;
-        let old = self.now.replace(scene.clone());
-        if old.as_ref().is_some_and(|old| old.root.key >> 32 != scene.root.key >> 32) {
+        let state = self.mirror.follow(look, &self.options()?)?;
+        let old = self.now.replace(state.clone());
+        if old.as_ref().is_some_and(|old| old.root.key >> 32 != state.root.key >> 32) {
             self.folds.clear();
             self.forget_shown();
         }
-        Ok(old.is_none_or(|old| !Arc::ptr_eq(&old.root, &scene.root)))
+        Ok(old.is_none_or(|old| !Arc::ptr_eq(&old.root, &state.root)))
     }
 
-    /// Has the next answer show a view, for a reader who has not seen the last.
+    /// Makes the next answer show a view instead of a diff, for a reader who has not seen the last answer.
     pub fn forget_shown(&mut self) {
         self.seen = None;
         self.told.clear();
     }
 
     fn whole(&mut self) -> Result<Arc<Sheet>> {
-        let Scene { root, focus, .. } = self.now()?;
+        let PageState { root, focus, .. } = self.now()?;
         let known = self.listed.take().filter(|(old, old_focus, _)| Arc::ptr_eq(old, &root) && *old_focus == focus);
         let sheet = known.map_or_else(|| Arc::new(Sheet::whole(&root, focus.as_deref())), |(.., sheet)| sheet);
         self.listed = Some((root, focus, sheet.clone()));
@@ -124,16 +125,16 @@ impl Viewer {
         );
         let text = layout::print(sheet, entries, |entry| {
             let (Entry::Fold(range) | Entry::Named(range, _)) = entry else { return String::new() };
-            let lines = Lines { sheet: sheet.clone(), range: range.clone(), page: page.clone(), is_inner };
+            let lines = FoldedRows { sheet: sheet.clone(), range: range.clone(), page: page.clone(), is_inner };
             self.folds.add(Fold::Lines(lines), &self.count).to_string()
         });
         self.folds.trim();
-        Ok(Block { is_diff: sheet.kind == Kind::Changes, text })
+        Ok(Block { is_diff: sheet.kind == SheetKind::Changes, text })
     }
 
     fn view_within(&mut self, room: usize, depth: Option<usize>) -> Result<Block> {
         let sheet = self.whole()?;
-        self.print(&sheet, &glance::view(&sheet, &self.now()?, room, depth), false)
+        self.print(&sheet, &priority::view(&sheet, &self.now()?, room, depth), false)
     }
 
     /// A view of the page, which later changes build on.
@@ -144,9 +145,9 @@ impl Viewer {
 
     /// A view of one element, from a look at it.
     pub fn view_of_element(&mut self, look: &FrameLook, depth: Option<usize>) -> Result<Block> {
-        let scene = Scene { modals: HashSet::new(), ..self.mirror.scene_of_element(look, &self.style()?)? };
-        let sheet = Arc::new(Sheet::whole(&scene.root, self.now()?.focus.as_deref()));
-        self.print(&sheet, &glance::view(&sheet, &scene, self.room, depth), false)
+        let state = PageState { modals: HashSet::new(), ..self.mirror.state_of_element(look, &self.options()?)? };
+        let sheet = Arc::new(Sheet::whole(&state.root, self.now()?.focus.as_deref()));
+        self.print(&sheet, &priority::view(&sheet, &state, self.room, depth), false)
     }
 
     /// What has changed since the last answer: a diff, a view, both, or nothing.
@@ -170,7 +171,7 @@ impl Viewer {
         let needs_view = has_moved && is_elsewhere && now.modals.is_empty() && untold.count() * 3 > now.on_screen.len();
         let mut blocks = Vec::new();
         if cost > 0 {
-            let entries = glance::excerpts(&diff, &now, if needs_view { self.room / 3 } else { self.room });
+            let entries = priority::excerpts(&diff, &now, if needs_view { self.room / 3 } else { self.room });
             blocks.push(self.print(&diff, &entries, false)?);
         }
         if needs_view {
@@ -180,7 +181,7 @@ impl Viewer {
     }
 
     /// The lines of a fold as they are now.
-    fn lines_of(&mut self, id: FoldId, lines: Lines) -> Result<(Lines, Option<&'static str>)> {
+    fn lines_of(&mut self, id: FoldId, lines: FoldedRows) -> Result<(FoldedRows, Option<&'static str>)> {
         let page = self.now()?.root;
         if Arc::ptr_eq(&lines.page, &page) {
             return Ok((lines, None));
@@ -192,7 +193,7 @@ impl Viewer {
     pub fn open(&mut self, id: FoldId) -> Result<Opened> {
         match self.folds.get(id)? {
             Fold::Lines(lines) => {
-                let (Lines { sheet, range, is_inner, .. }, remark) = self.lines_of(id, lines)?;
+                let (FoldedRows { sheet, range, is_inner, .. }, remark) = self.lines_of(id, lines)?;
                 Ok(Opened::View(self.print(&sheet, &paging::open(&sheet, range, is_inner, self.room), true)?, remark))
             }
             Fold::Passage(passage) => {
@@ -207,7 +208,7 @@ impl Viewer {
         matches!(self.folds.get(id), Ok(Fold::Passage(_)))
     }
 
-    /// How many lines match, and the first `most` of them.
+    /// Returns how many lines match, and prints the first `most`. With `is_cut`, what does not fit in a view is folded.
     pub fn find(&mut self, query: &Query, most: usize, is_cut: bool) -> Result<(usize, Block)> {
         let now = self.now()?;
         let (count, sheet) = search(&*self.whole()?, query, most, now.focus.as_deref())?;
@@ -221,11 +222,11 @@ impl Viewer {
 
     /// Whether a list says that it has more rows than are drawn.
     pub fn has_undrawn_rows(&mut self) -> Result<bool> {
-        Ok(self.whole()?.rows.iter().any(|row| row.node.head.has_undrawn_rows()))
+        Ok(self.whole()?.rows.iter().any(|row| row.node.head.has_undrawn_rows))
     }
 }
 
-/// No line takes more of a view, so that a view always has room for several.
+/// The most that one line may cost, so that a view always has room for several.
 pub(super) fn longest_line(room: usize) -> usize {
     (room / 4).min(1500)
 }

@@ -1,4 +1,4 @@
-//! What of a tab a reading covers, and the folds that continue one.
+//! Chooses the lines that `browser_read` covers, and makes the folds that continue a long text.
 
 use std::{ops::Range, sync::Arc};
 
@@ -27,7 +27,7 @@ impl Viewer {
                 (lines.sheet, Some(lines.range))
             }
             (None, Some(look)) => {
-                let sheet = Sheet::whole(&self.mirror.scene_of_element(look, &self.style()?)?.root, None);
+                let sheet = Sheet::whole(&self.mirror.state_of_element(look, &self.options()?)?.root, None);
                 let all = sheet.all();
                 (Arc::new(sheet), Some(all))
             }
@@ -44,7 +44,7 @@ impl Viewer {
         Ok(Scope { sheet, ranges, page: self.now()?.root, remark })
     }
 
-    /// The frames in a scope, each with the keys of its outermost lines there, or with none if all of it is in.
+    /// The frames in a scope. Each has the keys of its outermost lines in the scope, or `None` if the whole frame is in it.
     pub fn frames_in(&self, scope: &Scope) -> Vec<(String, Option<Vec<u32>>)> {
         let mut frames: Vec<(String, Option<Vec<u32>>)> = Vec::new();
         let Scope { sheet, ranges, page, .. } = scope;
@@ -71,7 +71,7 @@ impl Viewer {
 
     pub fn passage(&self, scope: &Scope, lists: Vec<VirtualList>) -> Result<Passage> {
         let keyed = lists.into_iter().map(|list| (self.mirror.number_of(list.frame()) | Key::from(list.key), list));
-        Ok(Passage::new(scope, keyed.collect(), self.style()?))
+        Ok(Passage::new(scope, keyed.collect(), self.options()?))
     }
 
     /// The line that ends a page of a reading, with a fold for the rest.

@@ -1,14 +1,14 @@
-//! Spends a view's room as a person looks.
+//! Decides which lines get a view's limited room: popups, alerts, the focus and the screen first, then the rest.
 
 use std::ops::Range;
 
 use super::{
     layout::{Entry, Selection, cost_of},
-    mirror::Scene,
+    mirror::PageState,
     sheet::{Sheet, Sign},
 };
 
-/// What stands around the content of a page.
+/// The roles of the parts that surround a page's content.
 pub(super) const MENUS: &[&str] = &["banner", "complementary", "contentinfo", "menubar", "navigation"];
 const LANDMARKS: &[&str] = &[
     "banner",
@@ -45,33 +45,33 @@ pub(super) fn content_of(sheet: &Sheet) -> Vec<bool> {
 }
 
 /// A view of a page or an element. While a modal is open, that is all that it shows.
-pub(super) fn view(sheet: &Sheet, scene: &Scene, room: usize, depth: Option<usize>) -> Vec<Entry> {
+pub(super) fn view(sheet: &Sheet, state: &PageState, room: usize, depth: Option<usize>) -> Vec<Entry> {
     if let Some(depth) = depth {
         let mut selection = Selection::new(sheet, sheet.all());
         selection.spend(sheet.all().filter(|index| sheet.rows[*index].depth < depth), room);
         return selection.entries();
     }
     let mut modals: Vec<Range<usize>> = Vec::new();
-    for index in sheet.all().filter(|index| scene.modals.contains(&sheet.rows[*index].node.key)) {
+    for index in sheet.all().filter(|index| state.modals.contains(&sheet.rows[*index].node.key)) {
         if modals.last().is_none_or(|outer| !outer.contains(&index)) {
             modals.push(sheet.tree(index));
         }
     }
     if modals.is_empty() {
-        return choose(sheet, sheet.all(), scene, room);
+        return choose(sheet, sheet.all(), state, room);
     }
     let behind = [Entry::Named(sheet.all(), BEHIND)];
     let is_apart = |index: &usize| !modals.iter().any(|modal| modal.contains(index));
     let alerts: Vec<_> = sheet.with_role(&["alert"]).filter(is_apart).map(|alert| sheet.tree(alert)).collect();
     let alerts = alerts.into_iter().filter(|alert| sheet.cost(alert) < room / 8).take(2);
     let alerts: Vec<Entry> = alerts.flatten().map(Entry::Line).collect();
-    // The last few are in front.
+    // The last modals in the document are the ones in front.
     let front = &modals[modals.len().saturating_sub(2)..];
     let share = (room - cost_of(sheet, &behind) - cost_of(sheet, &alerts)) / front.len();
-    front.iter().flat_map(|modal| choose(sheet, modal.clone(), scene, share)).chain(alerts).chain(behind).collect()
+    front.iter().flat_map(|modal| choose(sheet, modal.clone(), state, share)).chain(alerts).chain(behind).collect()
 }
 
-fn choose(sheet: &Sheet, range: Range<usize>, scene: &Scene, room: usize) -> Vec<Entry> {
+fn choose(sheet: &Sheet, range: Range<usize>, state: &PageState, room: usize) -> Vec<Entry> {
     if sheet.cost(&range) <= room {
         return range.map(Entry::Line).collect();
     }
@@ -81,19 +81,19 @@ fn choose(sheet: &Sheet, range: Range<usize>, scene: &Scene, room: usize) -> Vec
     let is_on_screen = |index: &usize| {
         let node = &sheet.rows[*index].node;
         let is_options = |row: usize| head(row).role == "options" && sheet.rows[row].node.total > LONG_OPTIONS;
-        scene.on_screen.contains(&node.key) && !is_options(*index) && !sheet.rows[*index].parent.is_some_and(is_options)
+        state.on_screen.contains(&node.key) && !is_options(*index) && !sheet.rows[*index].parent.is_some_and(is_options)
     };
     let on_screen: Vec<usize> = rows().filter(is_on_screen).collect();
     let screen =
         |wanted: bool| on_screen.iter().copied().filter(|index| is_content[*index] == wanted).collect::<Vec<_>>();
     let popups = || {
-        rows().filter(|index| scene.popups.contains(&sheet.rows[*index].node.key)).flat_map(|popup| sheet.tree(popup))
+        rows().filter(|index| state.popups.contains(&sheet.rows[*index].node.key)).flat_map(|popup| sheet.tree(popup))
     };
-    let focus = scene.focus.as_deref().and_then(|focus| rows().find(|index| head(*index).has_ref(focus)));
+    let focus = state.focus.as_deref().and_then(|focus| rows().find(|index| head(*index).has_ref(focus)));
     let first_seen = screen(true).into_iter().find(|index| sheet.tree(*index).len() == 1).unwrap_or(range.start);
     let onwards = || (first_seen..range.end).chain(range.start..first_seen);
     let headings = |level| onwards().filter(move |index| head(*index).level() == Some(level));
-    let is_form_control = |index: &usize| is_content[*index] && head(*index).essence().is_one_of(FORM_CONTROLS);
+    let is_form_control = |index: &usize| is_content[*index] && head(*index).unwrapped().is_one_of(FORM_CONTROLS);
 
     let mut selection = Selection::new(sheet, range.clone());
     let percent = |share: usize| room * share / 100;
@@ -111,15 +111,15 @@ fn choose(sheet: &Sheet, range: Range<usize>, scene: &Scene, room: usize) -> Vec
     selection.entries()
 }
 
-/// The rows of a diff or a search: what calls for attention first, and then the start of each run of lines.
-pub(super) fn excerpts(sheet: &Sheet, scene: &Scene, room: usize) -> Vec<Entry> {
+/// Chooses the rows of a diff or a search: popups and alerts first, and then the start of each run of similar lines.
+pub(super) fn excerpts(sheet: &Sheet, state: &PageState, room: usize) -> Vec<Entry> {
     if sheet.cost(&sheet.all()) <= room {
         return sheet.all().map(Entry::Line).collect();
     }
     let key = |index: &usize| sheet.rows[*index].node.key;
     let is_new = |index: &usize| matches!(sheet.rows[*index].sign, Sign::Added | Sign::Changed);
-    let popups = sheet.all().filter(|index| scene.popups.contains(&key(index))).flat_map(|popup| sheet.tree(popup));
-    // Among many lines of one kind, such as rows, the odd one is the news.
+    let popups = sheet.all().filter(|index| state.popups.contains(&key(index))).flat_map(|popup| sheet.tree(popup));
+    // Among many lines of one kind, such as rows, a line of another kind is the most informative.
     let role = |index: usize| sheet.rows.get(index).map(|row| (&row.node.head.role, row.parent, row.sign));
     let starts_run = |index: &usize| index.checked_sub(1).is_none_or(|before| role(before) != role(*index));
 
@@ -128,7 +128,7 @@ pub(super) fn excerpts(sheet: &Sheet, scene: &Scene, room: usize) -> Vec<Entry> 
     selection.spend(sheet.with_role(ALERTS).flat_map(|alert| sheet.tree(alert).take(8)), room * 7 / 10);
     let run_starts: Vec<usize> = sheet.all().filter(starts_run).collect();
     selection.spend(run_starts.iter().copied().take(10).chain(run_starts.iter().copied().rev().take(5)), room * 8 / 10);
-    selection.spend(sheet.all().filter(|index| is_new(index) && scene.on_screen.contains(&key(index))), room);
+    selection.spend(sheet.all().filter(|index| is_new(index) && state.on_screen.contains(&key(index))), room);
     selection.spend(sheet.all(), room);
     selection.entries()
 }

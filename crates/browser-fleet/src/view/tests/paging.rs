@@ -1,15 +1,14 @@
-//! Pages too large for a test with a browser.
+//! Every line of a page can be reached through its folds, however large or deep the page is.
 
 use std::{collections::HashSet, ops::Range, sync::Arc};
 
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
-use super::{
-    glance,
+use crate::view::{
     layout::{Entry, print},
-    mirror::Scene,
+    mirror::PageState,
     node::{Head, Node, Piece},
-    paging,
+    paging, priority,
     sheet::Sheet,
     viewer::longest_line,
 };
@@ -33,7 +32,7 @@ fn page(lines: impl Iterator<Item = (usize, String)>, room: usize) -> Arc<Node> 
 /// Opens every fold, and checks that each view fits. Gives how many folds deep the furthest line is.
 fn unfold(root: Arc<Node>, room: usize) -> usize {
     let sheet = Sheet::whole(&root, None);
-    let scene = Scene {
+    let state = PageState {
         on_screen: sheet.rows.iter().skip(sheet.rows.len() / 2).take(40).map(|row| row.node.key).collect(),
         root,
         popups: HashSet::new(),
@@ -43,7 +42,7 @@ fn unfold(root: Arc<Node>, room: usize) -> usize {
         aim_is_in_sight: false,
     };
     let mut unseen: HashSet<usize> = sheet.all().collect();
-    let mut views = vec![glance::view(&sheet, &scene, room, None)];
+    let mut views = vec![priority::view(&sheet, &state, room, None)];
     for depth in 0..20 {
         let mut folds: Vec<Range<usize>> = Vec::new();
         for entries in views {
