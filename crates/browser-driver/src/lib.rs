@@ -66,7 +66,7 @@ pub use parts::{
         FrameLook, LinesVersion, LookOptions, Popup, Reader, Rows, ScrollEnd, Scrolled, SnapshotOptions, VirtualList,
     },
     recognise::{
-        Candidate, Control, ControlState, ElementDescription, ElementQuery, FrameId, Recogniser, Recognition,
+        Candidate, Control, ControlState, DescribedElement, ElementQuery, FrameId, Recogniser, Recognition,
         SelectOption, Signs, SignsWanted, TextLine,
     },
     screencast::{Screencast, ScreencastFrame, Watcher},

@@ -1,4 +1,4 @@
-// The elements that could be the one in a portrait, by their kind, their words, their dialog and their row.
+// The elements that could be the one in a description, by their kind, their words, their dialog and their row.
 import { factsOf } from '../inspect/dom/facts.js';
 import { selectAll } from '../inspect/dom/search.js';
 import { textOf } from '../inspect/dom/text.js';
@@ -7,7 +7,7 @@ import { isItem, textsIn } from './texts.js';
 import { CONTROL_CSS, IDENTIFIERS, iconOf, identifiersOf, isShown, kindOf, roleAndTag, wordsOf } from './traits.js';
 import { NEARNESS, hasLetters, nearness, plainly, saysAsMuch, withoutNumbers } from './words.js';
 /** @import { Facts } from '../inspect/dom/facts.js' */
-/** @import { Portrait } from './traits.js' */
+/** @import { ElementDescription } from './traits.js' */
 
 /** What can tell look-alikes apart. */
 export const TELLING = /** @type {const} */ ([...IDENTIFIERS, 'icon', 'section', 'column', 'role']);
@@ -22,7 +22,7 @@ export class Candidate {
   /** @param {Facts} facts */
   constructor(facts) {
     this.facts = facts;
-    /** @type {Portrait} */
+    /** @type {ElementDescription} */
     this.traits = roleAndTag(facts);
     this.kind = kindOf(this.traits);
     Object.assign(this.traits, wordsOf(facts, this.kind));
@@ -41,11 +41,11 @@ export class Candidate {
   }
 
   /**
-   * @param {Portrait} portrait
+   * @param {ElementDescription} description
    * @param {string} trait
    */
-  agrees(portrait, trait) {
-    const wanted = portrait[/** @type {typeof TELLING[number]} */ (trait)];
+  agrees(description, trait) {
+    const wanted = description[/** @type {typeof TELLING[number]} */ (trait)];
     if (typeof wanted !== 'string') return false;
     if (trait === 'section') return this.sections.some(title => nearness(wanted, title) >= NEARNESS.close);
     if (trait === 'column') return nearness(wanted, columnOf(this.facts) ?? '') >= NEARNESS.close;
@@ -53,54 +53,54 @@ export class Candidate {
     return wanted === (trait === 'role' ? this.traits.role : this.identifiers[/** @type {'id'} */ (trait)]);
   }
 
-  /** @param {Portrait} portrait */
-  isIdentified(portrait) {
-    return IDENTIFIERS.some(trait => this.agrees(portrait, trait));
+  /** @param {ElementDescription} description */
+  isIdentified(description) {
+    return IDENTIFIERS.some(trait => this.agrees(description, trait));
   }
 
   /**
-   * @param {Portrait} portrait
+   * @param {ElementDescription} description
    * @param {boolean} reads Whether the step only reads the element, so that its words are data.
    */
-  judgeWords(portrait, reads) {
-    const wanted = portrait.name ?? portrait.text;
+  judgeWords(description, reads) {
+    const wanted = description.name ?? description.text;
     const { words } = this;
     const best = wanted === undefined ? (words.length ? NEARNESS.none : NEARNESS.same) : Math.max(NEARNESS.none, ...words.map(it => nearness(wanted, it)));
-    if (portrait.exact && !reads) return best === NEARNESS.same ? best : NEARNESS.none;
+    if (description.exact && !reads) return best === NEARNESS.same ? best : NEARNESS.none;
     if (best >= NEARNESS.close) return best;
     if (this.kind === 'other' && (reads || wanted === undefined)) {
-      const isSameCell = portrait.item && this.agrees(portrait, 'column') && this.agrees(portrait, 'role');
+      const isSameCell = description.item && this.agrees(description, 'column') && this.agrees(description, 'role');
       const isSameLine = wanted && hasLetters(wanted) && words.some(it => plainly(withoutNumbers(it)) === plainly(withoutNumbers(wanted)));
-      if (isSameCell || isSameLine || this.isIdentified(portrait)) return NEARNESS.close;
+      if (isSameCell || isSameLine || this.isIdentified(description)) return NEARNESS.close;
     }
     // A control that had no label may have been given one.
-    if (wanted === undefined && this.kind !== 'pressable' && this.isIdentified(portrait)) return NEARNESS.related;
+    if (wanted === undefined && this.kind !== 'pressable' && this.isIdentified(description)) return NEARNESS.related;
     const isLongerLabel = this.kind === 'field' && wanted !== undefined && words.some(it => saysAsMuch(wanted, it));
-    const saysItsTooltip = words.some(it => nearness(portrait.title ?? '', it) >= NEARNESS.close);
-    return (best === NEARNESS.related || isLongerLabel || saysItsTooltip) && this.isIdentified(portrait) ? NEARNESS.related : NEARNESS.none;
+    const saysItsTooltip = words.some(it => nearness(description.title ?? '', it) >= NEARNESS.close);
+    return (best === NEARNESS.related || isLongerLabel || saysItsTooltip) && this.isIdentified(description) ? NEARNESS.related : NEARNESS.none;
   }
 }
 
 /**
- * Every shown element that is of the portrait's kind.
- * @param {Portrait} portrait
+ * Every shown element that is of the description's kind.
+ * @param {ElementDescription} description
  * @param {boolean} reads
  */
-export function peersOf(portrait, reads) {
-  const kind = kindOf(portrait);
+export function peersOf(description, reads) {
+  const kind = kindOf(description);
   if (kind !== 'other') {
     const all = selectAll(document, CONTROL_CSS).map(factsOf);
     return all.filter(facts => kindOf(roleAndTag(facts)) === kind && isShown(facts)).map(facts => new Candidate(facts));
   }
   // Most of a page is ruled out by what needs no style.
-  const wanted = portrait.name ?? portrait.text;
+  const wanted = description.name ?? description.text;
   const longestWord = plainly(wanted ?? '').split(/[^\p{L}\d]+/u).reduce((one, other) => (other.length > one.length ? other : one));
   const mayBe = (/** @type {Facts} */ facts) => {
     const { role, tag } = roleAndTag(facts);
-    if (role === portrait.role && (role || (tag === portrait.tag && (reads || !wanted)))) return true;
-    if (!facts.bare && (portrait.testId || portrait.id)) {
+    if (role === description.role && (role || (tag === description.tag && (reads || !wanted)))) return true;
+    if (!facts.bare && (description.testId || description.id)) {
       const { testId, id } = identifiersOf(facts);
-      if ((testId && testId === portrait.testId) || (id && id === portrait.id)) return true;
+      if ((testId && testId === description.testId) || (id && id === description.id)) return true;
     }
     const { raw } = textOf(facts);
     return !!wanted && !isItem(facts) && raw.length < 2000 && raw.toLowerCase().includes(longestWord);
@@ -109,16 +109,16 @@ export function peersOf(portrait, reads) {
 }
 
 /**
- * Wrappers have the words of what they wrap. Of each such nest, the one that is most like the portrait stands for all.
+ * Wrappers have the words of what they wrap. Of each such nest, the one that is most like the description stands for all.
  * @param {Candidate[]} all
- * @param {Portrait} portrait
+ * @param {ElementDescription} description
  * @param {Facts} [own]
  */
-function withoutWrappers(all, portrait, own) {
-  if (kindOf(portrait) !== 'other' || (portrait.name ?? portrait.text) === undefined) return all;
+function withoutWrappers(all, description, own) {
+  if (kindOf(description) !== 'other' || (description.name ?? description.text) === undefined) return all;
   const byFacts = new Map(all.map(it => [it.facts, it]));
   const likeness = (/** @type {Candidate} */ it) =>
-    8 * Number(it.facts === own) + 4 * Number(it.isIdentified(portrait)) + 2 * Number(it.traits.role === portrait.role) + Number(it.traits.tag === portrait.tag);
+    8 * Number(it.facts === own) + 4 * Number(it.isIdentified(description)) + 2 * Number(it.traits.role === description.role) + Number(it.traits.tag === description.tag);
   const dropped = new Set();
   for (const inner of all) {
     for (const outer of ancestorsOf(inner.facts).flatMap(box => byFacts.get(box) ?? [])) {
@@ -129,7 +129,7 @@ function withoutWrappers(all, portrait, own) {
 }
 
 /**
- * @param {Portrait} portrait
+ * @param {ElementDescription} description
  * @param {Facts} facts
  */
 function isInItsDialog({ dialog }, facts) {
@@ -139,16 +139,16 @@ function isInItsDialog({ dialog }, facts) {
 }
 
 /**
- * The peers that say what the portrait does.
+ * The peers that say what the description does.
  * @param {Candidate[]} peers
- * @param {Portrait} portrait
+ * @param {ElementDescription} description
  * @param {boolean} reads
- * @param {Facts} [own] The element itself, while it is being portrayed.
+ * @param {Facts} [own] The element itself, while it is being describeed.
  */
-export function alikesAmong(peers, portrait, reads, own) {
-  for (const peer of peers) peer.nearness = peer.facts === own ? NEARNESS.same : peer.judgeWords(portrait, reads);
+export function alikesAmong(peers, description, reads, own) {
+  for (const peer of peers) peer.nearness = peer.facts === own ? NEARNESS.same : peer.judgeWords(description, reads);
   const worded = peers.filter(peer => peer.nearness > NEARNESS.none);
-  return withoutWrappers(worded, portrait, own).filter(({ facts }) => isInItsDialog(portrait, facts));
+  return withoutWrappers(worded, description, own).filter(({ facts }) => isInItsDialog(description, facts));
 }
 
 /**
@@ -162,7 +162,7 @@ export function itemTextsOf(alikes) {
 
 /**
  * @param {Candidate[]} alikes
- * @param {Portrait} portrait
+ * @param {ElementDescription} description
  */
 export function inItem(alikes, { item }) {
   if (!item?.length) return alikes;

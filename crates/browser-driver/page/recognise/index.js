@@ -7,10 +7,10 @@ import { inspector, selected } from '../view/inspector.js';
 import { Candidate, itemTextsOf } from './candidates.js';
 import { verdictOn, verdictOnGiven } from './choose.js';
 import { elementOf, handleOf, isInNotice, isOfThisDocument, passwordValues, controlStateOf } from './controls.js';
-import { portraitOf, sketchOf } from './portray.js';
+import { descriptionOf, sketchOf } from './describe.js';
 import { signsFor } from './signs.js';
 import { leadingTexts } from './texts.js';
-/** @import { Portrait } from './traits.js' */
+/** @import { ElementDescription } from './traits.js' */
 
 /** @typedef {{ selector?: string, point?: [number, number], focus?: boolean }} Whereabouts */
 
@@ -40,37 +40,37 @@ const controlAt = element => ({ handle: handleOf(element), state: controlStateOf
 
 export const api = {
   /** @param {{ at: Whereabouts, reads: boolean, testIdAttribute: string }} options */
-  portray({ at, reads, testIdAttribute }) {
+  describe({ at, reads, testIdAttribute }) {
     settings.testIdAttribute = testIdAttribute || 'data-testid';
     const element = elementAt(at);
     return element && survey(() => ({
-      portrait: portraitOf(factsOf(element), reads),
+      description: descriptionOf(factsOf(element), reads),
       isPassword: isPassword(element),
       isInNotice: isInNotice(element),
       control: controlAt(element),
     }));
   },
 
-  /** @param {{ portrait: Portrait, at?: Whereabouts, reads: boolean, testIdAttribute: string }} options */
-  choose({ portrait, at, reads, testIdAttribute }) {
+  /** @param {{ description: ElementDescription, at?: Whereabouts, reads: boolean, testIdAttribute: string }} options */
+  choose({ description, at, reads, testIdAttribute }) {
     settings.testIdAttribute = testIdAttribute || 'data-testid';
     const given = at && elementAt(at);
     if (at && !given) return {};
     return survey(() => {
-      const { chosen, rivals = [], ...rest } = given ? verdictOnGiven(new Candidate(factsOf(given)), portrait) : verdictOn(portrait, reads);
-      const found = chosen && { chosen: inspector().lastingRef(chosen.facts.element), isIdentified: chosen.isIdentified(portrait), control: controlAt(chosen.facts.element) };
+      const { chosen, rivals = [], ...rest } = given ? verdictOnGiven(new Candidate(factsOf(given)), description) : verdictOn(description, reads);
+      const found = chosen && { chosen: inspector().lastingRef(chosen.facts.element), isIdentified: chosen.isIdentified(description), control: controlAt(chosen.facts.element) };
       return { ...rest, ...found, rivals: mentions(rivals), lastRef: inspector().lastRef() };
     });
   },
 
   /**
-   * What a control holds now. One that the page has drawn anew is found again by its portrait.
-   * @param {{ handle: string, portrait: Portrait }} options
+   * What a control holds now. One that the page has drawn anew is found again by its description.
+   * @param {{ handle: string, description: ElementDescription }} options
    */
-  state: ({ handle, portrait }) => survey(() => {
+  state: ({ handle, description }) => survey(() => {
     if (!isOfThisDocument(handle)) return null;
     const known = elementOf(handle);
-    const element = known && safe(known).isConnected ? known : !portrait.byPosition && verdictOn(portrait, false).chosen?.facts.element;
+    const element = known && safe(known).isConnected ? known : !description.byPosition && verdictOn(description, false).chosen?.facts.element;
     return element ? controlStateOf(element) : null;
   }),
 

@@ -17,7 +17,7 @@ import { plainly } from './words.js';
  *   role?: string, tag?: string, name?: string, text?: string, title?: string, icon?: string, testId?: string, field?: string,
  *   id?: string, href?: string, column?: string, section?: string, dialog?: string, item?: string[], alike?: number,
  *   apartBy?: string[], position?: number, exact?: boolean, byPosition?: boolean,
- * }} Portrait
+ * }} ElementDescription
  */
 
 const LONGEST_WORDS = 160;
@@ -33,7 +33,7 @@ const KINDS = {
 export const CONTROL_CSS = 'a, button, input, select, textarea, option, summary, [role], [contenteditable]';
 const ICON_CLASS = /(?:^|\s)((?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|fw|lg|sm|\dx|button|btn)[\w-]+)/;
 
-/** @param {Portrait} portrait */
+/** @param {ElementDescription} description */
 export function kindOf({ role, tag }) {
   const kind = Object.entries(KINDS).find(([, roles]) => roles.has(role ?? ''))?.[0];
   return kind ?? (tag === 'input' || tag === 'textarea' ? 'field' : 'other');
@@ -111,7 +111,7 @@ export function iconOf({ element, dom }) {
 
 /**
  * @param {Facts} facts
- * @returns {Pick<Portrait, typeof IDENTIFIERS[number]>}
+ * @returns {Pick<ElementDescription, typeof IDENTIFIERS[number]>}
  */
 export function identifiersOf(facts) {
   const { element } = facts;

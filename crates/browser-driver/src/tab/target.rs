@@ -21,18 +21,11 @@ pub struct Target {
     pub locator: String,
     /// The locator in the language that was asked for.
     pub code: String,
-    pub(crate) through_label: bool,
 }
 
 impl Target {
     pub(crate) fn new(hops: Vec<String>, wording: &Value) -> Self {
-        let locator = wording.text("locator").to_owned();
-        Self { hops, locator, code: wording.text("code").to_owned(), through_label: false }
-    }
-
-    /// Sets whether a control that cannot be hit itself is clicked through its label.
-    pub fn through_label(self, through_label: bool) -> Self {
-        Self { through_label, ..self }
+        Self { hops, locator: wording.text("locator").to_owned(), code: wording.text("code").to_owned() }
     }
 
     /// The target's `aria-ref=` selector, if the target was named by a ref.

@@ -6,7 +6,7 @@ use forge_primitives::{Arguments, SaveFlow, catalogue::Role};
 use serde_json::{Value, json};
 
 use super::{
-    Flow, Portrait, Recorded, Step, Values,
+    ElementDescription, Flow, Recorded, Step, Values,
     hidden::mark,
     parameters::{check_names, text_of},
     table::column_key,
@@ -216,8 +216,8 @@ fn occurrences(name: &str, number: usize, trial: &Step) -> Vec<Occurrence> {
     let mut rest = trial.clone();
     let mut kinds = Vec::new();
     for element in rest.targets().into_iter().map(Value::take) {
-        let words = match serde_json::from_value::<Portrait>(element.clone()) {
-            Ok(Portrait { name, text, item, selector, .. }) => json!([name, text, item, selector]),
+        let words = match serde_json::from_value::<ElementDescription>(element.clone()) {
+            Ok(ElementDescription { name, text, item, selector, .. }) => json!([name, text, item, selector]),
             Err(_) => element.clone(),
         };
         kinds.extend((count(element) > 0).then(|| if count(words) > 0 { Kind::Element } else { Kind::Identifier }));

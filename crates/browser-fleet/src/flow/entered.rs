@@ -8,7 +8,7 @@ use forge_primitives::{
 use futures_util::future::join_all;
 use serde_json::Value;
 
-use super::{Portrait, table::column_key};
+use super::{ElementDescription, table::column_key};
 use crate::{Error, caller::Caller, error::Result};
 
 const MAX_ENTERED: usize = 100;
@@ -40,7 +40,7 @@ struct Entered {
 #[derive(Clone)]
 pub(crate) struct Given {
     pub control: Control,
-    portrait: Portrait,
+    description: ElementDescription,
     pub input: Input,
 }
 
@@ -132,19 +132,19 @@ impl Input {
 
 impl Given {
     /// There is none for a one-time code, whose value is not known beforehand.
-    pub fn new(control: Control, portrait: Portrait, input: Input, caller: &Caller) -> Option<Self> {
+    pub fn new(control: Control, description: ElementDescription, input: Input, caller: &Caller) -> Option<Self> {
         let input = match input.text() {
             Some(name) if caller.stored_secret(name).is_some_and(|secret| secret.terms.totp) => return None,
             Some(name) if caller.has_secret(name) => Input::Concealed(caller.secret_values().remove(name)?),
             Some(text) if control.state.is_password => Input::Concealed(text.to_owned()),
             _ => input,
         };
-        Some(Self { control, portrait, input })
+        Some(Self { control, description, input })
     }
 
     /// Why the control, as it was when it was found, cannot take the input.
     pub fn obstacle(&self) -> Option<String> {
-        self.input.obstacle(self.portrait.label(), &self.control.state)
+        self.input.obstacle(self.description.label(), &self.control.state)
     }
 
     /// True if the control, as it was when it was found, had the input already.
@@ -166,7 +166,7 @@ impl Given {
             Input::Options(values) => quoted(&values.join(", ")),
             Input::Checked(_) => return None,
         };
-        Some(format!("The field {} did not take {value}.", quoted(self.portrait.label())))
+        Some(format!("The field {} did not take {value}.", quoted(self.description.label())))
     }
 }
 
@@ -218,7 +218,7 @@ impl EnteredValues {
 
     /// Stops checking the controls with these labels. `*` stands for all.
     pub fn forget(&mut self, labels: &[String]) {
-        self.0.retain(|entered| !labels.iter().any(|label| label == "*" || label == entered.given.portrait.label()));
+        self.0.retain(|entered| !labels.iter().any(|label| label == "*" || label == entered.given.description.label()));
     }
 
     /// Stops checking a control that is about to be given other input.
@@ -242,10 +242,10 @@ impl EnteredValues {
     /// The controls of a tab that hold something else now. A control that is gone is none of them.
     pub async fn differences(&self, page: &Page) -> Vec<Difference> {
         let own = self.0.iter().filter(|entered| entered.tab == page.id());
-        let checks = own.map(async |Entered { given: Given { control, portrait, input }, .. }| {
+        let checks = own.map(async |Entered { given: Given { control, description, input }, .. }| {
             let state =
-                page.dialogs.unless_modal(page.recogniser.state_of(control, &portrait.to_json())).await?.ok()??;
-            let label = portrait.label();
+                page.dialogs.unless_modal(page.recogniser.state_of(control, &description.to_json())).await?.ok()??;
+            let label = description.label();
             Some(Difference { label: label.to_owned(), reason: input.difference(label, &state)? })
         });
         join_all(checks).await.into_iter().flatten().collect()

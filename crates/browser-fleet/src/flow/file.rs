@@ -9,7 +9,7 @@ use forge_primitives::SessionName;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Portrait, Step, Values, migration, parameters::check_names, template};
+use super::{ElementDescription, Step, Values, migration, parameters::check_names, template};
 use crate::{
     Error,
     caller::Files,
@@ -159,8 +159,8 @@ impl Flow {
                     return Err(format!("the target {text} is a ref, which means nothing in a later page"));
                 }
                 Value::String(_) => {}
-                described => match serde_json::from_value::<Portrait>(described) {
-                    Ok(portrait) if portrait.role.is_some() || portrait.tag.is_some() => {}
+                described => match serde_json::from_value::<ElementDescription>(described) {
+                    Ok(description) if description.role.is_some() || description.tag.is_some() => {}
                     Ok(_) => return Err("a target has neither a role nor a tag".into()),
                     Err(error) => return Err(format!("a target cannot be read: {error}")),
                 },

@@ -2,6 +2,7 @@
 
 mod address;
 mod binding;
+mod description;
 mod entered;
 mod export;
 mod file;
@@ -11,7 +12,6 @@ mod journal;
 mod migration;
 mod outcome;
 mod parameters;
-mod portrait;
 mod progress;
 mod recorded;
 mod report;
@@ -28,6 +28,7 @@ pub use self::export::export_flow;
 pub(crate) use self::{
     address::{fits_words, origin_of, without_numbers},
     binding::{flow_from, opens_by_value},
+    description::ElementDescription,
     entered::{EnteredValues, Given, Input, inputs_of, quoted},
     file::{Flow, flow_names},
     folders::{DRY_RESULTS, EVIDENCE, RESULTS, lock_folder, prune_runs, runs_folder},
@@ -35,7 +36,6 @@ pub(crate) use self::{
     journal::{Directions, Journal, RowSource},
     outcome::{ExpectedOutcome, ExpectedWrite, Necessity},
     parameters::Values,
-    portrait::Portrait,
     progress::{RunProgress, Runs},
     recorded::{Recorded, Span, StepLog},
     report::{RowReport, RowStatus},

@@ -9,7 +9,7 @@ use forge_primitives::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ExpectedOutcome, Portrait};
+use super::{ElementDescription, ExpectedOutcome};
 
 /// A call of a tool. In any text, `{{name}}` stands for a parameter, and `{{{{` for two braces.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -25,7 +25,7 @@ pub(crate) struct Step {
     pub arguments: Arguments,
     /// The element that had the focus, or was at the point.
     #[serde(skip_serializing_if = "Option::is_none", serialize_with = "briefly")]
-    pub on: Option<Portrait>,
+    pub on: Option<ElementDescription>,
     /// The address of the tab that `index` meant.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tab: Option<String>,
@@ -36,8 +36,8 @@ pub(crate) struct Step {
     pub is_void: bool,
 }
 
-fn briefly<S: serde::Serializer>(portrait: &Option<Portrait>, out: S) -> Result<S::Ok, S::Error> {
-    portrait.as_ref().map(Portrait::to_json).serialize(out)
+fn briefly<S: serde::Serializer>(description: &Option<ElementDescription>, out: S) -> Result<S::Ok, S::Error> {
+    description.as_ref().map(ElementDescription::to_json).serialize(out)
 }
 
 impl Step {
@@ -95,10 +95,10 @@ impl fmt::Display for Step {
         let (roles, controls) = self.roles().controls(&self.arguments);
         let word = |(key, value): (&String, &Value)| match (
             roles.of(key),
-            serde_json::from_value::<Portrait>(value.clone()),
+            serde_json::from_value::<ElementDescription>(value.clone()),
         ) {
             (Some(Role::Control), _) => None,
-            (Some(Role::Target), Ok(portrait)) => Some(portrait.to_string()),
+            (Some(Role::Target), Ok(description)) => Some(description.to_string()),
             _ => Some(format!("{key}={:.120}", value.to_string())),
         };
         let controls = controls.into_iter().map(|control| Vec::from_iter(control.iter().filter_map(word)).join(" "));

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    ExpectedOutcome, Portrait, Recorded, Step, Values,
+    ElementDescription, ExpectedOutcome, Recorded, Step, Values,
     binding::opens_by_value,
     table::column_key,
     template::{self, has_placeholder},
@@ -18,17 +18,17 @@ pub(super) fn forget_what_varies(steps: &mut [Step], recorded: &[Recorded], valu
     let mut is_picked = false;
     for (step, recorded) in steps.iter_mut().zip(recorded) {
         for element in step.targets() {
-            let Ok(mut portrait) = serde_json::from_value::<Portrait>(element.clone()) else { continue };
-            if portrait.by_position == Some(true) {
-                let last_part = portrait.href.as_ref().and_then(|it| it.trim_end_matches('/').rsplit('/').next());
-                words.extend(portrait.name.iter().map(String::as_str).chain(last_part).map(str::to_owned));
+            let Ok(mut description) = serde_json::from_value::<ElementDescription>(element.clone()) else { continue };
+            if description.by_position == Some(true) {
+                let last_part = description.href.as_ref().and_then(|it| it.trim_end_matches('/').rsplit('/').next());
+                words.extend(description.name.iter().map(String::as_str).chain(last_part).map(str::to_owned));
                 is_picked = true;
             }
-            portrait.loosen(recorded.reads);
-            *element = portrait.to_json();
+            description.loosen(recorded.reads);
+            *element = description.to_json();
             is_picked |= has_placeholder(&element.to_string());
         }
-        step.on.iter_mut().for_each(|portrait| portrait.loosen(false));
+        step.on.iter_mut().for_each(|description| description.loosen(false));
         is_picked |= opens_by_value(step);
         if is_picked && !step.then.has_required_writes() {
             step.then.heading.take_if(|heading| !has_placeholder(heading));

@@ -10,7 +10,7 @@ use forge_primitives::{Upstream, catalogue::Tool};
 use tokio::time::Instant;
 
 use super::reply::{Reply, Snapshot};
-use super::{Call, Origin, Renderer, recording::Portraits};
+use super::{Call, Origin, Renderer, recording::Descriptions};
 use crate::{
     Error,
     answer::{
@@ -48,7 +48,7 @@ pub(super) struct Context<'a> {
     /// What a flow has put into the page's controls.
     pub entered: Option<&'a EnteredValues>,
     /// It is set while the call is being recorded as a step.
-    pub portraits: Option<Portraits>,
+    pub descriptions: Option<Descriptions>,
 }
 
 impl<'a> Context<'a> {
@@ -65,7 +65,7 @@ impl<'a> Context<'a> {
             renderer,
             shows_locators,
             entered,
-            portraits: None,
+            descriptions: None,
         }
     }
 
@@ -182,15 +182,15 @@ impl<'a> Context<'a> {
                     Err(NoMatch(_) | DocumentGone) if Instant::now() < deadline => {
                         tokio::time::sleep(TARGET_POLL).await
                     }
-                    found => break found.map(|target| target.through_label(true)),
+                    found => break found,
                 }
             }
         };
         let limit = self.timeouts().navigation().max(LEAST_RESPONSE_TIME) + patience;
         let found = tokio::time::timeout(limit, page.dialogs.unless_modal(found)).await;
         let found = found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())?;
-        if let (Some(portraits), Ok(target)) = (&self.portraits, &found) {
-            portraits.portray(page, text, target).await;
+        if let (Some(descriptions), Ok(target)) = (&self.descriptions, &found) {
+            descriptions.describe(page, text, target).await;
         }
         found.map_err(
             |error| if self.caller.follows(Upstream::V0_0_86) { with_advice(error, text) } else { error.into() },
@@ -232,7 +232,7 @@ impl<'a> Context<'a> {
         action: impl Future<Output = browser_driver::Result<T>>,
     ) -> Result<Option<T>> {
         // A recording has to see what the action sends.
-        if self.follows_changes() || self.portraits.is_some() {
+        if self.follows_changes() || self.descriptions.is_some() {
             self.act(page, action).await
         } else {
             self.act_in_passing(page, action).await

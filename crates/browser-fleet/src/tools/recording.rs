@@ -15,13 +15,15 @@ use tokio::time::Instant;
 use super::{Context, TabObservation, aim_of};
 use crate::{
     caller::{Caller, Redactor, Syntax},
-    flow::{ExpectedOutcome, Given, Hidden, Input, Portrait, Recorded, Span, Step, hide_credentials, inputs_of},
+    flow::{
+        ElementDescription, ExpectedOutcome, Given, Hidden, Input, Recorded, Span, Step, hide_credentials, inputs_of,
+    },
     url_pattern::recorded::address_pattern,
     view::FoldId,
 };
 
 /// A call is not held up for longer by describing one element.
-const PORTRAIT_LIMIT: Duration = Duration::from_secs(5);
+const DESCRIBING_LIMIT: Duration = Duration::from_secs(5);
 static SECRET_MARK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<secret>.*?</secret>").expect("the expression is valid"));
 
@@ -37,39 +39,39 @@ pub(super) struct Recording {
 }
 
 /// The elements of a call, described as its tool finds them: a form may show a field only once another is filled.
-pub(super) struct Portraits {
+pub(super) struct Descriptions {
     reads: bool,
     by_target: Mutex<HashMap<String, Described>>,
 }
 
 struct Described {
-    portrait: Portrait,
+    description: ElementDescription,
     is_password: bool,
     is_in_notice: bool,
     control: Control,
 }
 
 async fn describe(page: &Page, at: ElementQuery<'_>, reads: bool) -> Option<Described> {
-    let found = tokio::time::timeout(PORTRAIT_LIMIT, page.dialogs.unless_modal(page.recogniser.portray(at, reads)))
+    let found = tokio::time::timeout(DESCRIBING_LIMIT, page.dialogs.unless_modal(page.recogniser.describe(at, reads)))
         .await
         .ok()??
         .ok()??;
     Some(Described {
-        portrait: serde_json::from_value(found.portrait).ok()?,
+        description: serde_json::from_value(found.description).ok()?,
         is_password: found.is_password,
         is_in_notice: found.is_in_notice,
         control: found.control,
     })
 }
 
-impl Portraits {
-    pub async fn portray(&self, page: &Page, text: &str, target: &Target) {
+impl Descriptions {
+    pub async fn describe(&self, page: &Page, text: &str, target: &Target) {
         let Some(mut described) = describe(page, ElementQuery::Target(target), self.reads).await else { return };
         let wording =
-            tokio::time::timeout(PORTRAIT_LIMIT, page.dialogs.unless_modal(page.locator.target(text, "javascript")));
-        described.portrait.locator = wording.await.ok().flatten().and_then(Result::ok).map(|worded| worded.locator);
+            tokio::time::timeout(DESCRIBING_LIMIT, page.dialogs.unless_modal(page.locator.target(text, "javascript")));
+        described.description.locator = wording.await.ok().flatten().and_then(Result::ok).map(|worded| worded.locator);
         if !names_ref(text) {
-            described.portrait.select_by(text);
+            described.description.select_by(text);
         }
         self.by_target.lock().insert(text.to_owned(), described);
     }
@@ -99,7 +101,7 @@ impl Recording {
         }
         // Code may do anything to the element that it is given, but its words are most often what is wanted.
         let reads = kind != StepKind::Does;
-        cx.portraits = Some(Portraits { reads, by_target: Mutex::default() });
+        cx.descriptions = Some(Descriptions { reads, by_target: Mutex::default() });
         let gives_input = cx.tool.may_send();
         let step = Step { tool: cx.tool.name.to_owned(), arguments: arguments.clone(), ..Step::default() };
         let mut recorded = Recorded { step, navigates: cx.tool.navigates(), reads, gives_input, ..Recorded::default() };
@@ -121,7 +123,7 @@ impl Recording {
                 if is_character && aimed_at.as_ref().is_some_and(|it| it.is_password) {
                     recorded.flaw = Some("it types a password key by key, which would stand in the file");
                 }
-                step.on = aimed_at.map(|it| it.portrait);
+                step.on = aimed_at.map(|it| it.description);
             }
             if gives_input && step.is_press() {
                 step.then.rewrites = take_rewritten(cx, page).await;
@@ -136,7 +138,7 @@ impl Recording {
 
     pub async fn end(self, cx: &mut Context<'_>) {
         let Self { mut recorded, page, before, typed, cause, began } = self;
-        let described = cx.portraits.take().map(|it| it.by_target.into_inner()).unwrap_or_default();
+        let described = cx.descriptions.take().map(|it| it.by_target.into_inner()).unwrap_or_default();
         let current = cx.live.current_tab().map(|tab| tab.page);
         recorded.span = cause.map(|cause| Span { cause, began, ended: Instant::now() });
         recorded.is_in_notice = described.values().any(|it| it.is_in_notice);
@@ -172,7 +174,7 @@ impl Recording {
             !cx.caller.has_secret(text) && (described.get(target).is_some_and(|it| it.is_password) || is_known())
         });
         known.extend(recorded.hidden.clone());
-        put_portraits(&mut recorded, &described, cx.tool.only_looks());
+        put_descriptions(&mut recorded, &described, cx.tool.only_looks());
         hide_secrets(&mut recorded, &Concealer::new(cx.caller, known));
         cx.session.steps.add(recorded);
     }
@@ -196,7 +198,7 @@ fn note_arrival(cx: &Context<'_>, page: &Page, observation: &TabObservation) {
 /// The labels of the controls whose values the page has changed. They are not followed any further.
 async fn take_rewritten(cx: &Context<'_>, page: &Page) -> Vec<String> {
     let entered = cx.session.steps.entered.lock().clone();
-    let differences = tokio::time::timeout(PORTRAIT_LIMIT, entered.differences(page)).await.unwrap_or_default();
+    let differences = tokio::time::timeout(DESCRIBING_LIMIT, entered.differences(page)).await.unwrap_or_default();
     let labels = Vec::from_iter(differences.into_iter().map(|difference| difference.label));
     cx.session.steps.entered.lock().forget(&labels);
     labels
@@ -212,8 +214,8 @@ async fn follow_controls(cx: &Context<'_>, page: &Page, step: &mut Step, describ
         inputs.extend(step.then.checked.map(|checked| (clicked, Input::Checked(checked))));
     }
     let has_inputs = !inputs.is_empty();
-    for (Described { portrait, control, .. }, input) in inputs {
-        let given = Given::new(control.clone(), portrait.clone(), input, cx.caller);
+    for (Described { description, control, .. }, input) in inputs {
+        let given = Given::new(control.clone(), description.clone(), input, cx.caller);
         given.into_iter().for_each(|given| cx.session.steps.entered.lock().add(page, given));
     }
     if has_inputs {
@@ -223,15 +225,15 @@ async fn follow_controls(cx: &Context<'_>, page: &Page, step: &mut Step, describ
 
 /// Records whether a click has set a toggle or closed a notice.
 async fn follow_click(page: &Page, then: &mut ExpectedOutcome, clicked: &Described) {
-    let Described { portrait, control, is_in_notice, .. } = clicked;
+    let Described { description, control, is_in_notice, .. } = clicked;
     if control.state.checked.is_none() && !is_in_notice {
         return;
     }
-    let json = portrait.to_json();
+    let json = description.to_json();
     let reading =
-        tokio::time::timeout(PORTRAIT_LIMIT, page.dialogs.unless_modal(page.recogniser.state_of(control, &json)));
+        tokio::time::timeout(DESCRIBING_LIMIT, page.dialogs.unless_modal(page.recogniser.state_of(control, &json)));
     let Ok(Some(Ok(state))) = reading.await else { return };
-    let is_radio = portrait.role.as_deref() == Some("radio");
+    let is_radio = description.role.as_deref() == Some("radio");
     let checked = state.as_ref().and_then(|state| state.checked);
     then.checked = checked.filter(|is| checked != control.state.checked || *is && is_radio);
     let has_stayed = then.address.is_none() && !then.closes && !then.download;
@@ -271,11 +273,11 @@ fn outcome(
     }
 }
 
-fn put_portraits(recorded: &mut Recorded, described: &HashMap<String, Described>, only_looks: bool) {
+fn put_descriptions(recorded: &mut Recorded, described: &HashMap<String, Described>, only_looks: bool) {
     for element in recorded.step.targets() {
         let target = element.as_str().unwrap_or_default();
         match described.get(target) {
-            Some(found) => *element = found.portrait.to_json(),
+            Some(found) => *element = found.description.to_json(),
             None if target.is_empty() || only_looks && !recorded.reads && names_ref(target) => *element = Value::Null,
             None if names_ref(target) => recorded.flaw = Some("the page did not let its element be described"),
             None => {}

@@ -20,7 +20,7 @@ async function unsteadiness(element, enabled) {
   return unreadiness(element, enabled) ?? (still ? null : waitBecause('moving'));
 }
 
-/** @typedef {{ selector: string, enabled?: boolean, attempt?: number, guard?: 'click' | 'hover' | null, throughLabel?: boolean }} AimOptions */
+/** @typedef {{ selector: string, enabled?: boolean, attempt?: number, guard?: 'click' | 'hover' | null }} AimOptions */
 
 /** @param {AimOptions} options */
 export async function aimAt(options) {
@@ -28,7 +28,7 @@ export async function aimAt(options) {
   const element = findStrictly(options.selector);
   if (!element) return MISSING;
   const direct = await aimAtElement(element, options, pointInView);
-  if (!('wait' in direct) || !options.throughLabel) return direct;
+  if (!('wait' in direct)) return direct;
   const label = labelInFrontOf(element);
   if (!label || (options.enabled && safe(element).matches(':disabled'))) return direct;
   return aimAtElement(label, options, () => plainPointOf(label));

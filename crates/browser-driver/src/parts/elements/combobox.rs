@@ -41,7 +41,7 @@ struct OptionSearch {
 }
 
 impl Elements {
-    /// Like [`select`](Self::select), but also works on ARIA comboboxes, list boxes and `<datalist>` inputs.
+    /// Chooses options of a `<select>`, an ARIA combobox, a list box or a `<datalist>` input.
     pub async fn choose(&self, target: &Target, values: &[String], by: SelectBy, limit: Duration) -> Result<()> {
         let (frame, selector) = self.tab.frame_of(Some(target)).await?;
         let Control { kind } = self.tab.ask_view(&frame, "beginChoice", json!({ "selector": selector })).await?;

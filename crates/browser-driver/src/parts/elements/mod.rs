@@ -41,7 +41,7 @@ pub struct Elements {
 
 impl Elements {
     /// Replaces the text of a field, as a paste would.
-    pub async fn fill(&self, target: &Target, text: &str, limit: Duration) -> Result<()> {
+    async fn fill(&self, target: &Target, text: &str, limit: Duration) -> Result<()> {
         let attempts = Attempts::new(target);
         let filled = async {
             let (_, answer) = self.tab.when_ready(&attempts, "fill", json!({ "value": text })).await?;
@@ -60,7 +60,7 @@ impl Elements {
     }
 
     /// Chooses options of a `<select>`.
-    pub async fn select(&self, target: &Target, values: &[String], by: SelectBy, limit: Duration) -> Result<()> {
+    async fn select(&self, target: &Target, values: &[String], by: SelectBy, limit: Duration) -> Result<()> {
         self.step(target, "select", json!({ "values": values, "by": by }), limit).await.map(drop)
     }
 

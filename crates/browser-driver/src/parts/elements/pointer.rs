@@ -140,7 +140,7 @@ impl Elements {
 
     pub(super) async fn aim(&self, attempts: &Attempts<'_>, enabled: bool, guard: Option<&str>) -> Result<Aim> {
         loop {
-            let argument = json!({ "enabled": enabled, "guard": guard, "throughLabel": attempts.target.through_label });
+            let argument = json!({ "enabled": enabled, "guard": guard });
             let (frame, mut answer) = self.tab.when_ready(attempts, "aim", argument).await?;
             let local = answer["point"].take();
             let commits = self.tab.commits_of(&frame);

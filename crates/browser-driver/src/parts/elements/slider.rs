@@ -22,7 +22,7 @@ struct Slider {
 }
 
 impl Elements {
-    /// Like [`fill`](Self::fill), but moves a slider to the value with the arrow keys.
+    /// Replaces the text of a field, or moves a slider to the value with the arrow keys.
     pub async fn fill_or_slide(&self, target: &Target, text: &str, limit: Duration) -> Result<()> {
         let wanted = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
         let Some(wanted) = wanted else { return self.fill(target, text, limit).await };

@@ -51,12 +51,15 @@ struct Passwords {
 }
 
 impl Recogniser {
-    /// The current value of a control, or `None` if it is gone. `portrait` finds it again after a re-render.
-    pub async fn state_of(&self, control: &Control, portrait: &Value) -> Result<Option<ControlState>> {
+    /// The current value of a control, or `None` if it is gone. `description` finds it again after a re-render.
+    pub async fn state_of(&self, control: &Control, description: &Value) -> Result<Option<ControlState>> {
         if !self.tab.has_frame(&control.frame.0) {
             return Ok(None);
         }
-        read(self.ask(&control.frame.0, "state", json!({ "handle": control.handle, "portrait": portrait })).await?)
+        read(
+            self.ask(&control.frame.0, "state", json!({ "handle": control.handle, "description": description }))
+                .await?,
+        )
     }
 
     /// Gives the request log the values of the tab's password fields. A frame that does not answer is skipped.

@@ -1,5 +1,5 @@
 //! Describes an element so that a flow can find it in a later page. Only the scripts in `page/recognise` interpret that
-//! description, which is called a portrait.
+//! description.
 
 mod controls;
 
@@ -31,12 +31,12 @@ pub enum ElementQuery<'a> {
 #[derive(Clone, Debug, Default, Eq, PartialEq)]
 pub struct FrameId(String);
 
-/// The description by which a flow finds an element again.
+/// An element with the description by which a flow finds it again.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "the names say it")]
-pub struct ElementDescription {
-    pub portrait: Value,
+pub struct DescribedElement {
+    pub description: Value,
     pub is_password: bool,
     /// True if it is in a banner or a dialog that lies over the page.
     pub is_in_notice: bool,
@@ -140,30 +140,30 @@ pub struct Recogniser {
 impl Recogniser {
     /// Describes an element, or returns `None` if there is none. With `reads`, its text is data and does not identify
     /// it.
-    pub async fn portray(&self, at: ElementQuery<'_>, reads: bool) -> Result<Option<ElementDescription>> {
+    pub async fn describe(&self, at: ElementQuery<'_>, reads: bool) -> Result<Option<DescribedElement>> {
         let (frames, at) = self.frames_for(at).await?;
         for frame in frames {
-            let answer = self.ask(&frame, "portray", json!({ "at": at, "reads": reads })).await?;
-            let Some(mut description) = read::<Option<ElementDescription>>(answer)? else { continue };
+            let answer = self.ask(&frame, "describe", json!({ "at": at, "reads": reads })).await?;
+            let Some(mut described) = read::<Option<DescribedElement>>(answer)? else { continue };
             if frame != self.tab.id() {
-                description.portrait["frame"] = own_name(&self.named_frames().await, &frame).into();
+                described.description["frame"] = own_name(&self.named_frames().await, &frame).into();
             }
-            description.control.frame = FrameId(frame);
-            return Ok(Some(description));
+            described.control.frame = FrameId(frame);
+            return Ok(Some(described));
         }
         Ok(None)
     }
 
     /// Searches the recorded frame for a described element. With `roams`, an identifier may also match in another
     /// frame.
-    pub async fn recognise(&self, portrait: &Value, reads: bool, roams: bool) -> Result<Recognition> {
-        let name = portrait["frame"].as_str();
+    pub async fn recognise(&self, description: &Value, reads: bool, roams: bool) -> Result<Recognition> {
+        let name = description["frame"].as_str();
         let named = if name.is_some() || roams { self.named_frames().await } else { Vec::new() };
         let is_home = |names: &[String]| names.iter().any(|it| Some(it.as_str()) == name);
         let frames =
             named.iter().map(|(id, names)| (id.as_str(), is_home(names))).chain([(self.tab.id(), name.is_none())]);
         let (homes, others): (Vec<_>, Vec<_>) = frames.partition(|(_, is_home)| *is_home);
-        let argument = json!({ "portrait": portrait, "reads": reads });
+        let argument = json!({ "description": description, "reads": reads });
         let at_home = self.choose_among(homes.iter().map(|(id, _)| *id), &argument).await?;
         if at_home.chosen.is_some() || at_home.doubt.is_some() || !roams {
             return Ok(at_home);
@@ -180,9 +180,9 @@ impl Recogniser {
     }
 
     /// Checks the element `at` against a description.
-    pub async fn recognise_at(&self, portrait: &Value, at: ElementQuery<'_>) -> Result<Recognition> {
+    pub async fn recognise_at(&self, description: &Value, at: ElementQuery<'_>) -> Result<Recognition> {
         let (frames, at) = self.frames_for(at).await?;
-        let argument = json!({ "portrait": portrait, "at": at, "reads": false });
+        let argument = json!({ "description": description, "at": at, "reads": false });
         self.choose_among(frames.iter().map(String::as_str), &argument).await
     }
 
@@ -216,7 +216,7 @@ impl Recogniser {
             return Ok(near.pop().or(far.into_iter().next()).unwrap_or_default());
         }
         let rivals = near.into_iter().flat_map(|Recognition { chosen, mut rivals, .. }| {
-            rivals.extend(chosen.map(|r#ref| Candidate { r#ref, element: argument["portrait"].clone() }));
+            rivals.extend(chosen.map(|r#ref| Candidate { r#ref, element: argument["description"].clone() }));
             rivals
         });
         Ok(Recognition {

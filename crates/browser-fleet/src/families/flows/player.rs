@@ -30,7 +30,7 @@ use crate::{
         browser::BrowserFamily,
         steps::{self, Ended, Need, Steps},
     },
-    flow::{EnteredValues, Given, Input, Portrait, Step, Values, inputs_of, opens_by_value},
+    flow::{ElementDescription, EnteredValues, Given, Input, Step, Values, inputs_of, opens_by_value},
     handoff::Subject,
     session::{Session, Turn},
     tools::{self, Call, Origin, TabObservation, aim_of},
@@ -73,10 +73,10 @@ pub(super) struct Played<'a> {
     pub _ended: Ended<'a>,
 }
 
-/// The arguments of a call with a ref for each portrait, and the last element that they name.
+/// The arguments of a call with a ref for each description, and the last element that they name.
 struct Resolved {
     arguments: Arguments,
-    element: Option<(Portrait, Control)>,
+    element: Option<(ElementDescription, Control)>,
 }
 
 /// A call that has been made.
@@ -243,14 +243,15 @@ impl<'a> Player<'a> {
     /// True if the step only closes a notice, and the page has none.
     async fn is_dismissed_already(&mut self, number: usize, step: &Step) -> Result<bool> {
         let target = step.argument(Role::Target).filter(|_| step.then.dismisses).cloned();
-        let Some(portrait) = target.and_then(|it| serde_json::from_value::<Portrait>(it).ok()) else {
+        let Some(description) = target.and_then(|it| serde_json::from_value::<ElementDescription>(it).ok()) else {
             return Ok(false);
         };
         let caller = self.browser.caller;
-        let is_absent = self.run_tabs(step).await?.lacks(&portrait, caller).await?;
+        let is_absent = self.run_tabs(step).await?.lacks(&description, caller).await?;
         if is_absent {
-            self.findings
-                .note(format!("Step {number} was skipped. It only closes a notice, and the {portrait} is not there."));
+            self.findings.note(format!(
+                "Step {number} was skipped. It only closes a notice, and the {description} is not there."
+            ));
         }
         Ok(is_absent)
     }
@@ -273,7 +274,7 @@ impl<'a> Player<'a> {
             let given = element
                 .clone()
                 .zip(input)
-                .and_then(|((portrait, control), it)| Given::new(control, portrait, it, caller));
+                .and_then(|((description, control), it)| Given::new(control, description, it, caller));
             if let Some((given, obstacle)) = given.as_ref().and_then(|given| Some((given, given.obstacle()?))) {
                 // A list may still be loading its options.
                 if matches!(given.input, Input::Options(_)) && wait.goes_on(false).await? {
@@ -353,18 +354,22 @@ impl<'a> Player<'a> {
         let caller = self.browser.caller;
         let reads = kind_of(step) != Some(StepKind::Does);
         let mut last = None;
-        if let Some((portrait, aim)) = step.on.as_ref().zip(aim_of(tool, &arguments)) {
-            let found = self.run_tabs(step).await?.find(portrait, false, Some(aim), caller).await?;
-            last = found.control.map(|control| (portrait.clone(), control));
+        if let Some((description, aim)) = step.on.as_ref().zip(aim_of(tool, &arguments)) {
+            let found = self.run_tabs(step).await?.find(description, false, Some(aim), caller).await?;
+            last = found.control.map(|control| (description.clone(), control));
         }
         for element in tool.roles.all_mut(Role::Target, &mut arguments) {
-            let Ok(portrait) = serde_json::from_value::<Portrait>(element.clone()) else { continue };
-            let found = self.run_tabs(step).await?.find(&portrait, reads, None, caller).await?;
+            let Ok(description) = serde_json::from_value::<ElementDescription>(element.clone()) else { continue };
+            let found = self.run_tabs(step).await?.find(&description, reads, None, caller).await?;
             self.findings.note_otherwise(number, &found.otherwise);
             // The call is recorded too, and has to keep its selector if that counts.
-            *element =
-                portrait.selector.clone().filter(|_| portrait.by_position == Some(true)).unwrap_or(found.target).into();
-            last = found.control.map(|control| (portrait, control));
+            *element = description
+                .selector
+                .clone()
+                .filter(|_| description.by_position == Some(true))
+                .unwrap_or(found.target)
+                .into();
+            last = found.control.map(|control| (description, control));
         }
         if let Some(pattern) = &step.tab {
             let recorded = step.argument(Role::TabIndex).and_then(Value::as_f64).map(|index| index as usize);

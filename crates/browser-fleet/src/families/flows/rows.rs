@@ -49,7 +49,7 @@ pub(super) struct Ending {
     pub abandonment: Option<String>,
 }
 
-struct Crew<'a> {
+struct RowRunner<'a> {
     rows: &'a Rows<'a>,
     /// As the run was called.
     browser: BrowserFamily<'a>,
@@ -73,7 +73,7 @@ impl Rows<'_> {
         let player =
             Caller { records_steps: false, progress: browser.caller.progress.clone(), ..plan.caller.detached() };
         let onlooker = Caller { settings: browser.caller.settings.clone(), ..player.clone() };
-        let crew = Crew {
+        let runner = RowRunner {
             rows: self,
             browser,
             players: BrowserFamily { caller: &player, ..browser },
@@ -86,7 +86,7 @@ impl Rows<'_> {
                 ending: Ending::default(),
             }),
         };
-        browser.caller.progress.send(crew.progress.lock().update());
+        browser.caller.progress.send(runner.progress.lock().update());
         let calling_off = async {
             browser.caller.cancelled.cancelled().await;
             tokio::time::sleep(LAST_ROWS_LIMIT).await;
@@ -94,12 +94,12 @@ impl Rows<'_> {
             std::future::pending().await
         };
         tokio::select! {
-            _ = join_all((0..parallel).map(|_| crew.work(seed))) => {}
+            _ = join_all((0..parallel).map(|_| runner.work(seed))) => {}
             () = calling_off => {}
         }
-        crew.progress.lock().is_over = true;
-        browser.caller.progress.send(crew.progress.lock().update());
-        crew.state.into_inner().ending
+        runner.progress.lock().is_over = true;
+        browser.caller.progress.send(runner.progress.lock().update());
+        runner.state.into_inner().ending
     }
 
     async fn in_journal<T: Send + 'static>(
@@ -112,7 +112,7 @@ impl Rows<'_> {
     }
 }
 
-impl Crew<'_> {
+impl RowRunner<'_> {
     async fn work(&self, seed: &Seed) {
         let mut fork = Fork::new(self.players, seed);
         while let Some(row) = self.next_row() {

@@ -11,7 +11,7 @@ use crate::{
     caller::Caller,
     engine::{Engine, native::Downloads},
     error::Result,
-    flow::Portrait,
+    flow::ElementDescription,
     tools::TabObservation,
     url_pattern::recorded::fits_address,
 };
@@ -129,10 +129,10 @@ impl RunTabs {
         Ok(())
     }
 
-    /// The element of a portrait. With `aim`, it has to be the one there.
+    /// The element of a description. With `aim`, it has to be the one there.
     pub async fn find(
         &mut self,
-        portrait: &Portrait,
+        description: &ElementDescription,
         reads: bool,
         aim: Option<ElementQuery<'_>>,
         caller: &Caller,
@@ -141,7 +141,7 @@ impl RunTabs {
         loop {
             let page = self.unblocked_page()?;
             let is_late = wait.last_busy.elapsed() > GRACE || wait.began.elapsed() > caller.config().timeouts.action();
-            let recognition = match page.dialogs.unless_modal(look(&page, portrait, reads, aim, is_late)).await {
+            let recognition = match page.dialogs.unless_modal(look(&page, description, reads, aim, is_late)).await {
                 Some(Ok(recognition)) => recognition,
                 None | Some(Err(DriverError::DocumentGone | DriverError::PageClosed)) => Recognition::default(),
                 Some(Err(error)) => return Err(error.into()),
@@ -151,17 +151,17 @@ impl RunTabs {
             }
             let observation = TabObservation::read(&page, SignsWanted::default(), None).await;
             if !wait.goes_on(observation.is_busy(&page)).await? && is_late {
-                return Err(not_found(portrait, recognition));
+                return Err(not_found(description, recognition));
             }
         }
     }
 
-    /// True if the page has come to rest, and has nothing like the element of a portrait.
-    pub async fn lacks(&mut self, portrait: &Portrait, caller: &Caller) -> Result<bool> {
+    /// True if the page has come to rest, and has nothing like the element of a description.
+    pub async fn lacks(&mut self, description: &ElementDescription, caller: &Caller) -> Result<bool> {
         let mut wait = Wait::new(caller);
         loop {
             let page = self.unblocked_page()?;
-            let looking = page.dialogs.unless_modal(look(&page, portrait, false, None, true)).await;
+            let looking = page.dialogs.unless_modal(look(&page, description, false, None, true)).await;
             if looking.and_then(Result::ok).is_some_and(|recognition| recognition.chosen.is_some()) {
                 return Ok(false);
             }
@@ -208,16 +208,16 @@ impl RunTabs {
 
 async fn look(
     page: &Page,
-    portrait: &Portrait,
+    description: &ElementDescription,
     reads: bool,
     aim: Option<ElementQuery<'_>>,
     is_late: bool,
 ) -> browser_driver::Result<Recognition> {
-    let json = portrait.to_json();
+    let json = description.to_json();
     if let Some(aim) = aim {
         return page.recogniser.recognise_at(&json, aim).await;
     }
-    let Some(selector) = &portrait.selector else { return page.recogniser.recognise(&json, reads, is_late).await };
+    let Some(selector) = &description.selector else { return page.recogniser.recognise(&json, reads, is_late).await };
     let target = match page.locator.unworded_target(selector).await {
         Err(DriverError::NoMatch(_)) => None,
         found => Some(found?),
@@ -230,7 +230,7 @@ async fn look(
     match target.filter(|_| count == 1) {
         Some(_) if reads => recognition.chosen = Some(selector.clone()),
         Some(target) => recognition = page.recogniser.recognise_at(&json, ElementQuery::Target(&target)).await?,
-        None if reads && is_late && portrait.is_told_without_selector() => {
+        None if reads && is_late && description.is_told_without_selector() => {
             recognition = page.recogniser.recognise(&json, reads, true).await?
         }
         None => recognition.doubt = Some(format!("Its selector {selector} matches {count} elements")),
@@ -238,14 +238,18 @@ async fn look(
     Ok(recognition)
 }
 
-fn not_found(portrait: &Portrait, Recognition { doubt, rivals, .. }: Recognition) -> Error {
+fn not_found(description: &ElementDescription, Recognition { doubt, rivals, .. }: Recognition) -> Error {
     let rival = |rival: browser_driver::Candidate| {
-        format!("{} [ref={}]", serde_json::from_value::<Portrait>(rival.element).unwrap_or_default(), rival.r#ref)
+        format!(
+            "{} [ref={}]",
+            serde_json::from_value::<ElementDescription>(rival.element).unwrap_or_default(),
+            rival.r#ref
+        )
     };
     let candidates = Vec::from_iter(rivals.into_iter().map(rival)).join(", ");
     let candidates = if candidates.is_empty() { String::new() } else { format!(" Candidates: {candidates}.") };
     Error::Refused(match doubt {
-        Some(doubt) => format!("The {portrait} could not be told for certain. {doubt}.{candidates}"),
-        None => format!("The {portrait} is not on the page.{candidates}"),
+        Some(doubt) => format!("The {description} could not be told for certain. {doubt}.{candidates}"),
+        None => format!("The {description} is not on the page.{candidates}"),
     })
 }

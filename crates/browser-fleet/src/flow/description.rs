@@ -15,7 +15,7 @@ const POSITIONS: [&str; 9] =
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
-pub(crate) struct Portrait {
+pub(crate) struct ElementDescription {
     /// Its ARIA role.
     pub role: Option<String>,
     pub tag: Option<String>,
@@ -58,7 +58,7 @@ pub(crate) struct Portrait {
     pub locator: Option<String>,
 }
 
-impl Portrait {
+impl ElementDescription {
     pub fn to_json(&self) -> Value {
         without_nulls(serde_json::json!(self))
     }
@@ -112,7 +112,7 @@ impl Portrait {
     }
 }
 
-impl fmt::Display for Portrait {
+impl fmt::Display for ElementDescription {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let quoted = |text: &str| Value::from(format!("{text:.80}"));
         out.write_str(self.role.as_deref().or(self.tag.as_deref()).unwrap_or("element"))?;

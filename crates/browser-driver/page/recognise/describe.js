@@ -4,14 +4,14 @@ import { ancestorsOf, columnOf, dialogOf, hasItemText } from './surroundings.js'
 import { isItem, leadingTexts, textsIn } from './texts.js';
 import { iconOf, tooltipOf } from './traits.js';
 /** @import { Facts } from '../inspect/dom/facts.js' */
-/** @import { Portrait } from './traits.js' */
+/** @import { ElementDescription } from './traits.js' */
 
 const MOST_ITEM_TEXTS = 5;
 
 /**
  * What an element is by itself.
  * @param {Candidate} own
- * @returns {Portrait}
+ * @returns {ElementDescription}
  */
 export function sketchOf(own) {
   const { facts } = own;
@@ -58,24 +58,24 @@ function itemAmong(own, alikes) {
 /**
  * @param {Facts} facts
  * @param {boolean} reads
- * @returns {Portrait}
+ * @returns {ElementDescription}
  */
-export function portraitOf(facts, reads) {
+export function descriptionOf(facts, reads) {
   const own = new Candidate(facts);
-  const portrait = sketchOf(own);
-  const found = peersOf(portrait, reads);
+  const description = sketchOf(own);
+  const found = peersOf(description, reads);
   const peers = found.some(it => it.facts === facts) ? found.map(it => (it.facts === facts ? own : it)) : [...found, own];
-  const alikes = alikesAmong(peers, portrait, reads, facts);
+  const alikes = alikesAmong(peers, description, reads, facts);
   const apartAmong = (/** @type {Candidate[]} */ all) =>
-    TELLING.filter(trait => own.agrees(portrait, trait) && all.every(it => it === own || !it.agrees(portrait, trait)));
+    TELLING.filter(trait => own.agrees(description, trait) && all.every(it => it === own || !it.agrees(description, trait)));
   const isInRow = ancestorsOf(facts).some(isItem);
   // Outside a list, a heading or a field's name says more than whatever text happens to stand near.
   const needsItem = alikes.length > 1 && (isInRow || !apartAmong(alikes).some(trait => ['section', 'field', 'role'].includes(trait)));
   const item = needsItem ? itemAmong(own, alikes) : loneItemOf(own);
-  if (item.length && inItem(alikes, { item }).includes(own)) portrait.item = item.map(text => text.toWellFormed());
+  if (item.length && inItem(alikes, { item }).includes(own)) description.item = item.map(text => text.toWellFormed());
 
-  const rivals = inItem(alikes, portrait);
-  if (rivals.length < 2) return portrait;
+  const rivals = inItem(alikes, description);
+  if (rivals.length < 2) return description;
   const apartBy = apartAmong(rivals);
-  return { ...portrait, alike: rivals.length, ...apartBy.length ? { apartBy } : { position: rivals.indexOf(own) + 1 } };
+  return { ...description, alike: rivals.length, ...apartBy.length ? { apartBy } : { position: rivals.indexOf(own) + 1 } };
 }
