@@ -31,7 +31,7 @@ const COLORS = ['blue', 'green', 'purple', 'orange', 'cyan', 'pink', 'yellow', '
 const known = new Map();
 /** Whether forge-mcp wants to hear of tabs. */
 let watched = false;
-/** One at a time, or two tabs of one holder would each make a group. */
+/** Tabs are grouped one at a time, or two tabs of one holder would each make a group. */
 let grouping = Promise.resolve();
 
 /** Takes over from the previous worker. */

@@ -15,7 +15,7 @@ use forge_primitives::{ProfileName, Role, SessionSlot, Upstream};
 pub struct Invocation {
     pub command: Option<Command>,
     pub own: OwnFlags,
-    /// For upstream's flags.
+    /// The parsed command line, from which upstream's flags are read.
     pub matches: ArgMatches,
 }
 

@@ -60,7 +60,7 @@ fn describe(terms: SecretTerms) -> String {
     terms.origin_list() + if terms.totp { ", as a one-time code" } else { "" }
 }
 
-/// Without the line break that a shell or an editor ends it with.
+/// Reads the secret's value, without the line break that a shell or an editor ends it with.
 fn read_value(name: &str) -> io::Result<String> {
     if io::stdin().is_terminal() {
         return rpassword::prompt_password(format!("Value of {name}: "));

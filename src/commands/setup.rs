@@ -36,7 +36,7 @@ const NPM_FLAGS: [&str; 7] = [
 
 pub struct Part {
     title: &'static str,
-    /// In `FORGE_HOME`.
+    /// The folder in `FORGE_HOME` that it is installed into.
     folder: &'static str,
     packages: &'static [(&'static str, &'static str)],
 }

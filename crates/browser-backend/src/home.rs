@@ -75,7 +75,7 @@ impl Home {
         [self.clone()].into_iter().chain(below).collect()
     }
 
-    /// Where its fleet listens.
+    /// The socket on which this home's fleet listens.
     pub(crate) fn socket(&self) -> PathBuf {
         self.join("daemon.sock")
     }

@@ -35,9 +35,9 @@ pub struct Holder {
     pub title: String,
     /// The colour of that group, as Chrome names it. Without one the extension picks.
     pub color: Option<String>,
-    /// Whether its tabs stay out of any group.
+    /// True if the holder's tabs stay out of any tab group.
     pub ungrouped: bool,
-    /// Whether its tabs are never brought to the front.
+    /// True if the holder's tabs are never brought to the front.
     pub background: bool,
 }
 

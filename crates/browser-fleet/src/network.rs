@@ -28,22 +28,22 @@ pub(crate) const MAX_ROUTES: usize = 1000;
 #[derive(Clone, Default)]
 pub(crate) struct Routes {
     pub list: Vec<Arc<Route>>,
-    /// By isolated context, where `None` is the session's own.
+    /// Which contexts are offline, by name. `None` is the session's own context.
     pub offline: BTreeMap<Option<String>, bool>,
 }
 
 pub(crate) struct Route {
     pub glob: UrlGlob,
-    /// The only type of request that it handles, as the request log calls it.
+    /// The only type of request that the route handles, as the request log calls it.
     pub resource_type: Option<String>,
     pub verdict: Verdict,
     /// Where the body of a mock comes from, if not from its verdict.
     pub body_file: Option<BodyFile>,
-    /// Its settings, as the list shows them.
+    /// The route's settings, as the list of routes shows them.
     pub summary: Vec<String>,
     /// How many requests it has handled.
     pub hits: AtomicU64,
-    /// Why its file could not be read, the last time that happened.
+    /// The last error in reading the route's file.
     pub last_error: Mutex<Option<String>>,
 }
 

@@ -15,7 +15,7 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 #[expect(missing_docs, reason = "the names say it")]
 pub struct FleetStatus {
-    /// Of the fleet's own process, where that was measured.
+    /// The memory of the fleet's own process, if it was measured.
     pub memory_bytes: Option<u64>,
     pub hosts: Vec<HostStatus>,
     /// The browser profiles whose extension is connected.

@@ -25,7 +25,7 @@ pub struct BrowserOptions {
     program: Option<PathBuf>,
 }
 
-/// Those of the binary's own flags that are about browsers.
+/// The binary's own flags that are about browsers.
 #[derive(Args)]
 struct OwnFlags {
     #[arg(long, env = "FORGE_PROFILE")]

@@ -20,7 +20,7 @@ pub(crate) struct Rounds {
     pub has_asked_for_roots: bool,
     pub root: Option<PathBuf>,
     pub has_shown_link: bool,
-    /// Whether the person chose not to open it.
+    /// True if the person chose not to open the hand-off's link.
     #[serde(skip)]
     pub is_link_declined: bool,
 }

@@ -33,7 +33,7 @@ pub trait Tool: Send + Sync + 'static {
 pub struct ToolSpec {
     /// Unique in its server.
     pub name: String,
-    /// What an agent reads to decide on it.
+    /// The text from which an agent decides whether to call the tool.
     #[serde(default)]
     pub description: String,
     /// The JSON Schema of its arguments.

@@ -32,7 +32,7 @@ pub enum BrowserPart {
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct BrowserAnswer {
-    /// In the order in which the agent should read them.
+    /// The parts, in the order in which the agent should read them.
     pub parts: Vec<BrowserPart>,
     /// Whether the call failed.
     pub is_error: bool,
@@ -71,14 +71,14 @@ impl BrowserAnswer {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum HandOffEnding {
-    /// They did what was asked.
+    /// The person did what was asked.
     Done,
-    /// They declined for now.
+    /// The person declined for now.
     NotNow,
-    /// They answered in words.
+    /// The person answered in words.
     Feedback(String),
     /// The call was cancelled or the tab closed before they answered.
     Abandoned,
-    /// They approved a write, and its like for the rest of the session.
+    /// The person approved a write, and writes like it for the rest of the session.
     Always,
 }

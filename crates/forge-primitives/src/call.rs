@@ -131,7 +131,7 @@ impl BrowserCall {
 #[derive(Clone, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Update {
-    /// In words. They hold the link too.
+    /// The update in words, which include the link.
     pub message: String,
     /// A page that the caller's person should open.
     pub link: Option<String>,
@@ -142,7 +142,7 @@ pub struct Update {
 }
 
 impl Update {
-    /// It is internal to forge-mcp.
+    /// Creates an update. This function is internal to forge-mcp.
     #[doc(hidden)]
     pub fn new(message: String, link: Option<String>) -> Self {
         Self { message, link, count: None }
@@ -169,7 +169,7 @@ impl Progress {
         self.send(Update::new(message.into(), link));
     }
 
-    /// It is internal to forge-mcp.
+    /// Sends an update. This function is internal to forge-mcp.
     #[doc(hidden)]
     pub fn send(&self, update: Update) {
         if let Some(report) = &self.0 {

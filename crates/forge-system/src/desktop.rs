@@ -23,7 +23,7 @@ impl System {
         self != Self::Linux || has(environment, "DISPLAY") || has(environment, "WAYLAND_DISPLAY")
     }
 
-    /// The variables that a process needs for that.
+    /// The environment variables that a process needs to reach the desktop.
     pub fn desktop_variables(self) -> &'static [&'static str] {
         if self == Self::Linux { &LINUX_VARIABLES } else { &[] }
     }

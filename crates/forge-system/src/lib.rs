@@ -56,9 +56,9 @@ pub const SYSTEM: System = if cfg!(windows) {
 pub struct Stream {
     /// What the other one sends.
     pub reader: Reader,
-    /// To the other one.
+    /// The stream to the other process.
     pub writer: Writer,
-    /// Its id, unless it is in a container that we cannot see into.
+    /// The other process's id, unless it is in a container that we cannot see into.
     pub peer: Option<u32>,
 }
 
@@ -84,12 +84,12 @@ impl Caller {
         Ok(platform::peers::socket_of(theirs, ours)?.map(|(user, holder)| Self { user, holder }))
     }
 
-    /// Its process, if that can be seen from here. This blocks.
+    /// The caller's process id, if that can be seen from here. This function blocks.
     pub fn process(&self) -> Option<u32> {
         self.holder.process()
     }
 
-    /// Whether it is a process that one of these leads, as [`spawn_tree`] started them. This blocks.
+    /// True if the caller is in the process tree of one of `leaders`, which [`spawn_tree`] started. This blocks.
     pub fn is_under(&self, leaders: &[u32]) -> bool {
         self.holder.is_under(leaders)
     }
@@ -97,9 +97,9 @@ impl Caller {
 
 /// The live browser that has a profile.
 pub struct ProfileHolder {
-    /// For a person.
+    /// The holder in words, for a person.
     pub description: String,
-    /// Its id on its own machine, where that is known.
+    /// The holder's process id on its own machine, if known.
     pub pid: Option<u32>,
 }
 

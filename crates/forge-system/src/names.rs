@@ -5,7 +5,7 @@ use crate::System;
 /// Windows takes these for devices in any folder, whatever follows the first dot.
 const DEVICES: [&str; 6] = ["aux", "con", "conin$", "conout$", "nul", "prn"];
 const NUMBERED_DEVICES: [&str; 2] = ["com", "lpt"];
-/// No name of a profile or a session has it.
+/// The escape character, which no name of a profile or a session contains.
 const ESCAPE: char = '%';
 
 impl System {
@@ -21,7 +21,7 @@ impl System {
         !is_numbered && !DEVICES.contains(&stem.as_str()) && !name.ends_with(['.', ' ']) && !name.contains(':')
     }
 
-    /// That name, or one like it that is plain. It holds no colon.
+    /// Returns `name`, escaped if this system would not take it as a plain file name. `name` holds no colon.
     pub fn plain_name(self, name: &str) -> String {
         if self.is_plain_name(name) {
             name.to_owned()

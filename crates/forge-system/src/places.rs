@@ -9,7 +9,7 @@ struct Channel {
     name: &'static str,
     /// Names on the `PATH`, and then fixed places.
     on_linux: &'static [&'static str],
-    /// The name of its bundle, and of the program in that.
+    /// The name of the browser's application bundle, and of the program in the bundle.
     on_macos: &'static str,
     /// The folder that holds its `Application` and its `User Data`, and its program.
     on_windows: [&'static str; 2],

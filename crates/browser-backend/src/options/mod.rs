@@ -164,7 +164,7 @@ fn usual_profile_root(settings: &Settings, home: &Home) -> PathBuf {
     snap.filter(|_| !is_in_reach).map_or_else(|| home.join("profiles"), |folder| folder.join("forge-mcp/profiles"))
 }
 
-/// The `browser` family, as some settings shape it.
+/// The tools of the `browser` family that the settings turn on.
 #[derive(Clone)]
 pub struct BrowserFamily {
     capabilities: Vec<Capability>,

@@ -7,7 +7,7 @@ use subtle::ConstantTimeEq;
 use super::variable;
 use crate::home::Home;
 
-/// In the user's home, for the daemon and standalone servers alike.
+/// The relay's pairing file. The daemon and standalone servers share the one in the user's home.
 pub const PAIRING_FILE: &str = "relay.json";
 const TOKEN: &str = "PLAYWRIGHT_MCP_EXTENSION_TOKEN";
 

@@ -17,7 +17,7 @@ const RETIRED_KEYS: [(&str, &str); 7] = [
     ("/browser/launchOptions", "logger"),
     ("/browser/contextOptions", "logger"),
 ];
-/// For these, null means something else than absence.
+/// The keys for which null has another meaning than a missing key.
 const NULLABLE_KEYS: [&str; 5] = ["colorScheme", "contrast", "forcedColors", "reducedMotion", "viewport"];
 /// Counts of milliseconds that no flag sets.
 const DURATIONS: [&str; 3] = ["browser.launchOptions.slowMo", "browser.launchOptions.timeout", "timeouts.expect"];

@@ -6,7 +6,7 @@ use browser_driver::Trust;
 
 use super::{files::expand, variable};
 
-/// These go to the daemon with the other settings, since it does not inherit the client's environment.
+/// Reads the trusted certificates for the daemon's settings, since it does not inherit the client's environment.
 pub fn from_variables(workspace: &Path) -> Trust {
     let file = |name| variable(name).map(|path| expand(path.as_ref(), workspace));
     let folders = variable("SSL_CERT_DIR").unwrap_or_default();

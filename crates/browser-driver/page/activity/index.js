@@ -109,7 +109,7 @@ export const api = Object.freeze({
   },
 
   evaluate,
-  /** For another frame's tracker, through whose built-ins this page has started work that neither can follow. */
+  /** Another frame's tracker calls this when the page has started work through that frame's built-ins. */
   expectMore: () => void (mail.sent = true),
   mute: muteConsole,
 

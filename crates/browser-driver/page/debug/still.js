@@ -14,7 +14,7 @@ const CALM_MS = 150;
 const MOTION_LIMIT_MS = 2000;
 /** An element whose attributes have changed this often by then is moved by a script. */
 const LEAST_MOVES = 8;
-/** It lets go by itself after this long, whatever has become of the call. */
+/** The page is released after this long, even if the call never ends. */
 const HOLD_LIMIT_MS = 120_000;
 const STILL_CSS = '* { caret-color: transparent !important }';
 

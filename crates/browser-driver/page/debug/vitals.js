@@ -3,7 +3,7 @@ import { mention } from './mention.js';
 
 /** Shifts count together while they are less than this far apart. */
 const SHIFT_GAP_MS = 1000;
-/** And for no longer than this. */
+/** The longest that one window of layout shifts lasts. */
 const SHIFT_WINDOW_MS = 5000;
 const MOST_ENTRIES = 5000;
 

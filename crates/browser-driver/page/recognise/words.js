@@ -6,7 +6,7 @@ export const NEARNESS = { none: 0, related: 1, close: 2, same: 3 };
 
 const DECORATION = /^[\s:*.!|•·…←→‹›«»✓✔\p{Extended_Pictographic}\ufe0f]+|[\s:*.!|•·…←→‹›«»✓✔\p{Extended_Pictographic}\ufe0f]+$/gu;
 const FILLERS = wordSet('a an the your my this now please here required optional');
-/** Words that turn a meaning round, or widen it. */
+/** Words that negate or widen a label's meaning. */
 const TURNING_WORDS = wordSet(`no not don't never without cannot can't all every undo cancel cancelled canceled failed
   error delete remove`);
 

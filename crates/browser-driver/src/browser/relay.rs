@@ -7,9 +7,9 @@ use crate::{Result, cdp::Connection};
 
 /// The messages to and from one extension. Dropping either end hangs up.
 pub struct RelayLine {
-    /// To the extension.
+    /// The messages that go to the extension.
     pub outgoing: mpsc::UnboundedSender<String>,
-    /// From the extension.
+    /// The messages that come from the extension.
     pub incoming: mpsc::UnboundedReceiver<String>,
 }
 

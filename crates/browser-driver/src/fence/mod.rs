@@ -48,7 +48,7 @@ pub enum Ruling {
     Pass,
     /// The connection or the write is blocked.
     Block,
-    /// It is held, and allowed if the future returns true. The future is dropped if the page abandons the request.
+    /// The request is held, and allowed if the future returns true. The future is dropped if the page abandons it.
     Ask(BoxFuture<'static, bool>),
 }
 

@@ -33,7 +33,7 @@ const MAX_DATABASE_BYTES: f64 = 32.0 * 1024.0 * 1024.0;
 pub enum CaptureDepth {
     /// Cookies, and localStorage where a frame is on the origin. For a profile, whose databases are safe on disk.
     Light,
-    /// Also the databases that have changed.
+    /// The capture includes the databases that have changed.
     Changes,
     /// Also rereads every visited origin, in case it wrote just now or while it was being left.
     Exact,

@@ -24,7 +24,7 @@ use crate::{
 
 /// How long a browser gets to write out its profile once its pipe has closed.
 pub(super) const EXIT_GRACE: Duration = Duration::from_secs(5);
-/// For the rest of its output once it has exited. A process that left its group may keep the streams open.
+/// How long output is read after the browser exits. A process that left its group may keep the streams open.
 const LAST_OUTPUT_LIMIT: Duration = Duration::from_millis(100);
 
 pub(crate) struct Process {

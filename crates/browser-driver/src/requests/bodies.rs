@@ -45,7 +45,7 @@ pub(super) struct WireHead {
     /// Only a response has a status.
     status: Option<u16>,
     headers: Headers,
-    /// True if it has a `Clear-Site-Data` header that covers storage.
+    /// True if the response has a `Clear-Site-Data` header that covers storage.
     clears_storage: bool,
 }
 
@@ -63,7 +63,7 @@ impl Body {
         }
     }
 
-    /// Its bytes, or none if the log does not have them.
+    /// The body's bytes, which are empty if the log does not have them.
     pub fn bytes(&self) -> &[u8] {
         if let Self::Kept(bytes) = self { bytes } else { &[] }
     }

@@ -64,7 +64,7 @@ pub(crate) struct Source<'a> {
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(crate) enum Change {
     Began,
-    /// It is a further hop of a redirect.
+    /// The request is a further hop of a redirect.
     Redirected,
     Answered,
     /// A piece of its response's body has come.
@@ -78,7 +78,7 @@ pub(crate) enum Change {
 /// What a tab needs to know of an event.
 #[derive(Default)]
 pub(crate) struct Applied {
-    /// With the number of the entry.
+    /// How an entry of the log changed, with that entry's number.
     pub change: Option<(Change, u64)>,
     /// The URL of a response that has had its origin's storage cleared.
     pub cleared_by: Option<String>,

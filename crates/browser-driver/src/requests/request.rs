@@ -19,7 +19,7 @@ const MAX_OUTLINE_URL_BYTES: usize = 2000;
 /// Header names, in lower case, with their values.
 pub type Headers = Vec<(String, String)>;
 
-/// The call that a request belongs to. A later call has a greater one.
+/// The number of the call that a request belongs to. Later calls have greater numbers.
 #[derive(Clone, Copy, Debug, Default, Eq, Ord, PartialEq, PartialOrd)]
 pub struct CallNumber(u64);
 
@@ -46,13 +46,13 @@ pub enum Outcome {
 /// Why a request did not leave the browser.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum NotSent {
-    /// A route answered it.
+    /// A route answered the request.
     Mocked,
-    /// A route, a list of origins or a policy's `allow` blocked it.
+    /// A route, a list of origins or a policy's `allow` blocked the request.
     Blocked,
-    /// A policy's `writes` or a person refused it.
+    /// A policy's `writes` or a person refused the request.
     Denied,
-    /// It was held for approval, and its page or its browser ended first.
+    /// The request was held for approval, and its page or its browser ended first.
     Dropped,
     /// No connection could be made, or the browser itself refused to send it.
     Unreachable,
@@ -92,7 +92,7 @@ pub struct Request {
     pub size: usize,
     pub failure: Option<String>,
     pub redirected_to: Option<String>,
-    /// When its first hop began.
+    /// When the request's first hop began.
     pub began: Instant,
     /// The start time, in seconds since 1970.
     pub wall_time: f64,
@@ -101,11 +101,11 @@ pub struct Request {
     pub ended: Option<f64>,
     /// The calls that made it, innermost first. They are known only while the tab is profiled.
     pub callers: Vec<SourceLocation>,
-    /// True if its site differs from that of the page that made it.
+    /// True if the request goes to another site than that of the page that made it.
     pub is_cross_site: bool,
-    /// True if it follows a slow request to the same path, as a long poll does.
+    /// True if the request follows a slow request to the same path, as a long poll does.
     pub is_poll: bool,
-    /// True if its document or worker ended while it was open. Its end may never be reported.
+    /// True if the request's document or worker ended while it was open. The browser may never report its end.
     pub is_abandoned: bool,
     pub(crate) id: String,
     pub(crate) sender: Sender,
@@ -114,18 +114,18 @@ pub struct Request {
     pub(crate) loader: String,
     /// True for what the browser asks for by itself, such as an icon or a preflight, and for sockets.
     pub(crate) is_unlisted: bool,
-    /// Its number among the listed requests of its tab, and among those that have gone wrong.
+    /// The request's number among the listed requests of its tab, and among the requests that have gone wrong.
     pub(crate) place: Option<usize>,
     pub(crate) failure_place: Option<usize>,
     /// For a service worker's request, the ids of the tabs that list it, each with its number there.
     pub(crate) places_in_served_tabs: Vec<(Box<str>, usize)>,
-    /// True if an action on its document started it.
+    /// True if an action on the request's document started it.
     pub(crate) is_from_action: bool,
     pub(crate) was_cancelled: bool,
     pub(super) earlier_hop: Option<u64>,
     pub(super) is_held: bool,
     pub(super) not_sent: Option<NotSent>,
-    /// True if it failed in a way that rules out a connection.
+    /// True if the request failed before any connection was made.
     pub(super) failed_early: bool,
     /// The status of an answer that the page was not shown, as after a CORS error.
     pub(super) hidden_status: Option<u16>,
@@ -209,7 +209,7 @@ impl Request {
         }
     }
 
-    /// Whether the site may have seen it.
+    /// True if the site may have received the request.
     pub fn has_left(&self) -> bool {
         matches!(self.outcome(), Outcome::Sent | Outcome::Answered(_))
     }
@@ -219,17 +219,17 @@ impl Request {
         self.response.as_ref().map(|response| response.status)
     }
 
-    /// Whether it stands for messages on a WebSocket.
+    /// True if this entry stands for messages on a WebSocket.
     pub fn is_message(&self) -> bool {
         self.method == SOCKET
     }
 
-    /// Whether it is a beacon, a ping or a report, whose answer no page sees.
+    /// True for a beacon, a ping or a report, whose response no page sees.
     pub fn is_beacon(&self) -> bool {
         matches!(&*self.resource_type, "ping" | "cspviolationreport")
     }
 
-    /// Whether it has yet to end.
+    /// True if the request has not ended yet.
     pub fn is_open(&self) -> bool {
         self.ended.is_none()
     }
@@ -239,7 +239,7 @@ impl Request {
         self.ended.filter(|_| self.failure.is_none()).map(|ended| (ended - self.started).max(0.0) * 1000.0)
     }
 
-    /// Its method and its URL, without credentials, query and fragment.
+    /// The method and the URL, without credentials, query and fragment.
     pub fn label(&self) -> String {
         let short = url::Url::parse(&self.url).ok().filter(url::Url::has_host);
         let short = short
@@ -255,7 +255,7 @@ impl Request {
         Ok(self.session.send(cdp::GetRequestPostData { request_id: self.id.clone() }).await?.post_data)
     }
 
-    /// What came back, as long as the log or the browser still has it.
+    /// The response body, as long as the log or the browser still has it.
     pub async fn received_bytes(&self) -> Result<Vec<u8>> {
         if let Body::Kept(bytes) = &self.response_body {
             return Ok(bytes.to_vec());
@@ -287,7 +287,7 @@ impl Request {
         !self.places_in_served_tabs.is_empty()
     }
 
-    /// Its number among the listed requests of a tab.
+    /// The request's number among the listed requests of a tab.
     pub(crate) fn place_in(&self, tab: &str) -> Option<usize> {
         let as_served = || self.places_in_served_tabs.iter().find(|(id, _)| **id == *tab).map(|(_, place)| *place);
         if self.is_of_tab(tab) { self.place } else { as_served() }

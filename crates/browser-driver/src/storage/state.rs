@@ -86,7 +86,7 @@ pub struct OriginState {
 }
 
 impl OriginState {
-    /// Whether it has no entries and no databases.
+    /// True if the origin has no entries and no databases.
     pub fn is_empty(&self) -> bool {
         self.local_storage.is_empty() && self.indexed_db.as_ref().is_none_or(Vec::is_empty)
     }
@@ -107,16 +107,16 @@ pub struct Item {
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct TabState {
-    /// Its page id, by which it is found again in an attached browser that outlived the connection.
+    /// The page id, by which the tab is found again in an attached browser that outlived the connection.
     pub id: String,
     /// The tab's URL.
     pub url: String,
     /// True if the page was the response to a form, which must not be submitted twice.
     pub from_post: bool,
-    /// Its title, as last read.
+    /// The tab's title, as last read.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub title: String,
-    /// Whether its page has had input, which loading it again loses.
+    /// True if the tab's page has had input, which a reload loses.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub had_input: bool,
     /// True if the tab was a popup that could reach its opener.

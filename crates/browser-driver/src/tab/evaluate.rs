@@ -37,9 +37,9 @@ pub fn check_result_size(bytes: usize) -> Result<()> {
 #[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ResultFormat {
-    /// As JSON.
+    /// The result is returned as JSON.
     Json,
-    /// As JavaScript's `String` gives it.
+    /// The result is converted by JavaScript's `String`.
     String,
     /// As JSON if that loses nothing, and otherwise in the notation of Node's console.
     Default,

@@ -37,11 +37,11 @@ pub(crate) struct Frame {
     pub number: u32,
     /// The highest ref that a document gave out under that prefix. The next document goes on from there.
     pub last_ref: u64,
-    /// Whether its document has no origin, whatever its URL, as in a sandbox.
+    /// True if the frame's document has an opaque origin, whatever its URL, as in a sandbox.
     pub is_opaque: bool,
     pub loader: String,
     pub navigation: Navigation,
-    /// How many documents it has had, and how often its URL changed within one.
+    /// How many documents the frame has had, and how often its URL changed within a document.
     pub commits: u64,
     pub moves: u64,
     pub parsed: bool,

@@ -4,9 +4,9 @@ import { notify } from './banners.js';
 import { find } from './dom.js';
 import { act, relay, travel } from './tabs.js';
 
-/** Tab belongs to the page, so this key leads out of it. */
+/** The key that moves the focus out of the live view, since Tab goes to the remote page. */
 const LEAVE_KEY = 'F6';
-/** These can open the list of a select, or a picker. */
+/** The keys that can open a select's list or a picker. */
 const OPENING_KEYS = ['Enter', ' ', 'F4', 'ArrowDown', 'ArrowUp'];
 
 /** @type {HTMLTextAreaElement} */

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::caller::Caller;
 
-/// With less, the note about the cut would leave no room for the answer.
+/// The smallest limit on an answer. Below it, the note about the cut would leave no room for the answer.
 pub const LEAST_ANSWER_CHARS: usize = 1000;
 
 /// An answer that was too long.

@@ -5,7 +5,7 @@ use std::{cmp::Reverse, ops::Range};
 use super::changes::indent_of;
 
 const MENUS: [&str; 5] = ["banner", "complementary", "contentinfo", "menubar", "navigation"];
-/// These stay, wherever they are.
+/// The roles that count as content wherever they stand, and are never left out.
 const CONTENT: [&str; 5] = ["alert", "alertdialog", "dialog", "main", "menu"];
 /// A menu that is shorter is not worth losing.
 const SHORT_MENU: usize = 200;

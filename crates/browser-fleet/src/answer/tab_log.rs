@@ -97,7 +97,7 @@ pub(crate) struct TabLog {
     pub viewed: Option<(Reader, String)>,
     /// The numbers of the first console entry and the first failed request that no lean answer has looked at.
     trouble_cursors: (usize, usize),
-    /// Whether its requests have been listed from before its last navigation, so that their numbers count on.
+    /// True if the tab's requests from before its last navigation have been listed, so that numbering continues.
     pub listed_all_requests: bool,
     shown: Option<Header>,
     /// The number of the first console entry that no answer has linked to.
@@ -158,7 +158,7 @@ impl TabLog {
 #[derive(Clone)]
 pub(crate) struct ConsoleFile {
     start: SystemTime,
-    /// It is created with its first entry.
+    /// The path of the log file, which is created with the first entry.
     pub path: Option<PathBuf>,
     lines: usize,
 }

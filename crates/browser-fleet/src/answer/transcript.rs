@@ -61,7 +61,7 @@ impl Transcript {
         }
     }
 
-    /// Where it is.
+    /// The folder that holds `session.md`.
     pub fn folder(&self) -> &Path {
         &self.folder
     }

@@ -65,7 +65,7 @@ sections! {
         /// Set for a session that works through the extension.
         #[serde(skip)]
         pub relay: Option<RelayChoice>,
-        /// Those of the session.
+        /// The session's policies.
         #[serde(skip)]
         pub policies: Policies,
     }
@@ -179,6 +179,6 @@ impl BrowserConfig {
 /// Which of the person's browser profiles a session asks for.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RelayChoice {
-    /// `None` is the default one.
+    /// The profile's name, or `None` for the default profile.
     pub profile: Option<String>,
 }

@@ -39,15 +39,15 @@ pub struct Settings {
     pub profile_root: PathBuf,
     /// From `config.toml`: the folders of unpacked extensions, by profile name and id.
     pub extensions: BTreeMap<String, BTreeMap<String, PathBuf>>,
-    /// From `config.toml`, for the whole fleet.
+    /// The limits for the whole fleet, from `config.toml`.
     pub fleet: Limits,
-    /// From `config.toml` and `SELENIUM_REMOTE_*`.
+    /// The remote browsers, from `config.toml` and `SELENIUM_REMOTE_*`.
     pub remote: Option<Remote>,
-    /// From the workspace's pool file, for its project.
+    /// The limits for this project, from the workspace's pool file.
     pub project: Limits,
     /// Whether an action's snapshot stands in its answer, for a reader at a shell.
     pub inline_snapshots: bool,
-    /// From `--policy`, with its file, which no tool may then touch.
+    /// The policy from `--policy` and its file, which no tool may then touch.
     pub policy: Option<(Policy, PathBuf)>,
     pub vault: VaultSettings,
     /// The files that a person named on the command line, which may lie outside the workspace.
@@ -123,7 +123,7 @@ sections! {
         pub redact_url_params: Vec<String>,
         pub output_dir: Option<PathBuf>,
         pub output_max_size: Option<u64>,
-        /// These four are ours.
+        /// Upstream has neither this setting nor the next three.
         pub hand_off_wait: Option<u64>,
         pub max_answer_chars: Option<usize>,
         pub lean: bool,

@@ -40,14 +40,14 @@ pub(super) enum Act {
         accept: bool,
         text: Option<String>,
     },
-    /// With no files, the chooser is cancelled.
+    /// Answers a file chooser. An empty list cancels it.
     Files {
         modal: u64,
         files: Vec<DroppedFile>,
     },
 }
 
-/// One viewer's hands.
+/// Applies one viewer's mouse, keyboard and picker input to a page.
 #[derive(Default)]
 pub(super) struct Control {
     /// The picker that the viewer was last told of, and its tab.
@@ -62,7 +62,7 @@ impl Act {
 }
 
 impl Control {
-    /// Gives the message for the viewer, if there is one.
+    /// Applies the input, and returns the reply for the viewer, if any.
     pub async fn carry_out(&mut self, page: &Page, act: Act) -> Result<Option<Value>> {
         match act {
             Act::Input { input } => page.live_input.relay(input),

@@ -69,7 +69,7 @@ const ASSETS: &[(&str, &str)] = assets![
     "zoom.js"
 ];
 
-/// The server, once somebody has needed it.
+/// The dashboard's web server, which starts on first use.
 pub(crate) struct Dashboard {
     hosts: Arc<Hosts>,
     sessions: Arc<Sessions>,
@@ -120,7 +120,7 @@ impl Scope {
 }
 
 impl Dashboard {
-    /// From now on, `links` lead to it.
+    /// Creates the dashboard, and makes `links` point to it.
     pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, refusals: Arc<History>, links: &Arc<Links>) -> Arc<Self> {
         let dashboard = Arc::new(Self {
             hosts,

@@ -70,7 +70,7 @@ pub(crate) trait Engine: Send + Sync {
     /// Replaces the tabs that have crashed. If that fails, [`state`](Self::state) still has them as they were.
     async fn revive_tabs(&self, landing: Landing) -> Result<()>;
 
-    /// Whether it can take on this caller's settings without starting anew.
+    /// True if the engine can take on this caller's settings without a restart.
     fn suits(&self, caller: &Caller) -> bool;
 
     /// Takes on a caller's settings, for its call and until the next.
@@ -126,7 +126,7 @@ pub(crate) trait Engine: Send + Sync {
         Err(browser_driver::Error::PageClosed.into())
     }
 
-    /// Its downloads, if the fleet can see them.
+    /// The engine's downloads, if the fleet can see them.
     fn downloads(&self) -> Option<Arc<native::Downloads>> {
         None
     }
@@ -147,7 +147,7 @@ pub(crate) trait Engine: Send + Sync {
         None
     }
 
-    /// Its tabs as a person can be shown them, and the index of the current one.
+    /// The tabs that a person can be shown, and the index of the current tab.
     fn visible_tabs(&self) -> (Vec<Page>, usize) {
         (Vec::new(), 0)
     }
@@ -224,7 +224,7 @@ pub(crate) enum Portion {
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) struct Revision {
     pub whole: u64,
-    /// Of the part that has to be written before the call that changed it is answered.
+    /// The revision of the state that has to be written before the call that changed it is answered.
     pub urgent: u64,
 }
 
@@ -266,11 +266,11 @@ pub(crate) enum CloseMode {
 /// Where the login of a running session lives.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(crate) enum LoginHome {
-    /// In a context that ends with the engine.
+    /// The login is in a browser context that ends with the engine.
     Memory,
-    /// In a profile of ours.
+    /// The login is in one of our profiles.
     Profile,
-    /// In somebody else's browser.
+    /// The login is in somebody else's browser.
     Foreign,
 }
 
@@ -288,6 +288,6 @@ pub(crate) struct Description {
     pub extensions: Vec<String>,
     /// The profile that no other engine can use while this one runs.
     pub exclusive_profile: Option<PathBuf>,
-    /// Whether it should be closed, now that its last tab has been.
+    /// True if the engine should be closed, because its last tab has been closed.
     pub is_spent: bool,
 }

@@ -18,7 +18,7 @@ pub(crate) const NOT_RESTORED: &str =
 /// Where the current tab should be once a session is open.
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(crate) enum Landing {
-    /// Where it was.
+    /// The current tab returns to its earlier URL.
     AsBefore,
     /// Nowhere yet: the caller is about to navigate, so loading the old page would be a wasted request.
     Blank,
@@ -32,7 +32,7 @@ pub(crate) struct Restoration {
 
 /// The login that a session is to have.
 pub(crate) enum Login {
-    /// It has none of its own yet, and gets what `--storage-state` gives.
+    /// The session has no saved state yet, and gets that of `--storage-state`.
     Initial,
     /// The one that it was saved with.
     Own(StorageState),

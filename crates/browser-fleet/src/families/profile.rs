@@ -30,7 +30,7 @@ struct Measuring<'a> {
 }
 
 impl Measuring<'_> {
-    /// With no calls, the one step between the two is the reload.
+    /// The index of the last step. With no calls, a reload is the only step that is profiled.
     fn last(&self) -> usize {
         self.batch.count().max(1) + 1
     }

@@ -14,15 +14,15 @@ use crate::{
 pub(super) enum Need {
     /// Nothing but the turn.
     Look,
-    /// That no person has paused it or taken it over.
+    /// The step needs a session that no person has paused or taken over.
     Act,
-    /// That the turn is given up, since a person holds a session beside its queue.
+    /// The step gives up the session's turn, since a person holds a session beside its queue.
     Person,
 }
 
 #[async_trait]
 pub(super) trait Steps: Send {
-    /// There is none after the last step.
+    /// What the step at `index` needs, or `None` after the last step.
     fn need(&self, index: usize) -> Option<Need>;
 
     async fn perform(&mut self, index: usize) -> Result<()>;
@@ -35,7 +35,7 @@ pub(super) struct Ended<'a> {
     _turn: Option<Turn<'a>>,
 }
 
-/// It fails only if no step was begun.
+/// Runs the steps in order. Fails only if no step was begun.
 pub(super) async fn run<'a>(
     browser: BrowserFamily<'a>,
     session: &'a Session,

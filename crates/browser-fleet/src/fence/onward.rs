@@ -11,7 +11,7 @@ const LOOPBACK: &str = "localhost,*.localhost,127.0.0.0/8,[::1]";
 
 /// Proxies to try in order, with `None` for a direct connection.
 type ProxyList = Vec<Option<Proxy>>;
-/// For plain HTTP, HTTPS and WebSockets.
+/// The proxies for plain HTTP, for HTTPS and for WebSockets.
 type ProxyLists = [ProxyList; 3];
 
 pub(super) fn onward_of(config: &BrowserConfig, settings: &Settings) -> Result<Onward> {

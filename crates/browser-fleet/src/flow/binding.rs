@@ -37,9 +37,9 @@ struct Occurrence {
 enum Kind {
     Argument,
     PartOfTypedText,
-    /// In the words or the selector of an element.
+    /// The value occurs in the words or the selector of an element.
     Element,
-    /// Only in what else describes an element, such as its id.
+    /// The value occurs only in another part of an element's description, such as its id.
     Identifier,
 }
 

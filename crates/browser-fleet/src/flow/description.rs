@@ -16,45 +16,45 @@ const POSITIONS: [&str; 9] =
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub(crate) struct ElementDescription {
-    /// Its ARIA role.
+    /// The ARIA role.
     pub role: Option<String>,
     pub tag: Option<String>,
-    /// Its accessible name.
+    /// The accessible name.
     pub name: Option<String>,
-    /// The words on it, where they are not its name. For a field with no label, those beside it.
+    /// The visible text, where that is not the name. For a field with no label, the text beside the field.
     pub text: Option<String>,
-    /// Its tooltip, where that says something else.
+    /// The tooltip, where that differs from the name and the text.
     pub title: Option<String>,
-    /// Whether only these very words, or this selector, will do, as where a parameter stands in them.
+    /// True if only these exact words, or this selector, may match, as where they hold a parameter.
     pub exact: Option<bool>,
-    /// What it shows if it has no words.
+    /// The icon of an element that has no words.
     pub icon: Option<String>,
     pub test_id: Option<String>,
-    /// The name under which a form sends it.
+    /// The name under which a form sends the field.
     pub field: Option<String>,
     pub id: Option<String>,
     pub href: Option<String>,
-    /// The heading of its column.
+    /// The heading of the element's column.
     pub column: Option<String>,
-    /// The heading or group that it is under.
+    /// The heading or group that the element is under.
     pub section: Option<String>,
-    /// The title of its dialog, which may be empty.
+    /// The title of the element's dialog, which may be empty.
     pub dialog: Option<String>,
-    /// Texts of its row or card.
+    /// The texts of the element's row or card.
     pub item: Option<Vec<String>>,
-    /// How many were like it.
+    /// How many elements looked the same.
     pub alike: Option<u32>,
-    /// The keys that told it from those. One of them has to hold.
+    /// The keys that told this element from those that looked the same. One of the keys has to match.
     pub apart_by: Option<Vec<String>>,
-    /// Its place among those, from 1, if nothing told them apart.
+    /// The position among the elements that looked the same, from 1, if nothing told them apart.
     pub position: Option<u32>,
-    /// True if its selector counts, as `.first()` does. Whatever element of its kind stands there will do.
+    /// True if the selector picks by position, as `.first()` does. Any element of the same kind there matches.
     pub by_position: Option<bool>,
-    /// The title, name, id or path of its frame.
+    /// The title, name, id or path of the element's frame.
     pub frame: Option<String>,
-    /// The selector that was given, where a step reads through it, a parameter stands in it, or it counts.
+    /// The selector that was given, if a step reads through it, it holds a parameter, or it picks by position.
     pub selector: Option<String>,
-    /// Its Playwright locator, which only an export uses.
+    /// The Playwright locator, which only an export uses.
     pub locator: Option<String>,
 }
 
@@ -63,12 +63,12 @@ impl ElementDescription {
         without_nulls(serde_json::json!(self))
     }
 
-    /// Whether the rest would find the same element as its selector. Not so if a parameter picked it through that.
+    /// True if the other keys find the same element as the selector does.
     pub fn is_told_without_selector(&self) -> bool {
         self.exact != Some(true) && self.by_position != Some(true)
     }
 
-    /// What a person calls it.
+    /// What a person calls the element.
     pub fn label(&self) -> &str {
         let names = [&self.name, &self.text, &self.field, &self.id, &self.test_id, &self.role, &self.tag];
         names.into_iter().flatten().next().map_or("element", String::as_str)

@@ -131,7 +131,7 @@ impl Input {
 }
 
 impl Given {
-    /// There is none for a one-time code, whose value is not known beforehand.
+    /// Returns `None` for a one-time code, whose value is not known beforehand.
     pub fn new(control: Control, description: ElementDescription, input: Input, caller: &Caller) -> Option<Self> {
         let input = match input.text() {
             Some(name) if caller.stored_secret(name).is_some_and(|secret| secret.terms.totp) => return None,

@@ -30,7 +30,7 @@ const MAX_STEPS: usize = 1000;
 pub(crate) struct Flow {
     #[serde(default, rename = "$schema")]
     schema: String,
-    /// Of the format.
+    /// The version of the file format.
     version: u64,
     /// True if a row that is done is never repeated, and false if every run does every row. Without it, a row is repeated
     /// only in a flow that has outputs or checks and no writes.

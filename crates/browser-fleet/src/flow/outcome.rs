@@ -66,7 +66,7 @@ pub(crate) struct ExpectedOutcome {
 pub(crate) struct ExpectedWrite {
     /// The method and the path, with the origin if that is not the page's. `SOCKET` stands for messages on a socket.
     pub request: String,
-    /// Its GraphQL operation or its RPC method, where one path serves many.
+    /// The GraphQL operation or the RPC method, where one path serves many.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operation: Option<String>,
     /// The status of its answer, of which only the class counts. Without it, any status under 400 will do.
@@ -78,7 +78,7 @@ pub(crate) struct ExpectedWrite {
     /// How long after the input the page sent it, if that was after the step had ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after_ms: Option<u64>,
-    /// True if a route answered it.
+    /// True if a route answered the write.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub mocked: bool,
     #[serde(default, skip_serializing_if = "Necessity::is_required")]
@@ -93,7 +93,7 @@ pub(crate) enum Necessity {
     /// A row is done only if it has sent the write, and got the same answer.
     #[default]
     Required,
-    /// A row is done without it, but has written if it sends it.
+    /// A row can be done without this write, but counts as written if it sends the write.
     Optional,
     /// The page sends it by itself, as it does a poll. It says nothing about a row.
     Background,

@@ -15,28 +15,28 @@ const MAX_STEP_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Default)]
 pub(crate) struct Recorded {
-    /// Its number in `flow_steps`, which never changes.
+    /// The step's number in `flow_steps`, which never changes.
     pub number: usize,
     pub step: Step,
-    /// True if it opened an address, as a flow usually begins.
+    /// True if the step opened a URL, as the first step of a flow usually does.
     pub navigates: bool,
-    /// True if its elements' words are data.
+    /// True if the step reads its elements, so that their words are data.
     pub reads: bool,
-    /// True if it may have sent what the page holds.
+    /// True if the step may have sent what the page holds.
     pub gives_input: bool,
-    /// True if its element was in a banner or a dialog.
+    /// True if the step's element was in a banner or a dialog.
     pub is_in_notice: bool,
-    /// True if its page showed a form for signing in.
+    /// True if the step's page showed a form for signing in.
     pub asks_to_sign_in: bool,
-    /// True if its writes had been answered and the page was at rest when it ended.
+    /// True if the step's writes had been answered and the page was idle when the step ended.
     pub shows_answer: bool,
     /// The credentials that marks stand for in its arguments.
     pub hidden: Vec<Hidden>,
-    /// There is none for a step that causes no requests.
+    /// The step's time and call number, or `None` if it causes no requests.
     pub span: Option<Span>,
     /// The address of the page that made its requests.
     pub address: String,
-    /// Why it cannot be saved.
+    /// Why the step cannot be saved.
     pub flaw: Option<&'static str>,
     /// The id of the tab that it ended on, and the error messages that this showed.
     pub ended_on: Option<(String, Vec<String>)>,

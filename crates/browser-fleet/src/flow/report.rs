@@ -20,7 +20,7 @@ pub(crate) enum RowStatus {
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct RowReport {
     pub status: RowStatus,
-    /// From 1.
+    /// The number of the step at which the row stopped, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,13 +28,13 @@ pub(crate) struct RowReport {
     pub outputs: Vec<Value>,
     /// True if a write of it has left the browser.
     pub wrote: bool,
-    /// Whether an earlier run did it.
+    /// True if an earlier run did the row.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub earlier: bool,
     /// What was found another way than it was recorded.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// What its steps saved, and the page as it was at a stop.
+    /// The files that the row's steps saved, and the page as it was at a stop.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
 }

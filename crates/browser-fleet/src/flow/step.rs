@@ -31,7 +31,7 @@ pub(crate) struct Step {
     pub tab: Option<String>,
     #[serde(default, skip_serializing_if = "ExpectedOutcome::is_empty")]
     pub then: ExpectedOutcome,
-    /// True if it only made a choice, and this run's cell for that is empty.
+    /// True if the step only makes a choice, and this row's cell for that choice is empty.
     #[serde(skip)]
     pub is_void: bool,
 }
@@ -41,7 +41,7 @@ fn briefly<S: serde::Serializer>(description: &Option<ElementDescription>, out: 
 }
 
 impl Step {
-    /// The definition of the step's tool. A hand-off has none, since it is not in the catalogue.
+    /// The definition of the step's tool, or `None` for a hand-off, which is not in the catalogue.
     pub fn definition(&self) -> Option<&'static Tool> {
         Tool::named(&self.tool)
     }

@@ -24,7 +24,7 @@ struct Observed<'a> {
     operation: Option<String>,
     /// The time since the last input. There is none if the page had been given no input since it was loaded.
     since_input: Option<Duration>,
-    /// True if it began after its step had ended.
+    /// True if the write began after its step had ended.
     is_late: bool,
     follows_typing: bool,
     holds_typed_text: bool,

@@ -33,7 +33,7 @@ struct State {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Pause {
     since: Timestamp,
-    /// Whether they work in its tabs meanwhile.
+    /// True if the person works in the session's tabs meanwhile.
     pub has_tabs: bool,
 }
 

@@ -33,11 +33,11 @@ pub struct HandOff {
     pub tab: PageId,
     /// What the tab showed then.
     pub url: String,
-    /// Who asks.
+    /// The slot of the agent that asks.
     pub slot: String,
-    /// For which project.
+    /// The agent's project.
     pub project: String,
-    /// Since when.
+    /// When the agent asked.
     pub since: Timestamp,
     /// The session that waits.
     pub session_id: String,
@@ -53,16 +53,16 @@ pub struct HandOff {
 /// A write as a person is shown it, with secrets masked.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Approval {
-    /// `SOCKET` for the opening of one.
+    /// The HTTP method, or `SOCKET` for the opening of a WebSocket.
     pub method: String,
-    /// With its query.
+    /// The URL, with its query.
     pub address: String,
     /// Each as `name=value`.
     pub fields: Vec<String>,
 }
 
 impl HandOff {
-    /// The sentence that tells how the person gets to it.
+    /// The sentence that tells the person how to open the hand-off.
     pub(crate) fn directions(&self) -> String {
         let how = self.link.as_ref().map_or("To answer:".to_owned(), |link| format!("They can open {link} or run:"));
         format!("{how} forge-mcp handoff answer {} done", self.id)
@@ -84,10 +84,10 @@ pub(crate) struct Verdict {
 #[derive(Clone, Copy, Eq, PartialEq)]
 pub(crate) enum Choice {
     Done,
-    /// They approved a write and its like.
+    /// The person approved this write and later writes like it.
     Always,
     NotNow,
-    /// They answered only in words.
+    /// The person answered only in words.
     Feedback,
 }
 

@@ -26,9 +26,9 @@ pub(crate) enum Subject {
         reason: String,
         tab: PageId,
     },
-    /// To mark up the current tab.
+    /// The person is asked to mark up the current tab.
     Annotation,
-    /// To let a write go. No call waits for this.
+    /// The person is asked to approve a write. No call waits for the answer.
     Approval(Approval),
 }
 
@@ -36,11 +36,11 @@ pub(crate) enum Subject {
 #[derive(Clone)]
 pub(crate) enum Ending {
     Answered(Verdict),
-    /// Its tab was a popup, and closed as one does when its work is done.
+    /// The request's tab was a popup, and closed itself, as a finished login popup does.
     PopupClosed,
     /// The call was cancelled while nobody had the hand-off open.
     Withdrawn,
-    /// Its tab, session or browser ended.
+    /// The request's tab, session or browser ended.
     Abandoned,
 }
 
@@ -67,7 +67,7 @@ struct State {
 #[derive(Clone, Copy, Eq, PartialEq)]
 enum Delivery {
     Untold,
-    /// It was in the notes of another call.
+    /// The agent was told in the notes of another call.
     Noted,
     Collected,
 }

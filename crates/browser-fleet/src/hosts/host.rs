@@ -17,13 +17,13 @@ const SESSIONS_PER_POOL_HOST: usize = 32;
 /// How a host comes by its browser.
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]
 pub(crate) enum Source {
-    /// It starts one: on a profile, or for isolated sessions.
+    /// The host launches a browser, on a profile or for isolated sessions.
     Launch(Box<LaunchOptions>),
     /// Somebody else's, which is only ever let go.
     Endpoint(Endpoint),
     /// A person's, through the extension. It too is only let go.
     Relay(RelayedProfile),
-    /// One on another machine, for isolated sessions.
+    /// The host uses a browser on another machine, for isolated sessions.
     Remote(Box<RemoteSource>),
 }
 

@@ -51,7 +51,7 @@ pub(crate) struct Hosts {
     leftovers: Mutex<Option<JoinHandle<()>>>,
 }
 
-/// The place of one host, which outlasts the browsers that come and go in it.
+/// One host's entry in the fleet, which outlasts the browsers that it launches and loses.
 #[derive(Default)]
 pub(crate) struct HostSlot {
     /// Held while a browser starts or stops here.
@@ -91,9 +91,9 @@ pub struct HostStatus {
     /// The executable, or the address of an attached or remote browser.
     pub browser: String,
     pub remote: bool,
-    /// What its processes take, where they are ours and that was measured.
+    /// The memory of the host's processes, if we started them and it was measured.
     pub memory_bytes: Option<u64>,
-    /// Of all its sessions.
+    /// The calls that wait in all of the host's sessions.
     pub queued_calls: usize,
     pub headless: bool,
     /// The ids of its unpacked extensions.

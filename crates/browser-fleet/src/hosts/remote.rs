@@ -16,7 +16,7 @@ use crate::{
     fs::{Format, format::set_aside_if_damaged, json_files, off_thread},
 };
 
-/// By then the Grid has timed the session out, or is gone itself.
+/// How long the record of a Grid session is kept. By then the session has timed out, or the Grid is gone.
 const RECORD_LIFE: Duration = Duration::from_secs(86_400);
 
 #[derive(Clone, Debug, Eq, Hash, PartialEq)]

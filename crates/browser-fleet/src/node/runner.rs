@@ -35,7 +35,7 @@ pub(crate) struct RunnerState {
     pub late_result: Option<String>,
     /// The tabs that the `--init-page` modules have run on.
     prepared: HashSet<String>,
-    /// Why it is of no further use.
+    /// Why the runner can no longer be used.
     end: Option<String>,
 }
 
@@ -151,7 +151,7 @@ impl Runner {
         self.state().end.clone().or_else(|| self.process.peer.is_closed().then(|| "it exited".to_owned()))
     }
 
-    /// Kills the process, and frees the tabs of it.
+    /// Kills the process, and detaches it from the tabs.
     pub fn stop(&self, why: &str) {
         self.state().end.get_or_insert_with(|| why.to_owned());
         self.process.kill();

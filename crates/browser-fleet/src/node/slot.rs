@@ -80,7 +80,7 @@ impl RunnerSlot {
         self.running().is_some_and(|runner| runner.state().is_recording)
     }
 
-    /// Ends the runner for good, and gives what there is to tell of that.
+    /// Ends the runner for good, and returns the note for the agent, if any.
     pub fn close(&self) -> Option<String> {
         self.state.lock().closed = true;
         self.running().inspect(|runner| runner.stop("its session's tabs were closed"));

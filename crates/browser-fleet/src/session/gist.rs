@@ -39,7 +39,7 @@ impl Gist {
         gist
     }
 
-    /// Of several calls in one. The error says which of them failed.
+    /// Joins the summaries of a batch's calls. The error says which call failed.
     pub fn of_all(steps: impl Iterator<Item = Self>) -> Self {
         Self { subject: None, typed: Typed(steps.flat_map(|step| step.typed.0).collect()) }
     }

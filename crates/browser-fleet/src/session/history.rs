@@ -29,7 +29,7 @@ pub(crate) struct Call {
     tool: String,
     outcome: Outcome,
     at: Timestamp,
-    /// With the time in the session's queue.
+    /// How long the call took, including its time in the session's queue.
     milliseconds: Option<u64>,
     subject: Option<String>,
     reason: Option<String>,
@@ -43,7 +43,7 @@ enum Outcome {
     Running,
     Ok,
     Error,
-    /// It was not carried out.
+    /// The call was not carried out.
     Refused,
     Cancelled,
     #[serde(untagged)]

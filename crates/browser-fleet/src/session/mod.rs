@@ -116,7 +116,7 @@ impl Session {
         if record.kind == Kind::Default { caller.config().browser.engine() } else { record.engine }
     }
 
-    /// All that hold for this caller's calls in it.
+    /// All policies that apply to this caller's calls in the session.
     pub fn policies(&self, caller: &Caller) -> Policies {
         self.record.lock().policies.and(&caller.policies)
     }
@@ -128,7 +128,7 @@ impl Session {
         }
     }
 
-    /// Its latest hand-off, and its writes that wait for approval.
+    /// The session's latest hand-off, and its writes that wait for approval.
     pub fn requests(&self) -> Vec<Request> {
         self.attendance.request().into_iter().chain(self.retained.oversight.waiting()).collect()
     }
@@ -138,17 +138,17 @@ impl Session {
         edit(&mut self.record.lock());
     }
 
-    /// Its engine, while it is live.
+    /// The session's engine, while the session is live.
     pub fn engine(&self) -> Option<Arc<dyn Engine>> {
         self.lifecycle.running().map(|running| running.engine.clone())
     }
 
-    /// Its tabs, as far as a person can be shown them.
+    /// The session's tabs that a person can be shown.
     pub fn visible_pages(&self) -> Vec<browser_driver::Page> {
         self.engine().map(|engine| engine.visible_tabs().0).unwrap_or_default()
     }
 
-    /// How messages name it.
+    /// The session's name in messages.
     pub fn label(&self) -> String {
         let record = self.record.lock();
         match record.kind {
@@ -234,7 +234,7 @@ impl Session {
         Timestamp::now().duration_since(self.last_used_at()).unsigned_abs()
     }
 
-    /// Whether it has gone unused for longer than its last caller allows.
+    /// True if the session has been idle for longer than its last caller allows.
     pub fn has_timed_out(&self) -> bool {
         self.lifecycle
             .running()
@@ -248,7 +248,7 @@ impl Session {
         self.queue.is_busy() || awaits_person || self.engine().is_some_and(|engine| engine.is_busy())
     }
 
-    /// Whether it holds state that its file could not take.
+    /// True if the session holds state that could not be written to its file.
     pub fn has_unsaved_state(&self) -> bool {
         self.saved.failure().is_some()
     }

@@ -30,7 +30,7 @@ const DESK_RECHECK: Duration = Duration::from_secs(1);
 /// Refs given out after the last checkpoint are unknown to a new daemon, so it leaves this many prefixes out.
 const UNKNOWN_PREFIXES: u32 = 1000;
 
-/// One caller's wish to have a session open.
+/// One attempt to open a session for a caller.
 pub(super) struct Opening<'a> {
     sessions: &'a Sessions,
     session: &'a Arc<Session>,

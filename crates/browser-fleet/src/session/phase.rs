@@ -26,15 +26,15 @@ pub enum Status {
     Launching,
     /// Live.
     Ready,
-    /// Its browser or page died. The next call brings it back.
+    /// The session's browser or page died. The next call restores it.
     Recovering,
     /// Being saved and closed.
     Closing,
     /// Saved. It reopens on its next use.
     Closed,
-    /// It failed to open, which its next use tries again.
+    /// The session failed to open. Its next use retries.
     Error,
-    /// It kept failing, and stays so until it is restarted.
+    /// The session kept failing, and refuses calls until it is restarted.
     Broken,
     /// Another program holds its profile, which its next use checks again.
     ProfileLocked,
@@ -55,7 +55,7 @@ pub(super) enum Inactive {
     Failed,
     ProfileLocked,
     Broken,
-    /// It has been discarded, and never opens again.
+    /// The session has been discarded, and never opens again.
     Ended,
 }
 
@@ -102,14 +102,14 @@ pub(super) struct Lifecycle {
 
 struct State {
     phase: Phase,
-    /// Why it last stopped being live, which its next answer tells.
+    /// Why the session was last closed, which its next answer reports.
     closed_reason: Option<String>,
     /// Crashes and failed launches since its last successful call.
     failures: u32,
     last_error: Option<String>,
     /// Fires when somebody asks to close it, so that an opening stops waiting for a desk.
     close_requested: CancellationToken,
-    /// It does not open until this fires. Its host is being ended meanwhile.
+    /// The session does not open until this token fires, because its host is being ended.
     hold: Option<CancellationToken>,
 }
 

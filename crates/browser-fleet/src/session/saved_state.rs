@@ -16,7 +16,7 @@ pub(super) struct SavedState {
 
 #[derive(Default)]
 struct Memory {
-    /// The state, unless the file has it.
+    /// The state that has not been written to the file yet.
     unwritten: Option<Arc<Saved>>,
     /// Why the last write failed, if it did.
     failure: Option<String>,
@@ -56,7 +56,7 @@ impl SavedState {
         self.note_outcome(self.write_state_file(record, state).await)
     }
 
-    /// With no new state, one that an earlier write left in memory is tried again.
+    /// Writes the state. With no new state, retries the state that an earlier write left in memory.
     async fn write_state_file(&self, record: &Record, state: Option<Saved>) -> Result<()> {
         let unwritten = {
             let mut memory = self.memory.lock();

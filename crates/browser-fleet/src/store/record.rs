@@ -24,11 +24,11 @@ pub(crate) const RELAY: &str = "relay";
 pub enum Kind {
     /// The session that a slot's calls go to when they name no session.
     Default,
-    /// By a name that the whole project can use.
+    /// A session with a name that the whole project can use.
     Named,
-    /// By a name that only the slot that created it can use.
+    /// A session with a name that only the slot that created it can use.
     Instance,
-    /// By its id alone, in the `actions` family.
+    /// A session of the `actions` family, which has only an id.
     Run,
 }
 

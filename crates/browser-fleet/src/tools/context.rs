@@ -47,7 +47,7 @@ pub(super) struct Context<'a> {
     pub shows_locators: bool,
     /// What a flow has put into the page's controls.
     pub entered: Option<&'a EnteredValues>,
-    /// It is set while the call is being recorded as a step.
+    /// The descriptions of the call's elements, while the call is being recorded as a step.
     pub descriptions: Option<Descriptions>,
 }
 

@@ -12,7 +12,7 @@ use crate::{Error, answer::Line, caller::Syntax, error::Result};
 /// From 0.0.88 on, only this many of the latest requests are listed.
 const MAX_LISTED: usize = 1000;
 
-/// Whether it is a resource that loaded as it should, which is rarely what an agent looks for.
+/// True for a static resource that loaded successfully, which is rarely what an agent looks for.
 fn is_static(request: &Request) -> bool {
     let succeeded =
         request.failure.is_none() && request.response.as_ref().is_some_and(|response| response.status < 400);

@@ -82,7 +82,7 @@ fn names_ref(target: &str) -> bool {
 }
 
 impl Recording {
-    /// There is none unless the caller records steps, and this call is one.
+    /// Begins to record a call. Returns `None` unless the caller records steps and the call is a step.
     pub async fn begin(cx: &mut Context<'_>, arguments: &Arguments) -> Option<Self> {
         let kind = (cx.tool.step_kind)(arguments).filter(|_| cx.caller.records_steps)?;
         let roles = cx.tool.roles;
@@ -304,7 +304,7 @@ fn name_secrets(step: &mut Step, caller: &Caller) {
 
 /// Finds the caller's secrets and the session's credentials in what a page has said.
 struct Concealer {
-    /// It leaves out the credentials that are ordinary words, since those stand in elements by chance.
+    /// Hides all but the credentials that are ordinary words, since pages contain those words by chance.
     redactor: Redactor,
     credentials: Vec<Hidden>,
 }

@@ -65,7 +65,7 @@ pub(crate) struct Reply {
 pub(crate) enum Snapshot {
     #[default]
     None,
-    /// As the snapshot mode has it: in a linked file, or as what has changed.
+    /// The snapshot mode decides between a linked file and a diff.
     AfterAction,
     /// Inline, or in the named file.
     Asked(SnapshotOptions, Option<String>),

@@ -49,7 +49,7 @@ impl<'a> Entry<'a> {
         Ok(Self { session, caller, given, value, terms: stored.map(|secret| &secret.terms) })
     }
 
-    /// How code shows it.
+    /// The text as generated code shows it.
     pub fn shown(&self) -> Text<'a> {
         if self.caller.has_secret(self.given) { Text::Secret(self.given) } else { Text::Plain(self.given) }
     }

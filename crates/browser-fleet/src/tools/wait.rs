@@ -49,7 +49,7 @@ impl WaitFor {
 }
 
 impl Condition<'_> {
-    /// The name of the argument that asks for it.
+    /// The name of the argument that asks for this condition.
     pub fn argument(self) -> &'static str {
         if self.is_visible { "text" } else { "textGone" }
     }

@@ -17,7 +17,7 @@ use crate::{Error, error::Result};
 pub(super) const RETRY_AFTER: Duration = Duration::from_secs(30);
 
 pub(super) struct KeyringClient {
-    /// How long after a request began anybody still waits for it.
+    /// How long callers wait for a request, from when it began.
     timeout: Duration,
     state: Mutex<State>,
     answered: Condvar,

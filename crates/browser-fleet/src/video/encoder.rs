@@ -21,7 +21,7 @@ use tokio::{
 use super::VideoFormat;
 use crate::{Error, Settings, error::Result};
 
-/// For ffmpeg to take a picture, and to finish the file.
+/// How long ffmpeg may take to accept a picture, and to finish the file.
 const LIMIT: Duration = Duration::from_secs(30);
 const QUOTED_LOG_BYTES: u64 = 2000;
 

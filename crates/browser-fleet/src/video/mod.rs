@@ -52,7 +52,7 @@ pub(crate) struct Plan {
 #[derive(Clone, Debug)]
 pub(crate) struct VideoStatus {
     pub size: Size,
-    /// Its files so far. Those of open tabs are not finished yet.
+    /// The recording's files so far. Those of open tabs are not finished yet.
     pub files: Vec<PathBuf>,
 }
 

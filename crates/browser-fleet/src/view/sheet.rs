@@ -36,7 +36,7 @@ pub(super) struct Row {
     pub sign: Sign,
     pub depth: usize,
     pub parent: Option<usize>,
-    /// The index after the last row under it.
+    /// The index after this row's last descendant.
     pub end: usize,
     /// The text to print instead of the node's own.
     text: Option<String>,
@@ -135,7 +135,7 @@ impl Sheet {
         self.before(range.end).cost - self.before(range.start).cost
     }
 
-    /// A row and those under it.
+    /// The indices of a row and its descendants.
     pub fn tree(&self, index: usize) -> Range<usize> {
         index..self.rows[index].end
     }

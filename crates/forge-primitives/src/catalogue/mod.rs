@@ -22,19 +22,19 @@ pub struct Tool {
     pub roles: Roles,
     pub listing: Listing,
     pub effect: Effect,
-    /// True if it changes nothing on a site, and so may run once more after a crash.
+    /// True if the tool changes nothing on a site, and so may run once more after a crash.
     pub is_repeatable: bool,
-    /// True if it needs the grant to run Playwright code.
+    /// True if the tool needs the grant to run Playwright code.
     pub runs_code: bool,
-    /// True if it can run the caller's code or give out cookies or storage, which the `code` policy governs.
+    /// True if the tool can run the caller's code or give out cookies or storage, which the `code` policy governs.
     pub needs_code: bool,
-    /// True if it closes the current tab, and with the last tab the session.
+    /// True if the tool closes the current tab, and with the last tab the session.
     pub closes_tab: bool,
-    /// True if it opens a hand-off on the native engine. Its handler then runs on the person's answer.
+    /// True if the tool opens a hand-off on the native engine. Its handler then runs on the person's answer.
     pub asks_person: bool,
-    /// True if it answers a dialog or a file chooser.
+    /// True if the tool answers a dialog or a file chooser.
     pub answers_modal: bool,
-    /// True if it changes a session in a way that outlasts the session's pages and storage.
+    /// True if the tool changes a session in a way that outlasts the session's pages and storage.
     pub is_lasting: bool,
     /// True if upstream's tool opens the first tab. Until one has, there is no tab to select, close or wait on.
     pub opens_first_tab: fn(&Arguments) -> bool,
@@ -47,11 +47,11 @@ pub struct Tool {
 /// Where a tool's entry in `tools/list` comes from.
 #[derive(Clone, Copy)]
 pub enum Listing {
-    /// From upstream's list, as captured in `specs/`.
+    /// The schema is upstream's, as captured in `specs/`.
     Captured,
-    /// From the definition.
+    /// The schema follows from the types of the arguments.
     Own { group: Group, description: &'static str, schema: fn(&mut SchemaGenerator) -> Schema },
-    /// It has none. Only the fleet calls this tool.
+    /// The tool has no schema, since only the fleet calls it.
     Unlisted,
 }
 
@@ -72,18 +72,18 @@ pub enum Group {
 pub enum Effect {
     /// Nothing that a site would take for a request of the user's.
     Looks,
-    /// It may change the login, but sends nothing that the page holds.
+    /// The tool may change the login, but sends nothing that the page holds.
     Stores,
-    /// It loads another page.
+    /// The tool loads another page.
     Leaves,
-    /// It may send what the page holds.
+    /// The tool may send what the page holds.
     Acts,
-    /// It acts, and may leave input in the page that a reload would lose.
+    /// The tool acts, and may leave input in the page that a reload would lose.
     Inputs,
 }
 
 impl Effect {
-    /// True if it acts on the page or leaves it.
+    /// True if the tool acts on the page or leaves it.
     pub fn touches_page(self) -> bool {
         !matches!(self, Self::Looks | Self::Stores)
     }
@@ -92,11 +92,11 @@ impl Effect {
 /// What a call is as a step of a flow.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum StepKind {
-    /// It is replayed for its effect.
+    /// The step is replayed for its effect.
     Does,
-    /// Its value is an output.
+    /// The step's value is an output of the flow.
     Reads,
-    /// It is tried until it succeeds.
+    /// The step is retried until it succeeds.
     Checks,
 }
 
@@ -118,27 +118,27 @@ impl Tool {
         matches!(self.listing, Listing::Own { group, .. } if group == wanted)
     }
 
-    /// True if it may send what the page holds.
+    /// True if the tool may send what the page holds.
     pub fn may_send(&self) -> bool {
         matches!(self.effect, Effect::Acts | Effect::Inputs)
     }
 
-    /// True if it goes to another page, whatever the tab shows.
+    /// True if the tool goes to another page, whatever the tab shows.
     pub fn navigates(&self) -> bool {
         self.effect == Effect::Leaves
     }
 
-    /// True if it leaves the tabs as they are.
+    /// True if the tool leaves the tabs as they are.
     pub fn only_looks(&self) -> bool {
         self.effect == Effect::Looks && !self.closes_tab
     }
 
-    /// True if it leaves both the tabs and the workspace as they are.
+    /// True if the tool leaves both the tabs and the workspace as they are.
     pub fn is_read_only(&self) -> bool {
         self.only_looks() && !self.roles.has(Role::File) && !self.roles.has(Role::Calls)
     }
 
-    /// True if a batch or a flow may call it.
+    /// True if a batch or a flow may call the tool.
     pub fn is_batchable(&self) -> bool {
         !self.asks_person && !self.roles.has(Role::Calls)
     }

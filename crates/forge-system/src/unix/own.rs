@@ -8,12 +8,12 @@ use tokio::signal::unix::{SignalKind, signal};
 /// The most that macOS grants whatever its hard limit says.
 const MOST_OPEN_FILES: u64 = 10_240;
 
-/// Whether it runs as the user whom Chromium's sandbox refuses.
+/// True if this process runs as root, whom Chromium's sandbox refuses.
 pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-/// Its program, also after an upgrade has taken that file away.
+/// The path of this process's program, even after an upgrade has removed that file.
 pub fn own_executable() -> PathBuf {
     std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or_else(|| "/proc/self/exe".into())
 }

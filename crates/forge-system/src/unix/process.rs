@@ -22,7 +22,7 @@ use crate::Stream;
 pub struct ProcessTree(Option<Pid>);
 
 impl ProcessTree {
-    /// Kills what is left of it.
+    /// Kills the processes that are left in the tree.
     pub fn kill(&self) {
         // It fails if nothing is.
         let _ = self.0.map(|group| kill_process_group(group, Signal::KILL));

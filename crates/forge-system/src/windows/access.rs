@@ -36,7 +36,7 @@ impl ThisUserOnly {
         Ok(Self(descriptor))
     }
 
-    /// They point into `self`.
+    /// Returns attributes that point into `self`, and must not outlive it.
     pub fn attributes(&self) -> SECURITY_ATTRIBUTES {
         let length = size_of::<SECURITY_ATTRIBUTES>() as u32;
         SECURITY_ATTRIBUTES { nLength: length, lpSecurityDescriptor: self.0, bInheritHandle: 0 }

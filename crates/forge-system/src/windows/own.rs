@@ -20,7 +20,7 @@ pub fn own_executable() -> PathBuf {
     std::env::current_exe().unwrap_or_else(|_| "forge-mcp.exe".into())
 }
 
-/// `spawn_detached` has seen to that.
+/// Does nothing, since `spawn_detached` has already detached the process.
 pub fn leave_session() -> io::Result<()> {
     Ok(())
 }

@@ -34,7 +34,7 @@ use crate::Stream;
 
 const APART: u32 = CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW;
 
-/// Its processes outlast us, as a group's do, so that a browser can write out its profile.
+/// A job object. Its processes outlast us, as a process group's do, so that a browser can save its profile.
 pub struct ProcessTree(OwnedHandle);
 
 impl ProcessTree {

@@ -5,7 +5,7 @@ import { preview } from '../dom/preview.js';
 import { isVisible } from '../dom/visibility.js';
 import { findOne } from '../selectors/find.js';
 
-/** For what no observer reports: changes in shadow trees, to style sheets, or to layout alone. */
+/** How often to poll for changes that no observer reports: in shadow trees, to style sheets, or to layout alone. */
 const UNOBSERVED_POLL_MS = 100;
 /** After each check, polling pauses for this many times as long as the check took. */
 const REST_FACTOR = 4;

@@ -21,7 +21,7 @@ export class Entry {
   /** Text since the last child that was kept. */
   #looseText = '';
   endsInWord = false;
-  /** Whether it had child entries before any were dropped. */
+  /** True if the entry had children before any were dropped. */
   branches = false;
   /** The clock when its text was last known to appear in the snapshot, or zero. */
   toldAt = 0;

@@ -33,7 +33,7 @@ export class Line {
   isHeaderRow = false;
   /** @type {number | undefined} Of a numbered list. */
   firstNumber;
-  /** Whether it can stand within another line. */
+  /** True if this line can be printed inside another line. */
   isAtom = false;
   scrolls = false;
   /** @type {Cell[] | null} Kept for a row with a cell that reaches into the next. */

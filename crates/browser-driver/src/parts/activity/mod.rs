@@ -36,7 +36,7 @@ pub enum SettleMode {
     Drawn(Duration),
     /// Like `Drawn` but without the frame, for an answer that does not show the page.
     Undrawn(Duration),
-    /// Only what is due almost at once.
+    /// Waits only for work that is due almost at once.
     Glance,
 }
 

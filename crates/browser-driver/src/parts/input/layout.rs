@@ -11,10 +11,10 @@ pub(super) struct Key {
     pub key: String,
     pub code: String,
     pub virtual_code: u32,
-    /// What it types, if anything.
+    /// The text that the key types, if any.
     pub text: String,
     pub location: u8,
-    /// Its bit, if it is a modifier.
+    /// The key's bit in the modifier mask, if it is a modifier.
     pub modifier: u8,
 }
 

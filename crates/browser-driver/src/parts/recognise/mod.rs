@@ -38,7 +38,7 @@ pub struct FrameId(String);
 pub struct DescribedElement {
     pub description: Value,
     pub is_password: bool,
-    /// True if it is in a banner or a dialog that lies over the page.
+    /// True if the element is in a banner or a dialog that lies over the page.
     pub is_in_notice: bool,
     pub control: Control,
 }

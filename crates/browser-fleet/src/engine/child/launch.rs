@@ -25,7 +25,7 @@ use crate::{
 pub(super) enum Storage {
     Memory,
     Profile(PathBuf),
-    /// In a browser that was running already, and is somebody else's.
+    /// The child works in somebody else's browser, which was running already.
     Attached,
     /// In a Playwright server's browser. Once the child runs it is [`Self::Attached`] if that had a context already,
     /// and [`Self::Memory`] if the child had to make one.

@@ -39,7 +39,7 @@ pub(crate) struct Child {
     copied_login: Mutex<Option<Saved>>,
     known: Mutex<Known>,
     call_ended: Notify,
-    /// Set where the connections do not show it.
+    /// A loss of the child that its connections do not show.
     loss: Mutex<Option<Loss>>,
     was_restored: AtomicBool,
     is_closing: AtomicBool,
@@ -143,6 +143,6 @@ impl Child {
 enum Reading {
     /// Cookies, and the storage of the origins that tabs show.
     OpenTabs,
-    /// Also databases and other origins, which can take a window of its own.
+    /// The capture includes databases and other origins, for which Playwright may open a window.
     Whole,
 }

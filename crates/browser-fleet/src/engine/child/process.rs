@@ -31,7 +31,7 @@ const MAX_TOOL_PAGES: usize = 20;
 
 pub(super) struct ChildProcess {
     process: Process,
-    /// To `node/keeper.mjs`, if the child loaded that.
+    /// The connection to `node/keeper.mjs`, if the child has loaded that script.
     pub keeper: Option<Peer>,
     pub storage: Storage,
     pub started: SystemTime,
@@ -143,7 +143,7 @@ impl ChildProcess {
         self.process.peer.request("tools/call", json!({ "name": tool, "arguments": arguments }), limit).await
     }
 
-    /// Whether it, or its browser, is gone.
+    /// True if the child or its browser is gone.
     pub fn is_lost(&self) -> bool {
         self.process.peer.is_closed() || self.keeper.as_ref().is_some_and(Peer::is_closed)
     }

@@ -14,7 +14,7 @@ use crate::{
 
 /// Older deletions have long reached the profile's own files.
 pub(super) const MAX_DELETED_COOKIES: usize = 1000;
-/// The browser of a child that has just died takes a moment to follow it.
+/// How often a profile's lock is checked. A browser outlives its dead child process by a moment.
 const LOCK_CHECKS: u32 = 30;
 const LOCK_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 

@@ -19,7 +19,7 @@ pub(super) struct Contexts {
 
 #[derive(Clone)]
 pub(super) struct Context {
-    /// The session's own has none.
+    /// The context's name, or `None` for the session's own context.
     pub name: Option<String>,
     pub group: PageGroup,
     /// A runner sees one browser context only.

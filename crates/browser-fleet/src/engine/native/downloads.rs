@@ -25,7 +25,7 @@ struct State {
     running: Vec<String>,
     /// Lines for the `Events` section, each with the file that it names.
     events: Vec<(String, Option<PathBuf>)>,
-    /// Those of them that tell how a download ended.
+    /// The lines about ended downloads that no answer has reported yet.
     unreported: Vec<String>,
 }
 

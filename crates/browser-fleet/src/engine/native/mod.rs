@@ -54,7 +54,7 @@ pub(crate) struct Native {
     lease: Mutex<Option<Lease>>,
     /// Where the ref prefixes of new tabs start.
     first_frame: AtomicU32,
-    /// Whether it is to start with a blank tab, and has had no tab yet.
+    /// True if the engine is to start with a blank tab, and has had no tab yet.
     owes_blank_tab: AtomicBool,
     /// The tabs as they last were in a sound browser, with their revision then.
     last_tabs: Mutex<(u64, Tabs)>,
@@ -168,7 +168,7 @@ impl Native {
         self.own_group().context_id().is_none()
     }
 
-    /// Whether it works in somebody else's profile, whose login is not ours to keep.
+    /// True if the engine works in somebody else's profile, whose login we must not store.
     fn is_guest(&self) -> bool {
         self.host.is_attached() && self.is_on_profile()
     }

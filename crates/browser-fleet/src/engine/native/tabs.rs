@@ -25,10 +25,10 @@ pub(super) struct TabList {
 pub(crate) struct Tab {
     pub page: Page,
     pub log: Arc<Mutex<TabLog>>,
-    /// It is locked only on the blocking pool.
+    /// The state of the tab's lean views. It is locked only on the blocking pool.
     pub viewer: Arc<Mutex<Viewer>>,
     pub isolated_context: Option<String>,
-    /// Whether it was loaded anew after it had input, and no call has been refused for that yet.
+    /// True if the tab was reloaded after it had input, and no call has been refused for that yet.
     lost_input: Arc<AtomicBool>,
 }
 

@@ -26,11 +26,11 @@ pub(super) struct Seed {
     is_read_only: bool,
 }
 
-/// One worker's place.
+/// The forked session in which one worker runs its rows.
 pub(super) struct Fork<'a> {
     browser: BrowserFamily<'a>,
     seed: &'a Seed,
-    /// With the number of rows that it has had.
+    /// The worker's session, with the number of rows that it has run.
     current: Option<(Arc<Session>, usize)>,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Fork<'a> {
         Self { browser, seed, current: None }
     }
 
-    /// A session that is as the seed has it.
+    /// Returns a session whose state equals the seed's.
     pub async fn fresh(&mut self, flow: &str) -> Result<Arc<Session>> {
         if let Some((session, rows)) = &mut self.current
             && self.seed.allows_reuse

@@ -29,7 +29,7 @@ pub(super) struct OutcomeCheck<'a> {
     pub page: &'a Page,
     pub frame: Option<&'a FrameId>,
     pub before: &'a TabObservation,
-    /// True if it gave the page input, which the page could complain of.
+    /// True if the step gave the page input, which the page could reject.
     pub gave_input: bool,
     /// True if a form for signing in means that the login has ended.
     pub needs_login: bool,
@@ -43,7 +43,7 @@ pub(super) struct OutcomeCheck<'a> {
 
 /// How the page stands just now.
 enum PageStanding {
-    /// With what is otherwise than recorded.
+    /// The outcome is met. The text says how it differs from the recording.
     Met(Option<String>),
     /// What is still missing.
     Pending(String),
@@ -160,7 +160,7 @@ impl OutcomeCheck<'_> {
         self.expected.address.as_ref().is_none_or(|pattern| fits_address(pattern, address))
     }
 
-    /// It fails if another dialog is open.
+    /// True if the recorded dialog is open. Fails if another dialog is open.
     fn has_recorded_dialog(&self, observation: &TabObservation) -> Result<bool> {
         let Some(shown) = &observation.dialog else { return Ok(false) };
         match &self.expected.dialog {

@@ -44,18 +44,18 @@ pub(super) struct Player<'a> {
     browser: BrowserFamily<'a>,
     session: &'a Arc<Session>,
     steps: Vec<Step>,
-    /// The index of the first that is run.
+    /// The index of the first step that is run.
     first: usize,
     /// The values of the parameters, and all that the flow types.
     values: Vec<String>,
-    /// It is awaited before the first step that may write.
+    /// Work that is awaited before the first step that may write.
     pub before_acting: Option<BoxFuture<'a, Result<()>>>,
     /// Ends the run at its next step, unless it has written already.
     pub dismissed: CancellationToken,
     /// True if the session is the row's own, and ends with a stop.
     pub is_fork: bool,
     run_tabs: Option<RunTabs>,
-    /// As the last step left it.
+    /// The tab as the last step left it.
     observation: Option<TabObservation>,
     entered: EnteredValues,
     writes: RowWrites,
@@ -371,10 +371,9 @@ impl<'a> Player<'a> {
                 .into();
             last = found.control.map(|control| (description, control));
         }
-        if let Some(pattern) = &step.tab {
-            let recorded = step.argument(Role::TabIndex).and_then(Value::as_f64).map(|index| index as usize);
-            arguments
-                .insert("index".into(), self.run_tabs(step).await?.find_tab(pattern, recorded, caller).await?.into());
+        if let Some((pattern, index)) = step.tab.as_ref().zip(tool.roles.get_mut(Role::TabIndex, &mut arguments)) {
+            let recorded = index.as_f64().map(|index| index as usize);
+            *index = self.run_tabs(step).await?.find_tab(pattern, recorded, caller).await?.into();
         }
         Ok(Resolved { arguments, element: last })
     }

@@ -169,7 +169,7 @@ fn check_numbers(request: &RunFlow, steps: usize) -> Result<()> {
     }
 }
 
-/// It goes by the file's place in the workspace, so that the workspace may be moved.
+/// Names the run's folder after the file's path within the workspace, so that the workspace may be moved.
 fn folder_name_of(file: &Path, caller: &Caller) -> String {
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let file = real(file);

@@ -51,9 +51,9 @@ pub(super) struct Ending {
 
 struct RowRunner<'a> {
     rows: &'a Rows<'a>,
-    /// As the run was called.
+    /// The browser family with the caller of the run.
     browser: BrowserFamily<'a>,
-    /// For the steps, and for a look at a stop. Neither ends with the call.
+    /// The browser family for steps and for a look at a stopped row. Cancelling the call ends neither.
     players: BrowserFamily<'a>,
     onlookers: BrowserFamily<'a>,
     progress: Arc<Mutex<RunProgress>>,

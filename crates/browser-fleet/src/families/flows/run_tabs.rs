@@ -34,7 +34,7 @@ impl<'a> Wait<'a> {
         Self { caller, began: Instant::now(), last_busy: Instant::now() }
     }
 
-    /// Pauses before the next attempt. Tells whether there is to be one.
+    /// Pauses before a retry. Returns false if no time is left for a retry.
     pub async fn goes_on(&mut self, is_busy: bool) -> Result<bool> {
         let timeouts = &self.caller.config().timeouts;
         if is_busy {
@@ -54,7 +54,7 @@ impl<'a> Wait<'a> {
 pub(super) struct Found {
     pub target: String,
     pub control: Option<Control>,
-    /// How it differs from the recorded one.
+    /// How the element differs from the recorded element.
     pub otherwise: Vec<String>,
 }
 
@@ -63,7 +63,7 @@ pub(super) struct RunTabs {
     pub downloads: Arc<Downloads>,
     /// The tab that the run is in. A crash of it ends the run, though the session would heal.
     page: Option<Page>,
-    /// The tabs that were there before, beside that one.
+    /// The other tabs that were open before the run.
     bystanders: Vec<Page>,
 }
 

@@ -36,7 +36,7 @@ pub(super) struct Verdict {
     pub report: RowReport,
     /// True if the row must not run again.
     pub is_spent: bool,
-    /// True if its browser, its tab or its call ended under it.
+    /// True if the row's browser, tab or call ended while the row ran.
     pub was_interrupted: bool,
     pub is_signed_out: bool,
 }
@@ -120,7 +120,7 @@ impl Evidence<'_> {
     }
 }
 
-/// It takes a pattern too.
+/// True if the URL, or URL pattern, looks like that of a login page.
 fn is_login_address(address: &str) -> bool {
     let url = Url::parse(address).ok().filter(Url::has_host);
     let place = url.map(|url| {

@@ -28,7 +28,7 @@ pub(super) struct RowWrites {
 /// A required write that has not been answered yet.
 struct Owed {
     expected: ExpectedWrite,
-    /// The earliest call that can have sent it.
+    /// The earliest call that can have sent the write.
     from: CallNumber,
     /// When the recording suggests that it is sent.
     due: Instant,

@@ -16,7 +16,7 @@ use crate::{
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(super) struct Identity {
-    /// Stands for all of its cells, and for how many equal rows came before it.
+    /// Identifies the row by all of its cells, and by how many equal rows came before it.
     pub key: String,
     /// The digest of each cell that is not empty, by column. A later run may name one of these as its key.
     pub cells: BTreeMap<String, String>,

@@ -25,7 +25,7 @@ pub(super) struct Lines {
 /// A line as it was read.
 pub(super) struct Line {
     pub offset: u64,
-    /// From 1.
+    /// The row's number, from 1.
     pub number: usize,
     text: Vec<u8>,
 }

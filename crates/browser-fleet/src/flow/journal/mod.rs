@@ -30,7 +30,7 @@ const NAME: &str = "journal.jsonl";
 #[derive(Deserialize, Serialize)]
 struct Header {
     version: u64,
-    /// Only format 1 has them.
+    /// The parameters' names, which only format 1 stores.
     #[serde(default, skip_serializing)]
     parameters: Vec<String>,
 }
@@ -77,7 +77,7 @@ pub(crate) struct Directions {
 
 pub(crate) struct Journal {
     lines: Lines,
-    /// It is locked while the journal is read or written. A scratch journal has none.
+    /// The file that is locked while the journal is read or written, or `None` for a scratch journal.
     lock: Option<File>,
     /// The key of each row of the run.
     keys: Vec<String>,

@@ -50,7 +50,7 @@ pub(super) fn column_key(name: &str) -> String {
     name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-/// What a table has to have, and must not have because the call gives it.
+/// The columns that a table must have, and those that it must not have because the call gives their values.
 #[derive(Clone, Copy)]
 struct Wanted<'a> {
     columns: &'a [String],

@@ -18,7 +18,7 @@ const LABELS: &[&str] = &[
 pub(super) enum LastRow<'a> {
     Data,
     Sums,
-    /// It has this label and otherwise only numbers, but those are not the sums.
+    /// The row has this label and otherwise only numbers, but the numbers are not the columns' sums.
     LabelOnly(&'a str),
 }
 

@@ -43,9 +43,9 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    /// The pairing code that is served, and the task that does it.
+    /// The pairing code that is served, and the task that listens for it.
     listener: Option<(String, AbortHandle)>,
-    /// By the name of the browser profile.
+    /// The connected extensions, by the name of their browser profile.
     connected: HashMap<String, Connected>,
     last_serial: u64,
     /// Why an extension was last turned away, unless one has got in since.
@@ -55,7 +55,7 @@ struct State {
 struct Connected {
     serial: u64,
     id: String,
-    /// Until a host takes it.
+    /// The connection to the extension, until a host takes it.
     line: Option<RelayLine>,
 }
 

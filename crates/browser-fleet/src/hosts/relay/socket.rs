@@ -24,7 +24,7 @@ use super::Relay;
 
 /// The `key` in the manifest fixes the extension's id.
 const ORIGIN: &str = "chrome-extension://lknjcgfbichkngekkjaiogjmepajfnbb";
-/// Also in `extension/link.js`.
+/// The version of the relay's protocol, which `extension/link.js` states too.
 const PROTOCOL: u64 = 1;
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const MAX_NAME_CHARS: usize = 64;

@@ -78,7 +78,7 @@ pub(in crate::tools) async fn compare(cx: &mut Context<'_>, Compare { baseline, 
     Err(Error::Reported(Line::join(lines, &cx.caller.redactor)))
 }
 
-/// None if there is no such file.
+/// Reads the baseline picture, or returns `None` if the file does not exist.
 fn read_baseline(path: &Path, shown: &str) -> Result<Option<Arc<Picture>>> {
     if !path.try_exists().map_err(Error::file("read", path))? {
         return Ok(None);
@@ -100,7 +100,7 @@ fn encoded(picture: &Picture) -> Result<Vec<u8>> {
 struct Look {
     picture: Picture,
     regions: Vec<Region>,
-    /// Those in each of the first regions.
+    /// The elements in each of the first changed regions.
     elements: Vec<Vec<NamedElement>>,
     left_out: Vec<NamedElement>,
 }

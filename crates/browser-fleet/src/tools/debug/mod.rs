@@ -29,7 +29,7 @@ impl Group {
         Self { head, items: Vec::new() }
     }
 
-    /// None if there is nothing in it.
+    /// Returns `None` if there are no items.
     fn of(head: impl Into<String>, items: impl IntoIterator<Item = String>) -> Option<Self> {
         Some(Self { head: head.into(), items: items.into_iter().collect() }).filter(|group| !group.items.is_empty())
     }

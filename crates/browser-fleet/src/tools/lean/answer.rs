@@ -19,7 +19,7 @@ use crate::{
 /// What an answer shows of the page.
 #[derive(Default)]
 struct Shown {
-    /// None if the page was not read.
+    /// The view or the changes, or `None` if the page was not read.
     blocks: Option<Vec<Block>>,
     busy: Option<Vec<String>>,
     has_new_view: bool,

@@ -19,7 +19,7 @@ use crate::{
 
 const USUAL_CHARS: f64 = 20_000.0;
 const CHARS: std::ops::RangeInclusive<f64> = 200.0..=1_000_000.0;
-/// One call collects rows for no longer. Its fold goes on from there.
+/// The longest that one call collects rows. The answer's fold continues from there.
 const COLLECTING_LIMIT: Duration = Duration::from_secs(40);
 
 pub(in crate::tools) async fn read(cx: &mut Context<'_>, Read { target, heading, max_chars }: Read) -> Result<()> {

@@ -10,7 +10,7 @@ use futures_util::future::join_all;
 
 use crate::{answer::Line, caller::Caller, engine::native::Tab, error::Result, tools::Context};
 
-/// Of each kind, no more are told.
+/// The most events of one kind that an answer lists.
 const MOST_TOLD: usize = 3;
 const LONGEST_TEXT: usize = 240;
 /// More than this is not searched for secrets, and is cut off in any case.

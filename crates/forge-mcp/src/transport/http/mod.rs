@@ -55,7 +55,7 @@ pub trait Tokens: Send + Sync + 'static {
 /// The caller that a token stands for.
 #[derive(Clone, Debug)]
 pub struct TokenHolder {
-    /// Its identity, role and grants.
+    /// The token's identity, role and grants.
     pub slot: SessionSlot,
     /// The folder in which it may read and write.
     pub workspace: PathBuf,
@@ -66,7 +66,7 @@ pub struct TokenHolder {
 pub struct HttpOptions {
     /// A name or an address. The default is `localhost`.
     pub host: String,
-    /// With 0 the system chooses one.
+    /// The port to listen on. With 0, the system chooses a free port.
     pub port: u16,
     /// The `Host` headers to accept, or `*`. The default is that of the server's URL.
     pub allowed_hosts: Option<Vec<String>>,

@@ -8,7 +8,7 @@ use tokio::{net::TcpStream, sync::OnceCell, task::spawn_blocking};
 /// The far end of one TCP connection.
 #[derive(Clone)]
 pub(super) struct Peer {
-    /// Its address, and ours.
+    /// The peer's address, and ours.
     ends: Option<(SocketAddr, SocketAddr)>,
     caller: Arc<OnceCell<Option<Arc<Caller>>>>,
     process: Arc<OnceCell<Option<Process>>>,
