@@ -28,6 +28,8 @@ fn is_cdp_name(text: &str) -> bool {
 fn collect_names(path: &Path, names: &mut BTreeMap<String, PathBuf>) {
     if path.is_dir() && !path.ends_with("tests") {
         fs::read_dir(path).unwrap().for_each(|entry| collect_names(&entry.unwrap().path(), names));
+    } else if path.ends_with("tests.rs") {
+        // Unit tests name messages that do not exist.
     } else if path.extension().is_some_and(|it| ["rs", "js", "mjs", "cjs"].iter().any(|wanted| it == *wanted)) {
         let source = fs::read_to_string(path).unwrap();
         let product = source.split("#[cfg(test)]\nmod tests").next().unwrap();

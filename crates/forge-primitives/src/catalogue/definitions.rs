@@ -316,7 +316,7 @@ tools! {
         /// Write it anew
         update: Option<bool> as Unrecorded,
     } in Debug "Compare the whole page with a PNG, which is written if it is missing. Fails with the regions that differ.",
-        replayed();
+        checking();
     MarkedScreenshot "marked_screenshot" {} in Debug "Take a screenshot with each control's ref drawn on it.";
 
     // It stands for every tool that a page offers through WebMCP, and for any that only a child engine has.
