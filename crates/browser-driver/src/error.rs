@@ -56,6 +56,8 @@ pub enum Error {
     OutdatedRef(String),
     #[error("\"{0}\" does not match any elements.")]
     NoMatch(String),
+    #[error("The text was entered, but the field now holds {0:?}.")]
+    Mistyped(String),
     /// A request that cannot be carried out as it stands.
     #[error("{0}")]
     Refused(String),

@@ -53,7 +53,7 @@ pub use parts::{
         Profiling, Rule, RuleOrigin, Shift, StyleValue, Styles, Vitals,
     },
     dialogs::{ChosenFiles, Dialogs, DroppedFile, Modal},
-    elements::{ElementProperty, Elements, SelectBy},
+    elements::{Clicked, DragEnd, ElementProperty, Elements, Point, SelectBy},
     emulation::Emulation,
     heap::Heap,
     input::{Button, Click, Input},
@@ -63,7 +63,8 @@ pub use parts::{
     network::{AwaitedRequest, Network},
     overlay::{ActionStyle, Mark, Overlay, ShownActions, Spot},
     reader::{
-        FrameLook, LinesVersion, LookOptions, Popup, Reader, Rows, ScrollEnd, Scrolled, SnapshotOptions, VirtualList,
+        Aspect, FrameLook, LinesVersion, LookOptions, LookPurpose, Popup, Reader, Restyled, Rows, ScrollEnd, Scrolled,
+        SnapshotOptions, VirtualList,
     },
     recognise::{
         Candidate, Control, ControlState, DescribedElement, ElementQuery, FrameId, Recogniser, Recognition,

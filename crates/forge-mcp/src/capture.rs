@@ -77,7 +77,8 @@ mod tests {
         }
         for tool in TOOLS.iter().filter(|tool| matches!(tool.listing, Listing::Captured)) {
             let newest = all.iter().rfind(|spec| spec.name == tool.name).expect(tool.name);
-            let names = newest.input_schema["properties"].as_object().unwrap().keys();
+            let added = tool.lean_arguments.iter().flat_map(|(names, _)| names.iter().copied());
+            let names = newest.input_schema["properties"].as_object().unwrap().keys().map(String::as_str).chain(added);
             assert_eq!(names.filter_map(|name| tool.roles.of(name)).count(), tool.roles.0.len(), "{}", tool.name);
         }
     }

@@ -85,6 +85,17 @@ fn drop_number_format(keywords: &mut Keywords) {
     }
 }
 
+/// Leaves only what a model needs to form a call. Calls are still checked against the whole schema.
+pub(crate) fn shorten(keywords: &mut Keywords) {
+    let is_open = keywords.get("additionalProperties").is_some_and(|it| *it != false);
+    keywords.retain(|keyword, _| match keyword.as_str() {
+        "additionalProperties" => is_open,
+        other => {
+            !["$schema", "description", "maximum", "minimum", "exclusiveMinimum", "propertyNames"].contains(&other)
+        }
+    });
+}
+
 pub(crate) fn drop_unportable(keywords: &mut Keywords) {
     keywords.retain(|keyword, _| !UNPORTABLE.contains(&keyword.as_str()));
 }

@@ -30,9 +30,9 @@ use crate::{
 };
 
 const LEAN_INSTRUCTIONS: &str = "Actions answer with what changed (+ added, - removed, ~ changed) or a new view, \
-    so no snapshot is needed after one. A line ending in [more=ID] is a fold: pass ID as target to browser_snapshot or \
-    browser_read. Refs last as long as their element. A target may be a selector, such as text=Save. Send the steps you \
-    can foresee as one browser_batch. After \"Still busy\", use browser_wait.";
+    so no snapshot is needed after one. A target is a ref, or a selector such as text=Save. [more=ID] is a fold: pass ID as \
+    target to browser_snapshot or browser_read. [state?] is a guess, and (words) are our hints. Send the steps you can \
+    foresee as one browser_batch. After \"Still busy\", use browser_wait.";
 
 /// Why a server could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -167,8 +167,9 @@ impl McpServerBuilder {
         let built_in = families::tools(self.upstream, &self.families, &self.capabilities, extras, &facade);
         let built_in_count = built_in.len();
         for tool in built_in.into_iter().chain(self.tools) {
-            let mut entry = Entry::new(tool, self.portable, Coercion::Applies)?;
-            entry.is_built_in = entries.len() < built_in_count;
+            let is_built_in = entries.len() < built_in_count;
+            let listing = Listing { is_portable: self.portable, is_brief: self.is_lean && is_built_in };
+            let entry = Entry { is_built_in, ..Entry::new(tool, listing, Coercion::Applies)? };
             if entries.iter().any(|other| other.spec.name == entry.spec.name) {
                 return Err(BuildError::DuplicateTool(entry.spec.name));
             }
@@ -212,10 +213,22 @@ enum Coercion {
     Skipped,
 }
 
+/// How a tool is written in `tools/list`.
+#[derive(Clone, Copy)]
+struct Listing {
+    is_portable: bool,
+    is_brief: bool,
+}
+
 impl Entry {
-    fn new(tool: Box<dyn Tool>, portable: bool, coercion: Coercion) -> Result<Self, BuildError> {
+    fn new(tool: Box<dyn Tool>, listing: Listing, coercion: Coercion) -> Result<Self, BuildError> {
+        let Listing { is_portable: portable, is_brief } = listing;
         let mut spec = tool.spec();
         let mut listed = serde_json::json!(spec);
+        if let Some(brief) = families::brief_of(&spec.name).filter(|_| is_brief) {
+            listed["description"] = brief.into();
+            schema::walk(&mut listed["inputSchema"], &mut schema::shorten);
+        }
         if coercion == Coercion::Skipped {
             spec.input_schema = Value::Null;
         } else if portable {
@@ -396,7 +409,9 @@ impl McpServer {
         let new = new.filter_map(|spec| {
             let tool = Box::new(Forwarded::offered(spec, self.0.facade.clone()));
             // Its schema is not ours to interpret.
-            Entry::new(tool, self.0.portable, Coercion::Skipped).ok().map(Arc::new)
+            Entry::new(tool, Listing { is_portable: self.0.portable, is_brief: false }, Coercion::Skipped)
+                .ok()
+                .map(Arc::new)
         });
         let new = new.collect::<Vec<_>>();
         let mut offered = self.0.offered.lock();

@@ -17,9 +17,9 @@ async function looksAround(name, change) {
   const looks = await page.evaluate(async change => {
     window.forgeInspect = window.ours;
     const { api } = await import('/view/index.js');
-    const first = api.look({ isAnswered: true });
+    const first = api.look({ purpose: 'answer' });
     window.changes[change]?.();
-    return { first, second: api.look({ ...first, isAnswered: true }), changes: Object.keys(window.changes) };
+    return { first, second: api.look({ ...first, purpose: 'answer' }), changes: Object.keys(window.changes) };
   }, change);
   const stored = look => ({ ...look, document: name, patch: JSON.parse(look.patch) });
   return { ...looks, first: stored(looks.first), second: stored(looks.second) };

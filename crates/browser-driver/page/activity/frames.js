@@ -2,6 +2,7 @@
 import { bare, harmless, native, unbound, withOwnMethods } from './builtins.js';
 import { intercept } from './hooks.js';
 import { ledger } from './ledger.js';
+import { noteShadowRoot } from './probe.js';
 
 /** Frames stop in a tab that is not drawn, so a timer stands in for one. */
 export const FRAME_TIMEOUT_MS = 50;
@@ -80,7 +81,8 @@ export function onPointerMove(event) {
 
 export function watchShadowTrees() {
   let sweepAt = 1024;
-  intercept(Element.prototype, 'attachShadow', (_host, _args, root) => {
+  intercept(Element.prototype, 'attachShadow', (host, _args, root) => {
+    noteShadowRoot(host, root);
     if (shadowRoots.add(new native.WeakRef(root)).size < sweepAt) return;
     eachShadowRoot(() => {});
     sweepAt = shadowRoots.size * 2 + 1024;

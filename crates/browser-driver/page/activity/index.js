@@ -8,6 +8,7 @@ import { keepSourceTexts } from './hooks.js';
 import { forgetReplies, ledger } from './ledger.js';
 import { mail, onWindowMessage, watchMessages } from './messages.js';
 import { muteConsole } from './mute.js';
+import { learnListeners, onProbe } from './probe.js';
 import { untilQuiet } from './quiet.js';
 import { bodiesRead, watchOpenEndedCalls, watchReplies } from './replies.js';
 import { timersAreCalm, watchTimers } from './timers.js';
@@ -53,6 +54,7 @@ function startWatching() {
     native.listen(window, EVENT_TYPES[index], onEvent, FIRST_AND_PASSIVE);
   }
   native.listen(window, 'forge-mcp:calm', onCalmQuestion);
+  native.listen(window, 'forge-mcp:probe', onProbe, FIRST_AND_PASSIVE);
   ledger.watching = true;
   native.clearTimeout(unwatch);
   unwatch = native.setTimeout(() => (ledger.watching = false), UNWATCHED_MS);
@@ -109,6 +111,7 @@ export const api = Object.freeze({
   },
 
   evaluate,
+  learnListeners,
   /** Another frame's tracker calls this when the page has started work through that frame's built-ins. */
   expectMore: () => void (mail.sent = true),
   mute: muteConsole,

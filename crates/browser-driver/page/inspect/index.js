@@ -1,11 +1,13 @@
 // What the driver calls in the isolated world of each frame. Every function takes one object and
 // answers with JSON, except where an element is named. An error's message is for the agent to read.
 // An action makes one attempt, and answers `{ wait: reason }` if it cannot go ahead yet.
-import { aimAt, revealElement } from './actions/aim.js';
+import { aimAt, locateDrop, revealElement } from './actions/aim.js';
 import { dropOn, setInputFiles } from './actions/drop.js';
+import { countBoxes, focusBox, pasteInEditor, readBoxes, readEditor } from './actions/editors.js';
 import { fillField, focusElement, selectOptions, tickState } from './actions/fields.js';
 import { frameIsAt, offsetFromFrame } from './actions/frame-offset.js';
 import { releaseGuard } from './actions/guard.js';
+import { selectPhrase } from './actions/phrases.js';
 import { readProperty } from './actions/read.js';
 import { MISSING } from './actions/subject.js';
 import { waitUntil } from './actions/until.js';
@@ -18,7 +20,7 @@ import { findOne } from './selectors/find.js';
 import { queryAll } from './selectors/query.js';
 import { spellCondition, spellText } from './selectors/spell.js';
 import { settings } from './settings.js';
-import { lastRef, lastingRef, startRefsAt, steadyRef } from './snapshot/refs.js';
+import { lastRef, lastingRef, moveRef, startRefsAt, steadyRef } from './snapshot/refs.js';
 import { takeSnapshot } from './snapshot/take.js';
 
 /**
@@ -67,6 +69,8 @@ export const api = {
   },
 
   lastingRef,
+  moveRef,
+  hasSecrets: () => settings.hasSecrets,
   steadyRef,
   lastRef,
 
@@ -104,11 +108,18 @@ export const api = {
   checked: ({ selector }) => lookAt(selector, true, tickState) ?? MISSING,
 
   aim: aimAt,
+  locateDrop,
+  selectPhrase,
   release: releaseGuard,
   reveal: revealElement,
   frameOffset: offsetFromFrame,
   frameIsAt,
   fill: fillField,
+  pasteInEditor,
+  readEditor,
+  countBoxes,
+  focusBox,
+  readBoxes,
   focus: focusElement,
   select: selectOptions,
   drop: dropOn,

@@ -1,6 +1,7 @@
 // The signs in a document that it is still at work.
 import { factsOf, survey } from '../inspect/dom/facts.js';
 import { safe } from '../inspect/dom/safe.js';
+import { isTextGrowing } from './meanwhile.js';
 import { allWordsOf, holdsControl } from './read/line.js';
 import { markedBusy } from './read/parts.js';
 import { standingOf } from './read/values.js';
@@ -77,6 +78,7 @@ export function signsOfWork(top, notable) {
   const regions = [...markedBusy].filter(element => safe(element).checkVisibility());
   return [
     ...(hasDrawnNothing(top) ? ['the page has drawn nothing yet'] : []),
+    ...(isTextGrowing() ? ['a text is still growing'] : []),
     ...bars.map(({ name }) => `a progress bar${quoted(name)} is running`),
     ...regions.map(
       element => `<${safe(element).localName}>${quoted(safe(element).getAttribute('aria-label'))} has aria-busy`,

@@ -1,14 +1,19 @@
 // What the driver calls for lean answers, in the isolated world of each frame. Lines travel as JSON text, which the
 // driver passes on unparsed.
 import { safe } from '../inspect/dom/safe.js';
+import { takeRestyled } from './appearance.js';
 import { takeAttention } from './attention.js';
 import { signsOfWork } from './busy.js';
-import { readElement, readPage } from './follow/page.js';
+import { lastOnScreen, readElement, readPage } from './follow/page.js';
 import { patchFor } from './follow/patch.js';
+import { rivalsOf } from './follow/redraws.js';
 import { inspector, selected } from './inspector.js';
+import { popupsIn } from './layers.js';
+import { takePassedMessages } from './meanwhile.js';
 import { beginChoice, isListOpen, seekOption } from './options.js';
+import { allWordsOf } from './read/line.js';
 import { collectorOf, findVirtualListsAt } from './rows.js';
-import { linesOnScreen, notableLines, popupsAmong } from './screen.js';
+import { linesOnScreen, notableLines } from './screen.js';
 import { scrollPane } from './scrolling.js';
 import { readSlider } from './sliders.js';
 /** @import { Line } from './read/line.js' */
@@ -21,15 +26,17 @@ const sent = { version: 0, top: undefined };
 /**
  * @param {Line | undefined} old
  * @param {Line} top
+ * @param {boolean} isPage
  */
-function report(old, top) {
+function report(old, top, isPage) {
+  const onScreen = isPage ? lastOnScreen() : linesOnScreen(top);
   const notable = notableLines(top);
   const patch = patchFor(old, top);
   return {
     document: DOCUMENT_ID,
     patch: patch && JSON.stringify(patch),
-    onScreen: linesOnScreen(top).map(({ key }) => key),
-    popups: popupsAmong(notable),
+    onScreen: onScreen.map(({ key }) => key),
+    popups: isPage ? popupsIn(top, notable, onScreen) : [],
     frames: notable.filter(({ role }) => role === 'iframe').map(({ key, ref }) => ({ key, ref })),
     busy: signsOfWork(top, notable),
     title: safe(document).title.toWellFormed(),
@@ -40,15 +47,34 @@ function report(old, top) {
 export const api = {
   /**
    * The document's lines, as a patch on those of the version that the driver has. Null while it has no element.
-   * @param {{ selector?: string | null, document?: string, version?: number, isAnswered?: boolean }} request
+   * @param {{ selector?: string | null, document?: string, version?: number, purpose?: 'lines' | 'step' | 'answer' }} request
    */
-  look({ selector, document, version, isAnswered }) {
-    if (selector) return { ...report(undefined, readElement(selected(selector))), version: 0 };
+  look({ selector, document, version, purpose = 'lines' }) {
+    if (selector) return { ...report(undefined, readElement(selected(selector)), false), version: 0 };
     const top = readPage();
     if (!top) return null;
     const old = document === DOCUMENT_ID && version === sent.version ? sent.top : undefined;
     sent.top = top;
-    return { ...report(old, top), version: ++sent.version, ...(isAnswered && takeAttention()) };
+    const lines = { ...report(old, top, true), version: ++sent.version };
+    const restyled = purpose === 'lines' ? [] : takeRestyled(lastOnScreen(), !!old);
+    return { ...lines, restyled, ...(purpose === 'answer' && { ...takeAttention(), passed: takePassedMessages(top) }) };
+  },
+
+  /** The inspecting bundle calls this for a ref whose element has left the page. */
+  followRedraws: () => void (sent.top && readPage()),
+  /** @param {{ ref: string }} request */
+  rivals({ ref }) {
+    const top = sent.top && readPage();
+    return { rivals: top ? rivalsOf(top, ref) : [], lastRef: inspector().lastRef() };
+  },
+  /**
+   * An element in a few words.
+   * @param {{ selector: string }} request
+   */
+  summary({ selector }) {
+    const [line] = readElement(selected(selector)).children;
+    const words = line?.isAtom ? line.name || line.note : line ? allWordsOf(line) : '';
+    return { role: line?.role ?? 'generic', words: words.toWellFormed(), lastRef: inspector().lastRef() };
   },
 
   /** @param {{ selector?: string | null, keys?: number[] | null }} request */
@@ -72,5 +98,5 @@ export const api = {
   beginChoice,
   isListOpen,
   /** @param {Parameters<typeof seekOption>[0]} request */
-  seekOption: request => ({ ...seekOption(request), lastRef: inspector().lastRef() }),
+  seekOption: async request => ({ ...(await seekOption(request)), lastRef: inspector().lastRef() }),
 };

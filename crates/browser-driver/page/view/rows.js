@@ -3,6 +3,7 @@ import { after, nextFrame } from '../delay.js';
 import { safe } from '../inspect/dom/safe.js';
 import { wordSet } from '../inspect/strings.js';
 import { readElement } from './follow/page.js';
+import { SLACK, paneOf } from './panes.js';
 import { Line, allWordsOf } from './read/line.js';
 import { edgesOf } from './screen.js';
 import { SCREEN_SHARE, pageScroller, scrollerAround } from './scrolling.js';
@@ -69,7 +70,7 @@ class Collector {
     this.extent = list.element === scroller ? null : list.element;
     this.key = holder.key;
     this.element = holder.element;
-    this.scroller = safe(scroller);
+    this.scroller = paneOf(scroller);
     this.scrollerElement = scroller;
     this.home = this.scroller.scrollTop;
     /** Where the rows that have not been taken begin. */
@@ -86,7 +87,7 @@ class Collector {
 
   /** @param {number} position */
   async scrollTo(position) {
-    this.scroller.scrollTo({ top: position, behavior: 'instant' });
+    await this.scroller.scrollTo({ top: position, behavior: 'instant' });
     await nextFrame(FRAME_LIMIT_MS);
     await nextFrame(FRAME_LIMIT_MS);
   }
@@ -213,8 +214,8 @@ export async function findVirtualLists(line, outer = scrollerAround(line.element
   for (const child of line.children)
     if (child.children.length || child.scrolls) inner.push(...(await findVirtualLists(child, scroller)));
   const mayBe = line.scrolls || LIST_ROLES.has(line.role) || line.role === 'main' || line.role === 'page';
-  const { scrollTop, scrollHeight, clientHeight } = safe(scroller);
-  if (inner.length || !mayBe || line.children.length > MOST_DRAWN || scrollHeight <= clientHeight + 8) return inner;
+  const { scrollTop, scrollHeight, clientHeight } = paneOf(scroller);
+  if (inner.length || !mayBe || line.children.length > MOST_DRAWN || scrollHeight <= clientHeight + SLACK) return inner;
 
   const start = windowOf(scroller).top - scrollTop;
   const gap = widestGap(

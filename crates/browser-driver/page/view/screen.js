@@ -1,6 +1,5 @@
-// Where a person's eye goes: what is on the screen, and what lies on top of it.
-import { flatParent, lineage, safe } from '../inspect/dom/safe.js';
-import { POPUP_ROLES } from './read/describe.js';
+// Which lines are on the screen.
+import { safe } from '../inspect/dom/safe.js';
 import { Line } from './read/line.js';
 
 /** @typedef {{ top: number, bottom: number, left: number, right: number }} Edges */
@@ -38,26 +37,25 @@ export function overlapOf(a, b) {
 }
 
 /**
- * The lines that may be within `clip`. The first and last few always may, since bars and toasts are fixed there.
- * @param {Line[]} lines
+ * The siblings that may be within `clip`. The first and last few always may, since bars and toasts are fixed there.
+ * @template T
+ * @param {ArrayLike<T> & Iterable<T>} siblings
  * @param {Edges} clip
+ * @param {(sibling: T) => Element} elementOf
+ * @returns {Iterable<T>}
  */
-function candidatesIn(lines, clip) {
-  if (lines.length <= MOST_MEASURED) return lines;
+export function candidatesIn(siblings, clip, elementOf) {
+  const { length } = siblings;
+  if (length <= MOST_MEASURED) return siblings;
   let low = 0;
-  let high = lines.length;
+  let high = length;
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (edgesOf(lines[middle].element).bottom <= clip.top) low = middle + 1;
+    if (edgesOf(elementOf(siblings[middle])).bottom <= clip.top) low = middle + 1;
     else high = middle;
   }
-  return [
-    ...new Set([
-      ...lines.slice(0, 10),
-      ...lines.slice(Math.max(0, low - 10), low + MOST_MEASURED),
-      ...lines.slice(-10),
-    ]),
-  ];
+  const runs = [[0, 10], [Math.max(0, low - 10), low + MOST_MEASURED], [length - 10, length]];
+  return new Set(runs.flatMap(([start, end]) => Array.prototype.slice.call(siblings, start, end)));
 }
 
 /**
@@ -66,7 +64,7 @@ function candidatesIn(lines, clip) {
  * @param {Line[]} [found]
  */
 export function linesOnScreen(line, clip = viewportEdges(), found = []) {
-  for (const child of candidatesIn(line.children, clip)) {
+  for (const child of candidatesIn(line.children, clip, it => it.element)) {
     const edges = edgesOf(child.element);
     const overlap = overlapOf(edges, clip);
     if (overlap) found.push(child);
@@ -91,51 +89,4 @@ export function notableLines(line, found = []) {
     }
   }
   return found;
-}
-
-/**
- * Whether a person sees the element, with nothing over its middle.
- * @param {Element} element
- */
-function isOnTop(element) {
-  const seen = overlapOf(edgesOf(element), viewportEdges());
-  if (!seen) return false;
-  const x = (seen.left + seen.right) / 2;
-  const y = (seen.top + seen.bottom) / 2;
-  let hit = safe(document).elementFromPoint(x, y);
-  for (let inner; hit && (inner = safe(hit).shadowRoot?.elementFromPoint(x, y)) && inner !== hit;) hit = inner;
-  return lineage(hit, flatParent).includes(element);
-}
-
-/** @param {Element} element */
-function isSetAside(element) {
-  const dom = safe(element);
-  if (dom.getAttribute('aria-hidden') !== 'true' && !dom.hasAttribute('inert')) return false;
-  return !!dom.shadowRoot || !!dom.querySelector('a[href], button, input, select, textarea, [tabindex="0"] *');
-}
-
-/**
- * Whether the page has set everything aside for this popup.
- * @param {Element} popup
- */
-function isModal(popup) {
-  if (safe(popup).matches(':modal, [aria-modal=true]')) return true;
-  const layer = lineage(popup).find(element => element.parentNode === safe(document).body);
-  const others = [...(safe(document).body?.children ?? [])].filter(other => other !== layer);
-  return others.some(other => safe(other).checkVisibility() && isSetAside(other));
-}
-
-/**
- * The open dialogs and menus.
- * @param {Line[]} notable
- */
-export function popupsAmong(notable) {
-  /** @param {Element} element */
-  const floats = element =>
-    lineage(element, flatParent).some(around => /fixed|absolute/.test(getComputedStyle(around).position));
-  const popups = notable.filter(
-    ({ role, element }) =>
-      (POPUP_ROLES.has(role) || safe(element).hasAttribute('popover')) && floats(element) && isOnTop(element),
-  );
-  return popups.map(({ key, element }) => ({ key, isModal: isModal(element) }));
 }

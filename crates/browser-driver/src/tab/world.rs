@@ -13,7 +13,7 @@ use crate::{
     Error, Result,
     cdp::{self, CallArgument, CdpSession},
     remote_object::thrown,
-    scripts::{Bundle, OWN_SOURCE},
+    scripts::{Bundle, OWN_SOURCE, TRACKER},
 };
 
 /// The timeout of a call into a child frame, which may be stuck in its own process. The frame is then shown empty.
@@ -137,6 +137,11 @@ impl Tab {
             let load =
                 format!("void (globalThis.{} = {})\n//# sourceURL={OWN_SOURCE}", bundle.global(), bundle.source());
             world.session.post(world.evaluation(load));
+            if let Some(main) = frame.main_world.as_ref().filter(|_| bundle == Bundle::View) {
+                // Only the DevTools console has a function that lists an element's listeners.
+                let learn = main.evaluation(format!("{TRACKER}?.learnListeners(window.getEventListeners)"));
+                main.session.post(cdp::Evaluate { include_command_line_api: true, silent: true, ..learn });
+            }
             if bundle == Bundle::Inspect {
                 let settings = json!({
                     "refPrefix": frame.ref_prefix(),

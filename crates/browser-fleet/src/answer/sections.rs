@@ -169,6 +169,8 @@ pub(crate) struct Answer {
     pub is_error: bool,
     /// What a step has read, as JSON that is not redacted.
     pub value: Option<String>,
+    /// What the line of a batch says of this call, besides whether it was done. It is redacted.
+    pub remarks: Vec<String>,
     pub dismissed_dialogs: Vec<DismissedDialog>,
     pub offered_tools: Option<Vec<Value>>,
     pub standing: Option<Standing>,

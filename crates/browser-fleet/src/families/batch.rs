@@ -20,7 +20,7 @@ use crate::{
 impl<'a> BrowserFamily<'a> {
     /// The call of one step, unless it can be told to be wrong before any has run.
     fn step(self, session: &'a Session, step: &'a BatchCall) -> Result<Call<'a>> {
-        let call = Call { origin: Origin::Step, ..self.call(session, &step.tool)? };
+        let call = Call { origin: Origin::Batch, ..self.call(session, &step.tool)? };
         if call.tool.asks_person {
             return Err(Error::Refused(format!("A batch cannot call {}, which waits for a person.", step.tool)));
         }
@@ -104,6 +104,8 @@ pub(crate) async fn run<'a>(
     let last = halt.as_ref().map_or(calls.last(), |(index, _)| calls.get(*index));
     let was_ended = last.is_some_and(|call| call.tool.closes_tab) || was_interrupted;
     let has_closed = was_ended && session.engine().is_none();
+    let has_read = halt.is_none() && last.is_some_and(|call| call.tool.reads_page);
+    let last_look = Call { origin: if has_read { Origin::AfterReading } else { Origin::Agent }, ..last_look };
     if let Some((index, error)) = halt.filter(|_| !whole.is_error) {
         add_step(&mut whole, index, &steps[index].tool, Answer::error(error.for_agent()), steps.len());
     }
@@ -123,7 +125,8 @@ pub(crate) async fn run<'a>(
 /// Adds a line for the step, with all that it has to say under it.
 fn add_step(whole: &mut Answer, index: usize, tool: &str, mut answer: Answer, count: usize) {
     let outcome = if answer.is_error { "failed" } else { "done" };
-    whole.add(Title::Result, [Line::own(format!("- calls[{index}] {tool}: {outcome}"))]);
+    let remarks = String::from_iter(answer.remarks.iter().map(|remark| format!(", {remark}")));
+    whole.add(Title::Result, [Line::own(format!("- calls[{index}] {tool}: {outcome}{remarks}"))]);
     let mut error = Vec::new();
     for section in std::mem::take(&mut answer.sections) {
         match section.title {

@@ -226,6 +226,16 @@ impl Export<'_> {
                 Some(vec![format!("expect((await page.goto({}))?.status() ?? 200).toBeLessThan(400)", address()?)])
             }
             ToolId::NavigateBack => on_page("goBack()".into()),
+            // Playwright has no call that selects a phrase, or that drags by an offset.
+            ToolId::Click if all["select"].is_string() => None,
+            ToolId::Drag if !all["at"].is_null() || !all["by"].is_null() => None,
+            ToolId::Click if !all["at"].is_null() => {
+                let (x, y) = (all["at"]["x"].as_f64()?, all["at"]["y"].as_f64()?);
+                let position = format!("position: {{ x: box.width * {x}, y: box.height * {y} }}");
+                let method = if all["doubleClick"] == true { "dblclick" } else { "click" };
+                let others = options(&all, &["button", "modifiers"]);
+                on_element(format!("boundingBox().then(box => {}.{method}({{ {position}, ...{others} }}))", element()?))
+            }
             ToolId::Click if self.step.then.checked.is_some() => {
                 on_element(format!("setChecked({})", self.step.then.checked == Some(true)))
             }

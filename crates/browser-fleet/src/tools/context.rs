@@ -7,6 +7,7 @@ use browser_driver::{
     Modal, Page, SettleMode, Target,
 };
 use forge_primitives::{Upstream, catalogue::Tool};
+use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::reply::{Reply, Snapshot};
@@ -49,6 +50,8 @@ pub(super) struct Context<'a> {
     pub entered: Option<&'a EnteredValues>,
     /// The descriptions of the call's elements, while the call is being recorded as a step.
     pub descriptions: Option<Descriptions>,
+    /// In a batch, the elements that the call's selectors have matched, each in a few words.
+    pub matches: Mutex<Vec<String>>,
 }
 
 impl<'a> Context<'a> {
@@ -66,6 +69,7 @@ impl<'a> Context<'a> {
             shows_locators,
             entered,
             descriptions: None,
+            matches: Mutex::default(),
         }
     }
 
@@ -78,7 +82,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn is_step(&self) -> bool {
-        self.origin != Origin::Agent
+        !matches!(self.origin, Origin::Agent | Origin::AfterReading)
     }
 
     /// True if the answer to every action says what the action changed.
@@ -192,6 +196,7 @@ impl<'a> Context<'a> {
         if let (Some(descriptions), Ok(target)) = (&self.descriptions, &found) {
             descriptions.describe(page, text, target).await;
         }
+        let found = if self.renderer == Renderer::View { self.explain_target(page, text, found).await? } else { found };
         found.map_err(
             |error| if self.caller.follows(Upstream::V0_0_86) { with_advice(error, text) } else { error.into() },
         )

@@ -77,8 +77,12 @@ pub(crate) struct Call<'a> {
 pub(crate) enum Origin {
     /// Nothing: an agent made this call alone.
     Agent,
-    /// A batch or a flow. The call waits for its target, and its answer does not show the page.
+    /// A flow. The call waits for its target, and its answer does not show the page.
     Step,
+    /// A batch. It is a step that says what its selectors matched, and if it changed nothing.
+    Batch,
+    /// The look at the page that ends a batch whose last call has read something. It gives changes, but no view.
+    AfterReading,
     /// A list of actions. It is a step that takes the first match of its selector, and dismisses dialogs.
     Action,
 }
@@ -116,6 +120,7 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
     };
     match outcome {
         Err(Error::Reported(text)) => cx.reply.error = Some(text),
+        Err(error) if cx.shows_page_after(&error).await => cx.reply.error = Some(error.for_agent()),
         outcome => outcome?,
     }
     if let Some(recording) = recording.filter(|_| cx.reply.error.is_none()) {

@@ -1,7 +1,7 @@
 //! Regular expressions from callers, in the dialect of JavaScript and at a bounded cost.
 
 use std::{
-    sync::OnceLock,
+    cell::Cell,
     time::{Duration, Instant},
 };
 
@@ -42,10 +42,15 @@ impl Pattern {
 
     /// Tests texts, until the time for all of them is over. It blocks.
     pub fn matcher(self) -> impl Fn(&str) -> Result<bool> + Send {
-        let started = OnceLock::new();
-        move |text| match self.0.is_match(text) {
-            Ok(matches) if started.get_or_init(Instant::now).elapsed() < TIME_LIMIT => Ok(matches),
-            _ => Err(Error::refused("The regular expression takes too long to match. Simplify it.")),
+        let spent = Cell::new(Duration::ZERO);
+        move |text| {
+            let started = Instant::now();
+            let outcome = self.0.is_match(text);
+            spent.set(spent.get() + started.elapsed());
+            outcome
+                .ok()
+                .filter(|_| spent.get() < TIME_LIMIT)
+                .ok_or_else(|| Error::refused("The regular expression takes too long to match. Simplify it."))
         }
     }
 

@@ -57,12 +57,19 @@ impl<'a> Entry<'a> {
     /// Replaces the text of a field, or moves a slider to the number.
     pub async fn fill(&self, page: &Page, target: &Target, limit: Duration) -> browser_driver::Result<()> {
         self.note_if_password(page, target).await;
-        match self.terms {
+        let filled = match self.terms {
             Some(terms) => {
                 page.elements.enter_bound_text(target, &self.value, false, limit, |it| self.admit(terms, it)).await
             }
             None => page.elements.fill_or_slide(target, &self.value, limit).await,
-        }
+        };
+        // What the field holds may be a part of the secret, which redaction would not find.
+        filled.map_err(|error| match error {
+            browser_driver::Error::Mistyped(_) if self.caller.has_secret(self.given) => {
+                browser_driver::Error::Refused("The secret was entered, but the field now holds something else.".into())
+            }
+            other => other,
+        })
     }
 
     /// Adds to it, key by key.

@@ -9,10 +9,12 @@ use std::{
     time::{Duration, Instant},
 };
 
+use browser_driver::Aspect;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::{
-    node::Node,
+    moves::{first_words, place_of},
+    node::{Key, Node},
     sheet::{Sheet, SheetKind, Sign},
     wording,
 };
@@ -25,6 +27,10 @@ const MOST_REMOVED: usize = 4;
 const ORDERED_ROLES: &[&str] = &["article", "listitem", "option", "row", "tab", "treeitem"];
 /// When ordered lines change in several places, as in sorting, unchanged runs of up to this length are shown too.
 const MOST_KEPT: usize = 3;
+/// If more lines than this have moved, the page has sorted them, and the diff shows their order.
+const MOST_MOVED: usize = 2;
+/// A longer line is named in short where only its look has changed.
+const LONGEST_RESTYLED: usize = 120;
 /// A line with one of these roles tells where a change is, even if it has no name.
 const LOCATING_ROLES: &[&str] =
     &["alert", "alertdialog", "dialog", "grid", "iframe", "listbox", "menu", "status", "table"];
@@ -44,7 +50,12 @@ enum Change<'a> {
 pub(super) fn between(old: &Node, new: &Arc<Node>, focus: Option<&str>, focus_is_news: bool) -> Sheet {
     let comparison = Comparison { deadline: Instant::now() + SEARCH_LIMIT };
     let mut sheet = Sheet::new(SheetKind::Changes);
-    write(&mut sheet, &comparison.siblings(&old.children, &new.children), None, focus);
+    let changes = comparison.siblings(&old.children, &new.children);
+    write(&mut sheet, &changes, None, focus);
+    for (item, place) in moved(&changes).into_iter().filter_map(|item| Some((item, place_of(new, item)?))) {
+        let text = format!("(\"{}\" is now {place})", wording::excerpt(&first_words(item), 40));
+        sheet.push(&Node::remark(item.key, text), Sign::Context, None, None);
+    }
     if let Some(focus) = focus.filter(|_| focus_is_news)
         && !sheet.rows.iter().any(|row| row.sign != Sign::Context && row.node.head.has_ref(focus))
         && let Some(focused) = holder_of(new, focus)
@@ -52,6 +63,66 @@ pub(super) fn between(old: &Node, new: &Arc<Node>, focus: Option<&str>, focus_is
         sheet.push_line(focused, Sign::Changed, None, Some(focus));
     }
     sheet
+}
+
+/// False if two trees read the same, as after a redraw that has changed nothing.
+pub(super) fn differ(old: &Arc<Node>, new: &Arc<Node>) -> bool {
+    let are_alike = || old.text == new.text && old.total == new.total && old.inner().count() == new.inner().count();
+    !Arc::ptr_eq(old, new) && (!are_alike() || old.inner().zip(new.inner()).any(|(old, new)| differ(old, new)))
+}
+
+/// The sheet for a page whose lines are as they were, and which is drawn differently.
+pub(super) fn restyled(root: &Arc<Node>, restyled: &[(Option<Key>, Aspect)]) -> Sheet {
+    let mut sheet = Sheet::new(SheetKind::Changes);
+    let mut told = HashSet::new();
+    for (key, aspect) in restyled.iter().filter(|(key, _)| told.insert(*key)).take(MOST_KEPT) {
+        let node = key.and_then(|key| line_with_key(root, key));
+        let subject = match node {
+            Some(node) if node.cost <= LONGEST_RESTYLED && !node.text.contains('\n') => node.text.clone(),
+            Some(node) => in_short(node),
+            None => "the page".to_owned(),
+        };
+        let what = match aspect {
+            Aspect::Look => "looks different",
+            Aspect::Place => "moved or resized",
+            Aspect::Picture => "shows another picture",
+            Aspect::Selection => "other text is selected",
+            Aspect::Scroll => "scrolled",
+        };
+        sheet.push(&Node::remark(key.unwrap_or(root.key), format!("{subject} ({what})")), Sign::Changed, None, None);
+    }
+    sheet
+}
+
+fn line_with_key(node: &Arc<Node>, key: Key) -> Option<&Arc<Node>> {
+    if node.key == key { Some(node) } else { node.children.iter().find_map(|child| line_with_key(child, key)) }
+}
+
+/// The few added lines that are also removed somewhere else.
+fn moved<'a>(changes: &[Change<'a>]) -> Vec<&'a Arc<Node>> {
+    let mut runs = Vec::new();
+    let mut pending = Vec::from_iter(changes);
+    while let Some(change) = pending.pop() {
+        match change {
+            Change::Within(.., inner) => pending.extend(inner),
+            Change::Added(nodes) | Change::Removed(nodes) if nodes.len() <= MOST_REMOVED => runs.push(change),
+            _ => {}
+        }
+    }
+    let is_removed = |node: &Arc<Node>, run: usize| {
+        let words = first_words(node);
+        let is_same = |gone: &Arc<Node>| gone.head.role == node.head.role && first_words(gone) == words;
+        // A line that is replaced where it stands has not moved.
+        let is_elsewhere = |at: usize, gone: &Arc<Node>| at != run + 1 || gone.key == node.key;
+        let mut removals = runs.iter().enumerate();
+        !words.is_empty()
+            && removals.any(|(at, it)| matches!(it, Change::Removed(gone) if gone.iter().any(|gone| is_same(gone) && is_elsewhere(at, gone))))
+    };
+    let added = runs.iter().enumerate().filter(|_| runs.len() <= 4 * MOST_REMOVED).flat_map(|(run, change)| {
+        let nodes = if let Change::Added(nodes) = change { *nodes } else { &[] };
+        nodes.iter().filter(move |node| is_removed(node, run))
+    });
+    Some(Vec::from_iter(added)).filter(|moved| moved.len() <= MOST_MOVED).unwrap_or_default()
 }
 
 fn holder_of<'a>(node: &'a Arc<Node>, reference: &str) -> Option<&'a Arc<Node>> {

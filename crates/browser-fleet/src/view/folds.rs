@@ -6,7 +6,7 @@ use std::{
     ops::Range,
     str::FromStr,
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicU64, Ordering},
     },
 };
@@ -21,6 +21,8 @@ use crate::{Error, error::Result};
 /// Beyond these, the oldest folds are forgotten.
 const MOST_FOLDS: usize = 20_000;
 const MOST_ROWS_HELD: usize = 500_000;
+/// The folds of the newest few sheets are kept while those are large, as a page's are that is redrawn for each view.
+const LARGE_SHEETS_HELD: (usize, usize) = (6, 20_000);
 const MOST_PASSAGES: usize = 100;
 
 /// The id of a fold, such as `m12`.
@@ -62,7 +64,7 @@ pub(super) struct FoldedRows {
     pub sheet: Arc<Sheet>,
     pub range: Range<usize>,
     /// The page that the sheet was made of.
-    pub page: Arc<Node>,
+    pub page: Weak<Node>,
     /// True if this fold was listed inside another fold that the agent opened.
     pub is_inner: bool,
 }
@@ -115,7 +117,11 @@ impl Folds {
                 Fold::Lines(_) => {}
                 Fold::Passage(_) => passages += 1,
             }
-            *count >= MOST_FOLDS || sheets.len() > 1 && rows > MOST_ROWS_HELD || passages > MOST_PASSAGES
+            let is_over = |(most_sheets, most_rows)| sheets.len() > most_sheets && rows > most_rows;
+            *count >= MOST_FOLDS
+                || is_over((1, MOST_ROWS_HELD))
+                || is_over(LARGE_SHEETS_HELD)
+                || passages > MOST_PASSAGES
         });
         if let Some(newest_dropped) = first_unheld.map(|(_, (id, _))| *id) {
             self.by_id.retain(|id, _| *id > newest_dropped);
@@ -138,7 +144,7 @@ impl FoldedRows {
             sheet.rows[range.clone()].iter().map(|row| row.node.key).collect::<Vec<_>>()
         };
         let differs = keys(&self.sheet, &self.range) != keys(&sheet, &range);
-        Some((Self { sheet, range, page: page.clone(), is_inner: self.is_inner }, differs))
+        Some((Self { sheet, range, page: Arc::downgrade(page), is_inner: self.is_inner }, differs))
     }
 
     /// The new range between the rows' old neighbours, so that lines added at either end are included.

@@ -13,6 +13,7 @@ const FOLD_EXTRA: usize = 26;
 pub(super) const FOLD_COST: usize = SUMMARY_COST + FOLD_EXTRA + 2 * DEEPEST_INDENT;
 /// No line costs less.
 const LEAST_ROW_COST: usize = 12;
+const KNOWN: &str = "as before";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Entry {
@@ -20,6 +21,8 @@ pub(super) enum Entry {
     /// A line that is only there to hold others, with nothing but its role.
     Holder(usize),
     Fold(Range<usize>),
+    /// A fold of the lines of a menu that the agent has seen.
+    Known(Range<usize>),
     /// A fold at the top level, with our words in place of a summary.
     Named(Range<usize>, &'static str),
 }
@@ -30,12 +33,29 @@ pub(super) struct Selection<'a> {
     sheet: &'a Sheet,
     range: Range<usize>,
     chosen: BTreeSet<usize>,
+    /// The content of the menus that take one line.
+    known: Vec<Range<usize>>,
 }
 
 impl<'a> Selection<'a> {
     /// An empty selection from `range`, which must consist of whole sibling trees.
     pub fn new(sheet: &'a Sheet, range: Range<usize>) -> Self {
-        Self { sheet, range, chosen: BTreeSet::new() }
+        Self { sheet, range, chosen: BTreeSet::new(), known: Vec::new() }
+    }
+
+    /// Gives one line to each of these menus, unless a row of it has been chosen. No further row of them can be.
+    pub fn fold_known(&mut self, menus: &[usize]) {
+        for &menu in menus {
+            let content = menu + 1..self.sheet.rows[menu].end;
+            if self.range.contains(&menu) && self.chosen.range(content.clone()).next().is_none() {
+                self.add(menu);
+                self.known.push(content);
+            }
+        }
+    }
+
+    pub fn has(&self, index: usize) -> bool {
+        self.chosen.contains(&index)
     }
 
     fn add(&mut self, index: usize) {
@@ -47,7 +67,11 @@ impl<'a> Selection<'a> {
 
     /// Adds rows from the start of `wanted` for as long as the whole selection fits in `room`.
     pub fn spend(&mut self, wanted: impl Iterator<Item = usize>, room: usize) {
-        let is_open = |index: &usize| self.range.contains(index) && !self.chosen.contains(index);
+        let is_open = |index: &usize| {
+            self.range.contains(index)
+                && !self.chosen.contains(index)
+                && !self.known.iter().any(|it| it.contains(index))
+        };
         let mut spent = 0;
         let could_fit = |index: &usize| {
             spent += self.sheet.rows[*index].cost().max(LEAST_ROW_COST);
@@ -74,7 +98,9 @@ impl<'a> Selection<'a> {
                 let fold = Entry::Fold(start..end);
                 // Rows that cost little more than their fold would are shown instead.
                 let own = self.sheet.cost(&(start..end));
-                if own < 2 * FOLD_COST && own * 2 <= 3 * cost_of(self.sheet, std::slice::from_ref(&fold)) {
+                if self.known.contains(&(start..end)) {
+                    entries.push(Entry::Known(start..end));
+                } else if own < 2 * FOLD_COST && own * 2 <= 3 * cost_of(self.sheet, std::slice::from_ref(&fold)) {
                     entries.extend((start..end).map(Entry::Line));
                 } else {
                     entries.push(fold);
@@ -93,6 +119,7 @@ pub(super) fn cost_of(sheet: &Sheet, entries: &[Entry]) -> usize {
         Entry::Line(index) => sheet.rows[*index].cost(),
         Entry::Holder(index) => sheet.rows[*index].indent() + sheet.rows[*index].node.head.role.len() + LEAST_ROW_COST,
         Entry::Fold(range) => sheet.rows[range.start].indent() + cost(&sheet.summary(range)) + FOLD_EXTRA,
+        Entry::Known(_) => KNOWN.len() + FOLD_EXTRA,
         Entry::Named(_, words) => cost(words) + FOLD_EXTRA,
     });
     each.sum()
@@ -102,7 +129,7 @@ pub(super) fn cost_of(sheet: &Sheet, entries: &[Entry]) -> usize {
 pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(&Entry) -> String) -> String {
     let first_row = |entry: &Entry| match entry {
         Entry::Line(index) | Entry::Holder(index) => Some(*index),
-        Entry::Fold(range) => Some(range.start),
+        Entry::Fold(range) | Entry::Known(range) => Some(range.start),
         Entry::Named(..) => None,
     };
     // A line is indented by the number of its ancestors that are printed.
@@ -117,13 +144,14 @@ pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(
             Entry::Line(index) => sheet.rows[*index].text().to_owned(),
             Entry::Holder(index) => sheet.rows[*index].node.head.role.clone(),
             Entry::Fold(range) => format!("{} [more={}]", sheet.summary(range), name_fold(entry)),
+            Entry::Known(_) => format!("{KNOWN} [more={}]", name_fold(entry)),
             Entry::Named(_, words) => format!("{words} [more={}]", name_fold(entry)),
         };
         if let Some((line, holder)) = lines.last_mut().zip(last_holder.filter(|_| is_first_child)) {
             line.push(':');
             let is_only =
                 entries.get(at + 1).and_then(first_row).is_none_or(|next| !sheet.tree(holder).contains(&next));
-            if is_only && matches!(entry, Entry::Fold(_)) {
+            if is_only && matches!(entry, Entry::Fold(_) | Entry::Known(_)) {
                 line.extend([" ", &text]);
                 last_holder = None;
                 continue;
@@ -140,7 +168,7 @@ pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(
         };
         let lead = if sheet.kind == SheetKind::Changes { &start[..1] } else { " " };
         lines.push(start.clone() + &text.replace('\n', &format!("\n{lead}{indent}   ")));
-        last_holder = index.filter(|_| !matches!(entry, Entry::Fold(_)));
+        last_holder = index.filter(|_| !matches!(entry, Entry::Fold(_) | Entry::Known(_)));
         open.extend(last_holder);
     }
     lines.join("\n")

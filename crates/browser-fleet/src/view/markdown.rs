@@ -64,7 +64,8 @@ fn cells(head: &Head) -> Vec<String> {
 }
 
 fn table_row(cells: &[String]) -> String {
-    format!("| {} |", cells.join(" | ")).replace("|  ", "| ")
+    let padded = cells.iter().map(|cell| if cell.is_empty() { " |".to_owned() } else { format!(" {cell} |") });
+    format!("|{}", String::from_iter(padded))
 }
 
 /// Converts ranges of rows to Markdown. A table can continue from one range into the next.
@@ -114,9 +115,7 @@ impl Writer {
                 self.table = None;
                 texts.extend(pending_bullet.take().map(|line| MarkdownLine { line, enclosure: None, is_tight }));
                 write_code(head.unwrapped(), &mut texts);
-            } else if let Some(line) =
-                own_line(head, row.node.children.is_empty(), self.collected.contains(&row.node.key))
-            {
+            } else if let Some(line) = own_line(head, row.is_leaf, self.collected.contains(&row.node.key)) {
                 self.table = None;
                 texts.push(MarkdownLine {
                     line: pending_bullet.take().unwrap_or(start) + &line,
@@ -196,9 +195,12 @@ fn own_line(head: &Head, is_leaf: bool, is_collected: bool) -> Option<String> {
         None if head.name.is_empty() || head.is_one_of(&["main", "navigation", "region"]) => String::new(),
         None => format!("**{}**", head.name),
     };
-    let note = (head.has_undrawn_rows && !is_collected).then(|| format!("({}.)", head.note));
-    let line = [line, note.unwrap_or_default()].join(" ");
-    Some(line.trim().to_owned()).filter(|line| !line.is_empty())
+    let note = if head.has_undrawn_rows && !is_collected { Some(&head.note) } else { head.undrawn_columns.as_ref() };
+    let line = match note {
+        Some(note) => format!("{line} ({note}.)").trim_start().to_owned(),
+        None => line.trim_end().to_owned(),
+    };
+    Some(line).filter(|line| !line.is_empty())
 }
 
 /// A heading's text with its links, and without an anchor symbol such as `¶`.

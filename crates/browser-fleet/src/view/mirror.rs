@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use browser_driver::{FrameLook, LinesVersion};
+use browser_driver::{Aspect, FrameLook, LinesVersion};
 
 use super::{
     node::{Key, Node},
@@ -23,6 +23,8 @@ pub(super) struct PageState {
     pub on_screen: HashSet<Key>,
     pub popups: HashSet<Key>,
     pub modals: HashSet<Key>,
+    /// What is drawn differently than at the last look, each with the key of its nearest line.
+    pub restyled: Vec<(Option<Key>, Aspect)>,
     /// The ref of the focused control.
     pub focus: Option<String>,
     pub focus_was_aimed_at: bool,
@@ -61,6 +63,10 @@ impl Mirror {
     pub fn frame_of(&self, key: Key) -> Option<&str> {
         let found = self.documents.iter().find(|(_, document)| document.number >> 32 == key >> 32);
         found.map(|(frame, _)| frame.as_str())
+    }
+
+    pub fn frames(&self) -> impl Iterator<Item = &String> {
+        self.documents.keys()
     }
 
     /// The upper half of the keys in a frame.
@@ -123,6 +129,7 @@ impl Mirror {
             on_screen: look.on_screen.iter().copied().map(key).collect(),
             popups: look.popups.iter().map(|popup| key(popup.key)).collect(),
             modals: look.popups.iter().filter(|popup| popup.is_modal).map(|popup| key(popup.key)).collect(),
+            restyled: look.restyled.iter().map(|it| (it.key.map(key), it.aspect)).collect(),
             focus: look.focus.clone(),
             focus_was_aimed_at: look.focus_was_aimed_at,
             aim_is_in_sight: look.aim_is_in_sight,
@@ -140,6 +147,7 @@ impl Mirror {
             if state.on_screen.contains(&iframe) {
                 state.on_screen.extend(inner.on_screen);
                 state.popups.extend(inner.popups);
+                state.restyled.extend(inner.restyled);
             }
             if inner.focus.is_some() {
                 state.focus = inner.focus;

@@ -8,7 +8,9 @@ mod cost;
 mod folds;
 mod layout;
 mod markdown;
+mod menus;
 mod mirror;
+mod moves;
 mod node;
 mod paging;
 mod patch;
@@ -24,7 +26,7 @@ mod wording;
 pub(crate) use folds::{FoldCount, FoldId};
 pub(crate) use reading::{Passage, Stop};
 pub(crate) use search::Query;
-pub(crate) use viewer::{Block, Opened, Viewer};
+pub(crate) use viewer::{Block, Detail, Opened, Viewer};
 
 /// The sizes that a view may have. With less, its folds would leave no room for what is in them.
 pub const VIEW_CHARS: std::ops::RangeInclusive<usize> = 1000..=1_000_000;

@@ -17,8 +17,10 @@ pub(super) struct Head {
     pub marks: Vec<Mark>,
     pub reference: String,
     pub note: String,
-    /// True for a list or a grid that has more rows or columns than are in the DOM.
+    /// True for a list or a grid that has more rows than are in the DOM.
     pub has_undrawn_rows: bool,
+    /// For a grid that does not draw all of its columns, the words that say so.
+    pub undrawn_columns: Option<String>,
     pub url: String,
     pub pieces: Vec<Piece>,
     pub is_preformatted: bool,
@@ -29,9 +31,13 @@ pub(super) struct Head {
 
 /// A state of an element, such as `checked`, or `level` with the value `2`.
 #[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(rename_all = "camelCase")]
 pub(super) struct Mark {
     pub name: String,
     pub value: Option<String>,
+    /// True if only a class, or only the look, suggests the state.
+    #[serde(default)]
+    pub is_guess: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -59,6 +59,15 @@ pub(super) fn open(sheet: &Sheet, range: Range<usize>, is_inner: bool, room: usi
     let rest = pages(sheet, shown.end..range.end, room);
     entries.extend(shown.map(Entry::Line));
     let group = group.max(rest.len().div_ceil(count.div_ceil(group)));
-    entries.extend(rest.chunks(group).map(|pages| Entry::Fold(pages[0].start..pages[pages.len() - 1].end)));
+    for pages in rest.chunks(group) {
+        let range = pages[0].start..pages[pages.len() - 1].end;
+        let fold = [Entry::Fold(range.clone())];
+        // Rows that take less room than their fold are shown.
+        if sheet.cost(&range) <= cost_of(sheet, &fold) {
+            entries.extend(range.map(Entry::Line))
+        } else {
+            entries.extend(fold)
+        }
+    }
     entries
 }

@@ -37,10 +37,18 @@ struct SentLine {
 /// How many of a list's or a grid's rows, columns or items are in the DOM.
 #[derive(Deserialize)]
 struct Drawn {
-    noun: String,
+    noun: Noun,
     count: usize,
     /// `None` if the page does not know how many there are.
     total: Option<f64>,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Noun {
+    Rows,
+    Columns,
+    Items,
 }
 
 #[derive(Deserialize)]
@@ -117,7 +125,12 @@ impl LineOptions {
             marks: sent.marks,
             reference: sent.r#ref,
             note: redact(if sent.drawn.is_empty() { sent.note } else { note_on_drawn(&sent.drawn) }),
-            has_undrawn_rows: !sent.drawn.is_empty(),
+            has_undrawn_rows: sent.drawn.iter().any(|it| it.noun != Noun::Columns),
+            undrawn_columns: sent
+                .drawn
+                .iter()
+                .find(|it| it.noun == Noun::Columns)
+                .map(|it| note_on_drawn(std::slice::from_ref(it))),
             url: redact(sent.url),
             pieces,
             is_preformatted: sent.is_preformatted,
@@ -129,6 +142,11 @@ impl LineOptions {
 
 fn note_on_drawn(drawn: &[Drawn]) -> String {
     let amounts = drawn.iter().map(|Drawn { noun, count, total }| {
+        let noun = match noun {
+            Noun::Rows => "rows",
+            Noun::Columns => "columns",
+            Noun::Items => "items",
+        };
         format!("{count} of {} {noun}", total.map_or("many".into(), |total| total.to_string()))
     });
     format!("{} are drawn", Vec::from_iter(amounts).join(" and "))

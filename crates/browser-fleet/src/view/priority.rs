@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{
-    layout::{Entry, Selection, cost_of},
+    layout::{Entry, FOLD_COST, Selection, cost_of},
     mirror::PageState,
     sheet::{Sheet, Sign},
 };
@@ -27,6 +27,9 @@ const LANDMARKS: &[&str] = &[
 const ALERTS: &[&str] = &["alert", "alertdialog", "status"];
 const FORM_CONTROLS: &[&str] =
     &["button", "checkbox", "combobox", "listbox", "radio", "searchbox", "slider", "spinbutton", "switch", "textbox"];
+/// How many layers a view of a modal shows at most, and the room that each needs.
+const MOST_LAYERS: usize = 5;
+const LEAST_SHARE: usize = 400;
 const BEHIND: &str = "the page behind it";
 /// The options of a `<select>` that cost more are not counted as on the screen.
 const LONG_OPTIONS: usize = 240;
@@ -44,21 +47,27 @@ pub(super) fn content_of(sheet: &Sheet) -> Vec<bool> {
     is_content
 }
 
-/// A view of a page or an element. While a modal is open, that is all that it shows.
-pub(super) fn view(sheet: &Sheet, state: &PageState, room: usize, depth: Option<usize>) -> Vec<Entry> {
+/// A view of a page or an element. While a modal is open, that is all that it shows. `known` are the rows of the menus
+/// that the agent has seen.
+pub(super) fn view(sheet: &Sheet, state: &PageState, room: usize, depth: Option<usize>, known: &[usize]) -> Vec<Entry> {
     if let Some(depth) = depth {
         let mut selection = Selection::new(sheet, sheet.all());
         selection.spend(sheet.all().filter(|index| sheet.rows[*index].depth < depth), room);
         return selection.entries();
     }
-    let mut modals: Vec<Range<usize>> = Vec::new();
-    for index in sheet.all().filter(|index| state.modals.contains(&sheet.rows[*index].node.key)) {
-        if modals.last().is_none_or(|outer| !outer.contains(&index)) {
-            modals.push(sheet.tree(index));
-        }
+    if !sheet.all().any(|index| state.modals.contains(&sheet.rows[index].node.key)) {
+        return choose(sheet, sheet.all(), state, room, known);
     }
-    if modals.is_empty() {
-        return choose(sheet, sheet.all(), state, room);
+    // A list that a modal has opened lies outside of it in the document.
+    let mut modals: Vec<Range<usize>> = Vec::new();
+    for index in sheet.all().filter(|index| state.popups.contains(&sheet.rows[*index].node.key)) {
+        match modals.last_mut() {
+            Some(last) if last.contains(&index) => {}
+            Some(last) if last.end == index && sheet.rows[last.start].parent == sheet.rows[index].parent => {
+                last.end = sheet.rows[index].end
+            }
+            _ => modals.push(sheet.tree(index)),
+        }
     }
     let behind = [Entry::Named(sheet.all(), BEHIND)];
     let is_apart = |index: &usize| !modals.iter().any(|modal| modal.contains(index));
@@ -66,13 +75,21 @@ pub(super) fn view(sheet: &Sheet, state: &PageState, room: usize, depth: Option<
     let alerts = alerts.into_iter().filter(|alert| sheet.cost(alert) < room / 8).take(2);
     let alerts: Vec<Entry> = alerts.flatten().map(Entry::Line).collect();
     // The last modals in the document are the ones in front.
-    let front = &modals[modals.len().saturating_sub(2)..];
-    let share = (room - cost_of(sheet, &behind) - cost_of(sheet, &alerts)) / front.len();
-    front.iter().flat_map(|modal| choose(sheet, modal.clone(), state, share)).chain(alerts).chain(behind).collect()
+    let front = &modals[modals.len().saturating_sub((room / LEAST_SHARE).clamp(1, MOST_LAYERS))..];
+    let mut left = room - cost_of(sheet, &behind) - cost_of(sheet, &alerts);
+    let mut entries = Vec::new();
+    for (at, modal) in front.iter().enumerate() {
+        let reserved: usize =
+            front[at + 1..].iter().map(|later| sheet.cost(later).min(left / (front.len() - at))).sum();
+        let chosen = choose(sheet, modal.clone(), state, left - reserved, &[]);
+        left = left.saturating_sub(cost_of(sheet, &chosen));
+        entries.extend(chosen);
+    }
+    entries.into_iter().chain(alerts).chain(behind).collect()
 }
 
-fn choose(sheet: &Sheet, range: Range<usize>, state: &PageState, room: usize) -> Vec<Entry> {
-    if sheet.cost(&range) <= room {
+fn choose(sheet: &Sheet, range: Range<usize>, state: &PageState, room: usize, known: &[usize]) -> Vec<Entry> {
+    if sheet.cost(&range) <= room && known.is_empty() {
         return range.map(Entry::Line).collect();
     }
     let head = |index: usize| &sheet.rows[index].node.head;
@@ -98,9 +115,19 @@ fn choose(sheet: &Sheet, range: Range<usize>, state: &PageState, room: usize) ->
     let mut selection = Selection::new(sheet, range.clone());
     let percent = |share: usize| room * share / 100;
     selection.spend(popups().filter(is_on_screen), percent(60));
-    selection.spend(popups(), percent(60));
+    selection.spend(popups(), percent(90));
+    let is_behind_popup = popups().any(|index| !selection.has(index));
+    if is_behind_popup {
+        return selection.entries();
+    }
     selection.spend(sheet.with_role(ALERTS).flat_map(|alert| sheet.tree(alert).take(8)), percent(70));
     selection.spend(focus.into_iter(), percent(75));
+    selection.fold_known(known);
+    let unknown = sheet.cost(&range) - known.iter().map(|menu| sheet.cost(&sheet.tree(*menu))).sum::<usize>();
+    if unknown + known.len() * FOLD_COST <= room {
+        selection.spend(rows(), room);
+        return selection.entries();
+    }
     selection.spend(screen(true).into_iter(), percent(75));
     selection.spend(sheet.with_role(LANDMARKS).filter(|index| sheet.rows[*index].depth < 3).take(10), percent(85));
     selection.spend(onwards().filter(is_form_control).take(12), percent(88));
@@ -113,10 +140,14 @@ fn choose(sheet: &Sheet, range: Range<usize>, state: &PageState, room: usize) ->
 
 /// Chooses the rows of a diff or a search: popups and alerts first, and then the start of each run of similar lines.
 pub(super) fn excerpts(sheet: &Sheet, state: &PageState, room: usize) -> Vec<Entry> {
+    let key = |index: &usize| sheet.rows[*index].node.key;
+    let is_opened = |index: &usize| sheet.rows[*index].sign == Sign::Added && state.popups.contains(&key(index));
+    let opened: usize = sheet.all().filter(is_opened).map(|popup| sheet.cost(&sheet.tree(popup))).sum();
+    // What has changed behind a popup that has just opened gets little room.
+    let room = if opened > 0 { room.min(opened + room / 8 + FOLD_COST) } else { room };
     if sheet.cost(&sheet.all()) <= room {
         return sheet.all().map(Entry::Line).collect();
     }
-    let key = |index: &usize| sheet.rows[*index].node.key;
     let is_new = |index: &usize| matches!(sheet.rows[*index].sign, Sign::Added | Sign::Changed);
     let popups = sheet.all().filter(|index| state.popups.contains(&key(index))).flat_map(|popup| sheet.tree(popup));
     // Among many lines of one kind, such as rows, a line of another kind is the most informative.
@@ -124,7 +155,7 @@ pub(super) fn excerpts(sheet: &Sheet, state: &PageState, room: usize) -> Vec<Ent
     let starts_run = |index: &usize| index.checked_sub(1).is_none_or(|before| role(before) != role(*index));
 
     let mut selection = Selection::new(sheet, sheet.all());
-    selection.spend(popups, room * 6 / 10);
+    selection.spend(popups, if opened > 0 { room } else { room * 6 / 10 });
     selection.spend(sheet.with_role(ALERTS).flat_map(|alert| sheet.tree(alert).take(8)), room * 7 / 10);
     let run_starts: Vec<usize> = sheet.all().filter(starts_run).collect();
     selection.spend(run_starts.iter().copied().take(10).chain(run_starts.iter().copied().rev().take(5)), room * 8 / 10);

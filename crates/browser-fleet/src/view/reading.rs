@@ -1,6 +1,10 @@
 //! A text that `browser_read` gives a page at a time. The rows of a virtual list join it as they are collected.
 
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::{
+    collections::HashMap,
+    ops::Range,
+    sync::{Arc, Weak},
+};
 
 use browser_driver::VirtualList;
 use parking_lot::Mutex;
@@ -82,7 +86,7 @@ pub(crate) struct Reading {
     writer: Writer,
     options: LineOptions,
     /// The page as it was when the text was taken.
-    pub(super) page: Arc<Node>,
+    pub(super) page: Weak<Node>,
 }
 
 /// The rest of a reading, from a given position.
@@ -129,7 +133,7 @@ impl Passage {
             }
             segments.extend(writer.write(sheet, start..end).into_iter().map(Segment::Text));
         }
-        let reading = Reading { segments, writer: Writer::default(), options, page: page.clone() };
+        let reading = Reading { segments, writer: Writer::default(), options, page: Arc::downgrade(page) };
         Self { reading: Arc::new(Mutex::new(reading)), start: (0, 0) }
     }
 

@@ -11,8 +11,8 @@ const FOLLOWERS: usize = 3;
 /// Tells whether a text matches.
 pub(crate) type Query = Box<dyn Fn(&str) -> Result<bool> + Send>;
 
-/// The number of matching lines, and a sheet of the first `most` under their ancestors.
-pub(super) fn search(page: &Sheet, query: &Query, most: usize, focus: Option<&str>) -> Result<(usize, Sheet)> {
+/// The indices of the lines that match.
+pub(super) fn matches(page: &Sheet, query: &Query) -> Result<Vec<usize>> {
     let mut matches = Vec::new();
     for index in page.all().filter(|index| !page.is_part(*index)) {
         let node = &page.rows[index].node;
@@ -23,6 +23,12 @@ pub(super) fn search(page: &Sheet, query: &Query, most: usize, focus: Option<&st
             matches.push(index);
         }
     }
+    Ok(matches)
+}
+
+/// The number of matching lines, and a sheet of the first `most` under their ancestors.
+pub(super) fn search(page: &Sheet, query: &Query, most: usize, focus: Option<&str>) -> Result<(usize, Sheet)> {
+    let matches = matches(page, query)?;
     let mut shown = BTreeSet::new();
     for &index in matches.iter().take(most) {
         let own = [index].into_iter().chain(page.header_of(index)).chain(companions(page, index, query)?);

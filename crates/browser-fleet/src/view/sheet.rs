@@ -38,6 +38,7 @@ pub(super) struct Row {
     pub parent: Option<usize>,
     /// The index after this row's last descendant.
     pub end: usize,
+    pub is_leaf: bool,
     /// The text to print instead of the node's own.
     text: Option<String>,
     before: Tally,
@@ -95,7 +96,11 @@ impl Sheet {
     pub fn push(&mut self, node: &Arc<Node>, sign: Sign, parent: Option<usize>, text: Option<String>) -> usize {
         let index = self.rows.len();
         let depth = parent.map_or(0, |parent| self.rows[parent].depth + 1);
-        let row = Row { node: node.clone(), sign, depth, parent, end: index + 1, text, before: self.all };
+        let is_leaf = node.children.is_empty();
+        // A diff or a search lasts as long as its folds, and must not keep all of the page that it was made of.
+        let is_shared = is_leaf || self.kind == SheetKind::Whole || node.head.first_number.is_some();
+        let held = if is_shared { node.clone() } else { node.with_children(Vec::new()) };
+        let row = Row { node: held, sign, depth, parent, end: index + 1, is_leaf, text, before: self.all };
         let role = &node.head.unwrapped().role;
         self.all.cost += row.cost();
         self.all.leaves += u32::from(node.children.is_empty() && node.parts.is_empty());

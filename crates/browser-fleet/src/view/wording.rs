@@ -50,8 +50,9 @@ fn label(head: &Head) -> String {
     if !head.name.is_empty() {
         label.extend([" ", &quoted(&head.name)]);
     }
-    for Mark { name, value } in &head.marks {
-        label += &value.as_ref().map_or_else(|| format!(" [{name}]"), |value| format!(" [{name}={value}]"));
+    for Mark { name, value, is_guess } in &head.marks {
+        let doubt = if *is_guess { "?" } else { "" };
+        label += &value.as_ref().map_or_else(|| format!(" [{name}{doubt}]"), |value| format!(" [{name}={value}]"));
     }
     if !head.reference.is_empty() {
         label.extend([" [ref=", &head.reference, "]"]);
@@ -73,6 +74,7 @@ fn tokens(head: &Head, longest: usize, all: &mut Vec<String>) {
         match piece {
             Piece::Text(text) => {
                 let text = escaped(text, head.is_preformatted);
+                let text = if head.role == "row" { text.replace('|', "\\|") } else { text };
                 let separator = if head.is_preformatted { '\n' } else { ' ' };
                 all.extend(text.split_inclusive(separator).map(str::to_owned));
             }

@@ -27,6 +27,16 @@ const HAND_OFF: &str = "Ask a person to do something in one of your tabs that yo
     in or solving a CAPTCHA. First call with waitSeconds 0 and show them the link. Then repeat the call without it \
     until they answer.";
 
+/// The short descriptions of the two tools that are not in the catalogue.
+const BRIEFS: [(&str, &str); 2] = [
+    ("browser_end_host", "End your profile's browser for all agents. Leads only."),
+    (
+        catalogue::HAND_OFF,
+        "Ask a person to sign in or the like. tab is a page id from browser_tabs. Call with waitSeconds 0, show them \
+         the link, then repeat without it.",
+    ),
+];
+
 pub(super) const WAIT: &str = "waitSeconds";
 
 #[derive(Deserialize, JsonSchema)]
@@ -41,7 +51,13 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability], extras: Extr
     let Extras { is_lean, has_secrets } = extras;
     let is_wanted = |capability| capability == Capability::Core || capabilities.contains(&capability);
     let upstreams = capture::tools(version, is_wanted).into_iter().map(|mut spec| {
-        match Tool::named(&spec.name).map(|tool| tool.id) {
+        let tool = Tool::named(&spec.name);
+        if let Some((names, describe)) = tool.and_then(|tool| tool.lean_arguments).filter(|_| is_lean) {
+            let own = schema::derive(describe);
+            names.iter().for_each(|name| spec.input_schema["properties"][name] = own["properties"][name].clone());
+            spec.input_schema["required"] = own["required"].clone();
+        }
+        match tool.map(|tool| tool.id) {
             Some(ToolId::Close) => spec.description = CLOSE.to_owned(),
             Some(ToolId::Snapshot) if !is_lean => spec.description += ABOUT_REFS,
             _ => {}
@@ -57,6 +73,15 @@ pub(super) fn tools(version: Upstream, capabilities: &[Capability], extras: Extr
     ];
     let groups = [has_secrets.then_some(Group::Secrets), is_lean.then_some(Group::Lean)];
     upstreams.chain(ours).chain(groups.into_iter().flatten().flat_map(own_tools)).collect()
+}
+
+/// A built-in tool's short description for `--lean`, if it has one. Its arguments then need none.
+pub(crate) fn brief_of(name: &str) -> Option<&'static str> {
+    match Tool::named(name) {
+        Some(Tool { listing: Listing::Own { group: Group::Lean, description, .. }, .. }) => Some(description),
+        Some(tool) => tool.brief,
+        None => BRIEFS.iter().find(|(known, _)| *known == name).map(|(_, brief)| *brief),
+    }
 }
 
 /// The tools of the catalogue that this setting lists. They have no titles, which would cost tokens on every turn.

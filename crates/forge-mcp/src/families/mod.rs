@@ -15,6 +15,7 @@ use forge_primitives::{
 use serde::{Deserialize, de::value::StrDeserializer};
 use serde_json::{Value, json};
 
+pub(crate) use self::browser::brief_of;
 use crate::{BrowserFacade, McpServerBuilder, Tool, ToolCall, ToolFamily, ToolSpec, capture, facade, tool::LinkRound};
 
 /// The built-in families, whose tools forward to the server's [`BrowserFacade`].

@@ -68,43 +68,46 @@ arguments! {
 }
 
 tools! {
-    Navigate "navigate" { url: String as Url }, effect(Leaves), repeatable();
-    NavigateBack "navigate_back", effect(Stores);
+    Navigate "navigate" { url: String as Url }, effect(Leaves), repeatable(), briefly("Open a URL.");
+    NavigateBack "navigate_back", effect(Stores), briefly("Go back.");
     WaitFor "wait_for" { time: Option<f64>, text: Option<String> as Text, text_gone: Option<String> },
-        repeatable(), opening_first_tab_if(never), replayed();
+        repeatable(), opening_first_tab_if(never), replayed(), briefly("Wait for text, textGone, or time in seconds.");
     Tabs "tabs" {
         action: TabAction as Operation,
         index: Option<f64> as TabIndex,
         url: Option<String> as Url,
         isolated_context: Option<String> as ContextName,
     }, effect(Stores), opening_first_tab_if(|it| !is(it, "action", "select") && !is(it, "action", "close")),
-        in_flows(|it| (it.get("action")? != "list").then_some(StepKind::Does));
-    Close "close", closing_tab(), opening_first_tab_if(never), replayed();
-    Resize "resize" { width: f64 as Pixels, height: f64 as Pixels }, lasting();
-    EmulateMedia "emulate_media", lasting();
-    HandleDialog "handle_dialog" { accept: bool, prompt_text: Option<String> as Text }, effect(Inputs), answering_modal();
+        in_flows(|it| (it.get("action")? != "list").then_some(StepKind::Does)),
+        briefly("List, open, close or select tabs.");
+    Close "close", closing_tab(), opening_first_tab_if(never), replayed(), briefly("Close the current tab.");
+    Resize "resize" { width: f64 as Pixels, height: f64 as Pixels }, lasting(), briefly("Resize the window.");
+    EmulateMedia "emulate_media", lasting(), briefly("Emulate CSS media. null clears.");
+    HandleDialog "handle_dialog" { accept: bool, prompt_text: Option<String> as Text }, effect(Inputs), answering_modal(),
+        briefly("Answer a dialog.");
 
     Snapshot "snapshot" {
         target: Option<String> as Target,
         filename: Option<String> as File,
         depth: Option<f64>,
         boxes: Option<bool>,
-    }, repeatable();
+    }, repeatable(), briefly("View the page, a target or a fold.");
     Find "find" {
         text: Option<String> as Text,
         regex: Option<String>,
         max_results: Option<f64>,
         filename: Option<String> as File,
-    };
+    }, reading_page(), briefly("Find lines by text or regex, also in undrawn rows.");
     Evaluate "evaluate" <Format> {
         function: String as Code,
         element: Option<String> as Description,
         target: Option<String> as Target,
         filename: Option<String> as File,
         format: Option<Format>,
-    }, effect(Acts), in_flows(|_| Some(StepKind::Reads)), needing_code();
+    }, effect(Acts), in_flows(|_| Some(StepKind::Reads)), needing_code(),
+        reading_page(), briefly("Run () => … or, with target, (element) => ….");
     ConsoleMessages "console_messages" <Level> { level: Level, all: Option<bool>, filename: Option<String> as File },
-        repeatable();
+        repeatable(), briefly("List console messages.");
     GetConfig "get_config", opening_first_tab_if(never), needing_code();
     Screenshot "take_screenshot" <Format> {
         element: Option<String> as Description,
@@ -114,7 +117,8 @@ tools! {
         full_page: Option<bool>,
         scale: String,
         omit_background: Option<bool>,
-    }, repeatable(), in_flows(|it| it.contains_key("filename").then_some(StepKind::Does));
+    }, repeatable(), in_flows(|it| it.contains_key("filename").then_some(StepKind::Does)),
+        briefly("Take a screenshot.");
     PdfSave "pdf_save" (ToFile), replayed();
 
     Click "click" <Button> {
@@ -123,36 +127,48 @@ tools! {
         double_click: Option<bool>,
         button: Option<Button> as Button,
         modifiers: Option<Vec<String>> as Keyword,
-    }, effect(Inputs), captioned(|it| Some(if is(it, "doubleClick", true) { "Double click" } else { "Click" }.into()));
-    Hover "hover" (OnElement), captioned(|_| Some("Hover".into())), replayed();
+        at: Option<Pair>,
+        select: Option<String> as Text,
+    }, effect(Inputs), captioned(|it| Some(if is(it, "doubleClick", true) { "Double click" } else { "Click" }.into())),
+        adding(&["at", "select"], <Click>::json_schema),
+        briefly("Click. at: fractions of the box. select: a phrase to select instead.");
+    Hover "hover" (OnElement), captioned(|_| Some("Hover".into())), replayed(), briefly("Hover.");
     Drag "drag" {
         start_element: Option<String> as Description,
         start_target: String as Target,
         end_element: Option<String> as Description,
-        end_target: String as Target,
-    }, effect(Inputs), captioned(|_| Some("Drag".into()));
+        end_target: Option<String> as Target,
+        at: Option<Pair>,
+        by: Option<Pair>,
+    }, effect(Inputs), captioned(|_| Some("Drag".into())),
+        adding(&["at", "by"], <Drag>::json_schema),
+        briefly("Drag to endTarget (at: fractions of its box), or by pixels.");
     Type "type" {
         element: Option<String> as Description,
         target: String as Target,
         text: String as Typed,
         submit: Option<bool> as Submit,
         slowly: Option<bool> as KeyByKey,
-    }, effect(Inputs), captioned(|_| Some("Type".into()));
+    }, effect(Inputs), captioned(|_| Some("Type".into())),
+        briefly("Replace a field's text, or set a slider. submit: press Enter.");
     PressKey "press_key" { key: String as Key },
-        effect(Inputs), captioned(|it| Some(format!("Press {}", it.get("key")?.as_str()?)));
-    FillForm "fill_form" { fields: Vec<Field> as Fields(Field::ROLES) }, effect(Inputs);
+        effect(Inputs), captioned(|it| Some(format!("Press {}", it.get("key")?.as_str()?))),
+        briefly("Press a key, such as Control+b.");
+    FillForm "fill_form" { fields: Vec<Field> as Fields(Field::ROLES) }, effect(Inputs),
+        briefly("Fill fields. A checkbox takes true or false.");
     SelectOption "select_option" {
         element: Option<String> as Description,
         target: String as Target,
         values: Vec<String> as Options,
-    }, effect(Inputs), captioned(|_| Some("Select option".into()));
-    FileUpload "file_upload" { paths: Option<Vec<String>> as File }, effect(Inputs), answering_modal();
+    }, effect(Inputs), captioned(|_| Some("Select option".into())), briefly("Choose from any drop-down.");
+    FileUpload "file_upload" { paths: Option<Vec<String>> as File }, effect(Inputs), answering_modal(),
+        briefly("Answer a file chooser.");
     DropOn "drop" {
         element: Option<String> as Description,
         target: String as Target,
         paths: Option<Vec<String>> as File,
         data: Option<BTreeMap<String, String>> as Text,
-    }, effect(Inputs), captioned(|_| Some("Drop".into()));
+    }, effect(Inputs), captioned(|_| Some("Drop".into())), briefly("Drop files, or data by MIME type.");
 
     MouseMove "mouse_move_xy" { x: f64 as X, y: f64 as Y }, captioned(|_| Some("Mouse move".into())), replayed();
     MouseClick "mouse_click_xy" <Button> {
@@ -173,9 +189,9 @@ tools! {
         filter: Option<String>,
         all: Option<bool>,
         filename: Option<String> as File,
-    }, repeatable();
+    }, repeatable(), briefly("List requests. filter is a regex.");
     NetworkRequest "network_request" { index: usize, part: Option<RequestPart>, filename: Option<String> as File },
-        needing_code();
+        needing_code(), briefly("Show a listed request.");
     AddRoute "route" <Reason> {
         pattern: String as UrlPattern,
         resource_type: Option<String>,
@@ -237,7 +253,8 @@ tools! {
     }, checking();
 
     RunCode "run_code_unsafe" { code: Option<String> as Code, filename: Option<String> as File },
-        effect(Inputs), running_code(), lasting();
+        effect(Inputs), running_code(), lasting(),
+        briefly("Run async (page) => … in Playwright. Unsafe: it has full access to the server.");
     Resume "resume" { step: Option<bool>, location: Option<String> }, effect(Inputs), in_flows(|_| None), needing_code();
     StartTracing "start_tracing", needing_code();
     StopTracing "stop_tracing", needing_code();
@@ -268,8 +285,8 @@ tools! {
          browser_fill_form, and its value is typed.",
         opening_first_tab_if(never);
     Read "read" { target: Option<String> as Target, heading: Option<String>, max_chars: Option<f64> } in Lean
-        "Read the main content, a target or a heading's section as Markdown. Collects all rows of a virtual list.",
-        repeatable(), in_flows(|_| Some(StepKind::Reads));
+        "Read the main content, a target or a heading's section as Markdown, with all rows.",
+        repeatable(), reading_page(), in_flows(|_| Some(StepKind::Reads));
     Wait "wait" {
         text: Option<String> as Text,
         text_gone: Option<String>,
@@ -277,13 +294,13 @@ tools! {
         url: Option<String> as Url,
         timeout_ms: Option<f64>,
     } in Lean
-        "Wait until text or target shows, textGone is gone, or the address has url in it; with none, until the page is quiet.",
+        "Wait for text, textGone, target or a part of the url; with none, until the page is quiet.",
         repeatable(), replayed();
     Scroll "scroll" { target: Option<String> as Target, pages: Option<f64>, to: Option<PageEnd> as Keyword } in Lean
-        "Scroll the page or a pane by pages (negative: up) or to an end, and view it.",
+        "Scroll by pages (negative: up) or to an end.",
         captioned(|_| Some("Scroll".into())), replayed();
     Batch "batch" { calls: Vec<BatchCall> as Calls } in Lean
-        "Run up to 100 browser_* calls in order, stopping at the first failure. Selectors wait for their element.",
+        "Run up to 100 browser_* calls until one fails. Selectors wait for their element.",
         opening_first_tab_if(never);
 
     Audit "audit" {
@@ -330,6 +347,12 @@ tools! {
         load: Option<LoadState>,
         target: Option<String> as Target,
     }, unlisted();
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Pair {
+    pub x: f64,
+    pub y: f64,
 }
 
 /// The kinds of control in a form.

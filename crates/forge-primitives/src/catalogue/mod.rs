@@ -14,6 +14,9 @@ use crate::Arguments;
 /// The tool that hands a tab to a person. It holds a session beside its queue, and so is not in the catalogue.
 pub const HAND_OFF: &str = "browser_hand_off";
 
+/// Gives the schema of a type of arguments.
+pub type Describe = fn(&mut SchemaGenerator) -> Schema;
+
 /// A tool's definition.
 #[derive(Clone, Copy)]
 pub struct Tool {
@@ -21,6 +24,10 @@ pub struct Tool {
     pub name: &'static str,
     pub roles: Roles,
     pub listing: Listing,
+    /// The description under `--lean`, which also explains the arguments. Without one, the tool is listed as it is.
+    pub brief: Option<&'static str>,
+    /// The names of the arguments that `--lean` adds to upstream's, and the schema that has them.
+    pub lean_arguments: Option<(&'static [&'static str], Describe)>,
     pub effect: Effect,
     /// True if the tool changes nothing on a site, and so may run once more after a crash.
     pub is_repeatable: bool,
@@ -36,6 +43,8 @@ pub struct Tool {
     pub answers_modal: bool,
     /// True if the tool changes a session in a way that outlasts the session's pages and storage.
     pub is_lasting: bool,
+    /// True if the tool's result is what it has read of the page, so that a batch that ends in it needs no view.
+    pub reads_page: bool,
     /// True if upstream's tool opens the first tab. Until one has, there is no tab to select, close or wait on.
     pub opens_first_tab: fn(&Arguments) -> bool,
     /// The words that a video shows for a call.
@@ -50,7 +59,7 @@ pub enum Listing {
     /// The schema is upstream's, as captured in `specs/`.
     Captured,
     /// The schema follows from the types of the arguments.
-    Own { group: Group, description: &'static str, schema: fn(&mut SchemaGenerator) -> Schema },
+    Own { group: Group, description: &'static str, schema: Describe },
     /// The tool has no schema, since only the fleet calls it.
     Unlisted,
 }
@@ -162,6 +171,8 @@ impl Tool {
             name,
             roles: Roles(&[]),
             listing: Listing::Captured,
+            brief: None,
+            lean_arguments: None,
             effect: Effect::Looks,
             is_repeatable: false,
             runs_code: false,
@@ -170,6 +181,7 @@ impl Tool {
             asks_person: false,
             answers_modal: false,
             is_lasting: false,
+            reads_page: false,
             opens_first_tab: |_| true,
             caption: |_| None,
             step_kind: |_| None,
@@ -182,6 +194,14 @@ impl Tool {
 
     const fn listed<A: JsonSchema>(self, group: Group, description: &'static str) -> Self {
         Self { listing: Listing::Own { group, description, schema: A::json_schema }, ..self }
+    }
+
+    const fn briefly(self, description: &'static str) -> Self {
+        Self { brief: Some(description), ..self }
+    }
+
+    const fn adding(self, names: &'static [&'static str], schema: Describe) -> Self {
+        Self { lean_arguments: Some((names, schema)), ..self }
     }
 
     const fn unlisted(self) -> Self {
@@ -214,6 +234,10 @@ impl Tool {
 
     const fn answering_modal(self) -> Self {
         Self { answers_modal: true, ..self }
+    }
+
+    const fn reading_page(self) -> Self {
+        Self { reads_page: true, ..self }
     }
 
     const fn lasting(self) -> Self {

@@ -3,6 +3,8 @@ import { isDisabled, isReadOnly, tickOf } from '../aria/states.js';
 import { factsOf, survey } from '../dom/facts.js';
 import { safe, treeOf } from '../dom/safe.js';
 import { tidy } from '../strings.js';
+import { boxesAt, codeEditorAt, enterBoxes, enterEditor } from './editors.js';
+import { drawnTick, standInFor } from './stand-in.js';
 import { MISSING, controlFor, findStrictly, isRichText, unreadiness, waitBecause } from './subject.js';
 
 /** @param {Element} control */
@@ -20,7 +22,8 @@ export function announceChange(control) {
 function withReadyControl(selector, act) {
   const element = findStrictly(selector);
   if (!element) return MISSING;
-  return unreadiness(element, true) ?? act(controlFor(element));
+  const drawn = codeEditorAt(element) === element ? (standInFor(element) ?? element) : element;
+  return unreadiness(drawn, true) ?? act(controlFor(element));
 }
 
 /**
@@ -32,7 +35,7 @@ function prepareInsertion(control) {
   if (isField) control.select();
   safe(control).focus();
   if (!isField) getSelection()?.selectAllChildren(control);
-  return { insert: true };
+  return { fill: 'insert' };
 }
 
 /**
@@ -45,7 +48,7 @@ function assignValue(input, value) {
   input.value = value;
   if (input.value !== value) throw new Error('Malformed value');
   announceChange(input);
-  return { done: true };
+  return { fill: 'done' };
 }
 
 /**
@@ -72,6 +75,10 @@ function fillInput(input, value) {
 export const fillField = ({ selector, value }) => withReadyControl(selector, control => {
   const readOnly = survey(() => isReadOnly(factsOf(control)));
   if (readOnly) return waitBecause('readOnly');
+  const editor = codeEditorAt(control);
+  if (editor) return enterEditor(editor);
+  const boxes = value.length > 1 ? boxesAt(control) : [];
+  if (boxes.length) return enterBoxes(boxes);
   if (control instanceof HTMLInputElement) return fillInput(control, value);
   if (control instanceof HTMLTextAreaElement || isRichText(control)) return prepareInsertion(/** @type {HTMLElement} */ (control));
   throw new Error(readOnly === undefined
@@ -117,7 +124,7 @@ export const selectOptions = ({ selector, values, by }) => withReadyControl(sele
  */
 export function tickState(element) {
   const control = controlFor(element);
-  const tick = tickOf(factsOf(control));
+  const tick = drawnTick(control) ?? tickOf(factsOf(control));
   if (tick === undefined) throw new Error('Not a checkbox or radio button');
   return { checked: tick === true, radio: control instanceof HTMLInputElement && control.type === 'radio' };
 }

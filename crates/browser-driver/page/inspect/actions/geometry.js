@@ -1,5 +1,5 @@
 // Boxes and points in this frame's viewport.
-import { safe } from '../dom/safe.js';
+import { safe, treeOf } from '../dom/safe.js';
 
 /** @typedef {{ x: number, y: number }} Point */
 /** @typedef {{ x: number, y: number, width: number, height: number }} Box */
@@ -82,4 +82,35 @@ export function pointInView(element) {
     if (right > left && (right - left) * (bottom - top) > 0.99) return { x: (left + right) / 2, y: (top + bottom) / 2 };
   }
   return null;
+}
+
+/**
+ * The point at these fractions of an element's box, if it is on the screen.
+ * @param {Element} element
+ * @param {Point} fractions
+ * @returns {Point | null}
+ */
+export function pointAt(element, fractions) {
+  const { x, y, width, height } = boxOf(element);
+  // The far edges of a box are not a part of it.
+  const point = { x: x + Math.min(width * fractions.x, width - 0.5), y: y + Math.min(height * fractions.y, height - 0.5) };
+  return isOnScreen(point) ? point : null;
+}
+
+/**
+ * The image that an area of a map is a part of, and the middle of the area in fractions of that image.
+ * @param {HTMLAreaElement} area
+ */
+export function placeOfArea(area) {
+  const map = area.closest('map');
+  const images = [...safe(treeOf(area)).querySelectorAll('img')];
+  const image = images.find(({ useMap }) => useMap && [map?.name, map?.id].includes(useMap.slice(1)));
+  if (!image) return null;
+  const numbers = area.coords.split(/[\s,]+/).filter(Boolean).map(Number);
+  const corners = area.shape.startsWith('circ') ? numbers.slice(0, 2) : numbers;
+  const [x, y] = [image.width, image.height].map((size, axis) => {
+    const own = corners.filter((_, index) => index % 2 === axis);
+    return own.length ? own.reduce((sum, it) => sum + it) / own.length / size : 0.5;
+  });
+  return { image, at: { x, y } };
 }

@@ -1,5 +1,6 @@
 // The page can change between aiming and the arrival of the input. The guard checks the first real event of the
 // gesture, and keeps the whole gesture from the page if it would land on something else. It also notes what has arrived.
+import { safe } from '../dom/safe.js';
 import { obstruction } from './hit.js';
 /** @import { Wait } from './subject.js' */
 
@@ -24,6 +25,7 @@ const GUARD_LIFETIME_MS = 3000;
  * @property {AbortController} listeners
  * @property {Set<string>} arrived
  * @property {Wait | null} swallowed Why the gesture was kept from the page.
+ * @property {() => boolean} wasReplaced True if the page replaced the element between press and release, and no click came.
  */
 
 /** @type {Guard | null} */
@@ -41,7 +43,24 @@ export function removeGuard() {
 export function releaseGuard({ input }) {
   const guard = currentGuard;
   if (guard?.gesture === 'hover' || input === 'press') removeGuard();
-  return { arrived: !!guard?.arrived.has(input), ...guard?.swallowed };
+  return { arrived: !!guard?.arrived.has(input), wasReplaced: !!guard?.wasReplaced(), ...guard?.swallowed };
+}
+
+/**
+ * An element that only goes on a press, as the option of a list does, has done its work. One that is replaced by its like
+ * has lost its click.
+ * @param {Element} target
+ * @param {AddEventListenerOptions} options
+ */
+function watchForReplacement(target, options) {
+  let isLost = false;
+  addEventListener('pointerup', event => {
+    const [under] = event.composedPath();
+    const twin = !safe(target).isConnected && under instanceof Element && safe(under).closest(safe(target).localName);
+    isLost = event.button === 0 && !!twin && safe(twin).textContent === safe(target).textContent;
+  }, options);
+  addEventListener('click', event => (isLost &&= !event.composedPath().some(it => it instanceof Element && safe(it).localName === safe(target).localName)), options);
+  return () => isLost;
 }
 
 /**
@@ -52,8 +71,9 @@ export function releaseGuard({ input }) {
 export function postGuard(target, gesture, isOpaque) {
   removeGuard();
   /** @type {Guard} */
-  const guard = currentGuard = { gesture, listeners: new AbortController(), arrived: new Set(), swallowed: null };
+  const guard = currentGuard = { gesture, listeners: new AbortController(), arrived: new Set(), swallowed: null, wasReplaced: () => false };
   const options = { capture: true, passive: false, signal: guard.listeners.signal };
+  if (gesture === 'click') guard.wasReplaced = watchForReplacement(target, options);
   for (const [input, types] of Object.entries(SIGNS)) {
     if (isOpaque) guard.arrived.add(input);
     /** @param {Event} event */

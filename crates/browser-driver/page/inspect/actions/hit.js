@@ -13,8 +13,9 @@ export function topmostAt(target, { x, y }) {
   const trees = new Set(lineage(target).map(treeOf));
   let hit = safe(document).elementFromPoint(x, y);
   while (hit) {
-    const tree = safe(hit).shadowRoot;
-    if (!tree || !trees.has(tree)) break;
+    // A closed tree cannot be had from its host.
+    const tree = [...trees].find(it => it instanceof ShadowRoot && it.host === hit);
+    if (!tree) break;
     // Slotted text is reported as its parent outside, though it is drawn in the element around its slot.
     const outside = new Set(lineage(hit));
     const inner = [tree.elementFromPoint(x, y), ...tree.elementsFromPoint(x, y)].find(element => element && !outside.has(element));

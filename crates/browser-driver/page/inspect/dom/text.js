@@ -130,3 +130,8 @@ export function textRuns(facts) {
   }
   return runs.filter(Boolean);
 }
+
+/** @param {CSSStyleDeclaration} style */
+export function isMonospaced(style) {
+  return /mono|courier|consolas|menlo/i.test(style.fontFamily);
+}

@@ -1,5 +1,6 @@
 // Refs. A number is never given out twice. In snapshots, an element keeps its number while its role and name stay the
-// same, and only those of the latest snapshot resolve. A view's ref lasts as long as its element.
+// same, and only those of the latest snapshot resolve. A view's ref lasts as long as its element, or
+// passes to the element that the page has drawn in its place.
 import { safe } from '../dom/safe.js';
 import { settings } from '../settings.js';
 
@@ -64,6 +65,20 @@ export function steadyRef(element) {
   return refText(number);
 }
 
+/**
+ * @param {string} ref A lasting ref whose element has left the page.
+ * @param {Element} element
+ */
+export function moveRef(ref, element) {
+  lasting.set(numberIn(ref), new WeakRef(element));
+  lastingNumbers.set(element, numberIn(ref));
+}
+
+/** @param {string} ref */
+function numberIn(ref) {
+  return Number(ref.slice(settings.refPrefix.length + 1));
+}
+
 /** @param {number} number */
 export function refText(number) {
   return `${settings.refPrefix}e${number}`;
@@ -74,8 +89,11 @@ export function refText(number) {
  * @param {string} ref
  */
 export function elementForRef(ref) {
-  const number = Number(ref.slice(settings.refPrefix.length + 1));
+  const number = numberIn(ref);
   if (refText(number) !== ref) return null;
+  const known = lasting.get(number)?.deref();
+  // The page may have redrawn the control since the view last read it.
+  if (known && !safe(known).isConnected) /** @type {any} */ (globalThis).forgeView?.followRedraws();
   const element = lasting.get(number)?.deref() ?? liveTickets.find(ticket => ticket.number === number)?.element;
   return element && safe(element).isConnected && safe(element).ownerDocument === document ? element : null;
 }

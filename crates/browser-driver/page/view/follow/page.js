@@ -3,9 +3,10 @@ import { factsOf, survey } from '../../inspect/dom/facts.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { settings } from '../../inspect/settings.js';
 import { linesOf } from '../read/flow.js';
-import { Line } from '../read/line.js';
+import { Line, freshHandles } from '../read/line.js';
 import { Reader } from '../read/parts.js';
 import { linesOnScreen } from '../screen.js';
+import { keepRefs } from './redraws.js';
 import { Staleness } from './staleness.js';
 /** @import { Part } from '../read/parts.js' */
 
@@ -16,7 +17,7 @@ settings.asksBeforeReadingSheets = 1000;
 /** A page with no more elements than this is read whole at every look, which misses nothing and costs little. */
 const SMALL_PAGE = 1000;
 
-/** @type {{ part: Part, top: Line, staleness: Staleness | null } | null} */
+/** @type {{ part: Part, top: Line, onScreen: Line[], address: string, staleness: Staleness | null } | null} */
 let lastReading = null;
 
 /**
@@ -46,14 +47,17 @@ export function readPage() {
     if (!isKept) last?.staleness?.stop();
     const isLarge = () => Math.max(weight, safe(document).getElementsByTagName('*').length) > SMALL_PAGE;
     const staleness = isKept ? last.staleness : isLarge() ? new Staleness() : null;
-    // What is on the screen is always read again, for the changes that no watch sees, such as of a size or a cursor.
+    // What is or was on the screen is always read again, for the changes that no watch sees, such as of a size or a cursor.
     if (isKept)
-      for (const line of linesOnScreen(last.top))
+      for (const line of [...last.onScreen, ...linesOnScreen(last.top)])
         if (!line.children.length || line.scrolls) staleness?.mark(line.element);
+    freshHandles.clear();
     const part = new Reader(staleness).read(root, isKept ? last.part : undefined);
     staleness?.clear();
-    lastReading = { part, top: part === last?.part ? last.top : topLine(root, part), staleness };
-    return lastReading.top;
+    const top = part === last?.part ? last.top : topLine(root, part);
+    if (freshHandles.size && last?.address === location.href) keepRefs(last.top, top, freshHandles);
+    lastReading = { part, top, onScreen: linesOnScreen(top), address: location.href, staleness };
+    return top;
   });
 }
 
@@ -63,4 +67,9 @@ export function readPage() {
  */
 export function readElement(element) {
   return survey(() => topLine(element, new Reader(null).read(element, undefined)));
+}
+
+/** The lines that were on the screen when the page was last read. */
+export function lastOnScreen() {
+  return lastReading?.onScreen ?? [];
 }

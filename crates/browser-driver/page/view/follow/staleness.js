@@ -21,6 +21,7 @@ export class Staleness {
   #namedBy = new Map();
   #watch = new Watch();
   #observer = new MutationObserver(records => this.#note(records));
+  #hasLostElements = false;
   hasOverflowed = false;
 
   constructor() {
@@ -32,12 +33,22 @@ export class Staleness {
     return this.#paths.has(element);
   }
 
+  /** @param {ShadowRoot} tree */
+  observe(tree) {
+    this.#observer.observe(tree, EVERY_MUTATION);
+  }
+
+  /** @param {Element} element One that is painted, and that nobody can see. */
+  followUnseen(element) {
+    this.#watch.considerUnseen(element);
+  }
+
   /**
    * Is told of each element that is read.
    * @param {Facts} facts
    */
   follow(facts) {
-    if (facts.shadowRoot) this.#observer.observe(facts.shadowRoot, EVERY_MUTATION);
+    if (facts.shadowRoot) this.observe(facts.shadowRoot);
     for (const id of facts.attribute('aria-labelledby')?.split(' ') ?? []) {
       this.#namedBy.set(id, (this.#namedBy.get(id) ?? new Set()).add(facts.element));
     }
@@ -70,6 +81,7 @@ export class Staleness {
   #note(records) {
     for (const { target, type, attributeName, addedNodes, removedNodes } of records) {
       if (this.#paths.size > MOST_MARKS) return this.stop();
+      this.#hasLostElements ||= removedNodes.length > 0;
       const holder = type === 'characterData' ? target.parentNode : target;
       const element = holder instanceof ShadowRoot ? holder.host : holder;
       if (!(element instanceof Element)) continue;
@@ -104,9 +116,18 @@ export class Staleness {
    */
   gather(weight) {
     this.#note(this.#observer.takeRecords());
+    if (this.#hasLostElements) this.#forgetRemoved();
     const changed = this.#watch.sweep(weight);
     if (!changed) this.stop();
     for (const element of changed ?? []) this.mark(element, this.whole);
+  }
+
+  #forgetRemoved() {
+    this.#hasLostElements = false;
+    for (const [id, named] of this.#namedBy) {
+      for (const element of named) if (!safe(element).isConnected) named.delete(element);
+      if (!named.size) this.#namedBy.delete(id);
+    }
   }
 
   /** Nothing is stale after a reading. */

@@ -48,7 +48,19 @@ function keysOfElement({ tag, bare, dom }) {
   return keys.map(key => key.toLowerCase());
 }
 
+/**
+ * What would change if an element that is transparent, clipped or off the canvas came into sight.
+ * @param {Element} element
+ */
+function unseenState(element) {
+  const { opacity, position } = getComputedStyle(element);
+  const { left, top, width, height } = safe(element).getBoundingClientRect();
+  return [opacity, left, position === 'fixed' && top, width, height].join();
+}
+
 export class Watch {
+  /** @type {Map<Element, string>} */
+  #unseen = new Map();
   /** @type {Map<Element, boolean>} Those of which only this is asked: whether they are painted. */
   #painted = new Map();
   /** @type {Map<Element, { state: string, isWrittenTo: boolean }>} */
@@ -78,6 +90,11 @@ export class Watch {
     }
   }
 
+  /** @param {Element} element */
+  considerUnseen(element) {
+    this.#unseen.set(element, unseenState(element));
+  }
+
   /**
    * The elements that have changed. Null if a new rule could reach any element.
    * @param {number} weight
@@ -93,6 +110,11 @@ export class Watch {
     for (const [element, { state, isWrittenTo }] of this.#states) {
       if (safe(element).isConnected && stateOfElement(element, isWrittenTo) === state) continue;
       this.#states.delete(element);
+      changed.push(element);
+    }
+    for (const [element, state] of this.#unseen) {
+      if (safe(element).isConnected && unseenState(element) === state) continue;
+      this.#unseen.delete(element);
       changed.push(element);
     }
     for (const { effect } of safe(document).getAnimations()) {

@@ -4,9 +4,13 @@ import { roleOf } from '../../inspect/aria/roles.js';
 import { factsOf } from '../../inspect/dom/facts.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { tidy, wordSet } from '../../inspect/strings.js';
-import { inspector } from '../inspector.js';
+import { editorText, selectionIn } from './editors.js';
 import { fitOneLine, isJoinable, joinLines, soleTextOf } from './flow.js';
-import { Line, allWordsOf, holdsControl } from './line.js';
+import { withoutGlyphs } from './formatting.js';
+import { guessedMarks } from './guesses.js';
+import { hintFor, motionOf } from './hints.js';
+import { Line, allWordsOf, handleOf, holdsControl } from './line.js';
+import { LISTENS, listensFor } from './probe.js';
 import { CELL_ROLES } from './tables.js';
 import { describeField, isFormField, marksOf, rangeOf, setValue, standingOf } from './values.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
@@ -18,25 +22,35 @@ export const CONTROL_ROLES =
 const ROVING_ROLES = wordSet('columnheader gridcell listitem row rowheader');
 /** A longer name is a card's whole text, which reads better as lines. */
 const LONGEST_CONTROL_NAME = 160;
-
-/** @type {WeakMap<Element, string>} */
-const refsByElement = new WeakMap();
-
-/** @param {Element} element */
-export function refFor(element) {
-  let ref = refsByElement.get(element);
-  if (!ref) refsByElement.set(element, (ref = inspector().lastingRef(element)));
-  return ref;
-}
-
-/** @param {Element} element */
-export function knownRefOf(element) {
-  return refsByElement.get(element);
-}
+/** An element with a listener and more lines than this only hears for its children, unless it is an item. */
+const MOST_LISTENING_LINES = 3;
+const LISTENING_ROLES = wordSet('article listitem row');
 
 /** @param {Facts} facts */
 export function accessibleName(facts) {
-  return tidy(traceName(facts).text);
+  return tidy(withoutGlyphs(traceName(facts).text));
+}
+
+/**
+ * True for a control that has nothing but its ref, as one shape of a drawing has.
+ * @param {Line} line
+ */
+export function isBareShape({ role, ref, name, pieces, children, element }) {
+  return element instanceof SVGElement && role === 'generic' && !!ref && !name && !pieces.length && !children.length;
+}
+
+/**
+ * Whether an element's listener makes the element itself something to press.
+ * @param {Facts} facts
+ * @param {string} role
+ * @param {Line[]} lines
+ */
+function isPressed({ element, dom }, role, lines) {
+  if (!listensFor(element, LISTENS.press) || dom.closest('a[href], button, label, [role=button], :read-write')) return false;
+  if (LISTENING_ROLES.has(role)) return true;
+  if (lines.length) return lines.length <= MOST_LISTENING_LINES && fitOneLine(lines, LONGEST_CONTROL_NAME) && !lines.some(holdsControl);
+  const { width, height } = dom.getBoundingClientRect();
+  return width * height < (innerWidth * innerHeight) / 2;
 }
 
 /**
@@ -49,6 +63,8 @@ export function accessibleName(facts) {
 export function takesInput(facts, role, lines, startsPointer) {
   const isWrapper = lines.length > 0 && lines.every(line => line.ref || (!allWordsOf(line) && holdsControl(line)));
   if (facts.tag === 'label' && /** @type {HTMLLabelElement} */ (facts.element).control) return false;
+  if (listensFor(facts.element, LISTENS.drop) && role !== 'main') return true;
+  if (!isWrapper && isPressed(facts, role, lines)) return true;
   if (startsPointer || facts.has('onclick') || facts.has('ondblclick') || facts.attribute('draggable') === 'true')
     return !isWrapper || lines.length > 1;
   if (!facts.has('tabindex') || isWrapper) return false;
@@ -65,25 +81,6 @@ export function hiddenBoxOf({ element }) {
   const control = element instanceof HTMLLabelElement ? element.control : null;
   const box = control && /^(checkbox|radio)$/.test(control.getAttribute('type') ?? '') ? factsOf(control) : null;
   return box && !box.painted ? box : null;
-}
-
-/**
- * What the markup calls a control that has no name.
- * @param {Facts} facts
- */
-function hintFor(facts) {
-  const icon = facts.dom.querySelector('[data-testid], [data-icon]');
-  const candidates = [
-    facts.attribute('href'),
-    facts.attribute('data-testid'),
-    icon?.getAttribute('data-testid'),
-    icon?.getAttribute('data-icon'),
-    facts.attribute('id'),
-    facts.attribute('name'),
-    facts.attribute('class'),
-    facts.dom.firstElementChild?.getAttribute('class'),
-  ];
-  return tidy(candidates.find(hint => hint && hint.length <= 40) ?? '');
 }
 
 /** @param {Line} line */
@@ -135,8 +132,9 @@ export function controlLine(facts, role, lines) {
   const box = hiddenBoxOf(facts);
   const line = new Line(element, box ? roleOf(box) : role);
   line.isAtom = true;
-  line.ref = refFor(element);
+  line.handle = handleOf(element);
   line.marks = marksOf(box ?? facts, line.role);
+  if (!box && !isFormField(element)) line.marks.push(...guessedMarks(facts, line.marks, true));
   line.name = accessibleName(facts) || tidy(facts.attribute('aria-label') ?? '');
   // A cell's name would repeat those of its buttons.
   if (CELL_ROLES.has(role) && lines.some(holdsControl)) {
@@ -149,9 +147,8 @@ export function controlLine(facts, role, lines) {
   if (isFormField(element)) {
     describeField(line, element);
   } else if (facts.has('contenteditable') && element instanceof HTMLElement && !lines.some(holdsControl)) {
-    // `innerText` keeps an editor's lines, and knows no shadow trees.
-    const text = facts.shadowRoot ? lines.map(allWordsOf).join('\n') : safe(element).innerText;
-    setValue(line, role === 'spinbutton' ? standingOf(facts) : text);
+    setValue(line, role === 'spinbutton' ? standingOf(facts) : editorText(facts, lines));
+    line.note = selectionIn(facts);
   } else if (role === 'slider' || role === 'spinbutton') {
     takeContent(line, lines);
     const standing = standingOf(facts);
@@ -159,6 +156,11 @@ export function controlLine(facts, role, lines) {
     else if (standing && line.pieces[0] !== standing) line.pieces = [standing, ' · ', ...line.pieces];
     line.note = rangeOf(facts);
   } else {
+    // The shapes of a group stand for the group, apart from small ones such as ports.
+    const shapes = lines.filter(isBareShape);
+    const areaOf = (/** @type {Element} */ it) => safe(it).getBoundingClientRect().width * safe(it).getBoundingClientRect().height;
+    const ports = shapes.filter(shape => areaOf(shape.element) < areaOf(element) / 3);
+    if (shapes.length) lines = lines.filter(inner => !shapes.includes(inner));
     const isNamedByText =
       !line.name &&
       role !== 'combobox' &&
@@ -168,8 +170,9 @@ export function controlLine(facts, role, lines) {
     if (isNamedByText)
       line.name =
         lines.map(inner => soleTextOf(inner) ?? allWordsOf(inner)).join(' ') || tidy(facts.attribute('title') ?? '');
-    takeContent(line, lines);
-    if (!line.name && !line.pieces.length && !line.children.length) line.note = hintFor(facts);
+    takeContent(line, [...lines, ...ports]);
+    const isBlank = !line.name && !line.pieces.length && !line.children.length;
+    line.note = isBlank ? hintFor(facts) : facts.has('contenteditable') ? selectionIn(facts) : role === 'link' ? '' : motionOf(facts);
   }
   return line;
 }

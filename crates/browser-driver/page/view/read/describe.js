@@ -3,10 +3,15 @@ import { isPresentational, roleOf } from '../../inspect/aria/roles.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { isVisible, saysAriaHidden } from '../../inspect/dom/visibility.js';
 import { tidy, wordSet } from '../../inspect/strings.js';
-import { CONTROL_ROLES, accessibleName, controlLine, hiddenBoxOf, refFor, takesInput } from './controls.js';
+import { scrollsByItself } from '../panes.js';
+import { CONTROL_ROLES, accessibleName, controlLine, hiddenBoxOf, isBareShape, takesInput } from './controls.js';
+import { areaLines, isDrawing } from './drawings.js';
 import { BOX_EDGE, fitOneLine, isJoinable, joinLines, linesOf, soleTextOf } from './flow.js';
-import { Line, NONE, allWordsOf, holdsControl } from './line.js';
-import { CELL_ROLES, TABLE_ROLES, alignRows, fillRow, partlyDrawn } from './tables.js';
+import { guessedMarks } from './guesses.js';
+import { iconIn, motionOf } from './hints.js';
+import { Line, NONE, allWordsOf, handleOf, holdsControl } from './line.js';
+import { LISTENS, listensFor } from './probe.js';
+import { CELL_ROLES, TABLE_ROLES, alignRows, fillRow, joinPinnedRows, partlyDrawn } from './tables.js';
 import { isFormField, marksOf, optionsLine, rangeOf, setValue, standingOf } from './values.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
 /** @import { Item, Piece } from './line.js' */
@@ -22,7 +27,7 @@ const NAMING_ATTRIBUTES = ['aria-label', 'aria-labelledby', 'title'];
 const MOST_COMPARED = 50;
 /** What only a screenshot shows. */
 const PICTURE_TAGS = wordSet('canvas embed object video');
-const TEXT_AROUND = new Map(Object.entries({ deletion: ['~~', '~~'], superscript: ['^', ''] }));
+const NEEDS_SCREENSHOT = 'only a screenshot shows it';
 const LONGEST_JOINED_LINE = 240;
 const MOST_JOINED_CONTROLS = 4;
 /** The levels of lines stay within what a JSON parser takes. Further ones stand beside their parent. */
@@ -40,17 +45,6 @@ export function viewRole(facts) {
   if (tag === 'summary' || tag === 'audio' || PICTURE_TAGS.has(tag)) return tag;
   const isEditor = facts.has('contenteditable') && facts.attribute('contenteditable') !== 'false';
   return isEditor ? 'textbox' : 'generic';
-}
-
-/** @param {Element} element */
-export function scrollsByItself(element) {
-  const { overflowX, overflowY } = getComputedStyle(element);
-  if (!/auto|scroll/.test(overflowX + overflowY)) return false;
-  const { scrollHeight, clientHeight, scrollWidth, clientWidth } = safe(element);
-  return (
-    (/auto|scroll/.test(overflowY) && scrollHeight > clientHeight + 8) ||
-    (/auto|scroll/.test(overflowX) && scrollWidth > clientWidth + 8)
-  );
 }
 
 /** @param {Facts} facts */
@@ -150,8 +144,8 @@ function opaqueLine(facts, role, lines) {
     setValue(line, lines.map(allWordsOf).join(' ') || standingOf(facts));
     line.note = standingOf(facts) && rangeOf(facts);
   } else {
-    line.ref = refFor(facts.element);
-    if (PICTURE_TAGS.has(facts.tag)) line.note = 'only a screenshot shows it';
+    line.handle = handleOf(facts.element);
+    if (PICTURE_TAGS.has(facts.tag)) line.note = NEEDS_SCREENSHOT;
     if (lines.length && role !== 'iframe') line.adopt(lines).isAtom = false;
   }
   return line;
@@ -189,7 +183,7 @@ function fillContainer(facts, line, inner) {
         one => (one.role === 'caption' && !holdsControl(one) ? allWordsOf(one) : soleTextOf(one)) !== line.name,
       )
     : inner;
-  const lines = TABLE_ROLES.has(role) ? alignRows(unnamed) : unnamed;
+  const lines = TABLE_ROLES.has(role) ? alignRows(joinPinnedRows(unnamed)) : unnamed;
   line.drawn = partlyDrawn(facts, role, lines);
   const [first] = lines;
   const isItem = role === 'listitem' || role === 'paragraph' || role === 'caption' || CELL_ROLES.has(role);
@@ -222,9 +216,20 @@ function unwrapped(facts, lines) {
 }
 
 /**
+ * True for a group of a drawing that has one label, and shapes to use.
+ * @param {Facts} facts
+ * @param {Item[]} items
+ */
+function isLabelledShape(facts, items) {
+  const lines = items.length > MOST_COMPARED ? NONE : linesOf(facts, items);
+  const labels = lines.filter(line => !isBareShape(line));
+  return labels.length === 1 && lines.length > 1 && soleTextOf(labels[0]) !== null;
+}
+
+/**
  * @param {Facts} facts An element that is drawn.
  * @param {Item[]} items What its children add.
- * @param {boolean} startsPointer Whether the pointer cursor begins at this element.
+ * @param {boolean} startsPointer Whether a cursor that offers an action begins at this element.
  * @returns {Item[]}
  */
 export function describeElement(facts, items, startsPointer) {
@@ -234,12 +239,14 @@ export function describeElement(facts, items, startsPointer) {
   const flows = display === 'inline' || display === 'contents';
   const isMarkup = MARKUP_ROLES.has(role) || (role === 'term' && flows);
   const mayTakeInput =
-    startsPointer || (!facts.bare && ['tabindex', 'onclick', 'ondblclick', 'draggable'].some(name => facts.has(name)));
-  if (isMarkup && flows && !mayTakeInput && !hiddenBoxOf(facts)) {
-    const [before, after] = TEXT_AROUND.get(role) ?? [];
+    startsPointer ||
+    listensFor(facts.element, LISTENS.press | LISTENS.drop) ||
+    (!facts.bare && ['tabindex', 'onclick', 'ondblclick', 'draggable'].some(name => facts.has(name)));
+  const isShape = tag === 'g' && isLabelledShape(facts, items);
+  if (isMarkup && flows && !mayTakeInput && !isShape && !hiddenBoxOf(facts)) {
     const tip = nameIfAny(facts, role, items);
     if (tip) return [...items, BOX_EDGE, `(${tip})`, BOX_EDGE];
-    return before && items.length ? [before, ...items, after] : items;
+    return role === 'superscript' && items.length ? ['^', ...items] : items;
   }
 
   const lines = linesOf(facts, items);
@@ -259,10 +266,15 @@ export function describeElement(facts, items, startsPointer) {
     return isVisible(facts) ? placed(facts, opaqueLine(facts, role, lines)) : NONE;
   }
   if (tag === 'pre') return [codeLines(facts, lines)];
-  const isUsable = mayTakeInput && tag !== 'body' && takesInput(facts, role, lines, startsPointer) && isVisible(facts);
+  const areas = areaLines(facts);
+  if (areas.length) return [[Object.assign(new Line(element, 'img'), { name: accessibleName(facts) }).adopt(areas)]];
+  if (isDrawing(facts)) return [[Object.assign(opaqueLine(facts, 'img', lines), { note: NEEDS_SCREENSHOT })]];
+  const isRoot = tag === 'body' || tag === 'html';
+  const isUsable = (isShape || (mayTakeInput && !isRoot && takesInput(facts, role, lines, startsPointer))) && isVisible(facts);
   const scrolls = !flows && lines.length > 0 && isPane(facts);
   const isLeaf = isMarkup || role === 'img' || CELL_ROLES.has(role);
-  if (isUsable && isLeaf && !scrolls) return placed(facts, controlLine(facts, isMarkup ? 'generic' : role, lines));
+  const isDropZone = isUsable && motionOf(facts) === 'drop zone';
+  if (isUsable && isLeaf && !scrolls && !(isDropZone && lines.length > 1)) return placed(facts, controlLine(facts, isMarkup ? 'generic' : role, lines));
 
   const name = nameIfAny(facts, role, [lines]);
   const isOpenPopover = facts.has('popover');
@@ -275,18 +287,22 @@ export function describeElement(facts, items, startsPointer) {
   const line = new Line(facts.element, isMarkup ? 'generic' : role);
   line.name = name;
   line.marks = marksOf(facts, role);
+  if (role === 'row' || (role === 'listitem' && !lines.some(one => one.isAtom))) line.marks.push(...guessedMarks(facts, line.marks, false));
+  if (isUsable) line.note = motionOf(facts);
   if (scrolls) line.marks.push({ name: 'scrolls' });
   line.scrolls = scrolls;
   if (element instanceof HTMLOListElement && !element.reversed) line.firstNumber = element.start;
   line.isNotable = POPUP_ROLES.has(role) || isOpenPopover;
   fillContainer(facts, line, lines);
+  const icon = CELL_ROLES.has(role) && !lines.length && !name && facts.dom.firstElementChild && iconIn(facts);
+  if (icon) line.pieces = [`(${icon})`];
   line.isAtom =
     (role === 'img' || isMarkup) &&
     !scrolls &&
     !line.isNotable &&
     !line.children.length &&
     !line.pieces.some(holdsControl);
-  if (isUsable || scrolls || TABLE_ROLES.has(role) || role === 'listbox') line.ref = refFor(facts.element);
+  if (isUsable || scrolls || TABLE_ROLES.has(role) || role === 'listbox') line.handle = handleOf(facts.element);
   const saysSomething =
     line.name ||
     line.drawn.length ||

@@ -1,5 +1,6 @@
 // Breaks what flows through an element into lines, and joins lines that a person reads as one.
 import { tidy } from '../../inspect/strings.js';
+import { spelled } from './formatting.js';
 import { Line, wordsOf } from './line.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
 /** @import { Item, Piece } from './line.js' */
@@ -33,9 +34,13 @@ function tidyRun(run) {
   run.forEach((piece, index) => {
     if (typeof piece !== 'string') return pieces.push(piece);
     const isLabel = repeatsName(piece, run[index - 1]) || repeatsName(piece, run[index + 1]);
-    let text = isLabel ? ' ' : piece.replace(UNSEEN_WITHIN_TEXT, '').replace(/\s+/g, ' ');
-    if (index === 0) text = text.trimStart();
-    if (index === run.length - 1) text = text.trimEnd();
+    /** @param {string} words */
+    const tidyUp = words => {
+      const spaced = words.replace(UNSEEN_WITHIN_TEXT, '').replace(/\s+/g, ' ');
+      const started = index === 0 ? spaced.trimStart() : spaced;
+      return index === run.length - 1 ? started.trimEnd() : started;
+    };
+    const text = isLabel ? tidyUp(' ') : spelled(piece, tidyUp, index === 0);
     return text && pieces.push(text);
   });
   return pieces;
@@ -78,7 +83,7 @@ export function linesOf(facts, items) {
   const endRun = () => {
     const isPreformatted = keepsItsLines(facts, run);
     const pieces = isPreformatted
-      ? run.map(piece => (typeof piece === 'string' ? piece.replaceAll(BOX_EDGE, '') : piece))
+      ? run.map(piece => (typeof piece === 'string' ? spelled(piece, text => text.replaceAll(BOX_EDGE, ''), false) : piece))
       : tidyRun(run);
     run = [];
     const controls = pieces.filter(piece => piece instanceof Line);

@@ -1,8 +1,10 @@
 // One line of a view, with the lines under it. A line is not changed once its element has been read.
+import { inspector } from '../inspector.js';
 
 /** @typedef {string | Line | null} Piece Text, a control within the line, or the border between two cells. */
 /** @typedef {string | Line | Line[]} Item Text or a control that flows, or the finished lines of a block. */
-/** @typedef {{ name: string, value?: string }} Mark A state, which a view prints as `[name]` or `[name=value]`. */
+/** @typedef {{ name: string, value?: string, isGuess?: boolean }} Mark A state, printed as `[name]`, `[name=value]` or `[name?]`. */
+/** @typedef {{ ref: string }} Handle An element's ref, which all copies of its line share. */
 /** @typedef {{ noun: string, count: number, total?: number }} Drawn How many rows, columns or items are in the DOM. */
 /** @typedef {{ pieces: Piece[], columns: number, rows: number }} Cell */
 
@@ -12,12 +14,37 @@ export const NONE = [];
 /** @type {WeakMap<Element, number[]>} */
 const keysByElement = new WeakMap();
 let lastKey = 0;
+/** @type {WeakMap<Element, Handle>} */
+const handles = new WeakMap();
+/** @type {Set<Handle>} The handles that have been made since this set was last cleared. */
+export const freshHandles = new Set();
+
+/** @param {Element} element */
+export function handleOf(element) {
+  let handle = handles.get(element);
+  if (!handle) {
+    handles.set(element, (handle = { ref: inspector().lastingRef(element) }));
+    freshHandles.add(handle);
+  }
+  return handle;
+}
+
+/** @param {Element} element */
+export function knownRefOf(element) {
+  return handles.get(element)?.ref;
+}
+
+/** @param {Element} element One whose ref has passed to another. */
+export function forgetHandle(element) {
+  handles.delete(element);
+}
 
 export class Line {
   name = '';
   /** @type {Mark[]} */
   marks = NONE;
-  ref = '';
+  /** @type {Handle | null} */
+  handle = null;
   /** What a person would see, and the role and name do not say. */
   note = '';
   /** @type {Drawn[]} Empty unless this is a list or a grid that draws only a part of its content. */
@@ -53,6 +80,10 @@ export class Line {
     let keys = keysByElement.get(element);
     if (!keys) keysByElement.set(element, (keys = []));
     this.key = keys[ordinal] ??= ++lastKey;
+  }
+
+  get ref() {
+    return this.handle?.ref ?? '';
   }
 
   /** @param {Line[]} children */

@@ -1,9 +1,10 @@
 // Rows as single lines, with each cell in its column.
+import { safe } from '../../inspect/dom/safe.js';
 import { wordSet } from '../../inspect/strings.js';
 import { joinLines } from './flow.js';
-import { Line, wordsOf } from './line.js';
+import { Line, allWordsOf, wordsOf } from './line.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
-/** @import { Cell, Piece } from './line.js' */
+/** @import { Cell, Item, Piece } from './line.js' */
 
 export const CELL_ROLES = wordSet('cell gridcell columnheader rowheader');
 export const TABLE_ROLES = wordSet('table grid treegrid');
@@ -102,6 +103,45 @@ export function alignRows(lines) {
 }
 
 /**
+ * Joins the parts of each row of a grid that draws its pinned columns apart from the others.
+ * @param {Line[]} lines
+ */
+export function joinPinnedRows(lines) {
+  /** @param {Line} line */
+  const indexOf = line => (line.role === 'row' && !line.children.length ? safe(line.element).getAttribute('aria-rowindex') : null);
+  if (!lines.length || !indexOf(lines[0])) return lines;
+  return Array.from(Map.groupBy(lines, line => indexOf(line) ?? line).values(), ([first, ...others]) =>
+    others.length
+      ? Object.assign(new Line(first.element, 'row'), first, { pieces: [...first.pieces, ...others.flatMap(it => [null, ...it.pieces])] })
+      : first,
+  );
+}
+
+/**
+ * What to add to a positioned item that reaches from its cell over the next ones, as an event in a calendar does.
+ * @param {Facts} facts
+ * @param {Item[]} items
+ * @returns {Item[]}
+ */
+export function withSpan({ dom }, items) {
+  const first = items.flat().find(item => (typeof item === 'string' ? item.trim() : allWordsOf(item)));
+  const cell = first && dom.parentElement?.closest('td, [role=gridcell], [role=cell]');
+  if (!cell) return items;
+  const { left, right, top, height } = dom.getBoundingClientRect();
+  const own = safe(cell).getBoundingClientRect();
+  // A menu hangs out of its cell, and spans nothing.
+  if (top < own.top - 1 || top + height > own.bottom + 1) return items;
+  const count = [...(safe(cell).parentElement?.children ?? [])].filter(other => {
+    const box = safe(other).getBoundingClientRect();
+    return Math.min(right, box.right) - Math.max(left, box.left) > box.width / 2;
+  }).length;
+  if (count < 2) return items;
+  if (!(first instanceof Line && first.isAtom)) return [...items, ` [spans=${count}]`];
+  const marked = Object.assign(new Line(first.element, first.role), first, { marks: [...first.marks, { name: 'spans', value: `${count}` }] });
+  return items.map(item => (Array.isArray(item) ? item.map(line => (line === first ? marked : line)) : item === first ? marked : item));
+}
+
+/**
  * @param {Line[]} lines
  * @returns {number}
  */
@@ -126,7 +166,8 @@ export function partlyDrawn(facts, role, lines) {
   const columns = Number(facts.attribute('aria-colcount'));
   const drawnRows = rows ? countRows(lines) : 0;
   const drawnColumns =
-    columns && (facts.dom.querySelector('[role=row]')?.querySelectorAll('[aria-colindex]').length || columns);
+    columns && (new Set(Array.from(facts.dom.querySelectorAll('[role=columnheader][aria-colindex]'), it => it.ariaColIndex)).size ||
+      facts.dom.querySelector('[role=row]')?.querySelectorAll('[aria-colindex]').length || columns);
   const drawn = [];
   if (rows > drawnRows || rows < 0) drawn.push({ noun: 'rows', count: drawnRows, total: rows < 0 ? undefined : rows });
   if (columns > drawnColumns) drawn.push({ noun: 'columns', count: drawnColumns, total: columns });

@@ -1,8 +1,10 @@
 // What a control holds, and the states that it is in.
+import { drawnTick } from '../../inspect/actions/stand-in.js';
 import { STATES, stateOf } from '../../inspect/aria/states.js';
 import { factsOf } from '../../inspect/dom/facts.js';
 import { BUTTON_INPUTS } from '../../inspect/dom/text.js';
 import { tidy, wordSet } from '../../inspect/strings.js';
+import { selectionIn } from './editors.js';
 import { Line } from './line.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
 /** @import { Mark } from './line.js' */
@@ -51,7 +53,7 @@ export function marksOf(facts, role) {
   const marks = [];
   for (const name of SHOWN_STATES) {
     const isSaid = STATES[name].roles.has(role) && (name !== 'level' || role === 'heading' || role === 'treeitem');
-    const value = isSaid && stateOf(facts, name);
+    const value = isSaid && ((name === 'checked' ? drawnTick(facts.element) : undefined) ?? stateOf(facts, name));
     if (value) marks.push(value === true ? { name } : { name, value: String(value).toWellFormed() });
   }
   if (facts.bare) return marks;
@@ -105,7 +107,7 @@ export function describeField(line, field) {
   const complaint = complaintOf(field);
   if (complaint && !line.marks.some(({ name }) => name === 'invalid'))
     line.marks = [...line.marks, { name: 'invalid' }];
-  line.note = complaint || (field.type === 'range' ? rangeOf(factsOf(field)) : (hint ?? ''));
+  line.note = complaint || selectionIn(factsOf(field)) || (field.type === 'range' ? rangeOf(factsOf(field)) : (hint ?? ''));
 }
 
 /** @param {Facts} facts */

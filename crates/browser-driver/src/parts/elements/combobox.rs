@@ -9,6 +9,8 @@ use tokio::time::{Instant, sleep};
 use super::{Elements, SelectBy};
 use crate::{Click, Error, Result, Target};
 
+/// How long a list may take to close by itself after a choice.
+const CLOSING_TIME: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_millis(30);
 /// How long a list may take to open before typing or scrolling is tried.
 const OPENING_TIME: Duration = Duration::from_millis(400);
@@ -34,7 +36,6 @@ struct Control {
 struct OptionSearch {
     r#ref: Option<String>,
     is_chosen: bool,
-    is_multiple: bool,
     /// The names of the first visible options.
     names: Vec<String>,
     has_scrolled: bool,
@@ -51,18 +52,20 @@ impl Elements {
             (Kind::Suggesting, [value, ..]) => return self.fill(target, value, limit).await,
             _ => {}
         }
-        let mut is_multiple = false;
         for value in values {
             let choice = Choice { elements: self, target, frame: &frame, value, deadline: Instant::now() + limit };
             let option = choice.find(kind, limit).await?;
-            is_multiple |= option.is_multiple;
             if let Some(option) = option.r#ref.filter(|_| !option.is_chosen) {
-                self.click(&self.locator.unworded_target(&option).await?, &Click::default(), limit).await?;
+                self.click(&self.locator.unworded_target(&option).await?, &Click::default(), None, limit).await?;
             }
         }
         // A multi-select list stays open, and covers the page.
-        if is_multiple && self.tab.ask_view(&frame, "isListOpen", json!({})).await? {
-            self.input.press("Escape").await?;
+        let deadline = Instant::now() + CLOSING_TIME;
+        while self.tab.ask_view(&frame, "isListOpen", json!({})).await.unwrap_or(false) {
+            if Instant::now() >= deadline {
+                return self.input.press("Escape").await;
+            }
+            sleep(POLL).await;
         }
         Ok(())
     }
@@ -77,13 +80,15 @@ struct Choice<'a> {
 }
 
 impl Choice<'_> {
-    async fn seek(&self, scrolls: Option<&str>) -> Result<OptionSearch> {
-        self.elements.tab.ask_view(self.frame, "seekOption", json!({ "value": self.value, "scrolls": scrolls })).await
+    /// `is_open` is true once the control has been clicked.
+    async fn seek(&self, is_open: bool, scrolls: Option<&str>) -> Result<OptionSearch> {
+        let request = json!({ "value": self.value, "isOpen": is_open, "scrolls": scrolls });
+        self.elements.tab.ask_view(self.frame, "seekOption", request).await
     }
 
     async fn seek_until(&self, deadline: Instant, is_done: impl Fn(&OptionSearch) -> bool) -> Result<OptionSearch> {
         loop {
-            let sought = self.seek(None).await?;
+            let sought = self.seek(true, None).await?;
             if is_done(&sought) || Instant::now() >= deadline.min(self.deadline) {
                 return Ok(sought);
             }
@@ -93,9 +98,9 @@ impl Choice<'_> {
 
     async fn find(&self, kind: Kind, limit: Duration) -> Result<OptionSearch> {
         let is_open = |sought: &OptionSearch| !sought.names.is_empty();
-        let mut first = self.seek(None).await?;
+        let mut first = self.seek(false, None).await?;
         if !is_open(&first) {
-            self.elements.click(self.target, &Click::default(), limit).await?;
+            self.elements.click(self.target, &Click::default(), None, limit).await?;
             first = self.seek_until(Instant::now() + OPENING_TIME, is_open).await?;
         }
         if first.r#ref.is_some() {
@@ -105,7 +110,7 @@ impl Choice<'_> {
             self.elements.fill(self.target, self.value, limit).await?;
         } else {
             let mut scrolls = "top";
-            while Instant::now() < self.deadline && self.seek(Some(scrolls)).await?.has_scrolled {
+            while Instant::now() < self.deadline && self.seek(true, Some(scrolls)).await?.has_scrolled {
                 scrolls = "on";
                 sleep(POLL).await;
             }

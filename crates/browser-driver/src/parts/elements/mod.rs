@@ -1,15 +1,18 @@
 //! Actions on elements. Each waits until its element is ready.
 
-mod bound_text;
 mod combobox;
+mod drag;
 mod pointer;
 mod slider;
+mod text;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use self::pointer::AimOptions;
+pub use self::{drag::DragEnd, pointer::Clicked};
 use crate::{Click, DroppedFile, Error, Input, Locator, Result, Tab, Target, tab::Attempts};
 
 /// How the values of a selection are matched to options.
@@ -32,6 +35,14 @@ pub enum ElementProperty {
     Checked,
 }
 
+/// A point or a way: in pixels, or in fractions of a box.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[expect(missing_docs, reason = "the names say it")]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
 /// Acts on a tab's elements.
 pub struct Elements {
     pub(crate) tab: Arc<Tab>,
@@ -40,20 +51,6 @@ pub struct Elements {
 }
 
 impl Elements {
-    /// Replaces the text of a field, as a paste would.
-    async fn fill(&self, target: &Target, text: &str, limit: Duration) -> Result<()> {
-        let attempts = Attempts::new(target);
-        let filled = async {
-            let (_, answer) = self.tab.when_ready(&attempts, "fill", json!({ "value": text })).await?;
-            match text {
-                _ if answer["insert"] != true => Ok(()),
-                "" => self.input.press("Delete").await,
-                _ => self.input.insert_text(text).await,
-            }
-        };
-        attempts.within(limit, filled).await
-    }
-
     /// Gives the target the keyboard focus.
     pub async fn focus(&self, target: &Target, limit: Duration) -> Result<()> {
         self.step(target, "focus", json!({}), limit).await.map(drop)
@@ -87,7 +84,7 @@ impl Elements {
                     "Cannot uncheck radio button. Radio buttons can only be unchecked by selecting another radio button in the same group.".into(),
                 ));
             }
-            self.click_until_it_arrives(&attempts, &Click::default()).await?;
+            self.click_until_it_arrives(&attempts, &Click::default(), None).await?;
             let (_, after) = self.tab.when_ready(&attempts, "checked", json!({})).await?;
             if after["checked"] == wanted {
                 Ok(())
@@ -108,7 +105,7 @@ impl Elements {
     ) -> Result<()> {
         let attempts = Attempts::new(target);
         let dropped = async {
-            let aim = self.aim(&attempts, false, None).await?;
+            let aim = self.aim(&attempts, AimOptions::default()).await?;
             self.tab
                 .when_ready(&attempts, "drop", json!({ "point": aim.local, "files": files, "data": data }))
                 .await

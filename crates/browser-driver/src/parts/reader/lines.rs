@@ -7,7 +7,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Reader, read_a_document};
-use crate::{Result, Target, scripts::Bundle, tab::CHILD_FRAME_LIMIT};
+use crate::{
+    Result, Target,
+    cdp::Fields,
+    scripts::Bundle,
+    tab::{CHILD_FRAME_LIMIT, frame_number},
+};
 
 /// The version of a document's lines that the caller already has.
 #[derive(Clone, Debug, Default, Deserialize, Eq, PartialEq, Serialize)]
@@ -24,8 +29,41 @@ pub struct LookOptions<'a> {
     pub root: Option<&'a Target>,
     /// The versions that the caller already has, by frame id.
     pub known: &'a HashMap<String, LinesVersion>,
-    /// True if the result goes into an answer. The next look then reports on the next action only.
-    pub is_answered: bool,
+    /// How much is found out besides the lines.
+    pub purpose: LookPurpose,
+}
+
+/// What a look is for. What it finds out besides the lines, the next look does not find again.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LookPurpose {
+    /// Only the lines are wanted.
+    Lines,
+    /// A step of a batch has run. The look also finds what is drawn differently.
+    Step,
+    /// The result goes into an answer. The look also finds the focus, and the messages that have come and gone.
+    Answer,
+}
+
+/// Something on the screen that is drawn differently than at the last look.
+#[derive(Debug, Deserialize)]
+pub struct Restyled {
+    /// The key of the nearest line, if there is one.
+    pub key: Option<u32>,
+    /// What differs.
+    pub aspect: Aspect,
+}
+
+/// A way in which something can be drawn differently.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Aspect {
+    Look,
+    Place,
+    Picture,
+    Selection,
+    Scroll,
 }
 
 /// The current state of one frame. Its lines are identified by numeric keys.
@@ -42,6 +80,9 @@ pub struct FrameLook {
     pub popups: Vec<Popup>,
     /// Descriptions of the signs that the document is still busy.
     pub busy: Vec<String>,
+    pub restyled: Vec<Restyled>,
+    /// The alerts and toasts that have come and gone since the last answer.
+    pub passed: Vec<String>,
     /// The ref of the focused element.
     pub focus: Option<String>,
     pub focus_was_aimed_at: bool,
@@ -126,7 +167,7 @@ impl Reader {
         Box::pin(async move {
             let mut argument = json!(options.known.get(frame).cloned().unwrap_or_default());
             argument["selector"] = json!(selector);
-            argument["isAnswered"] = options.is_answered.into();
+            argument["purpose"] = json!(options.purpose);
             let found: Option<FrameLook> = self.tab.ask_view(frame, "look", argument).await?;
             let mut look = FrameLook { frame: frame.to_owned(), ..found.unwrap_or_default() };
             if frame == self.tab.id() {
@@ -144,8 +185,28 @@ impl Reader {
         })
     }
 
-    /// Scrolls the target's pane, or the page, by `pages` screens or to an end.
-    pub async fn scroll(&self, target: Option<&Target>, pages: Option<f64>, to: Option<ScrollEnd>) -> Result<Scrolled> {
+    /// The role and the words of the target.
+    pub async fn summary(&self, target: &Target) -> Result<(String, String)> {
+        let (frame, selector) = self.tab.frame_of(Some(target)).await?;
+        let summary: Value = self.tab.ask_view(&frame, "summary", json!({ "selector": selector })).await?;
+        Ok((summary.text("role").to_owned(), summary.text("words").to_owned()))
+    }
+
+    /// The controls that are like the one that had this ref before the page redrew it, each as a line of text.
+    pub async fn rivals_of(&self, lost: &str) -> Result<Vec<String>> {
+        let frame = frame_number(lost).and_then(|number| self.tab.frame_numbered(number));
+        let Some(frame) = frame else { return Ok(Vec::new()) };
+        let found: Value = self.tab.ask_view(&frame, "rivals", json!({ "ref": lost })).await?;
+        Ok(found.list("rivals").iter().filter_map(|rival| Some(rival.as_str()?.to_owned())).collect())
+    }
+
+    /// Scrolls the target's pane, or the page, by `pages` screens or to an end. Returns `None` if the position is unknown.
+    pub async fn scroll(
+        &self,
+        target: Option<&Target>,
+        pages: Option<f64>,
+        to: Option<ScrollEnd>,
+    ) -> Result<Option<Scrolled>> {
         let (mut frame, mut selector) = self.tab.frame_of(target).await?;
         // To scroll an iframe is to scroll its page.
         if let Some(iframe) = selector

@@ -6,7 +6,10 @@ mod snapshot;
 use std::{sync::Arc, time::Duration};
 
 pub use self::{
-    lines::{FrameLook, LinesVersion, LookOptions, Popup, Rows, ScrollEnd, Scrolled, VirtualList},
+    lines::{
+        Aspect, FrameLook, LinesVersion, LookOptions, LookPurpose, Popup, Restyled, Rows, ScrollEnd, Scrolled,
+        VirtualList,
+    },
     snapshot::SnapshotOptions,
 };
 use crate::{Error, Result, Tab, error::within, tab::SNAPSHOT_LIMIT};

@@ -5,13 +5,14 @@ pub(super) mod find;
 pub(super) mod read;
 pub(super) mod scroll;
 pub(super) mod snapshot;
+mod targets;
 pub(super) mod trouble;
 mod writes;
 
 pub(crate) use self::trouble::error_body_of;
 pub(super) mod wait;
 
-use browser_driver::{FrameLook, LookOptions, Target};
+use browser_driver::{FrameLook, LookOptions, LookPurpose, Target};
 
 use super::Context;
 use crate::{Error, engine::native::Tab, error::Result, fs::off_thread, view::Viewer};
@@ -21,6 +22,8 @@ struct Look {
     has_changed: bool,
     /// The signs in its documents that it is still at work.
     busy: Vec<String>,
+    /// The alerts and toasts that have come and gone since the last answer.
+    passed: Vec<String>,
 }
 
 impl Context<'_> {
@@ -31,39 +34,40 @@ impl Context<'_> {
     }
 
     /// Reads the page or an element. A dialog ends that, and then there is no result.
-    async fn frame_look(&self, tab: &Tab, root: Option<&Target>, is_answered: bool) -> Result<Option<FrameLook>> {
+    async fn frame_look(&self, tab: &Tab, root: Option<&Target>, purpose: LookPurpose) -> Result<Option<FrameLook>> {
         let caller = self.caller.clone();
         let count = self.live.fold_count();
         let known = with_viewer(tab, move |viewer| Ok(viewer.prepare(&caller, count))).await?;
         Ok(tab
             .page
             .dialogs
-            .unless_modal(tab.page.reader.look(LookOptions { root, known: &known, is_answered }))
+            .unless_modal(tab.page.reader.look(LookOptions { root, known: &known, purpose }))
             .await
             .transpose()?)
     }
 
     /// Brings the tab's viewer up to date.
-    async fn look(&self, tab: &Tab, is_answered: bool) -> Result<Option<Look>> {
-        let Some(look) = self.frame_look(tab, None, is_answered).await? else { return Ok(None) };
-        let busy = signs_of_work(&look);
+    async fn look(&self, tab: &Tab, purpose: LookPurpose) -> Result<Option<Look>> {
+        let Some(look) = self.frame_look(tab, None, purpose).await? else { return Ok(None) };
+        let busy = in_all_frames(&look, |frame| &frame.busy);
+        let passed = in_all_frames(&look, |frame| &frame.passed);
         let has_changed = with_viewer(tab, move |viewer| viewer.follow(&look)).await?;
-        Ok(Some(Look { has_changed, busy }))
+        Ok(Some(Look { has_changed, busy, passed }))
     }
 
     /// The same for a tool that has nothing to say without the page.
     async fn look_or_fail(&self, tab: &Tab) -> Result<Look> {
-        self.look(tab, false).await?.ok_or_else(|| self.blocked())
+        self.look(tab, LookPurpose::Lines).await?.ok_or_else(|| self.blocked())
     }
 
     async fn look_at_element(&self, tab: &Tab, target: &Target) -> Result<FrameLook> {
-        self.frame_look(tab, Some(target), false).await?.ok_or_else(|| self.blocked())
+        self.frame_look(tab, Some(target), LookPurpose::Lines).await?.ok_or_else(|| self.blocked())
     }
 }
 
-fn signs_of_work(look: &FrameLook) -> Vec<String> {
-    let inner = look.children.iter().filter_map(|(_, inner)| inner.as_ref()).flat_map(signs_of_work);
-    look.busy.iter().cloned().chain(inner).collect()
+fn in_all_frames(look: &FrameLook, texts: fn(&FrameLook) -> &Vec<String>) -> Vec<String> {
+    let inner = look.children.iter().filter_map(|(_, inner)| inner.as_ref());
+    texts(look).iter().cloned().chain(inner.flat_map(|inner| in_all_frames(inner, texts))).collect()
 }
 
 /// Works with a tab's viewer on the blocking pool, since that takes as long as the page is large.

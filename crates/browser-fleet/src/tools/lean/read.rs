@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use browser_driver::{SettleMode, VirtualList};
+use browser_driver::{Page, SettleMode, VirtualList};
 use forge_primitives::catalogue::Read;
 use serde_json::json;
 use tokio::time::Instant;
@@ -20,7 +20,7 @@ use crate::{
 const USUAL_CHARS: f64 = 20_000.0;
 const CHARS: std::ops::RangeInclusive<f64> = 200.0..=1_000_000.0;
 /// The longest that one call collects rows. The answer's fold continues from there.
-const COLLECTING_LIMIT: Duration = Duration::from_secs(40);
+pub(super) const COLLECTING_LIMIT: Duration = Duration::from_secs(40);
 
 pub(in crate::tools) async fn read(cx: &mut Context<'_>, Read { target, heading, max_chars }: Read) -> Result<()> {
     let most = within("maxChars", max_chars, CHARS)?.unwrap_or(USUAL_CHARS) as usize;
@@ -63,15 +63,23 @@ async fn begin(
         if let Some(target) = target.as_ref().filter(|_| is_whole_element) {
             return tab.page.reader.virtual_lists_in(target).await;
         }
-        let mut lists = Vec::new();
-        for (frame, keys) in frames {
-            lists.extend(tab.page.reader.virtual_lists(&frame, keys.as_deref()).await?);
-        }
-        Ok(lists)
+        virtual_lists(&tab.page, frames).await
     };
     let lists = cx.in_time(&tab.page, finding).await?.ok_or_else(|| cx.blocked())?;
     cx.reply.results.extend(scope.remark.take().map(Line::own));
     with_viewer(tab, move |viewer| viewer.passage(&scope, lists)).await
+}
+
+/// The virtual lists in these frames: under the lines with these keys, or anywhere.
+pub(super) async fn virtual_lists(
+    page: &Page,
+    frames: Vec<(String, Option<Vec<u32>>)>,
+) -> browser_driver::Result<Vec<VirtualList>> {
+    let mut lists = Vec::new();
+    for (frame, keys) in frames {
+        lists.extend(page.reader.virtual_lists(&frame, keys.as_deref()).await?);
+    }
+    Ok(lists)
 }
 
 /// Adds the next page of a reading to the reply, and collects the rows that it needs.

@@ -23,7 +23,7 @@ pub(in crate::tools) async fn scroll(cx: &mut Context<'_>, Scroll { target, page
     let page = cx.page().await?;
     let target = cx.optional_target(&page, target).await?;
     if let Some(scrolled) = cx.act(&page, page.reader.scroll(target.as_ref(), pages, to)).await? {
-        cx.result(Line::own(position(scrolled)));
+        cx.result(Line::own(scrolled.map_or("Turned the wheel.".into(), position)));
     }
     if cx.is_step() {
         // The batch ends with a view of where it has scrolled to.

@@ -6,10 +6,10 @@ fn check(recording: &str, change: &str, expected: &str) {
     let mut viewer = viewer(recording);
     viewer.view(None).unwrap();
     viewer.follow(&look(recording, change)).unwrap();
-    let blocks = viewer.changes(false).unwrap();
+    let blocks = viewer.changes(false, crate::view::Detail::Viewed).unwrap();
     assert!(blocks.iter().all(|block| block.is_diff));
     assert_lines(&String::from_iter(blocks.into_iter().map(|block| block.text)), expected);
-    assert!(viewer.changes(false).unwrap().is_empty(), "a change is reported once");
+    assert!(viewer.changes(false, crate::view::Detail::Viewed).unwrap().is_empty(), "a change is reported once");
 }
 
 #[test]

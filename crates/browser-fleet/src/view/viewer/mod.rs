@@ -7,19 +7,20 @@ use std::{
     sync::Arc,
 };
 
-use browser_driver::{FrameLook, LinesVersion};
+use browser_driver::{Aspect, FrameLook, LinesVersion};
 
 use super::{
     changes,
     folds::{Fold, FoldCount, FoldId, FoldedRows, Folds},
     layout::{self, Entry},
+    menus::KnownMenus,
     mirror::{Mirror, PageState},
     node::{Key, Node},
     paging,
     patch::LineOptions,
     priority,
     reading::Passage,
-    search::{Query, search},
+    search::{Query, matches, search},
     sheet::{Sheet, SheetKind, Sign},
 };
 use crate::{Error, caller::Caller, error::Result};
@@ -35,6 +36,14 @@ const OUTDATED: &str = "The page has changed since this reading began. It goes o
 pub(crate) struct Block {
     pub is_diff: bool,
     pub text: String,
+}
+
+/// How an answer shows a page that a diff cannot stand for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Detail {
+    Viewed,
+    /// As one fold, for an agent that has just read what it wanted of the page.
+    Folded,
 }
 
 /// What a fold holds, and a remark if the page has changed under it.
@@ -56,6 +65,9 @@ pub(crate) struct Viewer {
     seen: Option<PageState>,
     /// The lines that the agent has been shown since the document loaded.
     told: HashSet<Key>,
+    menus: KnownMenus,
+    /// What has been drawn differently since the last answer.
+    restyled: Vec<(Option<Key>, Aspect)>,
     /// A cache of the sheet of all lines, with the tree and the focus that it was made from.
     listed: Option<(Arc<Node>, Option<String>, Arc<Sheet>)>,
 }
@@ -88,21 +100,24 @@ impl Viewer {
         self.now.clone().ok_or_else(unread)
     }
 
-    /// Updates the lines from a look at the page. Returns true if they have changed since the last look.
+    /// Updates the lines from a look at the page. Returns true if anything has changed since the last look.
     pub fn follow(&mut self, look: &FrameLook) -> Result<bool> {
         let state = self.mirror.follow(look, &self.options()?)?;
         let old = self.now.replace(state.clone());
         if old.as_ref().is_some_and(|old| old.root.key >> 32 != state.root.key >> 32) {
             self.folds.clear();
-            self.forget_shown();
+            self.seen = None;
+            self.told.clear();
         }
-        Ok(old.is_none_or(|old| !Arc::ptr_eq(&old.root, &state.root)))
+        self.restyled.extend(&state.restyled);
+        Ok(!state.restyled.is_empty() || old.is_none_or(|old| changes::differ(&old.root, &state.root)))
     }
 
     /// Makes the next answer show a view instead of a diff, for a reader who has not seen the last answer.
     pub fn forget_shown(&mut self) {
         self.seen = None;
         self.told.clear();
+        self.menus.clear();
     }
 
     fn whole(&mut self) -> Result<Arc<Sheet>> {
@@ -124,8 +139,11 @@ impl Viewer {
             }),
         );
         let text = layout::print(sheet, entries, |entry| {
-            let (Entry::Fold(range) | Entry::Named(range, _)) = entry else { return String::new() };
-            let lines = FoldedRows { sheet: sheet.clone(), range: range.clone(), page: page.clone(), is_inner };
+            let (Entry::Fold(range) | Entry::Known(range) | Entry::Named(range, _)) = entry else {
+                return String::new();
+            };
+            let lines =
+                FoldedRows { sheet: sheet.clone(), range: range.clone(), page: Arc::downgrade(&page), is_inner };
             self.folds.add(Fold::Lines(lines), &self.count).to_string()
         });
         self.folds.trim();
@@ -134,12 +152,24 @@ impl Viewer {
 
     fn view_within(&mut self, room: usize, depth: Option<usize>) -> Result<Block> {
         let sheet = self.whole()?;
-        self.print(&sheet, &priority::view(&sheet, &self.now()?, room, depth), false)
+        let entries = priority::view(&sheet, &self.now()?, room, depth, &self.menus.among(&sheet));
+        self.menus.note(&sheet, &entries);
+        self.print(&sheet, &entries, false)
+    }
+
+    fn show_page(&mut self, detail: Detail) -> Result<Vec<Block>> {
+        let sheet = self.whole()?;
+        if detail == Detail::Viewed || sheet.cost(&sheet.all()) <= SMALL_DIFF {
+            return Ok(vec![self.view(None)?]);
+        }
+        self.seen = None;
+        Ok(vec![self.print(&sheet, &[Entry::Named(sheet.all(), "the page")], false)?])
     }
 
     /// A view of the page, which later changes build on.
     pub fn view(&mut self, depth: Option<usize>) -> Result<Block> {
         self.seen = Some(self.now()?);
+        self.restyled.clear();
         self.view_within(self.room, depth)
     }
 
@@ -147,20 +177,21 @@ impl Viewer {
     pub fn view_of_element(&mut self, look: &FrameLook, depth: Option<usize>) -> Result<Block> {
         let state = PageState { modals: HashSet::new(), ..self.mirror.state_of_element(look, &self.options()?)? };
         let sheet = Arc::new(Sheet::whole(&state.root, self.now()?.focus.as_deref()));
-        self.print(&sheet, &priority::view(&sheet, &state, self.room, depth), false)
+        self.print(&sheet, &priority::view(&sheet, &state, self.room, depth, &[]), false)
     }
 
     /// What has changed since the last answer: a diff, a view, both, or nothing.
-    pub fn changes(&mut self, has_new_address: bool) -> Result<Vec<Block>> {
+    pub fn changes(&mut self, has_new_address: bool, detail: Detail) -> Result<Vec<Block>> {
         let now = self.now()?;
-        let Some(seen) = self.seen.replace(now.clone()) else { return Ok(vec![self.view(None)?]) };
+        let restyled = std::mem::take(&mut self.restyled);
+        let Some(seen) = self.seen.replace(now.clone()) else { return self.show_page(detail) };
         let focus_is_news = now.focus != seen.focus && !now.focus_was_aimed_at && seen.popups.is_subset(&now.popups);
         let diff = Arc::new(changes::between(&seen.root, &now.root, now.focus.as_deref(), focus_is_news));
         let cost = diff.cost(&diff.all());
         let added: usize = diff.rows.iter().filter(|row| row.sign == Sign::Added).map(|row| row.node.cost).sum();
         let is_another_page = added * 3 > now.root.total * 2 || has_new_address && cost > self.room / 2;
         if cost > SMALL_DIFF && is_another_page && now.popups.is_subset(&seen.popups) {
-            return Ok(vec![self.view(None)?]);
+            return self.show_page(detail);
         }
 
         let has_moved = !now.aim_is_in_sight || has_new_address || !seen.modals.is_empty();
@@ -168,11 +199,19 @@ impl Viewer {
         let untold = now.on_screen.iter().filter(|key| !self.told.contains(key) && !shown.contains(key));
         let is_elsewhere =
             now.on_screen.difference(&seen.on_screen).count() * 3 > now.on_screen.len() || !seen.modals.is_empty();
-        let needs_view = has_moved && is_elsewhere && now.modals.is_empty() && untold.count() * 3 > now.on_screen.len();
+        let needs_view = detail == Detail::Viewed
+            && has_moved
+            && is_elsewhere
+            && now.modals.is_empty()
+            && untold.count() * 3 > now.on_screen.len();
         let mut blocks = Vec::new();
         if cost > 0 {
             let entries = priority::excerpts(&diff, &now, if needs_view { self.room / 3 } else { self.room });
             blocks.push(self.print(&diff, &entries, false)?);
+        }
+        if cost == 0 && !needs_view && !restyled.is_empty() {
+            let sheet = Arc::new(changes::restyled(&now.root, &restyled));
+            blocks.push(self.print(&sheet, &Vec::from_iter(sheet.all().map(Entry::Line)), false)?);
         }
         if needs_view {
             blocks.push(self.view_within(self.room - cost.min(self.room / 3), None)?);
@@ -183,7 +222,7 @@ impl Viewer {
     /// The lines of a fold as they are now.
     fn lines_of(&mut self, id: FoldId, lines: FoldedRows) -> Result<(FoldedRows, Option<&'static str>)> {
         let page = self.now()?.root;
-        if Arc::ptr_eq(&lines.page, &page) {
+        if lines.page.as_ptr() == Arc::as_ptr(&page) {
             return Ok((lines, None));
         }
         let (lines, differs) = lines.carried_over(&self.whole()?, &page).ok_or_else(|| id.stale())?;
@@ -197,7 +236,7 @@ impl Viewer {
                 Ok(Opened::View(self.print(&sheet, &paging::open(&sheet, range, is_inner, self.room), true)?, remark))
             }
             Fold::Passage(passage) => {
-                let is_current = Arc::ptr_eq(&passage.reading.lock().page, &self.now()?.root);
+                let is_current = passage.reading.lock().page.as_ptr() == Arc::as_ptr(&self.now()?.root);
                 let is_outdated = !is_current && !passage.remainder().1;
                 Ok(Opened::Passage(passage, is_outdated.then_some(OUTDATED)))
             }
@@ -206,6 +245,10 @@ impl Viewer {
 
     pub fn is_passage(&self, id: FoldId) -> bool {
         matches!(self.folds.get(id), Ok(Fold::Passage(_)))
+    }
+
+    pub fn has_match(&mut self, query: &Query) -> Result<bool> {
+        Ok(!matches(&*self.whole()?, query)?.is_empty())
     }
 
     /// Returns how many lines match, and prints the first `most`. With `is_cut`, what does not fit in a view is folded.

@@ -69,6 +69,11 @@ impl Viewer {
         frames
     }
 
+    /// Every frame, in the form of [`frames_in`](Self::frames_in).
+    pub fn all_frames(&self) -> Vec<(String, Option<Vec<u32>>)> {
+        self.mirror.frames().map(|frame| (frame.clone(), None)).collect()
+    }
+
     pub fn passage(&self, scope: &Scope, lists: Vec<VirtualList>) -> Result<Passage> {
         let keyed = lists.into_iter().map(|list| (self.mirror.number_of(list.frame()) | Key::from(list.key), list));
         Ok(Passage::new(scope, keyed.collect(), self.options()?))
