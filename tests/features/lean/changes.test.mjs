@@ -85,6 +85,7 @@ test('the rows that a sorting keeps show the new order', async () => {
   await open(`<ul id=list><li>Ant<li>Bee<li>Cow<li>Dog<li>Eel</ul>${'<p>Filler that stays as it is.'.repeat(9)}`);
   const source = '() => { const [ant, bee, cow, dog] = list.children; bee.remove(); dog.remove(); list.append(bee) }';
   const lines = diffOf(await say('evaluate', { function: source }));
+  assert.equal(lines.pop(), '  ("Bee" is now after "Eel")');
   const standing = lines.filter(line => !line.startsWith('-')).map(line => line.split(': ')[1]);
   assert.deepEqual(standing, ['Ant', 'Cow', 'Eel', 'Bee']);
 });

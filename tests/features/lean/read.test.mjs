@@ -107,7 +107,8 @@ test('a grid that has further pages says how many rows are missing', async () =>
     ),
   );
   assert.match(first, /\(10 of 75 rows are drawn\)/);
-  assert.match(await say('find', { text: 'No. 29' }), /No matches[^]*not drawn/);
+  assert.match(await say('find', { text: 'No. 50' }), /No matches[^]*searched too/);
+  assert.match(await say('find', { text: 'No. 29' }), /row: No\. 29[^]*scrolled to its first match/);
   assert.match(await say('read', { target: refOf(first, 'grid') }), /\| No\. 29 \|\n\n\(These are 30 of 75 rows/);
 });
 

@@ -118,7 +118,7 @@ test('a batch gives results in order, stops at a failure, and shows what it did 
   assert.match(answer, /^### Error\ncalls\[3\] \(browser_click\) failed\. The call after it was not run\.\n.*#none/);
   assert.match(
     answer,
-    /calls\[1\] browser_click: done\n- calls\[2\] browser_evaluate: done\n42\n- calls\[3\] browser_click: failed\n/,
+    /calls\[1\] browser_click: done, on link "Late"\n- calls\[2\] browser_evaluate: done\n42\n- calls\[3\] browser_click: failed\n/,
   );
   assert.match(shownIn(answer), /paragraph: 1/);
   assert.match(answer, /no such argument: "calls\[1\]\.arguments\.hurry"/);

@@ -1,4 +1,4 @@
-// A view with its folds loses nothing of the full snapshot, keeps to its budget, and is YAML.
+// A view with its folds loses nothing that a person can see or reach, keeps to its budget, and is YAML.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import yaml from 'js-yaml';
@@ -19,7 +19,31 @@ function numbered(html) {
   return html.replace(/\b(Save|save|Go|Inbox|quick|fence|lines)\b/g, word => `${word}${++count}x`);
 }
 
-async function assertWhole(chars, load, label) {
+/**
+ * Runs in the page, and gives the numbered words that the browser does not draw. An intersection observer knows what is
+ * clipped, and shares no code with the view.
+ */
+const UNSEEN_WORDS = `async () => {
+  const under = root => [...root.querySelectorAll('*')].flatMap(it => [it, ...(it.shadowRoot ? under(it.shadowRoot) : [])]);
+  const elements = under(document.body);
+  const entries = await new Promise(done => {
+    const observer = new IntersectionObserver(done, { root: document, rootMargin: '1000000px' });
+    for (const element of elements) observer.observe(element);
+  });
+  const clipped = new Set(entries.filter(({ boundingClientRect: whole, intersectionRect: part }) => whole.width && !(part.width && part.height)).map(it => it.target));
+  const isClipped = it => !!it && (getComputedStyle(it).display === 'contents' ? isClipped(it.assignedSlot ?? it.parentElement ?? it.parentNode.host) : clipped.has(it));
+  const isDrawn = text => {
+    const range = new Range();
+    range.selectNode(text);
+    return range.getClientRects().length > 0 && !isClipped(text.assignedSlot ?? text.parentElement ?? text.parentNode.host);
+  };
+  const texts = elements.flatMap(it => [...it.childNodes, ...(it.shadowRoot?.childNodes ?? [])]).filter(it => it instanceof Text);
+  const isValue = text => text.parentElement?.closest('textarea, select, svg') && !isClipped(text.parentElement.closest('textarea, select, svg'));
+  return [...texts.filter(it => !isValue(it) && !isDrawn(it)).map(it => it.data), ...elements.filter(isClipped).map(it => it.cloneNode().outerHTML)]
+    .join(' ').match(/[A-Za-z]+\\d+x/g) ?? [];
+}`;
+
+async function assertWhole(chars, load, label, unseen = []) {
   const [plain, lean] = await Promise.all([server.agent(), server.lean('--view-chars', `${chars}`)]);
   await Promise.all([load(plain), load(lean)]);
   // A snapshot also has the options of a `<select>` that is not drawn.
@@ -34,7 +58,7 @@ async function assertWhole(chars, load, label) {
     ...(full.match(CONTROL) ?? []),
     ...(full.match(/(?:Save|save|Go|Inbox|quick|fence|lines|prose|code|name|typed|choice|level)\d+x/g) ?? []),
   ]);
-  const lost = [...wanted].filter(piece => !all.includes(piece));
+  const lost = [...wanted].filter(piece => !all.includes(piece) && !unseen.some(word => word.endsWith(piece) || piece.includes(word)));
   assert.deepEqual(
     lost.map(piece =>
       full
@@ -59,11 +83,14 @@ test('random pages, across frames and shadow trees', async () => {
       .replaceAll('<details', '<details open')
       .split('\0');
     server.pages['/inner'] = inner;
-    await assertWhole(
-      seed % 2 ? 1000 : 6000,
-      agent => agent.open(`<iframe src=$OTHER/inner></iframe>${outer}`),
-      `seed ${seed}`,
-    );
+    const { open, evaluate } = await server.agent();
+    const unseen = [];
+    for (const html of [outer, inner]) {
+      await open(html);
+      unseen.push(...(await evaluate(UNSEEN_WORDS)));
+    }
+    const load = agent => agent.open(`<iframe src=$OTHER/inner></iframe>${outer}`);
+    await assertWhole(seed % 2 ? 1000 : 6000, load, `seed ${seed}`, unseen);
   }
 });
 

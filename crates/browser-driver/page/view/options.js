@@ -89,7 +89,7 @@ function optionsWithoutRoles() {
       element: line.element,
       name: line.name || wordsOf(line),
       text: wordsOf(line),
-      isChosen: safe(line.element).matches('[aria-selected=true]') || line.marks.some(({ name }) => name === 'selected' || name === 'checked'),
+      isChosen: safe(line.element).matches('[aria-selected=true]') || line.marks.some(({ name, isGuess }) => !isGuess && (name === 'selected' || name === 'checked')),
     }));
 }
 

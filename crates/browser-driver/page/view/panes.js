@@ -23,7 +23,8 @@ function trackIn(element) {
 
 /** @param {Element} element */
 export function scrollsByWheel(element) {
-  if (!listensFor(element, LISTENS.wheel) || !/hidden|clip/.test(getComputedStyle(element).overflowY)) return false;
+  const isHeard = [element, safe(element).parentElement].some(it => it && it !== safe(document).body && listensFor(it, LISTENS.wheel));
+  if (!isHeard || !/hidden|clip/.test(getComputedStyle(element).overflowY)) return false;
   const pane = new WheeledPane(element);
   return pane.scrollHeight > pane.clientHeight + SLACK;
 }
@@ -74,7 +75,9 @@ export class WheeledPane {
   async turn(deltaY) {
     const { left, top, width, height } = this.dom.getBoundingClientRect();
     const at = { clientX: left + width / 2, clientY: top + height / 2, bubbles: true, cancelable: true, composed: true };
-    this.dom.dispatchEvent(new WheelEvent('wheel', { ...at, deltaY, view: window }));
+    // Some editors read the older field, which counts the other way.
+    const deltas = { deltaY, wheelDeltaY: Math.round(-1.2 * deltaY) };
+    this.dom.dispatchEvent(new WheelEvent('wheel', { ...at, ...deltas, view: window }));
     await nextFrame(DRAWING_MS);
     await nextFrame(DRAWING_MS);
   }

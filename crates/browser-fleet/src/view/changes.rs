@@ -13,7 +13,7 @@ use browser_driver::Aspect;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::{
-    moves::{first_words, place_of},
+    moves,
     node::{Key, Node},
     sheet::{Sheet, SheetKind, Sign},
     wording,
@@ -27,8 +27,6 @@ const MOST_REMOVED: usize = 4;
 const ORDERED_ROLES: &[&str] = &["article", "listitem", "option", "row", "tab", "treeitem"];
 /// When ordered lines change in several places, as in sorting, unchanged runs of up to this length are shown too.
 const MOST_KEPT: usize = 3;
-/// If more lines than this have moved, the page has sorted them, and the diff shows their order.
-const MOST_MOVED: usize = 2;
 /// A longer line is named in short where only its look has changed.
 const LONGEST_RESTYLED: usize = 120;
 /// A line with one of these roles tells where a change is, even if it has no name.
@@ -52,9 +50,9 @@ pub(super) fn between(old: &Node, new: &Arc<Node>, focus: Option<&str>, focus_is
     let mut sheet = Sheet::new(SheetKind::Changes);
     let changes = comparison.siblings(&old.children, &new.children);
     write(&mut sheet, &changes, None, focus);
-    for (item, place) in moved(&changes).into_iter().filter_map(|item| Some((item, place_of(new, item)?))) {
-        let text = format!("(\"{}\" is now {place})", wording::excerpt(&first_words(item), 40));
-        sheet.push(&Node::remark(item.key, text), Sign::Context, None, None);
+    let (removed, added) = small_runs(&changes);
+    for remark in moves::remarks(old, new, &removed, &added) {
+        sheet.push(&remark, Sign::Context, None, None);
     }
     if let Some(focus) = focus.filter(|_| focus_is_news)
         && !sheet.rows.iter().any(|row| row.sign != Sign::Context && row.node.head.has_ref(focus))
@@ -98,31 +96,19 @@ fn line_with_key(node: &Arc<Node>, key: Key) -> Option<&Arc<Node>> {
     if node.key == key { Some(node) } else { node.children.iter().find_map(|child| line_with_key(child, key)) }
 }
 
-/// The few added lines that are also removed somewhere else.
-fn moved<'a>(changes: &[Change<'a>]) -> Vec<&'a Arc<Node>> {
-    let mut runs = Vec::new();
+/// The lines that are removed, and those that are added, a few at a time.
+fn small_runs<'a>(changes: &[Change<'a>]) -> (Vec<&'a Arc<Node>>, Vec<&'a Arc<Node>>) {
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
     let mut pending = Vec::from_iter(changes);
     while let Some(change) = pending.pop() {
         match change {
             Change::Within(.., inner) => pending.extend(inner),
-            Change::Added(nodes) | Change::Removed(nodes) if nodes.len() <= MOST_REMOVED => runs.push(change),
+            Change::Removed(nodes) if nodes.len() <= MOST_REMOVED => removed.extend(*nodes),
+            Change::Added(nodes) if nodes.len() <= MOST_REMOVED => added.extend(*nodes),
             _ => {}
         }
     }
-    let is_removed = |node: &Arc<Node>, run: usize| {
-        let words = first_words(node);
-        let is_same = |gone: &Arc<Node>| gone.head.role == node.head.role && first_words(gone) == words;
-        // A line that is replaced where it stands has not moved.
-        let is_elsewhere = |at: usize, gone: &Arc<Node>| at != run + 1 || gone.key == node.key;
-        let mut removals = runs.iter().enumerate();
-        !words.is_empty()
-            && removals.any(|(at, it)| matches!(it, Change::Removed(gone) if gone.iter().any(|gone| is_same(gone) && is_elsewhere(at, gone))))
-    };
-    let added = runs.iter().enumerate().filter(|_| runs.len() <= 4 * MOST_REMOVED).flat_map(|(run, change)| {
-        let nodes = if let Change::Added(nodes) = change { *nodes } else { &[] };
-        nodes.iter().filter(move |node| is_removed(node, run))
-    });
-    Some(Vec::from_iter(added)).filter(|moved| moved.len() <= MOST_MOVED).unwrap_or_default()
+    (removed, added)
 }
 
 fn holder_of<'a>(node: &'a Arc<Node>, reference: &str) -> Option<&'a Arc<Node>> {

@@ -148,7 +148,8 @@ pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(
             Entry::Named(_, words) => format!("{words} [more={}]", name_fold(entry)),
         };
         if let Some((line, holder)) = lines.last_mut().zip(last_holder.filter(|_| is_first_child)) {
-            line.push(':');
+            // In a diff, lines that are gone may stand under a block of text.
+            line.extend((!line.contains('\n')).then_some(':'));
             let is_only =
                 entries.get(at + 1).and_then(first_row).is_none_or(|next| !sheet.tree(holder).contains(&next));
             if is_only && matches!(entry, Entry::Fold(_) | Entry::Known(_)) {

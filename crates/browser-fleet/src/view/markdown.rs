@@ -60,7 +60,8 @@ fn pieces(pieces: &[Piece], is_in_table: bool) -> String {
 
 fn cells(head: &Head) -> Vec<String> {
     let cell = |cell: &[Piece]| pieces(cell, true).replace('|', "\\|").replace('\n', "<br>");
-    head.pieces.split(|piece| *piece == Piece::Border).map(cell).collect()
+    let trimmed = |text: String| if head.is_header_row { text.trim().to_owned() } else { text };
+    head.pieces.split(|piece| *piece == Piece::Border).map(cell).map(trimmed).collect()
 }
 
 fn table_row(cells: &[String]) -> String {

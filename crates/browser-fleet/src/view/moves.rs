@@ -5,9 +5,28 @@ use std::sync::Arc;
 use super::{node::Node, wording::excerpt};
 
 const LONGEST_NAME: usize = 40;
+/// If more lines than this are added, the page has sorted or replaced them, and the diff shows their order.
+const MOST_ADDED: usize = 8;
+const MOST_MOVED: usize = 2;
+
+/// A line for each item of `added` that is in `removed` too, and now has other neighbours or another title.
+pub(super) fn remarks(old: &Node, new: &Node, removed: &[&Arc<Node>], added: &[&Arc<Node>]) -> Vec<Arc<Node>> {
+    let moved = added.iter().filter(|_| added.len() <= MOST_ADDED).filter_map(|item| {
+        let words = Some(first_words(item)).filter(|words| !words.is_empty())?;
+        let is_like = |other: &Node| other.head.role == item.head.role && first_words(other) == words;
+        let gone = removed.iter().find(|gone| gone.key == item.key || is_like(gone) && count(old, &is_like) == 1)?;
+        let place = place_of(new, item).filter(|place| Some(place) != place_of(old, gone).as_ref())?;
+        Some(Node::remark(item.key, format!("(\"{}\" is now {place})", excerpt(&words, LONGEST_NAME))))
+    });
+    Some(Vec::from_iter(moved)).filter(|moved| moved.len() <= MOST_MOVED).unwrap_or_default()
+}
+
+fn count(node: &Node, is_wanted: &impl Fn(&Node) -> bool) -> usize {
+    node.children.iter().map(|child| usize::from(is_wanted(child)) + count(child, is_wanted)).sum()
+}
 
 /// The first words in a line or under it.
-pub(super) fn first_words(node: &Node) -> String {
+fn first_words(node: &Node) -> String {
     let own = node.head.words();
     if own.is_empty() {
         node.children.iter().map(|child| first_words(child)).find(|it| !it.is_empty()).unwrap_or(own)
@@ -26,7 +45,7 @@ fn path_to<'a>(node: &'a Node, item: &Arc<Node>) -> Option<Vec<(&'a Node, usize)
 }
 
 /// Where an item is, such as `after "Oars", under "Done"`.
-pub(super) fn place_of(root: &Node, item: &Arc<Node>) -> Option<String> {
+fn place_of(root: &Node, item: &Arc<Node>) -> Option<String> {
     let path = path_to(root, item)?;
     let quoted = |node: &Node| format!("\"{}\"", excerpt(&first_words(node), LONGEST_NAME));
     let (parent, index) = path[0];

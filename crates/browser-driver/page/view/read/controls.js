@@ -4,7 +4,7 @@ import { roleOf } from '../../inspect/aria/roles.js';
 import { factsOf } from '../../inspect/dom/facts.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { tidy, wordSet } from '../../inspect/strings.js';
-import { editorText, selectionIn } from './editors.js';
+import { editorText, isPartlyDrawn, selectionIn } from './editors.js';
 import { fitOneLine, isJoinable, joinLines, soleTextOf } from './flow.js';
 import { withoutGlyphs } from './formatting.js';
 import { guessedMarks } from './guesses.js';
@@ -50,7 +50,20 @@ function isPressed({ element, dom }, role, lines) {
   if (LISTENING_ROLES.has(role)) return true;
   if (lines.length) return lines.length <= MOST_LISTENING_LINES && fitOneLine(lines, LONGEST_CONTROL_NAME) && !lines.some(holdsControl);
   const { width, height } = dom.getBoundingClientRect();
-  return width * height < (innerWidth * innerHeight) / 2;
+  return !dom.closest('[aria-hidden=true]') && width * height < (innerWidth * innerHeight) / 2;
+}
+
+/**
+ * True for what a widget draws around a field, or in place of it. The field's own ref does the same.
+ * @param {Facts} facts
+ * @param {Line[]} lines
+ */
+function drawsField({ dom, element, parent }, lines) {
+  if (dom.matches('[role], [tabindex], [onclick], [draggable]')) return false;
+  const controls = lines.filter(holdsControl);
+  if (controls.length) return controls.length === 1 && lines.length < 4 && !!dom.querySelector('input[role=combobox]');
+  if (listensFor(element, LISTENS.press)) return false;
+  return !!dom.closest('label')?.control || (!lines.length && !!parent?.dom.querySelector(':scope > input:is([type=checkbox], [type=radio])'));
 }
 
 /**
@@ -63,6 +76,7 @@ function isPressed({ element, dom }, role, lines) {
 export function takesInput(facts, role, lines, startsPointer) {
   const isWrapper = lines.length > 0 && lines.every(line => line.ref || (!allWordsOf(line) && holdsControl(line)));
   if (facts.tag === 'label' && /** @type {HTMLLabelElement} */ (facts.element).control) return false;
+  if (drawsField(facts, lines)) return false;
   if (listensFor(facts.element, LISTENS.drop) && role !== 'main') return true;
   if (!isWrapper && isPressed(facts, role, lines)) return true;
   if (startsPointer || facts.has('onclick') || facts.has('ondblclick') || facts.attribute('draggable') === 'true')
@@ -98,8 +112,8 @@ function splitAtControls({ element, pieces }) {
  */
 function takeContent(line, lines) {
   if (line.name.length > LONGEST_CONTROL_NAME && lines.length) line.name = '';
-  const spoken = line.name.replaceAll(' ', '');
-  const isTold = (/** @type {string} */ text) => spoken.includes(text.replace(/[ ·]/g, ''));
+  const spoken = line.name.replaceAll(' ', '').toLowerCase();
+  const isTold = (/** @type {string} */ text) => spoken.includes([...new Set(text.toLowerCase().split(/[ ·]+/))].join('')) || spoken.includes(text.replace(/[ ·]/g, '').toLowerCase());
   const untold = lines
     .filter(inner => inner.role === 'heading' || holdsControl(inner) || !isTold(allWordsOf(inner)))
     .map(inner => {
@@ -148,7 +162,7 @@ export function controlLine(facts, role, lines) {
     describeField(line, element);
   } else if (facts.has('contenteditable') && element instanceof HTMLElement && !lines.some(holdsControl)) {
     setValue(line, role === 'spinbutton' ? standingOf(facts) : editorText(facts, lines));
-    line.note = selectionIn(facts);
+    line.note = selectionIn(facts) || (isPartlyDrawn(facts) ? 'only a part of its text is drawn' : '');
   } else if (role === 'slider' || role === 'spinbutton') {
     takeContent(line, lines);
     const standing = standingOf(facts);
@@ -172,7 +186,7 @@ export function controlLine(facts, role, lines) {
         lines.map(inner => soleTextOf(inner) ?? allWordsOf(inner)).join(' ') || tidy(facts.attribute('title') ?? '');
     takeContent(line, [...lines, ...ports]);
     const isBlank = !line.name && !line.pieces.length && !line.children.length;
-    line.note = isBlank ? hintFor(facts) : facts.has('contenteditable') ? selectionIn(facts) : role === 'link' ? '' : motionOf(facts);
+    line.note = isBlank ? hintFor(facts) : role === 'textbox' ? selectionIn(facts) : role === 'link' ? '' : motionOf(facts);
   }
   return line;
 }

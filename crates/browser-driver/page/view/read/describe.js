@@ -1,13 +1,15 @@
 // What one element adds to a view, given what its children add.
+import { isShrunk } from '../../inspect/actions/stand-in.js';
 import { isPresentational, roleOf } from '../../inspect/aria/roles.js';
 import { safe } from '../../inspect/dom/safe.js';
-import { isVisible, saysAriaHidden } from '../../inspect/dom/visibility.js';
+import { isHidden, isVisible, saysAriaHidden } from '../../inspect/dom/visibility.js';
 import { tidy, wordSet } from '../../inspect/strings.js';
 import { scrollsByItself } from '../panes.js';
 import { CONTROL_ROLES, accessibleName, controlLine, hiddenBoxOf, isBareShape, takesInput } from './controls.js';
 import { areaLines, isDrawing } from './drawings.js';
+import { isGutter } from './editors.js';
 import { BOX_EDGE, fitOneLine, isJoinable, joinLines, linesOf, soleTextOf } from './flow.js';
-import { guessedMarks } from './guesses.js';
+import { guessedMarks, isHighlighted } from './guesses.js';
 import { iconIn, motionOf } from './hints.js';
 import { Line, NONE, allWordsOf, handleOf, holdsControl } from './line.js';
 import { LISTENS, listensFor } from './probe.js';
@@ -28,6 +30,7 @@ const MOST_COMPARED = 50;
 /** What only a screenshot shows. */
 const PICTURE_TAGS = wordSet('canvas embed object video');
 const NEEDS_SCREENSHOT = 'only a screenshot shows it';
+const WIDEST_RULER = 150;
 const LONGEST_JOINED_LINE = 240;
 const MOST_JOINED_CONTROLS = 4;
 /** The levels of lines stay within what a JSON parser takes. Further ones stand beside their parent. */
@@ -200,6 +203,8 @@ function fillContainer(facts, line, inner) {
  * @returns {Item[]}
  */
 function unwrapped(facts, lines) {
+  if (lines.length && lines.length < 4 && fitOneLine(lines, LONGEST_JOINED_LINE) && !lines.some(holdsControl) && isHighlighted(facts))
+    return [[Object.assign(new Line(facts.element, 'generic'), { isAtom: true, marks: [{ name: 'selected', isGuess: true }], pieces: joinLines(lines) })]];
   const isInline = facts.display.startsWith('inline');
   const joins =
     lines.length > 1 &&
@@ -213,6 +218,19 @@ function unwrapped(facts, lines) {
   }
   if (!joins || lines.every(line => line.isAtom)) return lines.length || !isInline ? [lines] : [BOX_EDGE];
   return [[Object.assign(new Line(facts.element, 'text'), { pieces: joinLines(lines) })]];
+}
+
+/**
+ * True for a part of a widget that says nothing: a field that only sends its value with a form, line numbers, or a ruler.
+ * @param {Facts} facts
+ * @param {Line[]} lines
+ */
+function isFurniture(facts, lines) {
+  const { element, style } = facts;
+  if (facts.tag === 'canvas') return isHidden(facts) && facts.dom.getBoundingClientRect().width < WIDEST_RULER;
+  if (!saysAriaHidden(facts)) return false;
+  if (!isFormField(element)) return isGutter(facts, lines);
+  return (style.pointerEvents === 'none' && style.opacity === '0') || (facts.attribute('tabindex') === '-1' && (facts.has('readonly') || isShrunk(element)));
 }
 
 /**
@@ -251,14 +269,7 @@ export function describeElement(facts, items, startsPointer) {
 
   const lines = linesOf(facts, items);
   const { element } = facts;
-  // A widget keeps such a field only to send its value with a form.
-  if (
-    element instanceof HTMLInputElement &&
-    saysAriaHidden(facts) &&
-    facts.style.pointerEvents === 'none' &&
-    facts.style.opacity === '0'
-  )
-    return NONE;
+  if (isFurniture(facts, lines)) return NONE;
   if (element instanceof HTMLSelectElement) return [[controlLine(facts, role, lines), optionsLine(element)]];
   if (CONTROL_ROLES.has(role) || isFormField(element) || hiddenBoxOf(facts))
     return placed(facts, controlLine(facts, role, lines));

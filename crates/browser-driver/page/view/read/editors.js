@@ -1,4 +1,5 @@
 // The text of an editor with its formatting, and what is selected in a field.
+import { factsOf } from '../../inspect/dom/facts.js';
 import { isMonospaced } from '../../inspect/dom/text.js';
 import { inspector } from '../inspector.js';
 import { allWordsOf, wordsOf } from './line.js';
@@ -7,6 +8,8 @@ import { allWordsOf, wordsOf } from './line.js';
 
 /** A longer selection is only counted. So is any where there are secrets, since a part of one would not be redacted. */
 const LONGEST_SELECTION = 200;
+const LEAST_GAP_HEIGHT = 100;
+const WIDEST_GUTTER = 120;
 const FORMATTED = /\*\*|~~|_|^(?:#+|-|>) /m;
 
 /**
@@ -30,8 +33,30 @@ function markdownOf(line) {
 export function editorText({ shadowRoot, style, dom }, lines) {
   if (shadowRoot) return lines.map(allWordsOf).join('\n');
   const markdown = isMonospaced(style) ? '' : lines.flatMap(markdownOf).join('\n');
-  // `innerText` keeps empty lines and runs of spaces.
-  return FORMATTED.test(markdown) ? markdown : /** @type {HTMLElement} */ (dom).innerText;
+  if (FORMATTED.test(markdown)) return markdown;
+  // `innerText` keeps empty lines and runs of spaces, and puts an empty line between paragraphs.
+  const { innerText } = /** @type {HTMLElement} */ (dom);
+  return dom.firstElementChild?.localName === 'p' ? innerText.replaceAll('\n\n', '\n') : innerText;
+}
+
+/**
+ * True for a code editor that has a tall empty block in place of the lines that are far from the screen.
+ * @param {Facts} facts
+ */
+export function isPartlyDrawn({ style, dom }) {
+  const ends = isMonospaced(style) ? [dom.firstElementChild, dom.lastElementChild] : [];
+  return ends.some(end => end && !end.textContent && end.clientHeight > LEAST_GAP_HEIGHT);
+}
+
+/**
+ * True for the column of line numbers beside an editor.
+ * @param {Facts} facts
+ * @param {Line[]} lines
+ */
+export function isGutter(facts, lines) {
+  const texts = facts.attribute('aria-hidden') === 'true' ? lines.flatMap(line => line.pieces).filter(piece => typeof piece === 'string') : [];
+  const words = texts.join('');
+  return /\d/.test(words) && /^[\d\s·]+$/.test(words) && isMonospaced(factsOf(lines[0].element).style) && facts.dom.clientWidth < WIDEST_GUTTER;
 }
 
 /**
@@ -39,6 +64,8 @@ export function editorText({ shadowRoot, style, dom }, lines) {
  * @param {Facts} facts
  */
 export function selectionIn({ element, dom }) {
+  const model = /** @type {any} */ (element).editContext;
+  if (model) return model.selectionEnd === model.selectionStart ? '' : `${Math.abs(model.selectionEnd - model.selectionStart)} characters are selected`;
   const selection = getSelection();
   const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
   const holdsIt = isField ? element.type !== 'password' && element.matches(':focus') : dom.contains(selection?.anchorNode ?? null);

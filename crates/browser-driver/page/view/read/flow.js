@@ -152,7 +152,7 @@ export function joinLines(lines) {
   };
   for (const line of lines) {
     if (line.isAtom) add([line]);
-    else if (line.ref || line.name)
+    else if (line.ref || line.name || line.marks.length)
       add([Object.assign(new Line(line.element, line.role), line, { children: [], isAtom: true })]);
     else add(line.role === 'options' ? [`(options ${wordsOf(line)})`] : line.pieces);
     add(joinLines(line.children));

@@ -25,12 +25,17 @@ const GROUP_SIZES = { least: 3, most: 15 };
 const lastOddItems = new WeakMap();
 
 /** @param {Facts} facts */
-function statesNamedBy(facts) {
+function wordsOfState(facts) {
   if (facts.bare) return [];
   const words = Array.from((facts.attribute('class') ?? '').matchAll(STATE_CLASS), ([, word]) => word.toLowerCase());
   words.push(facts.attribute('data-state') ?? '');
   words.push(...STATE_ATTRIBUTES.filter(word => /^(|true)$/.test(facts.attribute(`data-${word}`) ?? 'false')));
-  return words.flatMap(word => STATE_OF_WORD.get(word) ?? []);
+  return words.filter(word => STATE_OF_WORD.has(word));
+}
+
+/** @param {Facts} facts */
+function statesNamedBy(facts) {
+  return wordsOfState(facts).flatMap(word => STATE_OF_WORD.get(word) ?? []);
 }
 
 /**
@@ -112,11 +117,24 @@ export function guessedMarks(facts, marks, isControl) {
     if (looksIt || states.has('disabled')) guessed.push({ name: 'disabled', isGuess: !looksIt && !standsOut(item.element, 'disabled') });
   }
   const name = ['checked', 'selected'].find(state => states.has(state));
-  if (name) return isSaid() ? guessed : [...guessed, { name, isGuess: !standsOut(item.element, name) }];
+  // In a list of options, `active` says only where the arrow keys are.
+  const isVague = () => !facts.dom.matches('a, button, li, [role]') && chain.flatMap(wordsOfState).every(word => word === 'active');
+  if (name) return isSaid() ? guessed : [...guessed, { name, isGuess: isVague() || !standsOut(item.element, name) }];
 
   const group = isControl && !guessed.length && !/^t[dh]$/.test(item.tag) ? item.parent : null;
   const size = group?.dom.childElementCount ?? 0;
   if (!group || size < GROUP_SIZES.least || size > GROUP_SIZES.most || group.display === 'inline') return guessed;
   const { odd } = oncePerSurvey(group, () => ({ odd: oddItemIn(group.element, facts.tag === 'button') }));
   return odd === item.element && !isSaid() ? [{ name: 'selected', isGuess: true }] : guessed;
+}
+
+/**
+ * True for a plain text that a class and its look pick out among its like, as the current step of a form.
+ * @param {Facts} facts
+ */
+export function isHighlighted(facts) {
+  if (!statesNamedBy(facts).includes('selected')) return false;
+  const { previousElementSibling, nextElementSibling, classList } = facts.dom;
+  const hasLike = [previousElementSibling, nextElementSibling].some(other => other && safe(other).classList[0] === classList[0]);
+  return hasLike && standsOut(facts.element, 'selected');
 }

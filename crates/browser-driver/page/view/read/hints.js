@@ -54,7 +54,7 @@ export function iconIn({ dom, element }) {
 export function motionOf(facts) {
   const { cursor } = facts.style;
   if (cursor.endsWith('resize')) return 'drag to resize';
-  if (/grab|move|all-scroll/.test(cursor) || facts.attribute('draggable') === 'true') return 'draggable';
+  if (/grab|move|all-scroll/.test(cursor) || facts.dom.matches('[draggable=true], [aria-roledescription=draggable], [aria-roledescription=sortable]')) return 'draggable';
   return listensFor(facts.element, LISTENS.drop) ? 'drop zone' : '';
 }
 

@@ -34,6 +34,11 @@ const TINY_BOX = 4;
 const OPERABLE_CSS = 'a[href], button, input, select, textarea, summary, [tabindex], [role=button], [onclick]';
 const DIALOG_CSS = 'dialog[open], [role=dialog], [role=alertdialog], [aria-modal=true]';
 export const LIVE_CSS = '[role=alert], [role=status], [aria-live=polite], [aria-live=assertive], output';
+/** How long after it has been scrolled to an element may begin to fade in. */
+const FADE_DELAY_MS = 2000;
+
+/** @type {WeakMap<Element, number>} Until when each transparent element that was off the screen is expected to fade in. */
+const fadeDeadlines = new WeakMap();
 
 /** @returns {Sight} What the root element inherits. */
 export function openSight() {
@@ -88,7 +93,9 @@ function clipOf({ style, dom, element, tag }, box) {
  */
 function willShow({ dom, element, style }, isInFlow) {
   const { top, bottom } = dom.getBoundingClientRect();
-  if (isInFlow && (top < 0 || bottom > innerHeight)) return true;
+  if (isInFlow && (top < 0 || bottom > innerHeight)) fadeDeadlines.set(element, Infinity);
+  else if (fadeDeadlines.get(element) === Infinity) fadeDeadlines.set(element, performance.now() + FADE_DELAY_MS);
+  if (performance.now() < (fadeDeadlines.get(element) ?? 0)) return true;
   if (dom.getAnimations().some(animation => animation.playState === 'running')) return true;
   if (style.cursor !== 'pointer' && !dom.matches(OPERABLE_CSS) && !dom.querySelector(OPERABLE_CSS)) return false;
   const isSwitched = () =>
@@ -180,6 +187,8 @@ export function hasStandIn(facts, hiddenBy) {
   const { dom, element } = facts;
   if (!dom.matches('input, select, textarea, [role=textbox]') || safe(hiddenBy).hasAttribute('inert')) return false;
   if (saysAriaHidden(facts) && facts.attribute('tabindex') === '-1') return false;
+  // An editor moves the element that takes its keys along with the caret.
+  if (hiddenBy === element && /** @type {any} */ (element).editContext) return true;
   const { width, height } = safe(hiddenBy).getBoundingClientRect();
   const isTiny = width <= TINY_BOX && height <= TINY_BOX;
   const isFaded = getComputedStyle(hiddenBy).opacity === '0';

@@ -126,7 +126,8 @@ export function joinPinnedRows(lines) {
 export function withSpan({ dom }, items) {
   const first = items.flat().find(item => (typeof item === 'string' ? item.trim() : allWordsOf(item)));
   const cell = first && dom.parentElement?.closest('td, [role=gridcell], [role=cell]');
-  if (!cell) return items;
+  const anchor = cell && /** @type {HTMLElement} */ (dom).offsetParent;
+  if (!cell || !anchor || !safe(cell).contains(anchor) || getComputedStyle(anchor).position === 'static') return items;
   const { left, right, top, height } = dom.getBoundingClientRect();
   const own = safe(cell).getBoundingClientRect();
   // A menu hangs out of its cell, and spans nothing.
@@ -158,7 +159,7 @@ function countRows(lines) {
 export function partlyDrawn(facts, role, lines) {
   if (!TABLE_ROLES.has(role)) {
     const size = Number(lines[0]?.element.getAttribute('aria-setsize'));
-    return lines[0]?.element !== facts.element && size > lines.length
+    return role !== 'listitem' && lines[0]?.element !== facts.element && size > lines.length
       ? [{ noun: 'items', count: lines.length, total: size }]
       : [];
   }

@@ -117,7 +117,10 @@ impl Context<'_> {
             }
             Snapshot::AfterAction if self.origin == Origin::Batch && self.tool.may_send() => {
                 let look = self.look(tab, LookPurpose::Step).await?;
-                return Ok(Shown { was_idle: look.is_some_and(|look| !look.has_changed), ..Shown::default() });
+                return Ok(Shown {
+                    was_idle: !self.tool.reads_page && look.is_some_and(|look| !look.has_changed),
+                    ..Shown::default()
+                });
             }
             _ => return Ok(Shown::default()),
         };
