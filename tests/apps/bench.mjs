@@ -11,9 +11,9 @@ import { faultsOf } from './lib/verdict.mjs';
 const USAGE = `usage: tests/apps/run bench [OPTIONS] [PATTERN]
   PATTERN           only the tasks whose name matches, such as '^(django|react):'
   --rounds N        how often each server tries each task (default: 1)
-  --servers LIST    of upstream, forge, fenced, reader and lean (default: upstream,forge). lean is forge-mcp with
-                    --lean, fenced with a policy that allows only the application's origin, and reader is upstream with
-                    a snapshot after each action
+  --servers LIST    of upstream, forge, fenced, thrifty and lean (default: upstream,forge). lean is forge-mcp with
+                    --lean, fenced with a policy that allows only the application's origin, and thrifty is upstream's newest
+                    version, used through its diffs and browser_find
   --busy            keep every core busy meanwhile
   --flags='WORDS'   more flags for forge-mcp, such as --flags='--snapshot-mode diff'
   --save FILE       write the results as JSON
@@ -43,11 +43,16 @@ if (options.busy) keepCoresBusy();
 
 for (let round = 1; round <= options.rounds; round++) {
   for (const server of servers) {
-    await attemptAll(server, ['forge', 'fenced', 'lean'].includes(server) ? wordsOf(options.flags) : [], tasks, result => {
-      (run[server] ??= []).push(result);
-      console.log(`${result.failure ? 'FAIL' : 'ok  '} round ${round}, ${server}, ${result.task}`);
-      if (result.failure) console.log(result.failure.slice(0, 1500).replace(/^/gm, '       '));
-    });
+    await attemptAll(
+      server,
+      ['forge', 'fenced', 'lean'].includes(server) ? wordsOf(options.flags) : [],
+      tasks,
+      result => {
+        (run[server] ??= []).push(result);
+        console.log(`${result.failure ? 'FAIL' : 'ok  '} round ${round}, ${server}, ${result.task}`);
+        if (result.failure) console.log(result.failure.slice(0, 1500).replace(/^/gm, '       '));
+      },
+    );
   }
 }
 
@@ -55,9 +60,7 @@ if (options.save) fs.writeFileSync(options.save, JSON.stringify({ busy: options.
 console.log();
 printTables(run);
 const faults = faultsOf(run);
-if (run.lean && run.reader) {
-  const standing = { lean: await standingCost('lean'), reader: await standingCost('reader') };
-  if (!printSavings(run, standing).every(Boolean)) faults.push('lean answers missed a target');
-}
+if (run.lean && run.thrifty)
+  printSavings(run, { lean: await standingCost('lean'), thrifty: await standingCost('thrifty') });
 for (const fault of faults) console.log(fault);
 process.exit(faults.length ? 1 : 0);

@@ -38,9 +38,19 @@ task('ant-design', 'book a crossing', async ({ user, view, state }) => {
   await user.do([user.on(/button "Next slide"/)], /Summer offer/);
   await user.do([drag(user, /Map/, { by: { x: 100, y: 0 } })], /moved or resized/);
   await user.do([user.on(/button "Seat"/)], /dialog "Choose a seat"/);
-  await user.do([user.on(/combobox "Side"/, 'select_option', { values: ['Aisle'] }), user.on(/button "OK"/)], /- dialog/);
+  await user.do(
+    [user.on(/combobox "Side"/, 'select_option', { values: ['Aisle'] }), user.on(/button "OK"/)],
+    /- dialog/,
+  );
   await user.do([user.on(/button "Pay"/), ['wait_for', { time: 3 }]], /Shown meanwhile: Card declined/);
-  const booking = { port: 'port 57', meals: ['tea', 'dinner'], ticket: 'Return', cabin: true, code: '481516', side: 'aisle' };
+  const booking = {
+    port: 'port 57',
+    meals: ['tea', 'dinner'],
+    ticket: 'Return',
+    cabin: true,
+    code: '481516',
+    side: 'aisle',
+  };
   assert.deepEqual(await state(), { ...booking, slide: 1, sizes: [400, 200] });
 });
 
@@ -85,12 +95,18 @@ task('quill', 'make a word bold and a line a heading', async ({ user, state }) =
   const heading = user.on(/button "Normal"/, 'select_option', { values: ['Heading 2'] });
   await user.do([user.on(/textbox/, 'click', { select: 'coat' }), heading], /## Bring a coat/);
   const formatted = (await state()).filter(({ attributes }) => attributes);
-  assert.deepEqual(formatted, [{ insert: 'Friday', attributes: { bold: true } }, { insert: '\n', attributes: { header: 2 } }]);
+  assert.deepEqual(formatted, [
+    { insert: 'Friday', attributes: { bold: true } },
+    { insert: '\n', attributes: { header: 2 } },
+  ]);
 });
 
 task('dnd-kit', 'reorder a list by its handles, and move a card', async ({ user, state }) => {
   await user.do([['drag', { startTarget: 'text=Dover', endTarget: 'text=Ostend' }]], /Dover" is now after ".*Ostend"/);
-  await user.do([drag(user, /Mend nets/, { endTarget: user.ref(/Buy rope/) })], /"Mend nets" is now .*under "Finished"/);
+  await user.do(
+    [drag(user, /Mend nets/, { endTarget: user.ref(/Buy rope/) })],
+    /"Mend nets" is now .*under "Finished"/,
+  );
   const { stops, cards } = await state();
   assert.deepEqual([stops, cards['Mend nets']], [['Calais', 'Ostend', 'Dover', 'Hook'], 'Finished']);
 });
@@ -98,7 +114,10 @@ task('dnd-kit', 'reorder a list by its handles, and move a card', async ({ user,
 task('fullcalendar', 'move an event to the day after another has ended', async ({ user, view, state }) => {
   const [, start, days] = /March (\d+), 2024\) generic "Boat show" \[spans=(\d)\]/.exec(view);
   const day = Number(start) + Number(days);
-  await user.do([drag(user, /"Audit"/, { endTarget: `text="${day}"` })], new RegExp(`March ${day}, 2024\\) generic "Audit"`));
+  await user.do(
+    [drag(user, /"Audit"/, { endTarget: `text="${day}"` })],
+    new RegExp(`March ${day}, 2024\\) generic "Audit"`),
+  );
   assert.equal((await state()).Audit, '2024-03-15');
 });
 
@@ -116,17 +135,27 @@ for (const name of WIDGETS) {
       const { pick } = dice(seed);
       await onWidgets(name, async ({ agent }) => {
         for (let step = 0; step < STEPS; step++) {
-          const [line, target] = pick([...(await agent.call('browser_snapshot')).raw.matchAll(/.{0,50}?\[ref=(\w+)\]/g)]);
+          const [line, target] = pick([
+            ...(await agent.call('browser_snapshot')).raw.matchAll(/.{0,50}?\[ref=(\w+)\]/g),
+          ]);
           // With the pointer and the focus there beforehand, hover effects and focus rings are in both pictures.
           if ((await agent.try('browser_hover', { target })).isError) continue;
-          await agent.try('browser_evaluate', { target, function: 'it => { document.activeElement.blur(); it.focus({ focusVisible: false }) }' });
+          await agent.try('browser_evaluate', {
+            target,
+            function: 'it => { document.activeElement.blur(); it.focus({ focusVisible: false }) }',
+          });
           const before = await screenOf(agent);
           const { raw } = await agent.try('browser_click', { target });
           if (!raw.includes('No changes.')) continue;
           const later = (await agent.call('browser_wait', {})).raw;
           if (!later.includes('No changes.')) continue;
-          const changed = (await screenOf(agent)).filter((level, index) => Math.abs(level - before[index]) > NOISE).length;
-          assert.ok(changed <= CARET_PIXELS, `seed ${seed}, step ${step}: ${changed} pixels changed after a click on ${line}`);
+          const changed = (await screenOf(agent)).filter(
+            (level, index) => Math.abs(level - before[index]) > NOISE,
+          ).length;
+          assert.ok(
+            changed <= CARET_PIXELS,
+            `seed ${seed}, step ${step}: ${changed} pixels changed after a click on ${line}`,
+          );
         }
       });
     }

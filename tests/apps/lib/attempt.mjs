@@ -3,12 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 import { LeanUser } from './lean-user.mjs';
 import { withAgent } from './servers.mjs';
+import { ThriftyUser } from './thrifty-user.mjs';
 import { User } from './user.mjs';
 
 /** How long an application may take to store what the page already shows. */
 const STORING_MS = 5000;
 
-/** Tries each task once, and hands `onResult` its `{ task, failure?, effects, calls, tokens, ms }`. */
+/** Tries each task once, and hands `onResult` its `{ task, failure?, effects, calls, tokens, reread, ms }`. */
 export async function attemptAll(server, flags, tasks, onResult) {
   const queue = [...tasks];
   // Each application gets a new browser. So do the tasks after one that fails, which may leave a dialog or a tab behind.
@@ -27,7 +28,7 @@ export async function attemptAll(server, flags, tasks, onResult) {
 
 /** Opens each application once, so that no server pays for its first compilation. */
 export function warmUp(server, apps) {
-  return withAgent(server === 'lean' ? 'forge' : server, [], async agent => {
+  return withAgent({ lean: 'forge', thrifty: 'upstream' }[server] ?? server, [], async agent => {
     for (const { enter, url } of apps) await enter(new User(agent), url);
   });
 }
@@ -48,7 +49,7 @@ async function attempt(server, agent, { name, app, perform, performLean, judge }
   await leavePage(agent);
   await app.reset();
   const before = await app.state();
-  const user = server === 'lean' ? new LeanUser(agent) : new User(agent, server === 'reader');
+  const user = new ({ lean: LeanUser, thrifty: ThriftyUser }[server] ?? User)(agent);
   const script = server === 'lean' ? performLean : perform;
   const start = performance.now();
   let ms;
@@ -59,8 +60,11 @@ async function attempt(server, agent, { name, app, perform, performLean, judge }
   } catch (error) {
     failure = error.message;
   }
-  const tokens = user.answers.reduce((sum, answer) => sum + countTokens(answer), 0);
-  return { task: name, failure, effects: user.effects, calls: user.answers.length, tokens, ms };
+  const sizes = user.answers.map(answer => countTokens(answer));
+  const tokens = sizes.reduce((sum, size) => sum + size, 0);
+  // Each answer is in the context of every later turn, of which the last reports to the person.
+  const reread = sizes.reduce((sum, size, index) => sum + size * (sizes.length - index), 0);
+  return { task: name, failure, effects: user.effects, calls: sizes.length, tokens, reread, ms };
 }
 
 /** The last task's page would go on writing to its application. The first call also starts the browser, untimed. */

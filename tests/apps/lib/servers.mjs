@@ -1,15 +1,15 @@
 // The MCP servers, each with a browser that can reach nothing but 127.0.0.1.
 import fs from 'node:fs';
 import path from 'node:path';
-import { SUBJECT, UPSTREAM } from '../../support/programs.mjs';
+import { SUBJECT, UPSTREAM, serverFor } from '../../support/programs.mjs';
 import { withWorld } from '../../support/world.mjs';
 
-/** `reader` is upstream under an agent that takes a snapshot after each action. `fenced` has a policy. */
+/** `thrifty` is the newest upstream, under an agent that reads as little as it can. `fenced` has a policy. */
 export const SERVERS = {
   upstream: UPSTREAM,
   forge: SUBJECT,
   fenced: SUBJECT,
-  reader: UPSTREAM,
+  thrifty: serverFor(UPSTREAM, { newest: true }),
   lean: { ...SUBJECT, flags: [...SUBJECT.flags, '--lean'] },
 };
 

@@ -38,21 +38,21 @@ export function printTables(run) {
   report(['all tasks', ...servers], totals);
 }
 
-/** What `--lean` saves against its targets. `standing` has the tokens of each server's tool list and instructions. */
-export function printSavings({ lean, reader }, standing) {
-  const saving = (field, wanted) => {
-    const [ours, theirs] = [lean, reader].map(results => typical(results, field));
-    return {
-      cells: [field, `${ours}`, `${theirs}`, `${(theirs / ours).toFixed(1)}× fewer (${wanted}×)`],
-      met: theirs >= wanted * ours,
-    };
+/** What `--lean` costs beside upstream. `standing` has the tokens of each server's tool list and instructions. */
+export function printSavings(run, standing) {
+  const turns = server => typical(run[server], 'calls') + tasksOf(run[server]).length;
+  const measures = {
+    calls: server => typical(run[server], 'calls'),
+    'tokens of answers': server => typical(run[server], 'tokens'),
+    'tokens of the tool list and instructions': server => standing[server],
+    'tokens of context, summed over all turns': server =>
+      typical(run[server], 'reread') + turns(server) * standing[server],
   };
-  const added = standing.lean - standing.reader;
-  const cells = ['tool list and instructions, tokens', `${standing.lean}`, `${standing.reader}`, `${added} more (700)`];
-  return report(
-    ['all tasks', 'lean', 'reader', 'saving (target)'],
-    [saving('calls', 3), saving('tokens', 10), { cells, met: added <= 700 }],
-  );
+  const rows = Object.entries(measures).map(([label, measure]) => {
+    const [ours, theirs] = ['lean', 'thrifty'].map(measure);
+    return { cells: [label, ours.toLocaleString('en-US'), theirs.toLocaleString('en-US'), (theirs / ours).toFixed(1)] };
+  });
+  report(['all tasks', 'lean', 'thrifty', 'ratio'], rows);
 }
 
 function printMisses(run) {

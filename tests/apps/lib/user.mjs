@@ -21,26 +21,18 @@ export class User extends Workspace {
   /** `{ action, shown, late }` for each action that had an effect to show. */
   effects = [];
   #agent;
-  #readsAfterActions;
   #answer = '';
   #snapshot = '';
 
-  /** With `readsAfterActions` it follows no link to a snapshot, and asks for one after each action. */
-  constructor(agent, readsAfterActions = false) {
+  constructor(agent) {
     super(agent.workspace);
     this.#agent = agent;
-    this.#readsAfterActions = readsAfterActions;
   }
 
   /** Calls a tool. If the answer lacks the effect, that is noted, and snapshots are taken until one has it. */
   async act(tool, args, effect, label = tool) {
     if (effect?.shows.test(this.#known)) throw new Error(`${effect.shows} was there before ${label}`);
     await this.#call(tool, args);
-    if (this.#readsAfterActions && !this.#answer.includes('### Modal state')) {
-      const told = this.#answer;
-      await this.#call('snapshot', {});
-      this.#answer = `${told}\n${this.#answer}`;
-    }
     if (!effect) return;
     const action = `${this.effects.length + 1}. ${label}`;
     this.effects.push({ action, shown: effect.shows.test(this.#answer), late: effect.late ?? false });
@@ -87,11 +79,10 @@ export class User extends Workspace {
   }
 
   async #call(tool, args) {
-    const answer = await this.#agent.try(`browser_${tool}`, args);
-    const text = this.#readsAfterActions ? answer.raw : answer.text;
+    const { text, isError } = await this.#agent.try(`browser_${tool}`, args);
     if (process.env.SHOW) console.log(`>>> ${tool} ${JSON.stringify(args)}\n${text}`);
     this.answers.push(text);
-    if (answer.isError) throw new Error(`${tool} failed: ${text.replace('### Error\n', '').slice(0, 600)}`);
+    if (isError) throw new Error(`${tool} failed: ${text.replace('### Error\n', '').slice(0, 600)}`);
     const whole = (_, diff) => ['```yaml', applyDiff(this.#snapshot, diff), '```'].join('\n');
     this.#answer = text.replace(CODE, '').replace(DIFF, whole);
     this.#snapshot = SNAPSHOT.exec(this.#answer)?.[1] ?? this.#snapshot;

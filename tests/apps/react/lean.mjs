@@ -32,7 +32,8 @@ export default {
     await user.enter(url, WHOLE_PAGE);
     const search = [
       user.on(/button "Search"/),
-      user.on(/searchbox "Search…"/, 'type', { text: 'Hinges', submit: true }),
+      // The field is folded away until the button opens it.
+      ['type', { target: 'role=searchbox', text: 'Hinges', submit: true }],
     ];
     const [, id] = await user.do(
       [...search, user.on(/button "Go to next page"/)],

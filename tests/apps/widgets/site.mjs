@@ -34,7 +34,8 @@ export async function serveWidgets() {
   );
   for (const name of WIDGETS) {
     const sheet = pages[`/${name}.css`] ? `<link rel=stylesheet href=/${name}.css>` : '';
-    pages[`/${name}`] = `<title>${name}</title>${sheet}<body style="font-family:sans-serif"><main id=app></main><script type=module src=/${name}.js></script>`;
+    pages[`/${name}`] =
+      `<title>${name}</title>${sheet}<body style="font-family:sans-serif"><main id=app></main><script type=module src=/${name}.js></script>`;
   }
   return serve(pages);
 }

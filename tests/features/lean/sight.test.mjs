@@ -22,7 +22,10 @@ test('what nobody can see or reach is left out, and what scrolling or pointing b
     <div style="height:50px;overflow:auto"><p style="margin-top:400px">Kept pane</div>
     <p style="margin-top:2000px;opacity:0">Kept fade`);
   for (const text of [view, await say('read')]) {
-    assert.deepEqual(text.match(/Kept \w+/g), ['slide', 'toast', 'edit', 'box', 'status', 'tree', 'pane', 'fade'].map(word => `Kept ${word}`));
+    assert.deepEqual(
+      text.match(/Kept \w+/g),
+      ['slide', 'toast', 'edit', 'box', 'status', 'tree', 'pane', 'fade'].map(word => `Kept ${word}`),
+    );
     assert.doesNotMatch(text, /Gone/);
   }
 });
@@ -49,7 +52,11 @@ test('a state is certain only if a class and the look agree on it', async () => 
     <nav><a href=#1>Inbox</a> <a href=#2 class=is-current>Sent</a> <a href=#3 class="inactive not-selected hover:active">Spam</a></nav>
     <nav><a href=#4>Day</a> <a href=#5 class=x9>Week</a> <a href=#6>Month</a></nav>
     <p><a href=#7 class=selected>Alone</a></p><div><button>Back</button> <button class=x9>Save</button> <button>Help</button></div>`);
-  assert.deepEqual(view.match(/"\w+" \[(?!ref)[^\]]*\]/g), ['"Sent" [selected]', '"Week" [selected?]', '"Alone" [selected?]']);
+  assert.deepEqual(view.match(/"\w+" \[(?!ref)[^\]]*\]/g), [
+    '"Sent" [selected]',
+    '"Week" [selected?]',
+    '"Alone" [selected?]',
+  ]);
 });
 
 test('a change that no line shows is still a change, and a hover effect is none', async () => {
@@ -63,7 +70,10 @@ test('a change that no line shows is still a change, and a hover effect is none'
   assert.match(await say('click', { target: '#far' }), /~ paragraph: Lamp \(moved or resized\)/);
   assert.match(await say('click', { target: 'canvas' }), /~ canvas.*\(shows another picture\)/);
   const batch = await say('batch', { calls: ['#idle', '#swatch'].map(target => call('click', { target })) });
-  assert.match(batch, /calls\[0\] browser_click: done, on button "Idle", changed nothing\n.*on generic "Swatch", changed nothing/);
+  assert.match(
+    batch,
+    /calls\[0\] browser_click: done, on button "Idle", changed nothing\n.*on generic "Swatch", changed nothing/,
+  );
 });
 
 test('a toast that came and went is in the next answer, once', async () => {
@@ -82,13 +92,17 @@ test('a toast that came and went is in the next answer, once', async () => {
 test('a redrawn control keeps its ref only where it is the same beyond doubt', async () => {
   const { open, say, refused, evaluate } = await server.lean();
   const draw = html => evaluate(`() => { app.innerHTML = ${JSON.stringify(html)} }`);
-  const cards = (...names) => names.map(name => `<div><button onclick="say('${name}')">Delete</button><h3>${name}</h3></div>`).join('');
+  const cards = (...names) =>
+    names.map(name => `<div><button onclick="say('${name}')">Delete</button><h3>${name}</h3></div>`).join('');
   const first = await open(`<div id=app>${cards('Oar', 'Mast', 'Keel')}</div><aside>$LOG</aside>`);
   const [oar, , keel] = first.match(/(?<="Delete" \[ref=)\w+/g);
   await draw(cards('Oar', 'Mast', 'Keel', 'Sail'));
   assert.match(await say('click', { target: keel }), /complementary: Keel/);
   await draw(cards('Mast', 'Keel', 'Sail'));
-  assert.match(await refused('click', { target: oar }), /no control is that one beyond doubt.*\n- button "Delete" \[ref=/);
+  assert.match(
+    await refused('click', { target: oar }),
+    /no control is that one beyond doubt.*\n- button "Delete" \[ref=/,
+  );
 
   const order = number => `<p>Order ${number}</p><div role=toolbar aria-label=Tools><button>Refund</button></div>`;
   const refund = refOf(await open(`<div id=app>${order(17)}</div>`), 'Refund');
@@ -98,13 +112,21 @@ test('a redrawn control keeps its ref only where it is the same beyond doubt', a
 
 test('a ref follows a redraw that no answer has shown', async () => {
   const { open, say } = await server.lean();
-  const first = await open(`<ul id=list onmouseover="onmouseover = null; innerHTML = innerHTML"><li>Oar <button onclick="say('hit')">Pick</button></ul>$LOG`);
-  assert.match(await say('batch', { calls: [call('hover', { target: 'li' }), call('click', { target: refOf(first, 'Pick') })] }), /paragraph: hit/);
+  const first = await open(
+    `<ul id=list onmouseover="onmouseover = null; innerHTML = innerHTML"><li>Oar <button onclick="say('hit')">Pick</button></ul>$LOG`,
+  );
+  assert.match(
+    await say('batch', { calls: [call('hover', { target: 'li' }), call('click', { target: refOf(first, 'Pick') })] }),
+    /paragraph: hit/,
+  );
 });
 
 test('a menu that the agent has seen is one fold, until it changes or a snapshot is asked for', async () => {
   const { open, say } = await server.lean();
-  const menu = count => `<nav>${range(12).map(n => `<a href=/s/${n}>Shelf ${n}</a> `).join('')}<a href=/cart>Cart ${count}</a></nav>`;
+  const menu = count =>
+    `<nav>${range(12)
+      .map(n => `<a href=/s/${n}>Shelf ${n}</a> `)
+      .join('')}<a href=/cart>Cart ${count}</a></nav>`;
   await open(`${menu(1)}<main>First</main>`);
   const second = await open(`${menu(1)}<main>Second</main>`);
   assert.match(shownIn(second), /- navigation: as before \[more=\w+\]\n- main: Second/);
@@ -115,15 +137,20 @@ test('a menu that the agent has seen is one fold, until it changes or a snapshot
 
 test('a batch that ends in a reading adds no view, and the next action does', async () => {
   const { say } = await server.lean();
-  server.pages['/long'] = `<button>Order</button>${range(30).map(n => `<p>Ferry number ${n} leaves at noon.`).join('')}`;
-  const answer = await say('batch', { calls: [call('navigate', { url: `${server.site.origin}/long` }), call('find', { text: 'number 29' })] });
+  server.pages['/long'] = `<button>Order</button>${range(30)
+    .map(n => `<p>Ferry number ${n} leaves at noon.`)
+    .join('')}`;
+  const answer = await say('batch', {
+    calls: [call('navigate', { url: `${server.site.origin}/long` }), call('find', { text: 'number 29' })],
+  });
   assert.match(shownIn(answer), /^```yaml\n- the page \[more=\w+\]\n```$/);
   assert.match(await say('click', { target: 'button' }), /Ferry number 3 /);
 });
 
 test('areas of a map, shapes of a drawing and controls in a closed tree can be clicked', async () => {
   const { open, say } = await server.lean();
-  const view = await open(`<img usemap=#m width=200 height=100 alt=Coast src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">
+  const view =
+    await open(`<img usemap=#m width=200 height=100 alt=Coast src="data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg'/>">
     <map name=m><area shape=circle coords="160,30,20" href=# alt=Dover onclick="say('Dover'); return false"></map>
     <svg width=300 height=100><g><rect id=pump width=90 height=40 /><text y=20 fill=red style="pointer-events:none">Pump</text></g><path d="M0 60H90"/><path d="M0 70H90"/></svg>
     <div id=host></div><h2>Log</h2>$LOG<script>pump.addEventListener('mousedown', () => say('Pump'));
@@ -159,7 +186,10 @@ test('a list with no role at all is chosen from, and a failure shows what it ope
   await open(`<div id=pick style="cursor:pointer" onclick="list.hidden = false">Choose</div>
     <ul id=list hidden onclick="pick.textContent = event.target.textContent; hidden = true"><li>Ash<li>Elm</ul><button onclick="say('pressed')">Send</button>$LOG`);
   assert.match(await say('select_option', { target: '#pick', values: ['Elm'] }), /~ generic "Elm"/);
-  assert.match(await refused('select_option', { target: '#pick', values: ['Oak'] }), /It shows \["Ash","Elm"\][^]*\+ +listitem: Ash/);
+  assert.match(
+    await refused('select_option', { target: '#pick', values: ['Oak'] }),
+    /It shows \["Ash","Elm"\][^]*\+ +listitem: Ash/,
+  );
   assert.doesNotMatch(await refused('select_option', { target: 'button', values: ['Ash'] }), /pressed/);
 });
 

@@ -58,7 +58,9 @@ async function assertWhole(chars, load, label, unseen = []) {
     ...(full.match(CONTROL) ?? []),
     ...(full.match(/(?:Save|save|Go|Inbox|quick|fence|lines|prose|code|name|typed|choice|level)\d+x/g) ?? []),
   ]);
-  const lost = [...wanted].filter(piece => !all.includes(piece) && !unseen.some(word => word.endsWith(piece) || piece.includes(word)));
+  const lost = [...wanted].filter(
+    piece => !all.includes(piece) && !unseen.some(word => word.endsWith(piece) || piece.includes(word)),
+  );
   assert.deepEqual(
     lost.map(piece =>
       full

@@ -4,12 +4,25 @@ import { bare, getterOf, harmless, native, unbound, withOwnMethods } from './bui
 import { isBuiltIn } from './hooks.js';
 
 /** The bit that each type of listener sets in an answer: a press, a drop, the wheel, and hovering. */
-const BITS = bare(/** @type {Record<string, number>} */ ({
-  click: 1, dblclick: 1, contextmenu: 1, mousedown: 1, mouseup: 1, pointerdown: 1, pointerup: 1,
-  dragover: 2, drop: 2,
-  wheel: 4, mousewheel: 4,
-  mouseenter: 8, mouseover: 8, pointerenter: 8, pointerover: 8,
-}));
+const BITS = bare(
+  /** @type {Record<string, number>} */ ({
+    click: 1,
+    dblclick: 1,
+    contextmenu: 1,
+    mousedown: 1,
+    mouseup: 1,
+    pointerdown: 1,
+    pointerup: 1,
+    dragover: 2,
+    drop: 2,
+    wheel: 4,
+    mousewheel: 4,
+    mouseenter: 8,
+    mouseover: 8,
+    pointerenter: 8,
+    pointerover: 8,
+  }),
+);
 /** An element that listens for more types of event than this is a framework's root, which only passes them on. */
 const MOST_TYPES = 24;
 
@@ -72,7 +85,7 @@ function tellAbout(element, isInClosedTree) {
 }
 
 /** Answers for the event's target and all that is under it. */
-export const onProbe = harmless((event) => {
+export const onProbe = harmless(event => {
   const top = pathOf(event)[0];
   const inner = elementsUnder(top, '*');
   tellAbout(top, false);

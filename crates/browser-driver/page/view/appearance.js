@@ -18,8 +18,17 @@ import { candidatesIn, overlapOf, viewportEdges } from './screen.js';
 /** @typedef {'look' | 'place' | 'picture' | 'selection' | 'scroll'} Aspect */
 
 const PAINT_PROPERTIES = /** @type {const} */ ([
-  'color', 'background', 'borderBottomColor', 'borderLeftColor', 'boxShadow', 'opacity', 'fontWeight', 'fontStyle', 'textDecorationLine',
-  'transform', 'fill',
+  'color',
+  'background',
+  'borderBottomColor',
+  'borderLeftColor',
+  'boxShadow',
+  'opacity',
+  'fontWeight',
+  'fontStyle',
+  'textDecorationLine',
+  'transform',
+  'fill',
 ]);
 /** The elements beyond this many on one screen are not compared. */
 const MOST_ELEMENTS = 2500;
@@ -64,7 +73,8 @@ function readScreen() {
   /** @type {Map<Element | null, boolean>} The elements that are animated, with true if that never ends. */
   const animated = new Map();
   for (const { effect, playState } of safe(document).getAnimations())
-    if (playState === 'running' && effect instanceof KeyframeEffect) animated.set(effect.target, effect.getTiming().iterations === Infinity);
+    if (playState === 'running' && effect instanceof KeyframeEffect)
+      animated.set(effect.target, effect.getTiming().iterations === Infinity);
   /** @type {Map<Element, Appearance>} */
   const appearances = new Map();
   /**
@@ -90,7 +100,8 @@ function readScreen() {
         isAnimated,
       });
     for (const parent of [dom.shadowRoot, dom])
-      if (parent?.firstElementChild) for (const child of candidatesIn(parent.children, viewport, it => it)) visit(child, isAnimated);
+      if (parent?.firstElementChild)
+        for (const child of candidatesIn(parent.children, viewport, it => it)) visit(child, isAnimated);
   };
   visit(safe(document).documentElement, false);
   return appearances;
@@ -109,12 +120,19 @@ function differences(before, after, hasScrolled) {
    * @param {'markup' | 'isAttended'} key
    */
   const hasChangedAround = (element, key) =>
-    lineage(element, flatParent).some(it => before.has(it) && after.has(it) && before.get(it)?.[key] !== after.get(it)?.[key]);
+    lineage(element, flatParent).some(
+      it => before.has(it) && after.has(it) && before.get(it)?.[key] !== after.get(it)?.[key],
+    );
   // Hover effects and focus rings are no news.
-  const isNews = (/** @type {Element} */ element) => hasChangedAround(element, 'markup') || !hasChangedAround(element, 'isAttended');
+  const isNews = (/** @type {Element} */ element) =>
+    hasChangedAround(element, 'markup') || !hasChangedAround(element, 'isAttended');
   const whole = (/** @type {Appearance} */ it) => it.box + it.paint + it.picture;
   // An element that is drawn anew as it was has not changed.
-  const gone = new Map([...before].filter(([element, it]) => !after.has(element) && !it.isAnimated).map(([element, it]) => [whole(it), element]));
+  const gone = new Map(
+    [...before]
+      .filter(([element, it]) => !after.has(element) && !it.isAnimated)
+      .map(([element, it]) => [whole(it), element]),
+  );
   const replaced = new Set();
   /** @type {[Element, Aspect][]} */
   const found = [];
@@ -126,7 +144,9 @@ function differences(before, after, hasScrolled) {
     } else if (old.picture !== now.picture) {
       found.push([element, 'picture']);
     } else if (!old.isAnimated || old.markup !== now.markup) {
-      const hasMoved = hasScrolled ? old.box.split(',').slice(2).join() !== now.box.split(',').slice(2).join() : old.box !== now.box;
+      const hasMoved = hasScrolled
+        ? old.box.split(',').slice(2).join() !== now.box.split(',').slice(2).join()
+        : old.box !== now.box;
       const isRestyled = old.paint !== now.paint || (now.isAnimated && old.markup !== now.markup);
       if ((hasMoved || isRestyled) && isNews(element)) found.push([element, hasMoved ? 'place' : 'look']);
     }
@@ -143,7 +163,8 @@ function differences(before, after, hasScrolled) {
  */
 function keyNear(element, onScreen) {
   /** @type {(line: Line, wanted: Element) => boolean} */
-  const isOf = (line, wanted) => line.element === wanted || line.pieces.some(piece => piece instanceof Line && isOf(piece, wanted));
+  const isOf = (line, wanted) =>
+    line.element === wanted || line.pieces.some(piece => piece instanceof Line && isOf(piece, wanted));
   for (const around of lineage(element, flatParent).slice(0, 5)) {
     if (around === safe(document).body || around === safe(document).documentElement) break;
     const line = onScreen.find(it => isOf(it, around)) ?? onScreen.find(it => encloses(around, it.element));

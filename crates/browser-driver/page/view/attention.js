@@ -31,7 +31,8 @@ for (const type of ['pointerdown', 'pointermove', 'input', 'keydown']) {
 }
 addEventListener(
   'scroll',
-  ({ target }) => (scrolling = { hasScrolled: true, byInput: target instanceof Element ? target : safe(document).documentElement }),
+  ({ target }) =>
+    (scrolling = { hasScrolled: true, byInput: target instanceof Element ? target : safe(document).documentElement }),
   WATCHING,
 );
 

@@ -33,7 +33,10 @@ function middleOf(element) {
  * @param {Element} inner
  */
 export function encloses(outer, inner) {
-  return safe(outer).contains(inner) || (safe(inner).getRootNode() !== document && lineage(inner, flatParent).includes(outer));
+  return (
+    safe(outer).contains(inner) ||
+    (safe(inner).getRootNode() !== document && lineage(inner, flatParent).includes(outer))
+  );
 }
 
 /**
@@ -100,7 +103,9 @@ function declaredPopups(notable) {
  * @param {Line[]} onScreen
  */
 function linesAbove(cover, top, onScreen) {
-  const others = onScreen.filter(line => !line.children.length && !encloses(cover, line.element) && !encloses(line.element, cover));
+  const others = onScreen.filter(
+    line => !line.children.length && !encloses(cover, line.element) && !encloses(line.element, cover),
+  );
   /** @param {Line} line */
   const isCovered = ({ element }) => {
     const middle = middleOf(element);
@@ -130,8 +135,15 @@ function liesOverContent(layer, top) {
   return [lines[0], lines[lines.length - 1]].some(line => {
     const middle = line && isOnTop(line.element, layer) && middleOf(line.element);
     if (!middle) return false;
-    const isRaised = Number(getComputedStyle(layer).zIndex) > 1 && !floats.has(/** @type {Element} */ (safe(layer).previousElementSibling));
-    return isRaised || safe(document).elementsFromPoint(...middle).some(it => !encloses(it, layer) && !encloses(layer, it));
+    const isRaised =
+      Number(getComputedStyle(layer).zIndex) > 1 &&
+      !floats.has(/** @type {Element} */ (safe(layer).previousElementSibling));
+    return (
+      isRaised ||
+      safe(document)
+        .elementsFromPoint(...middle)
+        .some(it => !encloses(it, layer) && !encloses(layer, it))
+    );
   });
 }
 
@@ -155,9 +167,17 @@ export function popupsIn(top, notable, onScreen) {
   knownLayers = layers;
   lastPath = location.pathname;
 
-  const outermost = [...fresh].filter(layer => !lineage(layer, flatParent).slice(1).some(it => fresh.has(it)));
+  const outermost = [...fresh].filter(
+    layer =>
+      !lineage(layer, flatParent)
+        .slice(1)
+        .some(it => fresh.has(it)),
+  );
   for (const layer of outermost.slice(-MOST_NEW_LAYERS))
-    if (!declared.some(({ element }) => encloses(layer, element) || encloses(element, layer)) && liesOverContent(layer, top))
+    if (
+      !declared.some(({ element }) => encloses(layer, element) || encloses(element, layer)) &&
+      liesOverContent(layer, top)
+    )
       openedLayers.add(layer);
   for (const layer of openedLayers) {
     if (layers.has(layer)) for (const line of linesWithin(top, layer)) popups.set(line, false);
@@ -167,10 +187,17 @@ export function popupsIn(top, notable, onScreen) {
   /** @param {Element} layer */
   const mayCover = layer => {
     const { width = 0, height = 0 } = floats.get(layer) ?? {};
-    return width >= innerWidth * COVERING_SHARE && height >= innerHeight * COVERING_SHARE && getComputedStyle(layer).pointerEvents !== 'none';
+    return (
+      width >= innerWidth * COVERING_SHARE &&
+      height >= innerHeight * COVERING_SHARE &&
+      getComputedStyle(layer).pointerEvents !== 'none'
+    );
   };
   const covers = [...popups.values()].includes(true) ? [] : [...layers].filter(mayCover).slice(-3);
-  const [narrowest = []] = covers.map(cover => linesAbove(cover, top, onScreen)).filter(lines => lines.length).sort((a, b) => a.length - b.length);
+  const [narrowest = []] = covers
+    .map(cover => linesAbove(cover, top, onScreen))
+    .filter(lines => lines.length)
+    .sort((a, b) => a.length - b.length);
   for (const line of narrowest) popups.set(line, true);
   return Array.from(popups, ([{ key }, isModal]) => ({ key, isModal }));
 }

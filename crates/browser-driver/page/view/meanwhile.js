@@ -35,12 +35,16 @@ let isSampling = false;
  */
 function messageAround(element) {
   const dom = safe(element);
-  const live = dom.closest(LIVE_CSS) ?? (dom.childElementCount < 5 && dom.matches('body *') ? dom.querySelector(LIVE_CSS) : null);
+  const live =
+    dom.closest(LIVE_CSS) ?? (dom.childElementCount < 5 && dom.matches('body *') ? dom.querySelector(LIVE_CSS) : null);
   if (live) return live;
-  const layer = lineage(element).slice(0, 4).find(it => getComputedStyle(it).position === 'fixed');
+  const layer = lineage(element)
+    .slice(0, 4)
+    .find(it => getComputedStyle(it).position === 'fixed');
   if (!layer || safe(layer).querySelector(`${NO_MESSAGE_CSS}, input`) || dom.closest(NO_MESSAGE_CSS)) return null;
   const { width, height } = safe(layer).getBoundingClientRect();
-  const isToast = width * height < (innerWidth * innerHeight) / 6 && safe(layer).querySelectorAll('a, button').length < 3;
+  const isToast =
+    width * height < (innerWidth * innerHeight) / 6 && safe(layer).querySelectorAll('a, button').length < 3;
   return isToast && !safe(layer).contains(pointedElement()) ? layer : null;
 }
 
@@ -67,7 +71,9 @@ function noteGrowth(element) {
   const at = performance.now();
   if (old && length === old.length) return;
   const goesOn = old && length > old.length && old.at > lastInputTime() && at - old.at < PAUSE_MS.most;
-  const run = goesOn ? { count: old.count + 1, since: old.since, pause: at - old.at } : { count: 0, since: at, pause: 0 };
+  const run = goesOn
+    ? { count: old.count + 1, since: old.since, pause: at - old.at }
+    : { count: 0, since: at, pause: 0 };
   growths.set(element, { length, at, ...run });
 }
 
@@ -94,7 +100,12 @@ new MutationObserver(records => {
     for (const node of [target instanceof Element ? target : target.parentElement, addedNodes[0]])
       if (node instanceof Element && changedElements.size < MOST_SAMPLED) changedElements.set(node, 2);
   sampleSoon();
-}).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ['class', 'style', 'hidden'] });
+}).observe(document, {
+  subtree: true,
+  childList: true,
+  characterData: true,
+  attributeFilter: ['class', 'style', 'hidden'],
+});
 
 export function isTextGrowing() {
   const now = performance.now();
@@ -119,5 +130,7 @@ export function takePassedMessages(top) {
   messages.clear();
   answeredTop = top;
   // A view may put a button's name where the screen has its symbol, so the start of a message is enough.
-  return texts.filter(text => !pages.some(page => page.includes(letters(text).slice(0, 24)))).map(text => text.toWellFormed());
+  return texts
+    .filter(text => !pages.some(page => page.includes(letters(text).slice(0, 24))))
+    .map(text => text.toWellFormed());
 }

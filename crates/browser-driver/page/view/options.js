@@ -79,24 +79,35 @@ function optionsWithoutRoles() {
     if (encloses(it, control())) return false;
     const box = edgesOf(it);
     const isNear = [box.top - own.bottom, own.top - box.bottom].some(gap => gap > -8 && gap < WIDEST_GAP);
-    return lists.some(list => encloses(it, list)) || (isNear && box.left < own.right && box.right > own.left && linesWithin(top, it).length > 0);
+    return (
+      lists.some(list => encloses(it, list)) ||
+      (isNear && box.left < own.right && box.right > own.left && linesWithin(top, it).length > 0)
+    );
   });
   const known = earlierTexts;
-  const lines = layer ? linesWithin(top, layer).flatMap(leavesOf) : known ? leavesOf(top).filter(line => !known.has(line.key + wordsOf(line))) : [];
+  const lines = layer
+    ? linesWithin(top, layer).flatMap(leavesOf)
+    : known
+      ? leavesOf(top).filter(line => !known.has(line.key + wordsOf(line)))
+      : [];
   return lines
     .filter(line => line.element !== control() && !/box$/.test(line.role) && wordsOf(line))
     .map(line => ({
       element: line.element,
       name: line.name || wordsOf(line),
       text: wordsOf(line),
-      isChosen: safe(line.element).matches('[aria-selected=true]') || line.marks.some(({ name, isGuess }) => !isGuess && (name === 'selected' || name === 'checked')),
+      isChosen:
+        safe(line.element).matches('[aria-selected=true]') ||
+        line.marks.some(({ name, isGuess }) => !isGuess && (name === 'selected' || name === 'checked')),
     }));
 }
 
 /** @param {boolean} isOpen True if the control has been clicked. */
 function optionsShown(isOpen) {
   const options = survey(optionsWithRoles);
-  return options.length || !(isOpen || safe(control()).matches('[aria-expanded=true]')) ? options : optionsWithoutRoles();
+  return options.length || !(isOpen || safe(control()).matches('[aria-expanded=true]'))
+    ? options
+    : optionsWithoutRoles();
 }
 
 /**
@@ -120,7 +131,8 @@ export function beginChoice({ selector }) {
   const dom = safe(element);
   if (element instanceof HTMLSelectElement || dom.closest('label')?.control instanceof HTMLSelectElement)
     return { kind: 'native' };
-  const isAria = dom.closest('[role=combobox], [role=listbox], [aria-haspopup]') || dom.querySelector('[role=combobox]');
+  const isAria =
+    dom.closest('[role=combobox], [role=listbox], [aria-haspopup]') || dom.querySelector('[role=combobox]');
   if (!isAria && element instanceof HTMLInputElement && element.list) return { kind: 'suggesting' };
   if (!isAria && !mayOpenList(element)) return { kind: 'native' };
   const isOpen = dom.getAttribute('aria-expanded') === 'true';
@@ -145,7 +157,12 @@ export async function seekOption({ value, isOpen, scrolls }) {
   const around = options.length ? lineage(options[0].element, flatParent) : [];
   const isMultiple = around.some(it => safe(it).getAttribute('aria-multiselectable') === 'true');
   // Clicking an option that is chosen would take it out of a list of several.
-  if (match) return { ref: handleOf(match.element).ref, isChosen: match.isChosen && (isMultiple || !safe(match.element).matches(OPTION_CSS)), names };
+  if (match)
+    return {
+      ref: handleOf(match.element).ref,
+      isChosen: match.isChosen && (isMultiple || !safe(match.element).matches(OPTION_CSS)),
+      names,
+    };
   if (scrolls && around.length) probe(around[Math.min(5, around.length - 1)]);
   const scroller = scrolls && options.length ? scrollerAround(options[0].element) : pageScroller();
   if (scroller === pageScroller() || (scroller !== control() && encloses(scroller, control()))) return { names };
@@ -158,5 +175,8 @@ export async function seekOption({ value, isOpen, scrolls }) {
 /** True if the list still covers the page, as one that takes several options does after a choice. */
 export function isListOpen() {
   if (!choosingFrom || safe(choosingFrom).matches('[role=listbox]')) return false;
-  return safe(choosingFrom).matches('[aria-expanded=true]') || survey(optionsWithRoles).some(({ element }) => safe(element).closest('[aria-multiselectable=true]'));
+  return (
+    safe(choosingFrom).matches('[aria-expanded=true]') ||
+    survey(optionsWithRoles).some(({ element }) => safe(element).closest('[aria-multiselectable=true]'))
+  );
 }

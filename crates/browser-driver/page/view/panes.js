@@ -23,7 +23,9 @@ function trackIn(element) {
 
 /** @param {Element} element */
 export function scrollsByWheel(element) {
-  const isHeard = [element, safe(element).parentElement].some(it => it && it !== safe(document).body && listensFor(it, LISTENS.wheel));
+  const isHeard = [element, safe(element).parentElement].some(
+    it => it && it !== safe(document).body && listensFor(it, LISTENS.wheel),
+  );
   if (!isHeard || !/hidden|clip/.test(getComputedStyle(element).overflowY)) return false;
   const pane = new WheeledPane(element);
   return pane.scrollHeight > pane.clientHeight + SLACK;
@@ -61,7 +63,9 @@ export class WheeledPane {
 
   get scrollTop() {
     const track = this.#track;
-    return track ? Math.round(this.dom.getBoundingClientRect().top + this.dom.clientTop - track.top) : this.dom.scrollTop;
+    return track
+      ? Math.round(this.dom.getBoundingClientRect().top + this.dom.clientTop - track.top)
+      : this.dom.scrollTop;
   }
 
   get scrollHeight() {
@@ -74,7 +78,13 @@ export class WheeledPane {
    */
   async turn(deltaY) {
     const { left, top, width, height } = this.dom.getBoundingClientRect();
-    const at = { clientX: left + width / 2, clientY: top + height / 2, bubbles: true, cancelable: true, composed: true };
+    const at = {
+      clientX: left + width / 2,
+      clientY: top + height / 2,
+      bubbles: true,
+      cancelable: true,
+      composed: true,
+    };
     // Some editors read the older field, which counts the other way.
     const deltas = { deltaY, wheelDeltaY: Math.round(-1.2 * deltaY) };
     this.dom.dispatchEvent(new WheelEvent('wheel', { ...at, ...deltas, view: window }));

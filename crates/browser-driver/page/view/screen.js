@@ -54,7 +54,11 @@ export function candidatesIn(siblings, clip, elementOf) {
     if (edgesOf(elementOf(siblings[middle])).bottom <= clip.top) low = middle + 1;
     else high = middle;
   }
-  const runs = [[0, 10], [Math.max(0, low - 10), low + MOST_MEASURED], [length - 10, length]];
+  const runs = [
+    [0, 10],
+    [Math.max(0, low - 10), low + MOST_MEASURED],
+    [length - 10, length],
+  ];
   return new Set(runs.flatMap(([start, end]) => Array.prototype.slice.call(siblings, start, end)));
 }
 

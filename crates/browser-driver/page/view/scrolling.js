@@ -73,7 +73,8 @@ export async function scrollPane({ selector, pages, to }) {
   const element = selector ? selected(selector) : null;
   if (element) probe(element);
   const scroller = scrollerFor(element);
-  if (element && !lineage(scroller, flatParent).includes(element) && listensFor(element, LISTENS.wheel)) return turnWheel(element, pages, to);
+  if (element && !lineage(scroller, flatParent).includes(element) && listensFor(element, LISTENS.wheel))
+    return turnWheel(element, pages, to);
   const dom = paneOf(scroller);
   const isAcross = dom.scrollHeight <= dom.clientHeight + SLACK && dom.scrollWidth > dom.clientWidth + SLACK;
   const [edge, size, whole] = isAcross

@@ -4,7 +4,9 @@ use std::{collections::BTreeSet, ops::Range};
 
 use super::{
     cost::cost,
+    node::Mark,
     sheet::{DEEPEST_INDENT, SUMMARY_COST, Sheet, SheetKind, Sign},
+    wording::excerpt,
 };
 
 /// What a fold's line takes besides its summary: the dash, the id, and the line break.
@@ -13,7 +15,6 @@ const FOLD_EXTRA: usize = 26;
 pub(super) const FOLD_COST: usize = SUMMARY_COST + FOLD_EXTRA + 2 * DEEPEST_INDENT;
 /// No line costs less.
 const LEAST_ROW_COST: usize = 12;
-const KNOWN: &str = "as before";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Entry {
@@ -119,7 +120,7 @@ pub(super) fn cost_of(sheet: &Sheet, entries: &[Entry]) -> usize {
         Entry::Line(index) => sheet.rows[*index].cost(),
         Entry::Holder(index) => sheet.rows[*index].indent() + sheet.rows[*index].node.head.role.len() + LEAST_ROW_COST,
         Entry::Fold(range) => sheet.rows[range.start].indent() + cost(&sheet.summary(range)) + FOLD_EXTRA,
-        Entry::Known(_) => KNOWN.len() + FOLD_EXTRA,
+        Entry::Known(range) => cost(&known_summary(sheet, range)) + FOLD_EXTRA,
         Entry::Named(_, words) => cost(words) + FOLD_EXTRA,
     });
     each.sum()
@@ -144,7 +145,7 @@ pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(
             Entry::Line(index) => sheet.rows[*index].text().to_owned(),
             Entry::Holder(index) => sheet.rows[*index].node.head.role.clone(),
             Entry::Fold(range) => format!("{} [more={}]", sheet.summary(range), name_fold(entry)),
-            Entry::Known(_) => format!("{KNOWN} [more={}]", name_fold(entry)),
+            Entry::Known(range) => format!("{} [more={}]", known_summary(sheet, range), name_fold(entry)),
             Entry::Named(_, words) => format!("{words} [more={}]", name_fold(entry)),
         };
         if let Some((line, holder)) = lines.last_mut().zip(last_holder.filter(|_| is_first_child)) {
@@ -173,6 +174,13 @@ pub(super) fn print(sheet: &Sheet, entries: &[Entry], mut name_fold: impl FnMut(
         open.extend(last_holder);
     }
     lines.join("\n")
+}
+
+/// The words for a menu that the agent has seen. Only its current item may be another one by now.
+fn known_summary(sheet: &Sheet, range: &Range<usize>) -> String {
+    let mut heads = sheet.rows[range.clone()].iter().flat_map(|row| row.node.head.controls().chain([&row.node.head]));
+    let current = heads.find(|head| head.marks.iter().any(Mark::is_current));
+    current.map_or("as before".into(), |head| format!("as before, at \"{}\"", excerpt(&head.words(), 30)))
 }
 
 fn sign_of_fold(sheet: &Sheet, range: &Range<usize>) -> char {

@@ -27,7 +27,7 @@ fn menus_in(sheet: &Sheet) -> impl Iterator<Item = usize> {
 
 fn hash_head(head: &Head, hasher: &mut DefaultHasher) {
     (&head.role, &head.name, &head.note).hash(hasher);
-    let lasting = head.marks.iter().filter(|mark| mark.name != "current" && mark.name != "selected");
+    let lasting = head.marks.iter().filter(|mark| !mark.is_current() && !mark.is_guess);
     lasting.for_each(|mark| (&mark.name, &mark.value).hash(hasher));
     for piece in &head.pieces {
         match piece {

@@ -63,6 +63,13 @@ pub(super) struct Node {
     pub holds_frame: bool,
 }
 
+impl Mark {
+    /// True if this marks, for certain, the item of a menu that the page is at.
+    pub fn is_current(&self) -> bool {
+        !self.is_guess && (self.name == "current" || self.name == "selected")
+    }
+}
+
 impl Head {
     pub fn of_role(role: &str) -> Self {
         Self { role: role.to_owned(), ..Self::default() }

@@ -134,7 +134,8 @@ fn choose(sheet: &Sheet, range: Range<usize>, state: &PageState, room: usize, kn
     selection.spend(screen(false).into_iter().take(30), percent(92));
     selection.spend(headings(1).chain(headings(2)).filter(|index| is_content[*index]).take(16), percent(96));
     selection.spend(screen(true).into_iter().chain(screen(false)), percent(96));
-    selection.spend(onwards().filter(|index| is_content[*index]), room);
+    // What is off the screen only fills a view that would otherwise say little.
+    selection.spend(onwards().filter(|index| is_content[*index]), percent(50));
     selection.entries()
 }
 

@@ -12,6 +12,13 @@ const rowData = Array.from({ length: 300 }, (_, index) => ({
 const grid = createGrid(app, {
   rowData,
   rowSelection: { mode: 'multiRow' },
-  columnDefs: [{ field: 'part', pinned: 'left' }, { field: 'stock', editable: true }, ...months.map(field => ({ field }))],
+  columnDefs: [
+    { field: 'part', pinned: 'left' },
+    { field: 'stock', editable: true },
+    ...months.map(field => ({ field })),
+  ],
 });
-window.state = () => ({ selected: grid.getSelectedRows().map(row => row.part), rows: rowData.map(({ part, stock }) => ({ part, stock })) });
+window.state = () => ({
+  selected: grid.getSelectedRows().map(row => row.part),
+  rows: rowData.map(({ part, stock }) => ({ part, stock })),
+});

@@ -2,7 +2,17 @@ import ElementPlus from 'element-plus';
 import 'element-plus/dist/index.css';
 import { createApp, reactive } from 'vue';
 
-const form = reactive({ catering: false, room: '', kinds: [], size: 'Small', rating: 0, page: 1, tab: 'Plan', drawer: false, pinned: false });
+const form = reactive({
+  catering: false,
+  room: '',
+  kinds: [],
+  size: 'Small',
+  rating: 0,
+  page: 1,
+  tab: 'Plan',
+  drawer: false,
+  pinned: false,
+});
 window.state = () => JSON.parse(JSON.stringify(form));
 
 const template = `
@@ -28,4 +38,6 @@ const template = `
     <el-drawer v-model="form.drawer" title="Terms of hire">No fireworks.</el-drawer>
   </el-form>`;
 
-createApp({ template, setup: () => ({ form }) }).use(ElementPlus).mount('#app');
+createApp({ template, setup: () => ({ form }) })
+  .use(ElementPlus)
+  .mount('#app');

@@ -42,9 +42,12 @@ async function unsteadiness(element, enabled) {
  */
 function dragHandleOf(item) {
   const isHandle = (/** @type {Element} */ it) =>
-    /grab|move|all-scroll/.test(getComputedStyle(it).cursor) || safe(it).matches('[draggable=true]:not(a, img), [aria-roledescription][tabindex]');
+    /grab|move|all-scroll/.test(getComputedStyle(it).cursor) ||
+    safe(it).matches('[draggable=true]:not(a, img), [aria-roledescription][tabindex]');
   if (isHandle(item)) return item;
-  const handles = [...safe(item).querySelectorAll('*')].slice(0, MOST_HANDLE_CANDIDATES).filter(it => isHandle(it) && safe(it).checkVisibility());
+  const handles = [...safe(item).querySelectorAll('*')]
+    .slice(0, MOST_HANDLE_CANDIDATES)
+    .filter(it => isHandle(it) && safe(it).checkVisibility());
   return handles.length && handles.every(it => safe(handles[0]).contains(it)) ? handles[0] : item;
 }
 
@@ -56,7 +59,12 @@ export async function aimAt(options) {
   const area = found instanceof HTMLAreaElement ? placeOfArea(found) : null;
   const element = area?.image ?? (options.takesHandle ? dragHandleOf(found) : found);
   const at = area?.at ?? options.at;
-  const direct = await aimAtElement(element, options, at ? () => pointAt(element, at) : pointInView, area ? found : undefined);
+  const direct = await aimAtElement(
+    element,
+    options,
+    at ? () => pointAt(element, at) : pointInView,
+    area ? found : undefined,
+  );
   if (!('wait' in direct)) return direct;
   const standIn = standInFor(element);
   if (!standIn || (options.enabled && safe(element).matches(':disabled'))) return direct;
@@ -99,7 +107,9 @@ export function locateDrop({ selector, at, scrolls }) {
   if (scrolls) scrollIntoSight(element, 0);
   const point = at ? pointAt(element, at) : pointInView(element);
   // Before the button is down, a point that misses the element has been scrolled out of its pane.
-  return point && (scrolls || !obstruction(element, point)) ? { onScreen: onScreen(point) } : waitBecause('outsideViewport');
+  return point && (scrolls || !obstruction(element, point))
+    ? { onScreen: onScreen(point) }
+    : waitBecause('outsideViewport');
 }
 
 /** @param {{ selector: string }} options */

@@ -18,7 +18,11 @@ function takesKeysForEditor(element) {
   if (!(element instanceof HTMLElement) || !safe(element).checkVisibility()) return false;
   if (/** @type {any} */ (element).editContext) return true;
   if (element instanceof HTMLTextAreaElement) return isShrunk(element) && !!standInFor(element);
-  return safe(element).isContentEditable && safe(element).hasAttribute('contenteditable') && isMonospaced(getComputedStyle(element));
+  return (
+    safe(element).isContentEditable &&
+    safe(element).hasAttribute('contenteditable') &&
+    isMonospaced(getComputedStyle(element))
+  );
 }
 
 /**
@@ -30,7 +34,10 @@ export function codeEditorAt(element) {
   if (safe(element).matches('input, textarea, select, button, a, :read-write')) return null;
   const isCode = isMonospaced(getComputedStyle(element));
   for (const around of lineage(element).slice(0, isCode ? MOST_LEVELS_UP : 1)) {
-    const editors = around === safe(document).body ? [] : [...safe(around).querySelectorAll(KEY_TAKER_CSS)].filter(takesKeysForEditor);
+    const editors =
+      around === safe(document).body
+        ? []
+        : [...safe(around).querySelectorAll(KEY_TAKER_CSS)].filter(takesKeysForEditor);
     if (editors.length) return editors.length === 1 ? /** @type {HTMLElement} */ (editors[0]) : null;
   }
   return null;
@@ -69,7 +76,9 @@ export function readEditor() {
   const data = new DataTransfer();
   sendClipboardEvent('copy', data);
   const copied = data.getData('text/plain') || (openEditor instanceof HTMLTextAreaElement && openEditor.value);
-  const drawn = /** @type {HTMLElement} */ (safe(openEditor).isContentEditable ? openEditor : (standInFor(openEditor) ?? openEditor));
+  const drawn = /** @type {HTMLElement} */ (
+    safe(openEditor).isContentEditable ? openEditor : (standInFor(openEditor) ?? openEditor)
+  );
   return { text: (copied || safe(drawn).innerText).toWellFormed(), isExact: !!copied };
 }
 
@@ -114,6 +123,7 @@ export function focusBox({ index }) {
 
 /** What the boxes hold. Null if they are gone, empty or masked, as after a page has taken the code. */
 export function readBoxes() {
-  const text = openBoxes.every(box => box.isConnected && box.type !== 'password') && openBoxes.map(box => box.value).join('');
+  const text =
+    openBoxes.every(box => box.isConnected && box.type !== 'password') && openBoxes.map(box => box.value).join('');
   return text ? { text: text.toWellFormed(), isExact: true } : null;
 }

@@ -25,7 +25,8 @@ function rangeOfPhrase(element, phrase) {
   const walker = safe(document).createTreeWalker(element, NodeFilter.SHOW_TEXT);
   /** @type {Text[]} */
   const texts = [];
-  for (let node; (node = walker.nextNode());) if (node.parentElement?.checkVisibility()) texts.push(/** @type {Text} */ (node));
+  for (let node; (node = walker.nextNode());)
+    if (node.parentElement?.checkVisibility()) texts.push(/** @type {Text} */ (node));
   const { start, end } = spanOf(texts.map(text => text.data).join(''), phrase);
   const range = new Range();
   let offset = 0;
@@ -60,10 +61,17 @@ export function selectPhrase({ selector, phrase }) {
     safe(drawing).scrollIntoView({ block: 'nearest', behavior: 'instant' });
     const boxes = [...range.getClientRects()];
     const [first, last] = [boxes[0], boxes[boxes.length - 1]];
-    return { ends: [onScreen({ x: first.left + 1, y: first.top + first.height / 2 }), onScreen({ x: last.right - 1, y: last.top + last.height / 2 })] };
+    return {
+      ends: [
+        onScreen({ x: first.left + 1, y: first.top + first.height / 2 }),
+        onScreen({ x: last.right - 1, y: last.top + last.height / 2 }),
+      ],
+    };
   }
   safe(holder).scrollIntoView({ block: 'nearest', behavior: 'instant' });
-  /** @type {HTMLElement | null} */ (safe(holder).closest('[contenteditable]:not([contenteditable=false])'))?.focus({ preventScroll: true });
+  /** @type {HTMLElement | null} */ (safe(holder).closest('[contenteditable]:not([contenteditable=false])'))?.focus({
+    preventScroll: true,
+  });
   getSelection()?.setBaseAndExtent(range.startContainer, range.startOffset, range.endContainer, range.endOffset);
   // A toolbar for the selection shows when the button comes up.
   safe(holder).dispatchEvent(new MouseEvent('mouseup', { bubbles: true, composed: true, view: window }));

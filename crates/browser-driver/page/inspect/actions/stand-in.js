@@ -20,11 +20,13 @@ const FIELD_CSS = 'input:not([type=hidden]), select, textarea, [role=textbox]';
  * @param {Element} element
  */
 export function isShrunk(element) {
-  return lineage(element).slice(0, 3).some(it => {
-    const { width, height } = safe(it).getBoundingClientRect();
-    if (Math.min(width, height) > (it === element ? 1 : 0) && Math.max(width, height) > SHRUNK_SIZE) return false;
-    return it === element || (it !== safe(document).body && getComputedStyle(it).overflow !== 'visible');
-  });
+  return lineage(element)
+    .slice(0, 3)
+    .some(it => {
+      const { width, height } = safe(it).getBoundingClientRect();
+      if (Math.min(width, height) > (it === element ? 1 : 0) && Math.max(width, height) > SHRUNK_SIZE) return false;
+      return it === element || (it !== safe(document).body && getComputedStyle(it).overflow !== 'visible');
+    });
 }
 
 /**
@@ -33,14 +35,17 @@ export function isShrunk(element) {
  */
 export function standInFor(control) {
   const dom = safe(control);
-  const isDrawn = (/** @type {Element} */ it) => safe(it).checkVisibility({ visibilityProperty: true }) && hasArea(safe(it).getBoundingClientRect());
+  const isDrawn = (/** @type {Element} */ it) =>
+    safe(it).checkVisibility({ visibilityProperty: true }) && hasArea(safe(it).getBoundingClientRect());
   const label = control instanceof HTMLInputElement && [...(control.labels ?? [])].find(isDrawn);
   if (label) return label;
   if (!dom.matches(FIELD_CSS) || !dom.checkVisibility({ visibilityProperty: true })) return null;
   const isHidden = isShrunk(control) || getComputedStyle(control).opacity === '0';
   // A select's search field lies under the text that shows its choice.
   if (!isHidden && !dom.matches('[role=combobox]')) return null;
-  const box = lineage(control).slice(1, 1 + MOST_FIELD_WRAPPERS).find(it => isDrawn(it) && !isShrunk(it));
+  const box = lineage(control)
+    .slice(1, 1 + MOST_FIELD_WRAPPERS)
+    .find(it => isDrawn(it) && !isShrunk(it));
   if (!box || box === safe(document).body || box === safe(document).documentElement) return null;
   const others = [...safe(box).querySelectorAll(FIELD_CSS)].filter(it => it !== control && safe(it).checkVisibility());
   return others.every(it => isShrunk(it) || safe(it).closest('[aria-hidden=true]')) ? box : null;
@@ -58,7 +63,8 @@ export function plainPointOf(label) {
   // Something else covers it, which the caller will name.
   if (!paths.some(path => path.includes(label))) return pointInView(label);
   const isPlain = (/** @type {Element} */ element) =>
-    element === /** @type {HTMLLabelElement} */ (label).control || safe(element).matches('[role=combobox]') ||
+    element === /** @type {HTMLLabelElement} */ (label).control ||
+    safe(element).matches('[role=combobox]') ||
     !safe(element).matches(INTERACTIVE_CSS);
   return (
     points.find(

@@ -58,7 +58,12 @@ function sightingsIn(top) {
       add(line, { line, item, path: `${containers}\n${section.heading}`, section: section.lines });
       if (!line.children.length) continue;
       const isApart = SECTION_ROLES.has(line.role) || LIVE_ROLES.has(line.role);
-      visit(line, item, line.name ? `${containers}\n${kindOf(line)}` : containers, isApart ? { heading: '', lines: [] } : section);
+      visit(
+        line,
+        item,
+        line.name ? `${containers}\n${kindOf(line)}` : containers,
+        isApart ? { heading: '', lines: [] } : section,
+      );
     }
   };
   visit(top, null, '', { heading: '', lines: [] });
@@ -71,8 +76,13 @@ function sightingsIn(top) {
  * @returns {string}
  */
 function contentOf(line) {
-  const inner = [...line.pieces, ...line.children].map(piece => (piece instanceof Line ? contentOf(piece) : (piece ?? '|')));
-  return (/^(button|checkbox|combobox|options|radio|spinbutton|switch|textbox)$/.test(line.role) ? '' : line.name) + inner.join('');
+  const inner = [...line.pieces, ...line.children].map(piece =>
+    piece instanceof Line ? contentOf(piece) : (piece ?? '|'),
+  );
+  return (
+    (/^(button|checkbox|combobox|options|radio|spinbutton|switch|textbox)$/.test(line.role) ? '' : line.name) +
+    inner.join('')
+  );
 }
 
 /**

@@ -46,9 +46,14 @@ export function isBareShape({ role, ref, name, pieces, children, element }) {
  * @param {Line[]} lines
  */
 function isPressed({ element, dom }, role, lines) {
-  if (!listensFor(element, LISTENS.press) || dom.closest('a[href], button, label, [role=button], :read-write')) return false;
+  if (!listensFor(element, LISTENS.press) || dom.closest('a[href], button, label, [role=button], :read-write'))
+    return false;
   if (LISTENING_ROLES.has(role)) return true;
-  if (lines.length) return lines.length <= MOST_LISTENING_LINES && fitOneLine(lines, LONGEST_CONTROL_NAME) && !lines.some(holdsControl);
+  // A widget's label listens only to give the widget the focus.
+  if (dom.id && safe(dom.parentElement ?? element).querySelector(`[aria-labelledby~="${CSS.escape(dom.id)}"]`))
+    return false;
+  if (lines.length)
+    return lines.length <= MOST_LISTENING_LINES && fitOneLine(lines, LONGEST_CONTROL_NAME) && !lines.some(holdsControl);
   const { width, height } = dom.getBoundingClientRect();
   return !dom.closest('[aria-hidden=true]') && width * height < (innerWidth * innerHeight) / 2;
 }
@@ -63,7 +68,10 @@ function drawsField({ dom, element, parent }, lines) {
   const controls = lines.filter(holdsControl);
   if (controls.length) return controls.length === 1 && lines.length < 4 && !!dom.querySelector('input[role=combobox]');
   if (listensFor(element, LISTENS.press)) return false;
-  return !!dom.closest('label')?.control || (!lines.length && !!parent?.dom.querySelector(':scope > input:is([type=checkbox], [type=radio])'));
+  return (
+    !!dom.closest('label')?.control ||
+    (!lines.length && !!parent?.dom.querySelector(':scope > input:is([type=checkbox], [type=radio])'))
+  );
 }
 
 /**
@@ -113,7 +121,9 @@ function splitAtControls({ element, pieces }) {
 function takeContent(line, lines) {
   if (line.name.length > LONGEST_CONTROL_NAME && lines.length) line.name = '';
   const spoken = line.name.replaceAll(' ', '').toLowerCase();
-  const isTold = (/** @type {string} */ text) => spoken.includes([...new Set(text.toLowerCase().split(/[ ·]+/))].join('')) || spoken.includes(text.replace(/[ ·]/g, '').toLowerCase());
+  const isTold = (/** @type {string} */ text) =>
+    spoken.includes([...new Set(text.toLowerCase().split(/[ ·]+/))].join('')) ||
+    spoken.includes(text.replace(/[ ·]/g, '').toLowerCase());
   const untold = lines
     .filter(inner => inner.role === 'heading' || holdsControl(inner) || !isTold(allWordsOf(inner)))
     .map(inner => {
@@ -172,7 +182,8 @@ export function controlLine(facts, role, lines) {
   } else {
     // The shapes of a group stand for the group, apart from small ones such as ports.
     const shapes = lines.filter(isBareShape);
-    const areaOf = (/** @type {Element} */ it) => safe(it).getBoundingClientRect().width * safe(it).getBoundingClientRect().height;
+    const areaOf = (/** @type {Element} */ it) =>
+      safe(it).getBoundingClientRect().width * safe(it).getBoundingClientRect().height;
     const ports = shapes.filter(shape => areaOf(shape.element) < areaOf(element) / 3);
     if (shapes.length) lines = lines.filter(inner => !shapes.includes(inner));
     const isNamedByText =
@@ -186,7 +197,13 @@ export function controlLine(facts, role, lines) {
         lines.map(inner => soleTextOf(inner) ?? allWordsOf(inner)).join(' ') || tidy(facts.attribute('title') ?? '');
     takeContent(line, [...lines, ...ports]);
     const isBlank = !line.name && !line.pieces.length && !line.children.length;
-    line.note = isBlank ? hintFor(facts) : role === 'textbox' ? selectionIn(facts) : role === 'link' ? '' : motionOf(facts);
+    line.note = isBlank
+      ? hintFor(facts)
+      : role === 'textbox'
+        ? selectionIn(facts)
+        : role === 'link'
+          ? ''
+          : motionOf(facts);
   }
   return line;
 }

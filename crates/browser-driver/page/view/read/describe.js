@@ -1,6 +1,7 @@
 // What one element adds to a view, given what its children add.
 import { isShrunk } from '../../inspect/actions/stand-in.js';
 import { isPresentational, roleOf } from '../../inspect/aria/roles.js';
+import { factsOf } from '../../inspect/dom/facts.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { isHidden, isVisible, saysAriaHidden } from '../../inspect/dom/visibility.js';
 import { tidy, wordSet } from '../../inspect/strings.js';
@@ -203,8 +204,22 @@ function fillContainer(facts, line, inner) {
  * @returns {Item[]}
  */
 function unwrapped(facts, lines) {
-  if (lines.length && lines.length < 4 && fitOneLine(lines, LONGEST_JOINED_LINE) && !lines.some(holdsControl) && isHighlighted(facts))
-    return [[Object.assign(new Line(facts.element, 'generic'), { isAtom: true, marks: [{ name: 'selected', isGuess: true }], pieces: joinLines(lines) })]];
+  if (
+    lines.length &&
+    lines.length < 4 &&
+    fitOneLine(lines, LONGEST_JOINED_LINE) &&
+    !lines.some(holdsControl) &&
+    isHighlighted(facts)
+  )
+    return [
+      [
+        Object.assign(new Line(facts.element, 'generic'), {
+          isAtom: true,
+          marks: [{ name: 'selected', isGuess: true }],
+          pieces: joinLines(lines),
+        }),
+      ],
+    ];
   const isInline = facts.display.startsWith('inline');
   const joins =
     lines.length > 1 &&
@@ -221,6 +236,15 @@ function unwrapped(facts, lines) {
 }
 
 /**
+ * True if neither the element nor anything in it takes up room.
+ * @param {Facts} facts
+ */
+function hasNoSize(facts) {
+  if (isVisible(facts) || getComputedStyle(facts.element, '::after').content !== 'none') return false;
+  return ![...facts.dom.querySelectorAll('*')].slice(0, MOST_COMPARED).some(inner => isVisible(factsOf(inner)));
+}
+
+/**
  * True for a part of a widget that says nothing: a field that only sends its value with a form, line numbers, or a ruler.
  * @param {Facts} facts
  * @param {Line[]} lines
@@ -230,7 +254,10 @@ function isFurniture(facts, lines) {
   if (facts.tag === 'canvas') return isHidden(facts) && facts.dom.getBoundingClientRect().width < WIDEST_RULER;
   if (!saysAriaHidden(facts)) return false;
   if (!isFormField(element)) return isGutter(facts, lines);
-  return (style.pointerEvents === 'none' && style.opacity === '0') || (facts.attribute('tabindex') === '-1' && (facts.has('readonly') || isShrunk(element)));
+  return (
+    (style.pointerEvents === 'none' && style.opacity === '0') ||
+    (facts.attribute('tabindex') === '-1' && (facts.has('readonly') || isShrunk(element)))
+  );
 }
 
 /**
@@ -271,6 +298,7 @@ export function describeElement(facts, items, startsPointer) {
   const { element } = facts;
   if (isFurniture(facts, lines)) return NONE;
   if (element instanceof HTMLSelectElement) return [[controlLine(facts, role, lines), optionsLine(element)]];
+  if ((role === 'button' || role === 'link') && !lines.length && hasNoSize(facts)) return NONE;
   if (CONTROL_ROLES.has(role) || isFormField(element) || hiddenBoxOf(facts))
     return placed(facts, controlLine(facts, role, lines));
   if (role === 'iframe' || role === 'audio' || PICTURE_TAGS.has(role) || role === 'progressbar' || role === 'meter') {
@@ -281,11 +309,13 @@ export function describeElement(facts, items, startsPointer) {
   if (areas.length) return [[Object.assign(new Line(element, 'img'), { name: accessibleName(facts) }).adopt(areas)]];
   if (isDrawing(facts)) return [[Object.assign(opaqueLine(facts, 'img', lines), { note: NEEDS_SCREENSHOT })]];
   const isRoot = tag === 'body' || tag === 'html';
-  const isUsable = (isShape || (mayTakeInput && !isRoot && takesInput(facts, role, lines, startsPointer))) && isVisible(facts);
+  const isUsable =
+    (isShape || (mayTakeInput && !isRoot && takesInput(facts, role, lines, startsPointer))) && isVisible(facts);
   const scrolls = !flows && lines.length > 0 && isPane(facts);
   const isLeaf = isMarkup || role === 'img' || CELL_ROLES.has(role);
   const isDropZone = isUsable && motionOf(facts) === 'drop zone';
-  if (isUsable && isLeaf && !scrolls && !(isDropZone && lines.length > 1)) return placed(facts, controlLine(facts, isMarkup ? 'generic' : role, lines));
+  if (isUsable && isLeaf && !scrolls && !(isDropZone && lines.length > 1))
+    return placed(facts, controlLine(facts, isMarkup ? 'generic' : role, lines));
 
   const name = nameIfAny(facts, role, [lines]);
   const isOpenPopover = facts.has('popover');
@@ -298,7 +328,9 @@ export function describeElement(facts, items, startsPointer) {
   const line = new Line(facts.element, isMarkup ? 'generic' : role);
   line.name = name;
   line.marks = marksOf(facts, role);
-  if (role === 'row' || (role === 'listitem' && !lines.some(one => one.isAtom))) line.marks.push(...guessedMarks(facts, line.marks, false));
+  // A control takes the state of an item that holds nothing else.
+  const isWrapper = facts.dom.childElementCount === 1 && lines.some(one => one.isAtom);
+  if (role === 'row' || (role === 'listitem' && !isWrapper)) line.marks.push(...guessedMarks(facts, line.marks, false));
   if (isUsable) line.note = motionOf(facts);
   if (scrolls) line.marks.push({ name: 'scrolls' });
   line.scrolls = scrolls;

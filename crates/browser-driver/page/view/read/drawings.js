@@ -15,7 +15,10 @@ const LEAST_SHAPES = 3;
 export function isDrawing({ tag, dom }) {
   if (tag !== 'svg') return false;
   const { width, height } = dom.getBoundingClientRect();
-  return width * height >= LEAST_DRAWING_AREA && dom.querySelectorAll('path, rect, circle, ellipse, line, polyline, polygon').length >= LEAST_SHAPES;
+  return (
+    width * height >= LEAST_DRAWING_AREA &&
+    dom.querySelectorAll('path, rect, circle, ellipse, line, polyline, polygon').length >= LEAST_SHAPES
+  );
 }
 
 /**

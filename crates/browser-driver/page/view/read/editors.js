@@ -23,7 +23,9 @@ function markdownOf(line) {
     return [`${'#'.repeat(Math.min(level, 6))} ${line.name}`];
   }
   const start = line.role === 'listitem' ? '- ' : line.role === 'blockquote' ? '> ' : '';
-  return [wordsOf(line), ...line.children.flatMap(markdownOf)].filter(Boolean).map((text, at) => (at ? '' : start) + text);
+  return [wordsOf(line), ...line.children.flatMap(markdownOf)]
+    .filter(Boolean)
+    .map((text, at) => (at ? '' : start) + text);
 }
 
 /**
@@ -54,9 +56,17 @@ export function isPartlyDrawn({ style, dom }) {
  * @param {Line[]} lines
  */
 export function isGutter(facts, lines) {
-  const texts = facts.attribute('aria-hidden') === 'true' ? lines.flatMap(line => line.pieces).filter(piece => typeof piece === 'string') : [];
+  const texts =
+    facts.attribute('aria-hidden') === 'true'
+      ? lines.flatMap(line => line.pieces).filter(piece => typeof piece === 'string')
+      : [];
   const words = texts.join('');
-  return /\d/.test(words) && /^[\d\s·]+$/.test(words) && isMonospaced(factsOf(lines[0].element).style) && facts.dom.clientWidth < WIDEST_GUTTER;
+  return (
+    /\d/.test(words) &&
+    /^[\d\s·]+$/.test(words) &&
+    isMonospaced(factsOf(lines[0].element).style) &&
+    facts.dom.clientWidth < WIDEST_GUTTER
+  );
 }
 
 /**
@@ -65,10 +75,15 @@ export function isGutter(facts, lines) {
  */
 export function selectionIn({ element, dom }) {
   const model = /** @type {any} */ (element).editContext;
-  if (model) return model.selectionEnd === model.selectionStart ? '' : `${Math.abs(model.selectionEnd - model.selectionStart)} characters are selected`;
+  if (model)
+    return model.selectionEnd === model.selectionStart
+      ? ''
+      : `${Math.abs(model.selectionEnd - model.selectionStart)} characters are selected`;
   const selection = getSelection();
   const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
-  const holdsIt = isField ? element.type !== 'password' && element.matches(':focus') : dom.contains(selection?.anchorNode ?? null);
+  const holdsIt = isField
+    ? element.type !== 'password' && element.matches(':focus')
+    : dom.contains(selection?.anchorNode ?? null);
   const text = holdsIt ? `${selection}`.trim() : '';
   if (!text) return '';
   if (text === (isField ? element.value : /** @type {HTMLElement} */ (dom).innerText).trim()) return 'all is selected';

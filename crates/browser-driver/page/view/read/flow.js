@@ -83,7 +83,9 @@ export function linesOf(facts, items) {
   const endRun = () => {
     const isPreformatted = keepsItsLines(facts, run);
     const pieces = isPreformatted
-      ? run.map(piece => (typeof piece === 'string' ? spelled(piece, text => text.replaceAll(BOX_EDGE, ''), false) : piece))
+      ? run.map(piece =>
+          typeof piece === 'string' ? spelled(piece, text => text.replaceAll(BOX_EDGE, ''), false) : piece,
+        )
       : tidyRun(run);
     run = [];
     const controls = pieces.filter(piece => piece instanceof Line);

@@ -65,6 +65,8 @@ export function spelled(text, tidyUp, startsLine) {
   const [indentation = ''] = (startsLine && /^\x07+(?=[^]*[^\s\x07])/.exec(text)) || [];
   let rest = text.slice(indentation.length).replaceAll(INDENT, ' ');
   for (const { open, close, spelling } of FORMATS.toReversed())
-    rest = rest.replace(new RegExp(`${close}(\\s*)${open}`, 'g'), '$1').replace(new RegExp(`[${open}${close}]`, 'g'), spelling);
+    rest = rest
+      .replace(new RegExp(`${close}(\\s*)${open}`, 'g'), '$1')
+      .replace(new RegExp(`[${open}${close}]`, 'g'), spelling);
   return ' '.repeat(indentation.length) + tidyUp(rest);
 }

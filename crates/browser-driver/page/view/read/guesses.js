@@ -6,14 +6,29 @@ import { safe } from '../../inspect/dom/safe.js';
 /** @import { Mark } from './line.js' */
 
 const STATE_OF_WORD = new Map(
-  Object.entries({ active: 'selected', current: 'selected', selected: 'selected', checked: 'checked', on: 'checked', disabled: 'disabled' }),
+  Object.entries({
+    active: 'selected',
+    current: 'selected',
+    selected: 'selected',
+    checked: 'checked',
+    on: 'checked',
+    disabled: 'disabled',
+  }),
 );
 /** The last word of a class. A utility class with a variant, such as `hover:active`, is no state. */
-const STATE_CLASS = /(?:^|\s)(?:[\w-]*(?:(?<!\b(?:no|not|non|has|can))[-_]|[a-z](?=[A-Z])))?([Aa]ctive|[Cc]urrent|[Ss]elected|[Cc]hecked|[Dd]isabled|on)(?:_+\w+)?(?=\s|$)/g;
+const STATE_CLASS =
+  /(?:^|\s)(?:[\w-]*(?:(?<!\b(?:no|not|non|has|can))[-_]|[a-z](?=[A-Z])))?([Aa]ctive|[Cc]urrent|[Ss]elected|[Cc]hecked|[Dd]isabled|on)(?:_+\w+)?(?=\s|$)/g;
 const STATE_ATTRIBUTES = ['active', 'selected', 'checked', 'disabled'];
-const ARIA_STATES_CSS = '[aria-selected], [aria-checked], [aria-pressed], [aria-current], [aria-expanded], input, select, textarea';
+const ARIA_STATES_CSS =
+  '[aria-selected], [aria-checked], [aria-pressed], [aria-current], [aria-expanded], input, select, textarea';
 const LOOK_PROPERTIES = /** @type {const} */ ([
-  'color', 'backgroundColor', 'fontWeight', 'borderBottomColor', 'borderLeftColor', 'boxShadow', 'opacity',
+  'color',
+  'backgroundColor',
+  'fontWeight',
+  'borderBottomColor',
+  'borderLeftColor',
+  'boxShadow',
+  'opacity',
 ]);
 /** How many wrappers around a control, and how many elements in it, may carry its state. */
 const MOST_WRAPPERS = 2;
@@ -44,7 +59,8 @@ function statesNamedBy(facts) {
  */
 function withWrappers(facts) {
   const chain = [facts];
-  for (let at = facts.parent; at?.dom.childElementCount === 1 && chain.length <= MOST_WRAPPERS; at = at.parent) chain.push(at);
+  for (let at = facts.parent; at?.dom.childElementCount === 1 && chain.length <= MOST_WRAPPERS; at = at.parent)
+    chain.push(at);
   return chain;
 }
 
@@ -66,7 +82,11 @@ function lookOf(item) {
 function standsOut(item, state) {
   const { previousElementSibling, nextElementSibling, localName } = safe(item);
   return [previousElementSibling, nextElementSibling].some(
-    other => other && safe(other).localName === localName && !statesNamedBy(factsOf(other)).includes(state) && lookOf(other) !== lookOf(item),
+    other =>
+      other &&
+      safe(other).localName === localName &&
+      !statesNamedBy(factsOf(other)).includes(state) &&
+      lookOf(other) !== lookOf(item),
   );
 }
 
@@ -81,12 +101,15 @@ function oddItemIn(group, mustTouch) {
   const last = lastOddItems.get(group) ?? null;
   if (bottom < 0 || top > innerHeight) return last;
   const items = [...dom.children];
-  const isUniform = items.every(item => safe(item).localName === safe(items[0]).localName && safe(item).checkVisibility());
+  const isUniform = items.every(
+    item => safe(item).localName === safe(items[0]).localName && safe(item).checkVisibility(),
+  );
   const isSaid = () => dom.querySelector(ARIA_STATES_CSS) || items.some(item => statesNamedBy(factsOf(item)).length);
   const [first, second] = items.map(item => safe(item).getBoundingClientRect());
-  if (!isUniform || isSaid() || (mustTouch && second.left - first.right > 2)) return null;
+  if (!isUniform || isSaid() || (mustTouch && Math.abs(second.left - first.right) > 2)) return null;
   const looks = items.map(lookOf);
-  const odd = new Set(looks).size === 2 ? items.filter((_, at) => looks.indexOf(looks[at]) === looks.lastIndexOf(looks[at])) : [];
+  const odd =
+    new Set(looks).size === 2 ? items.filter((_, at) => looks.indexOf(looks[at]) === looks.lastIndexOf(looks[at])) : [];
   // The pointer may be what makes an item differ, unless the group is known to have a selection.
   const found = odd.length === 1 && (last || !safe(odd[0]).matches(':hover, :focus-within')) ? odd[0] : null;
   if (found || new Set(looks).size < 3) lastOddItems.set(group, found);
@@ -94,8 +117,12 @@ function oddItemIn(group, mustTouch) {
 }
 
 /** @param {Facts} facts */
-function looksDisabled({ style }) {
-  return style.cursor === 'not-allowed' || (style.pointerEvents === 'none' && Number(style.opacity) < 0.7);
+function looksDisabled({ style, parent }) {
+  if (style.cursor === 'not-allowed' || (style.pointerEvents === 'none' && Number(style.opacity) < 0.7)) return true;
+  // A group of buttons is dimmed as a whole.
+  return [parent, parent?.parent].some(
+    group => !!group && statesNamedBy(group).includes('disabled') && Number(group.style.opacity) < 1,
+  );
 }
 
 /**
@@ -108,17 +135,20 @@ function looksDisabled({ style }) {
 export function guessedMarks(facts, marks, isControl) {
   const chain = isControl ? withWrappers(facts) : [facts];
   const item = chain[chain.length - 1];
-  const isSaid = () => marks.some(({ name }) => /checked|current|pressed|selected/.test(name)) || facts.dom.matches(ARIA_STATES_CSS);
+  const isSaid = () =>
+    marks.some(({ name }) => /checked|current|pressed|selected/.test(name)) || facts.dom.matches(ARIA_STATES_CSS);
   const states = new Set(chain.flatMap(statesNamedBy));
   /** @type {Mark[]} */
   const guessed = [];
   if (!marks.some(({ name }) => name === 'disabled')) {
     const looksIt = isControl && looksDisabled(facts);
-    if (looksIt || states.has('disabled')) guessed.push({ name: 'disabled', isGuess: !looksIt && !standsOut(item.element, 'disabled') });
+    if (looksIt || states.has('disabled'))
+      guessed.push({ name: 'disabled', isGuess: !looksIt && !standsOut(item.element, 'disabled') });
   }
   const name = ['checked', 'selected'].find(state => states.has(state));
   // In a list of options, `active` says only where the arrow keys are.
-  const isVague = () => !facts.dom.matches('a, button, li, [role]') && chain.flatMap(wordsOfState).every(word => word === 'active');
+  const isVague = () =>
+    !facts.dom.matches('a, button, li, [role]') && chain.flatMap(wordsOfState).every(word => word === 'active');
   if (name) return isSaid() ? guessed : [...guessed, { name, isGuess: isVague() || !standsOut(item.element, name) }];
 
   const group = isControl && !guessed.length && !/^t[dh]$/.test(item.tag) ? item.parent : null;
@@ -135,6 +165,8 @@ export function guessedMarks(facts, marks, isControl) {
 export function isHighlighted(facts) {
   if (!statesNamedBy(facts).includes('selected')) return false;
   const { previousElementSibling, nextElementSibling, classList } = facts.dom;
-  const hasLike = [previousElementSibling, nextElementSibling].some(other => other && safe(other).classList[0] === classList[0]);
+  const hasLike = [previousElementSibling, nextElementSibling].some(
+    other => other && safe(other).classList[0] === classList[0],
+  );
   return hasLike && standsOut(facts.element, 'selected');
 }

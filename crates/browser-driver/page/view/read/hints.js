@@ -7,7 +7,8 @@ import { LISTENS, listensFor } from './probe.js';
 const LONGEST_HINT = 40;
 const MOST_ICON_PARTS = 8;
 /** Words of a class that say how an icon is drawn, and not what it shows. */
-const UNTELLING_WORDS = wordSet(`icon icons svg img root wrapper inner container base default primary secondary solid regular light
+const UNTELLING_WORDS =
+  wordSet(`icon icons svg img root wrapper inner container base default primary secondary solid regular light
   outline outlined filled round rounded sharp fw xs sm md lg xl small medium large inline size font only btn button`);
 
 /**
@@ -29,7 +30,8 @@ function symbolIn(name, classes) {
  */
 function symbolOf(element) {
   const dom = safe(element);
-  const source = dom.matches('use, img') && (dom.getAttribute('href') ?? dom.getAttribute('xlink:href') ?? dom.getAttribute('src'));
+  const source =
+    dom.matches('use, img') && (dom.getAttribute('href') ?? dom.getAttribute('xlink:href') ?? dom.getAttribute('src'));
   const file = source && !source.startsWith('data:') && /([\w-]+)(?:\.\w+)?(?:\?.*)?$/.exec(source)?.[1];
   const classes = [...dom.classList];
   const said = dom.getAttribute('data-icon') ?? (dom.localName === 'svg' ? dom.getAttribute('data-testid') : null);
@@ -41,7 +43,9 @@ function symbolOf(element) {
  * @param {Facts} facts
  */
 export function iconIn({ dom, element }) {
-  const inner = [...dom.querySelectorAll('*')].slice(0, MOST_ICON_PARTS).filter(it => safe(it).closest('use') || safe(it).checkVisibility());
+  const inner = [...dom.querySelectorAll('*')]
+    .slice(0, MOST_ICON_PARTS)
+    .filter(it => safe(it).closest('use') || safe(it).checkVisibility());
   const isIcon = !inner.length || dom.localName === 'svg';
   const symbol = [...(isIcon ? [element] : []), ...inner].map(symbolOf).findLast(it => it && it.length <= LONGEST_HINT);
   return symbol ? `${symbol.replace(/^icon[-_]|[-_]?icon$/i, '')} icon` : '';
@@ -54,7 +58,11 @@ export function iconIn({ dom, element }) {
 export function motionOf(facts) {
   const { cursor } = facts.style;
   if (cursor.endsWith('resize')) return 'drag to resize';
-  if (/grab|move|all-scroll/.test(cursor) || facts.dom.matches('[draggable=true], [aria-roledescription=draggable], [aria-roledescription=sortable]')) return 'draggable';
+  if (
+    /grab|move|all-scroll/.test(cursor) ||
+    facts.dom.matches('[draggable=true], [aria-roledescription=draggable], [aria-roledescription=sortable]')
+  )
+    return 'draggable';
   return listensFor(facts.element, LISTENS.drop) ? 'drop zone' : '';
 }
 

@@ -20,7 +20,10 @@ function revealingSelectors(rules, enclosing) {
     if (!reveals && !nested?.length) return [];
     const selector = rule instanceof CSSStyleRule ? rule.selectorText.replaceAll('&', `:is(${enclosing})`) : enclosing;
     const always = selector.replace(POINTED_AT, ':is(*)');
-    return [...(reveals && always !== selector ? [always] : []), ...(nested ? revealingSelectors(nested, selector) : [])];
+    return [
+      ...(reveals && always !== selector ? [always] : []),
+      ...(nested ? revealingSelectors(nested, selector) : []),
+    ];
   });
 }
 

@@ -14,7 +14,8 @@ const MOST_ARRANGED = 2000;
  */
 function placesChildren({ display, style }, parts) {
   const placed = parts.filter(part => part.isPlaced);
-  if (placed.length > 1) return placed.every(({ element }) => safe(element).localName === safe(placed[0].element).localName);
+  if (placed.length > 1)
+    return placed.every(({ element }) => safe(element).localName === safe(placed[0].element).localName);
   if (!/flex|grid/.test(display)) return false;
   return style.flexDirection.endsWith('reverse') || parts.some(({ element }) => factsOf(element).style.order !== '0');
 }

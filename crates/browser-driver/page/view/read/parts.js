@@ -55,7 +55,10 @@ function childrenOf(facts) {
   if (CHILDLESS_TAGS.has(facts.tag)) return NONE;
   // Only what the shadow tree has or slots is drawn.
   const tree = facts.shadowRoot ?? closedRootOf(facts.element);
-  if (tree) return [...tree.childNodes].flatMap(node => (node instanceof Element ? factsOf(node) : node instanceof Text ? node.data : []));
+  if (tree)
+    return [...tree.childNodes].flatMap(node =>
+      node instanceof Element ? factsOf(node) : node instanceof Text ? node.data : [],
+    );
   const hidesText = facts.tag === 'details' ? !facts.has('open') : facts.attribute('hidden') === 'until-found';
   // What is folded away has boxes once anything has measured it, so only being painted tells what shows.
   return hidesText
@@ -87,7 +90,8 @@ function innerItems(facts, children, setting) {
   const items = [];
   for (const child of before || after ? [before, ...children, after] : children) {
     if (typeof child !== 'string') for (const item of child.items) items.push(item);
-    else if (setting && child && (!child.trim() || facts.style.fontSize !== '0px')) items.push(formatted(child, facts, setting.formats));
+    else if (setting && child && (!child.trim() || facts.style.fontSize !== '0px'))
+      items.push(formatted(child, facts, setting.formats));
   }
   return items;
 }
@@ -105,7 +109,12 @@ export class Reader {
    * @param {number} [depth]
    * @returns {Part}
    */
-  read(element, old, outer = { sight: openSight(), cursor: '', formats: 0, isEdited: false, isProbed: false }, depth = 0) {
+  read(
+    element,
+    old,
+    outer = { sight: openSight(), cursor: '', formats: 0, isEdited: false, isProbed: false },
+    depth = 0,
+  ) {
     const { staleness } = this;
     if (old && !staleness?.reaches(element)) return old;
     const facts = factsOf(element);
@@ -145,10 +154,13 @@ export class Reader {
     const startsPointer = setting.cursor !== outer.cursor && ACTING_CURSOR.test(setting.cursor);
     const described = isShown ? describeElement(facts, inner, startsPointer) : inner;
     const items = position === 'absolute' ? withSpan(facts, described) : described;
-    const isPlaced = position === 'absolute' || (facts.has('style') && facts.style.transform !== 'none' && !(element instanceof SVGElement));
+    const isPlaced =
+      position === 'absolute' ||
+      (facts.has('style') && facts.style.transform !== 'none' && !(element instanceof SVGElement));
     let weight = 1;
     for (const child of children) if (typeof child !== 'string') weight += child.weight;
-    if (weight > SMALL_PART && staleness) return { element, items, weight, children, legacy: legacy(), isPlaced, isArranged: !!arranged };
+    if (weight > SMALL_PART && staleness)
+      return { element, items, weight, children, legacy: legacy(), isPlaced, isArranged: !!arranged };
     return old && !old.children && old.isPlaced === isPlaced && areSame(old.items, items)
       ? old
       : { element, items, weight, children: null, legacy: '', isPlaced };

@@ -60,7 +60,9 @@ export function openSight() {
  * @param {Clip} clip
  */
 function liesOutside(box, clip) {
-  return box.right < clip.left + 1 || box.left > clip.right - 1 || box.bottom < clip.top + 1 || box.top > clip.bottom - 1;
+  return (
+    box.right < clip.left + 1 || box.left > clip.right - 1 || box.bottom < clip.top + 1 || box.top > clip.bottom - 1
+  );
 }
 
 /**
@@ -73,7 +75,11 @@ function clipOf({ style, dom, element, tag }, box) {
   const { overflowX, overflowY } = style;
   if ((overflowX !== 'visible' && box.width <= 1) || (overflowY !== 'visible' && box.height <= 1)) return SHUT;
   const isMovedByHand =
-    tag === 'svg' || /grab|move/.test(style.cursor) || lineage(element).slice(0, 3).some(it => listensFor(it, LISTENS.wheel));
+    tag === 'svg' ||
+    /grab|move/.test(style.cursor) ||
+    lineage(element)
+      .slice(0, 3)
+      .some(it => listensFor(it, LISTENS.wheel));
   const cutsAcross = !isMovedByHand && /hidden|clip/.test(overflowX);
   // A box as tall as the screen is scrolled by a script, or is only locked while a dialog is open.
   const cutsDown = !isMovedByHand && /hidden|clip/.test(overflowY) && box.height < innerHeight * 0.9;
@@ -99,7 +105,10 @@ function willShow({ dom, element, style }, isInFlow) {
   if (dom.getAnimations().some(animation => animation.playState === 'running')) return true;
   if (style.cursor !== 'pointer' && !dom.matches(OPERABLE_CSS) && !dom.querySelector(OPERABLE_CSS)) return false;
   const isSwitched = () =>
-    /[1-9]/.test(style.transitionDuration) || lineage(element).slice(0, 4).some(it => listensFor(it, LISTENS.hover));
+    /[1-9]/.test(style.transitionDuration) ||
+    lineage(element)
+      .slice(0, 4)
+      .some(it => listensFor(it, LISTENS.hover));
   return (style.pointerEvents !== 'none' && isSwitched()) || hasHoverRule(element);
 }
 
@@ -118,7 +127,12 @@ function isInertForGood(facts) {
  */
 function namesItsParent(facts) {
   const { dom, parent } = facts;
-  if (!parent || saysAriaHidden(facts) || dom.matches(`${LIVE_CSS}, ${OPERABLE_CSS}`) || dom.querySelector(OPERABLE_CSS))
+  if (
+    !parent ||
+    saysAriaHidden(facts) ||
+    dom.matches(`${LIVE_CSS}, ${OPERABLE_CSS}`) ||
+    dom.querySelector(OPERABLE_CSS)
+  )
     return false;
   const text = dom.textContent?.trim();
   return !!text && parent.tag !== 'body' && parent.dom.childElementCount < 4 && parent.dom.textContent?.trim() === text;
@@ -152,7 +166,8 @@ export function sightOf(facts, outer) {
   let clip = isOnViewport ? viewport : isInFlow ? outer.clip : outer.absoluteClip;
   const hasBox = box.width > 0 && box.height > 0;
   const isOutside = clip === SHUT || (isMeasured && hasBox ? liesOutside(box, clip) : isInFlow && !!outer.hiddenBy);
-  const offset = clip.isTight && isMeasured ? [box.left - clip.left, box.top - clip.top, clip.bottom - box.top].join() : '';
+  const offset =
+    clip.isTight && isMeasured ? [box.left - clip.left, box.top - clip.top, clip.bottom - box.top].join() : '';
   let reach = isOutside || !hasBox ? Math.max(1, outer.reach) : isOnViewport ? 0 : outer.reach - 1;
   // A script scrolls fixed content that is taller than the screen.
   if (isOnViewport && box.height > innerHeight) clip = { ...viewport, top: -Infinity, bottom: Infinity };
@@ -166,7 +181,8 @@ export function sightOf(facts, outer) {
       /^inset\((?:50|100)%\)$/.test(style.clipPath) ||
       (!hasBox && /^matrix\((?:0,|[^,]*, [^,]*, [^,]*, 0,)/.test(style.transform)));
   if (isCutAway) clip = SHUT;
-  if (clip === SHUT && !isOutside && box.width <= TINY_BOX && box.height <= TINY_BOX && namesItsParent(facts)) return outer;
+  if (clip === SHUT && !isOutside && box.width <= TINY_BOX && box.height <= TINY_BOX && namesItsParent(facts))
+    return outer;
   const isContainingBlock = position !== 'static' || (clips && style.transform !== 'none');
   return {
     hiddenBy: isOutside || clip === SHUT ? hiddenHere : null,

@@ -108,11 +108,14 @@ export function alignRows(lines) {
  */
 export function joinPinnedRows(lines) {
   /** @param {Line} line */
-  const indexOf = line => (line.role === 'row' && !line.children.length ? safe(line.element).getAttribute('aria-rowindex') : null);
+  const indexOf = line =>
+    line.role === 'row' && !line.children.length ? safe(line.element).getAttribute('aria-rowindex') : null;
   if (!lines.length || !indexOf(lines[0])) return lines;
   return Array.from(Map.groupBy(lines, line => indexOf(line) ?? line).values(), ([first, ...others]) =>
     others.length
-      ? Object.assign(new Line(first.element, 'row'), first, { pieces: [...first.pieces, ...others.flatMap(it => [null, ...it.pieces])] })
+      ? Object.assign(new Line(first.element, 'row'), first, {
+          pieces: [...first.pieces, ...others.flatMap(it => [null, ...it.pieces])],
+        })
       : first,
   );
 }
@@ -138,8 +141,12 @@ export function withSpan({ dom }, items) {
   }).length;
   if (count < 2) return items;
   if (!(first instanceof Line && first.isAtom)) return [...items, ` [spans=${count}]`];
-  const marked = Object.assign(new Line(first.element, first.role), first, { marks: [...first.marks, { name: 'spans', value: `${count}` }] });
-  return items.map(item => (Array.isArray(item) ? item.map(line => (line === first ? marked : line)) : item === first ? marked : item));
+  const marked = Object.assign(new Line(first.element, first.role), first, {
+    marks: [...first.marks, { name: 'spans', value: `${count}` }],
+  });
+  return items.map(item =>
+    Array.isArray(item) ? item.map(line => (line === first ? marked : line)) : item === first ? marked : item,
+  );
 }
 
 /**
@@ -167,8 +174,11 @@ export function partlyDrawn(facts, role, lines) {
   const columns = Number(facts.attribute('aria-colcount'));
   const drawnRows = rows ? countRows(lines) : 0;
   const drawnColumns =
-    columns && (new Set(Array.from(facts.dom.querySelectorAll('[role=columnheader][aria-colindex]'), it => it.ariaColIndex)).size ||
-      facts.dom.querySelector('[role=row]')?.querySelectorAll('[aria-colindex]').length || columns);
+    columns &&
+    (new Set(Array.from(facts.dom.querySelectorAll('[role=columnheader][aria-colindex]'), it => it.ariaColIndex))
+      .size ||
+      facts.dom.querySelector('[role=row]')?.querySelectorAll('[aria-colindex]').length ||
+      columns);
   const drawn = [];
   if (rows > drawnRows || rows < 0) drawn.push({ noun: 'rows', count: drawnRows, total: rows < 0 ? undefined : rows });
   if (columns > drawnColumns) drawn.push({ noun: 'columns', count: drawnColumns, total: columns });

@@ -107,7 +107,8 @@ export function describeField(line, field) {
   const complaint = complaintOf(field);
   if (complaint && !line.marks.some(({ name }) => name === 'invalid'))
     line.marks = [...line.marks, { name: 'invalid' }];
-  line.note = complaint || selectionIn(factsOf(field)) || (field.type === 'range' ? rangeOf(factsOf(field)) : (hint ?? ''));
+  line.note =
+    complaint || selectionIn(factsOf(field)) || (field.type === 'range' ? rangeOf(factsOf(field)) : (hint ?? ''));
 }
 
 /** @param {Facts} facts */
