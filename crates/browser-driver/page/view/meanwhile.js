@@ -95,17 +95,18 @@ function sampleSoon() {
   isSampling ||= changedElements.size > 0;
 }
 
-new MutationObserver(records => {
+const watcher = new MutationObserver(records => {
   for (const { target, addedNodes } of records.slice(-MOST_SAMPLED))
     for (const node of [target instanceof Element ? target : target.parentElement, addedNodes[0]])
       if (node instanceof Element && changedElements.size < MOST_SAMPLED) changedElements.set(node, 2);
   sampleSoon();
-}).observe(document, {
+});
+const WATCHED_CHANGES = {
   subtree: true,
   childList: true,
   characterData: true,
   attributeFilter: ['class', 'style', 'hidden'],
-});
+};
 
 export function isTextGrowing() {
   const now = performance.now();
@@ -128,6 +129,8 @@ export function takePassedMessages(top) {
   const texts = [...new Set([...messages.values()].flat())];
   const pages = texts.length ? [answeredTop, top].map(page => (page ? letters(allWordsOf(page)) : '')) : [];
   messages.clear();
+  // Only a page that lean answers are given of is watched.
+  if (!answeredTop) watcher.observe(document, WATCHED_CHANGES);
   answeredTop = top;
   // A view may put a button's name where the screen has its symbol, so the start of a message is enough.
   return texts

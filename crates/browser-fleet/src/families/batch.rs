@@ -19,8 +19,8 @@ use crate::{
 
 impl<'a> BrowserFamily<'a> {
     /// The call of one step, unless it can be told to be wrong before any has run.
-    fn step(self, session: &'a Session, step: &'a BatchCall) -> Result<Call<'a>> {
-        let call = Call { origin: Origin::Batch, ..self.call(session, &step.tool)? };
+    fn step(self, session: &'a Session, step: &'a BatchCall, origin: Origin) -> Result<Call<'a>> {
+        let call = Call { origin, ..self.call(session, &step.tool)? };
         if call.tool.asks_person {
             return Err(Error::Refused(format!("A batch cannot call {}, which waits for a person.", step.tool)));
         }
@@ -40,12 +40,17 @@ pub(super) struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    pub fn new(browser: BrowserFamily<'a>, session: &'a Arc<Session>, steps: &'a [BatchCall]) -> Result<Self> {
+    pub fn new(
+        browser: BrowserFamily<'a>,
+        session: &'a Arc<Session>,
+        steps: &'a [BatchCall],
+        origin: Origin,
+    ) -> Result<Self> {
         let refusal = |index, error: Error| Error::Refused(format!("calls[{index}]: {error} No call was run."));
         let calls = steps
             .iter()
             .enumerate()
-            .map(|(index, step)| browser.step(session, step).map_err(|error| refusal(index, error)));
+            .map(|(index, step)| browser.step(session, step, origin).map_err(|error| refusal(index, error)));
         Ok(Self {
             browser,
             session,
@@ -97,7 +102,7 @@ pub(crate) async fn run<'a>(
 ) -> Result<Answer> {
     let last_look = browser.call_of(session, ToolId::Batch);
     browser.check(last_look, &Default::default())?;
-    let mut batch = Batch::new(browser, session, steps)?;
+    let mut batch = Batch::new(browser, session, steps, Origin::Batch)?;
     let mut ended = steps::run(browser, session, &mut batch).await?;
     let Batch { calls, mut whole, was_interrupted, .. } = batch;
     let halt = ended.halt.take();

@@ -16,7 +16,7 @@ use crate::{
     engine::{Effect, Landing},
     error::Result,
     session::Session,
-    tools::{Call, profile},
+    tools::{Call, Origin, profile},
 };
 
 struct Measuring<'a> {
@@ -77,7 +77,7 @@ pub(crate) async fn run<'a>(
     let call = browser.call(session, name)?;
     browser.check(call, &arguments)?;
     let (calls, throttling) = profile::plan(arguments)?;
-    let batch = Batch::new(browser, session, &calls)?;
+    let batch = Batch::new(browser, session, &calls, Origin::Step)?;
     let mut measuring =
         Measuring { browser, session, call, throttling, batch, profiling: None, report: Answer::default() };
     let halt = steps::run(browser, session, &mut measuring).await?.halt;

@@ -77,7 +77,7 @@ pub(crate) struct Call<'a> {
 pub(crate) enum Origin {
     /// Nothing: an agent made this call alone.
     Agent,
-    /// A flow. The call waits for its target, and its answer does not show the page.
+    /// A flow or a profile. The call waits for its target, and its answer does not show the page.
     Step,
     /// A batch. It is a step that says what its selectors matched, and if it changed nothing.
     Batch,

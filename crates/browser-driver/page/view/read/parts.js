@@ -8,7 +8,7 @@ import { formatsOf, formatted } from './formatting.js';
 import { NONE, areSame } from './line.js';
 import { inDrawnOrder } from './order.js';
 import { closedRootOf, probe } from './probe.js';
-import { hasStandIn, openSight, sightOf } from './sight.js';
+import { isUsableUnseen, openSight, sightOf } from './sight.js';
 import { withSpan } from './tables.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
 /** @import { Staleness } from '../follow/staleness.js' */
@@ -132,7 +132,7 @@ export class Reader {
     const setting = settingOf(facts, outer, outer.isProbed || !old?.children);
     const { hiddenBy, isVeiled, offset, clip } = setting.sight;
     if (hiddenBy === element) staleness?.followUnseen(element);
-    const isShown = isDrawn && (!hiddenBy || hasStandIn(facts, hiddenBy));
+    const isShown = isDrawn && (!hiddenBy || isUsableUnseen(facts, hiddenBy));
     const { position } = facts.style;
     const isFloat = position === 'absolute' || position === 'fixed';
     if (isFloat && !hiddenBy) floats.set(element, facts.dom.getBoundingClientRect());

@@ -195,12 +195,29 @@ export function sightOf(facts, outer) {
 }
 
 /**
- * True for an unseen field that is worked through something else, as a styled checkbox or a code editor is.
  * @param {Facts} facts
  * @param {Element} hiddenBy
  */
-export function hasStandIn(facts, hiddenBy) {
+function isSkipLink({ dom, element }, hiddenBy) {
+  const isAlone = hiddenBy === element || safe(hiddenBy).textContent?.trim() === dom.textContent?.trim();
+  const isLaidAside = /absolute|fixed/.test(getComputedStyle(hiddenBy).position);
+  return (
+    isAlone &&
+    isLaidAside &&
+    dom.matches('[href^="#"]:not([tabindex="-1"])') &&
+    !dom.closest('[aria-hidden=true], [inert]')
+  );
+}
+
+/**
+ * True for an unseen control that a person can use all the same: a link that skips ahead and shows when the Tab key reaches
+ * it, or a field that is worked through something else, as a styled checkbox or a code editor is.
+ * @param {Facts} facts
+ * @param {Element} hiddenBy
+ */
+export function isUsableUnseen(facts, hiddenBy) {
   const { dom, element } = facts;
+  if (facts.tag === 'a') return isSkipLink(facts, hiddenBy);
   if (!dom.matches('input, select, textarea, [role=textbox]') || safe(hiddenBy).hasAttribute('inert')) return false;
   if (saysAriaHidden(facts) && facts.attribute('tabindex') === '-1') return false;
   // An editor moves the element that takes its keys along with the caret.

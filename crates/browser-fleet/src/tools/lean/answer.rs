@@ -117,8 +117,10 @@ impl Context<'_> {
             }
             Snapshot::AfterAction if self.origin == Origin::Batch && self.tool.may_send() => {
                 let look = self.look(tab, LookPurpose::Step).await?;
+                let requests = &self.session.retained.requests;
+                let has_effect = self.tool.reads_page || !requests.writes_since(requests.cause()).is_empty();
                 return Ok(Shown {
-                    was_idle: !self.tool.reads_page && look.is_some_and(|look| !look.has_changed),
+                    was_idle: !has_effect && look.is_some_and(|look| !look.has_changed),
                     ..Shown::default()
                 });
             }

@@ -37,12 +37,13 @@ fn unfold(root: Arc<Node>, room: usize) -> usize {
         root,
         popups: HashSet::new(),
         modals: HashSet::new(),
+        restyled: Vec::new(),
         focus: None,
         focus_was_aimed_at: false,
         aim_is_in_sight: false,
     };
     let mut unseen: HashSet<usize> = sheet.all().collect();
-    let mut views = vec![priority::view(&sheet, &state, room, None)];
+    let mut views = vec![priority::view(&sheet, &state, room, None, &[])];
     for depth in 0..20 {
         let mut folds: Vec<Range<usize>> = Vec::new();
         for entries in views {
