@@ -116,7 +116,7 @@ test('filling and choosing end as in Playwright', async () => {
     for (const value of ['7', ' #AABBCC ', '2024-02-29']) {
       const fill = async () => {
         const answer = await page.evaluate(options => ours.fill(options), { selector, value });
-        return answer.insert ? page.keyboard.insertText(value) : answer;
+        return answer.fill === 'insert' ? page.keyboard.insertText(value) : answer;
       };
       await check(selector, `${selector}: ${value}`, fill, (locator, options) => locator.fill(value, options));
     }

@@ -196,7 +196,11 @@ impl<'a> Context<'a> {
         if let (Some(descriptions), Ok(target)) = (&self.descriptions, &found) {
             descriptions.describe(page, text, target).await;
         }
-        let found = if self.renderer == Renderer::View { self.explain_target(page, text, found).await? } else { found };
+        let found = if self.renderer == Renderer::View {
+            super::lean::targets::explain(self, page, text, found).await?
+        } else {
+            found
+        };
         found.map_err(
             |error| if self.caller.follows(Upstream::V0_0_86) { with_advice(error, text) } else { error.into() },
         )

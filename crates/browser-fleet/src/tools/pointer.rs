@@ -65,7 +65,10 @@ pub(super) async fn drag(cx: &mut Context<'_>, Drag { start_target, end_target, 
         other => other,
     };
     let from = cx.target(&page, &start_target).await.map_err(without_call)?;
-    let to = cx.optional_target(&page, end_target).await.map_err(without_call)?;
+    let to = match end_target.filter(|text| by.is_none() || !text.is_empty()) {
+        Some(text) => Some(cx.target(&page, &text).await.map_err(without_call)?),
+        None => None,
+    };
     let end = match (&to, by) {
         (Some(to), None) => {
             cx.code(format!("await page.{}.dragTo(page.{});", from.locator, to.locator));

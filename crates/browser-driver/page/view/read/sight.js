@@ -99,9 +99,11 @@ function clipOf({ style, dom, element, tag }, box) {
  */
 function willShow({ dom, element, style }, isInFlow) {
   const { top, bottom } = dom.getBoundingClientRect();
-  if (isInFlow && (top < 0 || bottom > innerHeight)) fadeDeadlines.set(element, Infinity);
-  else if (fadeDeadlines.get(element) === Infinity) fadeDeadlines.set(element, performance.now() + FADE_DELAY_MS);
-  if (performance.now() < (fadeDeadlines.get(element) ?? 0)) return true;
+  const isAway = isInFlow && (top < 0 || bottom > innerHeight);
+  // An element that has stayed transparent on the screen will not fade in when it is scrolled to again.
+  const deadline = fadeDeadlines.get(element) ?? (isAway ? Infinity : 0);
+  fadeDeadlines.set(element, deadline === Infinity && !isAway ? performance.now() + FADE_DELAY_MS : deadline);
+  if (performance.now() < deadline) return true;
   if (dom.getAnimations().some(animation => animation.playState === 'running')) return true;
   if (style.cursor !== 'pointer' && !dom.matches(OPERABLE_CSS) && !dom.querySelector(OPERABLE_CSS)) return false;
   const isSwitched = () =>

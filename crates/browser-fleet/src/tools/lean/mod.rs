@@ -5,7 +5,7 @@ pub(super) mod find;
 pub(super) mod read;
 pub(super) mod scroll;
 pub(super) mod snapshot;
-mod targets;
+pub(super) mod targets;
 pub(super) mod trouble;
 mod writes;
 

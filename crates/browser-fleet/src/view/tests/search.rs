@@ -18,7 +18,7 @@ fn a_row_is_shown_with_its_table_and_headers() {
         1,
         r#"
 - table [ref=e11]:
-  - row: Item | Price | Action
+  - row: 'columnheader [sort=ascending]: "Item" | Price | Action'
   - row: Pear | 0.90 | button "Remove" [ref=e9]"#,
     );
 }

@@ -18,7 +18,7 @@ fn a_page_that_fits_is_shown_whole_with_its_states() {
   - checkbox "Express" [ref=e7]
   - heading "Items" [level=2]
   - table [ref=e11]:
-    - row: Item | Price | Action
+    - row: 'columnheader [sort=ascending]: "Item" | Price | Action'
     - row: Apple | 1.20 | button "Remove" [ref=e8]
     - row: Pear | 0.90 | button "Remove" [ref=e9]
     - row: Plum | 0.40 | button "Remove" [ref=e10]
