@@ -149,6 +149,9 @@ fn a_spare_context_has_nothing_of_the_agent_before_and_all_the_settings_of_the_n
     let script = world.write("beacon.js", beacon);
     let flags = ["--isolated", "--init-script", script.to_str().unwrap()];
     let first = world.agent(&flags);
+    // A navigation could cancel the first tab's own request.
+    first.evaluate("1");
+    until("the first tab", || (!site.visits("/blank").is_empty()).then_some(()));
     site.sign_in(&first, "default", "ada");
     until("the spare", || (site.visits("/blank").len() == 2).then_some(()));
     assert_eq!(world.status()["sessions"].as_array().unwrap().len(), 1);
