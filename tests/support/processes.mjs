@@ -31,12 +31,9 @@ export function processesUnder(folder) {
   return all.filter(({ pid }) => ours.has(pid));
 }
 
-/**
- * Proportional set size in MiB, so that a page shared between processes counts once. The `field` `Pss_Anon` leaves out
- * the program's code, whose share depends on how many processes run it.
- */
-export function memoryOf(processes, field = 'Pss') {
-  const kib = ({ pid }) => Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(read(pid, 'smaps_rollup'))?.[1] ?? 0);
+/** Proportional set size in MiB, so that a page shared between processes counts once. */
+export function memoryOf(processes) {
+  const kib = ({ pid }) => Number(/^Pss:\s+(\d+)/m.exec(read(pid, 'smaps_rollup'))?.[1] ?? 0);
   return processes.reduce((sum, each) => sum + kib(each), 0) / 1024;
 }
 

@@ -20,11 +20,11 @@ test('what nobody can see or reach is left out, and what scrolling or pointing b
     <table><tr><td>Build<td><svg width=9 height=9></svg><span style="position:absolute;width:1px;height:1px;overflow:hidden">Kept status</span></table>
     <div><template shadowrootmode=open>Kept tree</template>Gone unslotted</div>
     <div style="height:50px;overflow:auto"><p style="margin-top:400px">Kept pane</div>
-    <p style="margin-top:2000px;opacity:0">Kept fade`);
+    <a href=#end style="position:absolute;left:-999px">Kept skip</a><p style="margin-top:2000px;opacity:0">Kept fade`);
   for (const text of [view, await say('read')]) {
     assert.deepEqual(
       text.match(/Kept \w+/g),
-      ['slide', 'toast', 'edit', 'box', 'status', 'tree', 'pane', 'fade'].map(word => `Kept ${word}`),
+      ['slide', 'toast', 'edit', 'box', 'status', 'tree', 'pane', 'skip', 'fade'].map(word => `Kept ${word}`),
     );
     assert.doesNotMatch(text, /Gone/);
   }

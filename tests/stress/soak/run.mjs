@@ -19,6 +19,8 @@ const SPARED_FROM = 0.5;
 /** And it is watched from this one on. */
 const WATCHED_FROM = 0.6;
 const SAMPLES = 60;
+/** In a shorter run the daemon is still warming up while it is sampled. */
+const LEAST_CALLS_FOR_FLATNESS = 1000;
 const RULES = {
   foreign: "answers from another session's page",
   repeat: 'POSTs repeated',
@@ -114,5 +116,6 @@ const rows = Object.entries(RULES).map(([name, label]) => {
   const { length } = violations.filter(({ rule }) => rule === name);
   return { cells: [label, `${length}`, '0'], met: !length };
 });
-rows.push(flatness(samples, 'memory', "the daemon's memory (MiB)", 2), flatness(samples, 'files', "the daemon's open files", 4));
+if (settings.calls >= LEAST_CALLS_FOR_FLATNESS)
+  rows.push(flatness(samples, 'memory', "the daemon's memory (MiB)", 2), flatness(samples, 'files', "the daemon's open files", 4));
 process.exit(report(['soak', 'measured', 'required'], rows).every(Boolean) ? 0 : 1);

@@ -201,12 +201,14 @@ export function sightOf(facts, outer) {
  * @param {Element} hiddenBy
  */
 function isSkipLink({ dom, element }, hiddenBy) {
-  const isAlone = hiddenBy === element || safe(hiddenBy).textContent?.trim() === dom.textContent?.trim();
+  const isAlone =
+    hiddenBy === element ||
+    (safe(hiddenBy).matches('div, p, span') && safe(hiddenBy).textContent?.trim() === dom.textContent?.trim());
   const isLaidAside = /absolute|fixed/.test(getComputedStyle(hiddenBy).position);
   return (
     isAlone &&
     isLaidAside &&
-    dom.matches('[href^="#"]:not([tabindex="-1"])') &&
+    dom.matches('[href^="#"]:not([href="#"], [tabindex="-1"])') &&
     !dom.closest('[aria-hidden=true], [inert]')
   );
 }
