@@ -127,7 +127,7 @@ pub enum Command {
     Call {
         /// Such as click, or browser_click
         tool: String,
-        /// Its required arguments in order, and any as KEY=VALUE. Lists and objects are JSON
+        /// Its required arguments in order, and any as KEY=VALUE. Lists and objects are JSON. script takes a file, or - for standard input
         #[arg(allow_negative_numbers = true)]
         arguments: Vec<String>,
     },

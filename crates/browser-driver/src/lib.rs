@@ -36,7 +36,7 @@ pub use download::Download;
 pub use error::{Error, Result};
 pub use fence::{Destination, Fence, Gate, Onward, PausedWrite, Ruling, Way};
 pub use grid::GridSession;
-pub use group::{CaptureDepth, PageGroup};
+pub use group::{CaptureDepth, FetchRequest, PageGroup};
 pub use launch::{Confinement, LaunchOptions, clear_scratch, find_browser, find_download, profile_holder};
 pub use link::BrowserLink;
 pub use location::SourceLocation;
@@ -53,12 +53,12 @@ pub use parts::{
         Profiling, Rule, RuleOrigin, Shift, StyleValue, Styles, Vitals,
     },
     dialogs::{ChosenFiles, Dialogs, DroppedFile, Modal},
-    elements::{Clicked, DragEnd, ElementProperty, Elements, Point, SelectBy},
+    elements::{Clicked, DragEnd, Elements, Point, SelectBy},
     emulation::Emulation,
     heap::Heap,
     input::{Button, Click, Input},
     live_input::{FocusState, LiveInput, Picker, RelayedInput, RelayedMouse},
-    locator::Locator,
+    locator::{ElementProperty, Locator},
     navigation::{HistoryAction, Navigator},
     network::{AwaitedRequest, Network},
     overlay::{ActionStyle, Mark, Overlay, ShownActions, Spot},
@@ -79,4 +79,4 @@ pub use proxy::{CdpProxy, decode_javascript_json};
 pub use requests::{Body, CallNumber, Dropped, Headers, NotSent, Outcome, Request, RequestLog, Response, is_write};
 pub use start_error::StartError;
 pub use storage::{Cookie, Item, Jar, OriginState, StorageState, TabState};
-pub use tab::{Evaluation, MAX_RESULT_BYTES, ResultFormat, Tab, Target, check_result_size, is_ref};
+pub use tab::{Evaluation, MAX_RESULT_BYTES, ResultFormat, Subject, Tab, Target, check_result_size, is_ref};

@@ -101,6 +101,10 @@ impl Fleet {
                         let profiling = Box::pin(families::profile::run(browser, &session, &name, arguments));
                         session.history.track(&name, Gist::default(), caller, profiling).await?
                     }
+                    _ if tool.id == ToolId::Script => {
+                        let running = Box::pin(families::script::run(browser, &session, arguments));
+                        session.history.track(&name, Gist::default(), caller, running).await?
+                    }
                     _ => {
                         let gist = Gist::of(&name, &arguments);
                         session.history.track(&name, gist, caller, browser.run_tool(&session, &name, arguments)).await?

@@ -21,6 +21,7 @@ mod housekeeping;
 mod json;
 mod network;
 mod node;
+mod script;
 mod session;
 mod status;
 mod store;

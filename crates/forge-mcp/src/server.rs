@@ -32,7 +32,7 @@ use crate::{
 const LEAN_INSTRUCTIONS: &str = "Actions answer with what changed (+ added, - removed, ~ changed) or a new view, \
     so no snapshot is needed after one. A target is a ref, or a selector such as text=Save. [more=ID] is a fold: pass ID as \
     target to browser_snapshot or browser_read. [state?] is a guess, and (words) are our hints. Send the steps you can \
-    foresee as one browser_batch. After \"Still busy\", use browser_wait.";
+    foresee as one browser_batch, and use browser_script to loop, branch or collect data. After \"Still busy\", use browser_wait.";
 
 /// Why a server could not be built.
 #[derive(Debug, thiserror::Error)]
@@ -373,7 +373,7 @@ impl McpServer {
         };
         call.records_steps = self.0.has_flows;
         call.keeps_requests = self.0.has_debug;
-        if entry.is_built_in && name == families::flows::RUN {
+        if entry.is_built_in && (name == families::flows::RUN || definition.is_some_and(|it| it.roles.has(Role::Script))) {
             let built_in = self.0.entries.iter().filter(|entry| entry.is_built_in).map(|entry| &entry.spec);
             call.arguments.insert("callable".into(), families::flows::callable(built_in, &self.0.hidden));
         }

@@ -8,7 +8,7 @@ import { keepSourceTexts } from './hooks.js';
 import { forgetReplies, ledger } from './ledger.js';
 import { mail, onWindowMessage, watchMessages } from './messages.js';
 import { muteConsole } from './mute.js';
-import { learnListeners, onProbe } from './probe.js';
+import { collectElements, learnListeners, onProbe } from './probe.js';
 import { untilQuiet } from './quiet.js';
 import { bodiesRead, watchOpenEndedCalls, watchReplies } from './replies.js';
 import { timersAreCalm, watchTimers } from './timers.js';
@@ -111,6 +111,7 @@ export const api = Object.freeze({
   },
 
   evaluate,
+  collectElements,
   learnListeners,
   /** Another frame's tracker calls this when the page has started work through that frame's built-ins. */
   expectMore: () => void (mail.sent = true),

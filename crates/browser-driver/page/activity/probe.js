@@ -91,3 +91,20 @@ export const onProbe = harmless(event => {
   tellAbout(top, false);
   for (let index = 0, count = countOf(inner); index < count; index++) tellAbout(inner[index], false);
 });
+
+/** @type {WeakRef<EventTarget[]> | undefined} */
+let collected;
+
+/** An array that will hold the elements which the isolated world hands over next. */
+export function collectElements() {
+  /** @type {EventTarget[]} */
+  const elements = [];
+  collected = new native.WeakRef(elements);
+  native.listen(window, 'forge-mcp:element', onElement, true);
+  return elements;
+}
+
+const onElement = harmless(event => {
+  const elements = collected?.deref();
+  if (elements) elements[elements.length] = pathOf(event)[0];
+});

@@ -2,13 +2,13 @@
 // answers with JSON, except where an element is named. An error's message is for the agent to read.
 // An action makes one attempt, and answers `{ wait: reason }` if it cannot go ahead yet.
 import { aimAt, locateDrop, revealElement } from './actions/aim.js';
-import { dropOn, setInputFiles } from './actions/drop.js';
+import { dropOn, findFileInput, setInputFiles, takeFileInput } from './actions/drop.js';
 import { countBoxes, focusBox, pasteInEditor, readBoxes, readEditor } from './actions/editors.js';
 import { fillField, focusElement, selectOptions, tickState } from './actions/fields.js';
 import { frameIsAt, offsetFromFrame } from './actions/frame-offset.js';
 import { releaseGuard } from './actions/guard.js';
 import { selectPhrase } from './actions/phrases.js';
-import { readProperty } from './actions/read.js';
+import { readMatches } from './actions/read.js';
 import { MISSING } from './actions/subject.js';
 import { waitUntil } from './actions/until.js';
 import { survey } from './dom/facts.js';
@@ -99,11 +99,19 @@ export const api = {
   count: ({ selector }) => survey(() => queryAll(selector).length),
   /** @param {{ selector: string, strict?: boolean }} options */
   element: ({ selector, strict }) => lookAt(selector, strict, element => element),
-  /** @param {{ selector: string, strict?: boolean, what: string }} options */
-  read: ({ selector, strict, what }) => lookAt(selector, strict, element => {
-    const value = readProperty(element, what);
-    return { value: typeof value === 'string' ? value.toWellFormed() : value };
-  }),
+  read: readMatches,
+  /** @param {{ target: string, what: string, name?: string }} options Reads in one round trip what is in this frame now. */
+  readTarget({ target, ...question }) {
+    const { selector, hops } = parseTarget(target);
+    const isHere = hops.length === 1 && !selector.includes('aria-ref=f');
+    return isHere ? readMatches({ selector, strict: true, ...question }) : null;
+  },
+  /** @param {{ selector: string }} options Tells the page's own world of each match, and gives their number. */
+  handOver({ selector }) {
+    const elements = survey(() => queryAll(selector));
+    for (const element of elements) safe(element).dispatchEvent(new Event('forge-mcp:element', { composed: true }));
+    return elements.length;
+  },
   /** @param {{ selector: string }} options */
   checked: ({ selector }) => lookAt(selector, true, tickState) ?? MISSING,
 
@@ -123,6 +131,8 @@ export const api = {
   focus: focusElement,
   select: selectOptions,
   drop: dropOn,
+  findFileInput,
+  takeFileInput,
   setFiles: setInputFiles,
   until: waitUntil,
 };

@@ -1,5 +1,6 @@
 // Small helpers in the isolated world, for calls that do not need the inspecting bundle.
 import { after, nextFrame } from '../delay.js';
+import { sendRequest } from './fetch.js';
 
 const FRAME_TIMEOUT_MS = 100;
 const FONT_TIMEOUT_MS = 2000;
@@ -8,6 +9,8 @@ const FONT_TIMEOUT_MS = 2000;
 const storageArea = (local) => (local ? localStorage : sessionStorage);
 
 export const api = {
+  fetch: sendRequest,
+
   /** @param {{ count: number }} request how many frames to wait for */
   async frames({ count }) {
     for (let drawn = 0; drawn < count; drawn++) {

@@ -228,7 +228,7 @@ impl PageGroup {
         Ok(usage.usage_breakdown.iter().find(|part| part.storage_type == "indexeddb").map(|part| part.usage))
     }
 
-    async fn hidden_tab(&self) -> Result<HiddenTab> {
+    pub(super) async fn hidden_tab(&self) -> Result<HiddenTab> {
         let tab = HiddenTab(self.hidden_page().await?);
         tab.0.storage.set_seeding(true).await;
         Ok(tab)
@@ -244,7 +244,7 @@ impl PageGroup {
 }
 
 /// A hidden tab that is closed when this is dropped.
-struct HiddenTab(Page);
+pub(super) struct HiddenTab(pub Page);
 
 impl Drop for HiddenTab {
     fn drop(&mut self) {

@@ -1,6 +1,7 @@
 //! The tabs of one owner, with their settings: in a browser context of their own, or on the shared profile.
 
 mod capture;
+mod fetch;
 
 use std::{
     collections::HashSet,
@@ -11,7 +12,7 @@ use std::{
 use futures_util::future::join_all;
 use parking_lot::Mutex;
 
-pub use self::capture::CaptureDepth;
+pub use self::{capture::CaptureDepth, fetch::FetchRequest};
 use crate::{
     Browser, ContextOptions, Error, Gate, GroupContext, GroupObserver, Holder, Interceptor, Page, Result, cdp,
     error::within,

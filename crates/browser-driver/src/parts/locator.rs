@@ -1,8 +1,9 @@
 //! Finds elements by ref, selector, role or text, and waits for them.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::ControlFlow, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
@@ -14,6 +15,46 @@ use crate::{
 const ENTER_FRAME: &str = " >> internal:control=enter-frame >> ";
 /// A child frame that takes longer than this to count its matches is skipped.
 const FRAME_COUNT_LIMIT: Duration = Duration::from_secs(1);
+
+/// What can be read of a target's element, or of all of its elements.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum ElementProperty {
+    TextContent,
+    InnerText,
+    #[serde(skip_deserializing)]
+    InputValue,
+    /// The value of a field, with a password masked. It is what a script reads.
+    #[serde(rename(deserialize = "inputValue"))]
+    ShownValue,
+    OptionValue,
+    Attribute,
+    Checked,
+    Enabled,
+    Box,
+    /// The title of the element's document.
+    Title,
+    /// False at once if there is no element.
+    #[serde(rename(serialize = "visibleNow"))]
+    Visible,
+    Count,
+    AllInnerTexts,
+    AllTextContents,
+}
+
+impl ElementProperty {
+    /// The value where nothing matches, or `None` if an element has to be waited for.
+    fn of_nothing(self) -> Option<Value> {
+        match self {
+            Self::Visible => Some(json!(false)),
+            Self::Count => Some(json!(0)),
+            Self::AllInnerTexts | Self::AllTextContents => Some(json!([])),
+            _ => None,
+        }
+    }
+}
+
 /// Finds a tab's elements.
 pub struct Locator {
     pub(crate) tab: Arc<Tab>,
@@ -74,6 +115,37 @@ impl Locator {
         let (mut target, _) = self.parse(selector, "javascript").await?;
         target.hops.last_mut().into_iter().for_each(|last| *last += " >> nth=0");
         Ok(target)
+    }
+
+    /// All matches of a selector, whether or not there are any.
+    pub async fn all_matches(&self, selector: &str) -> Result<Target> {
+        Ok(self.parse(selector, "javascript").await?.0)
+    }
+
+    /// Reads a property of what a selector or a locator matches. `name` is that of an attribute.
+    pub async fn read(&self, text: &str, what: ElementProperty, name: Option<&str>, limit: Duration) -> Result<Value> {
+        let question = json!({ "target": text, "what": what, "name": name.unwrap_or_default(), "strict": true });
+        let target = loop {
+            let attempt = async {
+                match self.tab.inspect(self.tab.id(), "readTarget", question.clone()).await? {
+                    Value::Null => self.all_matches(text).await.map(ControlFlow::Continue),
+                    mut answer => Ok(ControlFlow::Break(answer["value"].take())),
+                }
+            };
+            match attempt.await {
+                Ok(ControlFlow::Break(value)) => return Ok(value),
+                Ok(ControlFlow::Continue(target)) => break target,
+                Err(Error::DocumentGone) => tokio::time::sleep(Duration::from_millis(5)).await,
+                Err(error) => return Err(error),
+            }
+        };
+        if let Some(nothing) = what.of_nothing()
+            && self.tab.enter_frames(&target).await?.is_none()
+        {
+            return Ok(nothing);
+        }
+        let attempts = Attempts::new(&target);
+        Ok(attempts.within(limit, self.tab.when_ready(&attempts, "read", question)).await?.1["value"].take())
     }
 
     /// Parses a selector. Also returns true if the selector is already known to match in the main frame.

@@ -45,6 +45,17 @@ pub enum ResultFormat {
     Default,
 }
 
+/// What the caller's function is called with.
+#[derive(Clone, Copy)]
+pub enum Subject<'a> {
+    /// Nothing.
+    Page,
+    /// The target's one element.
+    One(&'a Target),
+    /// An array of the target's elements as they are now.
+    All(&'a Target),
+}
+
 /// What the caller's JavaScript gave.
 #[derive(Clone, Debug)]
 pub struct Evaluation {
@@ -57,18 +68,19 @@ pub struct Evaluation {
 }
 
 impl Tab {
-    /// Evaluates `source`. A function is called, with the target's element if there is one, and a promise is awaited.
+    /// Evaluates `source`. A function is called with the subject, and a promise is awaited.
     pub async fn evaluate(
         &self,
         source: &str,
-        target: Option<&Target>,
+        subject: Subject<'_>,
         format: ResultFormat,
         limit: Duration,
     ) -> Result<Evaluation> {
         within(limit, "waiting for the function to return", async {
-            let (world, element) = match target {
-                None => (self.main_world(self.id()).await?, None),
-                Some(target) => self.in_main_world(target).await.map(|(world, element)| (world, Some(element)))?,
+            let (world, element) = match subject {
+                Subject::Page => (self.main_world(self.id()).await?, None),
+                Subject::One(target) => self.in_main_world(target).await.map(|(world, one)| (world, Some(one)))?,
+                Subject::All(target) => self.all_in_main_world(target).await.map(|(world, all)| (world, Some(all)))?,
             };
             let mut arguments = vec![CallArgument::Value(source.into())];
             arguments.extend(element.as_ref().map(Handle::as_argument));
@@ -105,5 +117,17 @@ impl Tab {
         let world = self.main_world(&frame).await?;
         let element = world.adopt(node.backend_node_id).await?;
         Ok((world, element))
+    }
+
+    /// The same for an array of all matches. They cross from world to world as the targets of events, in one round trip.
+    async fn all_in_main_world(&self, target: &Target) -> Result<(World, Handle)> {
+        let (frame, selector) = self.frame_of(Some(target)).await?;
+        let world = self.main_world(&frame).await?;
+        let array = world.invoke(&format!("() => {TRACKER}?.collectElements()"), Vec::new(), false).await?;
+        let count = self.inspect(&frame, "handOver", json!({ "selector": selector })).await?;
+        let unreachable = || Error::Refused("The page's elements cannot be given to a function here.".into());
+        let array = Handle::of(&world.session, array).ok_or_else(unreachable)?;
+        let length = world.invoke("all => all.length", vec![array.as_argument()], true).await?.value;
+        if length == count { Ok((world, array)) } else { Err(unreachable()) }
     }
 }

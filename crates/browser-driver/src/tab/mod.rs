@@ -23,7 +23,7 @@ pub(crate) use self::{
     world::{CHILD_FRAME_LIMIT, Handle, SNAPSHOT_LIMIT, call_in, document_gone},
 };
 pub use self::{
-    evaluate::{Evaluation, MAX_RESULT_BYTES, ResultFormat, check_result_size},
+    evaluate::{Evaluation, MAX_RESULT_BYTES, ResultFormat, Subject, check_result_size},
     target::{Target, is_ref},
 };
 use self::{frames::Frames, watched::Signal};

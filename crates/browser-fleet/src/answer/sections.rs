@@ -19,6 +19,8 @@ pub(crate) enum Title {
     None,
     Error,
     Result,
+    /// What a script has logged.
+    Log,
     Code,
     OpenTabs,
     Page,
@@ -37,6 +39,7 @@ impl Title {
             Self::None => "the text",
             Self::Error => "Error",
             Self::Result => "Result",
+            Self::Log => "Log",
             Self::Code => "Ran Playwright code",
             Self::OpenTabs => "Open tabs",
             Self::Page => "Page",

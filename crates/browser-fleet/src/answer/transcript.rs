@@ -15,9 +15,10 @@ use super::{Section, Title};
 use crate::{Error, Settings, caller::Caller, error::Result};
 
 /// The key under which each section of an answer is written, in order.
-const KEYS: [(Title, &str); 9] = [
+const KEYS: [(Title, &str); 10] = [
     (Title::Result, "result"),
     (Title::Error, "error"),
+    (Title::Log, "log"),
     (Title::Code, "code"),
     (Title::OpenTabs, "tabs"),
     (Title::Page, "page"),

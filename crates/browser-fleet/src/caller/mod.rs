@@ -55,6 +55,8 @@ pub(crate) struct Caller {
     pub cancelled: CancellationToken,
     /// True if the session records this call as a step for a flow.
     pub records_steps: bool,
+    /// True if the request log is told of each password that this call types, so that a recording can leave it out.
+    pub notes_passwords: bool,
     /// True if the session keeps requests with their bodies.
     pub keeps_requests: bool,
 }
@@ -78,6 +80,7 @@ impl Caller {
             progress,
             cancelled: CancellationToken::new(),
             records_steps: false,
+            notes_passwords: false,
             keeps_requests: false,
         }
     }

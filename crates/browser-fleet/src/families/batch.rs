@@ -27,6 +27,28 @@ impl<'a> BrowserFamily<'a> {
         self.check(call, &step.arguments)?;
         Ok(call)
     }
+
+    /// Ends the answer of a batch or a script with what has changed. If that `has_read` something, it gets no whole view.
+    pub(super) async fn add_last_look(self, session: &'a Arc<Session>, whole: &mut Answer, has_read: bool) {
+        let origin = if has_read { Origin::AfterReading } else { Origin::Agent };
+        let call = Call { origin, ..self.call_of(session, ToolId::Batch) };
+        match self.run_in_turn(session, call, Default::default()).await {
+            Ok(mut last) => {
+                // The steps' events come first, in the same section.
+                let events = whole.sections.extract_if(.., |it| it.title == Title::Events).flat_map(|it| it.body);
+                let mut events = Vec::from_iter(events);
+                match last.sections.iter_mut().find(|section| section.title == Title::Events) {
+                    Some(later) => drop(later.body.splice(..0, events.drain(..))),
+                    None => last.add(Title::Events, events),
+                }
+                let is_filler = |it: &Section| it.title == Title::Result && whole.section(Title::Result).is_some();
+                last.sections.retain(|section| !is_filler(section));
+                whole.append(last);
+            }
+            // The calls have happened, and must not look as if they had failed.
+            Err(error) => session.note(format!("The page could not be read after the calls. {error}")),
+        }
+    }
 }
 
 pub(super) struct Batch<'a> {
@@ -100,8 +122,7 @@ pub(crate) async fn run<'a>(
     session: &'a Arc<Session>,
     steps: &'a [BatchCall],
 ) -> Result<Answer> {
-    let last_look = browser.call_of(session, ToolId::Batch);
-    browser.check(last_look, &Default::default())?;
+    browser.check(browser.call_of(session, ToolId::Batch), &Default::default())?;
     let mut batch = Batch::new(browser, session, steps, Origin::Batch)?;
     let mut ended = steps::run(browser, session, &mut batch).await?;
     let Batch { calls, mut whole, was_interrupted, .. } = batch;
@@ -110,16 +131,11 @@ pub(crate) async fn run<'a>(
     let was_ended = last.is_some_and(|call| call.tool.closes_tab) || was_interrupted;
     let has_closed = was_ended && session.engine().is_none();
     let has_read = halt.is_none() && last.is_some_and(|call| call.tool.reads_page);
-    let last_look = Call { origin: if has_read { Origin::AfterReading } else { Origin::Agent }, ..last_look };
     if let Some((index, error)) = halt.filter(|_| !whole.is_error) {
         add_step(&mut whole, index, &steps[index].tool, Answer::error(error.for_agent()), steps.len());
     }
     if !has_closed && !browser.caller.cancelled.is_cancelled() {
-        match browser.run_in_turn(session, last_look, Default::default()).await {
-            Ok(last) => whole.append(last),
-            // The calls have happened, and must not look as if they had failed.
-            Err(error) => session.note(format!("The page could not be read after the calls. {error}")),
-        }
+        browser.add_last_look(session, &mut whole, has_read).await;
     }
     let is_error = whole.is_error;
     let answer = browser.conclude(session, Ok(whole));

@@ -45,7 +45,7 @@ impl<'a> BrowserFamily<'a> {
         self.check(call, &arguments)?;
         let turn = self.sessions.take_turn(session, self.caller).await?;
         if !call.tool.only_looks()
-            && let Err(refusal) = turn.may_act(self.caller).await
+            && let Err(refusal) = turn.brake.may_act(self.caller).await
         {
             return Ok(self.conclude(session, Err(refusal)));
         }
@@ -154,7 +154,7 @@ impl<'a> BrowserFamily<'a> {
         url.iter().try_for_each(|url| session.policies(self.caller).check_scheme(url))?;
         let turn = self.sessions.take_turn(session, self.caller).await?;
         if url.is_some() {
-            turn.may_act(self.caller).await?;
+            turn.brake.may_act(self.caller).await?;
         }
         let landing = if url.is_some() { Landing::Blank } else { Landing::AsBefore };
         let opened = self.open(session, landing).await?;

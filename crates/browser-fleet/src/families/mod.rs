@@ -6,5 +6,6 @@ pub(crate) mod browser;
 pub(crate) mod flows;
 pub(crate) mod hand_off;
 pub(crate) mod profile;
+pub(crate) mod script;
 pub(crate) mod sessions;
 mod steps;

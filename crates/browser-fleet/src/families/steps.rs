@@ -1,4 +1,4 @@
-//! Runs the steps of a batch, of a list of actions and of a flow: in one turn of the session, up to the first failure.
+//! Runs the steps of a batch, a list of actions, a flow or a script: in one turn of the session, up to the first failure.
 
 use async_trait::async_trait;
 
@@ -6,7 +6,7 @@ use super::browser::BrowserFamily;
 use crate::{
     Error,
     error::Result,
-    session::{Session, Turn},
+    session::{Brake, Session, Turn},
 };
 
 /// What a step needs of the session.
@@ -24,6 +24,11 @@ pub(super) enum Need {
 pub(super) trait Steps: Send {
     /// What the step at `index` needs, or `None` after the last step.
     fn need(&self, index: usize) -> Option<Need>;
+
+    /// True if the steps wait for as long as a person pauses them. Others are refused before their client gives up.
+    fn outlasts_pauses(&self) -> bool {
+        false
+    }
 
     async fn perform(&mut self, index: usize) -> Result<()>;
 }
@@ -52,27 +57,49 @@ pub(super) async fn run_in<'a>(
     session: &'a Session,
     steps: &mut dyn Steps,
 ) -> Ended<'a> {
-    let BrowserFamily { sessions, caller, .. } = browser;
     let mut turn = Some(turn);
+    let halt = run_all(&mut turn, browser, session, steps).await;
+    Ended { halt, _turn: turn }
+}
+
+/// Runs steps within a call or a step that has the turn. None of them may need a person.
+pub(super) async fn run_within(
+    browser: BrowserFamily<'_>,
+    session: &Session,
+    steps: &mut dyn Steps,
+) -> Option<(usize, Error)> {
+    run_all(&mut None, browser, session, steps).await
+}
+
+async fn run_all<'a>(
+    turn: &mut Option<Turn<'a>>,
+    BrowserFamily { sessions, caller, .. }: BrowserFamily<'a>,
+    session: &'a Session,
+    steps: &mut dyn Steps,
+) -> Option<(usize, Error)> {
+    let mut brake = turn.as_ref().map_or_else(|| Brake::new(&session.attendance), |turn| turn.brake);
     let mut index = 0;
     while let Some(need) = steps.need(index) {
         let step = async {
-            if let Some(turn) = turn.as_ref().filter(|_| need != Need::Look) {
-                turn.may_act(caller).await?;
+            if steps.outlasts_pauses() {
+                brake.until_released(caller).await?;
             }
-            turn.take_if(|_| need == Need::Person);
+            if need != Need::Look {
+                brake.may_act(caller).await?;
+            }
+            let was_given_up = turn.take_if(|_| need == Need::Person).is_some();
             steps.perform(index).await?;
-            if turn.is_none() {
-                turn = Some(sessions.take_turn(session, caller).await?);
+            if was_given_up {
+                brake = turn.insert(sessions.take_turn(session, caller).await?).brake;
             }
             Ok(())
         };
         if let Err::<(), Error>(error) = step.await {
             session.touch(false);
-            return Ended { halt: Some((index, error.once_concluded())), _turn: turn };
+            return Some((index, error.once_concluded()));
         }
         index += 1;
     }
     session.touch(true);
-    Ended { halt: None, _turn: turn }
+    None
 }

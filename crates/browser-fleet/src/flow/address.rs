@@ -47,7 +47,7 @@ pub(crate) fn origin_of(address: &str) -> Option<String> {
 }
 
 /// An address or a pattern with another origin, if it has `old`. Its credentials stay.
-pub(super) fn rebased(address: &str, old: &str, new: &str) -> Option<String> {
+pub(crate) fn rebased(address: &str, old: &str, new: &str) -> Option<String> {
     let address = with_scheme(address);
     let host = host_in(&address).filter(|_| origin_of(&address).as_deref() == Some(old))?;
     let login = address[..host.start].split_once("://")?.1;

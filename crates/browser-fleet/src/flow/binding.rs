@@ -71,7 +71,11 @@ pub(crate) fn flow_from(recorded: Vec<Recorded>, request: &SaveFlow, caller: &Ca
     let trials = Vec::from_iter(recorded.iter().zip(&scopes).map(|(it, scope)| generalised(&it.step, scope)));
     for (name, binding) in &bindings {
         let found = recorded.iter().zip(&trials).flat_map(|(it, trial)| occurrences(name, it.number, trial));
-        let found = binding.checked(name, found.collect(), &recorded)?;
+        let found = Vec::from_iter(found);
+        if found.is_empty() && recorded.iter().any(|it| it.step.script().is_some_and(|code| reads_param(code, name))) {
+            continue;
+        }
+        let found = binding.checked(name, found, &recorded)?;
         if binding.is_short() {
             narrow(name, &found, recorded.iter().map(|it| it.number).zip(&mut scopes));
         }
@@ -138,6 +142,10 @@ fn name_credentials(recorded: &[Recorded], bindings: &mut BTreeMap<String, Bindi
         sensitive.insert(name, hidden.value.clone());
     }
     (sensitive, notes)
+}
+
+fn reads_param(script: &str, name: &str) -> bool {
+    script.contains("params") && script.contains(name)
 }
 
 fn types(step: &Step, text: &str) -> bool {
@@ -246,7 +254,10 @@ impl Binding {
             return Err(refusal(format!("step {number} does not have {value} as a word of its own.")));
         }
         if found.is_empty() {
-            return Err(refusal(format!("no step has {value} as a word of its own. flow_steps shows them.")));
+            let has_script = recorded.iter().any(|it| it.step.script().is_some());
+            let advice = format!("A script takes it from params.{name}, as in params.{name} ?? {value}");
+            let advice = if has_script { &advice } else { "flow_steps shows them" };
+            return Err(refusal(format!("no step has {value} as a word of its own. {advice}.")));
         }
         let is_doubtful = self.is_short() || found.iter().any(|it| it.kind == Kind::PartOfTypedText);
         if self.steps.is_some() || found.len() == 1 || !is_doubtful {

@@ -25,6 +25,9 @@ const HELPERS: &str = include_str!("export_helpers.js");
 static ARROW: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(\([^()]*\)|\w+)\s*=>").expect("the expression is valid"));
 
+static USES_TOOLS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?<![\w.])tools\s*(\.\w+\s*\(|\[)").expect("the expression is valid"));
+
 /// The source of a test that does what the workspace's flow of that name does.
 pub fn export_flow(settings: &Settings, name: &SessionName) -> Result<String> {
     let flow = Flow::read(&Files::new(settings, None, Grants::ALL), name)?;
@@ -34,6 +37,9 @@ pub fn export_flow(settings: &Settings, name: &SessionName) -> Result<String> {
     values.extend(unrecorded.iter().enumerate().map(|(index, name)| (name.to_string(), stand_in(index))));
     let steps = flow.filled(&values, None).map_err(Error::Refused)?;
     let mut lines = Vec::from_iter(flow.has_writes().then(|| "const statusOf = watchWrites(context);".to_owned()));
+    if steps.iter().any(|step| step.script().is_some()) {
+        lines.push(format!("const params = {};", js(&json!(values))));
+    }
     let typed = String::from_iter(steps.clone().iter_mut().flat_map(Step::typed).map(|text| text.to_lowercase()));
     let typed = &String::from_iter(typed.chars().filter(|it| it.is_alphabetic()));
     for (index, step) in steps.iter().enumerate() {
@@ -53,6 +59,14 @@ pub fn export_flow(settings: &Settings, name: &SessionName) -> Result<String> {
         lines.join("\n  "),
         if flow.has_writes() { format!("\n\n{}", HELPERS.replace("export ", "").trim_end()) } else { String::new() }
     ))
+}
+
+/// The code, if it is a function, and else what `wrap` makes of it.
+fn as_function(code: &str, wrap: impl Fn(&str) -> String) -> String {
+    let source = code.trim().trim_end_matches(';');
+    let is_function =
+        source.starts_with("function") || source.starts_with("async") || ARROW.is_match(source).unwrap_or(false);
+    if is_function { source.to_owned() } else { wrap(source) }
 }
 
 /// What a credential's parameter is filled with, until the source reads it from the environment.
@@ -161,8 +175,11 @@ impl Export<'_> {
         lines.extend(self.statements()?.into_iter().map(|statement| format!("{statement};")));
         lines.extend(after);
         lines.extend(self.value_checks());
+        let is_checked = |write: &&ExpectedWrite| {
+            write.method_and_pattern().0 != "SOCKET" && (step.script().is_none() || write.at.is_some())
+        };
         lines.extend(
-            step.then.required_writes().filter(|write| write.method_and_pattern().0 != "SOCKET").map(answer_check),
+            step.then.required_writes().filter(is_checked).map(answer_check),
         );
         if step.then.closes {
             lines.push("page = context.pages().at(-1);".into());
@@ -264,11 +281,7 @@ impl Export<'_> {
             ToolId::HandleDialog | ToolId::FileUpload => Some(Vec::new()),
             ToolId::Evaluate => {
                 let subject = if all["target"].is_null() { "page".into() } else { element()? };
-                let source = all["function"].as_str()?.trim().trim_end_matches(';');
-                let is_function = source.starts_with("function")
-                    || source.starts_with("async")
-                    || ARROW.is_match(source).unwrap_or(false);
-                let function = if is_function { source.to_owned() } else { format!("() => ({source})") };
+                let function = as_function(all["function"].as_str()?, |source| format!("() => ({source})"));
                 Some(vec![format!("console.log(await {subject}.evaluate({function}))")])
             }
             ToolId::Read => Some(vec![format!(
@@ -276,6 +289,12 @@ impl Export<'_> {
                 element().unwrap_or("page.locator('body')".into())
             )]),
             ToolId::RunCode => Some(vec![format!("await ({})(page)", all["code"].as_str()?)]),
+            // Playwright has nothing that stands for our tools.
+            ToolId::Script if USES_TOOLS.is_match(self.step.script()?).unwrap_or(true) => None,
+            ToolId::Script => {
+                let function = as_function(self.step.script()?, |body| format!("async () => {{\n{body}\n}}"));
+                Some(vec![format!("console.log(await ({function}\n  )(page, params))")])
+            }
             ToolId::WaitFor | ToolId::Wait => Some(waiting(&all)),
             ToolId::Scroll => on_page(format!(
                 "mouse.wheel(0, {})",

@@ -16,6 +16,7 @@ mod progress;
 mod recorded;
 mod report;
 mod results;
+mod script;
 mod step;
 mod table;
 mod template;
@@ -26,7 +27,7 @@ mod writes;
 
 pub use self::export::export_flow;
 pub(crate) use self::{
-    address::{fits_words, origin_of, without_numbers},
+    address::{fits_words, origin_of, rebased, without_numbers},
     binding::{flow_from, opens_by_value},
     description::ElementDescription,
     entered::{EnteredValues, Given, Input, inputs_of, quoted},
@@ -39,7 +40,8 @@ pub(crate) use self::{
     progress::{RunProgress, Runs},
     recorded::{Recorded, Span, StepLog},
     report::{RowReport, RowStatus},
-    results::{ResultRow, Results, other_columns},
+    results::{ResultRow, Results, check_results_name, other_columns, write_records},
+    script::ScriptCall,
     step::Step,
     table::Table,
 };

@@ -72,12 +72,15 @@ pub(crate) struct ExpectedWrite {
     /// The status of its answer, of which only the class counts. Without it, any status under 400 will do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
-    /// Where a script's request was redirected to.
+    /// Where a request of the page's JavaScript was redirected to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub redirects_to: Option<String>,
     /// How long after the input the page sent it, if that was after the step had ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub after_ms: Option<u64>,
+    /// In a script, the line and the column of the call that sent it. It is expected each time that a row makes that call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at: Option<String>,
     /// True if a route answered the write.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub mocked: bool,

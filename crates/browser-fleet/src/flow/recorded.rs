@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::time::Instant;
 
-use super::{EnteredValues, Hidden, Step, writes::expect_writes};
+use super::{EnteredValues, Hidden, ScriptCall, Step, script, writes::expect_writes};
 use crate::{Error, error::Result, url_pattern::recorded::address_pattern};
 
 const MAX_STEPS: usize = 200;
@@ -36,6 +36,8 @@ pub(crate) struct Recorded {
     pub span: Option<Span>,
     /// The address of the page that made its requests.
     pub address: String,
+    /// If the step is a script, the calls by which it acted.
+    pub calls: Vec<ScriptCall>,
     /// Why the step cannot be saved.
     pub flaw: Option<&'static str>,
     /// The id of the tab that it ended on, and the error messages that this showed.
@@ -153,7 +155,30 @@ impl StepLog {
 }
 
 fn with_writes(steps: Vec<(Recorded, Vec<Request>)>) -> Vec<Recorded> {
-    let (mut steps, requests): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
-    expect_writes(&mut steps, &requests);
+    // A script's calls are judged as if each were a step.
+    let mut parts = Vec::new();
+    let mut requests = Vec::new();
+    for (recorded, own) in &steps {
+        if recorded.step.script().is_none() {
+            parts.push(recorded.clone());
+            requests.push(own.clone());
+        }
+        for ScriptCall { recorded: call, .. } in &recorded.calls {
+            let is_its = |request: &&Request| call.span.is_some_and(|span| span.cause == request.cause);
+            requests.push(own.iter().filter(is_its).cloned().collect());
+            parts.push(Recorded { address: recorded.address.clone(), ..call.clone() });
+        }
+    }
+    expect_writes(&mut parts, &requests);
+    let mut parts = parts.into_iter();
+    let mut steps = Vec::from_iter(steps.into_iter().map(|(recorded, _)| recorded));
+    for recorded in &mut steps {
+        if recorded.step.script().is_none() {
+            *recorded = parts.next().unwrap_or_default();
+            continue;
+        }
+        recorded.calls.iter_mut().zip(&mut parts).for_each(|(call, judged)| call.recorded = judged);
+        recorded.step.then.writes = script::writes_of(&recorded.calls);
+    }
     steps
 }

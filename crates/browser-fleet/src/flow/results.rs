@@ -1,10 +1,12 @@
-//! The files in which a run reports its rows: JSON Lines, CSV and JUnit.
+//! The files in which a run reports its rows, and a script its records: JSON Lines, CSV and JUnit.
 
 use std::{
+    collections::HashSet,
     io::{self, Write},
     path::{Path, PathBuf},
 };
 
+use csv::QuoteStyle;
 use quick_xml::escape::escape;
 use serde_json::{Value, json};
 
@@ -14,13 +16,14 @@ use crate::{Error, error::Result, fs::replace_with, json::extend};
 /// The columns of a CSV file before the parameters, and after the outputs.
 const FIRST_COLUMNS: [&str; 4] = ["row", "status", "step", "reason"];
 const LAST_COLUMNS: [&str; 2] = ["wrote", "earlier"];
+const MAX_KEYS: usize = 1000;
 
 /// The rows of a run, which are read once for each file.
 pub(crate) struct Results<'a> {
     pub flow: &'a str,
     pub count: usize,
-    /// How many reading steps the flow has.
-    pub outputs: usize,
+    /// For each reading step of the flow, whether it is a script.
+    pub outputs: Vec<bool>,
     pub row: &'a dyn Fn(usize) -> Result<ResultRow>,
 }
 
@@ -49,12 +52,86 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
-impl Results<'_> {
-    pub fn check_name(path: PathBuf) -> Result<PathBuf> {
-        if ["jsonl", "ndjson", "json", "csv"].iter().any(|known| has_extension(&path, known)) {
-            return Ok(path);
+/// Refuses a file whose extension names no format of results.
+pub(crate) fn check_results_name(path: PathBuf) -> Result<PathBuf> {
+    if ["jsonl", "ndjson", "json", "csv"].iter().any(|known| has_extension(&path, known)) {
+        return Ok(path);
+    }
+    Err(Error::Refused(format!("Results go to a .jsonl, .json or .csv file, and {} is none.", path.display())))
+}
+
+/// A script's records, in the format that the file's name gives. A record that is no object is the column `value`.
+pub(crate) fn write_records(path: &Path, records: &[Value]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut write = || {
+        if !has_extension(path, "csv") {
+            return write_json(&mut bytes, records.iter().cloned().map(Ok), has_extension(path, "json"));
         }
-        Err(Error::Refused(format!("Results go to a .jsonl, .json or .csv file, and {} is none.", path.display())))
+        let mut keys = Keys::default();
+        records.iter().try_for_each(|record| keys.add(record))?;
+        let mut cells = keys.names.iter().cloned().chain(records.iter().flat_map(|record| keys.cells(record)));
+        let has_separators = cells.any(|cell| cell.contains([';', '\t']));
+        let mut table = csv_writer(&mut bytes, if has_separators { QuoteStyle::Always } else { QuoteStyle::Necessary })?;
+        if !records.is_empty() {
+            table.write_record(keys.names.iter().cloned().map(as_text))?;
+        }
+        records.iter().try_for_each(|record| table.write_record(keys.cells(record).map(as_text)))?;
+        table.flush()
+    };
+    write().map_err(Error::file("write", path))?;
+    Ok(bytes)
+}
+
+/// The keys of records, in the order in which they first occur.
+#[derive(Default)]
+struct Keys {
+    names: Vec<String>,
+    known: HashSet<String>,
+}
+
+impl Keys {
+    fn add(&mut self, record: &Value) -> io::Result<()> {
+        let own = record.as_object().map_or(vec!["value"], |fields| fields.keys().map(String::as_str).collect());
+        self.names.extend(own.into_iter().filter(|key| self.known.insert(key.to_string())).map(str::to_owned));
+        let too_many = || io::Error::other(format!("its records have more than {MAX_KEYS} different keys"));
+        (self.names.len() <= MAX_KEYS).then_some(()).ok_or_else(too_many)
+    }
+
+    fn cells(&self, record: &Value) -> impl Iterator<Item = String> {
+        self.names.iter().map(|key| cell_of(if record.is_object() || key != "value" { record.get(key) } else { Some(record) }))
+    }
+}
+
+fn cell_of(value: Option<&Value>) -> String {
+    match value {
+        None | Some(Value::Null) => String::new(),
+        Some(Value::String(text)) => text.clone(),
+        Some(other) => other.to_string(),
+    }
+}
+
+/// In many countries a spreadsheet splits at `;`. Quotes keep a formula that follows one within its cell.
+fn csv_writer(out: &mut dyn Write, quotes: QuoteStyle) -> io::Result<csv::Writer<&mut dyn Write>> {
+    // Without the mark, Excel reads the file in the system's old encoding.
+    out.write_all("\u{feff}".as_bytes())?;
+    Ok(csv::WriterBuilder::new().quote_style(quotes).from_writer(out))
+}
+
+fn write_json(out: &mut dyn Write, values: impl Iterator<Item = io::Result<Value>>, is_array: bool) -> io::Result<()> {
+    let [opening, between, closing] = if is_array { ["[", ",\n", "]\n"] } else { ["", "\n", "\n"] };
+    write!(out, "{opening}")?;
+    for (index, value) in values.enumerate() {
+        write!(out, "{}{}", if index == 0 { "" } else { between }, value?)?;
+    }
+    write!(out, "{closing}")
+}
+
+impl Results<'_> {
+    /// Takes the arrays of objects that a row's scripts have returned out of its outputs.
+    fn take_records(&self, report: &mut RowReport) -> Vec<Value> {
+        let outputs = report.outputs.iter_mut().zip(&self.outputs).filter(|(_, is_script)| **is_script);
+        let lists = outputs.filter(|(output, _)| output.as_array().is_some_and(|all| all.iter().all(Value::is_object)));
+        lists.flat_map(|(output, _)| serde_json::from_value::<Vec<Value>>(output.take()).unwrap_or_default()).collect()
     }
 
     fn rows(&self) -> impl Iterator<Item = io::Result<(usize, ResultRow)>> {
@@ -68,45 +145,51 @@ impl Results<'_> {
     }
 
     fn json(&self, out: &mut dyn Write, is_array: bool) -> io::Result<()> {
-        for row in self.rows() {
-            let (number, ResultRow { parameters, columns, report }) = row?;
+        let lines_of = |(number, ResultRow { parameters, columns, mut report })| {
+            let records = self.take_records(&mut report);
             let mut line = json!({ "row": number, "parameters": parameters });
             if !columns.is_empty() {
                 line["columns"] = columns.into_iter().collect();
             }
             extend(&mut line, json!(report));
-            let before = if is_array && number == 1 { "[" } else { "" };
-            let after = [(is_array && number < self.count).then_some(","), is_array.then_some("]")];
-            writeln!(out, "{before}{line}{}", after.into_iter().flatten().next().unwrap_or_default())?;
-        }
-        Ok(())
+            let with_record = |record| {
+                let mut line = line.clone();
+                line["record"] = record;
+                Ok(line)
+            };
+            if records.is_empty() { vec![Ok(line)] } else { records.into_iter().map(with_record).collect() }
+        };
+        write_json(out, self.rows().flat_map(|row| row.map_or_else(|error| vec![Err(error)], lines_of)), is_array)
     }
 
     fn csv(&self, out: &mut dyn Write) -> io::Result<()> {
-        // Without the mark, Excel reads the file in the system's old encoding.
-        out.write_all("\u{feff}".as_bytes())?;
-        let mut table = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(out);
+        let mut keys = Keys::default();
+        for row in self.rows().take(if self.outputs.contains(&true) { self.count } else { 0 }) {
+            self.take_records(&mut row?.1.report).iter().try_for_each(|record| keys.add(record))?;
+        }
+        let mut table = csv_writer(out, QuoteStyle::Always)?;
         for row in self.rows() {
-            let (number, ResultRow { parameters, columns, report }) = row?;
+            let (number, ResultRow { parameters, columns, mut report }) = row?;
+            let mut records = self.take_records(&mut report);
+            records.resize(records.len().max(1), json!({}));
             let RowReport { status, step, reason, outputs, wrote, earlier, .. } = report;
             let (names, cells): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
             if number == 1 {
-                let own = FIRST_COLUMNS.map(str::to_owned).into_iter();
-                let outputs = (1..=self.outputs).map(|number| format!("output {number}"));
-                let last = LAST_COLUMNS.map(str::to_owned).into_iter().chain(names);
-                table.write_record(own.chain(parameters.keys().cloned()).chain(outputs).chain(last).map(as_text))?;
+                let mut header = Vec::from_iter(FIRST_COLUMNS.map(str::to_owned));
+                header.extend(parameters.keys().cloned());
+                header.extend((1..=self.outputs.len()).map(|number| format!("output {number}")));
+                header.extend(LAST_COLUMNS.map(str::to_owned).into_iter().chain(names));
+                let unique = |key: &String| if header.contains(key) { format!("{key} (record)") } else { key.clone() };
+                table.write_record(header.iter().cloned().chain(keys.names.iter().map(unique)).map(as_text))?;
             }
             let step = step.map(|step| step.to_string()).unwrap_or_default();
-            let own = [number.to_string(), status.name().to_owned(), step, reason.unwrap_or_default()];
-            let outputs = (0..self.outputs).map(|index| match outputs.get(index) {
-                None | Some(Value::Null) => String::new(),
-                Some(Value::String(text)) => text.clone(),
-                Some(other) => other.to_string(),
-            });
-            let last = [wrote, earlier].map(|it| it.to_string()).into_iter().chain(cells);
-            table.write_record(
-                own.into_iter().chain(parameters.into_values()).chain(outputs).chain(last).map(as_text),
-            )?;
+            let mut line = vec![number.to_string(), status.name().to_owned(), step, reason.unwrap_or_default()];
+            line.extend(parameters.into_values());
+            line.extend((0..self.outputs.len()).map(|index| cell_of(outputs.get(index))));
+            line.extend([wrote, earlier].map(|it| it.to_string()).into_iter().chain(cells));
+            for record in &records {
+                table.write_record(line.iter().cloned().chain(keys.cells(record)).map(as_text))?;
+            }
         }
         table.flush()
     }
@@ -194,7 +277,7 @@ mod tests {
                 report: serde_json::from_value(report).unwrap(),
             })
         };
-        let results = Results { flow: "order", count: rows.len(), outputs: 1, row: &row };
+        let results = Results { flow: "order", count: rows.len(), outputs: vec![false], row: &row };
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(name);
         if has_extension(&path, "xml") { results.write_junit(&path) } else { results.write(&path) }.unwrap();

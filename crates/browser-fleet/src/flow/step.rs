@@ -54,6 +54,11 @@ impl Step {
         self.tool == HAND_OFF
     }
 
+    /// The step's code, if it is a script.
+    pub fn script(&self) -> Option<&str> {
+        self.argument(Role::Script)?.as_str()
+    }
+
     /// The step's own argument with this role.
     pub fn argument(&self, role: Role) -> Option<&Value> {
         self.roles().get(role, &self.arguments)

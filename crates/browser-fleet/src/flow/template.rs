@@ -11,8 +11,8 @@ use super::address::{host_in, rebased};
 /// What `encodeURIComponent` would escape, and a few more that are safe to.
 const COMPONENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// The keys of a step, and of its elements, whose values are our own words.
-const FIXED: [&str; 10] =
-    ["tool", "type", "role", "tag", "apartBy", "request", "operation", "redirectsTo", "necessity", "icon"];
+const FIXED: [&str; 11] =
+    ["tool", "at", "type", "role", "tag", "apartBy", "request", "operation", "redirectsTo", "necessity", "icon"];
 
 /// Where a text is used.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,10 +38,10 @@ fn usage_of_key(key: &str) -> Option<Usage> {
     })
 }
 
-/// The usage of an argument. No parameter stands in a word from a fixed set.
+/// The usage of an argument. No parameter stands in a script, or in a word from a fixed set.
 fn usage_of_role(role: Option<Role>) -> Option<Usage> {
     Some(match role {
-        Some(Role::Keyword | Role::Operation | Role::Control | Role::Button | Role::Key | Role::StorageKey) => {
+        Some(Role::Script | Role::Keyword | Role::Operation | Role::Control | Role::Button | Role::Key | Role::StorageKey) => {
             return None;
         }
         Some(Role::Url | Role::UrlPattern) => Usage::Address,

@@ -162,7 +162,7 @@ impl Attendance {
         }
     }
 
-    async fn until_held(&self, is_held: bool) {
+    pub async fn until_held(&self, is_held: bool) {
         // We hold the sender, so the channel cannot close.
         let _ = self.0.subscribe().wait_for(|state| state.is_held() == is_held).await;
     }

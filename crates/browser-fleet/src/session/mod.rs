@@ -22,7 +22,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
-    gist::Gist, history::History, opened::Opened, queue::Turn, registry::DEFAULT, sessions::Sessions,
+    gist::Gist, history::History, opened::Opened, queue::{Brake, Turn}, registry::DEFAULT, sessions::Sessions,
 };
 use self::{phase::Lifecycle, queue::Queue, saved_state::SavedState};
 pub use phase::Status;

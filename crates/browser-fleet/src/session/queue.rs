@@ -17,6 +17,12 @@ pub(super) struct Queue {
 pub(crate) struct Turn<'a> {
     _permit: SemaphorePermit<'a>,
     ended: &'a Notify,
+    pub brake: Brake<'a>,
+}
+
+/// Holds a call's steps while a person has the session.
+#[derive(Clone, Copy)]
+pub(crate) struct Brake<'a> {
     attendance: &'a Attendance,
     known_takeovers: u64,
 }
@@ -30,7 +36,17 @@ impl Drop for Waiting<'_> {
     }
 }
 
-impl Turn<'_> {
+impl<'a> Brake<'a> {
+    /// For a call that knows what the agent knows now.
+    pub fn new(attendance: &'a Attendance) -> Self {
+        Self { attendance, known_takeovers: attendance.known_takeovers() }
+    }
+
+    /// Waits for as long as a person has the session.
+    pub async fn until_released(&self, caller: &Caller) -> Result<()> {
+        caller.cancelled.run_until_cancelled(self.attendance.until_held(false)).await.ok_or(Error::Cancelled)
+    }
+
     /// Comes before each step that acts. It waits out a pause, and refuses the step if a person took over meanwhile.
     pub async fn may_act(&self, caller: &Caller) -> Result<()> {
         caller.cancelled.run_until_cancelled(self.attendance.admit(async {})).await.ok_or(Error::Cancelled)??;
@@ -63,10 +79,10 @@ impl Queue {
         }
         self.waiting.fetch_add(1, Ordering::Relaxed);
         let _waiting = Waiting(&self.waiting);
-        let known_takeovers = attendance.known_takeovers();
+        let brake = Brake::new(attendance);
         let permit = caller.cancelled.run_until_cancelled(attendance.admit(self.turn.acquire())).await;
         let permit = permit.transpose()?.and_then(Result::ok).ok_or(Error::Cancelled)?;
-        Ok(Turn { _permit: permit, ended, attendance, known_takeovers })
+        Ok(Turn { _permit: permit, ended, brake })
     }
 
     /// The turn, if nobody has it or waits for it.

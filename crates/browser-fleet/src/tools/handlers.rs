@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Context, annotate, capture, cookies, debug, files, find, forms, inspect, lean, mouse, navigation, network, parse,
-    playwright, pointer, routes, tabs, typing, verify, video, wait, web_storage, webmcp,
+    playwright, pointer, routes, scripting, tabs, typing, verify, video, wait, web_storage, webmcp,
 };
 use crate::error::Result;
 
@@ -114,6 +114,7 @@ handlers! {
     Wait => lean::wait::wait,
     Scroll => lean::scroll::scroll,
     Batch => inspect::changes,
+    Script => scripting::refuse_nested,
     Audit => debug::audit::audit,
     Profile => debug::profile::reload,
     Styles => debug::styles::styles,
@@ -122,6 +123,12 @@ handlers! {
     MarkedScreenshot => debug::marks::screenshot,
     PageTool => webmcp::call,
     Focus => forms::focus,
+    Inspect => scripting::inspect,
+    EvaluateAll => scripting::evaluate_all,
+    Request => scripting::request,
+    Reload => scripting::reload,
+    Reveal => scripting::reveal,
+    SetFiles => scripting::set_files,
     InnerText => inspect::inner_text,
     WaitUntil => wait::wait_until,
 }

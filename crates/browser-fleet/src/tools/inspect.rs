@@ -1,6 +1,6 @@
 //! Looking at a page: its snapshot, its console, and JavaScript run in it.
 
-use browser_driver::{ConsoleCounts, ConsoleLevel, ElementProperty, ResultFormat, SnapshotOptions};
+use browser_driver::{ConsoleCounts, ConsoleLevel, ElementProperty, ResultFormat, SnapshotOptions, Subject};
 use forge_primitives::{
     Upstream,
     catalogue::{self, ConsoleMessages, Evaluate, OnElement},
@@ -38,7 +38,7 @@ pub(super) async fn inner_text(cx: &mut Context<'_>, OnElement { target, .. }: O
     Ok(())
 }
 
-/// The last look at the page, with which a batch ends.
+/// The last look at the page, with which a batch or a script ends.
 pub(super) async fn changes(cx: &mut Context<'_>, _: Nothing) -> Result<()> {
     if let Some(tab) = cx.live.current_tab() {
         cx.check_responsive(&tab.page).await?;
@@ -63,7 +63,8 @@ pub(super) async fn evaluate(
         cx.caller.resolve(name).await.map_err(bare)?;
     }
     let usual = if cx.caller.follows(Upstream::V0_0_86) { ResultFormat::Default } else { ResultFormat::Json };
-    let evaluating = page.evaluate(&function, target.as_ref(), format.unwrap_or(usual), cx.timeouts().navigation());
+    let subject = target.as_ref().map_or(Subject::Page, Subject::One);
+    let evaluating = page.evaluate(&function, subject, format.unwrap_or(usual), cx.timeouts().navigation());
     let evaluation = match cx.act(&page, evaluating).await {
         Ok(Some(evaluation)) => evaluation,
         Ok(None) => return Ok(()),
@@ -89,6 +90,7 @@ pub(super) async fn console_messages(
     ConsoleMessages { level, all, filename }: ConsoleMessages<ConsoleLevel>,
 ) -> Result<()> {
     let page = cx.unblocked_page().await?;
+    let level = level.unwrap_or(ConsoleLevel::Info);
     let mut messages = page.console.messages(all == Some(true));
     let ConsoleCounts { total, errors, warnings } = if all == Some(true) && cx.caller.follows(Upstream::V0_0_86) {
         let of_level = |level| messages.iter().filter(|message| message.level == level).count();

@@ -23,6 +23,7 @@ mod recording;
 mod reply;
 mod routes;
 mod rules;
+mod scripting;
 mod tabs;
 #[cfg(test)]
 mod tests;
@@ -44,7 +45,8 @@ pub(crate) use self::{
     annotate::annotation_of,
     debug::profile,
     handlers::check_types,
-    lean::error_body_of,
+    lean::{error_body_of, new_writes},
+    recording::{ScriptStart, record_script},
     observation::{TabObservation, aim_of},
     rules::{check_call, check_policies, definition, effect, landing, refuse_stored_secrets},
 };
@@ -77,11 +79,11 @@ pub(crate) struct Call<'a> {
 pub(crate) enum Origin {
     /// Nothing: an agent made this call alone.
     Agent,
-    /// A flow or a profile. The call waits for its target, and its answer does not show the page.
+    /// A flow, a script or a profile. The call waits for its target, and its answer does not show the page.
     Step,
     /// A batch. It is a step that says what its selectors matched, and if it changed nothing.
     Batch,
-    /// The look at the page that ends a batch whose last call has read something. It gives changes, but no view.
+    /// The look at the page that ends a batch or a script that has read something. It gives changes, but no view.
     AfterReading,
     /// A list of actions. It is a step that takes the first match of its selector, and dismisses dialogs.
     Action,
@@ -169,7 +171,7 @@ pub(crate) async fn go_to(engine: &dyn Engine, call: Call<'_>, url: &str) -> Res
 #[derive(serde::Deserialize)]
 struct Nothing {}
 
-fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
+pub(crate) fn parse<T: DeserializeOwned>(arguments: Arguments) -> Result<T> {
     serde_path_to_error::deserialize(Value::Object(arguments)).map_err(|error| Error::Argument(error.to_string()))
 }
 

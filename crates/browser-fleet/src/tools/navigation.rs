@@ -1,5 +1,6 @@
 //! Going to pages.
 
+use browser_driver::Destination;
 use forge_primitives::{Upstream, catalogue::Navigate};
 
 use super::{Context, Nothing};
@@ -15,13 +16,18 @@ pub(super) async fn open_address(cx: &mut Context<'_>, given: &str) -> Result<()
     go_to(cx, &check_url(&format!("{scheme}{given}"), &cx.caller.files)?).await
 }
 
+/// Reports a destination that the session's policies do not admit. `consequence` ends the refusal.
+pub(super) fn blocked_by_policy(cx: &Context<'_>, to: &Destination, consequence: &str) -> Error {
+    let request = cx.caller.redact(to.to_string());
+    cx.session.audit(cx.caller, Event::Blocked { request: &request, by: "allow" });
+    cx.session.note(format!("The policy blocked {request}: it is not among the origins that are allowed."));
+    Error::Refused(format!("The policy does not allow {request}, so {consequence}."))
+}
+
 /// Opens a checked URL in the current tab.
 pub(super) async fn go_to(cx: &mut Context<'_>, url: &str) -> Result<()> {
     if let Some(to) = destination_of(url).filter(|to| !cx.live.config.policies.admit(to)) {
-        let request = cx.caller.redact(to.to_string());
-        cx.session.audit(cx.caller, Event::Blocked { request: &request, by: "allow" });
-        cx.session.note(format!("The policy blocked {request}: it is not among the origins that are allowed."));
-        return Err(Error::Refused(format!("The policy does not allow {request}, so the tab stays where it is.")));
+        return Err(blocked_by_policy(cx, &to, "the tab stays where it is"));
     }
     let tab = cx.tab().await?;
     tab.page.dialogs.give_up_held_document();

@@ -12,18 +12,21 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
-use super::{Context, TabObservation, aim_of};
+use super::{Call, Context, TabObservation, aim_of};
 use crate::{
     caller::{Caller, Redactor, Syntax},
     flow::{
-        ElementDescription, ExpectedOutcome, Given, Hidden, Input, Recorded, Span, Step, hide_credentials, inputs_of,
+        ElementDescription, ExpectedOutcome, Given, Hidden, Input, Recorded, ScriptCall, Span, Step, hide_credentials, inputs_of,
     },
+    engine::Engine,
+    session::Session,
     url_pattern::recorded::address_pattern,
     view::FoldId,
 };
 
 /// A call is not held up for longer by describing one element.
 const DESCRIBING_LIMIT: Duration = Duration::from_secs(5);
+const MAX_SCRIPT_CALLS: usize = 5000;
 static SECRET_MARK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<secret>.*?</secret>").expect("the expression is valid"));
 
@@ -178,6 +181,66 @@ impl Recording {
         hide_secrets(&mut recorded, &Concealer::new(cx.caller, known));
         cx.session.steps.add(recorded);
     }
+}
+
+/// A session as it was when a script began.
+pub(crate) struct ScriptStart {
+    cause: CallNumber,
+    began: Instant,
+}
+
+impl ScriptStart {
+    pub fn now(session: &Session) -> Self {
+        Self { cause: session.retained.requests.cause().next(), began: Instant::now() }
+    }
+}
+
+/// Keeps a script that has run to its end as one step. Where it ends may differ from row to row, and is not recorded.
+pub(crate) async fn record_script(
+    engine: &dyn Engine,
+    call: Call<'_>,
+    arguments: Arguments,
+    ScriptStart { cause, began }: ScriptStart,
+    mut calls: Vec<ScriptCall>,
+) {
+    let Ok(cx) = Context::of(call, engine) else { return };
+    let after = match cx.live.current_tab() {
+        Some(tab) => observe(&tab.page, false, &[], None).await,
+        None => TabObservation::default(),
+    };
+    let then = ExpectedOutcome {
+        errors: after.complaints().to_vec(),
+        fails: after.error_status.is_some(),
+        dialog: after.dialog.clone(),
+        ..ExpectedOutcome::default()
+    };
+    let step = Step { tool: call.tool.name.to_owned(), arguments, then, ..Step::default() };
+    let code = step.script().unwrap_or_default();
+    let passwords = cx.session.retained.requests.passwords();
+    let is_password = |_: &str, text: &str| passwords.iter().any(|it| it == text);
+    let mut credentials = calls.iter_mut().flat_map(|call| hide_credentials(&mut call.recorded.step, is_password));
+    let flaw = if credentials.any(|it| code.contains(&it.value)) {
+        Some("a password or another credential stands in its code. Type it in a step of its own, or as a secret's name")
+    } else if calls.len() > MAX_SCRIPT_CALLS {
+        Some("it acts more than 5,000 times")
+    } else {
+        code.contains("aria-ref=").then_some("it uses a ref, which means nothing in a later page")
+    };
+    calls.truncate(MAX_SCRIPT_CALLS);
+    cx.session.steps.entered.lock().clear();
+    let mut recorded = Recorded {
+        navigates: calls.first().is_some_and(|first| first.recorded.navigates),
+        reads: true,
+        asks_to_sign_in: after.asks_to_sign_in(),
+        span: Some(Span { cause, began, ended: Instant::now() }),
+        address: after.address,
+        step,
+        calls,
+        flaw,
+        ..Recorded::default()
+    };
+    hide_secrets(&mut recorded, &Concealer::new(cx.caller, cx.session.steps.hidden()));
+    cx.session.steps.add(recorded);
 }
 
 async fn observe(page: &Page, lists_lines: bool, typed: &[String], frame: Option<&FrameId>) -> TabObservation {

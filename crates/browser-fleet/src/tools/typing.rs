@@ -84,7 +84,7 @@ impl<'a> Entry<'a> {
 
     /// The page may send a password as soon as it is typed, so the request log has to know it first.
     async fn note_if_password(&self, page: &Page, target: &Target) {
-        if shows_bodies(self.session, self.caller) {
+        if self.caller.notes_passwords || shows_bodies(self.session, self.caller) {
             page.recogniser.note_if_password(target, &self.value).await;
         }
     }

@@ -27,7 +27,7 @@ pub(super) fn tools() -> Vec<(ToolSpec, Translate)> {
     }
 }
 
-/// The tools that a flow may call, each with the names of its arguments.
+/// The tools that a flow or a script may call, each with the names of its arguments.
 ///
 /// The tools of `--lean` and a page's own tools count even when they are not listed, since they grant no further right.
 pub(crate) fn callable<'a>(listed: impl Iterator<Item = &'a ToolSpec>, hidden: &[String]) -> Value {
@@ -36,7 +36,7 @@ pub(crate) fn callable<'a>(listed: impl Iterator<Item = &'a ToolSpec>, hidden: &
         (spec.name.clone(), Value::from_iter(arguments.into_iter().map(|(name, _)| name)))
     };
     let listed = listed.map(names).chain(own_tools(Group::Lean).map(|(spec, _)| names(&spec)));
-    let is_step = |name: &str| Tool::named(name).is_some_and(Tool::is_batchable) || name == HAND_OFF;
+    let is_step = |name: &str| Tool::named(name).is_some_and(Tool::is_step) || name == HAND_OFF;
     let allowed = listed.filter(|(name, _)| is_step(name) && !hidden.contains(name));
     allowed.chain([(ToolId::PageTool.tool().name.to_owned(), json!(["offeredAs", "input"]))]).collect()
 }

@@ -106,7 +106,7 @@ tools! {
         format: Option<Format>,
     }, effect(Acts), in_flows(|_| Some(StepKind::Reads)), needing_code(),
         reading_page(), briefly("Run () => … or, with target, (element) => ….");
-    ConsoleMessages "console_messages" <Level> { level: Level, all: Option<bool>, filename: Option<String> as File },
+    ConsoleMessages "console_messages" <Level> { level: Option<Level>, all: Option<bool>, filename: Option<String> as File },
         repeatable(), briefly("List console messages.");
     GetConfig "get_config", opening_first_tab_if(never), needing_code();
     Screenshot "take_screenshot" <Format> {
@@ -115,6 +115,7 @@ tools! {
         r#type: Option<Format> as Keyword,
         filename: Option<String> as File,
         full_page: Option<bool>,
+        #[serde(default)]
         scale: String,
         omit_background: Option<bool>,
     }, repeatable(), in_flows(|it| it.contains_key("filename").then_some(StepKind::Does)),
@@ -185,6 +186,7 @@ tools! {
     MouseWheel "mouse_wheel" { delta_x: f64, delta_y: f64 }, captioned(|_| Some("Scroll".into())), replayed();
 
     NetworkRequests "network_requests" {
+        #[serde(default)]
         r#static: bool,
         filter: Option<String>,
         all: Option<bool>,
@@ -302,6 +304,10 @@ tools! {
     Batch "batch" { calls: Vec<BatchCall> as Calls } in Lean
         "Run up to 100 browser_* calls until one fails. Selectors wait for their element.",
         opening_first_tab_if(never);
+    Script "script" { code: String as Script, filename: Option<String> as File } in Lean
+        "Run async page => … in a sandbox with Playwright's locators, page.request and tools.browser_*(). filename saves \
+         the returned array as .csv, .json or .jsonl.",
+        effect(Inputs), in_flows(|_| Some(StepKind::Reads)), opening_first_tab_if(never);
 
     Audit "audit" {
         /// A ref or selector, to audit only that element
@@ -338,15 +344,24 @@ tools! {
 
     // It stands for every tool that a page offers through WebMCP, and for any that only a child engine has.
     PageTool "webmcp_call" { offered_as: String as Keyword, input: Value }, unlisted(), effect(Inputs);
-    // Action lists need these three.
-    Focus "focus" (OnElement), unlisted(), effect(Acts);
+    // Action lists and scripts need the rest.
+    Focus "focus" (OnElement), part_of(ToolId::PressKey), effect(Acts);
+    Inspect "inspect" <Property> { target: String as Target, what: Property, name: Option<String> },
+        part_of(ToolId::Snapshot);
+    EvaluateAll "evaluate_all" { target: String as Target, function: String as Code },
+        part_of(ToolId::Evaluate), effect(Acts), needing_code();
+    Request "request" { url: String as Url, method: String, headers: BTreeMap<String, String>, body: Option<String> as Text },
+        part_of(ToolId::Evaluate), effect(Acts), needing_code();
+    Reload "reload", part_of(ToolId::Navigate), effect(Stores);
+    Reveal "reveal" (OnElement), part_of(ToolId::Hover), captioned(|_| Some("Scroll".into()));
+    SetFiles "set_files" { target: String as Target, paths: Vec<String> as File }, part_of(ToolId::FileUpload), effect(Inputs);
     InnerText "inner_text" (OnElement), unlisted();
     WaitUntil "wait_until" {
         ms: Option<u64>,
         url: Option<String> as Url,
         load: Option<LoadState>,
         target: Option<String> as Target,
-    }, unlisted();
+    }, part_of(ToolId::Snapshot);
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]

@@ -24,6 +24,8 @@ pub struct Tool {
     pub name: &'static str,
     pub roles: Roles,
     pub listing: Listing,
+    /// For a tool that only the fleet calls, the listed tool that a script's caller needs for it.
+    pub part_of: Option<ToolId>,
     /// The description under `--lean`, which also explains the arguments. Without one, the tool is listed as it is.
     pub brief: Option<&'static str>,
     /// The names of the arguments that `--lean` adds to upstream's, and the schema that has them.
@@ -147,9 +149,14 @@ impl Tool {
         self.only_looks() && !self.roles.has(Role::File) && !self.roles.has(Role::Calls)
     }
 
-    /// True if a batch or a flow may call the tool.
-    pub fn is_batchable(&self) -> bool {
+    /// True if a flow may call the tool.
+    pub fn is_step(&self) -> bool {
         !self.asks_person && !self.roles.has(Role::Calls)
+    }
+
+    /// True if a batch or a script may call the tool.
+    pub fn is_batchable(&self) -> bool {
+        self.is_step() && !self.roles.has(Role::Script)
     }
 
     /// True if the requests that follow this call are its doing. Hovering and scrolling count, and reading does not.
@@ -171,6 +178,7 @@ impl Tool {
             name,
             roles: Roles(&[]),
             listing: Listing::Captured,
+            part_of: None,
             brief: None,
             lean_arguments: None,
             effect: Effect::Looks,
@@ -206,6 +214,10 @@ impl Tool {
 
     const fn unlisted(self) -> Self {
         Self { listing: Listing::Unlisted, ..self }
+    }
+
+    const fn part_of(self, whole: ToolId) -> Self {
+        Self { part_of: Some(whole), ..self.unlisted() }
     }
 
     const fn effect(self, effect: Effect) -> Self {

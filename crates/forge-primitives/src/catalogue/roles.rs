@@ -43,6 +43,8 @@ pub enum Role {
     File,
     /// JavaScript.
     Code,
+    /// JavaScript for the sandbox. It takes a flow's values from `params`, and has no placeholders.
+    Script,
     /// Other text that goes to the page or is sought in it. The dashboard does not show it.
     Text,
     /// The name of a cookie.

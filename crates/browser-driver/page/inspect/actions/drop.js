@@ -1,7 +1,7 @@
 // Gives the page files or data: by a drop from outside it, or as the choice of a file input.
 import { safe } from '../dom/safe.js';
 import { announceChange } from './fields.js';
-import { MISSING, findStrictly } from './subject.js';
+import { MISSING, controlFor, findStrictly } from './subject.js';
 /** @import { Point } from './geometry.js' */
 
 /** @typedef {{ name: string, mimeType?: string, base64: string }} DroppedFile */
@@ -45,4 +45,24 @@ export function setInputFiles(input, files) {
   for (const file of files) transfer.items.add(decodeFile(file));
   input.files = transfer.files;
   announceChange(input);
+}
+
+/** @type {Element | null} */
+let foundFileInput = null;
+
+/** @param {{ selector: string }} options */
+export function findFileInput({ selector }) {
+  const element = findStrictly(selector);
+  if (!element) return MISSING;
+  const control = controlFor(element);
+  if (!(control instanceof HTMLInputElement) || control.type !== 'file') throw new Error('Node is not an <input type=file>');
+  foundFileInput = control;
+  return {};
+}
+
+/** The input that was last found. */
+export function takeFileInput() {
+  const input = foundFileInput;
+  foundFileInput = null;
+  return input;
 }

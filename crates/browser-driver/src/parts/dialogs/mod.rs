@@ -9,6 +9,7 @@ use std::{
         Arc, Weak,
         atomic::{AtomicU64, Ordering},
     },
+    time::Duration,
 };
 
 use parking_lot::Mutex;
@@ -16,10 +17,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{
-    Error, Result, Tab,
+    Error, Result, Tab, Target,
     cdp::{self, CdpSession, Event},
-    tab::Watched,
+    scripts::Bundle,
+    tab::{Attempts, Watched},
 };
+
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
 
 /// A dialog or a file chooser, which has to be answered before the tab is used again.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -178,6 +182,24 @@ impl Dialogs {
         Ok(input.node.attributes.iter().step_by(2).any(|name| name == "webkitdirectory"))
     }
 
+    /// Opens a file chooser for a file input or its label, with no click, so that a hidden input will do.
+    pub async fn open_chooser_of(&self, target: &Target, limit: Duration) -> Result<()> {
+        let attempts = Attempts::new(target);
+        let (frame, _) = attempts.within(limit, self.tab.when_ready(&attempts, "findFileInput", json!({}))).await?;
+        let input = self.tab.element_from(Bundle::Inspect, &frame, "takeFileInput", None).await?;
+        let input = input.ok_or(Error::DocumentGone)?;
+        let node = input.describe().await?;
+        let chooser = Modal::FileChooser {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            session: input.session.id.to_string(),
+            frame,
+            node: node.backend_node_id,
+            multiple: node.attributes.iter().step_by(2).any(|name| name == "multiple"),
+        };
+        self.state.update(|state| state.modals.push(chooser));
+        Ok(())
+    }
+
     /// Drops the open file chooser, which someone else has answered.
     pub(crate) fn forget_file_chooser(&self) {
         self.state.update(|state| state.modals.retain(Modal::blocks_scripts));
@@ -222,7 +244,6 @@ impl Dialogs {
     }
 
     pub(crate) fn on_event(self: &Arc<Self>, session: &CdpSession, event: &Event) {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         if let Event::DialogOpening(event) = event {
             let cdp::DialogOpening { kind, message, default_prompt: default_text } = event.clone();

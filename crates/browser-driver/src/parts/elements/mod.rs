@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use self::pointer::AimOptions;
 pub use self::{drag::DragEnd, pointer::Clicked};
-use crate::{Click, DroppedFile, Error, Input, Locator, Result, Tab, Target, tab::Attempts};
+use crate::{Click, DroppedFile, ElementProperty, Error, Input, Locator, Result, Tab, Target, tab::Attempts};
 
 /// How the values of a selection are matched to options.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -24,18 +24,7 @@ pub enum SelectBy {
     Label,
 }
 
-/// A property that can be read from an element.
-#[derive(Clone, Copy, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[expect(missing_docs, reason = "the names say it")]
-pub enum ElementProperty {
-    TextContent,
-    InnerText,
-    InputValue,
-    Checked,
-}
-
-/// A point or a way: in pixels, or in fractions of a box.
+/// A position or an offset, in pixels or in fractions of an element's box.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[expect(missing_docs, reason = "the names say it")]
 pub struct Point {
@@ -54,6 +43,11 @@ impl Elements {
     /// Gives the target the keyboard focus.
     pub async fn focus(&self, target: &Target, limit: Duration) -> Result<()> {
         self.step(target, "focus", json!({}), limit).await.map(drop)
+    }
+
+    /// Scrolls the target into view.
+    pub async fn reveal(&self, target: &Target, limit: Duration) -> Result<()> {
+        self.tab.reveal(target, limit).await.map(drop)
     }
 
     /// Chooses options of a `<select>`.

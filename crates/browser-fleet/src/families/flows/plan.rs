@@ -1,6 +1,6 @@
 //! A flow that its caller may run, and the steps of one run, checked whole before any of them.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
 use forge_primitives::{
     SessionName,
@@ -12,7 +12,7 @@ use crate::{
     Error,
     caller::{Caller, check_url},
     error::Result,
-    families::hand_off::Patience,
+    families::{hand_off::Patience, script::Callable},
     flow::{Flow, Step, Values, origin_of},
     tools,
 };
@@ -27,7 +27,7 @@ pub(super) struct Plan {
     pub is_dry: bool,
     /// The index of the step that a dry run prepares and does not send. It is the last that is run.
     pub rehearsed: Option<usize>,
-    callable: BTreeMap<String, Vec<String>>,
+    pub callable: Callable,
 }
 
 pub(super) fn kind_of(step: &Step) -> Option<StepKind> {
@@ -36,13 +36,14 @@ pub(super) fn kind_of(step: &Step) -> Option<StepKind> {
 
 /// True if a step gives the kind of input by which a person sends something.
 pub(super) fn is_press(step: &Step) -> bool {
-    step.is_press() && kind_of(step) == Some(StepKind::Does) && step.definition().is_some_and(Tool::may_send)
+    let acts = kind_of(step) == Some(StepKind::Does) || step.script().is_some();
+    step.is_press() && acts && step.definition().is_some_and(Tool::may_send)
 }
 
 impl Plan {
     pub fn new(
         name: SessionName,
-        callable: BTreeMap<String, Vec<String>>,
+        callable: Callable,
         caller: &Caller,
         patience: Patience,
     ) -> Result<Self> {
@@ -58,6 +59,7 @@ impl Plan {
         let may_write = |step: &Step| {
             let only_chooses = step.then.dismisses || step.then.checked.is_some() || step.roles().has(Role::Options);
             step.then.has_required_writes()
+                || step.script().is_some()
                 || step.definition().is_none_or(|tool| tool.runs_code)
                 || writes_unseen && is_press(step) && !only_chooses
         };
@@ -125,8 +127,10 @@ impl Plan {
         tools::check_types(tool.id, step.arguments)
     }
 
-    pub fn output_count(&self) -> usize {
-        self.flow.steps.iter().filter(|step| kind_of(step) == Some(StepKind::Reads)).count()
+    /// For each step that reads, whether it is a script.
+    pub fn outputs(&self) -> Vec<bool> {
+        let reading = self.flow.steps.iter().filter(|step| kind_of(step) == Some(StepKind::Reads));
+        reading.map(|step| step.script().is_some()).collect()
     }
 
     pub fn begins_with_address(&self) -> bool {
@@ -136,7 +140,9 @@ impl Plan {
     /// Whether a row leaves nothing in its session but a page, storage and cookies.
     pub fn leaves_only_state(&self) -> bool {
         self.flow.steps.iter().all(|step| {
-            step.definition().is_some_and(|tool| !tool.is_lasting) && step.argument(Role::ContextName).is_none()
+            // A script can call any tool.
+            let may_call_tools = step.script().is_some_and(|code| code.contains("tools"));
+            step.definition().is_some_and(|tool| !tool.is_lasting) && !may_call_tools && step.argument(Role::ContextName).is_none()
         })
     }
 }

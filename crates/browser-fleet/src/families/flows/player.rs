@@ -28,9 +28,10 @@ use crate::{
     error::Result,
     families::{
         browser::BrowserFamily,
+        script,
         steps::{self, Ended, Need, Steps},
     },
-    flow::{ElementDescription, EnteredValues, Given, Input, Step, Values, inputs_of, opens_by_value},
+    flow::{ElementDescription, EnteredValues, Given, Input, ScriptCall, Step, Values, inputs_of, opens_by_value},
     handoff::Subject,
     session::{Session, Turn},
     tools::{self, Call, Origin, TabObservation, aim_of},
@@ -46,6 +47,7 @@ pub(super) struct Player<'a> {
     steps: Vec<Step>,
     /// The index of the first step that is run.
     first: usize,
+    params: Values,
     /// The values of the parameters, and all that the flow types.
     values: Vec<String>,
     /// Work that is awaited before the first step that may write.
@@ -64,6 +66,8 @@ pub(super) struct Player<'a> {
     has_pressed: bool,
     /// True if something has run whose requests the log need not have.
     is_blind: bool,
+    /// The calls by which the last script has acted.
+    script_calls: Vec<ScriptCall>,
     findings: Findings,
 }
 
@@ -96,6 +100,7 @@ impl<'a> Player<'a> {
         let mut steps =
             plan.steps(values).map_err(|fault| Error::Refused(format!("The flow was not run: {fault}.")))?;
         steps.truncate(plan.rehearsed.map_or(usize::MAX, |index| index + 1));
+        let params = values.clone();
         let mut values = Vec::from_iter(values.values().cloned());
         values.extend(steps.iter_mut().flat_map(Step::typed).map(|text| text.clone()));
         values.retain(|value| !value.is_empty());
@@ -108,6 +113,7 @@ impl<'a> Player<'a> {
             writes: RowWrites::new(session.retained.requests.clone(), &steps),
             steps,
             first,
+            params,
             values,
             before_acting: None,
             dismissed: CancellationToken::new(),
@@ -118,6 +124,7 @@ impl<'a> Player<'a> {
             acting: None,
             has_pressed: false,
             is_blind: false,
+            script_calls: Vec::new(),
             findings: Findings::default(),
         })
     }
@@ -186,7 +193,7 @@ impl<'a> Player<'a> {
             }
         }
         self.entered.forget(&step.then.rewrites);
-        let stays = tool.may_send() || tool.only_looks();
+        let stays = (tool.may_send() || tool.only_looks()) && step.script().is_none();
         let run_tabs = self.run_tabs(step).await?;
         if !stays {
             run_tabs.follow_current_tab();
@@ -196,6 +203,8 @@ impl<'a> Player<'a> {
         match (made, page) {
             (_, Some(page)) if self.is_rehearsed(number) => self.entered.check(&page).await,
             (Some(made), Some(page)) => {
+                let script_step = step.script().map(|_| step.after_calls(&self.script_calls));
+                let step = script_step.as_ref().unwrap_or(step);
                 self.writes.expect(step, cause);
                 self.check_outcome(number, step, &page, made).await
             }
@@ -323,6 +332,9 @@ impl<'a> Player<'a> {
     }
 
     async fn make(&mut self, step: &Step, tool: &'static Tool, arguments: Arguments) -> Result<Answer> {
+        if step.script().is_some() {
+            return self.run_script(arguments).await;
+        }
         let leaves = tool.navigates() && step.then.dialog.is_none();
         if leaves {
             // A run that stopped may have left the prompt open.
@@ -335,6 +347,15 @@ impl<'a> Player<'a> {
             self.answer_leaving_prompt(step, true).await?;
         }
         Ok(answer)
+    }
+
+    async fn run_script(&mut self, arguments: Arguments) -> Result<Answer> {
+        let rebase = self.plan.recorded_origin().zip(self.plan.origin.clone());
+        let setting = script::Setting { callable: &self.plan.callable, params: &self.params, rebase };
+        let outcome = Box::pin(script::run_in_turn(self.browser, self.session, arguments, setting)).await?;
+        self.script_calls = outcome.calls;
+        self.entered.clear();
+        outcome.interruption.map_or_else(|| outcome.answer.into_result(), Err)
     }
 
     /// Answers the page's `beforeunload` prompt, if it is open.
@@ -446,6 +467,10 @@ impl Steps for Player<'_> {
             Some(_) => Need::Act,
             None => Need::Person,
         })
+    }
+
+    fn outlasts_pauses(&self) -> bool {
+        true
     }
 
     async fn perform(&mut self, index: usize) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::{
     caller::Caller,
     error::Result,
     families::hand_off::Patience,
-    flow::{Directions, Results, RowSource, Table, Values, origin_of},
+    flow::{Directions, check_results_name, RowSource, Table, Values, origin_of},
 };
 
 const MAX_PARALLEL: usize = 64;
@@ -46,7 +46,7 @@ impl Run {
         let shared = plan.flow.given_values(&request.parameters.take().unwrap_or_default())?;
         let resolve = |name: &Option<String>| given(name).map(|it| caller.files.resolve(it)).transpose();
         let rows_file = resolve(&request.rows_file)?;
-        let results_file = resolve(&request.results_file)?.map(Results::check_name).transpose()?;
+        let results_file = resolve(&request.results_file)?.map(check_results_name).transpose()?;
         let junit_file = resolve(&request.junit_file)?;
         let named = [&rows_file, &results_file, &junit_file].into_iter().flatten();
         let named = Vec::from_iter(named.map(|it| it.canonicalize().unwrap_or(it.clone())));

@@ -35,7 +35,7 @@ pub(super) fn summarise(
     let count = run.table.as_ref().map_or(1, Table::len);
     let columns = run.table.as_ref().map(|table| other_columns(table, &run.plan.flow.parameters)).unwrap_or_default();
     let row = |index| Ok(result_row(run, index, &columns, report(index)?));
-    let results = Results { flow: run.plan.name.as_str(), count, outputs: run.plan.output_count(), row: &row };
+    let results = Results { flow: run.plan.name.as_str(), count, outputs: run.plan.outputs(), row: &row };
     let written = own.iter().chain(&run.results_file).map(|file| results.write(file));
     let written = written.chain(run.junit_file.iter().map(|file| results.write_junit(file)));
     let mut notes = Vec::from_iter(run.table.iter().flat_map(Table::notes).cloned());

@@ -89,8 +89,7 @@ impl Context<'_> {
         }
         if let Some(tab) = &tab {
             if !self.is_step() {
-                let writes = self.session.retained.requests.take_new_writes();
-                answer.add(Title::Events, writes::lines(&writes, &tab.page.url(), self.caller));
+                answer.add(Title::Events, writes::new_writes(self.session, &tab.page.url(), self.caller));
             }
             let passed = shown.passed.iter().rev().take(MOST_PASSED).rev();
             let passed = passed.map(|text| format!("- Shown meanwhile: {}", trouble::shortened(text, "", self.caller)));

@@ -9,7 +9,7 @@ pub(super) mod targets;
 pub(super) mod trouble;
 mod writes;
 
-pub(crate) use self::trouble::error_body_of;
+pub(crate) use self::{trouble::error_body_of, writes::new_writes};
 pub(super) mod wait;
 
 use browser_driver::{FrameLook, LookOptions, LookPurpose, Target};

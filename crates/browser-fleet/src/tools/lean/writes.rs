@@ -3,12 +3,13 @@
 use browser_driver::{Outcome, Request};
 
 use super::trouble::shortened;
-use crate::{answer::Line, caller::Caller};
+use crate::{answer::Line, caller::Caller, session::Session};
 
 const MOST_NAMED: usize = 3;
 
-/// A line for each of the first writes. Those to the page's own site come first, and equal ones share a line.
-pub(super) fn lines(writes: &[Request], page_address: &str, caller: &Caller) -> Vec<Line> {
+/// A line for each of the first new writes. Those to the page's own site come first, and equal ones share a line.
+pub(crate) fn new_writes(session: &Session, page_address: &str, caller: &Caller) -> Vec<Line> {
+    let writes = session.retained.requests.take_new_writes();
     let mut writes = Vec::from_iter(writes.iter().filter(|write| !write.is_poll));
     writes.sort_by_key(|write| write.is_cross_site);
     let mut counted = Vec::<(String, usize)>::new();
