@@ -63,7 +63,7 @@ pub use parts::{
     network::{AwaitedRequest, Network},
     overlay::{ActionStyle, Mark, Overlay, ShownActions, Spot},
     reader::{
-        Aspect, FrameLook, LinesVersion, LookOptions, LookPurpose, Popup, Reader, Restyled, Rows, ScrollEnd, Scrolled,
+        Aspect, FrameLook, LinesVersion, LookOptions, LookPurpose, PdfState, Popup, Reader, Restyled, Rows, ScrollEnd, Scrolled,
         SnapshotOptions, VirtualList,
     },
     recognise::{

@@ -18,6 +18,9 @@ pub(crate) const TRACKER: &str = "window.__forgeMcp";
 /// Lists and calls the tools that a page registers, in the main world.
 pub(crate) const WEBMCP: &str = bundle!("webmcp");
 
+/// Asks the browser's PDF viewer, in that viewer's main world.
+pub(crate) const PDF: &str = bundle!("pdf");
+
 /// A bundle that runs in the isolated world, loaded when a document first needs it.
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub(crate) enum Bundle {

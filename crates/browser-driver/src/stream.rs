@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// All tabs of a browser share one pipe, so a stream crosses it in pieces of this size.
-const CHUNK_BYTES: usize = 512 << 10;
+pub(crate) const CHUNK_BYTES: usize = 512 << 10;
 
 /// Reads a stream to its end, and closes it. `what` names it in an error.
 pub(crate) async fn read_stream(session: &CdpSession, handle: &str, what: &str, limit: usize) -> Result<Vec<u8>> {

@@ -8,6 +8,7 @@ mod caller;
 pub mod config;
 mod dashboard;
 mod desks;
+mod document;
 mod engine;
 mod error;
 mod families;

@@ -9,7 +9,7 @@ use layers::{Layers, assert_no_upward_import};
 const LAYERS: Layers = &[
     &["error", "json", "fs", "url_pattern"],
     &["config", "vault", "caller"],
-    &["store", "answer", "view", "node", "script", "video", "network", "flow"],
+    &["store", "answer", "view", "node", "script", "video", "network", "flow", "document"],
     &["hosts", "desks", "handoff", "fence"],
     &["engine"],
     &["session"],

@@ -63,3 +63,11 @@ slowTest('an export opens a URL with no scheme, reads a password from the enviro
   server.answer = () => [302, '', { location: '/two-factor' }];
   assert.match(await failureOfExport({ password: 'other' }), /toHaveURL/);
 });
+
+slowTest('an export runs a script with its parameters', async () => {
+  const shop = await server.shop('--lean');
+  await shop.open();
+  await shop.do('script', { code: "await page.fill('input', params.who ?? 'Ash');\nawait page.click('button') // Send" });
+  await shop.save({ who: 'Birch' });
+  assert.deepEqual([await failureOfExport(), server.ordered()], [undefined, ['Birch']]);
+});

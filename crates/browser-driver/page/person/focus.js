@@ -3,16 +3,6 @@ import { safe } from '../inspect/dom/safe.js';
 
 const UNTYPED_INPUTS = /^(?:button|checkbox|color|date|datetime-local|file|image|month|radio|range|reset|submit|time|week)$/;
 
-/**
- * Follows the focus through open shadow trees. The driver follows it into closed ones, and into frames.
- * @param {Document | ShadowRoot | null} tree
- */
-export function deepestFocus(tree) {
-  let element = safe(tree ?? document).activeElement;
-  while (element && safe(element).shadowRoot?.activeElement) element = safe(element).shadowRoot?.activeElement ?? null;
-  return element;
-}
-
 /** @param {HTMLElement} element */
 export function describeFocus(element) {
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) {

@@ -1,6 +1,6 @@
 // How the screen has changed where no line says so: in colours, sizes, pictures, the selection, or by scrolling.
-import { flatParent, lineage, safe } from '../inspect/dom/safe.js';
-import { focusedElement, pointedElement, takeScrolling } from './attention.js';
+import { deepestFocus, flatParent, lineage, safe } from '../inspect/dom/safe.js';
+import { pointedElement, takeScrolling } from './attention.js';
 import { encloses } from './layers.js';
 import { Line } from './read/line.js';
 import { candidatesIn, overlapOf, viewportEdges } from './screen.js';
@@ -69,7 +69,7 @@ function pictureOf(element) {
 /** How each element on the screen is drawn. */
 function readScreen() {
   const viewport = viewportEdges();
-  const attended = new Set([pointedElement(), focusedElement()].flatMap(element => lineage(element, flatParent)));
+  const attended = new Set([pointedElement(), deepestFocus()].flatMap(element => lineage(element, flatParent)));
   /** @type {Map<Element | null, boolean>} The elements that are animated, with true if that never ends. */
   const animated = new Map();
   for (const { effect, playState } of safe(document).getAnimations())

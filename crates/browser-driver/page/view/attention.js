@@ -1,5 +1,5 @@
 // What the agent has last pointed at or typed into, which needs no telling.
-import { flatParent, lineage, safe } from '../inspect/dom/safe.js';
+import { deepestFocus, flatParent, lineage, safe } from '../inspect/dom/safe.js';
 import { knownRefOf } from './read/line.js';
 import { edgesOf, overlapOf, viewportEdges } from './screen.js';
 
@@ -39,12 +39,6 @@ addEventListener(
 export const pointedElement = () => lastPointed?.deref() ?? null;
 export const lastInputTime = () => lastInputAt;
 
-export function focusedElement() {
-  let focused = safe(document).activeElement;
-  for (let inner; focused && (inner = safe(focused).shadowRoot?.activeElement);) focused = inner;
-  return focused;
-}
-
 export function takeScrolling() {
   const taken = scrolling;
   scrolling = { hasScrolled: false, byInput: null };
@@ -55,7 +49,7 @@ export function takeScrolling() {
 export function takeAttention() {
   const aim = lastAim;
   lastAim = null;
-  const focused = focusedElement();
+  const focused = deepestFocus();
   const aimedAt = lineage(aim?.element ?? null, flatParent);
   const isAimedAt =
     !!focused &&

@@ -4,6 +4,8 @@ import { safe } from '../inspect/dom/safe.js';
 import { takeRestyled } from './appearance.js';
 import { takeAttention } from './attention.js';
 import { signsOfWork } from './busy.js';
+import { keysLeftOut, keysOfContentStart } from './content/choose.js';
+import { unshownParagraphs } from './content/unshown.js';
 import { lastOnScreen, readElement, readPage } from './follow/page.js';
 import { patchFor } from './follow/patch.js';
 import { rivalsOf } from './follow/redraws.js';
@@ -20,8 +22,9 @@ import { readSlider } from './sliders.js';
 
 /** Tells this document from every other. */
 const DOCUMENT_ID = crypto.getRandomValues(new Uint32Array(2)).join('-');
-/** @type {{ version: number, top: Line | undefined }} What the driver was last sent. */
-const sent = { version: 0, top: undefined };
+/** @type {{ version: number, top: Line | undefined, answeredAt: string }} What the driver was last sent. */
+const sent = { version: 0, top: undefined, answeredAt: '' };
+const MOST_ELEMENTS_WEIGHED = 15_000;
 
 /**
  * @param {Line | undefined} old
@@ -39,15 +42,23 @@ function report(old, top, isPage) {
     popups: isPage ? popupsIn(top, notable, onScreen) : [],
     frames: notable.filter(({ role }) => role === 'iframe').map(({ key, ref }) => ({ key, ref })),
     busy: signsOfWork(top, notable),
+    isPdf: safe(document).contentType === 'application/pdf',
     title: safe(document).title.toWellFormed(),
     lastRef: inspector().lastRef(),
   };
 }
 
+/** True once for each URL, if the page has not been scrolled, and is not so large that weighing it would be slow. */
+function isFirstLookFromTop() {
+  const isFirst = sent.answeredAt !== location.href;
+  sent.answeredAt = location.href;
+  return isFirst && scrollY === 0 && safe(document).getElementsByTagName('*').length < MOST_ELEMENTS_WEIGHED;
+}
+
 export const api = {
   /**
    * The document's lines, as a patch on those of the version that the driver has. Null while it has no element.
-   * @param {{ selector?: string | null, document?: string, version?: number, purpose?: 'lines' | 'step' | 'answer' }} request
+   * @param {{ selector?: string | null, document?: string, version?: number, purpose?: 'lines' | 'content' | 'step' | 'answer' }} request
    */
   look({ selector, document, version, purpose = 'lines' }) {
     if (selector) return { ...report(undefined, readElement(selected(selector)), false), version: 0 };
@@ -56,8 +67,15 @@ export const api = {
     const old = document === DOCUMENT_ID && version === sent.version ? sent.top : undefined;
     sent.top = top;
     const lines = { ...report(old, top, true), version: ++sent.version };
-    const restyled = purpose === 'lines' ? [] : takeRestyled(lastOnScreen(), !!old);
-    return { ...lines, restyled, ...(purpose === 'answer' && { ...takeAttention(), passed: takePassedMessages(top) }) };
+    if (purpose === 'lines') return lines;
+    if (purpose === 'content') {
+      const modals = lines.popups.filter(popup => popup.isModal).map(popup => popup.key);
+      return { ...lines, leftOut: keysLeftOut(top, modals), unshown: top.children.length ? [] : unshownParagraphs() };
+    }
+    const restyled = takeRestyled(lastOnScreen(), !!old);
+    if (purpose === 'step') return { ...lines, restyled };
+    const contentStart = isFirstLookFromTop() ? keysOfContentStart(top) : [];
+    return { ...lines, restyled, contentStart, ...takeAttention(), passed: takePassedMessages(top) };
   },
 
   /** The inspecting bundle calls this for a ref whose element has left the page. */

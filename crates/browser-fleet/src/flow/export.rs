@@ -284,6 +284,7 @@ impl Export<'_> {
                 let function = as_function(all["function"].as_str()?, |source| format!("() => ({source})"));
                 Some(vec![format!("console.log(await {subject}.evaluate({function}))")])
             }
+            ToolId::Read if all["file"].is_string() => None,
             ToolId::Read => Some(vec![format!(
                 "console.log(await {}.innerText())",
                 element().unwrap_or("page.locator('body')".into())

@@ -43,5 +43,5 @@ pub(crate) use self::{
     results::{ResultRow, Results, check_results_name, other_columns, write_records},
     script::ScriptCall,
     step::Step,
-    table::Table,
+    table::{Grid, Table, grid_of_csv, grids_of_ods, grids_of_xlsx},
 };

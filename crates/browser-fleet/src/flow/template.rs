@@ -47,7 +47,7 @@ fn usage_of_role(role: Option<Role>) -> Option<Usage> {
         Some(Role::Url | Role::UrlPattern) => Usage::Address,
         Some(Role::Code) => Usage::Code,
         Some(Role::Target) => Usage::Selector,
-        Some(Role::File) => Usage::Path,
+        Some(Role::File | Role::Input) => Usage::Path,
         Some(Role::Pixels) => Usage::Number,
         _ => Usage::Text,
     })

@@ -219,13 +219,15 @@ pub(crate) async fn record_script(
     let passwords = cx.session.retained.requests.passwords();
     let is_password = |_: &str, text: &str| passwords.iter().any(|it| it == text);
     let mut credentials = calls.iter_mut().flat_map(|call| hide_credentials(&mut call.recorded.step, is_password));
-    let flaw = if credentials.any(|it| code.contains(&it.value)) {
+    let has_credential = credentials.any(|it| code.contains(&it.value));
+    let flaw = if has_credential {
         Some("a password or another credential stands in its code. Type it in a step of its own, or as a secret's name")
     } else if calls.len() > MAX_SCRIPT_CALLS {
         Some("it acts more than 5,000 times")
     } else {
         code.contains("aria-ref=").then_some("it uses a ref, which means nothing in a later page")
     };
+    let step = if has_credential { Step { tool: step.tool, ..Step::default() } } else { step };
     calls.truncate(MAX_SCRIPT_CALLS);
     cx.session.steps.entered.lock().clear();
     let mut recorded = Recorded {

@@ -27,6 +27,10 @@ const MOST_REMOVED: usize = 4;
 const ORDERED_ROLES: &[&str] = &["article", "listitem", "option", "row", "tab", "treeitem"];
 /// When ordered lines change in several places, as in sorting, unchanged runs of up to this length are shown too.
 const MOST_KEPT: usize = 3;
+/// A diff names at most this many lines that are only drawn differently.
+const MOST_RESTYLED: usize = 3;
+/// Longer runs of added or removed lines are not searched for items that have moved.
+const LONGEST_MOVED_RUN: usize = 4;
 /// A longer line is named in short where only its look has changed.
 const LONGEST_RESTYLED: usize = 120;
 /// A line with one of these roles tells where a change is, even if it has no name.
@@ -73,7 +77,7 @@ pub(super) fn differ(old: &Arc<Node>, new: &Arc<Node>) -> bool {
 pub(super) fn restyled(root: &Arc<Node>, restyled: &[(Option<Key>, Aspect)]) -> Sheet {
     let mut sheet = Sheet::new(SheetKind::Changes);
     let mut told = HashSet::new();
-    for (key, aspect) in restyled.iter().filter(|(key, _)| told.insert(*key)).take(MOST_KEPT) {
+    for (key, aspect) in restyled.iter().filter(|(key, _)| told.insert(*key)).take(MOST_RESTYLED) {
         let node = key.and_then(|key| line_with_key(root, key));
         let subject = match node {
             Some(node) if node.cost <= LONGEST_RESTYLED && !node.text.contains('\n') => node.text.clone(),
@@ -103,8 +107,8 @@ fn small_runs<'a>(changes: &[Change<'a>]) -> (Vec<&'a Arc<Node>>, Vec<&'a Arc<No
     while let Some(change) = pending.pop() {
         match change {
             Change::Within(.., inner) => pending.extend(inner),
-            Change::Removed(nodes) if nodes.len() <= MOST_REMOVED => removed.extend(*nodes),
-            Change::Added(nodes) if nodes.len() <= MOST_REMOVED => added.extend(*nodes),
+            Change::Removed(nodes) if nodes.len() <= LONGEST_MOVED_RUN => removed.extend(*nodes),
+            Change::Added(nodes) if nodes.len() <= LONGEST_MOVED_RUN => added.extend(*nodes),
             _ => {}
         }
     }

@@ -21,7 +21,7 @@ use crate::{Error, error::Result};
 /// Beyond these, the oldest folds are forgotten.
 const MOST_FOLDS: usize = 20_000;
 const MOST_ROWS_HELD: usize = 500_000;
-/// The folds of the newest few sheets are kept while those are large, as a page's are that is redrawn for each view.
+/// A number of sheets and of rows. Once the folds hold more of both, the oldest go, so a large page is not kept many times.
 const LARGE_SHEETS_HELD: (usize, usize) = (6, 20_000);
 const MOST_PASSAGES: usize = 100;
 

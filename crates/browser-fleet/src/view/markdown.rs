@@ -38,7 +38,7 @@ fn inline(head: &Head, is_in_table: bool) -> String {
     match head.role.as_str() {
         "link" if head.url.is_empty() => label(),
         "link" => format!("[{}]({})", label(), head.url.replace(' ', "%20").replace('(', "%28").replace(')', "%29")),
-        "img" | "canvas" | "video" => format!("![{}]", if head.name.is_empty() { &head.role } else { &head.name }),
+        "img" | "canvas" | "video" => format!("![{}]()", if head.name.is_empty() { &head.role } else { &head.name }),
         "checkbox" | "radio" | "switch" => {
             let tick = if head.mark("checked").is_some() { "[x]" } else { "[ ]" };
             if is_in_table { tick.to_owned() } else { format!("{tick} {}", label()) }
@@ -59,9 +59,31 @@ fn pieces(pieces: &[Piece], is_in_table: bool) -> String {
 }
 
 fn cells(head: &Head) -> Vec<String> {
-    let cell = |cell: &[Piece]| pieces(cell, true).replace('|', "\\|").replace('\n', "<br>");
+    let cell = |cell: &[Piece]| as_cell(&pieces(cell, true));
     let trimmed = |text: String| if head.is_header_row { text.trim().to_owned() } else { text };
     head.pieces.split(|piece| *piece == Piece::Border).map(cell).map(trimmed).collect()
+}
+
+fn as_cell(text: &str) -> String {
+    text.replace('|', "\\|").replace('\n', "<br>")
+}
+
+fn table_head(titles: &[String]) -> Arc<Enclosure> {
+    Arc::new(Enclosure { opening: format!("{}\n|{}", table_row(titles), "---|".repeat(titles.len())), closing: None })
+}
+
+/// A table whose first row is its header.
+pub(super) fn table_of(mut rows: Vec<Vec<String>>) -> impl Iterator<Item = MarkdownLine> {
+    let width = rows.iter().map(Vec::len).max().unwrap_or_default();
+    for row in &mut rows {
+        *row = row.iter().map(|cell| as_cell(&cell.replace('\r', ""))).collect();
+        row.resize(width, String::new());
+    }
+    let enclosure = rows.first().map(|titles| table_head(titles));
+    rows.into_iter().enumerate().map(move |(index, row)| {
+        let line = if index == 0 { String::new() } else { table_row(&row) };
+        MarkdownLine { line, enclosure: enclosure.clone(), is_tight: false }
+    })
 }
 
 fn table_row(cells: &[String]) -> String {
@@ -154,8 +176,7 @@ impl Writer {
                     .map(|row| row.node.head.pieces.iter().filter(|piece| **piece == Piece::Border).count() + 1);
                 let mut titles = header.or_else(|| head.is_header_row.then(|| own.clone())).unwrap_or_default();
                 titles.resize(widths.max().unwrap_or(1).max(titles.len()), String::new());
-                let opening = format!("{}\n|{}", table_row(&titles), "---|".repeat(titles.len()));
-                let enclosure = Arc::new(Enclosure { opening, closing: None });
+                let enclosure = table_head(&titles);
                 self.table = Some((holder, enclosure.clone()));
                 if head.is_header_row && sheet.header_of(index).is_none() {
                     return texts.push(MarkdownLine {

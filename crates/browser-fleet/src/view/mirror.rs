@@ -5,10 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use browser_driver::{Aspect, FrameLook, LinesVersion};
+use browser_driver::{Aspect, FrameLook, LinesVersion, PdfState};
 
 use super::{
-    node::{Key, Node},
+    node::{Head, Key, Node, Piece},
     patch::LineOptions,
 };
 use crate::error::Result;
@@ -25,6 +25,9 @@ pub(super) struct PageState {
     pub modals: HashSet<Key>,
     /// What is drawn differently than at the last look, each with the key of its nearest line.
     pub restyled: Vec<(Option<Key>, Aspect)>,
+    /// The lines around the main content, and its first lines. A look finds them only when they are needed.
+    pub left_out: HashSet<Key>,
+    pub content_start: HashSet<Key>,
     /// The ref of the focused control.
     pub focus: Option<String>,
     pub focus_was_aimed_at: bool,
@@ -107,6 +110,7 @@ impl Mirror {
         let number = self.number_for(look);
         let old = self.documents.remove(&look.frame).filter(|old| old.number == number).map(|old| old.own);
         let own = match (&look.patch, old) {
+            _ if look.pdf.is_some() => pdf_notice(look.pdf, &*options.apply(None, "{}", number)?),
             (None, Some(old)) => old,
             (patch, old) => options.apply(old.as_deref(), patch.as_deref().unwrap_or("{}"), number)?,
         };
@@ -130,6 +134,8 @@ impl Mirror {
             popups: look.popups.iter().map(|popup| key(popup.key)).collect(),
             modals: look.popups.iter().filter(|popup| popup.is_modal).map(|popup| key(popup.key)).collect(),
             restyled: look.restyled.iter().map(|it| (it.key.map(key), it.aspect)).collect(),
+            left_out: look.left_out.iter().copied().map(key).collect(),
+            content_start: look.content_start.iter().copied().map(key).collect(),
             focus: look.focus.clone(),
             focus_was_aimed_at: look.focus_was_aimed_at,
             aim_is_in_sight: look.aim_is_in_sight,
@@ -158,6 +164,19 @@ impl Mirror {
         state.root = spliced(&own, &contents);
         Ok(state)
     }
+}
+
+/// The one line of a frame that shows a PDF.
+fn pdf_notice(state: Option<PdfState>, empty: &Node) -> Arc<Node> {
+    let words = match state {
+        Some(PdfState::Pages(1)) => "A PDF of 1 page. browser_read gives its text".to_owned(),
+        Some(PdfState::Pages(count)) => format!("A PDF of {count} pages. browser_read gives its text"),
+        Some(PdfState::Locked) => "A PDF that is locked with a password".to_owned(),
+        Some(PdfState::Damaged) => "A PDF that is damaged".to_owned(),
+        Some(PdfState::Loading) | None => "A PDF that is still loading. browser_read gives its text".to_owned(),
+    };
+    let head = Head { pieces: vec![Piece::Text(format!("({words}.)"))], ..Head::of_role("text") };
+    empty.with_children(vec![Node::new(empty.key | Key::from(u32::MAX), head, Vec::new(), usize::MAX)])
 }
 
 fn spliced(node: &Arc<Node>, contents: &HashMap<Key, Vec<Arc<Node>>>) -> Arc<Node> {

@@ -24,7 +24,7 @@ mod viewer;
 mod wording;
 
 pub(crate) use folds::{FoldCount, FoldId};
-pub(crate) use reading::{Passage, Stop};
+pub(crate) use reading::{DocumentPart, Passage, Stop};
 pub(crate) use search::Query;
 pub(crate) use viewer::{Block, Detail, Opened, Viewer};
 

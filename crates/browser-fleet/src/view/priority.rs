@@ -34,6 +34,9 @@ const BEHIND: &str = "the page behind it";
 /// The options of a `<select>` that cost more are not counted as on the screen.
 const LONG_OPTIONS: usize = 240;
 
+/// A first view whose screen has fewer lines of the main content gets the start of that content too.
+const LEAST_CONTENT_LINES: usize = 3;
+
 /// For each row, whether it is in the page's content, as against its menus.
 pub(super) fn content_of(sheet: &Sheet) -> Vec<bool> {
     let has_main = sheet
@@ -127,6 +130,11 @@ fn choose(sheet: &Sheet, range: Range<usize>, state: &PageState, room: usize, kn
     if unknown + known.len() * FOLD_COST <= room {
         selection.spend(rows(), room);
         return selection.entries();
+    }
+    // On many pages the first screen has only banners and menus.
+    let start = Vec::from_iter(rows().filter(|index| state.content_start.contains(&sheet.rows[*index].node.key)));
+    if start.iter().filter(|index| is_on_screen(index)).count() < start.len().min(LEAST_CONTENT_LINES) {
+        selection.spend(start.into_iter(), percent(45));
     }
     selection.spend(screen(true).into_iter(), percent(75));
     selection.spend(sheet.with_role(LANDMARKS).filter(|index| sheet.rows[*index].depth < 3).take(10), percent(85));

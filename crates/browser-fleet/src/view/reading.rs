@@ -1,7 +1,7 @@
 //! A text that `browser_read` gives a page at a time. The rows of a virtual list join it as they are collected.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     ops::Range,
     sync::{Arc, Weak},
 };
@@ -10,10 +10,10 @@ use browser_driver::VirtualList;
 use parking_lot::Mutex;
 
 use super::{
-    markdown::{Enclosure, MarkdownLine, Writer, bare_title, fence_for},
+    markdown::{Enclosure, MarkdownLine, Writer, bare_title, fence_for, table_of},
     node::{Key, Node},
     patch::LineOptions,
-    priority::content_of,
+    priority::{MENUS, content_of},
     sheet::Sheet,
     wording::excerpt,
 };
@@ -27,21 +27,34 @@ const LONGEST_LINE: usize = 100_000;
 pub(crate) struct Scope {
     pub(super) sheet: Arc<Sheet>,
     pub(super) ranges: Vec<Range<usize>>,
+    /// The rows that the main content leaves out, if that is what is read.
+    pub(super) left_out: Vec<Range<usize>>,
     pub(super) page: Arc<Node>,
     /// A note for the agent about how the rows were chosen.
     pub remark: Option<String>,
 }
 
-pub(super) fn main_content(sheet: &Sheet) -> Vec<Range<usize>> {
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    for index in content_of(sheet).into_iter().enumerate().filter(|(_, is_content)| *is_content).map(|(index, _)| index)
-    {
-        match ranges.last_mut().filter(|last| last.end == index) {
+/// A piece of a file.
+pub(crate) enum DocumentPart {
+    Text(String),
+    Table(Vec<Vec<String>>),
+}
+
+/// The rows of the main content, and all others. `left_out` has the keys of lines of the main frame.
+pub(super) fn main_content(sheet: &Sheet, left_out: &HashSet<Key>) -> [Vec<Range<usize>>; 2] {
+    let main_frame = sheet.rows.first().map(|row| row.node.key >> 32);
+    let mut is_out = Vec::with_capacity(sheet.rows.len());
+    let mut ranges = [Vec::<Range<usize>>::new(), Vec::new()];
+    for (index, row) in sheet.rows.iter().enumerate() {
+        let is_menu_in_frame = Some(row.node.key >> 32) != main_frame && row.node.head.is_one_of(MENUS);
+        is_out.push(left_out.contains(&row.node.key) || is_menu_in_frame || row.parent.is_some_and(|it| is_out[it]));
+        let own = &mut ranges[usize::from(is_out[index])];
+        match own.last_mut().filter(|last| last.end == index) {
             Some(last) => last.end += 1,
-            None => ranges.push(index..index + 1),
+            None => own.push(index..index + 1),
         }
     }
-    if ranges.is_empty() { vec![sheet.all()] } else { ranges }
+    ranges
 }
 
 /// The rows from a heading up to the next heading of its level, and a note if other headings match too.
@@ -84,9 +97,10 @@ enum Segment {
 pub(crate) struct Reading {
     segments: Vec<Segment>,
     writer: Writer,
-    options: LineOptions,
-    /// The page as it was when the text was taken.
-    pub(super) page: Weak<Node>,
+    /// How the rows that are still to be collected become lines.
+    options: Option<LineOptions>,
+    /// The page as it was when the text was taken, unless the text is that of a file.
+    pub(super) page: Option<Weak<Node>>,
 }
 
 /// The rest of a reading, from a given position.
@@ -133,13 +147,44 @@ impl Passage {
             }
             segments.extend(writer.write(sheet, start..end).into_iter().map(Segment::Text));
         }
-        let reading = Reading { segments, writer: Writer::default(), options, page: Arc::downgrade(page) };
-        Self { reading: Arc::new(Mutex::new(reading)), start: (0, 0) }
+        Self::of_segments(segments, Some(options), Some(Arc::downgrade(page)))
+    }
+
+    /// What the main content has left out, unless that has no text.
+    pub fn left_out_of(Scope { sheet, left_out, page, .. }: &Scope) -> Option<Self> {
+        let mut writer = Writer::default();
+        let lines = left_out.iter().flat_map(|range| writer.write(sheet, range.clone()));
+        let segments = Vec::from_iter(lines.map(Segment::Text));
+        (!segments.is_empty()).then(|| Self::of_segments(segments, None, Some(Arc::downgrade(page))))
+    }
+
+    pub fn of_document(parts: Vec<DocumentPart>, redact: impl Fn(String) -> String) -> Self {
+        let mut lines = Vec::new();
+        for part in parts {
+            match part {
+                DocumentPart::Text(text) => {
+                    let as_line = |line: &str| MarkdownLine { line: line.to_owned(), enclosure: None, is_tight: true };
+                    if lines.last().is_some_and(|last: &MarkdownLine| last.is_tight) {
+                        lines.push(as_line(""));
+                    }
+                    lines.extend(redact(text).lines().map(as_line));
+                }
+                DocumentPart::Table(rows) => {
+                    let redacted = rows.into_iter().map(|row| row.into_iter().map(&redact).collect());
+                    lines.extend(table_of(redacted.collect()));
+                }
+            }
+        }
+        Self::of_segments(lines.into_iter().map(Segment::Text).collect(), None, None)
+    }
+
+    fn of_segments(segments: Vec<Segment>, options: Option<LineOptions>, page: Option<Weak<Node>>) -> Self {
+        Self { reading: Arc::new(Mutex::new(Reading { segments, writer: Writer::default(), options, page })), start: (0, 0) }
     }
 
     /// Puts rows that have been collected before the first list that still lacks some.
     pub fn add_rows(&self, patch: &str, is_last: bool) -> Result<()> {
-        let Reading { segments, writer, options, .. } = &mut *self.reading.lock();
+        let Reading { segments, writer, options: Some(options), .. } = &mut *self.reading.lock() else { return Ok(()) };
         let mut lists = segments.iter().enumerate();
         let Some((at, key)) =
             lists.find_map(|(at, segment)| if let Segment::Rows(_, key) = segment { Some((at, *key)) } else { None })

@@ -286,8 +286,13 @@ tools! {
         "List the names of the secrets that you may type, and where. Give a name as the text of browser_type or \
          browser_fill_form, and its value is typed.",
         opening_first_tab_if(never);
-    Read "read" { target: Option<String> as Target, heading: Option<String>, max_chars: Option<f64> } in Lean
-        "Read the main content, a target or a heading's section as Markdown, with all rows.",
+    Read "read" {
+        target: Option<String> as Target,
+        heading: Option<String>,
+        file: Option<String> as Input,
+        max_chars: Option<f64>,
+    } in Lean
+        "Read the main content, a target, a heading's section or a file (PDF, sheet, text) as Markdown, with all rows.",
         repeatable(), reading_page(), in_flows(|_| Some(StepKind::Reads));
     Wait "wait" {
         text: Option<String> as Text,

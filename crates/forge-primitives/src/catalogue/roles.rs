@@ -41,6 +41,8 @@ pub enum Role {
     UrlPattern,
     /// One path, or a list of them.
     File,
+    /// The path of a file that is only read.
+    Input,
     /// JavaScript.
     Code,
     /// JavaScript for the sandbox. It takes a flow's values from `params`, and has no placeholders.

@@ -57,3 +57,13 @@ export function lineage(element, up = parentOrHost) {
 export function treeOf(element) {
   return /** @type {Document | ShadowRoot} */ (safe(element).getRootNode());
 }
+
+/**
+ * The element that has the focus, through open shadow trees.
+ * @param {Document | ShadowRoot | null} [tree]
+ */
+export function deepestFocus(tree) {
+  let element = safe(tree ?? document).activeElement;
+  for (let inner; element && (inner = safe(element).shadowRoot?.activeElement);) element = inner;
+  return element;
+}

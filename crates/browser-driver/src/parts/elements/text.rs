@@ -48,8 +48,11 @@ impl Content {
         }
         let bare = |text: &str| String::from_iter(text.split_whitespace());
         let ends = [wanted.trim().lines().next(), wanted.trim().lines().next_back()];
-        self.text.trim().is_empty()
-            || ends.into_iter().any(|line| bare(&self.text).contains(&bare(line.unwrap_or_default())))
+        let shows_an_end = ends.into_iter().any(|line| bare(&self.text).contains(&bare(line.unwrap_or_default())));
+        // Line numbers and the marks of folds have no letters, and old text that has stayed does.
+        let letters = |text: &str| String::from_iter(text.chars().filter(|it| it.is_alphabetic()));
+        let all_letters = letters(wanted);
+        self.text.trim().is_empty() || shows_an_end && self.text.lines().all(|line| all_letters.contains(&letters(line)))
     }
 }
 
@@ -169,5 +172,18 @@ impl Elements {
             Err(Error::DocumentGone) => Ok(None),
             answer => Ok(Content::deserialize(answer?).ok()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Content;
+
+    #[test]
+    fn the_drawn_lines_of_an_editor_may_be_fewer_than_were_typed_but_no_others() {
+        let holds = |drawn: &str| Content { text: drawn.into(), is_exact: false }.is("let a;\nlet b;\nrun(a, b)");
+        assert!(holds("2\n3\nlet b;\nrun(a, b)"));
+        assert!(!holds("let b;\nrun(a, b)old()"));
+        assert!(!holds("old()\nlet a;"));
     }
 }

@@ -99,6 +99,8 @@ impl Traffic {
                 return Some(if request.response.is_some() { Kind::Head } else { Kind::Fetch });
             }
             _ if !request.is_of_tab(&self.tab) => return None,
+            // These are files of the browser itself, such as those of its PDF viewer.
+            _ if request.url.starts_with("chrome-extension://") || request.url.starts_with("chrome://") => return None,
             _ => {}
         }
         match &*request.resource_type {

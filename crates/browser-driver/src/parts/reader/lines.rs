@@ -6,7 +6,7 @@ use futures_util::future::{BoxFuture, join_all};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Reader, read_a_document};
+use super::{PdfState, Reader, read_a_document};
 use crate::{
     Result, Target,
     cdp::Fields,
@@ -39,6 +39,8 @@ pub struct LookOptions<'a> {
 pub enum LookPurpose {
     /// Only the lines are wanted.
     Lines,
+    /// The page is to be read. The look also finds its main content.
+    Content,
     /// A step of a batch has run. The look also finds what is drawn differently.
     Step,
     /// The result goes into an answer. The look also finds the focus, and the messages that have come and gone.
@@ -83,6 +85,15 @@ pub struct FrameLook {
     pub restyled: Vec<Restyled>,
     /// The alerts and toasts that have come and gone since the last answer.
     pub passed: Vec<String>,
+    /// The outermost lines that are no part of the main content, if the look was for that.
+    pub left_out: Vec<u32>,
+    /// If the look was for the content and the page shows no text, the paragraphs that its markup holds.
+    pub unshown: Vec<String>,
+    /// In the first look at a document, the first lines of its main content.
+    pub content_start: Vec<u32>,
+    /// Set if the frame shows a PDF.
+    #[serde(skip)]
+    pub pdf: Option<PdfState>,
     /// The ref of the focused element.
     pub focus: Option<String>,
     pub focus_was_aimed_at: bool,
@@ -91,6 +102,7 @@ pub struct FrameLook {
     /// The child frames, by the key of each iframe's line. A frame that did not answer is `None`.
     #[serde(skip)]
     pub children: Vec<(u32, Option<FrameLook>)>,
+    is_pdf: bool,
     frames: Vec<Iframe>,
     title: String,
 }
@@ -148,6 +160,14 @@ pub struct Rows {
     pub is_last: bool,
 }
 
+impl FrameLook {
+    /// The first frame of the look that shows a PDF.
+    pub fn find_pdf(&self) -> Option<(&str, PdfState)> {
+        let inner = || self.children.iter().find_map(|(_, child)| child.as_ref()?.find_pdf());
+        self.pdf.map(|state| (self.frame.as_str(), state)).or_else(inner)
+    }
+}
+
 impl Reader {
     /// Reads the page or an element, with the frames in it. It gives out refs that last as long as their elements.
     pub async fn look(&self, options: LookOptions<'_>) -> Result<FrameLook> {
@@ -172,6 +192,10 @@ impl Reader {
             let mut look = FrameLook { frame: frame.to_owned(), ..found.unwrap_or_default() };
             if frame == self.tab.id() {
                 self.tab.document.lock().title = std::mem::take(&mut look.title);
+            }
+            if look.is_pdf {
+                look.pdf = Some(self.pdf_state(frame).await);
+                return Ok(look);
             }
             let children = look.frames.iter().map(|Iframe { key, r#ref }| async move {
                 let inner = async {

@@ -1,6 +1,7 @@
 //! Reads what a page shows: as an accessibility snapshot, or as the lines of a lean view.
 
 mod lines;
+mod pdf;
 mod snapshot;
 
 use std::{sync::Arc, time::Duration};
@@ -10,6 +11,7 @@ pub use self::{
         Aspect, FrameLook, LinesVersion, LookOptions, LookPurpose, Popup, Restyled, Rows, ScrollEnd, Scrolled,
         VirtualList,
     },
+    pdf::PdfState,
     snapshot::SnapshotOptions,
 };
 use crate::{Error, Result, Tab, error::within, tab::SNAPSHOT_LIMIT};

@@ -26,7 +26,7 @@ use crate::{
     engine::Landing,
     error::Result,
     flow::{ScriptCall, Values, check_results_name},
-    script::{self, Place, Sandbox, Step, Yielded},
+    script::{self, Sandbox, Step, Yielded},
     session::{Opened, Session},
     tools,
 };
@@ -179,8 +179,4 @@ pub(crate) async fn run<'a>(
         answer.add(Title::Events, tools::new_writes(session, "", browser.caller));
     }
     Ok(browser.conclude(session, Ok(answer)))
-}
-
-fn on_line(place: Option<Place>) -> String {
-    place.map(|Place(line, _)| format!(" on line {line}")).unwrap_or_default()
 }

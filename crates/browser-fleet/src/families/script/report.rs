@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::{MAX_CALLS, Outcome, on_line};
+use super::{MAX_CALLS, Outcome};
 use crate::{
     Error,
     answer::{Answer, Line, Title},
@@ -107,9 +107,9 @@ impl Report {
             acted => format!("It had acted {acted} times, and that is not undone."),
         };
         let failure = match (step, &halt) {
-            (_, Some(error)) => Some(format!("The script was ended{}. {error}\n{done}", on_line(place))),
+            (_, Some(error)) => Some(format!("The script was ended{}. {error}\n{done}", line_of("after", place))),
             (Some(Step::Throw { message, place }), _) => {
-                Some(format!("The script failed{}: {}\n{done}", on_line(place), message.trim_end()))
+                Some(format!("The script failed{}: {}\n{done}", line_of("on", place), message.trim_end()))
             }
             (Some(Step::Return(json)), _) => add_result(&mut answer, json, filename, caller).await.err(),
             _ => None,
@@ -162,4 +162,8 @@ async fn add_result(
             Err(format!("The script ran to its end, but its result was not saved. {error}"))
         }
     }
+}
+
+fn line_of(preposition: &str, place: Option<Place>) -> String {
+    place.map(|Place(line, _)| format!(" {preposition} line {line}")).unwrap_or_default()
 }

@@ -5,12 +5,13 @@ use std::io::{self, Read};
 use csv::{ReaderBuilder, StringRecord};
 
 use super::{
-    Contents, MAX_COLUMNS, Wanted,
+    Contents, Grid, MAX_COLUMNS, Wanted,
     grid::{self, Line, Source},
     header,
 };
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
+const SAMPLED_LINES: usize = 50;
 
 pub(super) fn read(text: &str, wanted: Wanted<'_>) -> Result<Contents, String> {
     let mut readings = Vec::new();
@@ -28,6 +29,17 @@ pub(super) fn read(text: &str, wanted: Wanted<'_>) -> Result<Contents, String> {
     let mut tables = readings.into_iter().map(|(header, lines)| grid::read(&header, lines, Source::Text, wanted));
     let first = tables.next().ok_or_else(|| header::explain(failures))?;
     first.or_else(|fault| tables.find(Result::is_ok).unwrap_or(Err(fault)))
+}
+
+/// Splits at the separator that gives the most of the first lines one width, of two cells or more.
+pub(crate) fn grid_of_csv(text: &str) -> Result<Grid, String> {
+    let evenness = |separator: &&u8| {
+        let widths = Vec::from_iter(lines(text, **separator).take(SAMPLED_LINES).flatten().map(|line| line.cells.len()));
+        let count = |width: &usize| (widths.iter().filter(|other| *other == width).count(), *width);
+        widths.iter().filter(|width| **width > 1).map(count).max()
+    };
+    let separator = SEPARATORS.iter().rev().max_by_key(evenness).copied().unwrap_or(b',');
+    Grid::of(None, lines(text, separator))
 }
 
 /// The records that are not empty.

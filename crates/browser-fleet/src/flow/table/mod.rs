@@ -14,6 +14,7 @@ use std::{fs, path::Path};
 
 use forge_primitives::Arguments;
 
+pub(crate) use self::{delimited::grid_of_csv, sheet::{grids_of_ods, grids_of_xlsx}};
 use super::Values;
 use crate::{
     Error,
@@ -32,6 +33,34 @@ pub(crate) struct Table {
     /// The parameters that the table supplies.
     parameters: Vec<String>,
     contents: Contents,
+}
+
+/// All that a sheet or a CSV file shows, with no header sought and no row left out but empty ones.
+pub(crate) struct Grid {
+    /// The sheet's name.
+    pub name: Option<String>,
+    pub rows: Vec<Vec<String>>,
+    /// Says why some cells have no value, or that the sheet is hidden.
+    pub note: Option<String>,
+}
+
+impl Grid {
+    fn of(name: Option<String>, lines: impl Iterator<Item = Result<grid::Line, String>>) -> Result<Self, String> {
+        let mut grid = Self { name, rows: Vec::new(), note: None };
+        let mut width = 0;
+        for line in lines {
+            let mut line = line?;
+            line.cells.truncate(line.extent());
+            width = width.max(line.cells.len());
+            if (grid.rows.len() + 1) * width > MAX_CELLS {
+                return Err(format!("it has more than {MAX_CELLS} cells"));
+            }
+            let fault = line.faults.first().map(|(_, fault)| format!("(A cell of row {} has no value: {fault}.)", line.number));
+            grid.note = grid.note.or(fault);
+            grid.rows.push(line.cells);
+        }
+        Ok(grid)
+    }
 }
 
 /// What a reader makes of a file.

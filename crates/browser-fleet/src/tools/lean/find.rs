@@ -30,10 +30,18 @@ pub(in crate::tools) async fn report(
 ) -> Result<Line> {
     let tab = cx.answering_tab().await?;
     let query = Arc::new(Mutex::new(query));
-    let search =
-        if has_match(cx, &tab, &query).await? { Search::NoLists } else { search_lists(cx, &tab, &query).await? };
+    let find = async |cx: &Context<'_>| {
+        cx.look_or_fail(&tab).await?;
+        let query = query.clone();
+        with_viewer(&tab, move |viewer| viewer.find(&query.lock(), most.unwrap_or(usize::MAX), !is_for_file)).await
+    };
+    let mut found = find(cx).await?;
+    let search = if found.0 > 0 { Search::NoLists } else { search_lists(cx, &tab, &query).await? };
+    if matches!(search, Search::Found) {
+        found = find(cx).await?;
+    }
+    let (count, block) = found;
     let report = with_viewer(&tab, move |viewer| {
-        let (count, block) = viewer.find(&query.lock(), most.unwrap_or(usize::MAX), !is_for_file)?;
         let heading = crate::tools::find::heading(&words, count, most);
         let undrawn = match search {
             Search::Found => "\nThe list was scrolled to its first match. Rows after these were not searched.",

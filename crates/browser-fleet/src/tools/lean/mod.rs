@@ -1,6 +1,7 @@
 //! The tools that `--lean` adds, and how it has upstream's look at a page and answer.
 
 mod answer;
+mod documents;
 pub(super) mod find;
 pub(super) mod read;
 pub(super) mod scroll;
@@ -12,7 +13,7 @@ mod writes;
 pub(crate) use self::{trouble::error_body_of, writes::new_writes};
 pub(super) mod wait;
 
-use browser_driver::{FrameLook, LookOptions, LookPurpose, Target};
+use browser_driver::{FrameLook, LookOptions, LookPurpose, PdfState, Target};
 
 use super::Context;
 use crate::{Error, engine::native::Tab, error::Result, fs::off_thread, view::Viewer};
@@ -24,6 +25,10 @@ struct Look {
     busy: Vec<String>,
     /// The alerts and toasts that have come and gone since the last answer.
     passed: Vec<String>,
+    /// The first frame that shows a PDF.
+    pdf: Option<(String, PdfState)>,
+    /// The text in the markup of a page that shows none.
+    unshown: Vec<String>,
 }
 
 impl Context<'_> {
@@ -48,11 +53,13 @@ impl Context<'_> {
 
     /// Brings the tab's viewer up to date.
     async fn look(&self, tab: &Tab, purpose: LookPurpose) -> Result<Option<Look>> {
-        let Some(look) = self.frame_look(tab, None, purpose).await? else { return Ok(None) };
+        let Some(mut look) = self.frame_look(tab, None, purpose).await? else { return Ok(None) };
         let busy = in_all_frames(&look, |frame| &frame.busy);
         let passed = in_all_frames(&look, |frame| &frame.passed);
+        let pdf = look.find_pdf().map(|(frame, state)| (frame.to_owned(), state));
+        let unshown = std::mem::take(&mut look.unshown);
         let has_changed = with_viewer(tab, move |viewer| viewer.follow(&look)).await?;
-        Ok(Some(Look { has_changed, busy, passed }))
+        Ok(Some(Look { has_changed, busy, passed, pdf, unshown }))
     }
 
     /// The same for a tool that has nothing to say without the page.

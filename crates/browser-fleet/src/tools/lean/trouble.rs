@@ -13,6 +13,8 @@ use crate::{answer::Line, caller::Caller, engine::native::Tab, error::Result, to
 /// The most events of one kind that an answer lists.
 const MOST_TOLD: usize = 3;
 const LONGEST_TEXT: usize = 240;
+/// The URLs of images and the like are often long, and say little.
+const LONGEST_FILE_URL: usize = 80;
 /// More than this is not searched for secrets, and is cut off in any case.
 const LONGEST_READ: usize = 16 << 10;
 const BODY_LIMIT: Duration = Duration::from_millis(500);
@@ -25,7 +27,7 @@ impl Context<'_> {
         let (mut messages, mut requests) = tab.log.lock().take_trouble(&tab.page);
         let mut known = HashSet::new();
         messages.retain(|it| {
-            it.level == ConsoleLevel::Error && !it.line.starts_with(LOAD_FAILURE) && known.insert(it.line.clone())
+            it.level == ConsoleLevel::Error && !it.line.starts_with(LOAD_FAILURE) && known.insert(gist_of(&it.line))
         });
         if messages.is_empty() && requests.is_empty() {
             return Ok(Vec::new());
@@ -81,6 +83,11 @@ impl Context<'_> {
             message.line = line;
         }
     }
+}
+
+/// What messages have in common that differ only in a quoted URL, as the browser's do for each file that it blocks.
+fn gist_of(message: &str) -> String {
+    message.split('\'').filter(|part| !part.starts_with("http") || part.contains(' ')).collect()
 }
 
 fn places_of(message: &ConsoleMessage) -> impl Iterator<Item = SourceLocation> {
@@ -139,9 +146,11 @@ fn error_line(
 fn request_line(request: &Request, body: &str, short: &impl Fn(&str) -> String) -> String {
     let status = request.response.as_ref().map(|response| response.status).filter(|status| *status >= 400);
     let outcome = status.map(|status| status.to_string()).or(request.failure.clone()).unwrap_or_default();
-    format!("Request failed: {} {} => {outcome} {}", request.method, short(&request.url), short(body))
-        .trim_end()
-        .to_owned()
+    let url = match short(&request.url) {
+        url if is_data(request) || url.chars().count() <= LONGEST_FILE_URL => url,
+        url => format!("{url:.LONGEST_FILE_URL$}…"),
+    };
+    format!("Request failed: {} {url} => {outcome} {}", request.method, short(body)).trim_end().to_owned()
 }
 
 /// What the page is still at work on: its requests, and `signs` from its documents.

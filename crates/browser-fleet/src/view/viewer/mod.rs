@@ -236,7 +236,8 @@ impl Viewer {
                 Ok(Opened::View(self.print(&sheet, &paging::open(&sheet, range, is_inner, self.room), true)?, remark))
             }
             Fold::Passage(passage) => {
-                let is_current = passage.reading.lock().page.as_ptr() == Arc::as_ptr(&self.now()?.root);
+                let now = Arc::as_ptr(&self.now()?.root);
+                let is_current = passage.reading.lock().page.as_ref().is_none_or(|page| page.as_ptr() == now);
                 let is_outdated = !is_current && !passage.remainder().1;
                 Ok(Opened::Passage(passage, is_outdated.then_some(OUTDATED)))
             }

@@ -19,6 +19,7 @@ impl Viewer {
     /// What `browser_read` is to read: a fold, an element or the main content, or the section under a heading there.
     pub fn scope(&mut self, fold: Option<FoldId>, element: Option<&FrameLook>, heading: Option<&str>) -> Result<Scope> {
         let mut remark = None;
+        let mut left_out = Vec::new();
         let (sheet, range) = match (fold, element) {
             (Some(id), _) => {
                 let Fold::Lines(lines) = self.folds.get(id)? else { return Err(id.stale()) };
@@ -39,9 +40,14 @@ impl Viewer {
                 remark = rivals.or(remark);
                 vec![section]
             }
-            (None, range) => range.map_or_else(|| reading::main_content(&sheet), |range| vec![range]),
+            (None, Some(range)) => vec![range],
+            (None, None) => {
+                let [content, rest] = reading::main_content(&sheet, &self.now()?.left_out);
+                left_out = rest;
+                content
+            }
         };
-        Ok(Scope { sheet, ranges, page: self.now()?.root, remark })
+        Ok(Scope { sheet, ranges, left_out, page: self.now()?.root, remark })
     }
 
     /// The frames in a scope. Each has the keys of its outermost lines in the scope, or `None` if the whole frame is in it.
@@ -85,8 +91,18 @@ impl Viewer {
             (_, true) => "More rows".to_owned(),
             (characters, false) => format!("{characters} more characters"),
         };
-        let id = self.folds.add(Fold::Passage(rest), &self.count);
+        self.fold_with(rest, &amount)
+    }
+
+    /// The line that stands for what the main content has left out.
+    pub fn fold_left_out(&mut self, rest: Passage) -> String {
+        let words = format!("Left out: {} characters", rest.remainder().0);
+        self.fold_with(rest, &words)
+    }
+
+    fn fold_with(&mut self, passage: Passage, words: &str) -> String {
+        let id = self.folds.add(Fold::Passage(passage), &self.count);
         self.folds.trim();
-        format!("{amount} [more={id}]")
+        format!("{words} [more={id}]")
     }
 }

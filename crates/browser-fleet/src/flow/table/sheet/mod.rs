@@ -1,4 +1,4 @@
-//! Reads the one visible sheet of a workbook that has the wanted columns, with each cell as the sheet shows it.
+//! Reads a workbook, with each cell as its sheet shows it: all sheets, or the one visible sheet with the wanted columns.
 
 mod ods;
 mod ods_survey;
@@ -12,9 +12,8 @@ use std::{
 use calamine::{Sheet, SheetType, SheetVisible};
 use zip::ZipArchive;
 
-pub(super) use self::{ods::read as read_ods, xlsx::read as read_xlsx};
 use super::{
-    Contents, MAX_BYTES, MAX_COLUMNS, Wanted,
+    Contents, Grid, MAX_BYTES, MAX_COLUMNS, Wanted,
     grid::{self, Line, Source},
     header::{self, NoHeader},
 };
@@ -34,6 +33,49 @@ struct Cell {
 
 /// A sheet's table or the fault in it, unless the sheet has no header.
 type SheetOutcome = Result<Result<Contents, String>, NoHeader>;
+
+type Cells<'a> = &'a mut dyn Iterator<Item = Result<Cell, String>>;
+
+/// An open workbook of either format.
+trait Workbook {
+    fn sheets(&self) -> Vec<Sheet>;
+
+    /// Gives `read` the cells of a sheet, row by row.
+    fn with_cells<T>(&mut self, name: &str, read: impl FnOnce(Cells<'_>) -> T) -> Result<T, String>;
+}
+
+pub(super) fn read_xlsx(bytes: &[u8], wanted: Wanted<'_>) -> Result<Contents, String> {
+    choose(xlsx::open(bytes)?, wanted)
+}
+
+pub(super) fn read_ods(bytes: &[u8], wanted: Wanted<'_>) -> Result<Contents, String> {
+    choose(ods::open(bytes)?, wanted)
+}
+
+pub(crate) fn grids_of_xlsx(bytes: &[u8]) -> Result<Vec<Grid>, String> {
+    grids_of(xlsx::open(bytes)?)
+}
+
+pub(crate) fn grids_of_ods(bytes: &[u8]) -> Result<Vec<Grid>, String> {
+    grids_of(ods::open(bytes)?)
+}
+
+fn grids_of(mut workbook: impl Workbook) -> Result<Vec<Grid>, String> {
+    let sheets = Vec::from_iter(workbook.sheets().into_iter().filter(|sheet| sheet.typ == SheetType::WorkSheet));
+    if sheets.len() > MAX_SHEETS {
+        return Err(format!("it has more than {MAX_SHEETS} sheets"));
+    }
+    let mut bytes = 0;
+    let mut read = |Sheet { name, visible, .. }| {
+        if visible != SheetVisible::Visible {
+            return Ok(Grid { name: Some(name), rows: Vec::new(), note: Some("(This sheet is hidden.)".into()) });
+        }
+        let grid = workbook.with_cells(&name, |cells| Grid::of(Some(name.clone()), lines(cells)))??;
+        bytes += grid.rows.iter().flatten().map(|cell| (cell.len() + size_of::<String>()) as u64).sum::<u64>();
+        if bytes > MAX_UNPACKED_BYTES { Err("its sheets together are too large to be read".to_owned()) } else { Ok(grid) }
+    };
+    sheets.into_iter().map(&mut read).collect()
+}
 
 fn unreadable(error: impl Display) -> String {
     format!("it cannot be read as a spreadsheet ({error}). Save it again with no password, as .xlsx, .ods or CSV")
@@ -59,11 +101,9 @@ fn open_archive(bytes: &[u8]) -> Result<ZipArchive<Cursor<&[u8]>>, String> {
     Ok(archive)
 }
 
-/// Reads each visible sheet with `read_sheet`, and returns the table of the only one that has any rows for the flow.
-fn choose(
-    sheets: &[Sheet],
-    mut read_sheet: impl FnMut(&str) -> Result<SheetOutcome, String>,
-) -> Result<Contents, String> {
+/// Reads each visible sheet, and returns the table of the only one that has any rows for the flow.
+fn choose(mut workbook: impl Workbook, wanted: Wanted<'_>) -> Result<Contents, String> {
+    let sheets = workbook.sheets();
     let is_shown = |sheet: &&Sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible;
     let names = Vec::from_iter(sheets.iter().filter(is_shown).map(|sheet| &sheet.name));
     if names.len() > MAX_SHEETS {
@@ -73,7 +113,7 @@ fn choose(
     let mut failures = Vec::new();
     let mut has_header = false;
     for name in &names {
-        match (read_sheet(name)?, &chosen) {
+        match (workbook.with_cells(name, |cells| read_cells(cells, wanted))?, &chosen) {
             (Err(failure), _) => failures.push(failure),
             (Ok(Ok(contents)), _) if contents.rows.is_empty() => has_header = true,
             (Ok(table), None) => chosen = Some((name, table)),

@@ -5,24 +5,31 @@ use std::{
     io::Cursor,
 };
 
-use calamine::{DataRef, Reader, Style, Xlsx, XlsxError};
+use calamine::{DataRef, Reader, Sheet, Style, Xlsx, XlsxError};
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
-use super::{Cell, SheetOutcome, choose, error_fault, open_archive, plain_number, read_cells, truth_value, unreadable};
-use crate::flow::table::{Contents, Wanted};
+use super::{Cell, Cells, error_fault, open_archive, plain_number, truth_value, unreadable};
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
 
 /// The longest format code that Excel accepts.
 const MAX_FORMAT_CHARACTERS: usize = 255;
 
-pub(in crate::flow::table) fn read(bytes: &[u8], wanted: Wanted<'_>) -> Result<Contents, String> {
-    let mut workbook = Xlsx::new(open_archive(bytes).map(|_| Cursor::new(bytes))?).map_err(unreadable)?;
-    let sheets = workbook.sheets_metadata().to_vec();
-    choose(&sheets, |name| read_sheet(&mut workbook, name, wanted).map_err(unreadable))
+pub(super) fn open(bytes: &[u8]) -> Result<Workbook<'_>, String> {
+    Xlsx::new(open_archive(bytes).map(|_| Cursor::new(bytes))?).map_err(unreadable)
 }
 
-fn read_sheet(workbook: &mut Workbook<'_>, name: &str, wanted: Wanted<'_>) -> Result<SheetOutcome, XlsxError> {
+impl super::Workbook for Workbook<'_> {
+    fn sheets(&self) -> Vec<Sheet> {
+        self.sheets_metadata().to_vec()
+    }
+
+    fn with_cells<T>(&mut self, name: &str, read: impl FnOnce(Cells<'_>) -> T) -> Result<T, String> {
+        read_sheet(self, name, read).map_err(unreadable)
+    }
+}
+
+fn read_sheet<T>(workbook: &mut Workbook<'_>, name: &str, read: impl FnOnce(Cells<'_>) -> T) -> Result<T, XlsxError> {
     let uncalculated = uncalculated_cells(workbook, name)?;
     let date_system = if workbook.has_1904_epoch() { DateSystem::Date1904 } else { DateSystem::Date1900 };
     let options = FormatOptions { date_system, ..FormatOptions::default() };
@@ -44,7 +51,7 @@ fn read_sheet(workbook: &mut Workbook<'_>, name: &str, wanted: Wanted<'_>) -> Re
         Some(Ok(Cell { row, column: column as usize, text, fault }))
     });
     // The reader fails if it is asked again after its last cell.
-    Ok(read_cells(cells.fuse(), wanted))
+    Ok(read(&mut cells.fuse()))
 }
 
 /// The formulas that have no stored result, as libraries such as openpyxl write them. They would pass for empty cells.

@@ -1,0 +1,58 @@
+// Tells what surrounds a page's content by its role, by the usual words in its classes, and by its heading.
+import { factsOf } from '../../inspect/dom/facts.js';
+import { wordSet } from '../../inspect/strings.js';
+import { viewRole } from '../read/describe.js';
+
+const SURROUNDING_ROLES = wordSet(
+  'alertdialog banner complementary contentinfo dialog menu menubar navigation search tooltip',
+);
+const SURROUNDING_WORDS = wordSet(
+  'ads advert advertisement breadcrumb breadcrumbs consent cookie cookies cta facets filters footer gdpr masthead ' +
+    'megamenu minicart nav navbar navigation newsletter promo recommendations recommended related share sharing ' +
+    'sidebar skip social sponsored submenu subscribe toc toolbar topbar',
+);
+/** Beside an article, these surround it too. Elsewhere they may be what the page is about. */
+const WORDS_BESIDE_ARTICLE = wordSet('pager pagination popup references signature signup tags');
+const COMMENT_WORDS = wordSet('comment comments respond');
+/** A class that tells of the page's state or topic, or that only styles, names no part. */
+const NAMES_NO_PART = /^(has|no|with|is|tag|category)-|[:[]/;
+const LEADS_ELSEWHERE = new RegExp(
+  '^(related|similar|recommended|popular|trending|(recent|latest) (posts|articles|stories|news)|' +
+    'more (from|like|stories|articles|posts)|read (more|next)|you (may|might)|also (read|like|bought|viewed)|see also|' +
+    'customers (also|who)|frequently bought|recently viewed|subscribe|newsletter|share this|follow us|' +
+    'leave a (reply|comment)|about the author|table of contents|on this page|keep reading|explore more)\\b',
+  'i',
+);
+const LONGEST_SIGNPOST = 60;
+
+/**
+ * @param {Element} element
+ * @param {Set<string>} words
+ */
+function isNamedWith(element, words) {
+  const facts = factsOf(element);
+  const names = `${facts.attribute('id') ?? ''} ${facts.attribute('class') ?? ''}`.split(/\s+/);
+  const telling = names.filter(name => !NAMES_NO_PART.test(name)).join(' ');
+  return telling.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])/).some(word => words.has(word.toLowerCase()));
+}
+
+/** @param {Element} element */
+export function hasSurroundingRole(element) {
+  const facts = factsOf(element);
+  // The footer of a card or a quotation is a part of it.
+  const isPageFooter = facts.tag === 'footer' && !facts.dom.closest('article, li, blockquote, figure');
+  return isPageFooter || SURROUNDING_ROLES.has(viewRole(facts));
+}
+/** @param {Element} element */
+export const hasSurroundingName = element => isNamedWith(element, SURROUNDING_WORDS);
+/** @param {Element} element */
+export const standsBesideArticle = element =>
+  factsOf(element).tag === 'footer' ||
+  isNamedWith(element, WORDS_BESIDE_ARTICLE);
+/** @param {Element} element */
+export const holdsComments = element => isNamedWith(element, COMMENT_WORDS);
+/**
+ * True for the heading of a list of other pages, and the like.
+ * @param {string} text
+ */
+export const leadsElsewhere = text => text.length < LONGEST_SIGNPOST && LEADS_ELSEWHERE.test(text);
