@@ -7,9 +7,9 @@ import { loadTasks, startApplications } from './lib/applications.mjs';
 import { eventually } from './lib/attempt.mjs';
 import { withAgent } from './lib/servers.mjs';
 
-const logIn = async (page, url, { username, password }) => {
+const logIn = async (page, url, { password }) => {
   await page.goto(url);
-  await page.fill('#id_username', username);
+  await page.fill('#id_username', 'admin');
   await page.fill('#id_password', password);
   await Promise.all([page.waitForNavigation(), page.click('input[type=submit]')]);
 };
@@ -63,8 +63,8 @@ const SCRIPTS = {
     await page.getByRole('spinbutton', { name: 'Quantity' }).fill('64');
     await page.getByRole('button', { name: /choose date/i }).click();
     await page.getByRole('button', { name: 'Next month' }).click();
-    await page.getByRole('gridcell', { name: '31' }).waitFor({ state: 'detached' });
-    await page.getByRole('gridcell', { name: '18' }).click();
+    await page.getByRole('gridcell', { name: '31', exact: true }).waitFor({ state: 'detached' });
+    await page.getByRole('gridcell', { name: '18', exact: true }).click();
     await page.getByRole('button', { name: 'Add order' }).click();
     await page.getByText('Added order').waitFor();
   },

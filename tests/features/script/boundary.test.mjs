@@ -42,7 +42,7 @@ test('a request is held by the fence and by routes, also from the hidden tab', a
     return [...await Promise.all(sends), await (await page.request.get('${other}/mocked')).text()]`;
   const answer = await say('script', { code });
   assert.match(answer, /\["no","no","Mock"\]/);
-  assert.equal(answer.match(/Not sent: POST/g).length, 2);
+  assert.equal(answer.match(/Not sent: POST/g).length, 2, answer);
   assert.deepEqual(sent, []);
 });
 

@@ -53,7 +53,7 @@ impl Page {
                 intercept::on_auth_required(Some(self.context()), session, event, self.challenges.lock().repeats(event))
             }
             // The pages through which storage is restored are not the session's work.
-            Event::RequestWillBeSent(_) if self.rules.is_seeding() || !self.is_visible => {}
+            Event::RequestWillBeSent(_) if self.rules.is_seeding() => {}
             Event::DebuggerLost(_) => self.on_debugger_lost(),
             Event::DebuggerBack(_) => drop(tokio::spawn(self.clone().on_debugger_back())),
             Event::TakenBack(_) => self.list.observer().iter().for_each(|it| it.page_taken_back(self)),

@@ -15,7 +15,7 @@ use crate::{
 
 pub(crate) const MAX_BYTES: u64 = 64 << 20;
 const ZIP_MARK: &[u8] = b"PK\x03\x04";
-/// A PDF's header may stand anywhere in this many bytes.
+/// This many bytes tell a file's format.
 const HEAD_BYTES: u64 = 1024;
 
 /// Reads a file by its content where that tells, since a download's name often does not. `name` is for messages.
@@ -28,12 +28,11 @@ pub(crate) fn read_file(path: &Path, name: &str) -> Result<Vec<DocumentPart>> {
     let mut head = Vec::new();
     fs::File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).map_err(Error::file("read", path))?;
     let bytes = || fs::read(path).map_err(Error::file("read", path));
-    let holds = |mark: &[u8]| head.windows(mark.len()).any(|part| part == mark);
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_zip = head.starts_with(ZIP_MARK);
     let parts = match &*extension {
         _ if head.starts_with(b"%PDF-") || extension == "pdf" => read_pdf(&bytes()?),
-        _ if is_zip && holds(b"opendocument.spreadsheet") || extension == "ods" => grids_of_ods(&bytes()?).map(tables),
+        _ if is_zip && holds(&head, b"opendocument.spreadsheet") || extension == "ods" => grids_of_ods(&bytes()?).map(tables),
         "xls" | "xlsb" | "doc" | "docx" | "odt" | "ppt" | "pptx" | "numbers" | "zip" | "png" | "jpg" | "jpeg" => {
             Err(format!(".{extension} files are not read. PDF, .xlsx, .ods, CSV and text are"))
         }
@@ -42,6 +41,10 @@ pub(crate) fn read_file(path: &Path, name: &str) -> Result<Vec<DocumentPart>> {
         _ => Ok(vec![DocumentPart::Text(read_text(path)?)]),
     };
     parts.map_err(refusal)
+}
+
+fn holds(bytes: &[u8], mark: &[u8]) -> bool {
+    bytes.windows(mark.len()).any(|part| part == mark)
 }
 
 fn tables(grids: Vec<Grid>) -> Vec<DocumentPart> {

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, panic::catch_unwind};
 
 use pdf_inspector::{PdfError, extract_pages_markdown_mem, extractor};
 
+use super::holds;
 use crate::view::DocumentPart;
 
 const MAX_PAGES: u32 = 1000;
@@ -13,9 +14,10 @@ const NO_TEXT: &str = "(This page has no text that can be read. It is blank, or 
 pub(crate) fn read(bytes: &[u8]) -> Result<Vec<DocumentPart>, String> {
     let damaged = |cause: &dyn std::fmt::Display| format!("it is damaged, or is no PDF ({cause})");
     let (pages, count) = match catch_unwind(|| pages_of(bytes)).map_err(|_| damaged(&"its reader failed"))? {
+        // The library does not always tell a locked file from a damaged one.
+        Ok((_, 0)) | Err(_) if holds(bytes, b"/Encrypt") => return Err("it is locked with a password".into()),
         Ok((_, 0)) => return Err(damaged(&"it has no pages")),
         Ok(read) => read,
-        Err(PdfError::Encrypted) => return Err("it is locked with a password".into()),
         Err(error) => return Err(damaged(&error)),
     };
     if pages.iter().all(String::is_empty) {

@@ -4,7 +4,7 @@ import { Line } from '../read/line.js';
 /** @import { Piece } from '../read/line.js' */
 
 /** A text of this many characters outside links is prose. */
-const LEAST_PROSE = 80;
+const LEAST_PROSE = 100;
 /** What a character of shorter text counts for, beside one of prose. */
 const SHORT_TEXT_WEIGHT = 0.4;
 const UNREAD_ROLES = new Set(['img', 'canvas', 'video', 'main', 'navigation', 'region']);
@@ -49,7 +49,7 @@ function lengthInControls(piece) {
 export function blocksUnder(line, blocks = []) {
   for (const child of line.children) {
     const text = textRead(child);
-    if (!child.children.length || child.drawn.length || (text && (child.pieces.length || child.ref))) {
+    if (!child.children.length || child.drawn.length || (text && child.pieces.length)) {
       const inControls = Math.min(text.length, lengthInControls(child));
       const own = text.length - inControls;
       const isData = child.role === 'row' || child.role === 'iframe' || child.isPreformatted || !!child.drawn.length;
@@ -84,3 +84,5 @@ export const sumOf = (blocks, figureOf) => blocks.reduce((sum, block) => sum + f
 export const weightOf = block => block.weight;
 /** @param {Block} block */
 export const proseOf = block => block.prose;
+/** @param {Block} block */
+export const lengthOf = block => block.text.length;

@@ -3,12 +3,14 @@
 import { factsOf, survey } from '../../inspect/dom/facts.js';
 import { wordSet } from '../../inspect/strings.js';
 import { viewRole } from '../read/describe.js';
-import { Line } from '../read/line.js';
-import { blocksUnder, proseOf, sumByElement, sumOf, weightOf } from './blocks.js';
+import { Line, allWordsOf } from '../read/line.js';
+import { blocksUnder, lengthOf, proseOf, sumByElement, sumOf, weightOf } from './blocks.js';
 import {
+  asksForConsent,
   hasSurroundingName,
   hasSurroundingRole,
   holdsComments,
+  isDialogBox,
   leadsElsewhere,
   standsBesideArticle,
 } from './surroundings.js';
@@ -20,13 +22,15 @@ const MOST_LOST_BY_NAME = 0.3;
 /** With less of the weight, a `main` element is not believed. */
 const LEAST_OF_MAIN = 0.3;
 /** An article has this much prose, and this share of its text is prose. */
-const ARTICLE = { prose: 400, share: 0.33 };
+const ARTICLE = { prose: 400, share: 0.3 };
 /** The body of an article is the innermost element with this share of its weight. */
 const BODY_SHARE = 0.72;
 /** Comments are left out beside this much prose. With less, the page is a discussion. */
 const PROSE_BESIDE_COMMENTS = 3000;
 /** In an article, this many blocks with this share of their text in links are a list of other pages. */
 const LINK_LIST = { blocks: 3, share: 0.7 };
+/** Links that are longer than this on average are a listing's titles, and no menu. */
+const LONGEST_MENU_ITEM = 20;
 const LEAST_REPEATED = 40;
 /** This many short blocks stay before an article's first paragraph, and after its last. */
 const MARGIN_BLOCKS = 3;
@@ -77,21 +81,23 @@ function withinMain(blocks) {
 }
 
 /**
- * The elements that begin with a heading such as "Related articles".
+ * Leaves out the elements that begin with a heading such as "Related articles", unless the page is mostly such lists.
  * @param {Block[]} blocks
+ * @param {Block | undefined} title
  */
-function sectionsOfOtherPages(blocks) {
+function withoutOtherPages(blocks, title) {
   const starts = blocks.flatMap((block, index) => {
     if (block.isData || (block.inControls && !isHeadingBlock(block)) || !leadsElsewhere(block.text)) return [];
     return [block.lineage.findLast(element => !index || !liesIn(blocks[index - 1], element))];
   });
-  return new Set(starts);
+  const rest = without(blocks, title, MOST_LOST_BY_NAME, element => starts.includes(element));
+  return sumOf(rest, lengthOf) * 2 > sumOf(blocks, lengthOf) ? rest : blocks;
 }
 
 /** @param {Block[]} blocks */
 function isArticle(blocks) {
   const prose = sumOf(blocks, block => (block.line.role === 'row' ? 0 : block.prose));
-  return prose >= ARTICLE.prose && prose >= sumOf(blocks, block => block.text.length) * ARTICLE.share;
+  return prose >= ARTICLE.prose && prose >= sumOf(blocks, lengthOf) * ARTICLE.share;
 }
 
 /**
@@ -115,7 +121,7 @@ function withinBody(blocks, title) {
  * @param {Block | undefined} title
  */
 function withoutLinkLists(blocks, title) {
-  const length = sumByElement(blocks, block => block.text.length);
+  const length = sumByElement(blocks, lengthOf);
   const inControls = sumByElement(blocks, block => block.inControls);
   const linking = sumByElement(blocks, block => Math.sign(block.inControls));
   /** @param {Element} element */
@@ -180,17 +186,18 @@ function dataOfPage(blocks, title) {
   const inHeadings = new Set(blocks.filter(isHeadingBlock).map(linkOf));
   /** @param {Block} block */
   const isRepeat = block => block.line.role === 'link' && !!linkOf(block) && inHeadings.has(linkOf(block));
-  return blocks.filter((block, index) => (index >= start || apart.has(block) || block.isData) && !isRepeat(block));
+  const above = blocks.slice(0, start).filter(block => !apart.has(block) && !block.isData);
+  const menus = new Set(sumOf(above, lengthOf) < above.length * LONGEST_MENU_ITEM ? above : []);
+  return blocks.filter(block => !menus.has(block) && !isRepeat(block));
 }
 
 /** @param {Block[]} all */
 function chooseContent(all) {
-  let blocks = all.filter(block => !isMereControl(block));
+  let blocks = without(all, undefined, 1, isDialogBox).filter(block => !isMereControl(block));
   blocks = withinMain(without(blocks, undefined, MOST_LOST_BY_ROLE, hasSurroundingRole));
   const title = blocks.find(block => isHeadingBlock(block) && levelOfBlock(block) === 1);
   blocks = without(blocks, title, MOST_LOST_BY_NAME, hasSurroundingName);
-  const sections = sectionsOfOtherPages(blocks);
-  const rest = without(blocks, title, MOST_LOST_BY_NAME, element => sections.has(element));
+  const rest = withoutOtherPages(blocks, title);
   const uncommented = without(rest, title, 1, holdsComments);
   blocks = sumOf(uncommented, proseOf) > PROSE_BESIDE_COMMENTS ? uncommented : rest;
   return { title, blocks: isArticle(blocks) ? proseOfArticle(blocks, title) : dataOfPage(blocks, title) };
@@ -205,7 +212,7 @@ export function keysLeftOut(top, modals) {
   const kept = new Set(survey(() => chooseContent(blocksUnder(top))).blocks.map(block => block.line));
   /** @type {(line: Line) => number[] | null} Null if nothing of the line stays. */
   const leftOutUnder = line => {
-    if (ALWAYS_READ_ROLES.has(line.role) || modals.includes(line.key)) return [];
+    if (ALWAYS_READ_ROLES.has(line.role) || (modals.includes(line.key) && !asksForConsent(allWordsOf(line)))) return [];
     const inner = line.children.map(leftOutUnder);
     if (!kept.has(line) && inner.every(keys => !keys)) return null;
     return inner.flatMap((keys, index) => keys ?? [line.children[index].key]);

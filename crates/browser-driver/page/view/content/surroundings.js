@@ -3,9 +3,7 @@ import { factsOf } from '../../inspect/dom/facts.js';
 import { wordSet } from '../../inspect/strings.js';
 import { viewRole } from '../read/describe.js';
 
-const SURROUNDING_ROLES = wordSet(
-  'alertdialog banner complementary contentinfo dialog menu menubar navigation search tooltip',
-);
+const SURROUNDING_ROLES = wordSet('banner complementary contentinfo menu menubar navigation search tooltip');
 const SURROUNDING_WORDS = wordSet(
   'ads advert advertisement breadcrumb breadcrumbs consent cookie cookies cta facets filters footer gdpr masthead ' +
     'megamenu minicart nav navbar navigation newsletter promo recommendations recommended related share sharing ' +
@@ -44,6 +42,8 @@ export function hasSurroundingRole(element) {
   return isPageFooter || SURROUNDING_ROLES.has(viewRole(facts));
 }
 /** @param {Element} element */
+export const isDialogBox = element => viewRole(factsOf(element)).endsWith('dialog');
+/** @param {Element} element */
 export const hasSurroundingName = element => isNamedWith(element, SURROUNDING_WORDS);
 /** @param {Element} element */
 export const standsBesideArticle = element =>
@@ -56,3 +56,5 @@ export const holdsComments = element => isNamedWith(element, COMMENT_WORDS);
  * @param {string} text
  */
 export const leadsElsewhere = text => text.length < LONGEST_SIGNPOST && LEADS_ELSEWHERE.test(text);
+/** @param {string} text Of a dialog. */
+export const asksForConsent = text => /\bcookies\b|your privacy|\d partners/i.test(text);

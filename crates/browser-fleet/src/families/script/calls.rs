@@ -38,12 +38,18 @@ pub(super) async fn make(script: &mut Running<'_>, wanted: ToolCall) -> Result<V
         check_callable(call, &arguments, script.setting.callable)?;
         fit_to_flow(call.tool, &mut arguments, &script.setting, browser.caller);
         browser.check(call, &arguments)?;
-        let cause = session.retained.requests.cause().next();
         let began = Instant::now();
-        let kept = call.tool.causes_requests(&arguments).then(|| arguments.clone());
-        let answer = browser.run_in_turn(session, call, arguments).await?;
-        let span = Span { cause, began, ended: Instant::now() };
-        script.report.calls.extend(kept.map(|arguments| ScriptCall::new(call.tool, arguments, place, span)));
+        let span = Span { cause: session.retained.requests.cause().next(), began, ended: began };
+        // It is noted first, since a call that is cut short may have acted too.
+        let acts = call.tool.causes_requests(&arguments);
+        script.report.calls.extend(acts.then(|| ScriptCall::new(call.tool, arguments.clone(), place, span)));
+        let outcome = browser.run_in_turn(session, call, arguments).await;
+        if acts && matches!(outcome, Err(Error::Browser(DriverError::NoMatch(_) | DriverError::Ambiguous(_)))) {
+            script.report.calls.pop();
+        } else if let Some(made) = script.report.calls.last_mut().filter(|_| acts) {
+            made.recorded.span = Some(Span { ended: Instant::now(), ..span });
+        }
+        let answer = outcome?;
         if answer.section(Title::Snapshot).is_some() {
             // The agent has not seen this view, so no later diff may build on it.
             session.engine().inspect(|engine| engine.forget_shown());

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{MAX_CALLS, Outcome};
 use crate::{
     Error,
-    answer::{Answer, Line, Title},
+    answer::{Answer, Line, Section, Title},
     caller::Caller,
     error::Result,
     flow::{ScriptCall, write_records},
@@ -115,7 +115,7 @@ impl Report {
             _ => None,
         };
         answer.is_error = failure.is_some();
-        answer.add(Title::Error, failure);
+        answer.sections.splice(..0, failure.map(|text| Section::new(Title::Error, vec![text.into()])));
         answer.add(Title::Log, log.into_lines());
         if events.len() > MOST_EVENTS {
             events[MOST_EVENTS] = "- More: see browser_console_messages and browser_network_requests".to_owned();
