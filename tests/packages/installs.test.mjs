@@ -31,6 +31,9 @@ function opensAPage(install) {
     server.command.push(...install(run, world.workspace));
     const agent = await world.agent();
     assert.match((await agent.call('browser_navigate', { url: site.origin })).text, /heading "Installed"/);
+    const lean = await world.agent('--lean', '--isolated');
+    const code = `await page.goto('${site.origin}'); return page.locator('h1').innerText()`;
+    assert.match((await lean.call('browser_script', { code })).text, /"Installed"/);
     await assert.rejects(world.cli('call', 'no_such_tool'), { code: 1 });
   });
 }

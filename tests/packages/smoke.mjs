@@ -22,6 +22,7 @@ const { port } = /** @type {import('node:net').AddressInfo} */ (site.address());
 try {
   await forge('call', '--headless', '--lean', 'navigate', `http://127.0.0.1:${port}`);
   assert.match(await forge('call', '--headless', '--lean', 'click', 'button'), /button "1"/);
+  assert.match(await forge('call', '--headless', 'script', "page.locator('button').innerText()"), /"1"/);
   assert.equal(JSON.parse(await forge('status', '--json')).running, true);
 } finally {
   await forge('stop');
