@@ -58,7 +58,7 @@ pub use parts::{
     heap::Heap,
     input::{Button, Click, Input},
     live_input::{FocusState, LiveInput, Picker, RelayedInput, RelayedMouse},
-    locator::{ElementProperty, Locator},
+    locator::{ElementProperty, Locator, Question},
     navigation::{HistoryAction, Navigator},
     network::{AwaitedRequest, Network},
     overlay::{ActionStyle, Mark, Overlay, ShownActions, Spot},

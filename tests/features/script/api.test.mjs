@@ -28,6 +28,19 @@ const SNIPPETS = {
     const rows = await page.getByRole('row').filter({ hasNot: page.locator('th') }).all();
     return Promise.all(rows.map(async row => [await row.getAttribute('data-id'), await row.locator('td').allInnerTexts()]));
   },
+  'a loop over rows sees what changes between its reads': async page => {
+    const fill = () => (document.querySelector('table').innerHTML = '<tr><td>a<td><b>1</b>'.repeat(30) + '<tr><td>z');
+    await page.evaluate(fill);
+    const seen = [];
+    for (const [index, row] of (await page.locator('tr').all()).entries()) {
+      if (index === 5) await page.evaluate(() => (document.querySelectorAll('td b')[5].textContent = 'changed'));
+      if (index === 8) await page.evaluate(() => void setTimeout(() => document.querySelectorAll('td b')[12].append('0'), 40));
+      if (index === 12) await page.waitForTimeout(90);
+      seen.push(await row.locator('td').first().innerText());
+      seen.push(await row.locator('b').innerText({ timeout: 300 }).catch(error => error.name));
+    }
+    return seen;
+  },
   'ways to make a locator': page =>
     Promise.all([
       page.getByText('Birch "B"', { exact: true }).count(),

@@ -8,7 +8,7 @@ import { fillField, focusElement, selectOptions, tickState } from './actions/fie
 import { frameIsAt, offsetFromFrame } from './actions/frame-offset.js';
 import { releaseGuard } from './actions/guard.js';
 import { selectPhrase } from './actions/phrases.js';
-import { readMatches } from './actions/read.js';
+import { readMatches, readTarget, readTargets } from './actions/read.js';
 import { MISSING } from './actions/subject.js';
 import { waitUntil } from './actions/until.js';
 import { survey } from './dom/facts.js';
@@ -100,12 +100,8 @@ export const api = {
   /** @param {{ selector: string, strict?: boolean }} options */
   element: ({ selector, strict }) => lookAt(selector, strict, element => element),
   read: readMatches,
-  /** @param {{ target: string, what: string, name?: string }} options Reads in one round trip what is in this frame now. */
-  readTarget({ target, ...question }) {
-    const { selector, hops } = parseTarget(target);
-    const isHere = hops.length === 1 && !selector.includes('aria-ref=f');
-    return isHere ? readMatches({ selector, strict: true, ...question }) : null;
-  },
+  readTarget,
+  readTargets,
   /** @param {{ selector: string }} options Tells the page's own world of each match, and gives their number. */
   handOver({ selector }) {
     const elements = survey(() => queryAll(selector));

@@ -55,6 +55,14 @@ impl ElementProperty {
     }
 }
 
+/// What is to be read of a target.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Question {
+    target: String,
+    what: ElementProperty,
+    name: Option<String>,
+}
+
 /// Finds a tab's elements.
 pub struct Locator {
     pub(crate) tab: Arc<Tab>,
@@ -146,6 +154,14 @@ impl Locator {
         }
         let attempts = Attempts::new(&target);
         Ok(attempts.within(limit, self.tab.when_ready(&attempts, "read", question)).await?.1["value"].take())
+    }
+
+    /// Answers as many of the questions as the main frame can in a moment, each with `{value}`, or else with null.
+    pub async fn read_now(&self, questions: &[Question]) -> Result<Value> {
+        match self.tab.inspect(self.tab.id(), "readTargets", json!(questions)).await {
+            Err(Error::DocumentGone) => Ok(json!([])),
+            answers => answers,
+        }
     }
 
     /// Parses a selector. Also returns true if the selector is already known to match in the main frame.

@@ -15,9 +15,10 @@ use super::{MAX_COMPUTING_TIME, MAX_MEMORY_BYTES, THREAD_STACK_BYTES, Yielded, o
 use crate::{Error, error::Result};
 
 /// The modules of `api/`, each after those that it imports. They share one scope.
-const MODULES: [&str; 6] = [
+const MODULES: [&str; 7] = [
     include_str!("api/runtime.js"),
     include_str!("api/url.js"),
+    include_str!("api/ahead.js"),
     include_str!("api/locator.js"),
     include_str!("api/request.js"),
     include_str!("api/page.js"),

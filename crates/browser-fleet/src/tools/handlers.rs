@@ -124,6 +124,7 @@ handlers! {
     PageTool => webmcp::call,
     Focus => forms::focus,
     Inspect => scripting::inspect,
+    InspectNow => scripting::inspect_now,
     EvaluateAll => scripting::evaluate_all,
     Request => scripting::request,
     Reload => scripting::reload,

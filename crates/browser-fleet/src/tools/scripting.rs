@@ -1,7 +1,7 @@
 //! The calls that only scripts make.
 
-use browser_driver::{ElementProperty, FetchRequest, ResultFormat, Subject};
-use forge_primitives::catalogue::{EvaluateAll, FileUpload, Inspect, OnElement, Request, Script, SetFiles};
+use browser_driver::{ElementProperty, FetchRequest, Page, Question, ResultFormat, Subject};
+use forge_primitives::catalogue::{EvaluateAll, FileUpload, Inspect, InspectNow, OnElement, Request, Script, SetFiles};
 use serde_json::json;
 
 use super::{Context, Nothing, files};
@@ -12,13 +12,25 @@ pub(super) async fn refuse_nested(_: &mut Context<'_>, _: Script) -> Result<()> 
     Err(Error::refused("A script cannot be a part of another call."))
 }
 
-pub(super) async fn inspect(cx: &mut Context<'_>, Inspect { target, what, name }: Inspect<ElementProperty>) -> Result<()> {
+async fn page_to_read(cx: &mut Context<'_>) -> Result<Page> {
     let page = cx.unblocked_page().await?;
     if page.is_navigating() {
         cx.check_responsive(&page).await?;
     }
+    Ok(page)
+}
+
+pub(super) async fn inspect(cx: &mut Context<'_>, Inspect { target, what, name }: Inspect<ElementProperty>) -> Result<()> {
+    let page = page_to_read(cx).await?;
     let reading = page.locator.read(&target, what, name.as_deref(), cx.timeouts().action());
     cx.reply.value = Some(cx.in_time(&page, reading).await?.ok_or_else(|| cx.blocked())?.to_string());
+    Ok(())
+}
+
+pub(super) async fn inspect_now(cx: &mut Context<'_>, InspectNow { questions }: InspectNow<Question>) -> Result<()> {
+    let page = page_to_read(cx).await?;
+    let answers = cx.in_time(&page, page.locator.read_now(&questions)).await?.ok_or_else(|| cx.blocked())?;
+    cx.reply.value = Some(answers.to_string());
     Ok(())
 }
 

@@ -353,6 +353,7 @@ tools! {
     Focus "focus" (OnElement), part_of(ToolId::PressKey), effect(Acts);
     Inspect "inspect" <Property> { target: String as Target, what: Property, name: Option<String> },
         part_of(ToolId::Snapshot);
+    InspectNow "inspect_now" <Question> { questions: Vec<Question> }, part_of(ToolId::Snapshot);
     EvaluateAll "evaluate_all" { target: String as Target, function: String as Code },
         part_of(ToolId::Evaluate), effect(Acts), needing_code();
     Request "request" { url: String as Url, method: String, headers: BTreeMap<String, String>, body: Option<String> as Text },

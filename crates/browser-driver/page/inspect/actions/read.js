@@ -4,6 +4,7 @@ import { factsOf, survey } from '../dom/facts.js';
 import { isPassword, shownValue } from '../dom/preview.js';
 import { safe } from '../dom/safe.js';
 import { isVisible } from '../dom/visibility.js';
+import { parseTarget } from '../locators/target.js';
 import { findOne } from '../selectors/find.js';
 import { queryAll } from '../selectors/query.js';
 import { tickState } from './fields.js';
@@ -64,4 +65,34 @@ export function readMatches({ selector, strict, what, name }) {
     if (what === 'visibleNow') return { value: !!element && readProperty(element, 'visible') };
     return element && { value: wellFormed(readProperty(element, what, name)) };
   });
+}
+
+/**
+ * Reads in one round trip what is in this frame now. Null if the target has to be looked for or waited for.
+ * @param {{ target: string, what: string, name?: string }} question
+ */
+export function readTarget({ target, ...question }) {
+  const { selector, hops } = parseTarget(target);
+  const isHere = hops.length === 1 && !selector.includes('aria-ref=f');
+  return isHere ? readMatches({ selector, strict: true, ...question }) : null;
+}
+
+const READING_AHEAD_MS = 30;
+
+/**
+ * Answers the first of the questions, for as long as a moment lasts. One that fails has null.
+ * @param {Parameters<typeof readTarget>[0][]} questions
+ */
+export function readTargets(questions) {
+  const [answers, end] = [/** @type {ReturnType<typeof readTarget>[]} */ ([]), performance.now() + READING_AHEAD_MS];
+  for (const question of questions) {
+    try {
+      answers.push(readTarget(question));
+    } catch {
+      // The question is asked again by itself if its answer is wanted, and its error is then reported.
+      answers.push(null);
+    }
+    if (performance.now() > end) break;
+  }
+  return answers;
 }

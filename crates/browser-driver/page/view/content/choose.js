@@ -11,6 +11,7 @@ import {
   hasSurroundingRole,
   holdsComments,
   isDialogBox,
+  isNamedFooter,
   leadsElsewhere,
   standsBesideArticle,
 } from './surroundings.js';
@@ -196,6 +197,8 @@ function chooseContent(all) {
   let blocks = without(all, undefined, 1, isDialogBox).filter(block => !isMereControl(block));
   blocks = withinMain(without(blocks, undefined, MOST_LOST_BY_ROLE, hasSurroundingRole));
   const title = blocks.find(block => isHeadingBlock(block) && levelOfBlock(block) === 1);
+  // The small print of a footer can outweigh a product's few lines.
+  blocks = without(blocks, title, title ? MOST_LOST_BY_ROLE : MOST_LOST_BY_NAME, isNamedFooter);
   blocks = without(blocks, title, MOST_LOST_BY_NAME, hasSurroundingName);
   const rest = withoutOtherPages(blocks, title);
   const uncommented = without(rest, title, 1, holdsComments);

@@ -5,18 +5,19 @@ import { viewRole } from '../read/describe.js';
 
 const SURROUNDING_ROLES = wordSet('banner complementary contentinfo menu menubar navigation search tooltip');
 const SURROUNDING_WORDS = wordSet(
-  'ads advert advertisement breadcrumb breadcrumbs consent cookie cookies cta facets filters footer gdpr masthead ' +
+  'ads advert advertisement breadcrumb breadcrumbs consent cookie cookies cta facets filters gdpr masthead ' +
     'megamenu minicart nav navbar navigation newsletter promo recommendations recommended related share sharing ' +
     'sidebar skip social sponsored submenu subscribe toc toolbar topbar',
 );
 /** Beside an article, these surround it too. Elsewhere they may be what the page is about. */
-const WORDS_BESIDE_ARTICLE = wordSet('pager pagination popup references signature signup tags');
+const WORDS_BESIDE_ARTICLE = wordSet('caption disclaimer modal pager pagination popup references signature signup tags');
+const FOOTER_WORDS = wordSet('footer');
 const COMMENT_WORDS = wordSet('comment comments respond');
 /** A class that tells of the page's state or topic, or that only styles, names no part. */
 const NAMES_NO_PART = /^(has|no|with|is|tag|category)-|[:[]/;
 const LEADS_ELSEWHERE = new RegExp(
   '^(related|similar|recommended|popular|trending|(recent|latest) (posts|articles|stories|news)|' +
-    'more (from|like|stories|articles|posts)|read (more|next)|you (may|might)|also (read|like|bought|viewed)|see also|' +
+    'more (from|like|stories|articles|posts|topics|threads)|read (more|next)|you (may|might)|also (read|like|bought|viewed)|see also|' +
     'customers (also|who)|frequently bought|recently viewed|subscribe|newsletter|share this|follow us|' +
     'leave a (reply|comment)|about the author|table of contents|on this page|keep reading|explore more)\\b',
   'i',
@@ -46,9 +47,10 @@ export const isDialogBox = element => viewRole(factsOf(element)).endsWith('dialo
 /** @param {Element} element */
 export const hasSurroundingName = element => isNamedWith(element, SURROUNDING_WORDS);
 /** @param {Element} element */
+export const isNamedFooter = element => isNamedWith(element, FOOTER_WORDS);
+/** @param {Element} element */
 export const standsBesideArticle = element =>
-  factsOf(element).tag === 'footer' ||
-  isNamedWith(element, WORDS_BESIDE_ARTICLE);
+  ['footer', 'figcaption'].includes(factsOf(element).tag) || isNamedWith(element, WORDS_BESIDE_ARTICLE);
 /** @param {Element} element */
 export const holdsComments = element => isNamedWith(element, COMMENT_WORDS);
 /**

@@ -1,5 +1,7 @@
 // Locators. One is the text of its own calls, which every tool takes as a target.
+import { readItem } from './ahead.js';
 import { Use, checkOptions, strict, toJson } from './runtime.js';
+/** @import { Item } from './ahead.js' */
 /** @import { Options } from './runtime.js' */
 
 const REF = /^(?:aria-ref=)?((?:f\d+)?e\d+)$/;
@@ -41,9 +43,13 @@ export function pageFunction(code, subject, argument) {
 
 /** The methods that make a locator, which the page and every locator have. */
 export class Scope {
-  /** @param {string} calls */
-  constructor(calls) {
+  /**
+   * @param {string} calls
+   * @param {Item} [item]
+   */
+  constructor(calls, item) {
     this._calls = calls;
+    this._item = item;
   }
 
   /**
@@ -53,7 +59,11 @@ export class Scope {
    */
   _then(method, ...values) {
     const call = `${method}(${values.filter(value => value !== undefined).map(spell)})`;
-    return strict('locator', new Locator(this._calls ? `${this._calls}.${call}` : call), LOCATOR_ADVICE);
+    const [index] = values;
+    const isItem = method === 'nth' && typeof index === 'number' && index >= 0;
+    const begun = isItem ? { list: this._calls, index, rest: '' } : undefined;
+    const item = this._item ? { ...this._item, rest: `${this._item.rest}.${call}` } : begun;
+    return strict('locator', new Locator(this._calls ? `${this._calls}.${call}` : call, item), LOCATOR_ADVICE);
   }
 
   /**
@@ -98,7 +108,8 @@ export class Locator extends Scope {
 
   /** @type {(what: string, options?: Options, name?: string) => Promise<any>} */
   _read(what, options, name) {
-    return new Use(options).call('inspect', { target: this._calls, what, name });
+    const use = new Use(options);
+    return this._item ? readItem(use, this._item, what, name) : use.call('inspect', { target: this._calls, what, name });
   }
 
   /** @type {(tool: string, options: Options | undefined, args?: object) => Promise<void>} */

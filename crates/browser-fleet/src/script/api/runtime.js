@@ -36,6 +36,8 @@ export const runtime = {
   tab: /** @type {Reply & { timeouts: { action: number, navigation: number } }} */ ({}),
   /** @type {{ call: ToolCall, settle: (reply: Reply) => void }[]} The first is under way. */
   calls: [],
+  /** How many calls have been made and timers have run. */
+  stepsTaken: 0,
   /** @type {Map<number, { due: number, run: () => void, isPoll: boolean }>} */
   timers: new Map(),
   lastTimer: 0,
@@ -63,7 +65,12 @@ export function placeIn(stack) {
  * @param {boolean} [isPoll]
  */
 export function setTimer(run, milliseconds = 0, isPoll = false) {
-  runtime.timers.set(++runtime.lastTimer, { due: performance.now() + (Number(milliseconds) || 0), run, isPoll });
+  const due = performance.now() + (Number(milliseconds) || 0);
+  const counted = () => {
+    runtime.stepsTaken++;
+    run();
+  };
+  runtime.timers.set(++runtime.lastTimer, { due, run: counted, isPoll });
   return runtime.lastTimer;
 }
 
@@ -94,6 +101,7 @@ export class Use {
    */
   async call(name, args = {}) {
     const call = { tool: `browser_${name}`, arguments: args, timeout: this.timeout, place: this.place };
+    runtime.stepsTaken++;
     /** @type {Reply} */
     const reply = await new Promise(settle => runtime.calls.push({ call, settle }));
     if (reply.error) throw this.error(reply.error.name, reply.error.message);
