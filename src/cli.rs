@@ -137,6 +137,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Show what agents have done, and what their pages have sent
+    Log(crate::commands::LogCommand),
     /// Save every session and stop the daemon
     Stop,
     /// Run the daemon in the foreground

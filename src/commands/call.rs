@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use browser_fleet::{Settings, read_text};
 use forge_mcp::{Capability, Family, McpServerBuilder};
-use forge_primitives::{Arguments, BrowserPart, Progress, Role, catalogue::{Group, Tool, ToolId}};
+use forge_primitives::{
+    Arguments, BrowserPart, Progress, Role,
+    catalogue::{Group, Tool, ToolId},
+};
 use serde_json::{Value, json};
 
 use super::{say, shorthand};
@@ -79,7 +82,15 @@ pub async fn session(invocation: &Invocation, home: &Home, command: &SessionComm
         SessionCommand::Pool => ("pool_status", json!({})),
     };
     // The person at the shell is in charge of the project's sessions.
-    run(invocation, home, invocation.settings(home)?, Role::Lead, tool, arguments.as_object().cloned().unwrap_or_default()).await
+    run(
+        invocation,
+        home,
+        invocation.settings(home)?,
+        Role::Lead,
+        tool,
+        arguments.as_object().cloned().unwrap_or_default(),
+    )
+    .await
 }
 
 pub async fn run(

@@ -74,7 +74,9 @@ pub struct RunOptions {
 pub async fn run(invocation: &Invocation, home: &Home, command: &FlowCommand) -> Result<ExitCode> {
     match command {
         FlowCommand::Run(options) => run_flow(invocation, home, options).await,
-        FlowCommand::List => call::run(invocation, home, invocation.settings(home)?, Role::Worker, "flow_list", Arguments::new()).await,
+        FlowCommand::List => {
+            call::run(invocation, home, invocation.settings(home)?, Role::Worker, "flow_list", Arguments::new()).await
+        }
         FlowCommand::Export { name } => {
             say(browser_fleet::export_flow(&invocation.settings(home)?, name)?);
             Ok(ExitCode::SUCCESS)

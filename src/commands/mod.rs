@@ -7,6 +7,7 @@ mod doctor;
 mod extension;
 mod flow;
 mod handoff;
+mod log;
 mod secret;
 mod setup;
 mod shorthand;
@@ -20,6 +21,7 @@ pub use config::Client;
 pub use extension::ExtensionCommand;
 pub use flow::FlowCommand;
 use forge_primitives::Role;
+pub use log::LogCommand;
 pub use secret::SecretCommand;
 pub use skill::SkillCommand;
 use tracing::level_filters::LevelFilter;
@@ -57,6 +59,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Extension(command)) => extension::run(&invocation, &home, command)?,
         Some(Command::Skill(command)) => skill::run(command)?,
         Some(Command::Secret(command)) => secret::run(&home, command)?,
+        Some(Command::Log(command)) => command.run(&invocation, &home).await?,
         Some(Command::Stop) => status::stop(&home).await?,
         Some(Command::Serve { detach }) => daemon::run(&home, *detach).await?,
         Some(Command::Dashboard { no_open }) => dashboard::run(&home, !no_open).await?,

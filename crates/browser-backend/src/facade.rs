@@ -154,6 +154,7 @@ impl Standalone {
         let lease = Lease::take(&own, &settings.client_id).ok();
         let fleet = daemon::open_fleet(&own);
         fleet.use_relay(home.join(crate::options::relay::PAIRING_FILE));
+        fleet.keep_activity_in(if temporary.is_some() { &own } else { home }.folder().to_owned());
         let listener = Listener::bind(&own, fleet.clone())
             .inspect_err(|error| tracing::warn!("{error:#}, so hand-offs cannot be answered"))
             .ok();
@@ -178,7 +179,9 @@ impl BrowserFacade for Standalone {
     }
 
     async fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
-        self.fleet.note_refusal(slot, tool, reason);
+        if self.settings.records_calls_of(slot) {
+            self.fleet.note_refusal(slot, tool, reason);
+        }
     }
 
     async fn load(&self) -> Option<FleetLoad> {

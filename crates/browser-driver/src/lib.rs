@@ -63,8 +63,8 @@ pub use parts::{
     network::{AwaitedRequest, Network},
     overlay::{ActionStyle, Mark, Overlay, ShownActions, Spot},
     reader::{
-        Aspect, FrameLook, LinesVersion, LookOptions, LookPurpose, PdfState, Popup, Reader, Restyled, Rows, ScrollEnd, Scrolled,
-        SnapshotOptions, VirtualList,
+        Aspect, FrameLook, LinesVersion, LookOptions, LookPurpose, PdfState, Popup, Reader, Restyled, Rows, ScrollEnd,
+        Scrolled, SnapshotOptions, VirtualList,
     },
     recognise::{
         Candidate, Control, ControlState, DescribedElement, ElementQuery, FrameId, Recogniser, Recognition,

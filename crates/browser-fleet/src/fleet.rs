@@ -3,13 +3,13 @@
 use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
 use forge_primitives::{
-    BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, Progress, SessionSlot,
-    catalogue::{HAND_OFF, ToolId},
+    BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, Progress, SessionSlot, catalogue::ToolId,
 };
 use futures_util::future::join_all;
 
 use crate::{
     Error, Settings,
+    activity::{Doer, Entry, Outcome, Trail, without_quotations},
     answer::{self, Answer},
     caller::{Caller, TypedSecrets},
     config::EngineName,
@@ -17,11 +17,11 @@ use crate::{
     desks::DeskLocation,
     engine::Browsers,
     error::Result,
-    families::{self, browser::BrowserFamily, hand_off::Patience},
+    families::{self, browser::BrowserFamily, entries, hand_off::Patience},
     handoff::{Ending, Links, Subject, Verdict},
     hosts::Hosts,
     housekeeping,
-    session::{Gist, History, Session, Sessions},
+    session::{Session, Sessions},
     status::{self, FleetStatus},
     store::{Disk, Record},
     vault::Vault,
@@ -33,8 +33,6 @@ pub struct Fleet {
     sessions: Arc<Sessions>,
     hosts: Arc<Hosts>,
     links: Arc<Links>,
-    /// The calls that were turned down before they reached a session.
-    refusals: Arc<History>,
     dashboard: Arc<Dashboard>,
     vault: Vault,
     typed_secrets: TypedSecrets,
@@ -50,10 +48,9 @@ impl Fleet {
         let hosts = Arc::new(Hosts::new(sessions.join("grid"), scratch, vault.clone()));
         let store = Arc::new(Disk(sessions.clone(), vault.clone()));
         let sessions = Arc::new(Sessions::load(sessions, store, Arc::new(Browsers(hosts.clone(), links.clone()))));
-        let refusals = Arc::<History>::default();
-        let dashboard = Dashboard::new(hosts.clone(), sessions.clone(), refusals.clone(), &links);
+        let dashboard = Dashboard::new(hosts.clone(), sessions.clone(), &links);
         tokio::spawn(housekeeping::run(Arc::downgrade(&sessions), Arc::downgrade(&hosts)));
-        Self { sessions, hosts, links, refusals, dashboard, vault, typed_secrets: TypedSecrets::default() }
+        Self { sessions, hosts, links, dashboard, vault, typed_secrets: TypedSecrets::default() }
     }
 
     /// Carries out one call. Dropping the future cancels it.
@@ -68,73 +65,73 @@ impl Fleet {
         // A task of its own: a launch or a save must not be cut off halfway, and a panic must stay in this call.
         let running = tokio::spawn(async move {
             caller.use_vault(&fleet.vault, &fleet.typed_secrets).await;
-            let answer = match Box::pin(fleet.dispatch(call, &caller)).await {
+            let (tool, mut reached) = (name_of(&call), None);
+            let answer = match Box::pin(fleet.dispatch(call, &caller, &mut reached)).await {
                 Ok(answer) => answer,
-                Err(error) => Answer::error(error.for_agent()).finish(&caller).await,
+                Err(error) => {
+                    let entry = entries::of_refusal(&tool, &error);
+                    match reached {
+                        Some(session) => session.trail(&caller).add(entry),
+                        None => fleet.add_outside_sessions(entry, &caller),
+                    }
+                    Answer::error(error.for_agent()).finish(&caller).await
+                }
             };
             answer::bound(answer, &caller).await
         });
         running.await.unwrap_or_else(|error| BrowserAnswer::error(Error::from(error).for_agent()))
     }
 
-    async fn dispatch(&self, call: BrowserCall, caller: &Caller) -> Result<BrowserAnswer> {
+    /// `reached` gets the session that the call is for.
+    async fn dispatch(
+        &self,
+        call: BrowserCall,
+        caller: &Caller,
+        reached: &mut Option<Arc<Session>>,
+    ) -> Result<BrowserAnswer> {
         let browser = BrowserFamily { sessions: &self.sessions, links: &self.links, caller };
-        let note_refusal = |error: &Error| {
-            self.note_refusal(&caller.slot, &call.tool, &caller.redact(error.to_string()));
-        };
-        let session = async || self.sessions.registry.resolve(&call.route, caller).await.inspect_err(note_refusal);
+        let mut session =
+            async || Ok::<_, Error>(reached.insert(self.sessions.registry.resolve(&call.route, caller).await?).clone());
         let limit = call.wait.or(caller.config().hand_off_wait.map(Duration::from_secs));
         let patience = Patience { limit, returns_link: call.returns_link };
-        let ask = async |session: Arc<Session>, tool, subject| {
-            session.history.track(tool, Gist::default(), caller, browser.ask_person(&session, subject, patience)).await
-        };
         let answer = match call.request {
             BrowserRequest::Tool { name, arguments } => {
                 let session = session().await?;
-                let tool = browser.call(&session, &name).inspect_err(note_refusal)?.tool;
+                let tool = browser.call(&session, &name)?.tool;
+                let note = |answer: &Answer| session.trail(caller).add(entries::of_whole(&name, answer, caller));
                 match session.engine_for(caller) {
-                    EngineName::Native if tool.asks_person => ask(session, tool.name, Subject::Annotation).await?,
+                    EngineName::Native if tool.asks_person => {
+                        browser.ask_person(&session, Subject::Annotation, patience).await?
+                    }
                     _ if tool.asks_person && call.wait.is_some() => {
                         return Err(Error::refused("waitSeconds needs the native engine."));
                     }
                     _ if tool.id == ToolId::Profile => {
-                        let profiling = Box::pin(families::profile::run(browser, &session, &name, arguments));
-                        session.history.track(&name, Gist::default(), caller, profiling).await?
+                        Box::pin(families::profile::run(browser, &session, &name, arguments)).await.inspect(note)?
                     }
                     _ if tool.id == ToolId::Script => {
-                        let running = Box::pin(families::script::run(browser, &session, arguments));
-                        session.history.track(&name, Gist::default(), caller, running).await?
+                        Box::pin(families::script::run(browser, &session, arguments)).await.inspect(note)?
                     }
-                    _ => {
-                        let gist = Gist::of(&name, &arguments);
-                        session.history.track(&name, gist, caller, browser.run_tool(&session, &name, arguments)).await?
-                    }
+                    _ => browser.run_tool(&session, &name, arguments).await?,
                 }
             }
-            BrowserRequest::Batch(steps) => {
-                let session = session().await?;
-                let gist = Gist::of_all(steps.iter().map(|it| Gist::of(&it.tool, &it.arguments)));
-                session
-                    .history
-                    .track(ToolId::Batch.tool().name, gist, caller, families::batch::run(browser, &session, &steps))
-                    .await?
-            }
+            BrowserRequest::Batch(steps) => families::batch::run(browser, &session().await?, &steps).await?,
             BrowserRequest::HandOff { reason, tab } => {
-                ask(session().await?, HAND_OFF, Subject::Work { reason, tab }).await?
+                browser.ask_person(&session().await?, Subject::Work { reason, tab }, patience).await?
             }
-            BrowserRequest::EndHost => browser.end_host(&session().await?).await.inspect_err(note_refusal)?,
+            BrowserRequest::EndHost => {
+                let session = session().await?;
+                let answer = browser.end_host(&session).await?;
+                session.trail(caller).add(Entry::new(&call.tool, Outcome::Ok));
+                answer
+            }
             BrowserRequest::Actions(request) => {
-                return families::actions::serve(browser, &self.hosts.relay, request).await.inspect_err(note_refusal);
+                return families::actions::serve(browser, &self.hosts.relay, request).await;
             }
             BrowserRequest::Flows(request) => {
-                let session = session().await?;
-                return Box::pin(families::flows::serve(browser, &session, request, patience))
-                    .await
-                    .inspect_err(note_refusal);
+                return Box::pin(families::flows::serve(browser, &session().await?, request, patience)).await;
             }
-            BrowserRequest::Sessions(request) => {
-                return families::sessions::serve(browser, request).await.inspect_err(note_refusal);
-            }
+            BrowserRequest::Sessions(request) => return families::sessions::serve(browser, request).await,
             _ => {
                 return Err(Error::refused(
                     "This daemon does not know that request. Run `forge-mcp stop`, and call again.",
@@ -144,9 +141,27 @@ impl Fleet {
         Ok(answer.finish(caller).await)
     }
 
-    /// Lists a call that was turned down before it reached a session, for the dashboard.
+    fn add_outside_sessions(&self, entry: Entry, caller: &Caller) {
+        if caller.settings.records_calls_of(&caller.slot) {
+            Trail::add_alone(Doer::new(&self.sessions.registry.activity, caller, None), entry);
+        }
+    }
+
+    /// Records a call that the caller's own server has turned down. The reason may quote the call's arguments.
     pub fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
-        self.refusals.add_refusal(&slot.name, tool, reason);
+        let entry = Entry::new(tool, Outcome::Refused).because(without_quotations(reason, tool));
+        Trail::add_alone(Doer::of_slot(&self.sessions.registry.activity, slot), entry);
+    }
+
+    /// Says in which home the activity record is kept. Until then nothing is recorded.
+    pub fn keep_activity_in(&self, home: PathBuf) {
+        self.sessions.registry.activity.start(home);
+    }
+
+    /// Writes all that the activity record has yet to write. Gives the reason if that fails.
+    pub async fn flush_activity(&self) -> Option<String> {
+        self.sessions.flush_activity().await;
+        self.sessions.registry.activity.failure()
     }
 
     /// Ends the sessions that last only as long as this generated slot's caller.
@@ -182,11 +197,12 @@ impl Fleet {
 
     /// Saves every session and ends every host. No session opens afterwards.
     ///
-    /// Gives one sentence for each session whose state could not be saved.
+    /// Gives one sentence for each session whose state could not be saved, and one if the activity record could not.
     pub async fn stop(&self) -> Vec<String> {
         let failures = self.sessions.stop().await;
-        let unsaved: Vec<_> =
+        let mut unsaved: Vec<_> =
             failures.iter().map(|(session, error)| format!("{} was not saved: {error}", session.label())).collect();
+        unsaved.extend(self.flush_activity().await);
         unsaved.iter().for_each(|sentence| tracing::warn!("{sentence}"));
         unsaved
     }
@@ -196,6 +212,7 @@ impl Fleet {
         !self.dashboard.is_in_use()
             && self.hosts.is_empty()
             && !self.is_busy()
+            && self.sessions.registry.activity.failure().is_none()
             && self.sessions.registry.select(|_| true).iter().all(|session| !session.has_unsaved_state())
     }
 
@@ -242,5 +259,13 @@ impl Fleet {
     /// Whether a person was shown the pairing code a moment ago, and has yet to use it.
     pub fn awaits_pairing(&self) -> bool {
         self.hosts.relay.awaits_pairing()
+    }
+}
+
+/// The name of the tool that was called. An embedder may have left it out of the call.
+fn name_of(call: &BrowserCall) -> String {
+    match &call.request {
+        BrowserRequest::Tool { name, .. } => name.clone(),
+        _ => call.tool.clone(),
     }
 }

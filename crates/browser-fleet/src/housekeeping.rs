@@ -10,13 +10,15 @@ const LULL: Duration = Duration::from_millis(200);
 /// A collection stops the page, so it waits as long as V8's own would.
 const COLLECT_AFTER: Duration = Duration::from_secs(8);
 
-/// Collects the garbage of idle sessions and suspends them, stops idle hosts, and uses a lull to make spare contexts.
+/// Records what pages have written, collects the garbage of idle sessions and suspends them, stops idle hosts, and uses a
+/// lull to make spare contexts.
 ///
 /// It holds the parts only during a round, and ends with them.
 pub(crate) async fn run(sessions: Weak<Sessions>, hosts: Weak<Hosts>) {
     while let Some((sessions, hosts)) = sessions.upgrade().filter(|it| !it.is_stopping()).zip(hosts.upgrade()) {
         let mut is_lull = true;
         for session in sessions.at_desks(DeskLocation::ALL) {
+            session.retained.trail.catch_up();
             let idle_time = if session.is_busy() { Duration::ZERO } else { session.idle_time() };
             is_lull &= idle_time > LULL;
             if let Some(engine) = session.engine().filter(|_| idle_time > COLLECT_AFTER) {

@@ -3,6 +3,7 @@
 //! It knows nothing of MCP, and reads neither the environment nor the working folder: each call brings its caller's
 //! [`Settings`]. This crate is internal to forge-mcp.
 
+pub mod activity;
 mod answer;
 mod caller;
 pub mod config;

@@ -10,6 +10,7 @@ const LAYERS: Layers = &[
     &["error", "json", "fs", "url_pattern"],
     &["config", "vault", "caller"],
     &["store", "answer", "view", "node", "script", "video", "network", "flow", "document"],
+    &["activity"],
     &["hosts", "desks", "handoff", "fence"],
     &["engine"],
     &["session"],

@@ -373,7 +373,9 @@ impl McpServer {
         };
         call.records_steps = self.0.has_flows;
         call.keeps_requests = self.0.has_debug;
-        if entry.is_built_in && (name == families::flows::RUN || definition.is_some_and(|it| it.roles.has(Role::Script))) {
+        if entry.is_built_in
+            && (name == families::flows::RUN || definition.is_some_and(|it| it.roles.has(Role::Script)))
+        {
             let built_in = self.0.entries.iter().filter(|entry| entry.is_built_in).map(|entry| &entry.spec);
             call.arguments.insert("callable".into(), families::flows::callable(built_in, &self.0.hidden));
         }

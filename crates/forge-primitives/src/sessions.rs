@@ -16,6 +16,7 @@ pub enum SessionRequest {
     Create(CreateSession),
     Fork(ForkSession),
     List(NoArguments),
+    ListActivity(ListActivity),
     Save(WhichSession),
     Resume(ResumeSession),
     Close(CloseSession),
@@ -138,6 +139,14 @@ arguments! {
         pub session_id: String,
         /// Also delete the session and its saved login. Defaults to false.
         pub discard: Option<bool>,
+    }
+
+    /// Arguments of `list_activity`.
+    ListActivity {
+        /// Only the session with this id or name, which may have ended.
+        pub session_id: Option<String>,
+        /// Only the entries with writes.
+        pub writes: Option<bool>,
     }
 
     /// Arguments of `cleanup_sessions`.

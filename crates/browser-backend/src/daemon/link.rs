@@ -350,8 +350,11 @@ impl BrowserFacade for Link {
     }
 
     async fn note_refusal(&self, slot: &SessionSlot, tool: &str, reason: &str) {
+        if !self.current.lock().await.0.records_calls_of(slot) {
+            return;
+        }
         let greeting = Greeting::NoteRefusal { slot: slot.clone(), tool: tool.to_owned(), reason: reason.to_owned() };
-        // Where no daemon runs, or none that answers, no dashboard is open.
+        // The call has reached no browser, so no daemon is started for it.
         let _ = tokio::time::timeout(NOTE_LIMIT, ask(&self.home, &greeting)).await;
     }
 

@@ -99,6 +99,7 @@ impl Listener {
                 self.fleet.note_refusal(&slot, &tool, &reason);
                 Welcome::Accepted(Value::Null)
             }
+            Ok(Greeting::FlushActivity) => Welcome::Accepted(json!({ "failure": self.fleet.flush_activity().await })),
             Ok(Greeting::Dashboard) => match self.fleet.dashboard_link() {
                 Ok(link) => Welcome::Accepted(link.into()),
                 Err(error) => Welcome::Refused(error.to_string()),

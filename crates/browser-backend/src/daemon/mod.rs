@@ -95,6 +95,7 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
     forge_system::prepare_daemon()?;
     let fleet = open_fleet(home);
     fleet.use_relay(home.join(PAIRING_FILE));
+    fleet.keep_activity_in(home.folder().to_owned());
     tokio::spawn(fleet.clone().keep_relay_open());
     let listener = Listener::bind(home, fleet.clone())?;
     tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");

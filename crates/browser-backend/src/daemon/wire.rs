@@ -15,7 +15,7 @@ use tokio::{
 };
 
 /// Raised when a message after the greeting changes within one version of the program.
-const REVISION: u32 = 5;
+const REVISION: u32 = 6;
 const MAX_MESSAGE_BYTES: usize = 512 << 20;
 
 /// Two processes talk only if this is the same for both.
@@ -44,7 +44,9 @@ pub enum Greeting {
         ending: HandOffEnding,
         words: String,
     },
-    /// Tells of a call that the client's server turned down, for the dashboard.
+    /// Has the activity record written up to now. The answer has `failure` if it cannot be.
+    FlushActivity,
+    /// Tells of a call that the client's server turned down, for the activity record.
     NoteRefusal {
         slot: SessionSlot,
         tool: String,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use browser_fleet::{
     Format,
-    config::{Limits, Remote, VaultSettings},
+    config::{ActivityBounds, ActivitySettings, Limits, Remote, VaultSettings},
     read_text,
 };
 use serde::Deserialize;
@@ -136,6 +136,9 @@ pub struct HomeFile {
     pub profile_root: Option<PathBuf>,
     key_file: Option<PathBuf>,
     encrypt_state: bool,
+    activity: Option<bool>,
+    activity_days: Option<u32>,
+    activity_mib: Option<u32>,
     pub remote: Remote,
     pub profiles: super::extensions::Profiles,
 }
@@ -158,6 +161,18 @@ impl HomeFile {
     pub fn vault(&self, home: &Path) -> VaultSettings {
         let key_file = self.key_file.as_ref().map(|file| expand(file, home));
         VaultSettings { home: Some(home.to_owned()), key_file, encrypts_state: self.encrypt_state }
+    }
+
+    pub fn activity(&self) -> Result<ActivitySettings> {
+        let usual = ActivityBounds::default();
+        let (days, mebibytes) =
+            (self.activity_days.unwrap_or(usual.days), self.activity_mib.unwrap_or(usual.mebibytes));
+        ensure!(days >= 1, "activity_days: it is at least 1. activity = false turns the record off");
+        ensure!(mebibytes >= 4, "activity_mib: it is at least 4. activity = false turns the record off");
+        Ok(ActivitySettings {
+            is_only_for_fences: self.activity == Some(false),
+            bounds: ActivityBounds { days, mebibytes },
+        })
     }
 
     /// Relative paths start at `base`.

@@ -31,6 +31,7 @@ use Kind::*;
 /// The flag, the key that it sets, its kind and its help. Keys under `short.` stand for others, and are expanded later.
 #[rustfmt::skip]
 const FLAGS: &[(&str, &str, Kind, &str)] = &[
+    ("activity-pictures", "activityPictures", Switch(true), "Keep a picture of the page with each recorded call that wrote or failed"),
     ("allowed-hosts", "server.allowedHosts", List(','), "Host headers that the HTTP server accepts, or * for all"),
     ("allowed-origins", "network.allowedOrigins", List(';'), "The only origins that pages may request, separated by semicolons. No boundary: see --policy"),
     ("allow-unrestricted-file-access", "allowUnrestrictedFileAccess", Switch(true), "Allow files outside the workspace, and file: URLs"),
@@ -103,7 +104,7 @@ const FLAGS: &[(&str, &str, Kind, &str)] = &[
 pub const POLICY: &str = "policy";
 
 /// The flags whose variables start with `FORGE_`.
-const OWN_FLAGS: [&str; 3] = ["hand-off-wait", "lean", "view-chars"];
+const OWN_FLAGS: [&str; 4] = ["activity-pictures", "hand-off-wait", "lean", "view-chars"];
 
 /// The variable of a flag, less the prefix, where it is not simply the flag in capitals.
 const VARIABLES: [(&str, &str); 4] = [

@@ -126,6 +126,7 @@ impl Choices<'_> {
             extensions: home_file.profiles.extensions(home.folder()).with_context(in_file)?,
             policy: policy(matches, &workspace)?,
             vault: home_file.vault(home.folder()),
+            activity: home_file.activity().with_context(in_file)?,
             fleet: home_file.limits(home.folder()).with_context(in_file)?,
             remote: remote::with_variables(home_file.remote)?,
             project: files::pool(&workspace)?,

@@ -11,6 +11,7 @@ import { selectPhrase } from './actions/phrases.js';
 import { readMatches, readTarget, readTargets } from './actions/read.js';
 import { MISSING } from './actions/subject.js';
 import { waitUntil } from './actions/until.js';
+import { labelOfAim, spokenLabel } from './aria/label.js';
 import { survey } from './dom/facts.js';
 import { safe } from './dom/safe.js';
 import { selectorFor } from './locators/choice/choose.js';
@@ -43,13 +44,13 @@ function wordLocator({ selector, language }) {
   return { locator, code: language === 'javascript' ? locator : renderLocator(selector, language) };
 }
 
-/** @param {string} selector */
-function hasMatch(selector) {
+/** @param {string} selector Null with no match. */
+function labelOfMatch(selector) {
   try {
-    return survey(() => queryAll(selector, 1).length > 0);
+    return survey(() => queryAll(selector, 1).map(spokenLabel)[0] ?? null);
   } catch {
     // `count` comes next, and says what is wrong.
-    return false;
+    return null;
   }
 }
 
@@ -77,7 +78,7 @@ export const api = {
   /** @param {{ target: string, language: string }} options */
   parse({ target, language }) {
     const { selector, hops } = parseTarget(target);
-    return { hops, ...wordLocator({ selector, language }), matchesHere: hops.length === 1 && hasMatch(hops[0]) };
+    return { hops, ...wordLocator({ selector, language }), label: hops.length === 1 ? labelOfMatch(hops[0]) : null };
   },
   word: wordLocator,
   /** @param {{ text: string }} options */
@@ -90,8 +91,12 @@ export const api = {
   /** @param {{ selector: string, language: string }} options `generate` and `word` in one round trip. */
   describe({ selector, language }) {
     const generated = lookAt(selector, false, selectorFor)?.toWellFormed();
-    return generated ? wordLocator({ selector: generated, language }) : null;
+    return generated ? { ...wordLocator({ selector: generated, language }), label: labelOfMatch(selector) } : null;
   },
+  /** @param {{ selector: string }} options */
+  label: ({ selector }) => lookAt(selector, false, spokenLabel),
+  /** @param {Parameters<typeof labelOfAim>[0]} aim */
+  labelOfAim: aim => survey(() => labelOfAim(aim)),
   /** @param {Element} element */
   generateFor: element => survey(() => selectorFor(element)).toWellFormed(),
 

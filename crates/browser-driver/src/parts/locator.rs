@@ -104,18 +104,25 @@ impl Locator {
     /// The first match in a frame, under the locator that a person would write for it.
     async fn describe(&self, frame: &str, selector: String, language: Option<&str>) -> Result<Option<Target>> {
         let Some(language) = language else {
-            let count = self.tab.inspect(frame, "count", json!({ "selector": selector })).await?;
+            let label = self.tab.inspect(frame, "label", json!({ "selector": selector })).await?;
             let locator = format!("locator('{selector}')");
-            let wording = json!({ "locator": locator, "code": locator });
-            return Ok((count != 0).then(|| Target::new(vec![selector], &wording)));
+            let wording = json!({ "locator": locator, "code": locator, "label": label });
+            return Ok(label.is_string().then(|| Target::new(vec![selector], &wording)));
         };
         if frame != self.tab.id() {
             let Some(generated) = self.normalize(frame, &selector).await? else { return Ok(None) };
-            return self.make_target(vec![selector], &generated, language).await.map(Some);
+            let labelling = self.tab.inspect(frame, "label", json!({ "selector": selector }));
+            let (label, target) = tokio::try_join!(labelling, self.make_target(vec![selector], &generated, language))?;
+            return Ok(Some(Target { label: label.as_str().map(str::to_owned), ..target }));
         }
         let wording =
             self.tab.inspect(frame, "describe", json!({ "selector": selector, "language": language })).await?;
         Ok(wording.is_object().then(|| Target::new(vec![selector], &wording)))
+    }
+
+    /// The label of the main frame's element at a point, or else of the one that has the focus.
+    pub async fn label_at(&self, point: Option<(f64, f64)>) -> Result<Option<String>> {
+        Ok(self.tab.inspect(self.tab.id(), "labelOfAim", json!({ "point": point })).await?.as_str().map(str::to_owned))
     }
 
     /// The first match of a selector, whether or not there is one yet.
@@ -168,7 +175,7 @@ impl Locator {
     async fn parse(&self, text: &str, language: &str) -> Result<(Target, bool)> {
         let parsed = self.tab.inspect(self.tab.id(), "parse", json!({ "target": text, "language": language })).await?;
         let hops = parsed.list("hops").iter().filter_map(|hop| hop.as_str().map(str::to_owned)).collect();
-        Ok((Target::new(hops, &parsed), parsed["matchesHere"] == true))
+        Ok((Target::new(hops, &parsed), parsed["label"].is_string()))
     }
 
     /// The first element in any frame that has this role and name.

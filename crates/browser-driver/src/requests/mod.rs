@@ -66,6 +66,18 @@ impl RequestLog {
         entries.since(first).filter(|request| request.is_work()).cloned().collect()
     }
 
+    /// Shows `visit` each write from the request with the number `first` on, and gives the number to go on from.
+    pub fn each_write_from(&self, first: u64, visit: impl FnMut(&Request)) -> u64 {
+        let entries = self.entries();
+        entries.since(first).filter(|request| request.is_work()).for_each(visit);
+        entries.end()
+    }
+
+    /// Shows `look` a request that was a write, or `None` if it has turned out to be none. Gives `None` if it is forgotten.
+    pub fn look_at_write<T>(&self, number: u64, look: impl FnOnce(Option<&Request>) -> T) -> Option<T> {
+        self.entries().get(number).map(|request| look(Some(request).filter(|it| it.is_work())))
+    }
+
     /// Whether routes have answered or blocked all the documents and data that were asked for since that call began.
     pub fn is_all_routed_since(&self, first: CallNumber) -> bool {
         let entries = self.entries();

@@ -21,11 +21,14 @@ pub struct Target {
     pub locator: String,
     /// The locator in the language that was asked for.
     pub code: String,
+    /// The element as a person would name it, if it was at hand when the target was made.
+    pub label: Option<String>,
 }
 
 impl Target {
     pub(crate) fn new(hops: Vec<String>, wording: &Value) -> Self {
-        Self { hops, locator: wording.text("locator").to_owned(), code: wording.text("code").to_owned() }
+        let label = wording["label"].as_str().map(str::to_owned);
+        Self { hops, locator: wording.text("locator").to_owned(), code: wording.text("code").to_owned(), label }
     }
 
     /// The target's `aria-ref=` selector, if the target was named by a ref.

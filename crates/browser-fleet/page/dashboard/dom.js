@@ -53,3 +53,38 @@ export const lastPart = (path) => path.split('/').findLast(Boolean) ?? path;
 
 /** @param {import('./link.js').HandOff} handOff */
 export const askerOf = ({ slot, project, since }) => `${slot} in ${lastPart(project)} has been waiting since ${clock(since)}`;
+
+/** @type {Record<string, string>} the colour of the status of a session, a run or a row */
+const TONES = {
+  ready: 'good',
+  done: 'good',
+  launching: 'busy',
+  recovering: 'busy',
+  closing: 'busy',
+  running: 'busy',
+  waiting: 'busy',
+  paused: 'busy',
+  stopping: 'busy',
+  unknown: 'bad',
+  stopped: 'bad',
+  broken: 'bad',
+  profile_locked: 'bad',
+};
+
+/**
+ * @param {HTMLElement} element
+ * @param {string} word
+ */
+export function showToned(element, word) {
+  say(element, word.replace(/[_-]/, ' '));
+  element.dataset.tone = TONES[word] ?? '';
+}
+
+/**
+ * @param {HTMLAnchorElement} link to the picture at full size, with the picture inside it
+ * @param {string | false} address
+ */
+export function showPicture(link, address) {
+  link.hidden = !address;
+  if (address && link.getAttribute('href') !== address) link.href = find('img', link).src = address;
+}

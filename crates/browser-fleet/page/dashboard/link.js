@@ -4,16 +4,15 @@
  * @typedef {{ id: number, kind: string, message?: string, defaultText?: string, multiple?: boolean }} Modal
  * @typedef {{ id: string, url: string, title: string, current: boolean, opener: string | null, cameFromPost: boolean,
  *   isDetached: boolean, modal: Modal | null }} Tab
- * @typedef {{ id: number, slot: string, tool: string, outcome: string, at: string, milliseconds: number | null,
- *   subject: string | null, reason: string | null }} Call
  * @typedef {{ pid: number | null, profile: string | null, browser: string, remote: boolean, headless: boolean, sessions: string[] }} Host
  * @typedef {{ id: string, reason: string, tab: string, slot: string, project: string, since: string, sessionId: string,
  *   annotate: boolean, approval?: { method: string, address: string, fields: string[] } }} HandOff
  * @typedef {{ id: string, name: string, status: string, project: string, createdBy: string, createdAt: string,
- *   profile: string | null, lastError?: string, tabs: Tab[], calls: Call[], pause: { since: string, hasTabs: boolean } | null,
+ *   profile: string | null, lastError?: string, tabs: Tab[], pause: { since: string, hasTabs: boolean } | null,
  *   video: { size: { width: number, height: number }, files: number } | null }} Session
- * @typedef {{ id: string, flow: string, slot: string, since: string, rows: number, done: number, stopped: number,
- *   unknown: number, isOver: boolean }} Run
+ * @typedef {{ values: string[], status: string | null, reason: string | null, hasPicture: boolean }} Row
+ * @typedef {{ id: string, flow: string, slot: string, sessionId: string, since: string, rows: number, done: number,
+ *   stopped: number, unknown: number, listed: Record<string, Row>, isOver: boolean, isCalledOff: boolean }} Run
  *
  * @typedef {object} State
  * @property {HandOff[]} handOffs
@@ -22,7 +21,6 @@
  * @property {string} [only] the one hand-off that this page's link opens, in which case the rest is missing
  * @property {Host[]} [hosts]
  * @property {{ count: number | null, taken: string[] }} [desks]
- * @property {Call[]} [refusals]
  * @property {Run[]} [runs]
  *
  * @typedef {object} Listener

@@ -3,10 +3,7 @@ import { find } from './dom.js';
 import { endComposition, modifiersOf, takeKeyboard } from './keyboard.js';
 import { pointIn } from './pictures.js';
 import { act, relay } from './tabs.js';
-import { pan } from './zoom.js';
-
-/** Pixels for each unit of a wheel event: pixel, line and page. */
-const WHEEL_UNITS = [1, 40, 800];
+import { panByWheel } from './zoom.js';
 
 /** @type {HTMLElement} */
 const surface = find('#surface');
@@ -54,9 +51,7 @@ surface.addEventListener(
   'wheel',
   (event) => {
     if (event.ctrlKey) return;
-    event.preventDefault();
-    const unit = WHEEL_UNITS[event.deltaMode];
-    const rest = pan(event.deltaX * unit, event.deltaY * unit);
+    const rest = panByWheel(event);
     if (rest.x || rest.y) pass('wheel', event, { deltaX: rest.x, deltaY: rest.y });
   },
   { passive: false },

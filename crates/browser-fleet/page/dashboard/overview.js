@@ -1,46 +1,32 @@
-// The first view: hand-offs on top, then every session, desk and host.
-import { askerOf, clock, find, lastPart, say, showEach } from './dom.js';
+// The first view: hand-offs on top, then every run, session, desk and host.
+import { askerOf, find, lastPart, say, showEach, showToned } from './dom.js';
+import { draftOf } from './drafts.js';
 import { send } from './link.js';
 import { showTab } from './pictures.js';
+import { showRuns } from './runs.js';
+import { offerAgents } from './timeline.js';
 
-/** @type {Record<string, string>} the colour of a session's status or a call's outcome */
-const TONES = {
-  ready: 'good',
-  ok: 'good',
-  done: 'good',
-  launching: 'busy',
-  recovering: 'busy',
-  closing: 'busy',
-  running: 'busy',
-  waiting: 'busy',
-  paused: 'busy',
-  error: 'bad',
-  refused: 'bad',
-  stopped: 'bad',
-  broken: 'bad',
-  profile_locked: 'bad',
-};
+const MOST_FIELDS_IN_LIST = 4;
 
 /** @param {import('./link.js').Session} session */
 const isClosed = ({ status, pause }) => status === 'closed' && !pause;
 
 /** @param {import('./link.js').State} state */
-export function showOverview({ handOffs, sessions, hosts = [], desks, refusals = [], runs = [] }) {
+export function showOverview({ handOffs, sessions, hosts = [], desks, runs = [] }) {
   find('#asking').hidden = !handOffs.length;
-  showEach(find('#asks'), handOffs, 'ask', fillAsk);
+  showEach(find('#asks'), handOffs, 'ask', (card, handOff) => fillAsk(card, handOff, handOffs));
+  /** @type {(card: HTMLElement, session: import('./link.js').Session) => void} */
+  const fill = (card, session) => fillSession(card, session, handOffs.some(({ sessionId }) => sessionId === session.id));
 
   const closed = sessions.filter(isClosed);
   find('#no-sessions').hidden = sessions.length > closed.length;
-  showEach(find('#sessions'), sessions.filter((session) => !isClosed(session)), 'session', fillSession);
+  showEach(find('#sessions'), sessions.filter((session) => !isClosed(session)), 'session', fill);
   find('#closed').hidden = !closed.length;
   say(find('#closed summary'), `Closed sessions (${closed.length})`);
-  showEach(find('#closed ul'), closed, 'session', fillSession);
+  showEach(find('#closed ul'), closed, 'session', fill);
 
-  find('#refusals').hidden = !refusals.length;
-  showCalls(find('#refusals table'), refusals.map((call) => ({ ...call, subject: `From ${call.slot}` })));
-
-  find('#running').hidden = !runs.length;
-  showEach(find('#runs'), runs, 'run', fillRun);
+  showRuns(runs, sessions);
+  offerAgents(sessions.map(({ createdBy }) => createdBy));
 
   const { count = null, taken = [] } = desks ?? {};
   say(find('#desk-count'), count ? `${taken.length} of ${count} taken` : 'All free');
@@ -52,19 +38,18 @@ export function showOverview({ handOffs, sessions, hosts = [], desks, refusals =
 }
 
 /**
- * @param {HTMLElement} element
- * @param {string} word
- */
-function showToned(element, word) {
-  say(element, word.replace('_', ' '));
-  element.dataset.tone = TONES[word] ?? '';
-}
-
-/**
  * @param {HTMLElement} card
  * @param {import('./link.js').HandOff} handOff
+ * @param {import('./link.js').HandOff[]} all
  */
-function fillAsk(card, handOff) {
+function fillAsk(card, handOff, all) {
+  // The fields by which a write differs from the others come first.
+  const fields = handOff.approval?.fields ?? [];
+  const like = all.filter(({ approval, reason }) => approval && reason === handOff.reason);
+  const isShared = (/** @type {string} */ field) => Number(like.every(({ approval }) => approval?.fields.includes(field)));
+  const shown = fields.toSorted((one, other) => isShared(one) - isShared(other)).slice(0, MOST_FIELDS_IN_LIST);
+  const more = fields.length > shown.length ? [`and ${fields.length - shown.length} more`] : [];
+  say(find('.fields', card), [...shown, ...more].join(' · '));
   say(find('.reason', card), handOff.reason);
   say(find('.who', card), askerOf(handOff));
   Object.assign(find('a', card), { href: `#ask/${handOff.id}`, ariaLabel: `Open: ${handOff.reason}` });
@@ -74,15 +59,18 @@ function fillAsk(card, handOff) {
 /**
  * @param {HTMLElement} card
  * @param {import('./link.js').Session} session
+ * @param {boolean} awaitsPerson
  */
-function fillSession(card, session) {
+function fillSession(card, session, awaitsPerson) {
   const { status, createdBy, project, profile, video, pause } = session;
   say(find('h3', card), session.name);
-  showToned(find('.status', card), pause ? 'paused' : status);
+  showToned(find('.status', card), pause ? 'paused' : awaitsPerson ? 'waiting' : status);
   const button = find('.pause', card);
   say(button, !pause ? 'Pause' : pause.hasTabs ? 'Give back' : 'Resume');
   button.ariaLabel = `${button.textContent} ${session.name}`;
-  button.onclick = () => send({ type: pause ? 'resume' : 'pause', session: session.id, takesTabs: false, words: '' });
+  const words = draftOf(session.id).words ?? '';
+  say(find('.unsent', card), pause && words.trim() ? `Your words will go with it: “${words.trim()}”` : '');
+  button.onclick = () => send({ type: pause ? 'resume' : 'pause', session: session.id, takesTabs: false, words });
   const recording = video ? `${video.size.width}×${video.size.height}, files so far: ${video.files}` : '';
   Object.assign(find('.video', card), { hidden: !video, title: recording });
   say(find('.who', card), `${createdBy} in ${lastPart(project)} · ${profile ? `profile ${lastPart(profile)}` : 'isolated'}`);
@@ -94,27 +82,7 @@ function fillSession(card, session) {
     find('.pill', item).hidden = !modal;
     showTab(find('canvas', item), id, 'thumbnail');
   });
-  showCalls(find('table', card), session.calls);
 }
-
-/**
- * @param {HTMLElement} table
- * @param {import('./link.js').Call[]} calls
- */
-function showCalls(table, calls) {
-  showEach(table, calls, 'call', (rows, { at, tool, outcome, milliseconds, subject, reason }) => {
-    say(find('.at', rows), clock(at));
-    say(find('.tool', rows), tool);
-    showToned(find('.outcome', rows), outcome);
-    say(find('.took', rows), milliseconds === null ? '' : duration(milliseconds));
-    find('.failure', rows).hidden = !reason;
-    say(find('.subject', rows), subject ?? '');
-    say(find('.cause', rows), reason ?? '');
-  });
-}
-
-/** @param {number} milliseconds */
-const duration = (milliseconds) => (milliseconds < 1000 ? `${milliseconds} ms` : `${(milliseconds / 1000).toFixed(1)} s`);
 
 /**
  * @param {HTMLElement} card
@@ -124,17 +92,4 @@ function fillHost(card, { pid, profile, browser, remote, headless, sessions }) {
   say(find('h3', card), !pid ? `${remote ? 'Remote' : 'Attached'} browser` : profile ? `Profile ${lastPart(profile)}` : 'Isolated pool');
   say(find('.facts', card), pid ? `${lastPart(browser)} · ${headless ? 'headless' : 'headed'} · pid ${pid}` : browser);
   say(find('.members', card), sessions.join(', ') || 'No sessions');
-}
-
-/**
- * @param {HTMLElement} card
- * @param {import('./link.js').Run} run
- */
-function fillRun(card, { flow, slot, since, rows, done, stopped, unknown, isOver }) {
-  say(find('h3', card), flow);
-  showToned(find('.pill', card), !isOver ? 'running' : done === rows ? 'done' : 'stopped');
-  Object.assign(find('progress', card), { max: rows, value: done + stopped + unknown, ariaLabel: `Rows of ${flow}` });
-  const faults = [...stopped ? [`${stopped} stopped`] : [], ...unknown ? [`${unknown} unknown`] : []];
-  say(find('.counts', card), [`${done} of ${rows} rows done`, ...faults].join(', '));
-  say(find('.quiet', card), `${slot}, since ${clock(since)}`);
 }

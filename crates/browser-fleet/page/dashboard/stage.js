@@ -1,4 +1,5 @@
 // The second view: one live page. The person works in it or marks it up, and answers; or they only watch.
+import { notify } from './banners.js';
 import { showDialog } from './dialogs.js';
 import { askerOf, find, say, showEach } from './dom.js';
 import { draftOf, editDraft } from './drafts.js';
@@ -7,10 +8,10 @@ import { send } from './link.js';
 import { drawnMarks, showMarks } from './marks.js';
 import './mouse.js';
 import { closePicker, showPicker } from './pickers.js';
-import { askForPictures, showTab } from './pictures.js';
+import { askForPictures, pointIn, showTab } from './pictures.js';
 import { leaveTabs, showTabs, tabOrOpener } from './tabs.js';
 import { isTouching } from './touch.js';
-import { forgetZoom } from './zoom.js';
+import { forgetZoom, panByWheel } from './zoom.js';
 /** @import { HandOff, Session } from './link.js' */
 
 /** @type {HTMLTextAreaElement} */
@@ -66,7 +67,9 @@ export function showStage(session, asked, handOff) {
   say(find('#asker'), handOff ? askerOf(handOff) : `${isOwn ? 'You have the tabs of' : 'Watching'} ${session.name}`);
   say(find('#reason'), handOff?.reason ?? (tab.title || tab.url));
   say(find('#done'), mode === 'mark' ? 'Send' : 'Done');
-  if (isNew && handOff?.approval) showApproval(handOff.approval);
+  if (isNew) find('#reason').classList.remove('whole');
+  find('#whole-reason').hidden = find('#reason').scrollHeight <= find('#reason').clientHeight + 1;
+  if (handOff?.approval) showApproval(handOff.approval);
   for (const part of find('#stage').querySelectorAll('[data-modes]')) part.hidden = !part.dataset.modes.includes(mode);
   find('#send-words').disabled = !words.value.trim();
   showTab(find('#view'), tab.id, 'full');
@@ -106,6 +109,35 @@ find('#send-words').onclick = () => answer({ feedback: words.value });
 find('#pause').onclick = () => send({ type: 'pause', session: shown.subject, takesTabs: false });
 find('#take').onclick = () => send({ type: 'pause', session: shown.subject, takesTabs: true });
 find('#resume').onclick = find('#give-back').onclick = () => send({ type: 'resume', session: shown.subject, words: words.value });
+find('#whole-reason').onclick = () => {
+  find('#reason').classList.add('whole');
+  find('#whole-reason').hidden = true;
+};
+
+/**
+ * Scrolls the page that is being marked up. Boxes are places on the screen, and would point at other things afterwards.
+ * @param {{ x: number, y: number } | null | undefined} point
+ * @param {{ x: number, y: number }} distance
+ */
+function scrollMarkedPage(point, distance) {
+  if (!point || (!distance.x && !distance.y)) return;
+  if (drawnMarks().length) return notify('The page stays where it is while it has boxes. Remove them to scroll.');
+  send({ type: 'input', tab: shown.tab, input: { kind: 'wheel', ...point, deltaX: distance.x, deltaY: distance.y } });
+}
+
+find('#boxes').addEventListener(
+  'wheel',
+  (/** @type {WheelEvent} */ event) => {
+    if (!event.ctrlKey) scrollMarkedPage(pointIn(find('#view'), event), panByWheel(event));
+  },
+  { passive: false },
+);
+for (const button of find('#scrolling').children) {
+  button.onclick = () => {
+    const { width, height } = find('#view').dataset;
+    scrollMarkedPage(width && { x: width / 2, y: height / 2 }, { x: 0, y: button.value * height });
+  };
+}
 words.oninput = () => {
   editDraft(shown.subject, { words: words.value });
   find('#send-words').disabled = !words.value.trim();

@@ -10,6 +10,10 @@ const STEP = 1.5;
 const SAMPLES = 64;
 /** A smaller step in brightness, out of 255, is no edge. */
 const FAINT = 8;
+/** Of the views with this share of the most edges, the first is taken. */
+const NEARLY_ALL = 0.85;
+/** Pixels for each unit of a wheel event: pixel, line and page. */
+const WHEEL_UNITS = [1, 40, 800];
 
 /** @type {HTMLElement} */
 const pane = find('#pane');
@@ -43,6 +47,12 @@ export function pan(x, y) {
   return { x: x - across, y: y - down };
 }
 
+/** @param {WheelEvent} event */
+export function panByWheel(event) {
+  event.preventDefault();
+  return pan(event.deltaX * WHEEL_UNITS[event.deltaMode], event.deltaY * WHEEL_UNITS[event.deltaMode]);
+}
+
 /**
  * @param {number} factor
  * @param {{ clientX: number, clientY: number }} [fixed] the point that stays where it is, by default the middle
@@ -58,20 +68,41 @@ function zoomBy(factor, fixed) {
   pane.scrollBy(after.left + (clientX - before.left) * growth - clientX, after.top + (clientY - before.top) * growth - clientY);
 }
 
-/** Moves the view sideways to what the picture has to show, which may be a form in the middle or text on the left. */
-function panToContent() {
+/** The places where the picture's brightness changes sideways, as shares of its sides. Bars and rules have none. */
+function edgesOfPicture() {
   const sample = new OffscreenCanvas(SAMPLES, SAMPLES).getContext('2d');
-  if (!sample) return;
+  if (!sample) return [];
   sample.imageSmoothingQuality = 'high';
   sample.drawImage(view, 0, 0, SAMPLES, SAMPLES);
   const { data } = sample.getImageData(0, 0, SAMPLES, SAMPLES);
-  /** @param {number} column */
-  const hasEdge = (column) =>
-    Array.from({ length: SAMPLES }, (_, row) => (row * SAMPLES + column) * 4 + 1).some((at) => Math.abs(data[at] - data[at - 4]) > FAINT);
+  const cells = Array.from({ length: SAMPLES ** 2 }, (_, at) => ({ at, column: at % SAMPLES }));
   // The last columns hold the scroll bar.
-  const columns = Array.from({ length: SAMPLES - 4 }, (_, index) => index + 1).filter(hasEdge);
-  const [left, right] = [(columns[0] ?? 1) - 1, columns.at(-1) ?? 0].map((column) => (column / SAMPLES) * pane.scrollWidth);
-  pane.scrollTo(Math.min(left, (left + right - pane.clientWidth) / 2), 0);
+  const inner = cells.filter(({ column }) => column > 0 && column < SAMPLES - 3);
+  const edges = inner.filter(({ at }) => Math.abs(data[at * 4 + 1] - data[at * 4 - 3]) > FAINT);
+  return edges.map(({ at, column }) => ({ x: (column - 0.5) / SAMPLES, y: (Math.floor(at / SAMPLES) + 0.5) / SAMPLES }));
+}
+
+/**
+ * Where a view of this length starts that has most of the places, with those in its middle.
+ * @param {number[]} places
+ * @param {number} length
+ */
+function startOfMost(places, length) {
+  const from = (/** @type {number} */ start) => places.filter((place) => place >= start && place < start + length);
+  const views = [...new Set(places)].sort((one, other) => one - other).map(from);
+  const most = Math.max(...views.map((inside) => inside.length));
+  const inside = views.find((it) => it.length >= most * NEARLY_ALL) ?? [0];
+  return (Math.min(...inside) + Math.max(...inside) - length) / 2 - 0.5 / SAMPLES;
+}
+
+/** Moves the view to what the picture has to show, such as a form in the middle. False if it shows nothing yet. */
+function panToContent() {
+  const edges = edgesOfPicture();
+  const [width, height] = [pane.clientWidth / pane.scrollWidth, pane.clientHeight / pane.scrollHeight];
+  const left = startOfMost(edges.map(({ x }) => x), width);
+  const inSight = edges.filter(({ x }) => x >= left && x < left + width);
+  pane.scrollTo(left * pane.scrollWidth, startOfMost(inSight.map(({ y }) => y), height) * pane.scrollHeight);
+  return edges.length > 0;
 }
 
 /** The point of the page at the pane's upper left corner. */
@@ -90,7 +121,7 @@ view.addEventListener('picture', () => {
   zoomBy(0);
   if (pane.clientWidth >= NARROW_PX) return;
   zoomBy(READABLE / scale());
-  panToContent();
+  if (!panToContent()) forgetZoom();
 });
 
 /** The middle between two fingers, and how far they are apart. */

@@ -59,6 +59,8 @@ pub(crate) struct Caller {
     pub notes_passwords: bool,
     /// True if the session keeps requests with their bodies.
     pub keeps_requests: bool,
+    /// The flow or script that this call is a step of, in words.
+    pub part_of: Option<Arc<str>>,
 }
 
 impl Caller {
@@ -82,6 +84,7 @@ impl Caller {
             records_steps: false,
             notes_passwords: false,
             keeps_requests: false,
+            part_of: None,
         }
     }
 

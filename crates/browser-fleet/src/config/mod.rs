@@ -11,7 +11,7 @@ use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 pub use browser::{BrowserConfig, BrowserName, ContextConfig, LaunchConfig, RelayChoice};
 pub(crate) use browser::{IgnoredArgs, ServiceWorkers};
 use browser_driver::{ConsoleLevel, Trust};
-use forge_primitives::{ProfileName, Upstream};
+use forge_primitives::{ProfileName, SessionSlot, Upstream};
 pub use playwright::{EngineName, NodeSettings, PLAYWRIGHT_CORE_VERSION, PLAYWRIGHT_MCP_VERSION};
 pub use policy::{Policies, Policy, Writes};
 pub use remote::{Remote, RemoteEndpoint, When};
@@ -50,6 +50,8 @@ pub struct Settings {
     /// The policy from `--policy` and its file, which no tool may then touch.
     pub policy: Option<(Policy, PathBuf)>,
     pub vault: VaultSettings,
+    /// From `config.toml`.
+    pub activity: ActivitySettings,
     /// The files that a person named on the command line, which may lie outside the workspace.
     pub named_files: Vec<PathBuf>,
     /// Random, and the same for as long as the client lives. Empty for a client that has the fleet to itself.
@@ -66,6 +68,33 @@ pub struct VaultSettings {
     /// The file that holds the key. If it is `None`, the key is in the system's keyring.
     pub key_file: Option<PathBuf>,
     pub encrypts_state: bool,
+}
+
+impl Settings {
+    /// True if the activity record has this slot's calls, whichever session they are for.
+    pub fn records_calls_of(&self, slot: &SessionSlot) -> bool {
+        !self.activity.is_only_for_fences || self.policy.is_some() || slot.policy.is_some()
+    }
+}
+
+/// Whose calls the activity record has, and how much of them.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct ActivitySettings {
+    /// True if only the calls of fenced sessions are recorded.
+    pub is_only_for_fences: bool,
+    pub bounds: ActivityBounds,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct ActivityBounds {
+    pub days: u32,
+    pub mebibytes: u32,
+}
+
+impl Default for ActivityBounds {
+    fn default() -> Self {
+        Self { days: 30, mebibytes: 256 }
+    }
 }
 
 /// How many sessions are live at once and for how long, and where the others are kept.
@@ -123,8 +152,9 @@ sections! {
         pub redact_url_params: Vec<String>,
         pub output_dir: Option<PathBuf>,
         pub output_max_size: Option<u64>,
-        /// Upstream has neither this setting nor the next three.
+        /// Upstream has neither this setting nor the next four.
         pub hand_off_wait: Option<u64>,
+        pub activity_pictures: bool,
         pub max_answer_chars: Option<usize>,
         pub lean: bool,
         pub view_chars: Option<usize>,

@@ -55,6 +55,10 @@ pub(super) struct Control {
 }
 
 impl Act {
+    pub fn only_scrolls(&self) -> bool {
+        matches!(self, Self::Input { input: RelayedInput::Wheel(_) })
+    }
+
     /// Whether nobody need hear of its failure. The mouse goes on moving for a moment after a popup has closed.
     pub fn is_incidental(&self) -> bool {
         matches!(self, Self::Input { .. } | Self::Look { .. })

@@ -7,6 +7,7 @@ mod control;
 mod guard;
 mod pictures;
 mod state;
+mod timeline;
 mod viewer;
 
 use std::{
@@ -18,7 +19,7 @@ use std::{
 
 use axum::{
     Extension, Router,
-    extract::{Path, State, WebSocketUpgrade},
+    extract::{Path, Query, State, WebSocketUpgrade},
     http::{HeaderMap, StatusCode, header},
     middleware,
     response::{IntoResponse, Response},
@@ -31,9 +32,10 @@ use crate::{
     Error,
     desks::DeskLocation,
     error::Result,
+    flow::RunProgress,
     handoff::{Links, Request},
     hosts::Hosts,
-    session::{History, Session, Sessions},
+    session::{Session, Sessions},
 };
 
 /// How long a link that was just printed keeps an idle daemon running.
@@ -51,6 +53,7 @@ const ASSETS: &[(&str, &str)] = assets![
     "base.css",
     "overview.css",
     "stage.css",
+    "timeline.css",
     "main.js",
     "banners.js",
     "dialogs.js",
@@ -63,8 +66,10 @@ const ASSETS: &[(&str, &str)] = assets![
     "overview.js",
     "pickers.js",
     "pictures.js",
+    "runs.js",
     "stage.js",
     "tabs.js",
+    "timeline.js",
     "touch.js",
     "zoom.js"
 ];
@@ -73,7 +78,6 @@ const ASSETS: &[(&str, &str)] = assets![
 pub(crate) struct Dashboard {
     hosts: Arc<Hosts>,
     sessions: Arc<Sessions>,
-    refusals: Arc<History>,
     links: Arc<Links>,
     site: Mutex<Option<Arc<Site>>>,
     link_given: Mutex<Option<Instant>>,
@@ -102,11 +106,15 @@ impl Scope {
         }
     }
 
+    /// A person who works in a session has to see the writes that wait there, since those may be their own.
     fn open_requests(&self, dashboard: &Dashboard) -> Vec<Request> {
-        match self {
-            Self::Fleet => dashboard.sessions.open_requests(),
-            Self::HandOff(request) => Vec::from_iter(request.is_open().then(|| request.clone())),
-        }
+        let Self::HandOff(request) = self else { return dashboard.sessions.open_requests() };
+        let listed = request.listed();
+        let is_at_work = !listed.annotate && listed.approval.is_none();
+        let session = dashboard.sessions.registry.get(&listed.session_id).filter(|_| is_at_work);
+        let writes = session.into_iter().flat_map(|session| session.retained.oversight.waiting());
+        let made_since = writes.filter(|write| write.listed().since >= listed.since);
+        [request.clone()].into_iter().chain(made_since).filter(|_| request.is_open()).collect()
     }
 
     /// The sessions whose tabs it may see.
@@ -114,18 +122,17 @@ impl Scope {
         let session_of = |request: Request| dashboard.sessions.registry.get(&request.listed().session_id);
         match self {
             Self::Fleet => dashboard.sessions.at_desks(DeskLocation::ALL),
-            Self::HandOff(_) => self.open_requests(dashboard).into_iter().filter_map(session_of).collect(),
+            Self::HandOff(_) => self.open_requests(dashboard).into_iter().take(1).filter_map(session_of).collect(),
         }
     }
 }
 
 impl Dashboard {
     /// Creates the dashboard, and makes `links` point to it.
-    pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, refusals: Arc<History>, links: &Arc<Links>) -> Arc<Self> {
+    pub fn new(hosts: Arc<Hosts>, sessions: Arc<Sessions>, links: &Arc<Links>) -> Arc<Self> {
         let dashboard = Arc::new(Self {
             hosts,
             sessions,
-            refusals,
             links: links.clone(),
             site: Mutex::default(),
             link_given: Mutex::default(),
@@ -147,6 +154,10 @@ impl Dashboard {
     pub fn link(self: &Arc<Self>) -> Result<String> {
         *self.link_given.lock() = Some(Instant::now());
         self.link_with(&self.site()?.secret)
+    }
+
+    fn run(&self, id: &str) -> Option<Arc<Mutex<RunProgress>>> {
+        self.sessions.registry.select(|_| true).iter().find_map(|session| session.runs.find(id))
     }
 
     fn link_with(self: &Arc<Self>, secret: &str) -> Result<String> {
@@ -173,6 +184,7 @@ fn serve(dashboard: &Arc<Dashboard>) -> io::Result<Arc<Site>> {
     let routes = Router::new()
         .route("/{secret}/", get(async || asset("index.html")))
         .route("/{secret}/socket", get(socket))
+        .route("/{secret}/picture", get(picture))
         .route("/{secret}/{name}", get(async |Path((_, name)): Path<(String, String)>| asset(&name)))
         .layer(middleware::from_fn_with_state(state.clone(), guard::admit))
         .with_state(state);
@@ -186,6 +198,24 @@ fn asset(name: &str) -> Response {
     };
     let kind = format!("{}; charset=utf-8", mime_guess::from_path(name).first_or_text_plain());
     ([(header::CONTENT_TYPE, kind)], *body).into_response()
+}
+
+/// An entry's picture, or with `row` that of a run's row.
+#[derive(serde::Deserialize)]
+struct PictureName {
+    id: String,
+    row: Option<usize>,
+}
+
+async fn picture(
+    State((dashboard, _)): State<(Arc<Dashboard>, Arc<Site>)>,
+    Extension(scope): Extension<Scope>,
+    Query(PictureName { id, row }): Query<PictureName>,
+) -> Response {
+    match scope {
+        Scope::Fleet => timeline::picture(&dashboard, &id, row).await,
+        Scope::HandOff(_) => StatusCode::NOT_FOUND.into_response(),
+    }
 }
 
 async fn socket(

@@ -37,7 +37,6 @@ pub(super) async fn describe(dashboard: &Dashboard, scope: &Scope) -> Value {
             let mut runs = Vec::from_iter(sessions.iter().flat_map(|session| session.runs.all()));
             runs.sort_by_key(|run| (run.is_over, std::cmp::Reverse(run.since)));
             state["runs"] = json!(runs);
-            state["refusals"] = json!(dashboard.refusals.calls());
         }
     }
     state
@@ -57,8 +56,7 @@ async fn describe_session(session: &Arc<Session>) -> Value {
     let tabs = join_all(tabs.iter().enumerate().map(|(index, page)| describe_tab(page, index == current))).await;
     let mut described = json!(session.status());
     described["tabs"] = tabs.into();
-    described["calls"] = json!(session.history.calls());
-    described["pause"] = json!(session.attendance.pause());
+    described["pause"] = json!(session.pause());
     described["video"] =
         json!(session.retained.recorder.status().map(|it| json!({ "size": it.size, "files": it.files.len() })));
     described

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{
-    sync::mpsc,
+    sync::{mpsc, watch},
     time::{Instant, sleep, timeout},
 };
 
@@ -18,16 +18,19 @@ use super::{
     Dashboard, Scope,
     control::{Act, Control},
     pictures::{Quality, Streams},
-    state,
+    state, timeline,
 };
 use crate::{
     Error,
+    activity::Query,
     error::Result,
-    handoff::{self, Ending, Presence, Verdict, not_waiting},
+    handoff::{self, Choice, Ending, Presence, Verdict, not_waiting},
     session::Session,
 };
 
 const STATE_INTERVAL: Duration = Duration::from_millis(250);
+/// Standalone servers write to the same record, and nothing tells of that.
+const TIMELINE_REFRESH: Duration = Duration::from_secs(5);
 /// The page takes a longer silence for a connection that hangs.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A page that takes nothing for this long is dropped. It connects again when it can.
@@ -60,6 +63,13 @@ enum Request {
         session: String,
         words: String,
     },
+    StopRun {
+        run: String,
+    },
+    /// The entries of the activity record that are on the person's screen, in place of those named before.
+    Timeline {
+        query: Option<Query>,
+    },
     #[serde(untagged)]
     InTab {
         tab: String,
@@ -74,6 +84,7 @@ struct Viewer {
     outbox: mpsc::Sender<Message>,
     streams: Mutex<Streams>,
     attending: Mutex<Option<Presence>>,
+    query: watch::Sender<Option<Query>>,
 }
 
 pub(super) async fn serve(dashboard: Arc<Dashboard>, scope: Scope, socket: WebSocket) {
@@ -82,7 +93,14 @@ pub(super) async fn serve(dashboard: Arc<Dashboard>, scope: Scope, socket: WebSo
     let (mut sink, mut requests) = socket.split();
     // No queue to speak of: on a slow line pictures are skipped, not delayed.
     let (outbox, mut messages) = mpsc::channel(1);
-    let viewer = Viewer { dashboard, scope, outbox, streams: Mutex::default(), attending: Mutex::default() };
+    let viewer = Viewer {
+        dashboard,
+        scope,
+        outbox,
+        streams: Mutex::default(),
+        attending: Mutex::default(),
+        query: watch::Sender::default(),
+    };
     let sending = async {
         while let Some(message) = messages.recv().await
             && let Ok(Ok(())) = timeout(SEND_LIMIT, sink.send(message)).await
@@ -103,6 +121,7 @@ pub(super) async fn serve(dashboard: Arc<Dashboard>, scope: Scope, socket: WebSo
         () = sending => {}
         () = receiving => {}
         () = viewer.keep_informed() => {}
+        () = viewer.keep_timeline() => {}
     }
 }
 
@@ -128,6 +147,31 @@ impl Viewer {
         }
     }
 
+    async fn keep_timeline(&self) {
+        let writer = &self.dashboard.sessions.registry.activity;
+        let mut queries = self.query.subscribe();
+        loop {
+            let query = queries.borrow_and_update().clone();
+            let (began, version) = (Instant::now(), (writer.version(), writer.failure()));
+            if let Some(query) = query
+                && let Ok(timeline) = timeline::describe(&self.dashboard, query).await
+            {
+                self.tell(&timeline).await;
+            }
+            let news = async {
+                // A query that has to search the whole record is repeated less often.
+                sleep(STATE_INTERVAL + began.elapsed() * 4).await;
+                while version == (writer.version(), writer.failure()) && began.elapsed() < TIMELINE_REFRESH {
+                    sleep(STATE_INTERVAL).await;
+                }
+            };
+            tokio::select! {
+                _ = queries.changed() => {}
+                () = news => {}
+            }
+        }
+    }
+
     /// Gives the reply, if the request has one.
     async fn carry_out(&self, text: &str, control: &mut Control) -> Result<Option<Value>> {
         match serde_json::from_str(text).map_err(|error| Error::Refused(format!("Not understood: {error}")))? {
@@ -139,23 +183,34 @@ impl Viewer {
                 *self.attending.lock() = hand_off.and_then(|id| self.open_request(&id).ok()).map(|it| it.attend());
             }
             Request::Answer { hand_off, ending, words, marks } => {
-                self.open_request(&hand_off)?.end(Ending::Answered(Verdict::new(ending, words, marks)?))?;
+                let (request, verdict) = (self.open_request(&hand_off)?, Verdict::new(ending, words, marks)?);
+                let awaits_write = Scope::HandOff(request.clone()).open_requests(&self.dashboard).len() > 1;
+                if awaits_write && verdict.choice == Choice::Done {
+                    return Err(Error::refused(
+                        "What the page wants to send has not been sent: it waits for your approval. Answer that first.",
+                    ));
+                }
+                request.end(Ending::Answered(verdict))?;
                 self.adjust_streams();
                 return Ok(Some(json!({ "type": "answered", "handOff": hand_off })));
             }
-            Request::Pause { session, takes_tabs } => {
-                self.session_to_pause(&session)?.attendance.begin_pause(takes_tabs)
+            Request::Pause { session, takes_tabs } => self.session_to_pause(&session)?.begin_pause(takes_tabs),
+            Request::StopRun { run } => {
+                self.check_opens_all("stop a run")?;
+                self.dashboard.run(&run).ok_or_else(|| Error::refused("That run has ended."))?.lock().call_off();
+            }
+            Request::Timeline { query } => {
+                self.check_opens_all("show the activity record")?;
+                self.query.send_replace(query);
             }
             Request::Resume { session, words } => {
-                let resumed = self.session_to_pause(&session)?;
-                resumed.attendance.resume(&words)?;
-                resumed.touch(false);
+                self.session_to_pause(&session)?.resume(&words)?;
                 self.dashboard.sessions.desks.changed.notify_waiters();
                 return Ok(Some(json!({ "type": "resumed", "session": session })));
             }
             Request::InTab { tab, act } => {
                 let is_incidental = act.is_incidental();
-                let outcome = async { control.carry_out(&self.own_page(&tab)?, act).await }.await;
+                let outcome = async { control.carry_out(&self.own_page(&tab, act.only_scrolls())?, act).await }.await;
                 return if is_incidental { Ok(outcome.unwrap_or_default()) } else { outcome };
             }
         }
@@ -167,17 +222,21 @@ impl Viewer {
         open.find(|request| request.listed().id == id).ok_or_else(|| not_waiting(id))
     }
 
+    fn check_opens_all(&self, purpose: &str) -> Result<()> {
+        self.scope.own_request().map_or(Ok(()), |_| Err(Error::Refused(format!("A hand-off's link cannot {purpose}."))))
+    }
+
     fn session_to_pause(&self, id: &str) -> Result<Arc<Session>> {
-        if self.scope.own_request().is_some() {
-            return Err(Error::refused("A hand-off's link cannot pause an agent."));
-        }
+        self.check_opens_all("pause an agent")?;
         self.dashboard.sessions.registry.get(id).ok_or_else(|| Error::refused("That session has ended."))
     }
 
-    /// A tab that the person may work in: its session is handed to them, or they have taken it.
-    fn own_page(&self, tab: &str) -> Result<Page> {
+    /// A tab that the person may work in: its session is handed to them, or they have taken it. A page that they are
+    /// to mark up can be scrolled.
+    fn own_page(&self, tab: &str, only_scrolls: bool) -> Result<Page> {
         let is_theirs = |session: &Arc<Session>| {
-            let is_handed = session.attendance.request().is_some_and(|it| it.is_open() && !it.listed().annotate);
+            let is_handed =
+                session.attendance.request().is_some_and(|it| it.is_open() && (only_scrolls || !it.listed().annotate));
             // The link of an approval shows the page, and gives no hand in it.
             let is_handed = is_handed && self.scope.own_request().is_none_or(|it| it.listed().approval.is_none());
             is_handed || self.scope.own_request().is_none() && session.attendance.pause().is_some_and(|it| it.has_tabs)

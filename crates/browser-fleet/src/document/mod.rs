@@ -26,13 +26,17 @@ pub(crate) fn read_file(path: &Path, name: &str) -> Result<Vec<DocumentPart>> {
     }
     check_size(path, MAX_BYTES)?;
     let mut head = Vec::new();
-    fs::File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).map_err(Error::file("read", path))?;
+    fs::File::open(path)
+        .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
+        .map_err(Error::file("read", path))?;
     let bytes = || fs::read(path).map_err(Error::file("read", path));
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_zip = head.starts_with(ZIP_MARK);
     let parts = match &*extension {
         _ if head.starts_with(b"%PDF-") || extension == "pdf" => read_pdf(&bytes()?),
-        _ if is_zip && holds(&head, b"opendocument.spreadsheet") || extension == "ods" => grids_of_ods(&bytes()?).map(tables),
+        _ if is_zip && holds(&head, b"opendocument.spreadsheet") || extension == "ods" => {
+            grids_of_ods(&bytes()?).map(tables)
+        }
         "xls" | "xlsb" | "doc" | "docx" | "odt" | "ppt" | "pptx" | "numbers" | "zip" | "png" | "jpg" | "jpeg" => {
             Err(format!(".{extension} files are not read. PDF, .xlsx, .ods, CSV and text are"))
         }

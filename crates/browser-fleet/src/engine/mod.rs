@@ -187,6 +187,7 @@ pub(crate) struct Retained {
     pub requests: browser_driver::RequestLog,
     pub routes: Arc<Mutex<Routes>>,
     pub oversight: crate::fence::Oversight,
+    pub trail: crate::activity::Trail,
     pub folds: crate::view::FoldCount,
     pub revisions: crate::answer::RevisionCount,
 }

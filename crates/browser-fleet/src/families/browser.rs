@@ -7,6 +7,7 @@ use forge_primitives::{
     catalogue::{Group, ToolId},
 };
 
+use super::entries::{self, CallEntry};
 use crate::{
     Error,
     answer::{Answer, Line, Section, Title},
@@ -14,7 +15,6 @@ use crate::{
     config::EngineName,
     engine::{Effect, Landing},
     error::Result,
-    fence::Event,
     handoff::Links,
     session::{Opened, Session, Sessions},
     store::Kind,
@@ -47,6 +47,7 @@ impl<'a> BrowserFamily<'a> {
         if !call.tool.only_looks()
             && let Err(refusal) = turn.brake.may_act(self.caller).await
         {
+            session.trail(self.caller).add(entries::of_refusal(name, &refusal));
             return Ok(self.conclude(session, Err(refusal)));
         }
         let outcome = match self.run_in_turn(session, call, arguments).await {
@@ -59,6 +60,7 @@ impl<'a> BrowserFamily<'a> {
     /// Refuses what can be told to be wrong before the call has its turn.
     pub(super) fn check(self, call: Call<'_>, arguments: &Arguments) -> Result<()> {
         let session = call.session;
+        session.retained.trail.hide_typed(call.tool, call.name, arguments);
         if call.tool.is_in(Group::Lean) && !self.caller.config().lean && call.origin == Origin::Agent {
             return Err(Error::Refused(format!("{} needs --lean.", call.name)));
         }
@@ -77,8 +79,7 @@ impl<'a> BrowserFamily<'a> {
     }
 
     fn check_policies(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
-        let refusal = |_: &Error| session.audit(self.caller, Event::Call { tool: call.tool.name, outcome: "refused" });
-        tools::check_policies(call.tool, arguments, &session.policies(self.caller), self.caller).inspect_err(refusal)
+        tools::check_policies(call.tool, arguments, &session.policies(self.caller), self.caller)
     }
 
     pub(super) async fn run_in_turn(
@@ -88,15 +89,17 @@ impl<'a> BrowserFamily<'a> {
         arguments: Arguments,
     ) -> Result<Answer> {
         // A default session may have been narrowed while the call waited for its turn.
-        self.check_policies(session, call, &arguments)?;
+        let note_refusal = |error: &Error| session.trail(self.caller).add(entries::of_refusal(call.name, error));
+        self.check_policies(session, call, &arguments).inspect_err(note_refusal)?;
         let closes_default = call.tool.closes_tab && session.kind() == Kind::Default;
         if closes_default {
             session.reset();
         }
+        let entry = CallEntry::begin(call, &arguments);
         let outcome = self.run_with_retry(session, call, arguments).await;
-        let went_well = outcome.as_ref().is_ok_and(|answer| !answer.is_error);
-        session
-            .audit(self.caller, Event::Call { tool: call.tool.name, outcome: if went_well { "ok" } else { "error" } });
+        if let Some(entry) = entry {
+            entry.end(&outcome).await;
+        }
         if call.tool.closes_tab && session.engine().is_some_and(|engine| engine.describe().is_spent) {
             if closes_default {
                 self.sessions.wipe(session).await?
@@ -104,13 +107,16 @@ impl<'a> BrowserFamily<'a> {
                 self.sessions.suspend(session, None).await?
             }
         }
-        if !session.policies(self.caller).is_empty() {
-            session.retained.oversight.flush_log().await;
-        }
         outcome
     }
 
-    async fn run_with_retry(self, session: &Arc<Session>, call: Call<'_>, arguments: Arguments) -> Result<Answer> {
+    /// Runs a call that gets no entry in the activity record, unless its caller makes one.
+    pub(super) async fn run_with_retry(
+        self,
+        session: &Arc<Session>,
+        call: Call<'_>,
+        arguments: Arguments,
+    ) -> Result<Answer> {
         if !call.tool.is_repeatable || call.origin != Origin::Agent {
             return self.attempt(session, call, arguments).await;
         }
@@ -160,8 +166,15 @@ impl<'a> BrowserFamily<'a> {
         let opened = self.open(session, landing).await?;
         let outcome = match url {
             Some(url) => {
-                let going = tools::go_to(opened.engine(), self.call_of(session, ToolId::Navigate), &url);
-                opened.run(self.caller, Effect::Leaves, going).await
+                let call = self.call_of(session, ToolId::Navigate);
+                let entry = CallEntry::begin(call, &Arguments::from_iter([("url".to_owned(), url.as_str().into())]));
+                session.retained.requests.begin_call();
+                let going = opened.run(self.caller, Effect::Leaves, tools::go_to(opened.engine(), call, &url));
+                let outcome = going.await.map(|()| Answer::default());
+                if let Some(entry) = entry {
+                    entry.end(&outcome).await;
+                }
+                outcome.map(drop)
             }
             None => Ok(()),
         };

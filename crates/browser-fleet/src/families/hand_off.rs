@@ -11,12 +11,12 @@ use forge_primitives::{
 use super::browser::BrowserFamily;
 use crate::{
     Error,
-    answer::{Answer, Line, Standing},
+    activity::{Entry, OpenEntry, Outcome},
+    answer::{Answer, Line, Standing, Title},
     caller::Caller,
     config::EngineName,
     engine::{Effect, Landing},
     error::Result,
-    fence::Event,
     flow::{Recorded, Span, Step},
     handoff::{Choice, Ending, Request, Subject, Verdict, notify_desktop},
     session::{Opened, Session},
@@ -24,6 +24,7 @@ use crate::{
 };
 
 const MAX_REASON_CHARS: usize = 20_000;
+const MAX_TOLD_WRITES: usize = 3;
 /// A browser that quits closes its tabs first, so a closed popup is an ending only if the browser outlasts it.
 const QUIT_GRACE: Duration = Duration::from_millis(200);
 
@@ -38,7 +39,6 @@ pub(crate) struct Patience {
 impl BrowserFamily<'_> {
     pub async fn ask_person(self, session: &Arc<Session>, subject: Subject, patience: Patience) -> Result<Answer> {
         session.record().for_caller(self.caller).check_fence(self.caller)?;
-        session.audit(self.caller, Event::Call { tool: HAND_OFF, outcome: "asked" });
         if session.attendance.asked_for(&subject).is_none() {
             self.check_subject(session, &subject)?;
         }
@@ -50,13 +50,19 @@ impl BrowserFamily<'_> {
                 match self.open_request(session, subject.clone()).await {
                     Ok(ControlFlow::Continue(request)) if patience.returns_link => return Ok(invitation(&request)),
                     Ok(ControlFlow::Continue(request)) => request,
-                    Ok(ControlFlow::Break(refusal)) => return Ok(self.conclude(session, Ok(refusal))),
-                    Err(error) => return Ok(self.conclude(session, Err(error))),
+                    Ok(ControlFlow::Break(refusal)) => return Ok(self.refuse_to_ask(session, Ok(refusal))),
+                    Err(error) => return Ok(self.refuse_to_ask(session, Err(error))),
                 }
             }
         };
         let outcome = request.wait(self.caller, patience.limit).await;
         Ok(self.conclude(session, outcome.map(|answer| answer.unwrap_or_else(|| still_waiting(&request)))))
+    }
+
+    fn refuse_to_ask(self, session: &Session, refusal: Result<Answer>) -> Answer {
+        let answer = self.conclude(session, refusal);
+        session.trail(self.caller).add(super::entries::of_whole(HAND_OFF, &answer, self.caller));
+        answer
     }
 
     fn check_subject(self, session: &Arc<Session>, subject: &Subject) -> Result<()> {
@@ -95,11 +101,16 @@ impl BrowserFamily<'_> {
         listed.reason = self.caller.redact(listed.reason);
         notify_desktop(&listed, &self.caller.settings.environment);
         let cause = session.retained.requests.begin_call();
+        let entry = match listed.annotate {
+            true => Entry::new(ToolId::Annotate.tool().name, Outcome::Unfinished),
+            false => Entry::new(HAND_OFF, Outcome::Unfinished).on(listed.reason),
+        };
+        let entry = session.trail(self.caller).begin(Entry { page: Some(page.url()), ..entry }, Some(cause));
         let custody = Custody { session: session.clone(), opened, page, cause, caller: self.caller.detached() };
         let desks = self.sessions.desks.clone();
         let kept = request.clone();
         tokio::spawn(async move {
-            custody.keep(&kept).await;
+            custody.keep(&kept, entry).await;
             desks.changed.notify_waiters();
         });
         Ok(ControlFlow::Continue(request))
@@ -117,7 +128,7 @@ struct Custody {
 }
 
 impl Custody {
-    async fn keep(&self, request: &Request) {
+    async fn keep(&self, request: &Request, entry: OpenEntry) {
         let outcome = self.opened.run(&self.caller, Effect::Stores, self.answer_to(request)).await;
         // It has ended already unless its session or its browser did first.
         let _ = request.end(Ending::Abandoned);
@@ -133,6 +144,18 @@ impl Custody {
             };
             Answer::error(format!("Error: The hand-off was abandoned: {cause}{said}"))
         });
+        match request.ending() {
+            Some(Ending::Answered(Verdict { choice, words, .. })) => {
+                let outcome = match choice {
+                    Choice::Done | Choice::Always => Outcome::Ok,
+                    Choice::NotNow => Outcome::Declined,
+                    Choice::Feedback => Outcome::Answered,
+                };
+                entry.end(outcome, words.as_deref());
+            }
+            _ if answer.is_error => entry.end(Outcome::Cancelled, answer.text(Title::Error).as_deref()),
+            _ => entry.end(Outcome::Ok, None),
+        }
         let listed = request.listed();
         if self.caller.records_steps && !answer.is_error && !listed.annotate {
             let arguments = Arguments::from_iter([("reason".into(), self.caller.redact(listed.reason).into())]);
@@ -165,7 +188,11 @@ impl Custody {
                 let call = Call::new(&self.session, &self.caller, ToolId::Annotate.tool());
                 tools::run(self.opened.engine(), call, tools::annotation_of(verdict)).await?
             }
-            Ending::Answered(verdict) => word_verdict(&verdict),
+            Ending::Answered(verdict) => {
+                let mut answer = word_verdict(&verdict);
+                answer.add_notes(self.unsent_writes());
+                answer
+            }
             Ending::PopupClosed => Answer::result(
                 "The popup has closed, as one does when the person is done with it. Take a snapshot to see the page that opened it.",
             ),
@@ -177,6 +204,23 @@ impl Custody {
                 Answer::error("The hand-off was abandoned: its tab closed before the person answered.")
             }
         })
+    }
+
+    /// The person may think that they have signed in, although the policy has stopped their form.
+    fn unsent_writes(&self) -> Vec<String> {
+        let writes = self.session.retained.requests.writes_since(self.cause);
+        let is_made_up_for =
+            |index: usize| writes[index..].iter().any(|it| it.has_left() && it.label() == writes[index].label());
+        let unsent = (0..writes.len()).filter(|index| !is_made_up_for(*index)).map(|index| &writes[index]);
+        let sentence = |write: &browser_driver::Request| {
+            let why = match write.outcome() {
+                browser_driver::Outcome::NotSent(why) => why.to_string(),
+                _ => "it still waits for approval".to_owned(),
+            };
+            self.caller
+                .redact(format!("What the person did may be incomplete: {} was not sent ({why}).", write.label()))
+        };
+        unsent.take(MAX_TOLD_WRITES).map(sentence).collect()
     }
 
     async fn was_popup(&self) -> bool {

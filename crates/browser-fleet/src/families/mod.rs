@@ -3,6 +3,7 @@
 pub(crate) mod actions;
 pub(crate) mod batch;
 pub(crate) mod browser;
+pub(crate) mod entries;
 pub(crate) mod flows;
 pub(crate) mod hand_off;
 pub(crate) mod profile;

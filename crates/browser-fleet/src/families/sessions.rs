@@ -4,14 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use browser_driver::TabState;
 use forge_primitives::{
-    BrowserAnswer, ProfileMode, ProfileName, ProfileSource, Role, SessionName, SessionOptions, SessionRequest,
-    SessionRoute, random_id,
+    BrowserAnswer, ListActivity, ProfileMode, ProfileName, ProfileSource, Role, SessionName, SessionOptions,
+    SessionRequest, SessionRoute, random_id,
 };
 use serde_json::{Value, json};
 
 use super::browser::BrowserFamily;
 use crate::{
     Error,
+    activity::{self, Entry, Outcome, Query},
     caller::{
         Caller,
         reach::{self, Profiles},
@@ -19,10 +20,13 @@ use crate::{
     config::{BrowserName, Policies, Policy},
     desks::{DeskLocation, Desks},
     error::Result,
+    fs::off_thread,
     json::extend,
     session::{DEFAULT, Session, Sessions},
     store::{Kind, Record, Saved, Tabs},
 };
+
+const MAX_LISTED_ENTRIES: usize = 100;
 
 pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -> Result<BrowserAnswer> {
     let BrowserFamily { sessions, caller, .. } = browser;
@@ -50,6 +54,7 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -
             }
             rows.into()
         }
+        SessionRequest::ListActivity(wanted) => list_activity(sessions, wanted, caller).await?,
         SessionRequest::Save(which) => {
             let session = find(which.session_id).await?;
             let (file, not_carried) = sessions.save(&session, caller).await?;
@@ -68,6 +73,8 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, request: SessionRequest) -
             } else {
                 sessions.suspend(&session, Some("This session was closed")).await?
             }
+            let entry = Entry::new("close_session", Outcome::Ok);
+            session.trail(caller).add(if close.discard == Some(true) { entry.on("discard") } else { entry });
             json!({ "closedSessionId": session.id, "status": session.status().status, "discarded": close.discard == Some(true), "notes": session.retained.notes.peek() })
         }
         SessionRequest::Restart(which) => {
@@ -156,6 +163,10 @@ async fn create(
         None => None,
     };
     let session = sessions.register(record, seed).await?;
+    let entry = Entry::new(if is_fork { "fork_session" } else { "create_session" }, Outcome::Ok);
+    session
+        .trail(caller)
+        .add(Entry { target: source.as_ref().map(|source| format!("from {}", source.record().name)), ..entry });
     if let Some(source) = source {
         caller.typed_secrets.copy(&source.id, &session.id);
     }
@@ -186,6 +197,33 @@ pub(super) fn seed_from(mut state: Saved, keeps_page: bool) -> Saved {
         }
     }
     state
+}
+
+async fn list_activity(sessions: &Sessions, wanted: ListActivity, caller: &Caller) -> Result<Value> {
+    let query = Query {
+        project: Some(caller.slot.project.clone()),
+        slot: (caller.slot.role != Role::Lead).then(|| caller.slot.name.clone()),
+        session: wanted.session_id.map(|name| if name == DEFAULT { caller.slot.name.clone() } else { name }),
+        writes: wanted.writes == Some(true),
+        since: None,
+        limit: Some(MAX_LISTED_ENTRIES),
+    };
+    let writer = &sessions.registry.activity;
+    sessions.flush_activity().await;
+    let home = writer.home();
+    let found = off_thread(move || Ok(home.map(|home| activity::read(&home, &query)).unwrap_or_default())).await?;
+    let brief = |entry| {
+        let mut entry = json!(entry);
+        let is_news = |key: &String| !["id", "project", "sessionId", "picture", "revision"].contains(&key.as_str());
+        entry.as_object_mut().into_iter().for_each(|fields| fields.retain(|key, _| is_news(key)));
+        entry
+    };
+    let mut notes =
+        Vec::from_iter(found.has_more.then_some("Older entries are left out. Ask for one session, or for writes."));
+    let is_whole = found.problems.is_empty() && writer.failure().is_none();
+    notes.extend((!is_whole).then_some("Entries may be missing. The user can see why with forge-mcp log."));
+    notes.extend(caller.settings.activity.is_only_for_fences.then_some("Only fenced sessions are recorded."));
+    Ok(json!({ "entries": Vec::from_iter(found.entries.into_iter().map(brief)), "notes": notes }))
 }
 
 async fn cleanup(sessions: &Sessions, idle_seconds: Option<f64>, caller: &Caller) -> Result<Value> {

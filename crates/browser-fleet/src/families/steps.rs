@@ -82,7 +82,7 @@ async fn run_all<'a>(
     while let Some(need) = steps.need(index) {
         let step = async {
             if steps.outlasts_pauses() {
-                brake.until_released(caller).await?;
+                caller.cancelled.run_until_cancelled(session.until_released()).await.ok_or(Error::Cancelled)?;
             }
             if need != Need::Look {
                 brake.may_act(caller).await?;

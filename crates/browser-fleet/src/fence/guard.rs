@@ -1,4 +1,4 @@
-//! Decides on each connection and write of a fenced browser, and reports that to the agent, the person and the log.
+//! Decides on each connection and write of a fenced browser, and reports that to the agent, the person and the record.
 
 use std::sync::Arc;
 
@@ -6,9 +6,10 @@ use browser_driver::{Destination, Fence, Gate, Page, PausedWrite, RequestLog, Ru
 use futures_util::FutureExt;
 use parking_lot::Mutex;
 
-use super::{Event, Oversight, fields::fields_of, onward::onward_of};
+use super::{Oversight, fields::fields_of, onward::onward_of};
 use crate::{
     Error, Settings,
+    activity::{Entry, OpenEntry, Outcome, Trail},
     answer::Notes,
     caller::Caller,
     config::{BrowserConfig, Policies, Writes},
@@ -20,10 +21,12 @@ use crate::{
 /// A page that sends more writes than this before any is answered has the rest blocked.
 const MAX_WAITING: usize = 20;
 const MAX_LABEL_CHARS: usize = 300;
+const MAX_TOLD_FIELDS_CHARS: usize = 200;
 const MAX_ADDRESS_CHARS: usize = 8000;
 /// A body up to this size is parsed at once, which is quicker than handing it to another thread.
 const MAX_INLINE_BODY_BYTES: usize = 4 << 10;
 const SOCKET: &str = "SOCKET";
+const WITH_ITS_LIKE: &str = "The person allowed all like it.";
 
 #[derive(Clone)]
 pub(crate) struct Guard {
@@ -35,6 +38,7 @@ pub(crate) struct Guard {
     pub notes: Notes,
     pub oversight: Oversight,
     pub requests: RequestLog,
+    pub trail: Trail,
 }
 
 /// A write that waits for approval. It is dropped unanswered if its page cancels the request.
@@ -42,6 +46,7 @@ struct HeldWrite {
     guard: Guard,
     request: Request,
     label: String,
+    entry: Option<OpenEntry>,
 }
 
 impl Fence for Guard {
@@ -90,15 +95,10 @@ impl Guard {
         })
     }
 
-    fn log(&self, event: Event<'_>) {
-        let slot = self.caller.lock().slot.name.clone();
-        self.oversight.log(&slot, event);
-    }
-
     fn block(&self, request: &str, by: &str, why: &str) -> Ruling {
         let request = self.caller.lock().redact(request.to_owned());
         self.notes.add(format!("The policy blocked {request}: {why}."));
-        self.log(Event::Blocked { request: &request, by });
+        self.trail.add_blocked(&request, by);
         Ruling::Block
     }
 
@@ -131,7 +131,7 @@ impl Guard {
             }
             (Writes::Deny, _) => return self.block(&label, "writes", "writes are denied"),
             (Writes::Ask, _) if self.oversight.is_approved(&endpoint) => {
-                self.log(Event::Approval { request: &label, answer: "approved earlier" });
+                self.trail.add(Entry::new(Entry::APPROVAL, Outcome::Ok).on(label).because(WITH_ITS_LIKE.to_owned()));
                 return Ruling::Pass;
             }
             (Writes::Ask, Some(page)) if self.oversight.waiting().len() < MAX_WAITING => page,
@@ -159,15 +159,36 @@ impl Guard {
             "{label} waits for a person's approval, and has not been sent. Do not repeat it. {}",
             listed.directions()
         ));
-        self.log(Event::Approval { request: &label, answer: "asked" });
+        let entry = Entry { page: Some(page.url()), ..Entry::new(Entry::APPROVAL, Outcome::Unfinished).on(&label) };
+        let entry = Some(self.trail.begin(entry, None));
         notify_desktop(&listed, &caller.settings.environment);
         self.oversight.add_waiting(request.clone());
-        Ruling::Ask(HeldWrite { guard: self.clone(), request, label }.answer(endpoint).boxed())
+        Ruling::Ask(HeldWrite { guard: self.clone(), request, label, entry }.answer(endpoint).boxed())
     }
 }
 
 impl HeldWrite {
+    /// The sentence that tells this write from others to the same address.
+    fn which(&self) -> String {
+        let listed = self.request.listed();
+        let query = listed.approval.as_ref().and_then(|it| Some(it.address.split_once('?')?.1.to_owned()));
+        let fields = listed.approval.into_iter().flat_map(|it| it.fields).filter(|_| !self.label.starts_with(SOCKET));
+        let fields = Vec::from_iter(query.into_iter().chain(fields)).join(", ");
+        let rest = if fields.chars().count() > MAX_TOLD_FIELDS_CHARS { "…" } else { "" };
+        let with =
+            if fields.is_empty() { String::new() } else { format!(", with {fields:.MAX_TOLD_FIELDS_CHARS$}{rest}") };
+        format!(" That was request {}{with}.", listed.id)
+    }
+
     async fn answer(self, endpoint: String) -> bool {
+        tokio::select! {
+            biased;
+            _ = self.request.until_ended() => {}
+            () = self.guard.oversight.until_approved(&endpoint) => {
+                // The person may have answered this one too.
+                let _ = self.request.end(Ending::Answered(Verdict { choice: Choice::Always, words: None, marks: Vec::new() }));
+            }
+        }
         let Ending::Answered(Verdict { choice, .. }) = self.request.until_ended().await else { return false };
         if choice == Choice::Always {
             self.guard.oversight.approve(endpoint);
@@ -181,15 +202,19 @@ impl Drop for HeldWrite {
         // This has no effect if the person has already answered.
         let _ = self.request.end(Ending::Abandoned);
         let verdict = if let Some(Ending::Answered(verdict)) = self.request.ending() { Some(verdict) } else { None };
-        let (answer, outcome) = match verdict.as_ref().map(|it| it.choice) {
-            Some(Choice::Done) => ("approved", "was approved, and has been sent"),
-            Some(Choice::Always) => ("approved always", "was approved with its like from now on, and has been sent"),
-            Some(Choice::NotNow | Choice::Feedback) => ("declined", "was declined by the person, and was not sent"),
-            None => ("abandoned", "was given up before a person approved it, and was not sent"),
+        let choice = verdict.as_ref().map(|it| it.choice);
+        let (outcome, what) = match choice {
+            Some(Choice::Done) => (Outcome::Ok, "was approved, and has been sent"),
+            Some(Choice::Always) => (Outcome::Ok, "was approved with its like from now on, and has been sent"),
+            Some(Choice::NotNow | Choice::Feedback) => {
+                (Outcome::Declined, "was declined by the person, and was not sent")
+            }
+            None => (Outcome::Cancelled, "was given up before a person approved it, and was not sent"),
         };
-        let words =
-            verdict.and_then(|it| it.words).map(|words| format!(" They add: {}", serde_json::Value::from(words)));
-        self.guard.notes.add(format!("{} {outcome}.{}", self.label, words.unwrap_or_default()));
-        self.guard.log(Event::Approval { request: &self.label, answer });
+        let words = verdict.and_then(|it| it.words);
+        let added = words.as_deref().map(|words| format!(" They add: {}", serde_json::Value::from(words)));
+        self.guard.notes.add(format!("{} {what}.{}{}", self.label, added.unwrap_or_default(), self.which()));
+        let reason = words.as_deref().or((choice == Some(Choice::Always)).then_some(WITH_ITS_LIKE));
+        self.entry.take().into_iter().for_each(|entry| entry.end(outcome, reason));
     }
 }

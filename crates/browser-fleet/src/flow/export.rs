@@ -178,9 +178,7 @@ impl Export<'_> {
         let is_checked = |write: &&ExpectedWrite| {
             write.method_and_pattern().0 != "SOCKET" && (step.script().is_none() || write.at.is_some())
         };
-        lines.extend(
-            step.then.required_writes().filter(is_checked).map(answer_check),
-        );
+        lines.extend(step.then.required_writes().filter(is_checked).map(answer_check));
         if step.then.closes {
             lines.push("page = context.pages().at(-1);".into());
         }

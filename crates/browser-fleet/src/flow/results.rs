@@ -71,7 +71,8 @@ pub(crate) fn write_records(path: &Path, records: &[Value]) -> Result<Vec<u8>> {
         records.iter().try_for_each(|record| keys.add(record))?;
         let mut cells = keys.names.iter().cloned().chain(records.iter().flat_map(|record| keys.cells(record)));
         let has_separators = cells.any(|cell| cell.contains([';', '\t']));
-        let mut table = csv_writer(&mut bytes, if has_separators { QuoteStyle::Always } else { QuoteStyle::Necessary })?;
+        let mut table =
+            csv_writer(&mut bytes, if has_separators { QuoteStyle::Always } else { QuoteStyle::Necessary })?;
         if !records.is_empty() {
             table.write_record(keys.names.iter().cloned().map(as_text))?;
         }
@@ -98,7 +99,9 @@ impl Keys {
     }
 
     fn cells(&self, record: &Value) -> impl Iterator<Item = String> {
-        self.names.iter().map(|key| cell_of(if record.is_object() || key != "value" { record.get(key) } else { Some(record) }))
+        self.names
+            .iter()
+            .map(|key| cell_of(if record.is_object() || key != "value" { record.get(key) } else { Some(record) }))
     }
 }
 

@@ -41,7 +41,15 @@ fn usage_of_key(key: &str) -> Option<Usage> {
 /// The usage of an argument. No parameter stands in a script, or in a word from a fixed set.
 fn usage_of_role(role: Option<Role>) -> Option<Usage> {
     Some(match role {
-        Some(Role::Script | Role::Keyword | Role::Operation | Role::Control | Role::Button | Role::Key | Role::StorageKey) => {
+        Some(
+            Role::Script
+            | Role::Keyword
+            | Role::Operation
+            | Role::Control
+            | Role::Button
+            | Role::Key
+            | Role::StorageKey,
+        ) => {
             return None;
         }
         Some(Role::Url | Role::UrlPattern) => Usage::Address,

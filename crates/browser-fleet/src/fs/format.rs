@@ -33,7 +33,9 @@ impl Format {
     pub(crate) const STATE: Self = Self { version: 1 };
     /// An encrypted state file. Its version has the same key as that of a plain one, so the two must differ.
     pub(crate) const ENCRYPTED_STATE: Self = Self { version: 2 };
-    /// `sessions/audit/ID.jsonl`.
+    /// `activity/TIME-ID.jsonl`.
+    pub(crate) const ACTIVITY: Self = Self { version: 1 };
+    /// `sessions/audit/ID.jsonl`, which is only read.
     pub(crate) const AUDIT_LOG: Self = Self { version: 1 };
     /// `sessions/grid/ID.json`.
     pub(crate) const GRID_SESSION: Self = Self { version: 1 };

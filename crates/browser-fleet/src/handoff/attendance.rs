@@ -167,6 +167,10 @@ impl Attendance {
         let _ = self.0.subscribe().wait_for(|state| state.is_held() == is_held).await;
     }
 
+    pub async fn until_unpaused(&self) {
+        let _ = self.0.subscribe().wait_for(|state| state.pause.is_none()).await;
+    }
+
     fn refusal(&self) -> Error {
         let why = match self.request().filter(Request::is_open).map(|request| request.listed()) {
             Some(listed) => format!(

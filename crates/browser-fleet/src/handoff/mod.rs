@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
-    attendance::Attendance,
+    attendance::{Attendance, Pause},
     notification::notify_desktop,
     request::{Ending, Presence, Request, Subject},
 };

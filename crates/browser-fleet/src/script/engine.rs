@@ -32,7 +32,12 @@ static API: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// Runs a script until nobody sends it replies. `give` takes each of its steps.
-pub(super) fn run(code: &str, stop: CancellationToken, replies: Receiver<String>, give: impl Fn(Yielded)) -> Result<()> {
+pub(super) fn run(
+    code: &str,
+    stop: CancellationToken,
+    replies: Receiver<String>,
+    give: impl Fn(Yielded),
+) -> Result<()> {
     let deadline = Rc::new(Cell::new(Instant::now() + MAX_COMPUTING_TIME));
     let is_over = {
         let deadline = deadline.clone();

@@ -74,6 +74,7 @@ pub(super) async fn wipe(session: &Session, gate: &Gate<'_>, next: Inactive) -> 
     }
     session.retained.recorder.finish().await;
     session.retained.requests.clear();
+    session.retained.trail.catch_up();
     *session.retained.routes.lock() = Default::default();
     session.edit_record(|record| record.live = false);
     session.lifecycle.forget_failures();
@@ -110,6 +111,7 @@ async fn save_and_close(session: &Session, engine: &dyn Engine, unread: Option<S
     session.edit_record(|record| record.live = false);
     let files = session.saved.write(&session.record(), state).await;
     let closed = engine.close(CloseMode::Suspend).await;
+    session.retained.trail.catch_up();
     session.saved.note_outcome(files.and(profile).and(closed))
 }
 

@@ -2,12 +2,11 @@
 
 mod checkpoints;
 mod closing;
-mod gist;
-mod history;
 #[cfg(test)]
 mod interleavings;
 mod opened;
 mod opening;
+mod pauses;
 mod phase;
 mod queue;
 mod registry;
@@ -22,16 +21,19 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{
-    gist::Gist, history::History, opened::Opened, queue::{Brake, Turn}, registry::DEFAULT, sessions::Sessions,
+    opened::Opened,
+    queue::{Brake, Turn},
+    registry::DEFAULT,
+    sessions::Sessions,
 };
-use self::{phase::Lifecycle, queue::Queue, saved_state::SavedState};
+use self::{pauses::Pauses, phase::Lifecycle, queue::Queue, saved_state::SavedState};
 pub use phase::Status;
 
 use crate::{
+    activity::{Doer, Trail, Writer},
     caller::Caller,
     config::{EngineName, Policies},
     engine::{Engine, Retained},
-    fence::Event,
     flow::{Runs, StepLog},
     handoff::{Attendance, Request},
     hosts::Member,
@@ -41,7 +43,6 @@ use crate::{
 pub(crate) struct Session {
     pub id: String,
     pub retained: Retained,
-    pub history: History,
     pub attendance: Attendance,
     pub steps: StepLog,
     pub runs: Runs,
@@ -49,6 +50,10 @@ pub(crate) struct Session {
     queue: Queue,
     lifecycle: Lifecycle,
     saved: SavedState,
+    pauses: Pauses,
+    activity: Writer,
+    /// The failure of the activity record that the agent was last told of.
+    told_failure: Mutex<Option<String>>,
 }
 
 /// A session, as lists show it.
@@ -82,16 +87,14 @@ pub struct SessionStatus {
     pub last_error: Option<String>,
     #[serde(default, skip_serializing_if = "Policies::is_empty")]
     pub policies: Policies,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub audit_log: Option<PathBuf>,
 }
 
 impl Session {
-    fn new(record: Record, lifecycle: Lifecycle, store: Arc<dyn Store>) -> Self {
+    fn new(record: Record, lifecycle: Lifecycle, store: Arc<dyn Store>, activity: Writer) -> Self {
+        let requests = browser_driver::RequestLog::default();
         Self {
             id: record.id.clone(),
-            retained: Retained::default(),
-            history: History::default(),
+            retained: Retained { trail: Trail::of(requests.clone()), requests, ..Retained::default() },
             attendance: Attendance::default(),
             steps: StepLog::default(),
             runs: Runs::default(),
@@ -99,6 +102,9 @@ impl Session {
             queue: Queue::default(),
             lifecycle,
             saved: SavedState::new(store),
+            pauses: Pauses::default(),
+            activity,
+            told_failure: Mutex::default(),
         }
     }
 
@@ -121,11 +127,13 @@ impl Session {
         self.record.lock().policies.and(&caller.policies)
     }
 
-    /// Adds to the audit log, if the call is a fenced one.
-    pub fn audit(&self, caller: &Caller, event: Event<'_>) {
-        if !self.policies(caller).is_empty() {
-            self.retained.oversight.log(&caller.slot.name, event);
-        }
+    /// The session's part of the activity record, whose next entries are this caller's.
+    pub fn trail(&self, caller: &Caller) -> &Trail {
+        let is_kept = caller.settings.records_calls_of(&caller.slot) || !self.policies(caller).is_empty();
+        let source = self.source();
+        let named = (source.record.lock().name.clone(), source.id.clone());
+        self.retained.trail.attribute_to(is_kept.then(|| Doer::new(&self.activity, caller, Some(named))));
+        &self.retained.trail
     }
 
     /// The session's latest hand-off, and its writes that wait for approval.
@@ -183,7 +191,6 @@ impl Session {
             memory_bytes: None,
             queued_calls: self.queued_calls(),
             last_error: self.lifecycle.last_error(),
-            audit_log: self.retained.oversight.log_file().filter(|_| !record.policies.is_empty()),
             policies: record.policies,
         }
     }
@@ -214,6 +221,9 @@ impl Session {
                 "The session's state is not being saved. It is kept in memory, and its last good file stays. {cause}"
             )
         }));
+        let failure = self.retained.trail.failure();
+        let told = std::mem::replace(&mut *self.told_failure.lock(), failure.clone());
+        notes.extend(failure.filter(|_| told.is_none()).map(|failure| format!("{failure}. Tell the user.")));
         notes
     }
 

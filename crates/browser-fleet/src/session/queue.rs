@@ -42,11 +42,6 @@ impl<'a> Brake<'a> {
         Self { attendance, known_takeovers: attendance.known_takeovers() }
     }
 
-    /// Waits for as long as a person has the session.
-    pub async fn until_released(&self, caller: &Caller) -> Result<()> {
-        caller.cancelled.run_until_cancelled(self.attendance.until_held(false)).await.ok_or(Error::Cancelled)
-    }
-
     /// Comes before each step that acts. It waits out a pause, and refuses the step if a person took over meanwhile.
     pub async fn may_act(&self, caller: &Caller) -> Result<()> {
         caller.cancelled.run_until_cancelled(self.attendance.admit(async {})).await.ok_or(Error::Cancelled)??;

@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     Error,
+    activity::Writer,
     caller::{
         Caller,
         reach::{self, DefaultProfile, Profiles},
@@ -29,7 +30,6 @@ const MAX_SESSIONS: usize = 10_000;
 /// What stands for the caller's default session wherever one can be named.
 pub(crate) const DEFAULT: &str = "default";
 const STATE_FOLDER: &str = "state";
-const AUDIT_FOLDER: &str = "audit";
 const LISTED_NAMES: usize = 50;
 /// The slot name under which the callers of `--shared-browser-context` meet.
 const SHARED_SLOT: &str = "shared";
@@ -37,6 +37,7 @@ const SHARED_SLOT: &str = "shared";
 pub(crate) struct Registry {
     folder: PathBuf,
     store: Arc<dyn Store>,
+    pub activity: Writer,
     index: Mutex<Index>,
 }
 
@@ -107,7 +108,7 @@ impl Drop for Reservation<'_> {
 impl Registry {
     /// Reads the records in `folder`, and clears away those that no client can come back to.
     pub(super) fn load(folder: PathBuf, store: Arc<dyn Store>) -> Self {
-        let registry = Self { folder, store, index: Mutex::default() };
+        let registry = Self { folder, store, activity: Writer::default(), index: Mutex::default() };
         crate::fs::clear_unfinished(&registry.folder);
         crate::fs::clear_unfinished(&registry.folder.join(STATE_FOLDER));
         for path in crate::fs::json_files(&registry.folder) {
@@ -153,8 +154,8 @@ impl Registry {
             )));
         }
         let closed_reason = record.live.then(|| "The forge-mcp daemon ended unexpectedly".to_owned());
-        let session = Arc::new(Session::new(record, Lifecycle::new(inactive, closed_reason), self.store.clone()));
-        session.retained.oversight.keep_log_in(self.folder.join(AUDIT_FOLDER).join(format!("{}.jsonl", session.id)));
+        let lifecycle = Lifecycle::new(inactive, closed_reason);
+        let session = Arc::new(Session::new(record, lifecycle, self.store.clone(), self.activity.clone()));
         index.reserved.insert(key.clone(), session.clone());
         Ok(Reservation { registry: self, key, session })
     }

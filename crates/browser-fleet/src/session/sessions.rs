@@ -80,6 +80,12 @@ impl Sessions {
         session.queue.take_turn(caller, &session.attendance, &self.desks.changed).await
     }
 
+    /// Writes all that the activity record has yet to write.
+    pub async fn flush_activity(&self) {
+        self.at_desks(DeskLocation::ALL).iter().for_each(|session| session.retained.trail.catch_up());
+        self.registry.activity.flush().await;
+    }
+
     /// The hand-offs that are waiting, oldest first.
     pub fn open_requests(&self) -> Vec<Request> {
         let latest = self.at_desks(DeskLocation::ALL).into_iter().flat_map(|session| session.requests());

@@ -34,7 +34,7 @@ mod wait;
 mod web_storage;
 mod webmcp;
 
-use std::ops::ControlFlow;
+use std::{ops::ControlFlow, time::Duration};
 
 use browser_driver::Page;
 use forge_primitives::{Arguments, catalogue::Tool};
@@ -46,8 +46,8 @@ pub(crate) use self::{
     debug::profile,
     handlers::check_types,
     lean::{error_body_of, new_writes},
-    recording::{ScriptStart, record_script},
     observation::{TabObservation, aim_of},
+    recording::{ScriptStart, record_script},
     rules::{check_call, check_policies, definition, effect, landing, refuse_stored_secrets},
 };
 use self::{context::Context, reply::Renderer, typing::Entry};
@@ -60,6 +60,8 @@ use crate::{
     flow::EnteredValues,
     session::Session,
 };
+
+const NAMING_LIMIT: Duration = Duration::from_millis(200);
 
 /// One call of a tool.
 #[derive(Clone, Copy)]
@@ -113,6 +115,7 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
     if call.tool.may_send() {
         cx.note_passwords().await;
     }
+    name_aim(&cx, &arguments).await;
     if call.tool.causes_requests(&arguments) {
         call.session.retained.requests.begin_call();
     }
@@ -130,6 +133,17 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
     }
     playwright::report_runners(&mut cx).await;
     cx.answer().await
+}
+
+/// Tells the activity record which element a point or a key is aimed at. A page that is slow to say is not waited for.
+async fn name_aim(cx: &Context<'_>, arguments: &Arguments) {
+    let trail = &cx.session.retained.trail;
+    let is_aimed = aim_of(cx.tool, arguments).is_some() && trail.is_kept();
+    let Some(tab) = cx.live.current_tab().filter(|tab| is_aimed && !tab.page.is_navigating()) else { return };
+    let naming = tab.page.dialogs.unless_modal(tab.page.locator.label_at(cx.tool.roles.point(arguments)));
+    if let Ok(Some(Ok(Some(label)))) = tokio::time::timeout(NAMING_LIMIT, naming).await {
+        trail.name_target(&label);
+    }
 }
 
 /// No action answers a dialog, so each is dismissed and listed in the answer.

@@ -4,7 +4,7 @@ use browser_driver::Destination;
 use forge_primitives::{Upstream, catalogue::Navigate};
 
 use super::{Context, Nothing};
-use crate::{Error, answer::code::Step, caller::check_url, error::Result, fence::Event, url_pattern::destination_of};
+use crate::{Error, answer::code::Step, caller::check_url, error::Result, url_pattern::destination_of};
 
 /// The hosts besides `localhost` that upstream, from 0.0.86 on, takes to have no TLS.
 const LOCAL_HOSTS: [&str; 3] = ["127.0.0.1", "0.0.0.0", "[::1]"];
@@ -19,7 +19,7 @@ pub(super) async fn open_address(cx: &mut Context<'_>, given: &str) -> Result<()
 /// Reports a destination that the session's policies do not admit. `consequence` ends the refusal.
 pub(super) fn blocked_by_policy(cx: &Context<'_>, to: &Destination, consequence: &str) -> Error {
     let request = cx.caller.redact(to.to_string());
-    cx.session.audit(cx.caller, Event::Blocked { request: &request, by: "allow" });
+    cx.session.trail(cx.caller).add_blocked(&request, "allow");
     cx.session.note(format!("The policy blocked {request}: it is not among the origins that are allowed."));
     Error::Refused(format!("The policy does not allow {request}, so {consequence}."))
 }

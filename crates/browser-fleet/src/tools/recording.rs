@@ -15,10 +15,11 @@ use tokio::time::Instant;
 use super::{Call, Context, TabObservation, aim_of};
 use crate::{
     caller::{Caller, Redactor, Syntax},
-    flow::{
-        ElementDescription, ExpectedOutcome, Given, Hidden, Input, Recorded, ScriptCall, Span, Step, hide_credentials, inputs_of,
-    },
     engine::Engine,
+    flow::{
+        ElementDescription, ExpectedOutcome, Given, Hidden, Input, Recorded, ScriptCall, Span, Step, hide_credentials,
+        inputs_of,
+    },
     session::Session,
     url_pattern::recorded::address_pattern,
     view::FoldId,

@@ -20,7 +20,10 @@ async fn page_to_read(cx: &mut Context<'_>) -> Result<Page> {
     Ok(page)
 }
 
-pub(super) async fn inspect(cx: &mut Context<'_>, Inspect { target, what, name }: Inspect<ElementProperty>) -> Result<()> {
+pub(super) async fn inspect(
+    cx: &mut Context<'_>,
+    Inspect { target, what, name }: Inspect<ElementProperty>,
+) -> Result<()> {
     let page = page_to_read(cx).await?;
     let reading = page.locator.read(&target, what, name.as_deref(), cx.timeouts().action());
     cx.reply.value = Some(cx.in_time(&page, reading).await?.ok_or_else(|| cx.blocked())?.to_string());

@@ -6,7 +6,7 @@ use forge_primitives::{
 };
 use serde_json::{Value, json};
 
-use crate::{flow::Step, session::Gist};
+use crate::flow::Step;
 
 /// Arguments in which each value is the name of its role.
 fn sample(roles: Roles) -> Arguments {
@@ -29,18 +29,6 @@ fn a_flow_step_has_the_targets_and_the_typed_text_of_its_definition() {
         assert_eq!(targets, vec!["Target"; count(tool, Role::Target)], "{}", tool.name);
         assert_eq!(step.typed(), vec!["Typed"; count(tool, Role::Typed)], "{}", tool.name);
         assert_eq!(step.url(), tool.roles.has(Role::Url).then_some("Url"), "{}", tool.name);
-    }
-}
-
-#[test]
-fn the_dashboard_names_the_target_and_hides_the_typed_text_of_a_definition() {
-    for tool in TOOLS {
-        let mut arguments = sample(tool.roles);
-        arguments.retain(|_, value| *value != "Description");
-        let Gist { subject, typed } = Gist::of(tool.name, &arguments);
-        assert_eq!(subject.as_deref() == Some("Target"), tool.roles.has(Role::Target), "{}", tool.name);
-        let shown = typed.cut_from("It failed at Typed".into());
-        assert_eq!(shown == "It failed at …", count(tool, Role::Typed) > 0, "{}", tool.name);
     }
 }
 

@@ -9,7 +9,6 @@ use crate::{
     answer::{Line, code::Text},
     caller::Caller,
     error::Result,
-    fence::Event,
     session::Session,
     vault::SecretTerms,
 };
@@ -34,7 +33,7 @@ impl<'a> Entry<'a> {
         let value = match (stored, caller.config().secrets.get(given).filter(|value| !value.is_empty())) {
             (Some(secret), _) => caller.vault.text_of(secret).await?,
             (None, Some(value)) => {
-                session.audit(caller, Event::Secret { name: given, origin: None, typed: true });
+                session.trail(caller).add_secret(given, None, true);
                 value.clone()
             }
             (None, None) => {
@@ -91,7 +90,7 @@ impl<'a> Entry<'a> {
 
     fn admit(&self, terms: &SecretTerms, origin: &str) -> browser_driver::Result<()> {
         let typed = terms.allows(origin);
-        self.session.audit(self.caller, Event::Secret { name: &terms.name, origin: Some(origin), typed });
+        self.session.trail(self.caller).add_secret(&terms.name, Some(origin), typed);
         if typed {
             self.caller.typed_secrets.add(&terms.name, &self.value, terms.lifetime(), &self.session.id);
         }

@@ -179,7 +179,10 @@ impl Passage {
     }
 
     fn of_segments(segments: Vec<Segment>, options: Option<LineOptions>, page: Option<Weak<Node>>) -> Self {
-        Self { reading: Arc::new(Mutex::new(Reading { segments, writer: Writer::default(), options, page })), start: (0, 0) }
+        Self {
+            reading: Arc::new(Mutex::new(Reading { segments, writer: Writer::default(), options, page })),
+            start: (0, 0),
+        }
     }
 
     /// Puts rows that have been collected before the first list that still lacks some.

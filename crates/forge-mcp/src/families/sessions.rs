@@ -2,7 +2,7 @@
 
 use forge_primitives::{
     BrowserRequest, CleanupSessions, CloseInstance, CloseSession, CreateInstance, CreateSession, ForkSession,
-    ListProfiles, NoArguments, ResumeSession, SessionRequest, WhichSession,
+    ListActivity, ListProfiles, NoArguments, ResumeSession, SessionRequest, WhichSession,
 };
 
 use super::{Translate, typed_tools};
@@ -23,6 +23,9 @@ pub(super) fn session_tools() -> Vec<(ToolSpec, Translate)> {
         "list_sessions".read_only(), "List sessions", List(NoArguments),
             "List this project's sessions with their status, and the address and title of their page. A subagent \
              should create a session of its own, not take one that another agent is using.";
+        "list_activity".read_only(), "List activity", ListActivity(ListActivity),
+            "List the last 100 calls in this project as they were recorded: who acted on which element, and which writes \
+             were sent with what answer. Use it to check a worker's report. A worker sees only its own calls.";
         "save_session", "Save a session", Save(WhichSession),
             "Write a session's login and tabs to its state file now, and return the path. Playwright reads that file as a \
              storage state. Sessions also save themselves within a second of a change.";

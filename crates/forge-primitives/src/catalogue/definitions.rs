@@ -68,10 +68,12 @@ arguments! {
 }
 
 tools! {
-    Navigate "navigate" { url: String as Url }, effect(Leaves), repeatable(), briefly("Open a URL.");
-    NavigateBack "navigate_back", effect(Stores), briefly("Go back.");
+    Navigate "navigate" { url: String as Url }, effect(Leaves), repeatable(), briefly("Open a URL."),
+        told("open", "opened");
+    NavigateBack "navigate_back", effect(Stores), briefly("Go back."), told("go back", "went back");
     WaitFor "wait_for" { time: Option<f64>, text: Option<String> as Text, text_gone: Option<String> },
-        repeatable(), opening_first_tab_if(never), replayed(), briefly("Wait for text, textGone, or time in seconds.");
+        repeatable(), opening_first_tab_if(never), replayed(), briefly("Wait for text, textGone, or time in seconds."),
+        told("wait", "waited");
     Tabs "tabs" {
         action: TabAction as Operation,
         index: Option<f64> as TabIndex,
@@ -80,24 +82,25 @@ tools! {
     }, effect(Stores), opening_first_tab_if(|it| !is(it, "action", "select") && !is(it, "action", "close")),
         in_flows(|it| (it.get("action")? != "list").then_some(StepKind::Does)),
         briefly("List, open, close or select tabs.");
-    Close "close", closing_tab(), opening_first_tab_if(never), replayed(), briefly("Close the current tab.");
+    Close "close", closing_tab(), opening_first_tab_if(never), replayed(), briefly("Close the current tab."),
+        told("close the tab", "closed the tab");
     Resize "resize" { width: f64 as Pixels, height: f64 as Pixels }, lasting(), briefly("Resize the window.");
     EmulateMedia "emulate_media", lasting(), briefly("Emulate CSS media. null clears.");
     HandleDialog "handle_dialog" { accept: bool, prompt_text: Option<String> as Text }, effect(Inputs), answering_modal(),
-        briefly("Answer a dialog.");
+        briefly("Answer a dialog."), told("answer a dialog", "answered a dialog");
 
     Snapshot "snapshot" {
         target: Option<String> as Target,
         filename: Option<String> as File,
         depth: Option<f64>,
         boxes: Option<bool>,
-    }, repeatable(), briefly("View the page, a target or a fold.");
+    }, repeatable(), briefly("View the page, a target or a fold."), told("take a snapshot", "took a snapshot");
     Find "find" {
         text: Option<String> as Text,
         regex: Option<String>,
         max_results: Option<f64>,
         filename: Option<String> as File,
-    }, reading_page(), briefly("Find lines by text or regex, also in undrawn rows.");
+    }, reading_page(), briefly("Find lines by text or regex, also in undrawn rows."), told("search", "searched");
     Evaluate "evaluate" <Format> {
         function: String as Code,
         element: Option<String> as Description,
@@ -105,7 +108,8 @@ tools! {
         filename: Option<String> as File,
         format: Option<Format>,
     }, effect(Acts), in_flows(|_| Some(StepKind::Reads)), needing_code(),
-        reading_page(), briefly("Run () => … or, with target, (element) => ….");
+        reading_page(), briefly("Run () => … or, with target, (element) => …."),
+        told("run JavaScript", "ran JavaScript");
     ConsoleMessages "console_messages" <Level> { level: Option<Level>, all: Option<bool>, filename: Option<String> as File },
         repeatable(), briefly("List console messages.");
     GetConfig "get_config", opening_first_tab_if(never), needing_code();
@@ -119,7 +123,7 @@ tools! {
         scale: String,
         omit_background: Option<bool>,
     }, repeatable(), in_flows(|it| it.contains_key("filename").then_some(StepKind::Does)),
-        briefly("Take a screenshot.");
+        briefly("Take a screenshot."), told("take a screenshot", "took a screenshot");
     PdfSave "pdf_save" (ToFile), replayed();
 
     Click "click" <Button> {
@@ -132,8 +136,9 @@ tools! {
         select: Option<String> as Text,
     }, effect(Inputs), captioned(|it| Some(if is(it, "doubleClick", true) { "Double click" } else { "Click" }.into())),
         adding(&["at", "select"], <Click>::json_schema),
-        briefly("Click. at: fractions of the box. select: a phrase to select instead.");
-    Hover "hover" (OnElement), captioned(|_| Some("Hover".into())), replayed(), briefly("Hover.");
+        briefly("Click. at: fractions of the box. select: a phrase to select instead."), told("click", "clicked");
+    Hover "hover" (OnElement), captioned(|_| Some("Hover".into())), replayed(), briefly("Hover."),
+        told("hover over", "hovered over");
     Drag "drag" {
         start_element: Option<String> as Description,
         start_target: String as Target,
@@ -143,7 +148,7 @@ tools! {
         by: Option<Pair>,
     }, effect(Inputs), captioned(|_| Some("Drag".into())),
         adding(&["at", "by"], <Drag>::json_schema),
-        briefly("Drag to endTarget (at: fractions of its box), or by pixels.");
+        briefly("Drag to endTarget (at: fractions of its box), or by pixels."), told("drag", "dragged");
     Type "type" {
         element: Option<String> as Description,
         target: String as Target,
@@ -151,25 +156,27 @@ tools! {
         submit: Option<bool> as Submit,
         slowly: Option<bool> as KeyByKey,
     }, effect(Inputs), captioned(|_| Some("Type".into())),
-        briefly("Replace a field's text, or set a slider. submit: press Enter.");
+        briefly("Replace a field's text, or set a slider. submit: press Enter."), told("type into", "typed into");
     PressKey "press_key" { key: String as Key },
         effect(Inputs), captioned(|it| Some(format!("Press {}", it.get("key")?.as_str()?))),
-        briefly("Press a key, such as Control+b.");
+        briefly("Press a key, such as Control+b."), told("press", "pressed");
     FillForm "fill_form" { fields: Vec<Field> as Fields(Field::ROLES) }, effect(Inputs),
-        briefly("Fill fields. A checkbox takes true or false.");
+        briefly("Fill fields. A checkbox takes true or false."), told("fill in", "filled in");
     SelectOption "select_option" {
         element: Option<String> as Description,
         target: String as Target,
         values: Vec<String> as Options,
-    }, effect(Inputs), captioned(|_| Some("Select option".into())), briefly("Choose from any drop-down.");
+    }, effect(Inputs), captioned(|_| Some("Select option".into())), briefly("Choose from any drop-down."),
+        told("choose from", "chose from");
     FileUpload "file_upload" { paths: Option<Vec<String>> as File }, effect(Inputs), answering_modal(),
-        briefly("Answer a file chooser.");
+        briefly("Answer a file chooser."), told("upload files", "uploaded files");
     DropOn "drop" {
         element: Option<String> as Description,
         target: String as Target,
         paths: Option<Vec<String>> as File,
         data: Option<BTreeMap<String, String>> as Text,
-    }, effect(Inputs), captioned(|_| Some("Drop".into())), briefly("Drop files, or data by MIME type.");
+    }, effect(Inputs), captioned(|_| Some("Drop".into())), briefly("Drop files, or data by MIME type."),
+        told("drop data on", "dropped data on");
 
     MouseMove "mouse_move_xy" { x: f64 as X, y: f64 as Y }, captioned(|_| Some("Mouse move".into())), replayed();
     MouseClick "mouse_click_xy" <Button> {
@@ -178,9 +185,9 @@ tools! {
         button: Option<Button> as Button,
         click_count: Option<f64>,
         delay: Option<f64>,
-    }, effect(Inputs), captioned(|_| Some("Click".into()));
+    }, effect(Inputs), captioned(|_| Some("Click".into())), told("click", "clicked");
     MouseDrag "mouse_drag_xy" { start_x: f64 as X, start_y: f64 as Y, end_x: f64, end_y: f64 },
-        effect(Inputs), captioned(|_| Some("Drag".into()));
+        effect(Inputs), captioned(|_| Some("Drag".into())), told("drag", "dragged");
     MouseDown "mouse_down" (WithButton), effect(Inputs), captioned(|_| Some("Mouse down".into()));
     MouseUp "mouse_up" (WithButton), effect(Inputs), captioned(|_| Some("Mouse up".into()));
     MouseWheel "mouse_wheel" { delta_x: f64, delta_y: f64 }, captioned(|_| Some("Scroll".into())), replayed();
@@ -256,14 +263,16 @@ tools! {
 
     RunCode "run_code_unsafe" { code: Option<String> as Code, filename: Option<String> as File },
         effect(Inputs), running_code(), lasting(),
-        briefly("Run async (page) => … in Playwright. Unsafe: it has full access to the server.");
+        briefly("Run async (page) => … in Playwright. Unsafe: it has full access to the server."),
+        told("run Playwright code", "ran Playwright code");
     Resume "resume" { step: Option<bool>, location: Option<String> }, effect(Inputs), in_flows(|_| None), needing_code();
     StartTracing "start_tracing", needing_code();
     StopTracing "stop_tracing", needing_code();
     StartRecording "start_recording";
     StopRecording "stop_recording";
 
-    Annotate "annotate", asking_person();
+    Annotate "annotate", asking_person(),
+        told("ask a person to mark up the page", "asked a person to mark up the page");
     Highlight "highlight" { element: Option<String> as Description, target: String as Target, style: Option<String> };
     HideHighlight "hide_highlight" { element: Option<String> as Description, target: Option<String> as Target };
     StartVideo "start_video" <Size> {
@@ -293,7 +302,7 @@ tools! {
         max_chars: Option<f64>,
     } in Lean
         "Read the main content, a target, a heading's section or a file (PDF, sheet, text) as Markdown, with all rows.",
-        repeatable(), reading_page(), in_flows(|_| Some(StepKind::Reads));
+        repeatable(), reading_page(), in_flows(|_| Some(StepKind::Reads)), told("read", "read");
     Wait "wait" {
         text: Option<String> as Text,
         text_gone: Option<String>,
@@ -302,17 +311,18 @@ tools! {
         timeout_ms: Option<f64>,
     } in Lean
         "Wait for text, textGone, target or a part of the url; with none, until the page is quiet.",
-        repeatable(), replayed();
+        repeatable(), replayed(), told("wait", "waited");
     Scroll "scroll" { target: Option<String> as Target, pages: Option<f64>, to: Option<PageEnd> as Keyword } in Lean
         "Scroll by pages (negative: up) or to an end.",
-        captioned(|_| Some("Scroll".into())), replayed();
+        captioned(|_| Some("Scroll".into())), replayed(), told("scroll", "scrolled");
     Batch "batch" { calls: Vec<BatchCall> as Calls } in Lean
         "Run up to 100 browser_* calls until one fails. Selectors wait for their element.",
-        opening_first_tab_if(never);
+        opening_first_tab_if(never), told("run a batch", "ran a batch");
     Script "script" { code: String as Script, filename: Option<String> as File } in Lean
         "Run async page => … in a sandbox with Playwright's locators, page.request and tools.browser_*(). filename saves \
          the returned array as .csv, .json or .jsonl.",
-        effect(Inputs), in_flows(|_| Some(StepKind::Reads)), opening_first_tab_if(never);
+        effect(Inputs), in_flows(|_| Some(StepKind::Reads)), opening_first_tab_if(never),
+        told("run a script", "ran a script");
 
     Audit "audit" {
         /// A ref or selector, to audit only that element
@@ -350,17 +360,18 @@ tools! {
     // It stands for every tool that a page offers through WebMCP, and for any that only a child engine has.
     PageTool "webmcp_call" { offered_as: String as Keyword, input: Value }, unlisted(), effect(Inputs);
     // Action lists and scripts need the rest.
-    Focus "focus" (OnElement), part_of(ToolId::PressKey), effect(Acts);
+    Focus "focus" (OnElement), part_of(ToolId::PressKey), effect(Acts), told("focus", "focused");
     Inspect "inspect" <Property> { target: String as Target, what: Property, name: Option<String> },
         part_of(ToolId::Snapshot);
     InspectNow "inspect_now" <Question> { questions: Vec<Question> }, part_of(ToolId::Snapshot);
     EvaluateAll "evaluate_all" { target: String as Target, function: String as Code },
-        part_of(ToolId::Evaluate), effect(Acts), needing_code();
+        part_of(ToolId::Evaluate), effect(Acts), needing_code(), told("run JavaScript", "ran JavaScript");
     Request "request" { url: String as Url, method: String, headers: BTreeMap<String, String>, body: Option<String> as Text },
-        part_of(ToolId::Evaluate), effect(Acts), needing_code();
-    Reload "reload", part_of(ToolId::Navigate), effect(Stores);
+        part_of(ToolId::Evaluate), effect(Acts), needing_code(), told("send a request to", "sent a request to");
+    Reload "reload", part_of(ToolId::Navigate), effect(Stores), told("reload", "reloaded");
     Reveal "reveal" (OnElement), part_of(ToolId::Hover), captioned(|_| Some("Scroll".into()));
-    SetFiles "set_files" { target: String as Target, paths: Vec<String> as File }, part_of(ToolId::FileUpload), effect(Inputs);
+    SetFiles "set_files" { target: String as Target, paths: Vec<String> as File }, part_of(ToolId::FileUpload), effect(Inputs),
+        told("upload files to", "uploaded files to");
     InnerText "inner_text" (OnElement), unlisted();
     WaitUntil "wait_until" {
         ms: Option<u64>,

@@ -51,6 +51,8 @@ pub struct Tool {
     pub opens_first_tab: fn(&Arguments) -> bool,
     /// The words that a video shows for a call.
     pub caption: fn(&Arguments) -> Option<String>,
+    /// The verb for a call in the activity record, and its past tense.
+    pub verb: Option<(&'static str, &'static str)>,
     /// What a call is in a flow. A call that only looks is no step.
     pub step_kind: fn(&Arguments) -> Option<StepKind>,
 }
@@ -192,6 +194,7 @@ impl Tool {
             reads_page: false,
             opens_first_tab: |_| true,
             caption: |_| None,
+            verb: None,
             step_kind: |_| None,
         }
     }
@@ -262,6 +265,10 @@ impl Tool {
 
     const fn captioned(self, caption: fn(&Arguments) -> Option<String>) -> Self {
         Self { caption, ..self }
+    }
+
+    const fn told(self, to_do: &'static str, did: &'static str) -> Self {
+        Self { verb: Some((to_do, did)), ..self }
     }
 
     const fn in_flows(self, step_kind: fn(&Arguments) -> Option<StepKind>) -> Self {

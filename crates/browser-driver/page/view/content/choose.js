@@ -32,9 +32,9 @@ const PROSE_BESIDE_COMMENTS = 3000;
 const LINK_LIST = { blocks: 3, share: 0.7 };
 /** Links that are longer than this on average are a listing's titles, and no menu. */
 const LONGEST_MENU_ITEM = 20;
-const LEAST_REPEATED = 40;
+const LEAST_REPEATED = 60;
 /** This many short blocks stay before an article's first paragraph, and after its last. */
-const MARGIN_BLOCKS = 3;
+const MARGIN_BLOCKS = 5;
 const MOST_STARTING_BLOCKS = 12;
 const MERE_CONTROLS = wordSet('button menuitem options searchbox');
 const ALWAYS_READ_ROLES = wordSet('alert status');

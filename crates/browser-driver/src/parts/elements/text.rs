@@ -52,7 +52,8 @@ impl Content {
         // Line numbers and the marks of folds have no letters, and old text that has stayed does.
         let letters = |text: &str| String::from_iter(text.chars().filter(|it| it.is_alphabetic()));
         let all_letters = letters(wanted);
-        self.text.trim().is_empty() || shows_an_end && self.text.lines().all(|line| all_letters.contains(&letters(line)))
+        self.text.trim().is_empty()
+            || shows_an_end && self.text.lines().all(|line| all_letters.contains(&letters(line)))
     }
 }
 

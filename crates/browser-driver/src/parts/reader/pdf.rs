@@ -41,7 +41,8 @@ impl Reader {
     }
 
     pub(super) async fn pdf_state(&self, frame: &str) -> PdfState {
-        let asking = async { self.viewer_in(frame).await?.invoke(&main_world_call(PDF, "describe"), vec![], true).await };
+        let asking =
+            async { self.viewer_in(frame).await?.invoke(&main_world_call(PDF, "describe"), vec![], true).await };
         let answer = tokio::time::timeout(DESCRIBING_LIMIT, asking).await.ok().and_then(Result::ok);
         answer.and_then(|answer| serde_json::from_value(answer.value).ok()).unwrap_or(PdfState::Loading)
     }

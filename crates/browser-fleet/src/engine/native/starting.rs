@@ -38,6 +38,7 @@ pub(in crate::engine) async fn start(hosts: &Hosts, links: &Arc<Links>, request:
             notes: request.retained.notes.clone(),
             oversight: request.retained.oversight.clone(),
             requests: request.retained.requests.clone(),
+            trail: request.retained.trail.clone(),
         };
         gate = Some(guard.open_gate(config, &caller.settings).await?);
         options.proxy = None;

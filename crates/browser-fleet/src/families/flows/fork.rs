@@ -71,7 +71,7 @@ impl<'a> Fork<'a> {
         record.headless = source.headless;
         record.executable_path = source.executable_path;
         let session = sessions.register(record, Some(self.seed.state.clone())).await?;
-        session.retained.oversight.work_for(&self.seed.source.retained.oversight);
+        session.work_for(&self.seed.source);
         // A mock that keeps the caller's session from a real service has to keep its rows from it too.
         *session.retained.routes.lock() = self.seed.source.retained.routes.lock().clone();
         Ok(self.current.insert((session, 1)).0.clone())

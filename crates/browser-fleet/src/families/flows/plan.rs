@@ -41,12 +41,7 @@ pub(super) fn is_press(step: &Step) -> bool {
 }
 
 impl Plan {
-    pub fn new(
-        name: SessionName,
-        callable: Callable,
-        caller: &Caller,
-        patience: Patience,
-    ) -> Result<Self> {
+    pub fn new(name: SessionName, callable: Callable, caller: &Caller, patience: Patience) -> Result<Self> {
         let flow = Flow::read(&caller.files, &name)?;
         let caller = caller.clone();
         let patience = Patience { returns_link: false, ..patience };
@@ -142,7 +137,9 @@ impl Plan {
         self.flow.steps.iter().all(|step| {
             // A script can call any tool.
             let may_call_tools = step.script().is_some_and(|code| code.contains("tools"));
-            step.definition().is_some_and(|tool| !tool.is_lasting) && !may_call_tools && step.argument(Role::ContextName).is_none()
+            step.definition().is_some_and(|tool| !tool.is_lasting)
+                && !may_call_tools
+                && step.argument(Role::ContextName).is_none()
         })
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     caller::Caller,
     error::Result,
     families::hand_off::Patience,
-    flow::{Directions, check_results_name, RowSource, Table, Values, origin_of},
+    flow::{Directions, RowSource, Table, Values, check_results_name, origin_of},
 };
 
 const MAX_PARALLEL: usize = 64;

@@ -8,6 +8,7 @@ use std::{
 
 use futures_util::{FutureExt, future::join_all};
 use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
 
 use super::{
     evidence,
@@ -22,7 +23,7 @@ use crate::{
     caller::Caller,
     error::Result,
     families::browser::BrowserFamily,
-    flow::{Journal, RowSource, RowStatus, RunProgress},
+    flow::{Journal, RowReport, RowSource, RowStatus, RunProgress},
     fs::off_thread,
     session::Session,
 };
@@ -31,6 +32,9 @@ use crate::{
 const MAX_STOPS_IN_A_ROW: usize = 50;
 /// A row that has written gets this long to finish once its run is cancelled.
 const LAST_ROWS_LIMIT: Duration = Duration::from_secs(10);
+/// The rows of a paused run wait, and get only the time that a call under way takes.
+const PAUSED_ROWS_LIMIT: Duration = Duration::from_secs(1);
+pub(super) const CALLED_OFF: &str = "A person has stopped the run.";
 const PROGRESS_PAUSE: Duration = Duration::from_millis(100);
 
 pub(super) struct Rows<'a> {
@@ -56,7 +60,10 @@ struct RowRunner<'a> {
     /// The browser family for steps and for a look at a stopped row. Cancelling the call ends neither.
     players: BrowserFamily<'a>,
     onlookers: BrowserFamily<'a>,
+    source: &'a Session,
     progress: Arc<Mutex<RunProgress>>,
+    /// Fires when the call is cancelled, or a person stops the run.
+    ending: CancellationToken,
     state: Mutex<State>,
 }
 
@@ -73,12 +80,16 @@ impl Rows<'_> {
         let player =
             Caller { records_steps: false, progress: browser.caller.progress.clone(), ..plan.caller.detached() };
         let onlooker = Caller { settings: browser.caller.settings.clone(), ..player.clone() };
+        let progress = source.runs.begin(plan.name.as_str(), &source.id, self.count, browser.caller);
+        let ending = progress.lock().ending.clone();
         let runner = RowRunner {
             rows: self,
             browser,
             players: BrowserFamily { caller: &player, ..browser },
             onlookers: BrowserFamily { caller: &onlooker, ..browser },
-            progress: source.runs.begin(plan.name.as_str(), &browser.caller.slot.name, self.count),
+            source,
+            progress,
+            ending,
             state: Mutex::new(State {
                 next: 0,
                 stops_in_a_row: 0,
@@ -88,8 +99,8 @@ impl Rows<'_> {
         };
         browser.caller.progress.send(runner.progress.lock().update());
         let calling_off = async {
-            browser.caller.cancelled.cancelled().await;
-            tokio::time::sleep(LAST_ROWS_LIMIT).await;
+            runner.ending.cancelled().await;
+            tokio::time::sleep(if source.pause().is_some() { PAUSED_ROWS_LIMIT } else { LAST_ROWS_LIMIT }).await;
             player.cancelled.cancel();
             std::future::pending().await
         };
@@ -97,7 +108,10 @@ impl Rows<'_> {
             _ = join_all((0..parallel).map(|_| runner.work(seed))) => {}
             () = calling_off => {}
         }
-        runner.progress.lock().is_over = true;
+        runner.progress.lock().end();
+        if runner.progress.lock().is_called_off {
+            runner.state.lock().ending.abandonment = Some(format!("{CALLED_OFF} Ask them before you run it again."));
+        }
         browser.caller.progress.send(runner.progress.lock().update());
         runner.state.into_inner().ending
     }
@@ -112,34 +126,41 @@ impl Rows<'_> {
     }
 }
 
+/// The start of the names of a row's evidence.
+fn stem_of(row: usize) -> String {
+    format!("row-{}-", row + 1)
+}
+
 impl RowRunner<'_> {
     async fn work(&self, seed: &Seed) {
         let mut fork = Fork::new(self.players, seed);
-        while let Some(row) = self.next_row() {
+        while let Some(row) = self.next_row().await {
             match self.settle(row, &mut fork).await {
-                Ok(status) => self.count(status),
+                Ok(report) => self.count(row, &report),
                 Err(error) => drop(self.state.lock().ending.abandonment.get_or_insert(error.to_string())),
             }
         }
         fork.end().await;
     }
 
-    fn next_row(&self) -> Option<usize> {
+    async fn next_row(&self) -> Option<usize> {
+        if self.state.lock().next < self.rows.count {
+            self.ending.run_until_cancelled(self.source.attendance.until_unpaused()).await;
+        }
         let mut state = self.state.lock();
         if state.stops_in_a_row >= MAX_STOPS_IN_A_ROW && state.next < self.rows.count {
             state.ending.abandonment.get_or_insert(format!("{MAX_STOPS_IN_A_ROW} rows in a row have stopped."));
         }
-        let is_over = state.ending.abandonment.is_some()
-            || self.browser.caller.cancelled.is_cancelled()
-            || self.browser.sessions.is_stopping();
+        let is_over =
+            state.ending.abandonment.is_some() || self.ending.is_cancelled() || self.browser.sessions.is_stopping();
         let row = Some(state.next).filter(|row| !is_over && *row < self.rows.count)?;
         state.next += 1;
         Some(row)
     }
 
-    fn count(&self, status: RowStatus) {
+    fn count(&self, row: usize, report: &RowReport) {
         let mut progress = self.progress.lock();
-        progress.count(status);
+        progress.end_row(row, report, evidence::picture_among(&report.files, self.rows.folder, &stem_of(row)));
         let mut state = self.state.lock();
         if state.reported.elapsed() > PROGRESS_PAUSE {
             state.reported = Instant::now();
@@ -148,13 +169,13 @@ impl RowRunner<'_> {
     }
 
     /// Runs a row unless it is used up. It fails only where no further row should be tried.
-    async fn settle(&self, row: usize, fork: &mut Fork<'_>) -> Result<RowStatus> {
+    async fn settle(&self, row: usize, fork: &mut Fork<'_>) -> Result<RowReport> {
         let earlier = self.rows.in_journal(move |it, _| (!it.may_run(row)).then(|| it.report(row)).transpose());
         if let Some(report) = earlier.await? {
-            return Ok(report.status);
+            return Ok(report);
         }
         let mut verdict = self.attempt(row, fork).await?;
-        if verdict.was_interrupted && verdict.report.status == RowStatus::Stopped {
+        if verdict.was_interrupted && verdict.report.status == RowStatus::Stopped && !self.ending.is_cancelled() {
             // A crash ended it before it had written anything.
             verdict = self.attempt(row, fork).await?;
         }
@@ -164,21 +185,24 @@ impl RowRunner<'_> {
             let cause = "The session is signed out. Sign in, and run the table again.";
             self.state.lock().ending.abandonment.get_or_insert(cause.into());
         }
-        self.rows.in_journal(move |journal, rows| journal.end(row, rows, report, is_spent)).await?;
+        let journaled = report.clone();
+        self.rows.in_journal(move |journal, rows| journal.end(row, rows, journaled, is_spent)).await?;
         let stops = &mut self.state.lock().stops_in_a_row;
         *stops = if matches!(status, RowStatus::Stopped | RowStatus::Unknown) { *stops + 1 } else { 0 };
-        Ok(status)
+        Ok(report)
     }
 
     async fn attempt(&self, row: usize, fork: &mut Fork<'_>) -> Result<Verdict> {
         let Rows { run, folder, .. } = *self.rows;
         let values = run.values(row);
-        let caller = run.plan.hiding(&values, self.players.caller);
+        let part_of = Some(format!("the flow {}, row {}", run.plan.name.as_str(), row + 1).into());
+        let caller = Caller { part_of, ..run.plan.hiding(&values, self.players.caller) };
+        self.progress.lock().begin_row(row, &values, &caller);
         let session = fork.fresh(run.plan.name.as_str()).await?;
         let mut player =
             Player::new(&run.plan, BrowserFamily { caller: &caller, ..self.players }, &session, &values, 0)?;
         player.is_fork = true;
-        player.dismissed = self.browser.caller.cancelled.clone();
+        player.dismissed = self.ending.clone();
         // The row is called off if another run has taken it meanwhile.
         let claim =
             self.rows.in_journal(move |journal, rows| journal.begin(row, rows)?.then_some(()).ok_or(Error::Cancelled));
@@ -196,7 +220,7 @@ impl RowRunner<'_> {
             }
             let onlooker = run.plan.hiding(&values, self.onlookers.caller);
             let onlookers = BrowserFamily { caller: &onlooker, ..self.onlookers };
-            report.files.extend(evidence::keep(onlookers, &session, folder, &format!("row-{}-", row + 1)).await);
+            report.files.extend(evidence::keep(onlookers, &session, folder, &stem_of(row)).await);
             self.keep_first_page(row, onlookers, &session).await;
         }
         drop(played);

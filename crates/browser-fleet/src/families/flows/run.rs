@@ -12,7 +12,7 @@ use super::{
     fork::Seed,
     player::Player,
     request::Run,
-    rows::{Ending, Rows},
+    rows::{CALLED_OFF, Ending, Rows},
     summary::{Summary, summarise},
 };
 use crate::{
@@ -21,10 +21,10 @@ use crate::{
     caller::Caller,
     desks::{DeskLocation, Desks},
     error::Result,
-    families::{browser::BrowserFamily, hand_off::Patience},
+    families::{browser::BrowserFamily, entries, hand_off::Patience},
     flow::{DRY_RESULTS, Journal, RESULTS, RowReport, Table, lock_folder, prune_runs, runs_folder},
     fs::off_thread,
-    session::{Gist, Session, Turn},
+    session::{Session, Turn},
 };
 
 const USUAL_PARALLEL: usize = 4;
@@ -44,16 +44,12 @@ pub(super) async fn run(
     let mut planner = caller.clone();
     planner.policies = session.policies(caller);
     let run = Arc::new(planner.off_thread(move |caller| Run::prepare(request, caller, patience)).await?);
-    let mut summary = Value::Null;
-    let running = async {
-        let (json, answer) = match &run.table {
-            Some(table) => run_rows(browser, session, turn, &run, table, parallel).await?,
-            None => run_once(browser, session, turn, &run, from.unwrap_or(1) - 1).await?,
-        };
-        summary = json;
-        Ok(answer)
+    let (summary, answer) = match &run.table {
+        Some(table) => run_rows(browser, session, turn, &run, table, parallel).await?,
+        None => run_once(browser, session, turn, &run, from.unwrap_or(1) - 1).await?,
     };
-    let answer = session.history.track("flow_run", Gist::default(), caller, running).await?;
+    let onlooker = run.plan.hiding(&run.shared, caller);
+    session.trail(&onlooker).add(entries::of_whole("flow_run", &answer, caller).on(run.plan.name.as_str()));
     let has_more = !answer.sections.is_empty();
     let mut answer = answer.finish(caller).await;
     answer.parts.retain(|_| has_more);
@@ -73,23 +69,37 @@ async fn run_once(
     run: &Arc<Run>,
     first: usize,
 ) -> Result<(Value, Answer)> {
-    let player = run.plan.hiding(&run.shared, &run.plan.caller);
+    let name = run.plan.name.as_str();
+    let progress = session.runs.begin(name, &session.id, 1, browser.caller);
+    let _end = scopeguard::guard((), |()| progress.lock().end());
+    let player = Caller {
+        cancelled: progress.lock().ending.clone(),
+        part_of: Some(format!("the flow {name}").into()),
+        ..run.plan.hiding(&run.shared, &run.plan.caller)
+    };
     let players = BrowserFamily { caller: &player, ..browser };
+    progress.lock().begin_row(0, &run.shared, &player);
     let mut played = Player::new(&run.plan, players, session, &run.shared, first)?.play(turn).await;
     let mut report = std::mem::take(&mut played.verdict.report);
+    let is_called_off = progress.lock().is_called_off;
+    report.reason = report.reason.map(|reason| if is_called_off { format!("{CALLED_OFF} {reason}") } else { reason });
+    let mut picture = None;
     let mut answer = Answer::default();
     if let Some((step, reason)) = report.step.zip(report.reason.clone()) {
         let advice = format!("If that step is still to do, do it yourself. Then go on with from: {}.", step + 1);
+        let advice = if is_called_off { "Ask them before you go on.".to_owned() } else { advice };
         answer = Answer::error(Line::own(format!("The flow stopped at step {step}. {reason}\n{advice}")));
         if !played.verdict.was_interrupted && session.engine().is_some() && !session.attendance.is_held() {
             let onlooker = Caller { records_steps: false, ..run.plan.hiding(&run.shared, browser.caller) };
             let onlookers = BrowserFamily { caller: &onlooker, ..browser };
             if let Ok(folder) = folder_of(run).await {
                 report.files.extend(evidence::keep(onlookers, session, &folder, "").await);
+                picture = evidence::picture_among(&report.files, &folder, "");
             }
             answer.append(without_error(onlookers.snapshot(session).await.unwrap_or_default()));
         }
     }
+    progress.lock().end_row(0, &report, picture);
     // The report has told of them, and the next answer is about another action.
     session.retained.requests.take_new_writes();
     let summarised = run.clone();

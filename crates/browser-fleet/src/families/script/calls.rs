@@ -15,7 +15,7 @@ use crate::{
     caller::Caller,
     engine::EngineKind,
     error::Result,
-    families::browser::BrowserFamily,
+    families::{browser::BrowserFamily, entries},
     flow::{ScriptCall, Span, rebased},
     script::ToolCall,
     session::Session,
@@ -35,9 +35,10 @@ pub(super) async fn make(script: &mut Running<'_>, wanted: ToolCall) -> Result<V
     let browser = BrowserFamily { caller: patient.as_ref().unwrap_or(script.browser.caller), ..script.browser };
     let calling = async {
         let call = Call { origin: Origin::Step, ..browser.call(session, &name)? };
-        check_callable(call, &arguments, script.setting.callable)?;
+        let note_refusal = |error: &Error| session.trail(browser.caller).add(entries::of_refusal(&name, error));
+        check_callable(call, &arguments, script.setting.callable).inspect_err(note_refusal)?;
         fit_to_flow(call.tool, &mut arguments, &script.setting, browser.caller);
-        browser.check(call, &arguments)?;
+        browser.check(call, &arguments).inspect_err(note_refusal)?;
         let began = Instant::now();
         let span = Span { cause: session.retained.requests.cause().next(), began, ended: began };
         // It is noted first, since a call that is cut short may have acted too.
@@ -88,7 +89,8 @@ fn check_callable(Call { tool, name, .. }: Call<'_>, arguments: &Arguments, call
 
 /// In a flow, moves a URL to the run's origin, and types the value of a parameter that the script sees redacted.
 fn fit_to_flow(tool: &Tool, arguments: &mut Arguments, setting: &Setting<'_>, caller: &Caller) {
-    if let Some(((old, new), Value::String(url))) = setting.rebase.as_ref().zip(tool.roles.get_mut(Role::Url, arguments))
+    if let Some(((old, new), Value::String(url))) =
+        setting.rebase.as_ref().zip(tool.roles.get_mut(Role::Url, arguments))
         && let Some(moved) = rebased(url, old, new)
     {
         *url = moved;

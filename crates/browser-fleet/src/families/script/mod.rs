@@ -137,7 +137,9 @@ pub(super) async fn run_in_turn<'a>(
     browser.open(session, Landing::AsBefore).await?;
     let began = tools::ScriptStart::now(session);
     // The script is one step of a flow, and its calls are none.
-    let caller = Caller { records_steps: false, notes_passwords: browser.caller.records_steps, ..browser.caller.clone() };
+    let part_of = browser.caller.part_of.clone().or(Some("a script".into()));
+    let notes_passwords = browser.caller.records_steps;
+    let caller = Caller { records_steps: false, notes_passwords, part_of, ..browser.caller.clone() };
     let inner = BrowserFamily { caller: &caller, ..browser };
     let report = Report::default();
     let mut running = Running { browser: inner, session, setting, sandbox, step: None, time_left: MAX_TIME, report };
@@ -156,7 +158,8 @@ pub(crate) async fn run<'a>(
     session: &'a Arc<Session>,
     mut arguments: Arguments,
 ) -> Result<Answer> {
-    let callable = arguments.shift_remove("callable").and_then(|it| serde_json::from_value(it).ok()).unwrap_or_default();
+    let callable =
+        arguments.shift_remove("callable").and_then(|it| serde_json::from_value(it).ok()).unwrap_or_default();
     browser.check(browser.call_of(session, ToolId::Script), &arguments)?;
     script::check_code(arguments.get("code").and_then(Value::as_str).unwrap_or_default())?;
     let turn = browser.sessions.take_turn(session, browser.caller).await?;

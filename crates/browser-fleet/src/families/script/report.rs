@@ -121,7 +121,8 @@ impl Report {
             events[MOST_EVENTS] = "- More: see browser_console_messages and browser_network_requests".to_owned();
         }
         answer.add(Title::Events, events);
-        let is_from_outside = |error: &Error| matches!(error, Error::Interrupted(_) | Error::Cancelled | Error::InputLost);
+        let is_from_outside =
+            |error: &Error| matches!(error, Error::Interrupted(_) | Error::Cancelled | Error::InputLost);
         Outcome { answer, calls, interruption: halt.filter(is_from_outside) }
     }
 }

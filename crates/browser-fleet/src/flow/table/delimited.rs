@@ -34,7 +34,8 @@ pub(super) fn read(text: &str, wanted: Wanted<'_>) -> Result<Contents, String> {
 /// Splits at the separator that gives the most of the first lines one width, of two cells or more.
 pub(crate) fn grid_of_csv(text: &str) -> Result<Grid, String> {
     let evenness = |separator: &&u8| {
-        let widths = Vec::from_iter(lines(text, **separator).take(SAMPLED_LINES).flatten().map(|line| line.cells.len()));
+        let widths =
+            Vec::from_iter(lines(text, **separator).take(SAMPLED_LINES).flatten().map(|line| line.cells.len()));
         let count = |width: &usize| (widths.iter().filter(|other| *other == width).count(), *width);
         widths.iter().filter(|width| **width > 1).map(count).max()
     };

@@ -14,7 +14,10 @@ use std::{fs, path::Path};
 
 use forge_primitives::Arguments;
 
-pub(crate) use self::{delimited::grid_of_csv, sheet::{grids_of_ods, grids_of_xlsx}};
+pub(crate) use self::{
+    delimited::grid_of_csv,
+    sheet::{grids_of_ods, grids_of_xlsx},
+};
 use super::Values;
 use crate::{
     Error,
@@ -55,7 +58,8 @@ impl Grid {
             if (grid.rows.len() + 1) * width > MAX_CELLS {
                 return Err(format!("it has more than {MAX_CELLS} cells"));
             }
-            let fault = line.faults.first().map(|(_, fault)| format!("(A cell of row {} has no value: {fault}.)", line.number));
+            let fault =
+                line.faults.first().map(|(_, fault)| format!("(A cell of row {} has no value: {fault}.)", line.number));
             grid.note = grid.note.or(fault);
             grid.rows.push(line.cells);
         }

@@ -25,7 +25,10 @@ pub(super) const COLLECTING_LIMIT: Duration = Duration::from_secs(40);
 
 const UNSHOWN: &str = "The page shows no text, perhaps because its scripts have not run. This is hidden in its markup:";
 
-pub(in crate::tools) async fn read(cx: &mut Context<'_>, Read { target, heading, file, max_chars }: Read) -> Result<()> {
+pub(in crate::tools) async fn read(
+    cx: &mut Context<'_>,
+    Read { target, heading, file, max_chars }: Read,
+) -> Result<()> {
     let most = within("maxChars", max_chars, CHARS)?.unwrap_or(USUAL_CHARS) as usize;
     let [target, heading, file] = [target, heading, file].map(|given| given.filter(|text| !text.trim().is_empty()));
     if file.is_some() && (target.is_some() || heading.is_some()) {

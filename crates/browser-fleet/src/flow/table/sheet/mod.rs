@@ -72,7 +72,11 @@ fn grids_of(mut workbook: impl Workbook) -> Result<Vec<Grid>, String> {
         }
         let grid = workbook.with_cells(&name, |cells| Grid::of(Some(name.clone()), lines(cells)))??;
         bytes += grid.rows.iter().flatten().map(|cell| (cell.len() + size_of::<String>()) as u64).sum::<u64>();
-        if bytes > MAX_UNPACKED_BYTES { Err("its sheets together are too large to be read".to_owned()) } else { Ok(grid) }
+        if bytes > MAX_UNPACKED_BYTES {
+            Err("its sheets together are too large to be read".to_owned())
+        } else {
+            Ok(grid)
+        }
     };
     sheets.into_iter().map(&mut read).collect()
 }

@@ -1,11 +1,16 @@
 //! Reads the cells of an `.ods` workbook.
 
-use std::{collections::HashMap, io::{BufReader, Cursor}};
+use std::{
+    collections::HashMap,
+    io::{BufReader, Cursor},
+};
 
 use calamine::{Data, Ods, Reader, Sheet};
 
 use super::{
-    Cell, Cells, Workbook, error_fault, ods_survey::{FormattedCells, survey}, open_archive, plain_number, truth_value, unreadable,
+    Cell, Cells, Workbook, error_fault,
+    ods_survey::{FormattedCells, survey},
+    open_archive, plain_number, truth_value, unreadable,
 };
 
 pub(super) struct OpenOds<'a> {
