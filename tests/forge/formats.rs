@@ -51,6 +51,27 @@ fn a_home_of_format_2_opens_whole() {
     server.session(None).call("browser_secrets", json!({})).assert_has("WORD: on http://127.0.0.1");
 }
 
+#[test]
+fn the_log_shows_an_audit_log_of_format_1_and_an_activity_record_of_format_1() {
+    let world = World::new();
+    let site = Site::new();
+    for home in ["2", "4"] {
+        restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes").join(home), &world.home, &world, &site);
+    }
+    let expected = [
+        "2026-03-01 09:00:00Z  ada clicked button \"Delete order 17\" on https://shop.example/orders?page= in session \
+         orders, as a step of a batch.",
+        "    Sent: DELETE https://shop.example/orders/17 => 204",
+        "    Not sent: POST https://shop.example/mail (denied)",
+        "    2 more writes are left out",
+        "2026-03-01 09:01:00Z  ada asked a person: \"Sign in\". [declined]",
+        "    After lunch",
+        "2026-12-29 14:44:24Z  shell opened a page in session ada.",
+        "2026-12-29 14:44:24Z  shell opened a page in session ada.",
+    ];
+    assert_eq!(Vec::from_iter(world.output(&["log"]).lines()), expected);
+}
+
 /// Its token names one of two secrets. That secret is of format 2: a one-time code of eight digits.
 #[test]
 fn a_home_of_format_3_opens_whole() {

@@ -32,7 +32,9 @@ export async function start({ folder, source, origin, port, python, serve }) {
   const settings = path.join(folder, 'settings');
   fs.mkdirSync(files);
   fs.cpSync(path.join(source, 'config'), path.join(folder, 'config'), { recursive: true });
-  await serve([python, '-m', 'jupyterlab', `--port=${port}`, `--ServerApp.root_dir=${files}`], {
+  // Only at this level does it log the requests that succeed.
+  const logging = ['--ServerApp.log_level=DEBUG', '--LabApp.log_level=DEBUG'];
+  await serve([python, '-m', 'jupyterlab', `--port=${port}`, `--ServerApp.root_dir=${files}`, ...logging], {
     JUPYTER_TOKEN: token,
     JUPYTER_CONFIG_DIR: path.join(folder, 'config'),
     JUPYTERLAB_SETTINGS_DIR: path.join(settings, 'user'),

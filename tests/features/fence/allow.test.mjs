@@ -66,13 +66,13 @@ const PAGES = {
 
 test(
   'no way leads out of a fence',
-  inYard(async ({ context, world, site, pages, policy, open, auditLog }) => {
+  inYard(async ({ context, world, site, pages, policy, open, activity }) => {
     Object.assign(pages, PAGES);
     // A profile's context, unlike an isolated one, does all that a person's browser would.
     const agents = [await world.agent(), await world.agent(...policy({ allow: [site.origin] }))];
     await open(agents[1]);
-    const entries = await auditLog();
-    const isBlocked = ({ port }) => entries().some(({ request }) => request?.endsWith(`:${port}`));
+    const isBlocked = async ({ port }) =>
+      (await activity('--limit', '20')).some(({ tool, target }) => tool === 'blocked' && target.includes(`:${port}`));
     const forbidden = [];
     for (const [name, source] of Object.entries(WAYS)) {
       await context.test(name, async () => {
@@ -100,7 +100,7 @@ test(
 
 test(
   'what is blocked is told and logged, with no value',
-  inYard(async ({ world, site, pages, out, policy, open, auditLog }) => {
+  inYard(async ({ world, site, pages, out, policy, open, activity }) => {
     const agent = await world.agent('--isolated', ...policy({ allow: [site.origin] }));
     pages['/try'] = page(`<input><button onclick="fetch('http://${out.host}/?tulip')">Go</button>`);
     await open(agent, '/try');
@@ -114,18 +114,16 @@ test(
       /policy does not allow/,
     );
     assert.match((await agent.try('browser_navigate', { url: 'chrome://version' })).raw, /policy/);
-    const [header, ...entries] = (await auditLog())();
-    assert.deepEqual(header, { version: 1 });
     assert.deepEqual(
-      entries.map(({ at: _, slot: __, ...rest }) => Object.values(rest).join(' ')),
+      (await activity()).map(({ tool, outcome, target }) => `${tool} ${tool === 'blocked' ? target : outcome}`),
       [
-        'call browser_navigate ok',
-        'call browser_type ok',
-        `blocked http://${out.host} allow`,
-        'call browser_click ok',
-        `blocked http://${out.host} allow`,
-        'call browser_navigate error',
-        'call browser_navigate refused',
+        'browser_navigate ok',
+        'browser_type ok',
+        'browser_click ok',
+        `blocked http://${out.host}/`,
+        'browser_navigate error',
+        `blocked http://${out.host}/`,
+        'browser_navigate refused',
       ],
     );
   }),

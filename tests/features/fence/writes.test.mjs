@@ -29,7 +29,7 @@ const WAYS = {
 
 test(
   'under deny no write arrives, and under an exception each does',
-  inYard(async ({ world, pages, writes, policy, open, auditLog }) => {
+  inYard(async ({ world, pages, writes, policy, open, activity }) => {
     Object.assign(pages, {
       '/moved': { status: 307, headers: { location: '/write' } },
       '/framed': page(`<script>const WAY = 'frame'; ${post()}</script>`),
@@ -50,13 +50,11 @@ test(
       await click();
       await until(() => writes.some(it => it.includes(name)), 10_000, `${name} to arrive`);
     }
-    let entries;
     async function isBlocked(name, click) {
-      entries ??= await auditLog();
-      const blocks = () => entries().filter(({ event, request }) => event === 'blocked' && request.endsWith('/write'));
-      const before = blocks().length;
+      const since = new Date().toISOString();
       await click();
-      await until(() => blocks().length > before, 10_000, `${name} to be blocked`);
+      const isBlock = ({ tool, target }) => tool === 'blocked' && target.endsWith('/write');
+      await until(async () => (await activity('--since', since)).some(isBlock), 10_000, `${name} to be blocked`);
     }
     await tryAll(undefined, arrives);
     await tryAll({ writes: 'deny', except: ['**/write', '**/moved'] }, arrives);

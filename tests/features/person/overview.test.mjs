@@ -37,20 +37,20 @@ test(
     await pat.reads('declined');
     const shown = await pat.page.locator('main#overview').innerText();
     for (const expected of [
-      /browser_click\terror.*\s+Pay button Ref e999 not found/,
-      /browser_type\terror.*\s+h1 .*Element is not an <input>/,
-      /browser_press_key\terror.*\s+Unknown key: "…/,
+      /ada tried to click Pay button on \S+\s+Ref e999 not found.*\s+error/,
+      /ada tried to type into heading "Sign in to the shop".*\s+.*Element is not an <input>/,
+      /ada tried to press a key.*\s+Unknown key: "…"/,
       /bad …/,
       /expired <secret>TOKEN/,
-      /browser_click\trefused\s+From ada Invalid arguments.*target/,
-      /browser_fly\trefused\s+From ada Tool "browser_fly" not found/,
-      /browser_snapshot\trefused\s+From ada .*nowhere/,
-      /browser_hand_off\trefused.*\s+You have no tab/,
-      /browser_hand_off\twaiting/,
+      /ada tried to click\.\s+Invalid arguments.*target.*\s+refused/,
+      /ada tried to call browser_fly\.\s+Tool "browser_fly" not found/,
+      /ada tried to take a snapshot\.\s+.*nowhere/,
+      /ada tried to call browser_hand_off\.\s+You have no tab/,
+      /ada asked a person: "Sign in".*\s+declined/,
     ]) {
       assert.match(shown, expected);
     }
-    assert.doesNotMatch(shown, /hunter2|private words|swordfish|9f3a|77421|hand_off\terror/);
+    assert.doesNotMatch(shown, /hunter2|private words|swordfish|9f3a|77421/);
   }),
 );
 
@@ -109,7 +109,7 @@ slowTest(
   scene(async ({ agent, person, dashboard, world }) => {
     await agent();
     const pat = await person(await dashboard());
-    await pat.reads('browser_navigate');
+    await pat.reads(/opened http/);
     const { pid } = JSON.parse(await world.cli('status', '--json'));
     process.kill(pid, 'SIGSTOP');
     try {

@@ -129,7 +129,7 @@ pub(super) fn address(url: &str) -> String {
     let pairs = parsed.query().unwrap_or_default().split('&');
     let names = Vec::from_iter(pairs.filter_map(|pair| Some(pair.split_once('=')?.0)));
     if !names.is_empty() {
-        short += &format!("?{}", names.join("&"));
+        short += &format!("?{}=", names.join("=&"));
     }
     let route = parsed.fragment().and_then(|fragment| fragment.split(['?', '=', '&']).next());
     if let Some(route) = route.filter(|route| route.starts_with(['/', '!'])) {
@@ -189,13 +189,13 @@ mod tests {
     #[test]
     fn an_address_keeps_no_value() {
         for (url, expected) in [
-            ("http://ada:pw@a.test:81/in?token=1&b=2#access_token=3", "http://a.test:81/in?token&b"),
+            ("http://ada:pw@a.test:81/in?token=1&b=2#access_token=3", "http://a.test:81/in?token=&b="),
             ("https://a.test/?abc123#/orders/17?key=4", "https://a.test/#/orders/17"),
             ("data:text/html,<p>Zebulon", "data:…"),
             ("about:blank", "about:blank"),
         ] {
             assert_eq!(address(url), expected);
         }
-        assert_eq!(Typed::default().mask("failed at http://a.test/in?t=1 twice"), "failed at http://a.test/in?t twice");
+        assert_eq!(Typed::default().mask("failed at http://a.test/in?t=1 twice"), "failed at http://a.test/in?t= twice");
     }
 }

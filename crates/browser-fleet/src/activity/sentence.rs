@@ -1,6 +1,6 @@
 //! An entry in words, as the command line, the report and the dashboard show it.
 
-use forge_primitives::catalogue::{HAND_OFF, Tool};
+use forge_primitives::catalogue::{HAND_OFF, Role, Tool};
 
 use super::{Entry, Outcome, Write, WriteOutcome};
 
@@ -27,8 +27,10 @@ impl Entry {
             HAND_OFF if self.target.is_some() => format!("{slot} asked a person: {target:?}"),
             _ => {
                 let verb = Tool::named(tool).and_then(|tool| tool.verb);
+                let opens_page = Tool::named(tool).is_some_and(|tool| tool.roles.has(Role::Url) && tool.navigates());
                 let (to_do, did) = verb.unwrap_or(("call", "called"));
                 let object = match (verb, &self.target) {
+                    (Some(_), None) if opens_page => "a page".to_owned(),
                     (Some(_), _) => target.to_owned(),
                     (None, Some(target)) => format!("{tool} ({target})"),
                     (None, None) => tool.clone(),

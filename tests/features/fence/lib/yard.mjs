@@ -78,13 +78,10 @@ function verbs(world, site) {
     },
     open: (agent, address = '/', more = {}) => agent.call('browser_navigate', { url: site.origin + address, ...more }),
     handOffs,
-    /** Returns a function that reads the lines of the newest fenced session's audit log. */
-    async auditLog() {
-      const fenced = JSON.parse(await world.cli('status', '--json')).sessions.filter(session => session.auditLog);
-      const newest = fenced.sort((a, b) => new Date(a.createdAt) - new Date(b.createdAt)).at(-1);
-      // The text after the last line break may be half written.
-      const lines = () => (fs.existsSync(newest.auditLog) ? fs.readFileSync(newest.auditLog, 'utf8') : '').split('\n');
-      return () => lines().slice(0, -1).map(line => JSON.parse(line));
+    /** The entries of the activity record, as `forge-mcp log` gives them with these flags. */
+    async activity(...flags) {
+      const lines = (await world.cli('log', '--json', ...flags)).split('\n');
+      return lines.filter(Boolean).map(line => JSON.parse(line));
     },
     waiting: () => until(async () => (await handOffs())[0], 20_000, 'a request for approval'),
     /** Writes `config.toml`, with a key in a file, which it gives. */
