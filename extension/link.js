@@ -5,7 +5,7 @@ const REDIAL_MS = 1000;
 
 /**
  * @typedef {{ port: number, secret: string, name: string, id: string }} Pairing
- * @typedef {{ id: number, method: string, params: any, sessionId?: string }} Command
+ * @typedef {{ id: number, method: string, params: any, sessionId?: string, lending?: any }} Command
  * @typedef {{ onCommand: (command: Command) => void, onClose: () => Promise<void> }} Handlers
  * @typedef {{ state: 'unpaired' | 'waiting' | 'connected' | 'refused', name?: string, refusal?: string }} Status
  */
@@ -83,7 +83,7 @@ export function dial() {
   const greet = async ({ challenge, proof, refused }) => {
     if (challenge) {
       const answer = await sign(secret, `extension:${challenge}`);
-      own.send(JSON.stringify({ protocol: PROTOCOL, id, name, nonce, proof: answer }));
+      own.send(JSON.stringify({ protocol: PROTOCOL, id, name, nonce, proof: answer, lends: true }));
     } else if (proof === (await expected)) {
       trusted = own.readyState === WebSocket.OPEN;
       refusal = undefined;

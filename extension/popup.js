@@ -1,4 +1,6 @@
-// The popup, which is also the options page: pairing, and the choice of tabs.
+// The popup, which is also the options page: pairing, and the choice of tabs and logins.
+
+import { connectForm, openFor, showAsked } from './login-form.js';
 
 const REFRESH_MS = 500;
 
@@ -15,8 +17,15 @@ let shown = '';
 /** @param {import('./worker.js').Request} request */
 async function ask(request) {
   /** @type {import('./worker.js').View} */
-  const { link, tabs, error = '' } = await chrome.runtime.sendMessage(request);
-  if (request.type !== 'view') failure = error;
+  const view = await chrome.runtime.sendMessage(request);
+  if (request.type !== 'view') failure = view.error ?? '';
+  showAsked(view.asked);
+  draw(view);
+  return view;
+}
+
+/** @param {import('./worker.js').View} view */
+function draw({ link, tabs }) {
   const view = JSON.stringify([link, tabs, failure]);
   if (view === shown) return;
   shown = view;
@@ -43,15 +52,17 @@ async function ask(request) {
 /** @param {import('./tabs.js').Row} tab */
 function row({ tabId, title, url, shared, holder }) {
   const item = document.importNode(/** @type {HTMLTemplateElement} */ (byId('row')).content, true).children[0];
-  const [heading, detail, button] = item.querySelectorAll('strong, small, button');
+  const [heading, detail, loginButton, button] = item.querySelectorAll('strong, small, button');
   const use = holder ? `In use by ${holder}` : shared && 'Lent to the next agent that asks';
   item.classList.toggle('shared', shared);
   heading.textContent = title || url;
   detail.textContent = [use, URL.canParse(url) && new URL(url).host].filter(Boolean).join(' · ');
+  Object.assign(loginButton, { id: `login-${tabId}`, hidden: !/^https?:/.test(url) });
+  loginButton.ariaLabel = `Lend login of ${heading.textContent}`;
+  loginButton.addEventListener('click', () => openFor(tabId, new URL(url)));
   button.id = `tab-${tabId}`;
-  button.textContent = shared ? 'Take back' : 'Lend';
+  button.textContent = shared ? 'Take back' : 'Lend tab';
   button.ariaLabel = `${button.textContent} ${heading.textContent}`;
-  button.classList.toggle('primary', !shared);
   button.addEventListener('click', () => ask(shared ? { type: 'takeBack', tabId } : { type: 'lend', tabId }));
   return item;
 }
@@ -61,5 +72,6 @@ byId('pairing').addEventListener('submit', (event) => {
   ask({ type: 'pair', code: valueOf('code'), name: valueOf('name') });
 });
 byId('unpair').addEventListener('click', () => ask({ type: 'unpair' }));
+connectForm(ask);
 ask({ type: 'view' });
 setInterval(() => ask({ type: 'view' }), REFRESH_MS);

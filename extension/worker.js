@@ -2,6 +2,7 @@
 
 import { answer, relayEvent } from './commands.js';
 import * as link from './link.js';
+import * as logins from './logins.js';
 import { reattach } from './reattach.js';
 import * as tabs from './tabs.js';
 
@@ -10,11 +11,22 @@ const HEARTBEAT_MS = 20_000;
 
 /**
  * @typedef {{ type: 'view' } | { type: 'unpair' } | { type: 'pair', code: string, name: string }
- *   | { type: 'lend', tabId: number } | { type: 'takeBack', tabId: number }} Request
- * @typedef {{ link: link.Status, tabs: tabs.Row[], error?: string }} View
+ *   | { type: 'lend', tabId: number } | { type: 'takeBack', tabId: number }
+ *   | { type: 'projects' } | { type: 'decline', answers: string }
+ *   | { type: 'lendLogin', terms: logins.Terms, from: { tabId?: number, answers?: string } }} Request
+ * @typedef {{ link: link.Status, tabs: tabs.Row[], asked?: logins.Asked, projects?: string[], told?: string,
+ *   error?: string }} View
  */
 
-const started = tabs.restore().then(() => link.start({ onCommand: answer, onClose: tabs.letGo }));
+const started = tabs.restore().then(() =>
+  link.start({
+    onCommand: (command) => (command.lending ? logins.hear(command.lending) : answer(command)),
+    onClose() {
+      logins.forgetConnection();
+      return tabs.letGo();
+    },
+  }),
+);
 
 /**
  * @param {Request} request
@@ -23,18 +35,25 @@ const started = tabs.restore().then(() => link.start({ onCommand: answer, onClos
 async function serve(request) {
   await started;
   let error;
+  let projects;
+  let told;
   try {
     if (request.type === 'pair') await link.pair(request.code, request.name);
     if (request.type === 'lend') await tabs.lend(request.tabId);
     if (request.type === 'takeBack') await tabs.takeBack(request.tabId);
+    if (request.type === 'projects') ({ projects } = await logins.offered());
+    if (request.type === 'lendLogin') told = await logins.lend(request.terms, request.from);
+    if (request.type === 'decline') await logins.decline(request.answers);
     if (request.type === 'unpair') await Promise.all([link.unpair(), tabs.takeAllBack()]);
   } catch (failure) {
     error = failure instanceof Error ? failure.message : String(failure);
   }
-  return { link: link.status(), tabs: await tabs.rows(), error };
+  return { link: link.status(), tabs: await tabs.rows(), asked: logins.asked(), projects, told, error };
 }
 
-chrome.runtime.onMessage.addListener((request, _sender, respond) => {
+chrome.runtime.onMessage.addListener((request, sender, respond) => {
+  // Only the extension's own page speaks for the person.
+  if (sender.origin !== location.origin) return false;
   serve(request).then(respond);
   return true;
 });

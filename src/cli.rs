@@ -162,6 +162,8 @@ pub enum Command {
     /// Manage named sessions
     #[command(subcommand)]
     Session(SessionCommand),
+    /// Lend one site's login from your own browser to this project's agents, or take it back
+    Lend(crate::commands::LendCommand),
     /// Run or export the flows of this folder
     #[command(subcommand)]
     Flow(crate::commands::FlowCommand),

@@ -21,6 +21,8 @@ const FILES: &[(&str, &str)] = &bundled![
     "drawing.js",
     "reattach.js",
     "link.js",
+    "login-form.js",
+    "logins.js",
     "popup.css",
     "popup.html",
     "popup.js",

@@ -7,6 +7,7 @@ mod doctor;
 mod extension;
 mod flow;
 mod handoff;
+mod lend;
 mod log;
 mod secret;
 mod setup;
@@ -21,6 +22,7 @@ pub use config::Client;
 pub use extension::ExtensionCommand;
 pub use flow::FlowCommand;
 use forge_primitives::Role;
+pub use lend::LendCommand;
 pub use log::LogCommand;
 pub use secret::SecretCommand;
 pub use skill::SkillCommand;
@@ -46,6 +48,7 @@ pub async fn run(invocation: Invocation) -> Result<ExitCode> {
         Some(Command::Call { tool, arguments }) => return call::tool(&invocation, &home, tool, arguments).await,
         Some(Command::Session(command)) => return call::session(&invocation, &home, command).await,
         Some(Command::Flow(command)) => return flow::run(&invocation, &home, command).await,
+        Some(Command::Lend(command)) => return command.run(&invocation, &home).await,
         Some(Command::Doctor) => return doctor::run(&invocation, &home).await,
         Some(Command::Config { client }) => config::print(&invocation, &home, *client)?,
         Some(Command::Completions { shell }) => {

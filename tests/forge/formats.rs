@@ -56,7 +56,12 @@ fn the_log_shows_an_audit_log_of_format_1_and_an_activity_record_of_format_1() {
     let world = World::new();
     let site = Site::new();
     for home in ["2", "4"] {
-        restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes").join(home), &world.home, &world, &site);
+        restore(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes").join(home),
+            &world.home,
+            &world,
+            &site,
+        );
     }
     let expected = [
         "2026-03-01 09:00:00Z  ada clicked button \"Delete order 17\" on https://shop.example/orders?page= in session \

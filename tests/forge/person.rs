@@ -133,7 +133,7 @@ impl Person {
 
     /// Lends the tab with this title.
     pub fn lend(&self, title: &str) {
-        self.press(&format!("[aria-label='Lend {title}']"));
+        self.press(&format!("[aria-label='Lend tab {title}']"));
         self.until_shown("Lent to the next agent");
     }
 

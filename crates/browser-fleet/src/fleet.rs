@@ -1,15 +1,22 @@
 //! The fleet's front door.
 
-use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
 
+use browser_driver::LoginReading;
 use forge_primitives::{
-    BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, Progress, SessionSlot, catalogue::ToolId,
+    BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, PERSON, Progress, Role, SessionSlot, catalogue::ToolId,
 };
 use futures_util::future::join_all;
+use serde_json::json;
 
 use crate::{
     Error, Settings,
-    activity::{Doer, Entry, Outcome, Trail, without_quotations},
+    activity::{self, Doer, Entry, Outcome, Trail, without_quotations},
     answer::{self, Answer},
     caller::{Caller, TypedSecrets},
     config::EngineName,
@@ -17,15 +24,20 @@ use crate::{
     desks::DeskLocation,
     engine::Browsers,
     error::Result,
-    families::{self, browser::BrowserFamily, entries, hand_off::Patience},
+    families::{self, browser::BrowserFamily, entries, hand_off::Patience, lending},
     handoff::{Ending, Links, Subject, Verdict},
-    hosts::Hosts,
+    hosts::{
+        Hosts,
+        relay::{Offer, Wish},
+    },
     housekeeping,
     session::{Session, Sessions},
     status::{self, FleetStatus},
     store::{Disk, Record},
     vault::Vault,
 };
+
+const MAX_PROJECT_BYTES: usize = 4096;
 
 /// A cheap handle to all hosts and sessions under one home folder.
 #[derive(Clone)]
@@ -130,6 +142,9 @@ impl Fleet {
             }
             BrowserRequest::Flows(request) => {
                 return Box::pin(families::flows::serve(browser, &session().await?, request, patience)).await;
+            }
+            BrowserRequest::Lend(request) => {
+                return Box::pin(lending::serve(browser, &self.hosts.relay, request)).await.map(BrowserAnswer::text);
             }
             BrowserRequest::Sessions(request) => return families::sessions::serve(browser, request).await,
             _ => {
@@ -249,6 +264,43 @@ impl Fleet {
     /// Keeps the relay's port open whenever the extension is installed, until the fleet stops.
     pub async fn keep_relay_open(self) {
         self.hosts.relay.keep_open(|| !self.sessions.is_stopping()).await;
+    }
+
+    /// Takes the logins that people lend from the extension's popup. `settings` gives those of a server with no flags.
+    pub async fn accept_logins(self, settings: impl Fn() -> std::result::Result<Settings, String>) {
+        let mut wishes = self.hosts.relay.take_wishes();
+        while let Some((wish, replier)) = wishes.recv().await {
+            let lending = async |offer: Box<Offer>| {
+                if !(1..=MAX_PROJECT_BYTES).contains(&offer.project.trim().len()) {
+                    return Err(Error::refused("Name a project, such as the folder in which your agents work."));
+                }
+                let slot = SessionSlot::named(offer.project.trim().to_owned(), PERSON.to_owned(), Role::Lead);
+                let settings = Arc::new(settings().map_err(Error::Refused)?);
+                let mut caller = Caller::new(slot, settings, None, Progress::default());
+                caller.use_vault(&self.vault, &self.typed_secrets).await;
+                let terms = lending::Terms::new(offer.name, &offer.origins, offer.writes)?;
+                let browser = BrowserFamily { sessions: &self.sessions, links: &self.links, caller: &caller };
+                Box::pin(lending::lend(browser, &terms, offer.reading)).await
+            };
+            replier.reply(match wish {
+                Wish::Terms => {
+                    Ok(json!({ "projects": self.projects().await, "expression": LoginReading::expression() }))
+                }
+                Wish::Offer(offer) => lending(offer).await.map(|told| json!(told)).map_err(|error| error.to_string()),
+                Wish::Declined => Ok(json!(null)),
+            });
+        }
+    }
+
+    /// The projects in which agents have worked lately, the latest first.
+    async fn projects(&self) -> Vec<String> {
+        let query = activity::Query { limit: Some(1000), ..activity::Query::default() };
+        let entries = self.sessions.registry.activity.find(query).await.entries;
+        let mut sessions = Vec::from_iter(self.sessions.registry.select(|_| true).iter().map(|it| it.record()));
+        sessions.sort_by_key(|record| record.last_used_at);
+        let named = sessions.into_iter().map(|it| it.project).chain(entries.into_iter().map(|it| it.project));
+        let mut seen = HashSet::from([String::new()]);
+        named.rev().filter(|project| seen.insert(project.clone())).collect()
     }
 
     /// Whether a browser profile has paired, or the person has made the next one to pair the default.

@@ -62,6 +62,9 @@ pub enum BrowserRequest {
     /// Save, list or run flows. It is internal to forge-mcp.
     #[doc(hidden)]
     Flows(FlowRequest),
+    /// Lend a person's login, or take it back. It is internal to forge-mcp, and no tool leads to it.
+    #[doc(hidden)]
+    Lend(crate::LendRequest),
 }
 
 /// One call of a batch.

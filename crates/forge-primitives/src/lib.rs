@@ -6,6 +6,7 @@ mod call;
 #[doc(hidden)]
 pub mod catalogue;
 mod flows;
+mod lending;
 mod names;
 mod sessions;
 mod slot;
@@ -18,6 +19,8 @@ pub use call::{
 };
 #[doc(hidden)]
 pub use flows::{FlowRequest, RunFlow, SaveFlow};
+#[doc(hidden)]
+pub use lending::{LendRequest, PERSON};
 pub use names::{InvalidName, InvalidPageId, PageId, ProfileName, SessionName, random_id};
 pub use sessions::*;
 pub use slot::{Grants, InvalidRole, Role, SessionSlot};

@@ -97,6 +97,10 @@ pub async fn run(home: &Home, detach: Option<Detach>) -> Result<()> {
     fleet.use_relay(home.join(PAIRING_FILE));
     fleet.keep_activity_in(home.folder().to_owned());
     tokio::spawn(fleet.clone().keep_relay_open());
+    let own = home.clone();
+    tokio::spawn(
+        fleet.clone().accept_logins(move || crate::options::without_flags(&own).map_err(|error| format!("{error:#}"))),
+    );
     let listener = Listener::bind(home, fleet.clone())?;
     tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");
     let idle = async {

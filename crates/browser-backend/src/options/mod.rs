@@ -139,6 +139,13 @@ impl Choices<'_> {
     }
 }
 
+/// The settings of a server that is started in the home with no flags.
+pub(crate) fn without_flags(home: &Home) -> Result<Settings> {
+    let matches = &clap::Command::new("forge-mcp").args(flags::arguments()).try_get_matches_from(["forge-mcp"])?;
+    let (workspace, upstream) = (home.folder().to_owned(), Upstream::default());
+    Choices { matches, workspace, upstream, profile: None, profile_is_for_session: false }.settings(home)
+}
+
 /// What `--policy` names, and its file.
 pub fn policy(matches: &ArgMatches, workspace: &Path) -> Result<Option<(Policy, PathBuf)>> {
     let given = matches.get_many::<PathBuf>(flags::POLICY).into_iter().flatten();

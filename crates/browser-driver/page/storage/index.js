@@ -1,5 +1,6 @@
 // Captures and restores what one origin keeps in the browser, cookies aside, as Playwright's storage state.
 import { reasonOf } from './format.js';
+import { readTabLogin } from './login.js';
 import { readDatabases } from './read-databases.js';
 import { readItems, replaceItems } from './web-storage.js';
 import { replaceDatabases } from './write-databases.js';
@@ -39,6 +40,9 @@ export const api = {
     }
     return state;
   },
+
+  /** @returns {Promise<object>} What a person's tab holds of a login that they lend. */
+  readLogin: () => readTabLogin(api.capture),
 
   /** Clears what belongs to the tab, and so outlasts the clearing of its origin. */
   leaveNothing() {

@@ -89,6 +89,7 @@ protocol! {
             offline: bool, latency: f64, download_throughput: f64, upload_throughput: f64
         };
         "Network.enable" EnableNetwork { max_post_data_size: u32 };
+        "Network.getAllCookies" GetAllCookies {} -> AllCookies { cookies: Vec<Cookie> };
         "Network.getRequestPostData" GetRequestPostData { request_id: String }
             -> PostData { post_data: String, base64_encoded: bool };
         "Network.getResponseBody" GetResponseBody { request_id: String }
@@ -107,7 +108,8 @@ protocol! {
             format: String, quality: Option<u8>, clip: Option<Viewport>, capture_beyond_viewport: bool,
             optimize_for_speed: bool
         } -> Screenshot { data: String };
-        "Page.createIsolatedWorld" CreateIsolatedWorld { frame_id: String, world_name: String };
+        "Page.createIsolatedWorld" CreateIsolatedWorld { frame_id: String, world_name: String }
+            -> IsolatedWorld { execution_context_id: i64 };
         "Page.enable" EnablePage {};
         "Page.getFrameTree" GetFrameTree {} -> Frames { frame_tree: FrameTree };
         "Page.getNavigationHistory" GetNavigationHistory {} -> History { current_index: isize, entries: Vec<HistoryEntry> };
@@ -170,6 +172,7 @@ protocol! {
         "Target.detachFromTarget" DetachFromTarget { session_id: String };
         "Target.disposeBrowserContext" DisposeBrowserContext { browser_context_id: String };
         "Target.getTargetInfo" GetTargetInfo { target_id: String } -> DescribedTarget { target_info: TargetInfo };
+        "Target.getTargets" GetTargets {} -> AllTargets { target_infos: Vec<TargetInfo> };
         "Target.setAutoAttach" SetAutoAttach {
             auto_attach: bool, wait_for_debugger_on_start: bool, flatten: bool, filter: Vec<TargetFilter>
         };

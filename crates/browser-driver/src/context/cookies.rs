@@ -36,7 +36,8 @@ impl GroupContext {
     async fn read_cookies(&self) -> Result<(Vec<Cookie>, Vec<Cookie>)> {
         let was_purged = self.jar().contents().purged;
         let reply = self.browser().command(cdp::GetCookies { browser_context_id: self.context_param() }).await?;
-        let held: Vec<Cookie> = reply.cookies.into_iter().filter(|it| !it.partition_key_opaque).map(from_cdp).collect();
+        let held: Vec<Cookie> =
+            reply.cookies.into_iter().filter(|it| !it.partition_key_opaque).map(Cookie::from).collect();
         let known = self.jar().contents();
         if !was_purged && !known.purged {
             return Ok((held, Vec::new()));
@@ -108,19 +109,21 @@ impl GroupContext {
     }
 }
 
-fn from_cdp(cookie: cdp::Cookie) -> Cookie {
-    Cookie {
-        name: cookie.name,
-        value: cookie.value,
-        url: None,
-        domain: cookie.domain,
-        path: cookie.path,
-        expires: cookie.expires.unwrap_or(-1.0),
-        http_only: cookie.http_only,
-        secure: cookie.secure,
-        same_site: cookie.same_site,
-        partition_key: cookie.partition_key["topLevelSite"].as_str().map(str::to_owned),
-        has_cross_site_ancestor: cookie.partition_key["hasCrossSiteAncestor"].as_bool(),
+impl From<cdp::Cookie> for Cookie {
+    fn from(cookie: cdp::Cookie) -> Self {
+        Self {
+            name: cookie.name,
+            value: cookie.value,
+            url: None,
+            domain: cookie.domain,
+            path: cookie.path,
+            expires: cookie.expires.unwrap_or(-1.0),
+            http_only: cookie.http_only,
+            secure: cookie.secure,
+            same_site: cookie.same_site,
+            partition_key: cookie.partition_key["topLevelSite"].as_str().map(str::to_owned),
+            has_cross_site_ancestor: cookie.partition_key["hasCrossSiteAncestor"].as_bool(),
+        }
     }
 }
 

@@ -298,7 +298,7 @@ fn headers_of(headers: &cdp::Headers) -> Headers {
 }
 
 /// Whether two URLs have different registrable domains. It is false if either has no host.
-fn is_cross_site(one: &str, other: &str) -> bool {
+pub(crate) fn is_cross_site(one: &str, other: &str) -> bool {
     let site = |url| {
         Some(match Url::parse(url).ok()?.host()? {
             Host::Domain(name) => psl::domain_str(name).unwrap_or(name).to_owned(),

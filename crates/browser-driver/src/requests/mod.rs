@@ -18,7 +18,7 @@ pub use self::{
 };
 pub(crate) use self::{
     entries::Decision,
-    events::{Change, Sender, Source, UrlFilter},
+    events::{Change, Sender, Source, UrlFilter, is_cross_site},
 };
 
 const MAX_PASSWORDS: usize = 64;

@@ -13,6 +13,7 @@
  * @typedef {{ values: string[], status: string | null, reason: string | null, hasPicture: boolean }} Row
  * @typedef {{ id: string, flow: string, slot: string, sessionId: string, since: string, rows: number, done: number,
  *   stopped: number, unknown: number, listed: Record<string, Row>, isOver: boolean, isCalledOff: boolean }} Run
+ * @typedef {{ id: string, name: string, project: string, origins: string[], since: string, holders: string[] }} Loan
  *
  * @typedef {object} State
  * @property {HandOff[]} handOffs
@@ -22,6 +23,7 @@
  * @property {Host[]} [hosts]
  * @property {{ count: number | null, taken: string[] }} [desks]
  * @property {Run[]} [runs]
+ * @property {Loan[]} [loans]
  *
  * @typedef {object} Listener
  * @property {() => void} opened

@@ -109,6 +109,7 @@ const HANDLERS = {
     render();
   },
   refused: ({ message }) => notify(message),
+  revoked: ({ message }) => notify(message),
   prompting: showPrompting,
   timeline: showTimeline,
 };

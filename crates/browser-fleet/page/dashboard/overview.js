@@ -2,6 +2,7 @@
 import { askerOf, find, lastPart, say, showEach, showToned } from './dom.js';
 import { draftOf } from './drafts.js';
 import { send } from './link.js';
+import { showLoans } from './loans.js';
 import { showTab } from './pictures.js';
 import { showRuns } from './runs.js';
 import { offerAgents } from './timeline.js';
@@ -12,7 +13,7 @@ const MOST_FIELDS_IN_LIST = 4;
 const isClosed = ({ status, pause }) => status === 'closed' && !pause;
 
 /** @param {import('./link.js').State} state */
-export function showOverview({ handOffs, sessions, hosts = [], desks, runs = [] }) {
+export function showOverview({ handOffs, sessions, hosts = [], desks, runs = [], loans = [] }) {
   find('#asking').hidden = !handOffs.length;
   showEach(find('#asks'), handOffs, 'ask', (card, handOff) => fillAsk(card, handOff, handOffs));
   /** @type {(card: HTMLElement, session: import('./link.js').Session) => void} */
@@ -26,6 +27,7 @@ export function showOverview({ handOffs, sessions, hosts = [], desks, runs = [] 
   showEach(find('#closed ul'), closed, 'session', fill);
 
   showRuns(runs, sessions);
+  showLoans(loans);
   offerAgents(sessions.map(({ createdBy }) => createdBy));
 
   const { count = null, taken = [] } = desks ?? {};

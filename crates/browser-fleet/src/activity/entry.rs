@@ -108,6 +108,12 @@ impl Entry {
     pub(crate) const PAUSE: &str = "pause";
     /// The `tool` of the time for which a person worked in a session's tabs unasked.
     pub(crate) const TAKEOVER: &str = "takeover";
+    /// The `tool` of a login that a person has lent.
+    pub(crate) const LEND: &str = "lend";
+    /// The `tool` of a login that a person has taken back.
+    pub(crate) const REVOKE: &str = "revoke";
+    /// The `tool` of a whole run of a flow.
+    pub(crate) const FLOW_RUN: &str = "flow_run";
     /// The `tool` that stands for entries that could not be written.
     pub(crate) const GAP: &str = "gap";
 

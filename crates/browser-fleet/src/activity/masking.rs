@@ -196,6 +196,9 @@ mod tests {
         ] {
             assert_eq!(address(url), expected);
         }
-        assert_eq!(Typed::default().mask("failed at http://a.test/in?t=1 twice"), "failed at http://a.test/in?t= twice");
+        assert_eq!(
+            Typed::default().mask("failed at http://a.test/in?t=1 twice"),
+            "failed at http://a.test/in?t= twice"
+        );
     }
 }

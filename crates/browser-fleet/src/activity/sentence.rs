@@ -24,6 +24,9 @@ impl Entry {
             Self::SECRET => format!("{slot} was not allowed to type the secret {target}"),
             Self::PAUSE => format!("A person paused {slot}"),
             Self::TAKEOVER => format!("A person took over the tabs of {slot}"),
+            Self::LEND if went_well => format!("A person lent the login of {target}"),
+            Self::REVOKE => format!("A person revoked the login of {target}"),
+            Self::FLOW_RUN if self.target.is_some() => format!("{slot} ran the flow {target}"),
             HAND_OFF if self.target.is_some() => format!("{slot} asked a person: {target:?}"),
             _ => {
                 let verb = Tool::named(tool).and_then(|tool| tool.verb);

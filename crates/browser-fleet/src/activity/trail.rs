@@ -8,7 +8,7 @@ use std::{
 
 use browser_driver::{CallNumber, Outcome as RequestOutcome, Request, RequestLog};
 use forge_primitives::{
-    Arguments, SessionSlot,
+    Arguments, PERSON, SessionSlot,
     catalogue::{Role, Tool},
     random_id,
 };
@@ -116,13 +116,19 @@ impl Doer {
         Self { writer: writer.clone(), redactor: Arc::new(Redactor::new(&Default::default())), blank }
     }
 
+    /// For what a person does to a project.
+    pub fn of_person(writer: &Writer, project: &str) -> Self {
+        Self::of_slot(writer, &SessionSlot::named(project.to_owned(), PERSON.to_owned(), forge_primitives::Role::Lead))
+    }
+
     fn redact(&self, text: &str) -> String {
         self.redactor.redact(format!("{text:.MAX_EXAMINED_CHARS$}"), Syntax::Prose)
     }
 
     /// A page may quote what an earlier call typed, so that is kept out too.
     fn fit(&self, text: &str, typed: &Typed) -> String {
-        format!("{:.MAX_TEXT_CHARS$}", typed.mask(&digest(&self.redact(text))))
+        let text = typed.mask(&digest(&self.redact(text)));
+        if text.chars().count() > MAX_TEXT_CHARS { format!("{text:.MAX_TEXT_CHARS$} […]") } else { text }
     }
 
     fn address(&self, url: &str) -> String {

@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::oneshot;
 
-use super::{Entry, Outcome, folder_in, picture_file};
+use super::{Entry, Found, Outcome, Query, folder_in, picture_file, read};
 use crate::{
     config::ActivityBounds,
     fs::{Format, files_in},
@@ -109,6 +109,14 @@ impl Writer {
         if self.ask(|state| state.flushes.push(flush)) {
             let _ = done.await;
         }
+    }
+
+    /// Reads the record on the blocking pool. A failure to write it is among the problems.
+    pub async fn find(&self, query: Query) -> Found {
+        let Some(home) = self.home() else { return Found::default() };
+        let mut found = tokio::task::spawn_blocking(move || read(&home, &query)).await.unwrap_or_default();
+        found.problems.extend(self.failure());
+        found
     }
 
     /// Why entries are waiting in memory, if that is so.
@@ -246,7 +254,6 @@ fn prune(folder: &Path, bounds: ActivityBounds) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::activity::{Query, read};
 
     fn entry(number: usize, padding: usize) -> Entry {
         Entry { id: number.to_string(), ..Entry::new("browser_click", Outcome::Ok).on("x".repeat(padding)) }

@@ -138,6 +138,11 @@ impl Policies {
         self.0.is_empty()
     }
 
+    /// True if one of them has a list of allowed origins.
+    pub(crate) fn limit_origins(&self) -> bool {
+        self.0.iter().any(|policy| policy.allow.is_some())
+    }
+
     pub(crate) fn and(&self, more: &Self) -> Self {
         self.0.iter().chain(&more.0).cloned().collect()
     }

@@ -61,6 +61,7 @@ const ASSETS: &[(&str, &str)] = assets![
     "drafts.js",
     "keyboard.js",
     "link.js",
+    "loans.js",
     "marks.js",
     "mouse.js",
     "overview.js",

@@ -12,6 +12,7 @@ use crate::{
     handoff::{Ending, Request},
     session::Session,
     status,
+    store::Loan,
 };
 
 /// A browser that hangs must not hold up the news of the others.
@@ -37,9 +38,17 @@ pub(super) async fn describe(dashboard: &Dashboard, scope: &Scope) -> Value {
             let mut runs = Vec::from_iter(sessions.iter().flat_map(|session| session.runs.all()));
             runs.sort_by_key(|run| (run.is_over, std::cmp::Reverse(run.since)));
             state["runs"] = json!(runs);
+            state["loans"] = dashboard.sessions.loans().iter().map(|loan| describe_loan(loan, dashboard)).collect();
         }
     }
     state
+}
+
+fn describe_loan(loan: &Loan, dashboard: &Dashboard) -> Value {
+    let mut described = json!(loan);
+    described["holders"] =
+        dashboard.sessions.holders_of(&loan.id).iter().map(|session| session.record().name).collect();
+    described
 }
 
 fn name_of(ending: &Ending) -> &'static str {

@@ -11,22 +11,17 @@ use serde_json::{Value, json};
 use super::Dashboard;
 use crate::{
     activity::{self, Entry, Query},
-    error::Result,
     fs::{check_size, off_thread},
 };
 
 const MAX_ENTRIES: usize = 2000;
 const MAX_PICTURE_BYTES: u64 = 32 << 20;
 
-pub(super) async fn describe(dashboard: &Dashboard, mut query: Query) -> Result<Value> {
-    let writer = &dashboard.sessions.registry.activity;
-    let home = writer.home();
+pub(super) async fn describe(dashboard: &Dashboard, mut query: Query) -> Value {
     query.limit = Some(query.limit.unwrap_or(MAX_ENTRIES).min(MAX_ENTRIES));
-    let mut found = off_thread(move || Ok(home.map(|home| activity::read(&home, &query)).unwrap_or_default())).await?;
-    found.problems.extend(writer.failure());
+    let found = dashboard.sessions.registry.activity.find(query).await;
     let lines = Vec::from_iter(found.entries.iter().rev().map(line_of));
-    let has_more = found.has_more;
-    Ok(json!({ "type": "timeline", "lines": lines, "hasMore": has_more, "problems": found.problems }))
+    json!({ "type": "timeline", "lines": lines, "hasMore": found.has_more, "problems": found.problems })
 }
 
 fn line_of(entry: &Entry) -> Value {

@@ -63,6 +63,9 @@ enum Request {
         session: String,
         words: String,
     },
+    Revoke {
+        loan: String,
+    },
     StopRun {
         run: String,
     },
@@ -153,10 +156,8 @@ impl Viewer {
         loop {
             let query = queries.borrow_and_update().clone();
             let (began, version) = (Instant::now(), (writer.version(), writer.failure()));
-            if let Some(query) = query
-                && let Ok(timeline) = timeline::describe(&self.dashboard, query).await
-            {
-                self.tell(&timeline).await;
+            if let Some(query) = query {
+                self.tell(&timeline::describe(&self.dashboard, query).await).await;
             }
             let news = async {
                 // A query that has to search the whole record is repeated less often.
@@ -195,6 +196,13 @@ impl Viewer {
                 return Ok(Some(json!({ "type": "answered", "handOff": hand_off })));
             }
             Request::Pause { session, takes_tabs } => self.session_to_pause(&session)?.begin_pause(takes_tabs),
+            Request::Revoke { loan } => {
+                self.check_opens_all("revoke a login")?;
+                let sessions = self.dashboard.sessions.clone();
+                // A task of its own, so that a page that closes does not leave it half done.
+                let told = tokio::spawn(async move { sessions.revoke(&loan).await }).await??;
+                return Ok(Some(json!({ "type": "revoked", "message": told })));
+            }
             Request::StopRun { run } => {
                 self.check_opens_all("stop a run")?;
                 self.dashboard.run(&run).ok_or_else(|| Error::refused("That run has ended."))?.lock().call_off();

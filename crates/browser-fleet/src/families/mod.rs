@@ -6,6 +6,7 @@ pub(crate) mod browser;
 pub(crate) mod entries;
 pub(crate) mod flows;
 pub(crate) mod hand_off;
+pub(crate) mod lending;
 pub(crate) mod profile;
 pub(crate) mod script;
 pub(crate) mod sessions;

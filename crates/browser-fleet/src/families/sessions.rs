@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::browser::BrowserFamily;
 use crate::{
     Error,
-    activity::{self, Entry, Outcome, Query},
+    activity::{Entry, Outcome, Query},
     caller::{
         Caller,
         reach::{self, Profiles},
@@ -20,7 +20,6 @@ use crate::{
     config::{BrowserName, Policies, Policy},
     desks::{DeskLocation, Desks},
     error::Result,
-    fs::off_thread,
     json::extend,
     session::{DEFAULT, Session, Sessions},
     store::{Kind, Record, Saved, Tabs},
@@ -131,7 +130,10 @@ async fn create(
     if options.browser_type.is_some() {
         record.browser_name = BrowserName::Chromium;
     }
-    record.profile_mode = options.profile_mode.unwrap_or_default();
+    record.loan = source.as_ref().and_then(|source| source.record().loan);
+    // A copy in a profile could not be erased when its login is revoked.
+    record.profile_mode =
+        if record.loan.is_some() { ProfileMode::Isolated } else { options.profile_mode.unwrap_or_default() };
     let mut note = None;
     if record.profile_mode != ProfileMode::Isolated {
         let profiles = sessions.registry.profiles(caller);
@@ -208,10 +210,8 @@ async fn list_activity(sessions: &Sessions, wanted: ListActivity, caller: &Calle
         since: None,
         limit: Some(MAX_LISTED_ENTRIES),
     };
-    let writer = &sessions.registry.activity;
     sessions.flush_activity().await;
-    let home = writer.home();
-    let found = off_thread(move || Ok(home.map(|home| activity::read(&home, &query)).unwrap_or_default())).await?;
+    let found = sessions.registry.activity.find(query).await;
     let brief = |entry| {
         let mut entry = json!(entry);
         let is_news = |key: &String| !["id", "project", "sessionId", "picture", "revision"].contains(&key.as_str());
@@ -220,8 +220,9 @@ async fn list_activity(sessions: &Sessions, wanted: ListActivity, caller: &Calle
     };
     let mut notes =
         Vec::from_iter(found.has_more.then_some("Older entries are left out. Ask for one session, or for writes."));
-    let is_whole = found.problems.is_empty() && writer.failure().is_none();
-    notes.extend((!is_whole).then_some("Entries may be missing. The user can see why with forge-mcp log."));
+    notes.extend(
+        (!found.problems.is_empty()).then_some("Entries may be missing. The user can see why with forge-mcp log."),
+    );
     notes.extend(caller.settings.activity.is_only_for_fences.then_some("Only fenced sessions are recorded."));
     Ok(json!({ "entries": Vec::from_iter(found.entries.into_iter().map(brief)), "notes": notes }))
 }

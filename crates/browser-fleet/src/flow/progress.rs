@@ -91,6 +91,10 @@ impl Runs {
         self.0.lock().iter().map(|run| run.lock().clone()).collect()
     }
 
+    pub fn call_off_all(&self) {
+        self.0.lock().iter().for_each(|run| run.lock().call_off());
+    }
+
     pub fn find(&self, id: &str) -> Option<Arc<Mutex<RunProgress>>> {
         self.0.lock().iter().find(|run| run.lock().id == id).cloned()
     }

@@ -27,8 +27,8 @@ impl Format {
     pub const TOKEN: Self = Self { version: 3 };
     /// The file that `--policy` names.
     pub(crate) const POLICY: Self = Self { version: 1 };
-    /// `sessions/ID.json`. Version 2 added the policies.
-    pub(crate) const SESSION_RECORD: Self = Self { version: 2 };
+    /// `sessions/ID.json`. Version 2 added the policies, and version 3 the loan.
+    pub(crate) const SESSION_RECORD: Self = Self { version: 3 };
     /// The state file of a session or a profile.
     pub(crate) const STATE: Self = Self { version: 1 };
     /// An encrypted state file. Its version has the same key as that of a plain one, so the two must differ.

@@ -23,9 +23,12 @@ pub(crate) use profile::{FILE_NAME as PROFILE_STATE_FILE, ProfileKeeper};
 use serde::{Deserialize, Serialize};
 use tokio::task::JoinHandle;
 
-pub(crate) use self::host::{Host, Source};
 pub use self::options::{context_options, executable, launch_options};
 use self::relay::Relay;
+pub(crate) use self::{
+    host::{Host, Source},
+    options::endpoint_at,
+};
 use crate::{error::Result, vault::Vault};
 
 /// An empty host waits this long for another session. A profile or an attached browser is let go

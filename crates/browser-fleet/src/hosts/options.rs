@@ -18,6 +18,15 @@ use crate::{
 
 const HEADLESS_VIEWPORT: Size = Size { width: 1280, height: 720 };
 
+/// The DevTools endpoint that `--cdp-endpoint` names: a URL, or a channel.
+pub(crate) fn endpoint_at(address: &str, config: &BrowserConfig, settings: &Settings) -> Result<Endpoint> {
+    let timeout = connect_timeout(config);
+    match Endpoint::of_channel(address, &settings.environment, config.cdp_headers.clone(), timeout) {
+        Some(endpoint) => Ok(endpoint),
+        None => Ok(Endpoint::at(address, config.cdp_headers.clone(), &settings.trust, timeout)?),
+    }
+}
+
 impl Source {
     /// Where the browser of a session on `profile`, or on none, comes from.
     pub fn local(
@@ -29,12 +38,7 @@ impl Source {
         let Some(address) = config.cdp_endpoint.as_deref().filter(|_| profile.is_none()) else {
             return Ok(Source::Launch(Box::new(launch_options(config, settings, profile, scratch_root)?)));
         };
-        let timeout = connect_timeout(config);
-        let endpoint = match Endpoint::of_channel(address, &settings.environment, config.cdp_headers.clone(), timeout) {
-            Some(endpoint) => endpoint,
-            None => Endpoint::at(address, config.cdp_headers.clone(), &settings.trust, timeout)?,
-        };
-        Ok(Source::Endpoint(endpoint))
+        endpoint_at(address, config, settings).map(Source::Endpoint)
     }
 
     /// Where the browser of an isolated session on another machine comes from.

@@ -4,6 +4,7 @@ mod checkpoints;
 mod closing;
 #[cfg(test)]
 mod interleavings;
+mod loans;
 mod opened;
 mod opening;
 mod pauses;

@@ -189,7 +189,7 @@ impl Registry {
         let is_free = |file: &PathBuf| file.symlink_metadata().is_err() && !self.state_files().contains(file);
         let pool = reach::pool_folder(caller).filter(|_| record.kind == Kind::Named);
         // A file there becomes a session again without its record, and so without its policies.
-        let pool = pool.filter(|_| record.policies.is_empty());
+        let pool = pool.filter(|_| record.policies.is_empty() && record.loan.is_none());
         let pool = pool.filter(|_| forge_system::SYSTEM.is_plain_name(&record.name));
         pool.map(|folder| folder.join(format!("{}.json", record.name))).filter(is_free).unwrap_or_else(|| {
             let folder = caller.settings.fleet.state_dir.clone().unwrap_or_else(|| self.folder.join(STATE_FOLDER));

@@ -1,6 +1,7 @@
 //! All sessions, and every operation that changes whether one is live.
 
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -37,6 +38,8 @@ pub(crate) struct Sessions {
     pub desks: Arc<Desks>,
     pub(super) launcher: Arc<dyn Launcher>,
     stopping: CancellationToken,
+    /// The ids of the loans that have been revoked.
+    pub(super) revoked: parking_lot::Mutex<HashSet<String>>,
 }
 
 /// A session that was suspended, and whether its state could be written.
@@ -50,6 +53,7 @@ impl Sessions {
             desks: Arc::default(),
             launcher,
             stopping: CancellationToken::new(),
+            revoked: Default::default(),
         }
     }
 
@@ -66,7 +70,11 @@ impl Sessions {
     pub async fn register(&self, record: Record, seed: Option<Saved>) -> Result<Arc<Session>> {
         let reservation = self.registry.reserve(record.clone())?;
         let saved = &reservation.session().saved;
-        if let Err(error) = saved.write(&record, seed).await {
+        let check_loan = |()| match record.loan.as_ref().filter(|loan| self.revoked.lock().contains(&loan.id)) {
+            Some(loan) => Err(Error::Refused(format!("The person has revoked the login {}.", loan.name))),
+            None => Ok(()),
+        };
+        if let Err(error) = saved.write(&record, seed).await.and_then(check_loan) {
             // The first error is the one that matters.
             let _ = saved.delete(&record).await;
             return Err(error);

@@ -78,8 +78,23 @@ pub(crate) struct Record {
     /// True until the login of `copied_profile` has been copied.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub copy_pending: bool,
+    /// Set if the session holds a login that a person has lent, or a copy of one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub loan: Option<Loan>,
     pub created_at: Timestamp,
     pub last_used_at: Timestamp,
+}
+
+/// A login that a person has lent.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub(crate) struct Loan {
+    /// It stays the same when the login is lent again under its name.
+    pub id: String,
+    /// The name of the session that it was lent as.
+    pub name: String,
+    pub project: String,
+    pub origins: Vec<String>,
+    pub since: Timestamp,
 }
 
 /// The fields of an action list's summary that other sessions do not have.
@@ -129,6 +144,7 @@ impl Record {
             policies: Policies::default(),
             copied_profile: None,
             copy_pending: false,
+            loan: None,
             created_at: Timestamp::now(),
             last_used_at: Timestamp::now(),
         }

@@ -69,6 +69,7 @@ impl<'a> Fork<'a> {
         record.narrow(&self.seed.is_read_only.then(Policy::read_only).into_iter().collect());
         record.browser_type = source.browser_type;
         record.headless = source.headless;
+        record.loan = source.loan;
         record.executable_path = source.executable_path;
         let session = sessions.register(record, Some(self.seed.state.clone())).await?;
         session.work_for(&self.seed.source);

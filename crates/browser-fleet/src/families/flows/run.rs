@@ -17,6 +17,7 @@ use super::{
 };
 use crate::{
     Error,
+    activity::{Entry, without_quotations},
     answer::{Answer, Line, Section, Title},
     caller::Caller,
     desks::{DeskLocation, Desks},
@@ -49,7 +50,10 @@ pub(super) async fn run(
         None => run_once(browser, session, turn, &run, from.unwrap_or(1) - 1).await?,
     };
     let onlooker = run.plan.hiding(&run.shared, caller);
-    session.trail(&onlooker).add(entries::of_whole("flow_run", &answer, caller).on(run.plan.name.as_str()));
+    let mut entry = entries::of_whole(Entry::FLOW_RUN, &answer, caller).on(run.plan.name.as_str());
+    // A reason may quote a row's values, which this session has not seen typed.
+    entry.reason = entry.reason.map(|reason| without_quotations(&reason, ""));
+    session.trail(&onlooker).add(entry);
     let has_more = !answer.sections.is_empty();
     let mut answer = answer.finish(caller).await;
     answer.parts.retain(|_| has_more);

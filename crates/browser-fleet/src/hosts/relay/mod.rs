@@ -1,5 +1,6 @@
 //! The relay: the browsers whose extension is connected, and the loopback port that they connect to.
 
+mod lending;
 mod pairing;
 mod reach;
 mod socket;
@@ -17,13 +18,16 @@ use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use tokio::{
     net::TcpListener,
-    sync::{Notify, Semaphore},
+    sync::{Notify, Semaphore, mpsc, oneshot},
     task::AbortHandle,
 };
 
 pub use self::pairing::Pairing;
-pub(crate) use self::reach::RelayedProfile;
-use self::socket::Hello;
+use self::{lending::Heard, socket::Hello};
+pub(crate) use self::{
+    lending::{Offer, Wish},
+    reach::RelayedProfile,
+};
 use crate::{Error, error::Result};
 
 const MAX_SOCKETS: usize = 64;
@@ -50,6 +54,10 @@ struct State {
     last_serial: u64,
     /// Why an extension was last turned away, unless one has got in since.
     refusal: Option<String>,
+    /// Who hears of the logins that people offer unasked.
+    wishes: Option<mpsc::UnboundedSender<Heard>>,
+    /// The requests to lend that wait for a person, by id.
+    askings: HashMap<String, oneshot::Sender<Heard>>,
 }
 
 struct Connected {
@@ -57,6 +65,8 @@ struct Connected {
     id: String,
     /// The connection to the extension, until a host takes it.
     line: Option<RelayLine>,
+    /// Where its messages about lending go, if it knows them.
+    lending: Option<mpsc::UnboundedSender<String>>,
 }
 
 /// Keeps an extension listed as connected.
@@ -154,7 +164,13 @@ impl Relay {
     }
 
     /// Lists an extension that has answered `challenge`, and gives our own proof. An error is for the person.
-    fn admit(&self, hello: &Hello, challenge: &str, line: RelayLine) -> Result<(Presence, String), String> {
+    fn admit(
+        &self,
+        hello: &Hello,
+        challenge: &str,
+        line: RelayLine,
+        lending: mpsc::UnboundedSender<String>,
+    ) -> Result<(Presence, String), String> {
         let mut state = self.0.state.lock();
         let (file, known) = self.pairing().map_err(|error| error.to_string())?;
         if !known.accepts(challenge, &hello.proof) {
@@ -170,7 +186,10 @@ impl Relay {
         }
         state.last_serial += 1;
         let serial = state.last_serial;
-        state.connected.insert(name, Connected { serial, id: hello.id.clone(), line: Some(line) });
+        state.connected.insert(
+            name,
+            Connected { serial, id: hello.id.clone(), line: Some(line), lending: hello.lends.then_some(lending) },
+        );
         state.refusal = None;
         self.0.changed.notify_waiters();
         Ok((Presence(self.clone(), serial), pairing.proof(&hello.nonce)))

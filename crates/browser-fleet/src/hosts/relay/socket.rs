@@ -20,7 +20,7 @@ use tokio_tungstenite::{
     },
 };
 
-use super::Relay;
+use super::{Relay, lending};
 
 /// The `key` in the manifest fixes the extension's id.
 const ORIGIN: &str = "chrome-extension://lknjcgfbichkngekkjaiogjmepajfnbb";
@@ -43,6 +43,9 @@ pub(super) struct Hello {
     pub name: String,
     pub nonce: String,
     pub proof: String,
+    /// True if the extension can lend a login.
+    #[serde(default)]
+    pub lends: bool,
 }
 
 /// Turns away web pages and other extensions, and names that were rebound to loopback.
@@ -66,7 +69,9 @@ pub(super) async fn serve(relay: Relay, stream: TcpStream) {
     let Ok(Some((mut socket, challenge, hello))) = timeout(GREETING_LIMIT, greet(stream)).await else { return };
     let (outgoing, mut commands) = mpsc::unbounded_channel();
     let (messages, incoming) = mpsc::unbounded_channel();
-    let admitted = check(&hello).and_then(|()| relay.admit(&hello, &challenge, RelayLine { outgoing, incoming }));
+    let (outbox, mut on_lending) = mpsc::unbounded_channel();
+    let line = RelayLine { outgoing, incoming };
+    let admitted = check(&hello).and_then(|()| relay.admit(&hello, &challenge, line, outbox.clone()));
     let (_presence, proof) = match admitted {
         Ok(admitted) => admitted,
         Err(why) => {
@@ -79,14 +84,19 @@ pub(super) async fn serve(relay: Relay, stream: TcpStream) {
     }
     let (mut writer, mut reader) = socket.split();
     let write = async {
-        while let Some(command) = commands.recv().await
+        while let Some(command) =
+            tokio::select! { command = commands.recv() => command, message = on_lending.recv() => message }
             && writer.send(Message::text(command)).await.is_ok()
         {}
     };
     let read = async {
-        while let Ok(Some(Ok(Message::Text(text)))) = timeout(SILENCE_LIMIT, reader.next()).await
-            && (text == HEARTBEAT || messages.send(text.to_string()).is_ok())
-        {}
+        while let Ok(Some(Ok(Message::Text(text)))) = timeout(SILENCE_LIMIT, reader.next()).await {
+            if text.starts_with(lending::PREFIX) {
+                relay.hear(&text, &outbox);
+            } else if text != HEARTBEAT && messages.send(text.to_string()).is_err() {
+                break;
+            }
+        }
     };
     tokio::select! {
         () = read => {}

@@ -33,6 +33,8 @@ fn page(lines: impl Iterator<Item = (usize, String)>, room: usize) -> Arc<Node> 
 fn unfold(root: Arc<Node>, room: usize) -> usize {
     let sheet = Sheet::whole(&root, None);
     let state = PageState {
+        content_start: Default::default(),
+        left_out: Default::default(),
         on_screen: sheet.rows.iter().skip(sheet.rows.len() / 2).take(40).map(|row| row.node.key).collect(),
         root,
         popups: HashSet::new(),

@@ -1,0 +1,17 @@
+// The logins that people have lent, with the sessions that hold a copy.
+import { find, lastPart, say, showEach } from './dom.js';
+import { send } from './link.js';
+
+/** @param {import('./link.js').Loan[]} loans */
+export function showLoans(loans) {
+  find('#lent').hidden = !loans.length;
+  showEach(find('#loans'), loans, 'loan', (card, { id, name, project, origins, since, holders }) => {
+    say(find('h3', card), name);
+    say(find('.origins', card), origins.join(', '));
+    say(find('.who', card), `Lent to ${lastPart(project)} since ${new Date(since).toLocaleString()}`);
+    say(find('.members', card), `Copies in: ${holders.join(', ')}`);
+    const button = find('button', card);
+    button.ariaLabel = `Revoke ${name}`;
+    button.onclick = () => send({ type: 'revoke', loan: id });
+  });
+}
