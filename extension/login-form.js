@@ -42,7 +42,10 @@ export async function openFor(tabId, url) {
   const { projects } = await ask({ type: 'projects' });
   if (!projects) return;
   document.getElementById('projects')?.replaceChildren(...projects.map((project) => new Option(project)));
-  const name = url.hostname.replace(/^www\./, '').replace(/[^a-z\d]+/g, '-').slice(0, 60);
+  const name = url.hostname
+    .replace(/^www\./, '')
+    .replace(/[^a-z\d]+/g, '-')
+    .slice(0, 60);
   open({ name, project: projects[0] ?? '', origins: [url.origin], writes: null, hasOwnFence: false }, { tabId });
 }
 
@@ -59,8 +62,15 @@ function close() {
 
 form.addEventListener('submit', async (event) => {
   event.preventDefault();
-  const origins = field('origins').value.split(/[\s,]+/).filter(Boolean);
-  const terms = { name: field('session').value, project: field('project').value, origins, writes: field('writes').value };
+  const origins = field('origins')
+    .value.split(/[\s,]+/)
+    .filter(Boolean);
+  const terms = {
+    name: field('session').value,
+    project: field('project').value,
+    origins,
+    writes: field('writes').value,
+  };
   Object.assign(told, { textContent: 'Copying the login, and trying the copy…', hidden: false });
   form.inert = true;
   const answer = await ask({ type: 'lendLogin', terms, from }).finally(() => (form.inert = false));

@@ -52,7 +52,8 @@ export function forgetConnection() {
  * @returns {Promise<any>}
  */
 function call(message) {
-  if (status().state !== 'connected') throw new Error('forge-mcp is not running. Start an agent, or run “forge-mcp dashboard”.');
+  if (status().state !== 'connected')
+    throw new Error('forge-mcp is not running. Start an agent, or run “forge-mcp dashboard”.');
   send({ lending: { ...message, id: ++lastId } });
   return new Promise((resolve, reject) => replies.set(lastId, { resolve, reject }));
 }
@@ -118,7 +119,11 @@ async function readTab(tabId, expression) {
   };
   /** @type {Promise<never>} */
   const overdue = new Promise((_, reject) => {
-    setTimeout(reject, READING_LIMIT_MS, new Error('The tab does not answer. Close its dialog or reload it, and try again.'));
+    setTimeout(
+      reject,
+      READING_LIMIT_MS,
+      new Error('The tab does not answer. Close its dialog or reload it, and try again.'),
+    );
   });
   try {
     return await Promise.race([read(), overdue]);

@@ -13,7 +13,8 @@ const LOGGED = {
   django: /"(?<method>POST|PUT|PATCH|DELETE) (?<path>[^ ?]+)\S* HTTP\/1.1" (?<status>\d+)/g,
   jupyter: /\] (?<status>\d+) (?<method>POST|PUT|PATCH|DELETE) (?<path>[^ ?]+)/g,
 };
-const ACTING = /^browser_(click|type|press_key|select_option|fill_form|file_upload|drag|navigate|handle_dialog)$|^page$/;
+const ACTING =
+  /^browser_(click|type|press_key|select_option|fill_form|file_upload|drag|navigate|handle_dialog)$|^page$/;
 
 for (const [name, pattern] of Object.entries(LOGGED)) {
   test(`every write that ${name} has logged is in the record once`, async () => {
@@ -27,8 +28,13 @@ for (const [name, pattern] of Object.entries(LOGGED)) {
         await leavePage(agent);
         await eventually(async () => {
           const logged = [...app.log().slice(start).matchAll(pattern)].map(({ groups }) => groups);
-          const entries = (await world.cli('log', '--json', '--writes')).trim().split('\n').map(line => JSON.parse(line));
-          const writes = entries.flatMap(entry => entry.writes).filter(it => it.method !== 'SOCKET' && it.outcome !== 'not sent');
+          const entries = (await world.cli('log', '--json', '--writes'))
+            .trim()
+            .split('\n')
+            .map(line => JSON.parse(line));
+          const writes = entries
+            .flatMap(entry => entry.writes)
+            .filter(it => it.method !== 'SOCKET' && it.outcome !== 'not sent');
           const recorded = writes.map(({ method, url }) => `${method} ${new URL(url).pathname}`);
           assert.ok(logged.length, task.name);
           assert.deepEqual(recorded.sort(), logged.map(({ method, path }) => `${method} ${path}`).sort(), task.name);

@@ -38,7 +38,10 @@ const SCRIPTS = {
   'django: lend the longest of 300 books': async (page, url, user) => {
     await logIn(page, `${url}library/book/`, user);
     const books = await page.$$eval('#result_list tbody tr', rows =>
-      rows.map(row => ({ title: row.querySelector('th').innerText, pages: +row.querySelector('.field-pages').innerText })),
+      rows.map(row => ({
+        title: row.querySelector('th').innerText,
+        pages: +row.querySelector('.field-pages').innerText,
+      })),
     );
     const [{ title }] = books.sort((a, b) => b.pages - a.pages);
     await page.locator('tr', { hasText: title }).getByRole('checkbox').check();
@@ -135,7 +138,10 @@ async function inSandbox(code) {
 
 async function inPlaywright(code, origin) {
   const page = await browser.newPage({ locale: 'en-US', timezoneId: 'UTC' });
-  await page.route(url => url.origin !== origin, route => route.abort());
+  await page.route(
+    url => url.origin !== origin,
+    route => route.abort(),
+  );
   return (0, eval)(code)(page).finally(() => page.close());
 }
 

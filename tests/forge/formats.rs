@@ -77,6 +77,19 @@ fn the_log_shows_an_audit_log_of_format_1_and_an_activity_record_of_format_1() {
     assert_eq!(Vec::from_iter(world.output(&["log"]).lines()), expected);
 }
 
+/// Its session is a fork of a lent login.
+#[test]
+fn a_session_of_format_3_opens_and_can_be_revoked() {
+    let world = World::new();
+    let site = Site::new();
+    restore(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/forge/homes/4"), &world.home, &world, &site);
+    let agent = world.agent(&["--project", "shop", "--families", "sessions"]);
+    agent.call("browser_navigate", json!({ "url": site.url("/first"), "sessionId": "worker" }));
+    assert_eq!(site.visits("/first")[0].header("cookie"), "sid=ada");
+    assert!(world.output(&["lend", "--revoke", "shop"]).contains("Sessions that were erased: 1"));
+    assert_eq!(fs::read_dir(world.home.join("sessions/state")).unwrap().count(), 0);
+}
+
 /// Its token names one of two secrets. That secret is of format 2: a one-time code of eight digits.
 #[test]
 fn a_home_of_format_3_opens_whole() {

@@ -13,7 +13,8 @@ export function pdfOf(objects) {
   return Buffer.from(`${body}xref\n0 ${size}\n0000000000 65535 f \n${table.join('')}${end}`, 'latin1');
 }
 
-export const stream = (content, entries = '') => `<<${entries}/Length ${content.length}>>\nstream\n${content}\nendstream`;
+export const stream = (content, entries = '') =>
+  `<<${entries}/Length ${content.length}>>\nstream\n${content}\nendstream`;
 
 /** A PDF with a page for each text. */
 export function pdf(...texts) {

@@ -23,7 +23,7 @@ const LAYERS: Layers = &[
     &["parts/source_maps", "parts/debug", "parts/webmcp", "parts/heap"],
     &["page"],
     &["fence", "ownership", "browser", "group"],
-    &["proxy", "grid"],
+    &["proxy", "grid", "login"],
 ];
 
 const MAX_FILES_OF_A_TYPE: usize = 6;

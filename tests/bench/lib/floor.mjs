@@ -93,6 +93,24 @@ export async function bareFormFillers(world, count) {
   });
 }
 
+/** Opens a page, and gives a function that opens it again, and reads its cells and clicks on to the next page until the last. */
+export async function barePager(world, url) {
+  const page = await launch(world, await switchesOf(world))();
+  await page.open(url);
+  return async (cells, next) => {
+    await page.open(url);
+    const texts = [];
+    const read = `[[...document.querySelectorAll('${cells}')].map(it => it.innerText), !!document.querySelector('${next}')]`;
+    for (;;) {
+      // Input that comes before the first frame can be lost.
+      const [found, hasNext] = await page.evaluate(`new Promise(requestAnimationFrame).then(() => ${read})`);
+      texts.push(...found);
+      if (!hasNext) return texts;
+      await Promise.all([page.loaded(), click(page, next)]);
+    }
+  };
+}
+
 async function todoTask(page, site) {
   const { send, open, evaluate } = page;
   await open(site.origin + TODO_APP);

@@ -9,11 +9,14 @@ import { until } from '../../support/until.mjs';
 import { inOwnYard, page } from '../fence/lib/yard.mjs';
 
 const post = (to = '/write') => `fetch('${to}', { method: 'POST', body: field.value })`;
-const ORDERS = page(`<input id=field aria-label=Note oninput="clearTimeout(window.t); t = setTimeout(() => ${post('/draft')}, 1200)">
+const ORDERS =
+  page(`<input id=field aria-label=Note oninput="clearTimeout(window.t); t = setTimeout(() => ${post('/draft')}, 1200)">
   <table>${[17, 18].map(n => `<tr><td>Order ${n}<td><button id=b${n} onclick="${post(`/write?order=${n}`)}">Delete</button>`).join('')}</table>
   <button id=slow onclick="${post('/slow')}">Pay</button>`);
 const brief = ({ tool, target, writes = [] }) =>
-  [tool, target, ...writes.map(it => `${it.method} ${new URL(it.url).pathname} ${it.status ?? it.outcome}`)].join(' | ');
+  [tool, target, ...writes.map(it => `${it.method} ${new URL(it.url).pathname} ${it.status ?? it.outcome}`)].join(
+    ' | ',
+  );
 const folderOf = world => path.join(world.env.FORGE_HOME, 'activity');
 
 test(
@@ -30,7 +33,9 @@ test(
       { tool: 'browser_press_key', arguments: { key: 'Enter' } },
     ];
     await agent.call('browser_batch', { calls });
-    await agent.call('browser_script', { code: `async page => { await page.locator('td').count(); await page.click('#slow') }` });
+    await agent.call('browser_script', {
+      code: `async page => { await page.locator('td').count(); await page.click('#slow') }`,
+    });
     assert.equal((await activity('--writes')).at(-1).writes[0].outcome, 'sent');
     answer();
     await until(async () => (await activity('--writes')).at(-1).writes[0].status, 20_000, 'the answer');
@@ -51,7 +56,10 @@ test(
       [undefined, undefined, 'a batch', 'a batch', 'a script', undefined],
     );
     const lines = (await world.cli('log', '--since', '1h', '--session', 'ada', '--limit', '2')).split('\n');
-    assert.match(lines[0], new RegExp(`Z  ada clicked button "Pay" on ${site.origin}/\\?token=, as a step of a script.$`));
+    assert.match(
+      lines[0],
+      new RegExp(`Z  ada clicked button "Pay" on ${site.origin}/\\?token=, as a step of a script.$`),
+    );
     assert.equal(lines[1], `    Sent: POST ${site.origin}/slow => 200`);
     assert.deepEqual(await activity('--since', '2999-01-01T00:00:00Z'), []);
     await assert.rejects(world.cli('log', '--since', 'lately'), /give a span such as 30m/);

@@ -27,7 +27,10 @@ test('a row is done if each click that wrote in the recording has written, howev
   const rows = rowsOf('Cy', "Di,{{x}},O'Neil", ',', 'Flo,Nobody', 'Eve');
   const run = await shop.run(rows);
   assert.deepEqual(statuses(run), ['done', 'done', 'done', 'stopped', 'stopped']);
-  assert.deepEqual(run.rows.map(row => row.wrote), [true, true, false, true, true]);
+  assert.deepEqual(
+    run.rows.map(row => row.wrote),
+    [true, true, false, true, true],
+  );
   await shop.run(rows);
   assert.deepEqual(server.ordered(), ['Cy', 'Di', 'Eve', 'Flo', "O'Neil", '{{x}}']);
 });

@@ -20,7 +20,10 @@ test('a PDF that answers a form is read page by page, and the form is sent once'
   const view = await say('click', { target: 'button' });
   assert.match(view, /A PDF of 3 pages/);
   assert.doesNotMatch(view, /Still busy|failed/);
-  assert.match(await say('read'), /Page 1 of 3[^]*731 crowns[^]*Page 2 of 3\n\n\(This page has no text[^]*Pay by Friday/);
+  assert.match(
+    await say('read'),
+    /Page 1 of 3[^]*731 crowns[^]*Page 2 of 3\n\n\(This page has no text[^]*Pay by Friday/,
+  );
   assert.equal(sent, 1);
 });
 
@@ -34,7 +37,12 @@ test('a PDF in a frame is read through its ref', async () => {
 });
 
 test('a printed page reads back with its table, and without secrets', async () => {
-  const { open, say } = await server.lean('--caps', 'pdf', '--secrets', server.write('secrets.env', 'KEY=tulip-field\n'));
+  const { open, say } = await server.lean(
+    '--caps',
+    'pdf',
+    '--secrets',
+    server.write('secrets.env', 'KEY=tulip-field\n'),
+  );
   const rows = range(6).map(n => `<tr><td>Rope ${n}<td>${n + 2}<td>${n}7.50`);
   await open(`<meta charset=utf-8><h1>Rechnung für Zoë</h1><p>The key is tulip-field.
     <table border=1 width=80% style="border-collapse:collapse"><tr><th>Item<th>Count<th>Price${rows.join('')}</table>`);
@@ -84,8 +92,13 @@ test('a file that cannot be read is refused with the cause', async () => {
   assert.match(await refused('read', { file: '../outside.txt' }), /outside/);
 });
 
-const links = (word, count) => range(count).map(n => `<a href=/${word}/${n}>${word} ${n}</a><br>`).join('');
-const paragraphs = range(5).map(n => `<p>Paragraph ${n} tells of ${'the tides and the ferries, '.repeat(6)}at length.`).join('');
+const links = (word, count) =>
+  range(count)
+    .map(n => `<a href=/${word}/${n}>${word} ${n}</a><br>`)
+    .join('');
+const paragraphs = range(5)
+  .map(n => `<p>Paragraph ${n} tells of ${'the tides and the ferries, '.repeat(6)}at length.`)
+  .join('');
 
 test('an article with no landmarks is read without what surrounds it, which is one fold', async () => {
   const { open, say } = await server.lean();
@@ -101,8 +114,12 @@ test('an article with no landmarks is read without what surrounds it, which is o
 
 test('a page of data keeps its short lines, its repeats and its links', async () => {
   const { open, say } = await server.lean();
-  const cards = range(4).map(n => `<div><a href=/item/${n}>Item ${n}</a><p>Out of stock, and not expected before spring</div>`);
-  await open(`<div>${links('Section', 5)}</div><h1>Stock</h1><p>4 of 9</p>${cards.join('')}<div class=pager>${links('Page', 3)}</div>`);
+  const cards = range(4).map(
+    n => `<div><a href=/item/${n}>Item ${n}</a><p>Out of stock, and not expected before spring</div>`,
+  );
+  await open(
+    `<div>${links('Section', 5)}</div><h1>Stock</h1><p>4 of 9</p>${cards.join('')}<div class=pager>${links('Page', 3)}</div>`,
+  );
   const text = await say('read');
   assert.match(text, /markdown\n# Stock\n\n4 of 9[^]*Item 3[^]*Page 2/);
   assert.equal(text.match(/Out of stock/g).length, 4);

@@ -28,14 +28,21 @@ const atHome = body =>
         const cookies = [`sid=${user}; HttpOnly`, `chip=${user}; Secure; SameSite=None; Partitioned`];
         response.writeHead(302, { 'set-cookie': cookies, location: '/orders' }).end();
       };
-      pages['/orders'] = page(`<title>Orders</title><h1>Orders</h1><img src="${site.other}/logo"><form method=post action=/write><button>Pay</button></form>`);
-      for (const [origin, user] of [[site.other, 'charlesbabbage'], [site.origin, 'adalovelace']]) {
+      pages['/orders'] = page(
+        `<title>Orders</title><h1>Orders</h1><img src="${site.other}/logo"><form method=post action=/write><button>Pay</button></form>`,
+      );
+      for (const [origin, user] of [
+        [site.other, 'charlesbabbage'],
+        [site.origin, 'adalovelace'],
+      ]) {
         await (await own.visit(`${origin}/in?${user}`)).evaluate(`(${STORES})('${user}')`);
       }
       const lend = (...words) => world.cli('lend', ...words, '--cdp-endpoint', own.endpoint);
       const agent = await world.agent('--families', 'sessions,flows', '--role', 'lead');
       const inSession = async (sessionId, source) =>
-        JSON.parse(/### Result\n([^#]*)/.exec((await agent.call('browser_evaluate', { sessionId, function: source })).raw)[1]);
+        JSON.parse(
+          /### Result\n([^#]*)/.exec((await agent.call('browser_evaluate', { sessionId, function: source })).raw)[1],
+        );
       await body({ ...yard, own, lend, agent, whoIs: sessionId => inSession(sessionId, `() => (${STORES})()`) });
     }),
   );
@@ -54,7 +61,10 @@ test(
     await agent.call('fork_session', { sourceSessionId: 'shop', name: 'one' });
     await agent.call('fork_session', { sourceSessionId: 'one', name: 'two' });
     assert.deepEqual(await whoIs('two'), SIGNED_IN);
-    assert.match((await agent.try('browser_navigate', { sessionId: 'two', url: site.other })).raw, /policy does not allow/);
+    assert.match(
+      (await agent.try('browser_navigate', { sessionId: 'two', url: site.other })).raw,
+      /policy does not allow/,
+    );
     await agent.call('close_session', { sessionId: 'two' });
     await agent.call('close_session', { sessionId: 'shop', discard: true });
     await world.cli('stop');
@@ -65,7 +75,9 @@ test(
     await assert.rejects(world.cli('lend', '--revoke', 'shop'), /No login is lent as shop/);
     assert.deepEqual(filesWith(world, 'adalovelace'), []);
     assert.deepEqual(await own.context.pages().at(-1).evaluate(`(${STORES})()`), SIGNED_IN);
-    const entries = (await activity('--slot', 'person')).filter(({ partOf }) => !partOf).map(({ tool, outcome }) => `${tool} ${outcome}`);
+    const entries = (await activity('--slot', 'person'))
+      .filter(({ partOf }) => !partOf)
+      .map(({ tool, outcome }) => `${tool} ${outcome}`);
     assert.deepEqual(entries, ['lend ok', 'revoke ok', 'lend refused']);
   }),
 );
@@ -78,7 +90,9 @@ test(
     await assert.rejects(lend('shop', '--origin', `http://${out.host}`), /No tab of \S+ is open/);
     await assert.rejects(lend('shop', '--origin', 'shop.example'), /is no origin/);
     const orders = pages['/orders'];
-    pages['/orders'] = page('<h1>Sign in</h1><form><input name=user><input type=password><button>Sign in</button></form>');
+    pages['/orders'] = page(
+      '<h1>Sign in</h1><form><input name=user><input type=password><button>Sign in</button></form>',
+    );
     await assert.rejects(lend('shop', '--origin', site.origin), /does not take the copy[^]*--extension/);
     assert.deepEqual(filesWith(world, 'sid=adalovelace'), []);
     assert.match((await agent.try('browser_snapshot', { sessionId: 'shop' })).raw, /There is no session/);
@@ -87,7 +101,10 @@ test(
     await lend('shop', '--origin', site.origin);
     await own.context.pages().at(-1).goto(`${site.origin}/in?gracehopper`);
     configure('encrypt_state = true');
-    assert.match(await lend('shop', '--origin', site.origin, '--writes', 'deny'), /can only read[^]*replaces the earlier copy/);
+    assert.match(
+      await lend('shop', '--origin', site.origin, '--writes', 'deny'),
+      /can only read[^]*replaces the earlier copy/,
+    );
     assert.deepEqual(filesWith(world, 'gracehopper'), []);
     assert.match((await whoIs('shop'))[0], /sid=gracehopper/);
   }),
@@ -115,8 +132,14 @@ test(
     await agent.call('flow_save', { sessionId, name: 'pay', from: 2, parameters: { n: 'first' } });
     let isHeld = false;
     const orders = pages['/orders'];
-    pages['/orders'] = (request, response) => (request.url.endsWith('n=b') ? (isHeld = true) : orders(request, response));
-    const running = agent.try('flow_run', { sessionId, name: 'pay', rows: ['a', 'b', 'c'].map(n => ({ n })), parallel: 1 });
+    pages['/orders'] = (request, response) =>
+      request.url.endsWith('n=b') ? (isHeld = true) : orders(request, response);
+    const running = agent.try('flow_run', {
+      sessionId,
+      name: 'pay',
+      rows: ['a', 'b', 'c'].map(n => ({ n })),
+      parallel: 1,
+    });
     await until(() => isHeld, 30_000, 'the second row');
     assert.match(await world.cli('lend', '--revoke', 'shop'), /Sessions that were erased: 2/);
     assert.ok((await running).isError);

@@ -18,7 +18,9 @@ async function startBooking({ agent, pages, site }, names) {
     if (name && name !== 'Full') booked.push(name);
     if (!name && ++loads === 3) await gate;
     const form = '<form method=post><input name=name aria-label=Name><button>Book</button></form>';
-    response.writeHead(name === 'Full' ? 409 : 200, { 'content-type': 'text/html' }).end(name ? '<h1>Booked</h1>' : form);
+    response
+      .writeHead(name === 'Full' ? 409 : 200, { 'content-type': 'text/html' })
+      .end(name ? '<h1>Booked</h1>' : form);
   };
   const ada = await agent('--slot', 'ada', '--families', 'flows');
   await ada.call('browser_navigate', { url: `${site.origin}/book` });

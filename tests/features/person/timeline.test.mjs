@@ -12,7 +12,10 @@ const PAY = `<script>pay = amount => void fetch('/pay', { method: 'POST', body: 
 
 async function askingAgent({ agent, world, site, pages }, html) {
   const sent = [];
-  Object.assign(pages, { '/own': html, '/pay': (request, response) => void (sent.push(request.method), response.end('Paid')) });
+  Object.assign(pages, {
+    '/own': html,
+    '/pay': (request, response) => void (sent.push(request.method), response.end('Paid')),
+  });
   fs.writeFileSync(`${world.workspace}/policy.json`, '{"writes": "ask"}');
   const ada = await agent('--slot', 'ada', '--policy', 'policy.json');
   await ada.call('browser_navigate', { url: `${site.origin}/own` });
@@ -40,7 +43,10 @@ test(
       const lines = pat.page.locator('.timeline > li:visible');
       await pat.page.getByLabel('Only writes').check();
       await eventually('one line', async () => (await lines.count()) === 1);
-      assert.match(await lines.innerText(), /ada clicked button "Pay <b>now" on \S+\/own\.\s+Sent: POST \S+\/pay => 200/);
+      assert.match(
+        await lines.innerText(),
+        /ada clicked button "Pay <b>now" on \S+\/own\.\s+Sent: POST \S+\/pay => 200/,
+      );
       await eventually('its picture', () => lines.locator('img').evaluate(image => image.naturalWidth === 1280));
       if (link.startsWith('file')) continue;
       await pat.page.getByLabel('Agent', { exact: true }).selectOption('bob');

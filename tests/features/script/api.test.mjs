@@ -25,8 +25,13 @@ const PAGE = `<title>Orders</title><h1>Orders</h1>$LOG
 /* eslint-disable no-undef -- Some of these functions run in the page. */
 const SNIPPETS = {
   'rows and their cells': async page => {
-    const rows = await page.getByRole('row').filter({ hasNot: page.locator('th') }).all();
-    return Promise.all(rows.map(async row => [await row.getAttribute('data-id'), await row.locator('td').allInnerTexts()]));
+    const rows = await page
+      .getByRole('row')
+      .filter({ hasNot: page.locator('th') })
+      .all();
+    return Promise.all(
+      rows.map(async row => [await row.getAttribute('data-id'), await row.locator('td').allInnerTexts()]),
+    );
   },
   'a loop over rows sees what changes between its reads': async page => {
     const fill = () => (document.querySelector('table').innerHTML = '<tr><td>a<td><b>1</b>'.repeat(30) + '<tr><td>z');
@@ -34,10 +39,16 @@ const SNIPPETS = {
     const seen = [];
     for (const [index, row] of (await page.locator('tr').all()).entries()) {
       if (index === 5) await page.evaluate(() => (document.querySelectorAll('td b')[5].textContent = 'changed'));
-      if (index === 8) await page.evaluate(() => void setTimeout(() => document.querySelectorAll('td b')[12].append('0'), 40));
+      if (index === 8)
+        await page.evaluate(() => void setTimeout(() => document.querySelectorAll('td b')[12].append('0'), 40));
       if (index === 12) await page.waitForTimeout(90);
       seen.push(await row.locator('td').first().innerText());
-      seen.push(await row.locator('b').innerText({ timeout: 300 }).catch(error => error.name));
+      seen.push(
+        await row
+          .locator('b')
+          .innerText({ timeout: 300 })
+          .catch(error => error.name),
+      );
     }
     return seen;
   },
@@ -61,9 +72,18 @@ const SNIPPETS = {
       page.frameLocator('.none').locator('a').count(),
       page.$('.none'),
       page.getByTestId('note').isVisible(),
-      page.locator('.none').click({ timeout: 100 }).catch(error => error.name),
-      page.locator('.none').innerText({ timeout: 100 }).catch(error => error.name),
-      page.locator('td').innerText().catch(error => /strict mode violation/.test(error.message)),
+      page
+        .locator('.none')
+        .click({ timeout: 100 })
+        .catch(error => error.name),
+      page
+        .locator('.none')
+        .innerText({ timeout: 100 })
+        .catch(error => error.name),
+      page
+        .locator('td')
+        .innerText()
+        .catch(error => /strict mode violation/.test(error.message)),
     ]),
   'a form': async page => {
     await page.getByLabel('Customer').fill('Ash');
@@ -74,7 +94,12 @@ const SNIPPETS = {
     await page.getByLabel('Size').selectOption({ label: 'Large' });
     const size = await page.getByLabel('Size').inputValue();
     await page.selectOption('select', { index: 0 });
-    return [await page.inputValue('#c'), await page.getByLabel('Rush').isChecked(), size, await page.inputValue('select')];
+    return [
+      await page.inputValue('#c'),
+      await page.getByLabel('Rush').isChecked(),
+      size,
+      await page.inputValue('select'),
+    ];
   },
   'the pointer, a file and a dialog': async page => {
     const said = [];
@@ -97,7 +122,10 @@ const SNIPPETS = {
     String(await page.evaluate(() => {})),
     await page.locator('h1').evaluate((heading, suffix) => heading.textContent + suffix, '!'),
     await page.locator('td').evaluateAll(cells => cells.map(cell => cell.textContent)),
-    await page.frameLocator('iframe').locator('h1').evaluateAll(all => all.length),
+    await page
+      .frameLocator('iframe')
+      .locator('h1')
+      .evaluateAll(all => all.length),
     await page.$$eval('.none', all => all),
   ],
   'waits, raced and beside a click': async page => {

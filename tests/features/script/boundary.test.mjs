@@ -29,7 +29,10 @@ test('a script calls only the tools that its caller has, in its own session', as
   assert.match(await failure('page.request.get("file:///etc/hostname")'), /only http/);
   assert.match(await failure('page.screenshot({ path: "../out.png" })'), /outside/);
   assert.match(await say('script', { code: 'tools.browser_network_requests()' }), /### Result/);
-  assert.match(await refused('batch', { calls: [{ tool: 'browser_script', arguments: { code: '1' } }] }), /cannot call/);
+  assert.match(
+    await refused('batch', { calls: [{ tool: 'browser_script', arguments: { code: '1' } }] }),
+    /cannot call/,
+  );
 });
 
 test('a request is held by the fence and by routes, also from the hidden tab', async () => {
@@ -76,7 +79,10 @@ test('a cancelled script stops, and the next answer says how far it got', async 
   await until(() => sent.length, 30_000, 'the first click');
   stop.abort();
   await assert.rejects(running);
-  assert.match(await say('snapshot'), /The script was ended after line 1\. The call was cancelled\.\nIt had acted once/);
+  assert.match(
+    await say('snapshot'),
+    /The script was ended after line 1\. The call was cancelled\.\nIt had acted once/,
+  );
   assert.equal(sent.length, 1);
 });
 
@@ -97,7 +103,8 @@ test('records are saved in the format of the file, and a result that cannot be s
   const { say, refused } = await server.lean();
   const read = name => fs.readFileSync(path.join(server.world.workspace, name), 'utf8');
   const code = "[{ a: '=1+1' }, { b: [1], a: 'x,y' }]";
-  for (const name of ['r.csv', 'r.json', 'r.jsonl']) assert.match(await say('script', { code, filename: name }), /Saved 2 records/);
+  for (const name of ['r.csv', 'r.json', 'r.jsonl'])
+    assert.match(await say('script', { code, filename: name }), /Saved 2 records/);
   assert.equal(read('r.csv'), '\ufeffa,b\n\'=1+1,\n"x,y",[1]\n');
   assert.deepEqual(JSON.parse(read('r.json')), read('r.jsonl').trim().split('\n').map(JSON.parse));
   await say('script', { code: "[{ a: 'x;=1' }]", filename: 'r.csv' });

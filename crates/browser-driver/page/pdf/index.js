@@ -10,7 +10,8 @@ async function loadedViewer() {
   for (;;) {
     const viewer = /** @type {any} */ (document.querySelector('pdf-viewer'));
     // The progress is -1 after a failure.
-    if (viewer && (viewer.loadProgress_ === 100 || viewer.loadProgress_ < 0 || viewer.showPasswordDialog_)) return viewer;
+    if (viewer && (viewer.loadProgress_ === 100 || viewer.loadProgress_ < 0 || viewer.showPasswordDialog_))
+      return viewer;
     await new Promise(wake => after(LOADING_POLL_MS, () => wake(undefined)));
   }
 }

@@ -29,12 +29,20 @@ export async function sendRequest({ request: { url, ...init }, timeout, limit })
       body += decoder.decode(chunk, { stream: true });
     }
     const { status, statusText, headers } = response;
-    return { status, statusText, url: response.url, headers: Object.fromEntries(headers), body: body + decoder.decode() };
+    return {
+      status,
+      statusText,
+      url: response.url,
+      headers: Object.fromEntries(headers),
+      body: body + decoder.decode(),
+    };
   } catch (cause) {
     if (!(cause instanceof TypeError) || cause.message !== 'Failed to fetch') throw cause;
     await new Promise(wake => after(VIOLATION_DELAY_MS, () => wake(undefined)));
     if (isForbidden) return null;
-    throw new Error('The request failed. It was blocked, got no answer, or was redirected to another origin.', { cause });
+    throw new Error('The request failed. It was blocked, got no answer, or was redirected to another origin.', {
+      cause,
+    });
   } finally {
     cancelTimeout();
     stop.abort();

@@ -8,14 +8,17 @@ import { roleOf } from './roles.js';
 /** The fleet shortens a label once it has hidden the secrets in it. */
 const LONGEST_LABEL_WORDS = 2000;
 const LONGEST_ROW_WORDS = 120;
-const LABELLED_CONTROLS = 'a[href], button, summary, [role=button], [role=link], [role=menuitem], [role=tab], [role=option]';
+const LABELLED_CONTROLS =
+  'a[href], button, summary, [role=button], [role=link], [role=menuitem], [role=tab], [role=option]';
 const LABELLING_ROWS = 'tr, li, [role=row], [role=listitem]';
 
 /** @param {Element} element What may have been typed is left out. */
 function shownWordsIn(element) {
   const dom = safe(element);
   const mayHoldInput = dom.matches(':read-write, select, body') || !!dom.querySelector(':read-write:not(input)');
-  return mayHoldInput || (dom.textContent ?? '').length > 10 * LONGEST_LABEL_WORDS ? '' : tidy(Reflect.get(dom, 'innerText') ?? '');
+  return mayHoldInput || (dom.textContent ?? '').length > 10 * LONGEST_LABEL_WORDS
+    ? ''
+    : tidy(Reflect.get(dom, 'innerText') ?? '');
 }
 
 /**
@@ -38,6 +41,7 @@ export function labelOfAim({ point }) {
   /** @param {Document | ShadowRoot} tree */
   const within = tree => (point ? tree.elementFromPoint(...point) : tree.activeElement);
   let element = within(safe(document));
-  for (let tree, inner; element && (tree = safe(element).shadowRoot) && (inner = within(tree)) && inner !== element; ) element = inner;
+  for (let tree, inner; element && (tree = safe(element).shadowRoot) && (inner = within(tree)) && inner !== element;)
+    element = inner;
   return element && safe(element).localName !== 'body' ? spokenLabel(element) : null;
 }

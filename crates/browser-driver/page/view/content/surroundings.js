@@ -10,7 +10,9 @@ const SURROUNDING_WORDS = wordSet(
     'sidebar skip social sponsored submenu subscribe toc toolbar topbar',
 );
 /** Beside an article, these surround it too. Elsewhere they may be what the page is about. */
-const WORDS_BESIDE_ARTICLE = wordSet('caption disclaimer modal pager pagination popup references signature signup tags');
+const WORDS_BESIDE_ARTICLE = wordSet(
+  'caption disclaimer modal pager pagination popup references signature signup tags',
+);
 const FOOTER_WORDS = wordSet('footer');
 const COMMENT_WORDS = wordSet('comment comments respond');
 /** A class that tells of the page's state or topic, or that only styles, names no part. */

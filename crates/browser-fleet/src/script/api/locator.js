@@ -71,7 +71,11 @@ export class Scope {
    * @param {object} [options]
    */
   locator(selector, options) {
-    return this._then('locator', typeof selector === 'string' ? selector.replace(REF, 'aria-ref=$1') : selector, options);
+    return this._then(
+      'locator',
+      typeof selector === 'string' ? selector.replace(REF, 'aria-ref=$1') : selector,
+      options,
+    );
   }
   /** @param {string} selector */
   frameLocator(selector) {
@@ -109,7 +113,9 @@ export class Locator extends Scope {
   /** @type {(what: string, options?: Options, name?: string) => Promise<any>} */
   _read(what, options, name) {
     const use = new Use(options);
-    return this._item ? readItem(use, this._item, what, name) : use.call('inspect', { target: this._calls, what, name });
+    return this._item
+      ? readItem(use, this._item, what, name)
+      : use.call('inspect', { target: this._calls, what, name });
   }
 
   /** @type {(tool: string, options: Options | undefined, args?: object) => Promise<void>} */
@@ -123,6 +129,9 @@ export class Locator extends Scope {
   }
   first() {
     return this._then('first');
+  }
+  last() {
+    return this._then('last');
   }
   async all() {
     return Array.from({ length: await this.count() }, (_, index) => this.nth(index));
@@ -278,7 +287,7 @@ const narrowing = name =>
     return this._then(name, ...values);
   };
 addMethods(Scope, 'getByRole getByText getByLabel getByPlaceholder getByTestId getByTitle getByAltText', narrowing);
-addMethods(Locator, 'filter last and or contentFrame', narrowing);
+addMethods(Locator, 'filter and or contentFrame', narrowing);
 addMethods(
   Locator,
   'innerText textContent allInnerTexts allTextContents inputValue isVisible isChecked isEnabled',

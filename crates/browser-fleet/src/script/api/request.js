@@ -27,7 +27,8 @@ async function send(address, options = {}) {
   const method = (options.method ?? 'GET').toUpperCase();
   const use = new Use(options);
   const answer = await use.call('request', { url: String(url), method, headers, body });
-  if (options.failOnStatusCode && answer.status >= 400) throw use.error('Error', `${answer.status} ${answer.statusText}`);
+  if (options.failOnStatusCode && answer.status >= 400)
+    throw use.error('Error', `${answer.status} ${answer.statusText}`);
   return strict('response', {
     ok: () => answer.status >= 200 && answer.status < 300,
     status: () => answer.status,

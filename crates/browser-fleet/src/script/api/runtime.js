@@ -46,7 +46,7 @@ export const runtime = {
   /** @type {number | undefined} */
   defaultTimeout: undefined,
   /** @type {(dialog: OpenDialog) => unknown} */
-  onDialog: () => {},
+  onDialog: () => undefined,
 };
 
 /**
