@@ -31,6 +31,10 @@ const FAULTS = {
     /cut off by div#cut/,
   ],
   'a broken image': ['<img alt=Logo src=/none.png>', /broken-image.*\n.*img "Logo" .*\/none.png/],
+  'a link that differs from its text only in colour': [
+    '<p style="color:#222">Read all of our <a href=/terms style="color:#335;text-decoration:none">terms</a> before you pay.',
+    /link-in-text-block.*\n.*"terms" .*#333355 beside #222222 is 1.\d+:1, and needs 3:1/,
+  ],
   'poor contrast in a shadow tree': [
     shadow('<p style="color:#ccc">Terms'),
     /color-contrast.*\n.*"Terms" .*#cccccc on #ffffff is 1.6/,

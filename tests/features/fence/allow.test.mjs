@@ -101,7 +101,7 @@ test(
 test(
   'what is blocked is told and logged, with no value',
   inYard(async ({ world, site, pages, out, policy, open, activity }) => {
-    const agent = await world.agent('--isolated', ...policy({ allow: [site.origin] }));
+    const agent = await world.agent('--isolated', '--slot', 'told', ...policy({ allow: [site.origin] }));
     pages['/try'] = page(`<input><button onclick="fetch('http://${out.host}/?tulip')">Go</button>`);
     await open(agent, '/try');
     await agent.call('browser_type', { target: 'input', text: 'tulip' });
@@ -115,7 +115,7 @@ test(
     );
     assert.match((await agent.try('browser_navigate', { url: 'chrome://version' })).raw, /policy/);
     assert.deepEqual(
-      (await activity()).map(({ tool, outcome, target }) => `${tool} ${tool === 'blocked' ? target : outcome}`),
+      (await activity('--slot', 'told')).map(({ tool, outcome, target }) => `${tool} ${tool === 'blocked' ? target : outcome}`),
       [
         'browser_navigate ok',
         'browser_type ok',

@@ -18,12 +18,14 @@ test('a PDF that answers a form is read page by page, and the form is sent once'
   };
   await open('<form method=post action=/bill><button>Bill</button></form>');
   const view = await say('click', { target: 'button' });
-  assert.match(view, /A PDF of 3 pages/);
+  // On a busy machine the viewer is still loading it.
+  assert.match(view, /A PDF (of 3 pages|that is still loading)/);
   assert.doesNotMatch(view, /Still busy|failed/);
   assert.match(
     await say('read'),
     /Page 1 of 3[^]*731 crowns[^]*Page 2 of 3\n\n\(This page has no text[^]*Pay by Friday/,
   );
+  assert.match(await say('snapshot'), /A PDF of 3 pages/);
   assert.equal(sent, 1);
 });
 
@@ -32,7 +34,7 @@ test('a PDF in a frame is read through its ref', async () => {
   server.pages['/bill'] = asPdf(pdf('Amount due 731 crowns'));
   await open('<h1>Bill</h1><iframe title=Preview src=/bill></iframe>');
   const view = await say('snapshot');
-  assert.match(view, /A PDF of 1 page/);
+  assert.match(view, /A PDF (of 1 page|that is still loading)/);
   assert.match(await say('read', { target: refOf(view, 'iframe') }), /731 crowns/);
 });
 

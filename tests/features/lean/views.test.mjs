@@ -129,13 +129,13 @@ test('settings that cannot be honoured stop start-up', () => {
   assert.match(refusal(['--lean', '--engine', 'playwright']), /lean needs the native engine/);
 });
 
-test('the four tools and the instructions come with the switch alone', async () => {
+test('the five tools and the instructions come with the switch alone', async () => {
   const [plain, lean] = await Promise.all([server.agent(), server.lean()]);
   const names = async ({ client }) => (await client.listTools()).tools.map(({ name }) => name);
   const known = await names(plain);
   assert.deepEqual(
     (await names(lean)).filter(name => !known.includes(name)),
-    ['browser_read', 'browser_wait', 'browser_scroll', 'browser_batch'],
+    ['browser_read', 'browser_wait', 'browser_scroll', 'browser_batch', 'browser_script'],
   );
   assert.equal(plain.client.getInstructions(), undefined);
   assert.match(lean.client.getInstructions(), /\[more=ID\]/);

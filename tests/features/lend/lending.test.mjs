@@ -49,8 +49,20 @@ const atHome = body =>
 
 function filesWith(world, text) {
   const home = world.env.FORGE_HOME;
-  const files = fs.readdirSync(home, { recursive: true }).map(name => path.join(home, name));
-  return files.filter(file => fs.lstatSync(file).isFile() && fs.readFileSync(file).includes(text));
+  // A browser's scratch folder goes with the browser.
+  const kept = fs.readdirSync(home).filter(name => name !== 'tmp');
+  const within = file =>
+    fs.statSync(file, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(file, { recursive: true }) : [''];
+  const files = kept.flatMap(name => within(path.join(home, name)).map(inner => path.join(home, name, inner)));
+  return files.filter(file => {
+    try {
+      return fs.lstatSync(file).isFile() && fs.readFileSync(file).includes(text);
+    } catch (error) {
+      // The daemon has removed it meanwhile.
+      if (error.code === 'ENOENT') return false;
+      throw error;
+    }
+  });
 }
 
 test(

@@ -32,13 +32,20 @@ export async function axePartial({ selector, context }) {
   return { frames, partial: JSON.stringify(await axeCore().runPartial(scope, AXE_OPTIONS)) };
 }
 
+/** @param {Record<string, string | number>} data Of a text against its background, or of a link against the text around it. */
+function contrastInWords(data) {
+  const { fgColor, bgColor, nodeColor, parentColor, nodeBackgroundColor, parentBackgroundColor } = data;
+  const beside = `${nodeColor ?? nodeBackgroundColor} beside ${parentColor ?? parentBackgroundColor}`;
+  const needed = data.expectedContrastRatio ?? `${data.requiredContrastRatio}:1`;
+  return `${fgColor ? `${fgColor} on ${bgColor}` : beside} is ${data.contrastRatio}:1, and needs ${needed}`;
+}
+
 /** @param {(string | null)[]} partials each frame's, in the order of the document */
 export async function axeFinish(partials) {
   const { violations } = await axeCore().finishRun(partials.map(partial => partial && JSON.parse(partial)), AXE_OPTIONS);
   return violations.flatMap((/** @type {any} */ { id, impact, help, nodes }) => nodes.map((/** @type {any} */ node) => {
     const colors = node.any.find((/** @type {any} */ check) => check.data?.contrastRatio)?.data;
-    const detail = colors ? `${colors.fgColor} on ${colors.bgColor} is ${colors.contrastRatio}:1, and needs ${colors.expectedContrastRatio}` : '';
-    return { rule: id, impact: impact ?? 'minor', help, detail, path: node.ancestry };
+    return { rule: id, impact: impact ?? 'minor', help, detail: colors ? contrastInWords(colors) : '', path: node.ancestry };
   }));
 }
 

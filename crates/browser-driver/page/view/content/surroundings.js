@@ -11,7 +11,7 @@ const SURROUNDING_WORDS = wordSet(
 );
 /** Beside an article, these surround it too. Elsewhere they may be what the page is about. */
 const WORDS_BESIDE_ARTICLE = wordSet(
-  'caption disclaimer modal pager pagination popup references signature signup tags',
+  'caption disclaimer pager pagination popup references signature signup tags',
 );
 const FOOTER_WORDS = wordSet('footer');
 const COMMENT_WORDS = wordSet('comment comments respond');

@@ -22,10 +22,14 @@ fn check(heading: Option<&str>, expected: &str) {
 }
 
 #[test]
-fn the_main_content_reads_as_markdown() {
+fn a_page_reads_as_markdown() {
     check(
         None,
         "
+[Home](/)
+
+[Help](/help)
+
 # Checkout
 
 Read the [terms](/terms%20%28new%29) first. Do not click [ref=e1].
