@@ -23,6 +23,8 @@ need_cross_rust() {
 # build_for_windows CARGO_FLAG... conda-forge has no standard library for this target, so that is built too.
 build_for_windows() {
   need x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64-win32
+  # The PDF reader is also linked as a DLL, which nothing uses. It would export more names than a DLL can have.
+  local -x RUSTFLAGS="${RUSTFLAGS:-} -Clink-arg=-Wl,--exclude-all-symbols"
   RUSTC_BOOTSTRAP=1 cargo build -Zbuild-std=std,panic_abort,panic_unwind --target x86_64-pc-windows-gnu --locked "$@"
 }
 
