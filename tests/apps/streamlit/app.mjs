@@ -18,7 +18,8 @@ const enter = (user, url) => user.act('navigate', { url }, { shows: WHOLE_PAGE, 
 
 export async function start({ folder, source, port, python, serve }) {
   const quote = path.join(folder, 'quote.json');
-  await serve([python, '-m', 'streamlit', 'run', path.join(source, 'quote.py'), `--server.port=${port}`, ...OPTIONS]);
+  const server = path.join(source, 'server.py');
+  await serve([python, server, 'run', path.join(source, 'quote.py'), `--server.port=${port}`, ...OPTIONS]);
   return {
     path: '/',
     enter,
