@@ -56,6 +56,7 @@ function row({ tabId, title, url, shared, holder }) {
   const use = holder ? `In use by ${holder}` : shared && 'Lent to the next agent that asks';
   item.classList.toggle('shared', shared);
   heading.textContent = title || url;
+  heading.setAttribute('title', heading.textContent);
   detail.textContent = [use, URL.canParse(url) && new URL(url).host].filter(Boolean).join(' · ');
   Object.assign(loginButton, { id: `login-${tabId}`, hidden: !/^https?:/.test(url) });
   loginButton.ariaLabel = `Lend login of ${heading.textContent}`;

@@ -62,6 +62,8 @@ test(
     proceed();
     assert.match((await running).raw, /A person has stopped the run/);
     assert.deepEqual(booked, []);
+    await pat.reads('0 of 3 rows done, 1 stopped, 2 not finished');
+    assert.equal(await pat.page.locator('.unlisted').textContent(), '');
     const row = pat.page.locator('.rows li').first();
     assert.match(await row.innerText(), /Row 1\s+name: Full\s+Step 3: .*409[^]*stopped/);
     await eventually('its picture', () => row.locator('img').evaluate(image => image.naturalWidth === 1280));

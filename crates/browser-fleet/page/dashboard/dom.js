@@ -48,11 +48,18 @@ export function showEach(list, items, template, fill) {
 /** @param {string | Date} time */
 export const clock = (time) => new Date(time).toLocaleTimeString(undefined, { hourCycle: 'h23' });
 
+/** @param {string} time whose day is left out if it is today */
+export function dayAndClock(time) {
+  const day = new Date(time).toLocaleDateString();
+  return day === new Date().toLocaleDateString() ? clock(time) : `${day} ${clock(time)}`;
+}
+
 /** @param {string} path */
 export const lastPart = (path) => path.split('/').findLast(Boolean) ?? path;
 
 /** @param {import('./link.js').HandOff} handOff */
-export const askerOf = ({ slot, project, since }) => `${slot} in ${lastPart(project)} has been waiting since ${clock(since)}`;
+export const askerOf = ({ slot, project, since }) =>
+  `${slot} in ${lastPart(project)} has been waiting since ${clock(since)}`;
 
 /** @type {Record<string, string>} the colour of the status of a session, a run or a row */
 const TONES = {

@@ -1,5 +1,5 @@
 // The logins that people have lent, with the sessions that hold a copy.
-import { find, lastPart, say, showEach } from './dom.js';
+import { dayAndClock, find, lastPart, say, showEach } from './dom.js';
 import { send } from './link.js';
 
 /** @param {import('./link.js').Loan[]} loans */
@@ -8,7 +8,7 @@ export function showLoans(loans) {
   showEach(find('#loans'), loans, 'loan', (card, { id, name, project, origins, since, holders }) => {
     say(find('h3', card), name);
     say(find('.origins', card), origins.join(', '));
-    say(find('.who', card), `Lent to ${lastPart(project)} since ${new Date(since).toLocaleString()}`);
+    say(find('.who', card), `Lent to the project ${lastPart(project)} since ${dayAndClock(since)}`);
     say(find('.members', card), `Copies in: ${holders.join(', ')}`);
     const button = find('button', card);
     button.ariaLabel = `Revoke ${name}`;

@@ -24,8 +24,10 @@ function fillRun(card, run, isPaused) {
   const whileUnderWay = isCalledOff ? 'stopping' : isPaused ? 'paused' : 'running';
   say(find('h3', card), flow);
   showToned(find('.pill', card), !isOver ? whileUnderWay : done === rows ? 'done' : 'stopped');
-  Object.assign(find('progress', card), { max: rows, value: done + stopped + unknown, ariaLabel: `Rows of ${flow}` });
-  const faults = [...(stopped ? [`${stopped} stopped`] : []), ...(unknown ? [`${unknown} unknown`] : [])];
+  const ended = done + stopped + unknown;
+  Object.assign(find('progress', card), { max: rows, value: ended, ariaLabel: `Rows of ${flow}` });
+  const others = Object.entries({ stopped, unknown, 'not finished': isOver ? rows - ended : 0 });
+  const faults = others.filter(([, count]) => count > 0).map(([status, count]) => `${count} ${status}`);
   say(find('.counts', card), [`${done} of ${rows} rows done`, ...faults].join(', '));
   say(find('.who', card), `${slot}, since ${clock(since)}`);
 
@@ -45,6 +47,6 @@ function fillRun(card, run, isPaused) {
     showToned(find('.pill', item), status ?? whileUnderWay);
     showPicture(find('a', item), hasPicture && `picture?id=${id}&row=${number}`);
   });
-  const unlisted = done + stopped + unknown - listed.filter(({ status }) => status).length;
-  say(find('.unlisted', card), unlisted ? `Rows that are only in the run's results: ${unlisted}` : '');
+  const unlisted = ended - listed.filter(({ status }) => status && status !== 'not-started').length;
+  say(find('.unlisted', card), unlisted > 0 ? `Rows that are only in the run's results: ${unlisted}` : '');
 }

@@ -1,5 +1,5 @@
 // The activity record as one timeline across agents, newest first.
-import { clock, find, say, showEach, showPicture } from './dom.js';
+import { dayAndClock, find, say, showEach, showPicture } from './dom.js';
 import { send } from './link.js';
 
 /**
@@ -42,6 +42,8 @@ export function showTimeline({ lines, hasMore, problems }) {
   offerAgents(lines.map(({ slot }) => slot));
   showEach(find('#timeline'), lines, 'line', fillLine);
   say(find('#record-problems'), problems.join('\n'));
+  const isFiltered = agent.value || onlyWrites.checked;
+  say(find('#no-lines'), isFiltered ? 'The record has no such entry.' : 'Nothing yet. What agents do is listed here.');
   find('#no-lines').hidden = lines.length > 0;
   find('#older').hidden = !hasMore || limit === MOST_LINES;
   find('#only-in-log').hidden = !hasMore || limit < MOST_LINES;
@@ -52,8 +54,7 @@ export function showTimeline({ lines, hasMore, problems }) {
  * @param {Line} line
  */
 function fillLine(item, { id, at, outcome, sentence, writes, reason, hasPicture }) {
-  const day = new Date(at).toLocaleDateString();
-  say(find('time', item), day === new Date().toLocaleDateString() ? clock(at) : `${day} ${clock(at)}`);
+  say(find('time', item), dayAndClock(at));
   say(find('.deed', item), sentence);
   say(find('.write', item), writes.join('\n'));
   say(find('.cause', item), reason ?? '');
