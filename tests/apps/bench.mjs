@@ -1,4 +1,4 @@
-// Has forge-mcp and upstream do tasks on real applications, and reports how each did. See docs/applications.md.
+// Has forge-mcp and upstream do tasks on real applications, and reports how each did. See docs/testing.md.
 import fs from 'node:fs';
 import { NAMES, loadTasks, startApplications } from './lib/applications.mjs';
 import { attemptAll, standingCost, warmUp } from './lib/attempt.mjs';

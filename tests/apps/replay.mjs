@@ -1,4 +1,4 @@
-// Records each task as a flow, and has it replayed in one call. See docs/applications.md.
+// Records each task as a flow, and has it replayed in one call. See docs/testing.md.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';

@@ -1,4 +1,4 @@
-// Starts the applications and leaves them running, for a person to look at. See docs/applications.md.
+// Starts the applications and leaves them running, for a person to look at. See docs/testing.md.
 import { PASSWORD } from './django/app.mjs';
 import { NAMES, TRACKERS, startApplications } from './lib/applications.mjs';
 import { readOptions } from './lib/options.mjs';

@@ -1,5 +1,5 @@
 // Takes seeded random walks on the applications through upstream and forge-mcp, and shows where the two differ.
-// See docs/applications.md.
+// See docs/testing.md.
 import fs from 'node:fs';
 import path from 'node:path';
 import { choices } from '../support/choices.mjs';

@@ -1,4 +1,4 @@
-// Many agents at work while renderers, browsers, the daemon and clients are killed. See docs/reliability.md.
+// Many agents at work while renderers, browsers, the daemon and clients are killed. See docs/testing.md.
 import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';

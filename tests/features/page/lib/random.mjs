@@ -84,7 +84,7 @@ function anySelector(seed) {
 
 const NAMES_SCOPE = /:scope|(?:[,("]|>>|^) ?[>+~] /g;
 
-/** Leaves out the selectors for which docs/differences.md says that we find more: those with `:has()` and two scopes. */
+/** Leaves out the selectors for which docs/compatibility.md says that we find more: those with `:has()` and two scopes. */
 export function randomSelectors(seed, count) {
   return Array.from({ length: count }, (_, index) => anySelector(seed * count + index))
     .filter(selector => !selector.includes(':has(') || (selector.match(NAMES_SCOPE) ?? []).length < 2);
