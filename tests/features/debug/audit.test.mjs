@@ -138,3 +138,21 @@ test('a marked screenshot has the refs of the snapshot, and leaves no mark behin
   assert.equal(content[1].mimeType, 'image/png');
   assert.equal(await evaluate('() => document.documentElement.children.length'), 2);
 });
+
+test('a large page is audited by a sample that finds its one odd row, and says what it left', async () => {
+  const { open, say } = await server.debug();
+  const row = n => `<tr><td>Order ${n}<td><button>${n === 1400 ? '' : 'Cancel'}</button>`;
+  await open(page(`<table>${range(1500).map(row).join('')}</table><p id=end style="color:#ccc">Terms</p>`));
+  const answer = await say('audit');
+  assert.match(answer, /This audit is partial\. Of 60\d\d elements it checked 4000/);
+  assert.match(answer, /button-name \(critical, 1 element\)/);
+  assert.match(answer, /color-contrast.*\n.*"Terms"/);
+  assert.doesNotMatch(await say('audit', { target: '#end' }), /partial/);
+});
+
+test('a page that is too large for axe-core gets the layout checks, and stays usable', async () => {
+  const { open, say, evaluate } = await server.debug('--snapshot-mode', 'none');
+  await open(page(`${covered}<div hidden>${'<i></i>'.repeat(100_000)}</div>`));
+  assert.match(await say('audit'), /too large for axe-core[^]*covered.*\n.*button "Pay"/);
+  assert.equal(await evaluate('() => document.title'), 'Shop');
+});

@@ -2,7 +2,7 @@
 import { survey } from '../inspect/dom/facts.js';
 import { lineage } from '../inspect/dom/safe.js';
 import { inspector, selected } from '../view/inspector.js';
-import { axeFinish, axeFrame, axeMentions, axePartial, axeTimer } from './axe.js';
+import { axeFinish, axeFrame, axeMentions, axePartial, axePrepare, axeTimer } from './axe.js';
 import { layoutFaults } from './layout.js';
 import { markControls, unmarkControls } from './marks.js';
 import { mention } from './mention.js';
@@ -22,6 +22,7 @@ function withRefs(question) {
 
 export const api = {
   axeTimer,
+  axePrepare,
   axeFrame,
   axePartial: withRefs(axePartial),
   axeFinish: withRefs(axeFinish),

@@ -1,9 +1,9 @@
 // Our own checks of a document's layout: sideways overflow, covered controls, clipped text and broken images.
 import { flatParent, lineage, safe } from '../inspect/dom/safe.js';
 import { selectAll } from '../inspect/dom/search.js';
-import { selected } from '../view/inspector.js';
 import { boxOf, clippersOf, coverOf, cutsOff, isDrawn, overlap, styleOf, textBoxes } from './boxes.js';
 import { CONTROL_CSS, mention } from './mention.js';
+import { sampleOf } from './sample.js';
 
 /** Rounding moves edges by less than this. A box no larger is meant for screen readers alone. */
 const SLACK = 2;
@@ -108,8 +108,8 @@ function coveredControls(elements) {
 
 /** @param {{ selector?: string }} scope */
 export function layoutFaults({ selector }) {
-  const root = selector ? selected(selector) : safe(document).documentElement;
-  const elements = [root, ...selectAll(root, '*')].filter(it => safe(it).checkVisibility());
+  const { checked, total } = sampleOf(selector);
+  const elements = checked.filter(it => safe(it).checkVisibility());
   const drawn = elements.filter(isDrawn);
   const overflows = pageOverflows(elements);
   const ofText = drawn.flatMap(element => {
@@ -120,5 +120,6 @@ export function layoutFaults({ selector }) {
     const isBroken = image instanceof HTMLImageElement && image.complete && !image.naturalWidth && image.currentSrc;
     return isBroken ? [fault('broken-image', image, image.currentSrc)] : [];
   });
-  return [...coveredControls(drawn), ...overflows, ...ofText, ...broken];
+  const faults = [...coveredControls(drawn), ...overflows, ...ofText, ...broken];
+  return { faults, checked: checked.length, total, inDocument: safe(document).getElementsByTagName('*').length };
 }

@@ -15,6 +15,8 @@ use crate::{
 };
 
 const FRAME_AUDIT_LIMIT: Duration = Duration::from_secs(20);
+/// axe-core measures every element of a document, also those that it does not check, and the page waits meanwhile.
+const MAX_AXE_ELEMENTS: usize = 100_000;
 
 /// What an audit has found.
 #[derive(Default)]
@@ -23,6 +25,22 @@ pub struct Audit {
     pub faults: Vec<AuditFinding>,
     /// The URLs of the frames that did not answer.
     pub skipped: Vec<String>,
+    /// How many elements were checked. In a large document those are a sample.
+    pub checked: usize,
+    /// How many elements there are to check.
+    pub total: usize,
+    /// The number of elements of a document that is too large for axe-core, which then has not run.
+    pub too_large: Option<usize>,
+}
+
+/// What our own checks have found in one frame.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LayoutCheck {
+    faults: Vec<AuditFinding>,
+    checked: usize,
+    total: usize,
+    in_document: usize,
 }
 
 /// One element that breaks one rule.
@@ -66,13 +84,18 @@ impl Diagnostics {
         let scope = |frame: &str| json!({ "selector": selector.filter(|_| frame == top) });
         let mut audit = Audit::default();
         for frame in &frames {
-            match self.call_bundle::<Vec<AuditFinding>>(frame, "layoutFaults", None, scope(frame)).await {
-                Ok(faults) => audit.faults.extend(faults),
+            match self.call_bundle::<LayoutCheck>(frame, "layoutFaults", None, scope(frame)).await {
+                Ok(LayoutCheck { faults, checked, total, in_document }) => {
+                    audit.faults.extend(faults);
+                    audit.checked += checked;
+                    audit.total += total;
+                    audit.too_large = audit.too_large.max(Some(in_document).filter(|it| *it > MAX_AXE_ELEMENTS));
+                }
                 Err(error) if *frame == top => return Err(error),
                 Err(_) => audit.skipped.extend(self.address_of(frame)),
             }
         }
-        let Some(axe) = axe else { return Ok(audit) };
+        let Some(axe) = axe.filter(|_| audit.too_large.is_none()) else { return Ok(audit) };
         let partials = self.axe_partials(axe, &top, scope(&top), Vec::new()).await?;
         let found = partials.iter().map(|partial| partial.json.clone()).collect();
         let mut faults: Vec<AuditFinding> = self.call_bundle(&top, "axeFinish", None, found).await?;
@@ -149,7 +172,7 @@ impl Diagnostics {
             let advice = "Run `forge-mcp setup audit`, and call again.";
             return Err(Error::Refused(format!("The axe-core that was found is damaged, or older than 4.3. {advice}")));
         }
-        Ok(())
+        call_in(&world, Bundle::Debug, "axePrepare", Vec::new(), true).await.map(drop)
     }
 
     async fn axe_frame(&self, parent: &str, selector: &Value) -> Result<Option<String>> {

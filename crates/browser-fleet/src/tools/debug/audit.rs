@@ -17,10 +17,25 @@ pub(in crate::tools) async fn audit(cx: &mut Context<'_>, catalogue::Audit { tar
         find_package(&caller.settings, "axe-core").ok().map(|it| read_text(&it.join("axe.min.js"))).transpose()
     });
     let axe = axe.await?;
-    let Audit { faults, skipped } = cx.examine(&page, page.debug.audit(root.as_ref(), axe.as_deref())).await?;
+    let Audit { faults, skipped, checked, total, too_large } =
+        cx.examine(&page, page.debug.audit(root.as_ref(), axe.as_deref())).await?;
 
     let wording = cx.wording(&page);
-    let mut groups = Vec::from_iter(faults.is_empty().then(|| Group::line("No faults found.".into())));
+    let mut groups = Vec::from_iter(faults.is_empty().then(|| {
+        Group::line(format!("No faults found{}.", if checked < total { " in what was checked" } else { "" }))
+    }));
+    groups.extend((checked < total).then(|| {
+        Group::line(format!(
+            "This audit is partial. Of {total} elements it checked {checked}: the first of each kind, by their markup. \
+            Give a target to check all of one part."
+        ))
+    }));
+    groups.extend(too_large.map(|count| {
+        Group::line(format!(
+            "Only the layout was checked. A document of {count} elements is too large for axe-core, also with a target. \
+            Open a page with less data for names and contrast."
+        ))
+    }));
     groups.extend(axe.is_none().then(|| Group::line(WITHOUT_AXE.into())));
     groups.extend(Group::of(
         "These frames did not answer, and were not checked",
