@@ -50,3 +50,13 @@ test('five faults are found at their place, and none once mended', async () => {
   assert.match(mended.audit, /No faults found/);
   assert.match(mended.styles, /Nothing hides/);
 });
+
+test("Gitea's logo and avatars are no difference from themselves", async () => {
+  const { gitea } = await startApplications(['gitea']);
+  const { say } = await server.debug();
+  for (const [index, path] of ['/', '/ada/shop', '/ada/shop/issues'].entries()) {
+    await say('navigate', { url: gitea.origin + path });
+    assert.match(await say('compare', { baseline: `gitea-${index}.png` }), /Wrote the baseline/);
+    assert.match(await say('compare', { baseline: `gitea-${index}.png` }), /No differences/);
+  }
+});

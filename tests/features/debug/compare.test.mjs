@@ -107,3 +107,13 @@ test('as a step of a flow it checks each size', async () => {
   );
   assert.match(JSON.stringify(rows[1]), /The page differs from .*400.png/);
 });
+
+test('a page that is too large is refused before it is touched', async () => {
+  const { open, refused, evaluate } = await server.debug();
+  const watch =
+    '<script>let events = 0; scrollTo(0, 500); setTimeout(() => (onscroll = onresize = () => events++), 30)</script>';
+  await open(page(`<div style="height:60000px"></div>${watch}`));
+  await evaluate('() => new Promise(done => setTimeout(done, 200)).then(() => { events = 0 })');
+  assert.match(await refused('compare', { baseline: 'tall.png' }), /1280x600\d\d is over the limit of 50 megapixels/);
+  assert.equal(await evaluate('() => events'), 0);
+});

@@ -6,7 +6,7 @@ use std::{sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::stitch::{Alpha, JPEG_QUALITY};
 use crate::{
@@ -154,6 +154,17 @@ impl PageCapture {
         self.take_screenshot(options, Alpha::Dropped, limit).await
     }
 
+    /// The width and height of the whole page, in CSS pixels.
+    pub async fn full_size(&self, limit: Duration) -> Result<(f64, f64)> {
+        let page = self.measure(limit).await?;
+        Ok((page.number("fullWidth"), page.number("fullHeight")))
+    }
+
+    async fn measure(&self, limit: Duration) -> Result<Value> {
+        within(limit, "waiting for fonts to load", self.tab.call(Bundle::Support, self.tab.id(), "measure", json!({})))
+            .await
+    }
+
     /// Takes a screenshot with a transparent default background. JPEG has no transparency, so it keeps the white.
     pub async fn transparent_screenshot(&self, options: ScreenshotOptions<'_>, limit: Duration) -> Result<Screenshot> {
         if options.format == ImageFormat::Jpeg {
@@ -173,12 +184,7 @@ impl PageCapture {
             ScreenshotArea::Element(target) => Some(self.tab.reveal(target, limit).await?),
             _ => None,
         };
-        let page = within(
-            limit,
-            "waiting for fonts to load",
-            self.tab.call(Bundle::Support, self.tab.id(), "measure", json!({})),
-        )
-        .await?;
+        let page = self.measure(limit).await?;
         self.tab.note_title(&page);
         let x = page.number("x");
         let y = page.number("y");
@@ -215,7 +221,11 @@ impl PageCapture {
                 format.name()
             )));
         }
-        let beyond = clip.width > viewport.width || clip.height > viewport.height;
+        // Edges that were drawn piece by piece differ by a shade. Drawing beyond the viewport draws all anew, so two
+        // pictures of a whole page can be compared.
+        let beyond = matches!(options.area, ScreenshotArea::FullPage)
+            || clip.width > viewport.width
+            || clip.height > viewport.height;
         // Drawing takes time in step with the area, which a fixed deadline would not allow for.
         let limit = limit + Duration::from_secs_f64(width * height / 2e6);
         let capture = async |clip: Option<Clip>, scale: f64, format: ImageFormat, is_quick: bool| {

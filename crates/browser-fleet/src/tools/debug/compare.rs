@@ -8,7 +8,7 @@ use forge_primitives::catalogue::Compare;
 
 use super::{
     Group, counted,
-    pixels::{Picture, Region},
+    pixels::{Picture, Region, check_size},
 };
 use crate::{
     Error,
@@ -97,6 +97,10 @@ fn encoded(picture: &Picture) -> Result<Vec<u8>> {
     picture.encode().map_err(|error| Error::Refused(format!("The picture could not be encoded: {error}")))
 }
 
+fn refusal(cause: String) -> Error {
+    Error::Refused(format!("The page cannot be compared: {cause}."))
+}
+
 struct Look {
     picture: Picture,
     regions: Vec<Region>,
@@ -106,6 +110,10 @@ struct Look {
 }
 
 async fn look(cx: &Context<'_>, page: &Page, baseline: Option<Arc<Picture>>) -> Result<Look> {
+    // A font that does not come is named below.
+    if let Ok((width, height)) = page.capture.full_size(cx.timeouts().action()).await {
+        check_size(width as usize, height as usize).map_err(refusal)?;
+    }
     let mut stillness = page.debug.hold_still().await?;
     if !stillness.is_loaded {
         return Err(Error::refused(
@@ -129,7 +137,6 @@ async fn steady_picture(cx: &Context<'_>, page: &Page, stillness: &mut FrozenPag
         let format = ImageFormat::Png;
         let options = ScreenshotOptions { area, format, device_pixels: false, reduce_to: None };
         let bytes = page.capture.screenshot(options, cx.timeouts().action()).await?.bytes;
-        let refusal = |cause| Error::Refused(format!("The page cannot be compared: {cause}."));
         off_thread(move || Picture::decode(&bytes).map_err(refusal)).await
     };
     let first = take().await?;

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use browser_driver::Area;
 use png::{ColorType, Transformations};
 
-pub(super) const MAX_PIXELS: usize = 50_000_000;
+const MAX_PIXELS: usize = 50_000_000;
 /// The same page can be drawn this much lighter or darker, of 255.
 const TOLERANCE: u8 = 4;
 /// Differences in squares of this side are one region if no more than one square lies between them.
@@ -39,6 +39,13 @@ impl Region {
     }
 }
 
+pub(super) fn check_size(width: usize, height: usize) -> Result<(), String> {
+    if width.saturating_mul(height) > MAX_PIXELS {
+        return Err(format!("{width}x{height} is over the limit of {} megapixels", MAX_PIXELS / 1_000_000));
+    }
+    Ok(())
+}
+
 impl Picture {
     pub fn decode(bytes: &[u8]) -> Result<Self, String> {
         let mut decoder = png::Decoder::new(Cursor::new(bytes));
@@ -46,9 +53,7 @@ impl Picture {
         let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
         let width = reader.info().width as usize;
         let height = reader.info().height as usize;
-        if width * height > MAX_PIXELS {
-            return Err(format!("{width}x{height} is over the limit of {} megapixels", MAX_PIXELS / 1_000_000));
-        }
+        check_size(width, height)?;
         let mut samples = vec![0; reader.output_buffer_size().unwrap_or_default()];
         let pixels = match reader.next_frame(&mut samples).map_err(|error| error.to_string())?.color_type {
             ColorType::GrayscaleAlpha => {
