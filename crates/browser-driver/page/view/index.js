@@ -98,7 +98,7 @@ export const api = {
   /** @param {{ selector?: string | null, keys?: number[] | null }} request */
   async virtualLists({ selector, keys }) {
     const element = selector ? selected(selector) : null;
-    const top = element ? Object.assign(readElement(element), { element }) : readPage();
+    const top = element ? Object.assign(readElement(element), { element }) : readPage({ isForScreen: true });
     return top ? findVirtualListsAt(top, new Set(keys ?? [top.key])) : [];
   },
   /** @param {{ collector: number }} request */

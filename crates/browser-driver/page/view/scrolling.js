@@ -45,7 +45,7 @@ function scrollerFor(element) {
   const page = pageScroller();
   if (element && scrollsByItself(element)) return scrollerAround(element);
   if (element) return largestOf(panesIn(readElement(element))) ?? scrollerAround(element);
-  const top = readPage();
+  const top = readPage({ isForScreen: true });
   const panes = top ? linesOnScreen(top).filter(line => line.scrolls) : [];
   const inDialog = panes.filter(pane => safe(pane.element).closest(':modal, [aria-modal=true]'));
   return largestOf(inDialog) ?? (page.scrollHeight > page.clientHeight + SLACK ? page : (largestOf(panes) ?? page));

@@ -66,6 +66,11 @@ function readReach() {
   }
 }
 
+/** The elements that a `content` rule of the document reaches now, other than by one class of their own. */
+export function reachedByContentRules() {
+  return oncePerSurvey(readReach, readReach)?.elements ?? [];
+}
+
 // A shadow tree has sheets of its own, which also reach its host and the host's children.
 // A custom element may have a closed one.
 const nearShadowTree = inherited(facts => !!facts.shadowRoot || undefined);

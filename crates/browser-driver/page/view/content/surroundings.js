@@ -1,5 +1,5 @@
 // Tells what surrounds a page's content by its role, by the usual words in its classes, and by its heading.
-import { factsOf } from '../../inspect/dom/facts.js';
+import { factsOf, oncePerSurvey } from '../../inspect/dom/facts.js';
 import { wordSet } from '../../inspect/strings.js';
 import { viewRole } from '../read/describe.js';
 
@@ -10,9 +10,7 @@ const SURROUNDING_WORDS = wordSet(
     'sidebar skip social sponsored submenu subscribe toc toolbar topbar',
 );
 /** Beside an article, these surround it too. Elsewhere they may be what the page is about. */
-const WORDS_BESIDE_ARTICLE = wordSet(
-  'caption disclaimer pager pagination popup references signature signup tags',
-);
+const WORDS_BESIDE_ARTICLE = wordSet('caption disclaimer pager pagination popup references signature signup tags');
 const FOOTER_WORDS = wordSet('footer');
 const COMMENT_WORDS = wordSet('comment comments respond');
 /** A class that tells of the page's state or topic, or that only styles, names no part. */
@@ -32,9 +30,19 @@ const LONGEST_SIGNPOST = 60;
  */
 function isNamedWith(element, words) {
   const facts = factsOf(element);
-  const names = `${facts.attribute('id') ?? ''} ${facts.attribute('class') ?? ''}`.split(/\s+/);
-  const telling = names.filter(name => !NAMES_NO_PART.test(name)).join(' ');
-  return telling.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])/).some(word => words.has(word.toLowerCase()));
+  const names = `${facts.attribute('id') ?? ''} ${facts.attribute('class') ?? ''}`;
+  const known = oncePerSurvey(words, () => /** @type {Map<string, boolean>} */ (new Map()));
+  if (!known.has(names)) {
+    const telling = names
+      .split(/\s+/)
+      .filter(name => !NAMES_NO_PART.test(name))
+      .join(' ');
+    known.set(
+      names,
+      telling.split(/[^a-zA-Z]+|(?<=[a-z])(?=[A-Z])/).some(word => words.has(word.toLowerCase())),
+    );
+  }
+  return !!known.get(names);
 }
 
 /** @param {Element} element */

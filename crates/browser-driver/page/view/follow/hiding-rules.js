@@ -7,6 +7,8 @@ export class RuleKeys {
   hiding = new Set();
   /** @type {Set<string>} */
   writing = new Set();
+  /** @type {Set<string>} Those whose content may be skipped, by `content-visibility`. */
+  skipping = new Set();
 }
 
 const ESCAPE_OR_STRING = /\\[^]|"(?:\\[^]|[^"\\])*"/g;
@@ -45,12 +47,15 @@ function collectKeys(rules, enclosing, keys) {
     const { style, cssRules, styleSheet } = /** @type {Partial<CSSStyleRule & CSSImportRule>} */ (rule);
     // Keyframes act through animations, whose targets are watched.
     if (rule instanceof CSSKeyframesRule || rule instanceof CSSPageRule) continue;
-    const hides = style && (/none|var\(|inherit/.test(style.display) || style.visibility || style.all);
-    const writes = style && (style.contentVisibility || /"[^"]|attr\(|var\(/.test(style.content));
+    const effects = [
+      style && (/none|var\(|inherit/.test(style.display) || style.visibility || style.all) && keys.hiding,
+      style && /"[^"]|attr\(|var\(/.test(style.content) && keys.writing,
+      style?.contentVisibility && keys.skipping,
+    ].filter(effect => !!effect);
     const nested = styleSheet?.cssRules ?? cssRules;
-    if (!hides && !writes && !nested?.length) continue;
+    if (!effects.length && !nested?.length) continue;
     const selector = rule instanceof CSSStyleRule ? rule.selectorText : enclosing;
-    if (hides || writes) for (const key of subjectKeys(selector)) (writes ? keys.writing : keys.hiding).add(key);
+    for (const effect of effects) for (const key of subjectKeys(selector)) effect.add(key);
     if (nested) collectKeys(nested, selector, keys);
   }
 }

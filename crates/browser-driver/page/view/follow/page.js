@@ -35,14 +35,18 @@ function rootElement() {
   return body && documentElement.childElementCount <= 2 ? body : documentElement;
 }
 
-/** The line that holds all others. Null while the document has no element. */
-export function readPage() {
+/**
+ * The line that holds all others. Null while the document has no element.
+ * @param {{ isForScreen?: boolean }} [options] Leaves what has changed off the screen with no mutation to the next reading.
+ */
+export function readPage({ isForScreen = false } = {}) {
   const root = rootElement();
   if (!root) return null;
   return survey(() => {
     const last = lastReading;
     const weight = last?.part.weight ?? 0;
-    last?.staleness?.gather(weight);
+    last?.staleness?.gather();
+    if (!isForScreen) last?.staleness?.sweep(weight);
     const isKept = !!last?.staleness && !last.staleness.hasOverflowed && last.part.element === root;
     if (!isKept) last?.staleness?.stop();
     const isLarge = () => Math.max(weight, safe(document).getElementsByTagName('*').length) > SMALL_PAGE;

@@ -110,13 +110,17 @@ export class Staleness {
     if (safe(element).isConnected) this.mark(element, this.whole);
   }
 
-  /**
-   * Finds all that has become stale since the last reading.
-   * @param {number} weight How many elements the page has.
-   */
-  gather(weight) {
+  /** Finds what mutations have made stale since the last reading. */
+  gather() {
     this.#note(this.#observer.takeRecords());
     if (this.#hasLostElements) this.#forgetRemoved();
+  }
+
+  /**
+   * Finds what has become stale with no mutation.
+   * @param {number} weight How many elements the page has.
+   */
+  sweep(weight) {
     const changed = this.#watch.sweep(weight);
     if (!changed) this.stop();
     for (const element of changed ?? []) this.mark(element, this.whole);

@@ -1,5 +1,6 @@
 // What can change with no mutation of its own: a field's value, and whatever a style rule shows, hides or writes.
-import { inherited } from '../../inspect/dom/facts.js';
+import { reachedByContentRules } from '../../inspect/dom/content-rules.js';
+import { factsOf, inherited } from '../../inspect/dom/facts.js';
 import { generatedText } from '../../inspect/dom/generated.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { complaintOf, isFormField } from '../read/values.js';
@@ -15,10 +16,9 @@ const isPainted = element => Element.prototype.checkVisibility.call(element, PAI
 
 /** @param {Element} element */
 function writtenState(element) {
-  const contents = ['::before', '::after']
-    .map(pseudo => getComputedStyle(element, pseudo))
-    .map(style => style.content + style.display + style.visibility);
-  return contents + getComputedStyle(element).contentVisibility;
+  const facts = factsOf(element);
+  const { before, after } = generatedText(facts);
+  return `${before}\n${after}\n${facts.style.contentVisibility}`;
 }
 
 /**
@@ -70,10 +70,10 @@ export class Watch {
   /** @param {Facts} facts An element that is being read. */
   consider(facts) {
     const { element } = facts;
-    const { hiding, writing } = this.#keys;
-    const keys = hiding.size + writing.size ? keysOfElement(facts) : [];
+    const { hiding, skipping } = this.#keys;
+    const keys = hiding.size + skipping.size ? keysOfElement(facts) : [];
     const { before, after } = facts.painted ? generatedText(facts) : { before: '', after: '' };
-    const isWrittenTo = facts.painted && (!!before || !!after || keys.some(key => writing.has(key)));
+    const isWrittenTo = facts.painted && (!!before || !!after || keys.some(key => skipping.has(key)));
     // A custom element gets its shadow tree whenever its class is defined.
     if (isWrittenTo || isFormField(element) || facts.tag.includes('-')) {
       this.#states.set(element, { state: stateOfElement(element, isWrittenTo), isWrittenTo });
@@ -112,6 +112,12 @@ export class Watch {
       this.#states.delete(element);
       changed.push(element);
     }
+    // Asking every element that a rule could ever reach would cost far more than matching the rules.
+    for (const element of this.#keys.writing.size ? reachedByContentRules() : []) {
+      if (this.#states.get(element)?.isWrittenTo || !isPainted(element)) continue;
+      const { before, after } = generatedText(factsOf(element));
+      if (before || after) changed.push(element);
+    }
     for (const [element, state] of this.#unseen) {
       if (safe(element).isConnected && unseenState(element) === state) continue;
       this.#unseen.delete(element);
@@ -128,11 +134,11 @@ export class Watch {
   #reachedByNewRules(weight) {
     const now = readRuleKeys(weight);
     const added = new RuleKeys();
-    for (const kind of /** @type {const} */ (['hiding', 'writing'])) {
+    for (const kind of /** @type {const} */ (['hiding', 'writing', 'skipping'])) {
       for (const key of now[kind]) if (!this.#keys[kind].has(key)) added[kind].add(key);
       for (const key of added[kind]) this.#keys[kind].add(key);
     }
-    const keys = [...added.hiding, ...added.writing];
+    const keys = [...added.hiding, ...added.writing, ...added.skipping];
     if (keys.includes('*')) return null;
     // The keys are in lower case.
     const selectors = keys.map(key => key.replace(/^\.(.*)/, '[class~="$1" i]').replace(/^#(.*)/, '[id="$1" i]'));
