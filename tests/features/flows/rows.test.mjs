@@ -38,6 +38,34 @@ test('each row has the login, and nothing of another row', async () => {
   assert.equal(await shop.agent.evaluate(state), 'sid=ada,ada,ada,,0,0');
 });
 
+test('nothing that a page does on leaving or on a timer reaches the next row, also while its server is slow', async () => {
+  const shop = await server.shop();
+  await shop.open();
+  await shop.agent.evaluate(
+    '() => [document.cookie, localStorage.n, sessionStorage.n, window.name, history.length].join()',
+  );
+  await shop.agent.evaluate(`() => {
+    if (!'Acme'.startsWith('Buyer')) return;
+    const spill = () => { document.cookie = 'cart=1'; window.name = localStorage.n = sessionStorage.n = 'other' };
+    for (const type of ['beforeunload', 'pagehide', 'unload', 'storage']) addEventListener(type, spill, true);
+    document.onvisibilitychange = spill;
+    setInterval(spill, 5);
+    (function draw() { spill(); requestAnimationFrame(draw) })();
+  }`);
+  await shop.save({ customer: 'Acme' });
+  const referrers = [];
+  server.pages['/form'] = (request, response) => {
+    referrers.push(request.headers.referer ?? request.headers.cookie);
+    setTimeout(() => response.writeHead(200, { 'content-type': 'text/html' }).end(FORM), 100);
+  };
+  const { rows } = await shop.run({ rows: buyers(3).map(customer => ({ customer })), parallel: 1 });
+  assert.deepEqual(
+    rows.map(row => row.outputs[0].replace(/[12]$/, '')),
+    Array(3).fill(',,,,'),
+  );
+  assert.deepEqual(referrers, Array(3).fill(undefined));
+});
+
 test('a second run does only the rows that have written nothing, and reports all', async () => {
   const shop = await server.shop();
   await shop.recordOrder();
@@ -122,7 +150,8 @@ test('a table with a doubt in it runs no row', async () => {
 
 slowTest('in CI, a flow signs in on another origin with a secret, and the next run has that login', async () => {
   const shop = await server.shop();
-  server.pages['/login'] = '<form method=post action=/session><input type=password name=word><button>Sign in</button></form>';
+  server.pages['/login'] =
+    '<form method=post action=/session><input type=password name=word><button>Sign in</button></form>';
   server.pages['/session'] = async (request, response) =>
     response.writeHead(303, { 'set-cookie': `sid=${(await text(request)).slice(5)}`, location: '/form' }).end();
   await shop.open('/login');
@@ -131,7 +160,15 @@ slowTest('in CI, a flow signs in on another origin with a secret, and the next r
   await shop.recordOrder();
   const logins = [];
   server.answer = (_, { headers }) => void logins.push(`${headers.host} ${headers.cookie}`);
-  const flags = ['--headless', '--no-sandbox', '--executable-path', BROWSER, '--isolated', '--base-url', server.site.other];
+  const flags = [
+    '--headless',
+    '--no-sandbox',
+    '--executable-path',
+    BROWSER,
+    '--isolated',
+    '--base-url',
+    server.site.other,
+  ];
   flags.push('--secrets', server.write('secrets.env', 'SHOP_PASSWORD=tulip-4471'));
   await server.world.cli('flow', 'run', 'sign-in', 'password=SHOP_PASSWORD', ...flags);
   await server.world.cli('flow', 'run', 'f', '--rows', table(['Ash']), '--fresh', ...flags);

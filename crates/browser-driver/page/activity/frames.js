@@ -1,21 +1,31 @@
 // Whether the page has caught up with its input. Focus, hover, scroll events and observers only do so in a frame.
-import { bare, harmless, native, unbound, withOwnMethods } from './builtins.js';
+import { bare, getterOf, harmless, native, unbound, withOwnMethods } from './builtins.js';
+import { wasTicking } from './clocks.js';
 import { intercept } from './hooks.js';
-import { ledger } from './ledger.js';
+import { isUnprompted, ledger } from './ledger.js';
 import { noteShadowRoot } from './probe.js';
 
 /** Frames stop in a tab that is not drawn, so a timer stands in for one. */
 export const FRAME_TIMEOUT_MS = 50;
 
+/** More changes at once than this are no clock's, and more shadow trees cost too much to observe. */
+const MOST_CHANGES = 200;
+const MOST_TREES = 500;
+
 const ANY_CHANGE = bare({ subtree: true, childList: true, attributes: true, characterData: true });
 const elementFromPoint = unbound(Document.prototype.elementFromPoint);
 const matches = unbound(Element.prototype.matches);
-const changes = withOwnMethods(new MutationObserver(harmless(noteChange)));
+const targetOf = getterOf(MutationRecord.prototype, 'target');
+const addedIn = getterOf(MutationRecord.prototype, 'addedNodes');
+const typeOf = getterOf(MutationRecord.prototype, 'type');
+const textIn = getterOf(Node.prototype, 'textContent');
+const changes = withOwnMethods(new MutationObserver(harmless(onChanges)));
 const deref = unbound(WeakRef.prototype.deref);
 
 /** Whether a frame has followed the last input, and the document has not changed since. */
 let frameIsCurrent = false;
-/** @type {Set<WeakRef<ShadowRoot>>} Changes in these are not reported, so with one nothing is known to be unchanged. */
+let isObserving = false;
+/** @type {Set<WeakRef<ShadowRoot>>} */
 const shadowRoots = withOwnMethods(new Set());
 /** @type {PointerEvent | undefined} */
 let pointer;
@@ -24,16 +34,45 @@ let pointer;
 export function noteChange() {
   frameIsCurrent = false;
   ledger.triggers++;
-  if (!ledger.onProgress) changes.disconnect();
 }
 
-/** Changes are reported for as long as somebody waits, and after that up to the next one. */
+/**
+ * A ripple or a class is the page's answer to any press. New text is a result.
+ * @param {MutationRecord} record
+ */
+function bringsText(record) {
+  const node = typeOf(record) === 'characterData' ? targetOf(record) : addedIn(record)[0];
+  return !!node && !!textIn(node);
+}
+
+/** @param {MutationRecord[]} records */
+function onChanges(records) {
+  const isFlood = records.length > MOST_CHANGES;
+  const isOthers = isUnprompted();
+  let isNew = isFlood;
+  for (let index = 0; index < records.length && !isFlood; index++) {
+    if (wasTicking(targetOf(records[index]), ledger.action, isOthers)) continue;
+    isNew = true;
+    ledger.hasEffect ||= !isOthers && bringsText(records[index]);
+  }
+  frameIsCurrent = false;
+  if (isNew) noteChange();
+  if (!ledger.onProgress && (isFlood || !ledger.watching)) {
+    changes.disconnect();
+    isObserving = false;
+  }
+}
+
+/** Changes are reported for as long as somebody waits, and after that while they are few and somebody may ask. */
 export function observeChanges() {
   changes.observe(document, ANY_CHANGE);
+  if (!isObserving && !hasUnwatchedTrees()) eachShadowRoot((root) => changes.observe(root, ANY_CHANGE));
+  isObserving = true;
 }
 
-export function hasShadowTrees() {
-  return shadowRoots.size > 0;
+/** With such a tree, nothing is known to be unchanged. */
+export function hasUnwatchedTrees() {
+  return shadowRoots.size > MOST_TREES;
 }
 
 /** @param {(root: ShadowRoot) => void} visit */
@@ -46,7 +85,7 @@ export function eachShadowRoot(visit) {
 }
 
 export function isDrawn() {
-  return frameIsCurrent && !hasShadowTrees();
+  return frameIsCurrent && !hasUnwatchedTrees();
 }
 
 function noteFrame() {
@@ -83,6 +122,7 @@ export function watchShadowTrees() {
   let sweepAt = 1024;
   intercept(Element.prototype, 'attachShadow', (host, _args, root) => {
     noteShadowRoot(host, root);
+    if (isObserving && !hasUnwatchedTrees()) changes.observe(root, ANY_CHANGE);
     if (shadowRoots.add(new native.WeakRef(root)).size < sweepAt) return;
     eachShadowRoot(() => {});
     sweepAt = shadowRoots.size * 2 + 1024;

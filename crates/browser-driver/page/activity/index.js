@@ -2,8 +2,9 @@
 // because only there can it see the timers and messages that they start, and take the built-ins as they were.
 import { animationsEnd } from './animations.js';
 import { bare, canRunScripts, getterOf, harmless, native } from './builtins.js';
+import { judgeClocksAt } from './clocks.js';
 import { evaluate } from './evaluate.js';
-import { noteChange, onInputEnd, onPointerMove, watchShadowTrees } from './frames.js';
+import { noteChange, observeChanges, onInputEnd, onPointerMove, watchShadowTrees } from './frames.js';
 import { keepSourceTexts } from './hooks.js';
 import { forgetReplies, ledger } from './ledger.js';
 import { mail, onWindowMessage, watchMessages } from './messages.js';
@@ -11,6 +12,7 @@ import { muteConsole } from './mute.js';
 import { collectElements, learnListeners, onProbe } from './probe.js';
 import { untilQuiet } from './quiet.js';
 import { bodiesRead, watchOpenEndedCalls, watchReplies } from './replies.js';
+import { retire } from './retire.js';
 import { timersAreCalm, watchTimers } from './timers.js';
 
 /** A document that nobody asks about stops keeping count after this long. */
@@ -21,6 +23,7 @@ const titleOf = getterOf(Document.prototype, 'title');
 const runsScripts = canRunScripts();
 const seen = { download: false, scroll: false, drag: /** @type {Event | undefined} */ (undefined) };
 let unwatch = 0;
+let watchedUntil = 0;
 let watchesOpenEndedCalls = false;
 
 /**
@@ -56,6 +59,7 @@ function startWatching() {
   native.listen(window, 'forge-mcp:calm', onCalmQuestion);
   native.listen(window, 'forge-mcp:probe', onProbe, FIRST_AND_PASSIVE);
   ledger.watching = true;
+  watchedUntil = native.now() + UNWATCHED_MS;
   native.clearTimeout(unwatch);
   unwatch = native.setTimeout(() => (ledger.watching = false), UNWATCHED_MS);
 }
@@ -89,22 +93,27 @@ export const api = Object.freeze({
   begin({ isPatient }) {
     if (!runsScripts) return;
     ledger.action++;
+    ledger.isActing = true;
+    ledger.hasEffect = false;
+    judgeClocksAt(native.min(native.now(), watchedUntil));
     forgetReplies();
     bodiesRead.clear();
     noteChange();
     seen.download = seen.scroll = mail.sent = false;
     startWatching();
+    if (isPatient) observeChanges();
     if (isPatient && !watchesOpenEndedCalls) watchOpenEndedCalls();
     watchesOpenEndedCalls ||= isPatient;
   },
 
   /**
-   * @param {import('./quiet.js').Limits & { hasNews: boolean }} limits
+   * @param {import('./quiet.js').Limits & { hasNews: boolean, hasWritten: boolean }} limits
    *   `hasNews` tells of input or a response since the last call
    * @param {import('./animations.js').ListenersOf} [listenersOf]
    */
   async settle(limits, listenersOf) {
     if (limits.hasNews) ledger.triggers++;
+    ledger.hasWritten = limits.hasWritten;
     if (canRunScripts()) return report(await untilQuiet(limits, takeScroll, listenersOf));
     // No timer would fire here, so the driver does the waiting.
     return report(false, limits.draw ? native.max(0, animationsEnd(native.now() + limits.window) - native.now()) : 0);
@@ -113,6 +122,8 @@ export const api = Object.freeze({
   evaluate,
   collectElements,
   learnListeners,
+  /** @type {typeof retire} */
+  retire: (address, listenersOf) => runsScripts && retire(address, listenersOf),
   /** Another frame's tracker calls this when the page has started work through that frame's built-ins. */
   expectMore: () => void (mail.sent = true),
   mute: muteConsole,

@@ -2,13 +2,16 @@
 //
 // Actions are numbered. Work is stamped with the number of whatever was running when it began, and passes its stamp on
 // to the work that it starts in turn. The work of the current action is always waited for. Older work is waited for
-// until it has shown itself to be a loop that changes nothing.
+// until it has shown itself to be a loop that changes nothing new.
 import { bare, native, withOwnMethods } from './builtins.js';
+import { QUICK_ROUND_MS, clockDelays, noteRound } from './clocks.js';
 
 /**
  * @typedef {object} Work
  * @property {'timer' | 'reply'} kind a reply is anything else that ends by itself, sooner or later
  * @property {number} at when a timer is due, or when a reply was asked for
+ * @property {number} delay
+ * @property {boolean} isUnprompted whether it, or the work that it descends from, has run between two actions
  * @property {unknown} callback what it runs, if that is known
  * @property {number} cause the number of the action that it descends from
  * @property {number} triggersSeen the count of triggers when the work before it ran
@@ -26,6 +29,11 @@ export const ledger = {
   triggers: 0,
   /** Whether anybody waits, so that causes are worth following. A new document is the work of the action before it. */
   watching: true,
+  /** False from when an action has settled until the next one begins. */
+  isActing: true,
+  /** Whether the action has brought text to a node that was not changing anyway, and whether it has sent a write. */
+  hasEffect: false,
+  hasWritten: false,
   /** @type {Set<Work>} */
   pending: withOwnMethods(new Set()),
   /** @type {(() => void) | undefined} */
@@ -34,9 +42,21 @@ export const ledger = {
   running: undefined,
 };
 
-/** @param {Work} work */
-export function isAwaited(work) {
-  return work.cause === ledger.action || work.triggersSeen !== ledger.triggers || work.idleSteps < LOOP_STEPS;
+/**
+ * A clock's next round may be what shows the action's effect, unless that is there already. A poll may show a write's.
+ * @param {Work} work
+ * @param {number} start When the wait began.
+ */
+export function isAwaited(work, start) {
+  if (work.cause === ledger.action) return true;
+  const isClock = work.isUnprompted && clockDelays.has(work.delay);
+  if (isClock && ledger.hasEffect && !ledger.hasWritten && work.at > start + QUICK_ROUND_MS) return false;
+  return work.triggersSeen !== ledger.triggers || work.idleSteps < LOOP_STEPS;
+}
+
+/** Whether what happens now is known not to come from the current action. */
+export function isUnprompted() {
+  return !ledger.isActing || (!!ledger.running && ledger.running.cause !== ledger.action);
 }
 
 /**
@@ -46,8 +66,10 @@ export function isAwaited(work) {
  * @returns {Work}
  */
 export function beginWork(kind, delay = 0, callback = undefined) {
-  const work = bare({ kind, at: native.now() + delay, callback, cause: ledger.action, triggersSeen: 0, idleSteps: 0 });
-  const { running } = ledger;
+  const { running, action: cause } = ledger;
+  const at = native.now() + delay;
+  const isUnprompted = !ledger.isActing || !!running?.isUnprompted;
+  const work = bare({ kind, at, delay, isUnprompted, callback, cause, triggersSeen: 0, idleSteps: 0 });
   if (running) {
     work.cause = running.cause;
     work.triggersSeen = running.triggersSeen;
@@ -66,10 +88,9 @@ export function endWork(work) {
 /**
  * Notes that an interval has fired, and will again.
  * @param {Work} work
- * @param {number} delay
  */
-export function repeatWork(work, delay) {
-  work.at = native.now() + delay;
+export function repeatWork(work) {
+  work.at = native.now() + work.delay;
   work.triggersSeen = ledger.triggers;
   work.idleSteps = LOOP_STEPS;
   ledger.onProgress?.();
@@ -81,6 +102,8 @@ export function repeatWork(work, delay) {
  */
 export function resume(work) {
   ledger.running = undefined;
+  work.isUnprompted ||= !ledger.isActing;
+  if (work.isUnprompted) noteRound(work.delay);
   if (!ledger.watching || work.cause === ledger.action) return;
   const idleSteps = work.triggersSeen === ledger.triggers ? work.idleSteps : 0;
   const running = (ledger.running = { ...work, triggersSeen: ledger.triggers, idleSteps });

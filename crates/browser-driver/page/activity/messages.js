@@ -9,6 +9,8 @@ export const mail = {
   sent: false,
   /** Whether the document has opened a channel over which a worker or port can post to it. */
   listens: false,
+  /** Whether it has opened a database, which tells it of being deleted. */
+  hasDatabase: false,
   /** When the last such message came. */
   heardAt: -Infinity,
   /** Whether a window, this one included, has posted to it since the driver last asked. */

@@ -1,7 +1,7 @@
 // Waits until the work of the current action is over.
 import { animationsEnd } from './animations.js';
 import { bare, native } from './builtins.js';
-import { FRAME_TIMEOUT_MS, hasShadowTrees, hoverLags, isDrawn, nextFrame, noteChange, observeChanges } from './frames.js';
+import { FRAME_TIMEOUT_MS, hasUnwatchedTrees, hoverLags, isDrawn, nextFrame, noteChange, observeChanges } from './frames.js';
 import { isAwaited, ledger } from './ledger.js';
 
 /**
@@ -20,12 +20,13 @@ function queuedTasks() {
 
 /**
  * Until when the pending work may be waited for, or 0 if there is none.
+ * @param {number} start
  * @param {number} horizon
  */
-function workDeadline(horizon) {
+function workDeadline(start, horizon) {
   let latest = 0;
   ledger.pending.forEach((work) => {
-    if (work.at > horizon || !isAwaited(work)) return;
+    if (work.at > horizon || !isAwaited(work, start)) return;
     // A timer that is due just inside the window gets the moment that it needs to run.
     latest = native.max(latest, work.kind === 'timer' ? horizon + FRAME_TIMEOUT_MS : horizon);
   });
@@ -50,15 +51,16 @@ export async function untilQuiet(limits, scrolled, listenersOf) {
 
   let hasWaited = false;
   let drawn = !limits.draw;
+  ledger.isActing = true;
   observeChanges();
   try {
     while (ledger.action === action) {
       await queuedTasks();
-      if (hasShadowTrees()) noteChange();
+      if (hasUnwatchedTrees()) noteChange();
       // Animations that the input starts begin with the next frame, so the time until then does not count against the
       // limit.
       const lost = hasWaited ? 0 : native.min(native.now() - start, limits.window);
-      let until = workDeadline(horizon);
+      let until = workDeadline(start, horizon);
       if (until <= native.now() && limits.draw) until = animationsEnd(horizon + lost, listenersOf);
       if (until > native.now()) {
         hasWaited = true;
@@ -77,6 +79,7 @@ export async function untilQuiet(limits, scrolled, listenersOf) {
     }
   } finally {
     if (ledger.onProgress === onProgress) ledger.onProgress = undefined;
+    if (ledger.action === action) ledger.isActing = false;
   }
   return hasWaited;
 }

@@ -78,6 +78,7 @@ export function watchReplies() {
   }
   // A blob is put together by another process, after the last byte has come.
   notice(RESPONSES, 'blob', () => (mail.sent = true));
+  notice(globalNamed('IDBFactory')?.prototype, 'open', () => (mail.hasDatabase = true));
   for (const { type, names, endings } of EVENTFUL) {
     for (const name of names) intercept(globalNamed(type)?.prototype, name, awaitEvent(endings));
   }

@@ -10,6 +10,10 @@ const OUR_FUNCTIONS = Function.prototype;
 
 /** @typedef {Map<number, Work>} Scheduled by the id that the page was given */
 
+/** @type {(() => void)[]} For each kind of timer, what cancels all that are scheduled. */
+const cancellers = [];
+let areCancelled = false;
+
 /** @returns {Scheduled} */
 const newSchedule = () => withOwnMethods(new Map());
 /** @param {unknown} self */
@@ -40,7 +44,7 @@ function watchScheduler(scheduled, name) {
     if (typeof callback === 'function' && native.inherits(OUR_FUNCTIONS, callback)) {
       const onRun = () => {
         resume(own.work);
-        if (name === 'setInterval') repeatWork(own.work, delay);
+        if (name === 'setInterval') repeatWork(own.work);
         else finish();
       };
       args[0] = new native.Proxy(callback, beforeEachCall(onRun));
@@ -56,6 +60,7 @@ function watchScheduler(scheduled, name) {
     scheduled.set(id, entry.work);
     ledger.pending.add(entry.work);
     entry = undefined;
+    if (areCancelled) cancelTimers();
   };
   intercept(window, name, record, prepare);
 }
@@ -65,11 +70,20 @@ function watchScheduler(scheduled, name) {
  * @param {string} name
  */
 function watchCanceller(scheduled, name) {
-  intercept(window, name, (self, args) => {
-    if (!isForThisWindow(self) || typeof args[0] === 'object') return;
-    endWork(scheduled.get(+args[0]));
-    scheduled.delete(+args[0]);
-  });
+  const cancel = /** @type {any} */ (window)[name]?.bind(window);
+  /** @param {number} id */
+  const forget = (id) => {
+    endWork(scheduled.get(id));
+    scheduled.delete(id);
+  };
+  cancellers.push(() => scheduled.forEach((_work, id) => (cancel(id), forget(id))));
+  intercept(window, name, (self, args) => isForThisWindow(self) && typeof args[0] !== 'object' && forget(+args[0]));
+}
+
+/** Cancels the page's timers, and all that it sets from now on. */
+export function cancelTimers() {
+  areCancelled = true;
+  for (let index = 0; index < cancellers.length; index++) cancellers[index]();
 }
 
 export function watchTimers() {

@@ -110,8 +110,14 @@ impl Page {
             network: network.clone(),
             workers: list.workers.clone(),
         });
-        let storage =
-            TabStorage::new(tab.clone(), rules.clone(), dialogs.clone(), navigation.clone(), opener.is_some());
+        let storage = TabStorage::new(
+            tab.clone(),
+            rules.clone(),
+            dialogs.clone(),
+            navigation.clone(),
+            activity.clone(),
+            opener.is_some(),
+        );
         Self(Arc::new(Parts {
             console: Console::default(),
             live_input: Arc::new(LiveInput::new(tab.clone(), dialogs.clone())),

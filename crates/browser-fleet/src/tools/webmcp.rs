@@ -57,7 +57,9 @@ pub(super) async fn call(cx: &mut Context<'_>, CallPageTool { offered_as, input 
 
 /// Collects the page's tools while `work` runs.
 pub(super) async fn with_page_tools<T>(cx: &Context<'_>, page: &Page, work: impl Future<Output = T>) -> T {
-    if cx.caller.config().webmcp == Some(false) || !page.dialogs.modals().is_empty() {
+    // A step's answer lists no tools, and only a default session offers any.
+    let is_unread = cx.is_step() && cx.session.kind() != Kind::Default;
+    if is_unread || cx.caller.config().webmcp == Some(false) || !page.dialogs.modals().is_empty() {
         return work.await;
     }
     tokio::join!(page.dialogs.unless_modal(page.webmcp.collect_tools()), work).1

@@ -95,7 +95,9 @@ impl Activity {
     /// come.
     pub(super) async fn until_scripts_are_quiet(&self, horizon: Instant, draw: bool, has_news: bool) -> Report {
         let window = horizon.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
-        let limits = json!({ "window": window, "draw": draw, "hasNews": has_news });
+        let log = self.tab.context().requests();
+        let has_written = !log.writes_since(log.cause()).is_empty();
+        let limits = json!({ "window": window, "draw": draw, "hasNews": has_news, "hasWritten": has_written });
         let listeners = if draw { "window.getEventListeners" } else { "undefined" };
         let call = format!("settle({limits}, {listeners})");
         // A child frame that has not answered since before the action is stuck in something else.
@@ -118,6 +120,15 @@ impl Activity {
     pub(crate) async fn has_drag_started(&self) -> bool {
         let answers = join_all(self.main_worlds().iter().map(|world| ask_tracker(world, "dragStarted()", false))).await;
         answers.iter().flatten().any(|started| *started == true)
+    }
+
+    /// Ends the scripts of the tab's document for good, and moves it to `path`. Returns false where that is not sure.
+    pub(crate) async fn retire_document(&self, path: &str) -> bool {
+        let is_alone = self.tab.children.lock().is_empty() && self.tab.frames.lock().all().count() == 1;
+        let is_quiet = || self.tab.context().requests().entries().open().all(|it| &*it.resource_type == "other");
+        let Some(world) = self.main_worlds().pop().filter(|_| is_alone && is_quiet()) else { return false };
+        let call = format!("retire(location.origin + {}, window.getEventListeners)", json!(path));
+        ask_tracker(&world, &call, true).await.is_ok_and(|is_retired| is_retired == true) && is_quiet()
     }
 
     fn main_worlds(&self) -> Vec<World> {

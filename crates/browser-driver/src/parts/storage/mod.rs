@@ -14,7 +14,7 @@ use serde_json::json;
 
 pub(crate) use self::seed::ORIGIN_LIMIT;
 use crate::{
-    Dialogs, Item, Navigator, Result, Tab, TabState,
+    Activity, Dialogs, Item, Navigator, Result, Tab, TabState,
     cdp::{self, Event},
     network_rules::NetworkRules,
     scripts::Bundle,
@@ -56,6 +56,7 @@ pub struct TabStorage {
     rules: Arc<NetworkRules>,
     dialogs: Arc<Dialogs>,
     navigation: Arc<Navigator>,
+    activity: Arc<Activity>,
     is_popup: bool,
     state: Mutex<State>,
 }
@@ -66,9 +67,10 @@ impl TabStorage {
         rules: Arc<NetworkRules>,
         dialogs: Arc<Dialogs>,
         navigation: Arc<Navigator>,
+        activity: Arc<Activity>,
         is_popup: bool,
     ) -> Self {
-        Self { is_popup, state: Mutex::default(), tab, rules, dialogs, navigation }
+        Self { is_popup, state: Mutex::default(), tab, rules, dialogs, navigation, activity }
     }
 
     /// What it would take to open this tab again. It is known even after a crash.

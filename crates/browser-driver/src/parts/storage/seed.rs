@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::TabStorage;
+use super::{BLANK, TabStorage};
 use crate::{
     Item, OriginState, Result, StorageState, Verdict,
     cdp::{self, CdpSession},
@@ -43,9 +43,10 @@ impl TabStorage {
     /// Resets the only tab of a context to a fresh state with `login` and `session`. The renderer and
     /// the HTTP cache are kept, which makes this cheaper than a new context.
     pub async fn start_over(&self, login: &StorageState, session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
-        self.set_seeding(true).await;
         let outcome = within(ORIGIN_LIMIT, "clearing storage", self.clear_origins(login, session)).await;
-        self.set_seeding(false).await;
+        if self.rules.is_seeding() {
+            self.set_seeding(false).await;
+        }
         outcome?;
         self.tab.context().clear_cookies().await?;
         self.tab.context().put_cookies(&login.cookies).await.map(drop)
@@ -54,8 +55,19 @@ impl TabStorage {
     async fn clear_origins(&self, login: &StorageState, session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
         let mut names = names_in(&login.origins, session);
         names.extend(self.tab.context().jar().origins_where(|_| true));
+        // A document whose scripts have ended serves as well as an empty page, and spares a navigation.
+        let shown = origin_of(&self.tab.url()).filter(|_| names.len() == 1);
+        let is_retired = shown.is_some_and(|it| names.contains(&it)) && self.activity.retire_document(SEED_PATH).await;
+        if is_retired {
+            self.state.lock().has_seed_history = true;
+            self.tab.frames.lock().main_mut().url = BLANK.to_owned();
+        } else {
+            self.set_seeding(true).await;
+        }
         for name in names {
-            self.show_seed_page(&name).await?;
+            if !is_retired {
+                self.show_seed_page(&name).await?;
+            }
             self.tab.call(Bundle::Storage, self.tab.id(), "leaveNothing", Value::Null).await?;
             let types = "file_systems,indexeddb,local_storage,service_workers,cache_storage,storage_buckets";
             let clear = cdp::ClearDataForOrigin { origin: name.clone(), storage_types: types.into() };
