@@ -22,11 +22,13 @@ pub struct Invocation {
 impl Invocation {
     /// Parses this process's arguments, or prints help or an error and exits.
     pub fn parse() -> Self {
-        let mut definition = Self::definition();
-        if !std::env::args_os().skip(1).any(|word| definition.find_subcommand(word).is_some()) {
+        let definition = Self::definition();
+        let command = std::env::args_os().skip(1).find_map(|word| definition.find_subcommand(word));
+        let definition = match command.map(|command| command.get_name().to_owned()) {
+            Some(command) => with_help_for(&command, definition),
             // Copying every flag into every subcommand would leave each agent's process a megabyte larger.
-            definition = definition.mut_args(|flag| flag.global(false));
-        }
+            None => definition.mut_args(|flag| flag.global(false)),
+        };
         let matches = definition.get_matches();
         let Cli { command, own } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         Self { command, own, matches }
@@ -66,6 +68,29 @@ impl Invocation {
         let builder = self.own.families.iter().copied().fold(builder, McpServerBuilder::family);
         Ok(self.own.without_tools.iter().fold(builder, |builder, name| builder.without_tool(name.trim())))
     }
+}
+
+/// Every command takes the server's options. Its help lists only those that it is usually given.
+fn with_help_for(command: &str, definition: clap::Command) -> clap::Command {
+    let listed: &[&str] = match command {
+        "call" => &["project", "slot", "role", "profile", "policy", "lean", "headless", "isolated"],
+        "session" => &["project", "slot", "role", "profile", "policy", "headless", "isolated"],
+        "flow" => &["project", "slot", "profile", "policy", "headless", "isolated"],
+        "lend" => &["project", "policy", "cdp-endpoint", "profile-dir-name"],
+        "token" => &["project", "slot", "role", "policy"],
+        "log" => &["project", "slot"],
+        "extension" => &["profile-dir-name"],
+        _ => &[],
+    };
+    let definition = definition.mut_args(|flag| {
+        let is_listed = flag.get_long().is_some_and(|name| listed.contains(&name));
+        flag.hide(!is_listed).help_heading("Common options")
+    });
+    if !matches!(command, "call" | "session" | "flow" | "config" | "doctor") {
+        return definition;
+    }
+    let rest = "It also takes the server's other options, which `forge-mcp --help` lists.";
+    definition.mut_subcommand(command, |it| it.after_help(rest).mut_subcommands(|it| it.after_help(rest)))
 }
 
 /// A browser server for teams of agents, and a drop-in for Playwright MCP. With no command it serves MCP.

@@ -26,6 +26,7 @@ pub enum FlowCommand {
 
 #[derive(Args)]
 pub struct RunOptions {
+    /// The flow, as `forge-mcp flow list` names it
     name: SessionName,
     /// Its parameters
     #[arg(value_name = "KEY=VALUE")]

@@ -173,3 +173,16 @@ fn bash_completes_commands_and_flags() {
     };
     assert_eq!([complete("doc"), complete("--max-")], ["doctor\n", "--max-answer-chars\n"]);
 }
+
+#[test]
+fn the_help_of_a_command_lists_only_the_options_that_it_reads() {
+    let world = World::new();
+    let help = |words: &[&str]| world.output(&[words, &["--help"]].concat());
+    let token = help(&["token", "create"]);
+    assert!(token.contains("--policy") && token.contains("--role") && !token.contains("--headless"), "{token}");
+    let flow = help(&["flow", "run"]);
+    assert!(flow.contains("--rows") && flow.contains("`forge-mcp --help`") && !flow.contains("--caps"), "{flow}");
+    assert!(help(&[]).contains("--caps"));
+    // Scripts that give every command the same flags go on working.
+    assert_eq!(world.output(&["token", "list", "--json", "--headless"]).trim(), "[]");
+}
