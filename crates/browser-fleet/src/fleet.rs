@@ -1,22 +1,16 @@
 //! The fleet's front door.
 
-use std::{
-    collections::{HashMap, HashSet},
-    path::PathBuf,
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::HashMap, path::PathBuf, sync::Arc, time::Duration};
 
-use browser_driver::LoginReading;
 use forge_primitives::{
-    BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, PERSON, Progress, Role, SessionSlot, catalogue::ToolId,
+    BrowserAnswer, BrowserCall, BrowserRequest, HandOffEnding, Progress, SessionSlot, catalogue::ToolId,
 };
 use futures_util::future::join_all;
-use serde_json::json;
+use serde_json::Value;
 
 use crate::{
     Error, Settings,
-    activity::{self, Doer, Entry, Outcome, Trail, without_quotations},
+    activity::{Doer, Entry, Outcome, Trail, without_quotations},
     answer::{self, Answer},
     caller::{Caller, TypedSecrets},
     config::EngineName,
@@ -36,8 +30,6 @@ use crate::{
     store::{Disk, Record},
     vault::Vault,
 };
-
-const MAX_PROJECT_BYTES: usize = 4096;
 
 /// A cheap handle to all hosts and sessions under one home folder.
 #[derive(Clone)]
@@ -81,10 +73,9 @@ impl Fleet {
             let answer = match Box::pin(fleet.dispatch(call, &caller, &mut reached)).await {
                 Ok(answer) => answer,
                 Err(error) => {
-                    let entry = entries::of_refusal(&tool, &error);
                     match reached {
-                        Some(session) => session.trail(&caller).add(entry),
-                        None => fleet.add_outside_sessions(entry, &caller),
+                        Some(session) => entries::note_refusal(&session, &caller, &tool, &error),
+                        None => fleet.add_outside_sessions(entries::of_refusal(&tool, &error), &caller),
                     }
                     Answer::error(error.for_agent()).finish(&caller).await
                 }
@@ -270,37 +261,20 @@ impl Fleet {
     pub async fn accept_logins(self, settings: impl Fn() -> std::result::Result<Settings, String>) {
         let mut wishes = self.hosts.relay.take_wishes();
         while let Some((wish, replier)) = wishes.recv().await {
-            let lending = async |offer: Box<Offer>| {
-                if !(1..=MAX_PROJECT_BYTES).contains(&offer.project.trim().len()) {
-                    return Err(Error::refused("Name a project, such as the folder in which your agents work."));
-                }
-                let slot = SessionSlot::named(offer.project.trim().to_owned(), PERSON.to_owned(), Role::Lead);
-                let settings = Arc::new(settings().map_err(Error::Refused)?);
-                let mut caller = Caller::new(slot, settings, None, Progress::default());
-                caller.use_vault(&self.vault, &self.typed_secrets).await;
-                let terms = lending::Terms::new(offer.name, &offer.origins, offer.writes)?;
-                let browser = BrowserFamily { sessions: &self.sessions, links: &self.links, caller: &caller };
-                Box::pin(lending::lend(browser, &terms, offer.reading)).await
-            };
             replier.reply(match wish {
-                Wish::Terms => {
-                    Ok(json!({ "projects": self.projects().await, "expression": LoginReading::expression() }))
-                }
-                Wish::Offer(offer) => lending(offer).await.map(|told| json!(told)).map_err(|error| error.to_string()),
-                Wish::Declined => Ok(json!(null)),
+                Wish::Terms => Ok(lending::choices(&self.sessions).await),
+                Wish::Offer(offer) => self.accept_login(*offer, settings()).await.map_err(|error| error.to_string()),
+                Wish::Declined => Ok(Value::Null),
             });
         }
     }
 
-    /// The projects in which agents have worked lately, the latest first.
-    async fn projects(&self) -> Vec<String> {
-        let query = activity::Query { limit: Some(1000), ..activity::Query::default() };
-        let entries = self.sessions.registry.activity.find(query).await.entries;
-        let mut sessions = Vec::from_iter(self.sessions.registry.select(|_| true).iter().map(|it| it.record()));
-        sessions.sort_by_key(|record| record.last_used_at);
-        let named = sessions.into_iter().map(|it| it.project).chain(entries.into_iter().map(|it| it.project));
-        let mut seen = HashSet::from([String::new()]);
-        named.rev().filter(|project| seen.insert(project.clone())).collect()
+    async fn accept_login(&self, offer: Offer, settings: std::result::Result<Settings, String>) -> Result<Value> {
+        let settings = Arc::new(settings.map_err(Error::Refused)?);
+        let mut caller = Caller::new(lending::lender_of(&offer)?, settings, None, Progress::default());
+        caller.use_vault(&self.vault, &self.typed_secrets).await;
+        let browser = BrowserFamily { sessions: &self.sessions, links: &self.links, caller: &caller };
+        Box::pin(lending::accept(browser, offer)).await.map(Value::from)
     }
 
     /// Whether a browser profile has paired, or the person has made the next one to pair the default.

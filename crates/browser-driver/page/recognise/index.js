@@ -1,7 +1,7 @@
 // Describes an element for a flow, finds it again, and reads what followed a step. It builds on `inspect/`.
 import { factsOf, survey } from '../inspect/dom/facts.js';
 import { isPassword } from '../inspect/dom/preview.js';
-import { safe } from '../inspect/dom/safe.js';
+import { deepestAt, safe } from '../inspect/dom/safe.js';
 import { settings } from '../inspect/settings.js';
 import { inspector, selected } from '../view/inspector.js';
 import { Candidate, itemTextsOf } from './candidates.js';
@@ -19,9 +19,7 @@ const MOST_RIVALS = 8;
 /** @param {Whereabouts} whereabouts */
 function elementAt({ selector, point }) {
   if (selector) return selected(selector);
-  const within = (/** @type {Document | ShadowRoot} */ tree) => (point ? tree.elementFromPoint(...point) : tree.activeElement);
-  let element = within(safe(document));
-  for (let inner; element?.shadowRoot && (inner = within(element.shadowRoot)) && inner !== element;) element = inner;
+  const element = deepestAt(point);
   if (!element || safe(element).matches('html, body, iframe, frame')) return null;
   return point ? safe(element).closest('a, button, [role=button]') ?? element : element;
 }

@@ -13,7 +13,8 @@
  * @typedef {{ values: string[], status: string | null, reason: string | null, hasPicture: boolean }} Row
  * @typedef {{ id: string, flow: string, slot: string, sessionId: string, since: string, rows: number, done: number,
  *   stopped: number, unknown: number, listed: Record<string, Row>, isOver: boolean, isCalledOff: boolean }} Run
- * @typedef {{ id: string, name: string, project: string, origins: string[], since: string, holders: string[] }} Loan
+ * @typedef {{ id: string, name: string, project: string, origins: string[], since: string, holders: string[],
+ *   writes: 'allow' | 'ask' | 'deny' }} Loan
  *
  * @typedef {object} State
  * @property {HandOff[]} handOffs

@@ -228,12 +228,13 @@ impl Trail {
         open
     }
 
-    /// Names an element that the running call has found.
-    pub fn name_target(&self, name: &str) {
+    /// Names an element that the running call has found on the page at `url`.
+    pub fn name_target(&self, name: &str, url: &str) {
         let State { running: Some(Running { key, names, joint }), kept, typed, .. } = &mut *self.0.lock() else {
             return;
         };
         let Some(Kept { entry, doer, .. }) = kept.get_mut(key) else { return };
+        entry.page.get_or_insert_with(|| doer.address(url));
         let name = doer.fit(name, typed);
         if names.len() < MAX_NAMED_TARGETS && !names.contains(&name) {
             names.push(name);
@@ -259,8 +260,9 @@ impl OpenEntry {
         kept.get_mut(&self.key).map(|kept| change(kept, typed))
     }
 
+    /// Names the entry's page, unless it has one.
     pub fn set_page(&self, url: &str) {
-        self.edit(|kept, _| kept.entry.page = Some(kept.doer.address(url)));
+        self.edit(|Kept { entry, doer, .. }, _| entry.page = entry.page.take().or_else(|| Some(doer.address(url))));
     }
 
     pub fn has_writes(&self) -> bool {

@@ -40,3 +40,8 @@ pub(crate) fn link_to(path: &std::path::Path) -> Option<BrowserPart> {
         mime_type: mime_guess::from_path(path).first_or_octet_stream().to_string(),
     })
 }
+
+/// A number with its noun, such as `2 tabs`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

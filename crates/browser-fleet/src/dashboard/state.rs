@@ -46,8 +46,10 @@ pub(super) async fn describe(dashboard: &Dashboard, scope: &Scope) -> Value {
 
 fn describe_loan(loan: &Loan, dashboard: &Dashboard) -> Value {
     let mut described = json!(loan);
-    described["holders"] =
-        dashboard.sessions.holders_of(&loan.id).iter().map(|session| session.record().name).collect();
+    let holders = Vec::from_iter(dashboard.sessions.holders_of(&loan.id).iter().map(|session| session.record()));
+    // A fork that was made before the login was lent again may have wider terms.
+    described["writes"] = json!(holders.iter().map(|record| record.policies.on_write(&[])).min());
+    described["holders"] = holders.into_iter().map(|record| record.name).collect();
     described
 }
 

@@ -6,6 +6,7 @@ use forge_primitives::{
     Arguments,
     catalogue::{Group, ToolId},
 };
+use futures_util::TryFutureExt;
 
 use super::entries::{self, CallEntry};
 use crate::{
@@ -47,7 +48,7 @@ impl<'a> BrowserFamily<'a> {
         if !call.tool.only_looks()
             && let Err(refusal) = turn.brake.may_act(self.caller).await
         {
-            session.trail(self.caller).add(entries::of_refusal(name, &refusal));
+            entries::note_refusal(session, self.caller, name, &refusal);
             return Ok(self.conclude(session, Err(refusal)));
         }
         let outcome = match self.run_in_turn(session, call, arguments).await {
@@ -65,7 +66,7 @@ impl<'a> BrowserFamily<'a> {
             return Err(Error::Refused(format!("{} needs --lean.", call.name)));
         }
         tools::check_call(call.tool, arguments, self.caller)?;
-        self.check_policies(session, call, arguments)?;
+        tools::check_policies(call.tool, arguments, &session.policies(self.caller), self.caller)?;
         if session.engine_for(self.caller) != EngineName::Native {
             if call.tool.is_in(Group::Debug) {
                 return Err(Error::Refused(format!("{} needs the native engine.", call.name)));
@@ -78,10 +79,6 @@ impl<'a> BrowserFamily<'a> {
         Ok(())
     }
 
-    fn check_policies(self, session: &Session, call: Call<'_>, arguments: &Arguments) -> Result<()> {
-        tools::check_policies(call.tool, arguments, &session.policies(self.caller), self.caller)
-    }
-
     pub(super) async fn run_in_turn(
         self,
         session: &Arc<Session>,
@@ -89,17 +86,14 @@ impl<'a> BrowserFamily<'a> {
         arguments: Arguments,
     ) -> Result<Answer> {
         // A default session may have been narrowed while the call waited for its turn.
-        let note_refusal = |error: &Error| session.trail(self.caller).add(entries::of_refusal(call.name, error));
-        self.check_policies(session, call, &arguments).inspect_err(note_refusal)?;
+        tools::check_policies(call.tool, &arguments, &session.policies(self.caller), self.caller)
+            .inspect_err(|error| entries::note_refusal(session, self.caller, call.name, error))?;
         let closes_default = call.tool.closes_tab && session.kind() == Kind::Default;
         if closes_default {
             session.reset();
         }
         let entry = CallEntry::begin(call, &arguments);
-        let outcome = self.run_with_retry(session, call, arguments).await;
-        if let Some(entry) = entry {
-            entry.end(&outcome).await;
-        }
+        let outcome = entries::around(entry, Box::pin(self.run_with_retry(session, call, arguments))).await;
         if call.tool.closes_tab && session.engine().is_some_and(|engine| engine.describe().is_spent) {
             if closes_default {
                 self.sessions.wipe(session).await?
@@ -170,11 +164,7 @@ impl<'a> BrowserFamily<'a> {
                 let entry = CallEntry::begin(call, &Arguments::from_iter([("url".to_owned(), url.as_str().into())]));
                 session.retained.requests.begin_call();
                 let going = opened.run(self.caller, Effect::Leaves, tools::go_to(opened.engine(), call, &url));
-                let outcome = going.await.map(|()| Answer::default());
-                if let Some(entry) = entry {
-                    entry.end(&outcome).await;
-                }
-                outcome.map(drop)
+                entries::around(entry, going.map_ok(|()| Answer::default())).await.map(drop)
             }
             None => Ok(()),
         };

@@ -23,8 +23,20 @@ const PICTURE_LIMIT: Duration = Duration::from_secs(2);
 pub(super) struct CallEntry<'a> {
     call: Call<'a>,
     open: OpenEntry,
-    /// False if the page that the entry names is the one on which the call ends.
-    has_page: bool,
+}
+
+/// Runs the work of a call within its entry.
+pub(super) async fn around(entry: Option<CallEntry<'_>>, work: impl Future<Output = Result<Answer>>) -> Result<Answer> {
+    let outcome = work.await;
+    if let Some(entry) = entry {
+        entry.end(&outcome).await;
+    }
+    outcome
+}
+
+/// Records that a session's call was not carried out.
+pub(crate) fn note_refusal(session: &Session, caller: &Caller, tool: &str, error: &Error) {
+    session.trail(caller).add(of_refusal(tool, error));
 }
 
 impl<'a> CallEntry<'a> {
@@ -42,14 +54,13 @@ impl<'a> CallEntry<'a> {
             Origin::Action => Some("a list of actions".to_owned()),
             _ => None,
         };
-        let has_page = entry.page.is_some();
-        Some(Self { call, open: session.trail(caller).begin_call(entry, tool, arguments), has_page })
+        Some(Self { call, open: session.trail(caller).begin_call(entry, tool, arguments) })
     }
 
-    pub async fn end(self, answer: &Result<Answer>) {
-        let Self { call: Call { session, caller, .. }, open, has_page } = self;
+    async fn end(self, answer: &Result<Answer>) {
+        let Self { call: Call { session, caller, .. }, open } = self;
         let (outcome, reason) = outcome_of(answer.as_ref(), caller);
-        if let Some(address) = address_of(session).filter(|_| !has_page && outcome == Outcome::Ok) {
+        if let Some(address) = address_of(session).filter(|_| outcome == Outcome::Ok) {
             open.set_page(&address);
         }
         if caller.config().activity_pictures

@@ -3,39 +3,43 @@
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use browser_driver::{LoginReading, StorageState, TabLogin, TabState};
-use forge_primitives::{LendRequest, SessionName, random_id};
+use forge_primitives::{LendRequest, PERSON, Role, SessionName, SessionSlot, random_id};
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 use url::Url;
 
 use super::{browser::BrowserFamily, sessions::seed_from};
 use crate::{
     Error,
-    activity::{Entry, Outcome},
+    activity::{Entry, Outcome, Query},
     caller::Caller,
     config::{EngineName, Policies, Policy, RelayChoice, Writes},
     error::Result,
-    hosts::{self, Source, relay::Relay},
-    session::Session,
+    hosts::{
+        self, Source,
+        relay::{Offer, Relay},
+    },
+    session::{Session, Sessions},
     store::{Kind, Loan, Record, Saved, Tabs},
     tools::TabObservation,
 };
 
 const MAX_ORIGINS: usize = 20;
+const MAX_PROJECT_BYTES: usize = 4096;
 /// An application may take this long after its page has loaded to show that it does not know the user.
 const TIME_TO_REJECT: Duration = Duration::from_secs(1);
 const USE_THE_RELAY: &str = "A site may bind a login to its device, or change its token on each use. Agents can then \
     work in your own browser instead, with --extension.";
 
 /// What a person has agreed to lend.
-pub(crate) struct Terms {
+struct Terms {
     name: SessionName,
     origins: Vec<Url>,
     writes: Writes,
 }
 
 impl Terms {
-    pub fn new(name: SessionName, origins: &[String], writes: Writes) -> Result<Self> {
+    fn new(name: SessionName, origins: &[String], writes: Writes) -> Result<Self> {
         if !(1..=MAX_ORIGINS).contains(&origins.len()) {
             return Err(Error::Refused(format!("A login is lent for 1 to {MAX_ORIGINS} origins.")));
         }
@@ -99,6 +103,31 @@ pub(crate) async fn serve(browser: BrowserFamily<'_>, relay: &Relay, request: Le
     outcome
 }
 
+/// The person who makes an offer in the extension's popup.
+pub(crate) fn lender_of(offer: &Offer) -> Result<SessionSlot> {
+    let project = offer.project.trim();
+    if !(1..=MAX_PROJECT_BYTES).contains(&project.len()) {
+        return Err(Error::refused("Name a project, such as the folder in which your agents work."));
+    }
+    Ok(SessionSlot::named(project.to_owned(), PERSON.to_owned(), Role::Lead))
+}
+
+/// Takes an offer from the popup. Gives the lines for the person.
+pub(crate) async fn accept(browser: BrowserFamily<'_>, offer: Offer) -> Result<String> {
+    lend(browser, &Terms::new(offer.name, &offer.origins, offer.writes)?, offer.reading).await
+}
+
+/// What the popup needs: the projects in which agents have worked, the latest first, and how to read a tab's login.
+pub(crate) async fn choices(sessions: &Sessions) -> Value {
+    let entries = sessions.registry.activity.find(Query { limit: Some(1000), ..Query::default() }).await.entries;
+    let mut records = Vec::from_iter(sessions.registry.select(|_| true).iter().map(|it| it.record()));
+    records.sort_by_key(|record| record.last_used_at);
+    let named = records.into_iter().map(|it| it.project).chain(entries.into_iter().map(|it| it.project));
+    let mut seen = BTreeSet::from([String::new()]);
+    let projects = Vec::from_iter(named.rev().filter(|project| seen.insert(project.clone())));
+    json!({ "projects": projects, "expression": LoginReading::expression() })
+}
+
 /// The session that was lent under this name before. Fails if another has the name.
 async fn earlier_session(browser: BrowserFamily<'_>, name: &SessionName) -> Result<Option<Arc<Session>>> {
     let BrowserFamily { sessions, caller, .. } = browser;
@@ -116,7 +145,7 @@ async fn earlier_session(browser: BrowserFamily<'_>, name: &SessionName) -> Resu
 }
 
 /// Makes the session from what was read, once the site has taken the copy. Gives the lines for the person.
-pub(crate) async fn lend(browser: BrowserFamily<'_>, terms: &Terms, mut reading: LoginReading) -> Result<String> {
+async fn lend(browser: BrowserFamily<'_>, terms: &Terms, mut reading: LoginReading) -> Result<String> {
     let caller = &browser.caller.with_config(|config| {
         config.extension = false;
         config.browser.cdp_endpoint = None;
@@ -220,7 +249,10 @@ async fn try_copy(
     url: &str,
     asks_for_password: bool,
 ) -> Result<Option<String>> {
-    let caller = &Caller { part_of: Some("trying a lent login".into()), ..browser.caller.clone() };
+    let mut caller = Caller { part_of: Some("trying a lent login".into()), ..browser.caller.clone() };
+    // The record must not say that the person opened the page.
+    caller.slot.name = "forge-mcp".into();
+    let caller = &caller;
     let (browser, sessions) = (BrowserFamily { caller, ..browser }, browser.sessions);
     let id = random_id();
     let record = Record { name: format!("{}-{id:.6}", lent.name), id, kind: Kind::Instance, ..lent.clone() };

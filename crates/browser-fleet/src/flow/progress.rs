@@ -128,7 +128,10 @@ impl RunProgress {
         let Some(listed) = self.listed.get_mut(&(row + 1)) else { return };
         let step = report.step.map(|step| format!("Step {step}: ")).unwrap_or_default();
         listed.status = Some(report.status);
-        listed.reason = report.reason.as_ref().map(|reason| format!("{step}{reason:.MAX_REASON_CHARS$}"));
+        listed.reason = report.reason.as_ref().map(|reason| match report.status {
+            RowStatus::NotStarted => "The run ended before this row sent anything.".to_owned(),
+            _ => format!("{step}{reason:.MAX_REASON_CHARS$}"),
+        });
         listed.has_picture = picture.is_some();
         listed.picture = picture;
         let has_reason = listed.reason.is_some();

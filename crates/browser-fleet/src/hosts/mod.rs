@@ -230,7 +230,9 @@ impl Hosts {
                 sessions: members.into_iter().map(|member| member.label).collect(),
             })
         };
-        self.slots().into_iter().filter_map(status).collect()
+        let mut hosts = Vec::from_iter(self.slots().into_iter().filter_map(status));
+        hosts.sort_by_key(|host| (host.pid, host.browser.clone()));
+        hosts
     }
 }
 

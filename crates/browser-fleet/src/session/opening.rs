@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     Error,
+    answer::counted,
     caller::Caller,
     config::{BrowserConfig, RelayChoice},
     desks::{DeskLocation, DeskPermit},
@@ -311,8 +312,4 @@ fn describe_contents(login: &Login, tabs: &Tabs, home: LoginHome) -> String {
         count => format!(" {},", counted(count, "isolated context")),
     };
     format!("{login},{contexts} and {}", counted(tabs.list.len(), "tab"))
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -194,7 +194,7 @@ impl<'a> Context<'a> {
         let found = tokio::time::timeout(limit, page.dialogs.unless_modal(found)).await;
         let found = found.map_err(|_| browser_driver::Error::Unresponsive(limit))?.ok_or_else(|| self.blocked())?;
         if let Ok(target) = &found {
-            self.session.retained.trail.name_target(target.label.as_ref().unwrap_or(&target.locator));
+            self.session.retained.trail.name_target(target.label.as_ref().unwrap_or(&target.locator), &page.url());
         }
         if let (Some(descriptions), Ok(target)) = (&self.descriptions, &found) {
             descriptions.describe(page, text, target).await;

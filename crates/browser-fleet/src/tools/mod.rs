@@ -142,7 +142,7 @@ async fn name_aim(cx: &Context<'_>, arguments: &Arguments) {
     let Some(tab) = cx.live.current_tab().filter(|tab| is_aimed && !tab.page.is_navigating()) else { return };
     let naming = tab.page.dialogs.unless_modal(tab.page.locator.label_at(cx.tool.roles.point(arguments)));
     if let Ok(Some(Ok(Some(label)))) = tokio::time::timeout(NAMING_LIMIT, naming).await {
-        trail.name_target(&label);
+        trail.name_target(&label, &tab.page.url());
     }
 }
 

@@ -1,6 +1,6 @@
 // An element as a person would name it, such as `button "Delete order 17"`.
 import { factsOf } from '../dom/facts.js';
-import { safe } from '../dom/safe.js';
+import { deepestAt, safe } from '../dom/safe.js';
 import { tidy } from '../strings.js';
 import { nameOf } from './name.js';
 import { roleOf } from './roles.js';
@@ -38,10 +38,6 @@ export function spokenLabel(element) {
 
 /** @param {{ point?: [number, number] | null }} aim The element at a point, or else the one with the focus. */
 export function labelOfAim({ point }) {
-  /** @param {Document | ShadowRoot} tree */
-  const within = tree => (point ? tree.elementFromPoint(...point) : tree.activeElement);
-  let element = within(safe(document));
-  for (let tree, inner; element && (tree = safe(element).shadowRoot) && (inner = within(tree)) && inner !== element;)
-    element = inner;
+  const element = deepestAt(point);
   return element && safe(element).localName !== 'body' ? spokenLabel(element) : null;
 }

@@ -59,6 +59,17 @@ export function treeOf(element) {
 }
 
 /**
+ * The topmost element at a point, or else the one with the focus, through open shadow trees.
+ * @param {[number, number] | null} [point]
+ */
+export function deepestAt(point) {
+  if (!point) return deepestFocus();
+  let element = safe(document).elementFromPoint(...point);
+  for (let inner; element && (inner = safe(element).shadowRoot?.elementFromPoint(...point)) && inner !== element;) element = inner;
+  return element;
+}
+
+/**
  * The element that has the focus, through open shadow trees.
  * @param {Document | ShadowRoot | null} [tree]
  */

@@ -35,7 +35,7 @@ pub(super) async fn make(script: &mut Running<'_>, wanted: ToolCall) -> Result<V
     let browser = BrowserFamily { caller: patient.as_ref().unwrap_or(script.browser.caller), ..script.browser };
     let calling = async {
         let call = Call { origin: Origin::Step, ..browser.call(session, &name)? };
-        let note_refusal = |error: &Error| session.trail(browser.caller).add(entries::of_refusal(&name, error));
+        let note_refusal = |error: &Error| entries::note_refusal(session, browser.caller, &name, error);
         check_callable(call, &arguments, script.setting.callable).inspect_err(note_refusal)?;
         fit_to_flow(call.tool, &mut arguments, &script.setting, browser.caller);
         browser.check(call, &arguments).inspect_err(note_refusal)?;

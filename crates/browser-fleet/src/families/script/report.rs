@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{MAX_CALLS, Outcome};
 use crate::{
     Error,
-    answer::{Answer, Line, Section, Title},
+    answer::{Answer, Line, Section, Title, counted},
     caller::Caller,
     error::Result,
     flow::{ScriptCall, write_records},
@@ -148,7 +148,7 @@ async fn add_result(
             _ => return Err(Error::refused("Return an array of objects.")),
         };
         let path = caller.files.write(Some(&name), "", "", &write_records(name.as_ref(), &records)?)?;
-        let heading = format!("Saved {} records to {}", records.len(), caller.files.show(&path));
+        let heading = format!("Saved {} to {}", counted(records.len(), "record"), caller.files.show(&path));
         let samples = records.iter().take(SAMPLES).map(|record| format!("{:.SAMPLE_CHARS$}", record.to_string()));
         Ok((path, Vec::from_iter([heading].into_iter().chain(samples).map(Line::own))))
     });

@@ -12,7 +12,10 @@ pub(super) mod styles;
 use browser_driver::{NamedElement, Page, SourceLocation};
 
 use super::{Context, lean::trouble::shortened};
-use crate::{answer::Line, error::Result};
+use crate::{
+    answer::{Line, counted},
+    error::Result,
+};
 
 /// About 1,000 tokens.
 const MAX_ANSWER_CHARS: usize = 2700;
@@ -109,10 +112,6 @@ impl Context<'_> {
         self.reply.results.extend(lines);
         Ok(())
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]
