@@ -54,13 +54,21 @@ function launch(world, switches) {
     return {
       send,
       loaded,
+      next: event => once(heard, event + sessionId),
+      close: () => browser('Target.disposeBrowserContext', context),
       open: url => send('Page.navigate', { url }).then(loaded),
       evaluate: async expression => (await send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true })).result.value,
     };
   };
 }
 
-async function click({ send, evaluate }, selector) {
+/** Starts a browser like the subject's, and gives the function that opens a page in a new context. */
+export const barePages = async world => launch(world, await switchesOf(world));
+
+/** An expression that resolves once Chromium has drawn a frame. */
+export const DRAWN = 'new Promise(done => requestAnimationFrame(() => setTimeout(done)))';
+
+export async function click({ send, evaluate }, selector) {
   const { x, y } = await evaluate(`document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`);
   const event = { x: x + 10, y: y + 10, button: 'left', clickCount: 1 };
   await Promise.all(['mousePressed', 'mouseReleased'].map(type => send('Input.dispatchMouseEvent', { type, ...event })));
@@ -68,19 +76,18 @@ async function click({ send, evaluate }, selector) {
 
 /** Opens a page, and gives a function that clicks and returns an element's text once Chromium has drawn the result. */
 export async function bareClicker(world, url) {
-  const page = await launch(world, await switchesOf(world))();
-  const drawn = 'new Promise(done => requestAnimationFrame(() => setTimeout(done)))';
+  const page = await (await barePages(world))();
   await page.open(url);
-  await page.evaluate(drawn);
+  await page.evaluate(DRAWN);
   return async (selector, shown) => {
     await click(page, selector);
-    return page.evaluate(`${drawn}.then(() => document.querySelector(${JSON.stringify(shown)}).textContent)`);
+    return page.evaluate(`${DRAWN}.then(() => document.querySelector(${JSON.stringify(shown)}).textContent)`);
   };
 }
 
 /** Opens `count` pages, and gives for each a function that opens a form, types into its fields and presses a button. */
 export async function bareFormFillers(world, count) {
-  const newPage = launch(world, await switchesOf(world));
+  const newPage = await barePages(world);
   return (await Promise.all(range(count).map(newPage))).map(page => async (url, fields, button) => {
     await page.open(url);
     // Input that comes before the first frame can be lost.
@@ -95,7 +102,7 @@ export async function bareFormFillers(world, count) {
 
 /** Opens a page, and gives a function that opens it again, and reads its cells and clicks on to the next page until the last. */
 export async function barePager(world, url) {
-  const page = await launch(world, await switchesOf(world))();
+  const page = await (await barePages(world))();
   await page.open(url);
   return async (cells, next) => {
     await page.open(url);

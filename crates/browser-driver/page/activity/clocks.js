@@ -4,7 +4,7 @@ import { bare, native, withOwnMethods } from './builtins.js';
 /** What changes less often than this is no clock. */
 const SLOWEST_CLOCK_MS = 2500;
 /** A timer with a shorter period costs too little to be worth passing over. */
-export const QUICK_ROUND_MS = 60;
+export const QUICK_ROUND_MS = 30;
 
 /** @type {WeakMap<Node, { at: number, gap: number, action: number, wasTicking: boolean }>} */
 const histories = withOwnMethods(new WeakMap());
@@ -34,7 +34,7 @@ export function wasTicking(node, action, isUnprompted) {
   const history = histories.get(node) ?? bare({ at: -Infinity, gap: Infinity, action, wasTicking: false });
   if (history.action !== action) {
     history.action = action;
-    history.wasTicking = history.gap <= SLOWEST_CLOCK_MS && seenUntil - history.at <= 2 * history.gap + QUICK_ROUND_MS;
+    history.wasTicking = history.gap <= SLOWEST_CLOCK_MS && seenUntil - history.at <= 2 * (history.gap + QUICK_ROUND_MS);
   }
   const gap = native.now() - history.at;
   // One round may change a node several times.

@@ -1,5 +1,5 @@
 // Ends a document's scripts for good, so that its origin's storage can be cleared without loading another document.
-import { native, unbound } from './builtins.js';
+import { unbound } from './builtins.js';
 import { keys } from './kinds.js';
 import { ledger } from './ledger.js';
 import { mail } from './messages.js';

@@ -51,18 +51,19 @@ function isRed(colour, least) {
 
 /** @param {Element} element */
 function isDrawnRed(element) {
-  const boxes = [element, safe(element).parentElement].filter(it => it !== null);
-  return isRed(getComputedStyle(element).color, 45) || boxes.some(it => isRed(getComputedStyle(it).backgroundColor, 20));
+  const { style, parent } = factsOf(element);
+  return isRed(style.color, 45) || isRed(style.backgroundColor, 20) || (!!parent && isRed(parent.style.backgroundColor, 20));
 }
 
 /** The elements whose own text is a phrase in red, or on red. */
 function redPhrases() {
   const found = [];
   const walker = safe(document).createTreeWalker(safe(document).body ?? document, NodeFilter.SHOW_TEXT);
-  for (let count = 0, node; count < MOST_PHRASES && (node = walker.nextNode());) {
-    const parent = node.parentElement;
-    if (!parent || !/\p{L}\P{L}*\s\P{L}*\p{L}|[\u2e80-\ud7a3]{3}/u.test(node.nodeValue ?? '')) continue;
-    count++;
+  const asked = new Set();
+  for (let node; asked.size < MOST_PHRASES && (node = walker.nextNode());) {
+    const parent = /\p{L}\P{L}*\s\P{L}*\p{L}|[\u2e80-\ud7a3]{3}/u.test(node.nodeValue ?? '') && node.parentElement;
+    if (!parent || asked.has(parent)) continue;
+    asked.add(parent);
     if (isDrawnRed(parent) && !safe(parent).closest(`${NO_MESSAGE_CSS}, h1, h2, thead`)) found.push(parent);
   }
   return found;

@@ -56,11 +56,10 @@ function showsLine(wanted, values) {
 
 /** The first of the highest headings, and of those one in the page's main part. */
 function mainHeading() {
-  const all = shownHeadings().filter(it => !it.dom.closest('nav, aside, footer, [role=navigation]') && titleOf(it));
-  const inner = all.filter(it => it.dom.closest('main, [role=main], #content, #main'));
-  const headings = inner.length ? inner : all;
-  const top = Math.min(...headings.map(levelOf));
-  const heading = headings.find(it => levelOf(it) === top);
+  const all = shownHeadings().filter(it => !it.dom.closest('nav, aside, footer, [role=navigation]'));
+  // Working out a title costs the most, so it is done last.
+  const firstOf = (/** @type {typeof all} */ headings) => headings.toSorted((a, b) => levelOf(a) - levelOf(b)).find(titleOf);
+  const heading = firstOf(all.filter(it => it.dom.closest('main, [role=main], #content, #main'))) ?? firstOf(all);
   return heading && titleOf(heading);
 }
 
