@@ -17,7 +17,8 @@ const press = selector => page => click(page, selector);
 const mouse = (type, more) => cdp('Input.dispatchMouseEvent', { type, x: 1270, y: 400, ...more });
 const LEFT = { button: 'left', clickCount: 1 };
 const slide = all(mouse('mousePressed', LEFT), mouse('mouseMoved', { x: 1276, ...LEFT }), mouse('mouseReleased', LEFT));
-const typed = selector => all(js(`document.querySelector('${selector}').select()`), cdp('Input.insertText', { text: 'Ada' }));
+const typed = selector =>
+  all(js(`document.querySelector('${selector}').select()`), cdp('Input.insertText', { text: 'Ada' }));
 const text = js('document.body.innerText');
 const found = js('document.querySelector("#add").checkVisibility()');
 /** The text, box and style of every element, which is the least that a snapshot has to know. */
@@ -88,11 +89,20 @@ export const onPage = url => [
   ['browser_hide_highlight', {}, drawn(js('add.style.outline = ""'))],
   ['browser_take_screenshot', {}, picture],
   ['browser_marked_screenshot', {}, all(drawn(found), picture), /Add one/],
-  ['browser_styles', { target: '#add' }, all(cdp('DOM.getDocument'), cdp('CSS.enable'), cdp('CSS.disable')), /Nothing hides/],
+  [
+    'browser_styles',
+    { target: '#add' },
+    all(cdp('DOM.getDocument'), cdp('CSS.enable'), cdp('CSS.disable')),
+    /Nothing hides/,
+  ],
   ['browser_mouse_move_xy', { x: 1270, y: 400 }, drawn(mouse('mouseMoved'))],
   ['browser_mouse_down', {}, drawn(mouse('mousePressed', LEFT))],
   ['browser_mouse_up', {}, drawn(mouse('mouseReleased', LEFT))],
-  ['browser_mouse_click_xy', { x: 1270, y: 400 }, drawn(all(mouse('mousePressed', LEFT), mouse('mouseReleased', LEFT)))],
+  [
+    'browser_mouse_click_xy',
+    { x: 1270, y: 400 },
+    drawn(all(mouse('mousePressed', LEFT), mouse('mouseReleased', LEFT))),
+  ],
   ['browser_mouse_drag_xy', { startX: 1270, startY: 400, endX: 1276, endY: 400 }, drawn(slide)],
   ['browser_mouse_wheel', { deltaX: 0, deltaY: 50 }, drawn(mouse('mouseWheel', { deltaX: 0, deltaY: 50 }))],
   ['browser_scroll', {}, drawn(js('scrollBy(0, 648)')), /[Ss]croll/],
@@ -128,7 +138,11 @@ export const others = (url, round, axe) => {
     ['browser_network_request', { index: 1 }, nothing],
     ['browser_har', { filename: 'page.har' }, nothing],
     ['browser_get_config', {}, nothing],
-    ['browser_route', { pattern: '**/none', status: 404 }, cdp('Fetch.enable', { patterns: [{ urlPattern: '*/none' }] })],
+    [
+      'browser_route',
+      { pattern: '**/none', status: 404 },
+      cdp('Fetch.enable', { patterns: [{ urlPattern: '*/none' }] }),
+    ],
     ['browser_route_list', {}, nothing, /none/],
     ['browser_unroute', {}, cdp('Fetch.disable')],
     ['browser_network_state_set', { state: 'online' }, cdp('Network.enable')],
@@ -141,6 +155,7 @@ export const others = (url, round, axe) => {
     ['browser_set_storage_state', { filename: 'state.json' }, cdp('Network.setCookie', { name: 'k', value: 'v', url })],
     ...storage('local'),
     ...storage('session'),
+    ['browser_run_code_unsafe', { code: 'page => page.title()' }],
     ['browser_run_code_unsafe', { code: 'page => page.evaluate(() => 6 * 7)' }, js('6 * 7'), /42/],
     ['browser_start_tracing', {}, picture],
     ['browser_stop_tracing', {}, nothing],

@@ -40,7 +40,10 @@ const INTERFACES = {
 
 /** The families that a server is started with, and the calls that are made on it. */
 const SERVERS = {
-  'sessions,instances,actions,debug': (page, url, round) => [...onPage(url), ...(page === SMALL ? others(url, round, AXE) : [])],
+  'sessions,instances,actions,debug': (page, url, round) => [
+    ...onPage(url),
+    ...(page === SMALL ? others(url, round, AXE) : []),
+  ],
   flows: (_page, url, round) => recorded(url, round),
 };
 const callsOn = (...where) => Object.values(SERVERS).flatMap(calls => calls(...where));
@@ -76,7 +79,9 @@ async function timeFloors(world, page, url, timeIn) {
 export async function tools(site) {
   const outcomes = [];
   const names = Object.keys(INTERFACES).filter(name => new RegExp(process.env.INTERFACES ?? '').test(name));
-  for (const [page, address] of Object.entries(PAGES).filter(([name]) => new RegExp(process.env.ONLY ?? '').test(name))) {
+  for (const [page, address] of Object.entries(PAGES).filter(([name]) =>
+    new RegExp(process.env.ONLY ?? '').test(name),
+  )) {
     const samples = new Samples();
     const url = site.origin + address;
     const timeIn = column => round => samples.meter(round ? column : 'warming up').time;
@@ -98,7 +103,9 @@ export async function tools(site) {
       return { cells: [`\`${label}\``, ...times, floor], met };
     };
     const idle = { cells: [IDLE, ...names.map(name => samples.median(IDLE, name)), ''], met: true };
-    const rows = callsOn(page, url, 0).filter(([, , floor]) => floor).map(rowOf);
+    const rows = callsOn(page, url, 0)
+      .filter(([, , floor]) => floor)
+      .map(rowOf);
     outcomes.push(...report([`${page} (ms)`, ...names, 'floor'], [idle, ...rows]));
   }
   return outcomes;

@@ -207,3 +207,22 @@ test('--max-answer-chars keeps the main content before the menus', async () => {
     assert.match(await say('snapshot'), /heading "Article"[^]*Its text[^]*characters of menus/);
   }
 });
+
+test('the first view of a very long table counts all rows, and what follows misses none and invents none', async () => {
+  const { open, say } = await server.lean();
+  const hidden = '<style>tbody tr:nth-child(2000) { display: none }</style>';
+  const mark = "document.querySelectorAll('tbody tr')[1500].cells[2].textContent = 'sold'";
+  const page = `${hidden}<button onclick="${mark}">Sell</button><button id=idle>Idle</button>${table(3000)}`;
+  const first = await open(page);
+  const shown = first.match(/link "Book \d+"/g).length;
+  assert.match(first, RegExp(`${2999 - shown} rows, "Book ${shown}" to "Book 2999"`));
+  const changed = diffOf(await say('click', { target: 'text=Sell' })).filter(line => /^[-+~]/.test(line));
+  assert.equal(changed.length, 1, changed.join('\n'));
+  assert.match(changed[0], /^~ .*Book 1500.*sold/);
+
+  const [fold] = foldsOf(await open(page));
+  assert.doesNotMatch(await say('snapshot', { target: fold }), /has changed/);
+  await open(page);
+  assert.match(await say('find', { text: 'Book 1700' }), /link "Book 1700" \[ref=/);
+  assert.doesNotMatch(await say('click', { target: '#idle' }), /Book/);
+});

@@ -48,21 +48,23 @@ function report(old, top, isPage) {
   };
 }
 
+const isWeighable = () => safe(document).getElementsByTagName('*').length < MOST_ELEMENTS_WEIGHED;
+
 /** True once for each URL, if the page has not been scrolled, and is not so large that weighing it would be slow. */
 function isFirstLookFromTop() {
   const isFirst = sent.answeredAt !== location.href;
   sent.answeredAt = location.href;
-  return isFirst && scrollY === 0 && safe(document).getElementsByTagName('*').length < MOST_ELEMENTS_WEIGHED;
+  return isFirst && scrollY === 0 && isWeighable();
 }
 
 export const api = {
   /**
    * The document's lines, as a patch on those of the version that the driver has. Null while it has no element.
-   * @param {{ selector?: string | null, document?: string, version?: number, purpose?: 'lines' | 'content' | 'step' | 'answer' }} request
+   * @param {{ selector?: string | null, document?: string, version?: number, purpose?: 'lines' | 'content' | 'step' | 'answer' | 'quickAnswer' }} request
    */
   look({ selector, document, version, purpose = 'lines' }) {
     if (selector) return { ...report(undefined, readElement(selected(selector)), false), version: 0 };
-    const top = readPage();
+    const top = readPage({ defersLists: purpose === 'quickAnswer' && !isWeighable() });
     if (!top) return null;
     const old = document === DOCUMENT_ID && version === sent.version ? sent.top : undefined;
     sent.top = top;

@@ -110,6 +110,9 @@ async fn run_natively(mut cx: Context<'_>, call: Call<'_>, arguments: Arguments)
     if (call.tool.opens_first_tab)(&arguments) {
         cx.live.open_first_tab().await?;
     }
+    if call.tool.causes_requests(&arguments) && !call.tool.navigates() && !call.tool.closes_tab {
+        cx.finish_first_look().await?;
+    }
     video::announce(&cx, &arguments).await;
     let recording = recording::Recording::begin(&mut cx, &arguments).await;
     if call.tool.may_send() {

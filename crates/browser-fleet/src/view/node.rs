@@ -1,6 +1,6 @@
 //! A line of a page with the lines under it. Nodes never change, so two states of a page share all that is the same.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use serde::Deserialize;
 
@@ -25,6 +25,8 @@ pub(super) struct Head {
     pub pieces: Vec<Piece>,
     pub is_preformatted: bool,
     pub is_header_row: bool,
+    /// True for a row of a long list that the first look has left empty.
+    pub is_unread: bool,
     /// The number of the first item, if this is a numbered list.
     pub first_number: Option<i64>,
 }
@@ -61,6 +63,7 @@ pub(super) struct Node {
     /// The cost of this line and of all lines under it.
     pub total: usize,
     pub holds_frame: bool,
+    pub holds_unread: bool,
 }
 
 impl Mark {
@@ -147,7 +150,18 @@ impl Node {
         let cost = wording::line_cost(&text);
         let total = cost + parts.iter().chain(&children).map(|inner| inner.total).sum::<usize>();
         let holds_frame = head.role == "iframe" || children.iter().any(|child| child.holds_frame);
-        Arc::new(Self { key, head, text, cost, parts, children, total, holds_frame })
+        let holds_unread = head.is_unread || children.iter().any(|child| child.holds_unread);
+        Arc::new(Self { key, head, text, cost, parts, children, total, holds_frame, holds_unread })
+    }
+
+    /// This tree with each unread row as `later` has it, so that reading the rows counts as no change.
+    pub fn completed(self: &Arc<Self>, later: Option<&Arc<Self>>) -> Option<Arc<Self>> {
+        if self.head.is_unread || !self.holds_unread {
+            return if self.head.is_unread { later.cloned() } else { Some(self.clone()) };
+        }
+        let by_key: HashMap<Key, _> = later.iter().flat_map(|it| &it.children).map(|it| (it.key, it)).collect();
+        let children = self.children.iter().filter_map(|child| child.completed(by_key.get(&child.key).copied()));
+        Some(self.with_children(children.collect()))
     }
 
     /// The lines that a view prints under this one: its parts, and then its children.

@@ -28,6 +28,7 @@ struct SentLine {
     pieces: Vec<Option<SentPiece>>,
     is_preformatted: bool,
     is_header_row: bool,
+    is_unread: bool,
     first_number: Option<i64>,
     children: Vec<SentChild>,
     /// The index, among the old children of its parent, of the line that this one updates.
@@ -135,6 +136,7 @@ impl LineOptions {
             pieces,
             is_preformatted: sent.is_preformatted,
             is_header_row: sent.is_header_row,
+            is_unread: sent.is_unread,
             first_number: sent.first_number,
         }
     }

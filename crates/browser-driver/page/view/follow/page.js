@@ -1,4 +1,5 @@
 // The lines of this document, kept up to date.
+import { after } from '../../delay.js';
 import { factsOf, survey } from '../../inspect/dom/facts.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { settings } from '../../inspect/settings.js';
@@ -16,6 +17,8 @@ settings.asksBeforeReadingSheets = 1000;
 
 /** A page with no more elements than this is read whole at every look, which misses nothing and costs little. */
 const SMALL_PAGE = 1000;
+/** The rows that a first view has left are read this soon after it, unless the page is left by then. */
+const DEFERRAL_MS = 200;
 
 /** @type {{ part: Part, top: Line, onScreen: Line[], address: string, staleness: Staleness | null } | null} */
 let lastReading = null;
@@ -37,9 +40,11 @@ function rootElement() {
 
 /**
  * The line that holds all others. Null while the document has no element.
- * @param {{ isForScreen?: boolean }} [options] Leaves what has changed off the screen with no mutation to the next reading.
+ * @param {object} [options]
+ * @param {boolean} [options.isForScreen] Leaves what has changed off the screen with no mutation to the next reading.
+ * @param {boolean} [options.defersLists] Lets the first reading leave the middle of long lists to the next.
  */
-export function readPage({ isForScreen = false } = {}) {
+export function readPage({ isForScreen = false, defersLists = false } = {}) {
   const root = rootElement();
   if (!root) return null;
   return survey(() => {
@@ -56,8 +61,11 @@ export function readPage({ isForScreen = false } = {}) {
       for (const line of [...last.onScreen, ...linesOnScreen(last.top)])
         if (!line.children.length || line.scrolls) staleness?.mark(line.element);
     freshHandles.clear();
-    const part = new Reader(staleness).read(root, isKept ? last.part : undefined);
+    const reader = new Reader(staleness, defersLists && !last);
+    const part = reader.read(root, isKept ? last.part : undefined);
     staleness?.clear();
+    for (const list of reader.deferred) staleness?.mark(list, staleness.whole);
+    if (reader.deferred.length) after(DEFERRAL_MS, () => lastReading?.part === part && readPage());
     const top = part === last?.part ? last.top : topLine(root, part);
     if (freshHandles.size && last?.address === location.href) keepRefs(last.top, top, freshHandles);
     lastReading = { part, top, onScreen: linesOnScreen(top), address: location.href, staleness };

@@ -25,6 +25,7 @@ function headOf(line) {
     pieces: line.pieces.length ? line.pieces.map(send) : undefined,
     isPreformatted: line.isPreformatted || undefined,
     isHeaderRow: line.isHeaderRow || undefined,
+    isUnread: line.isUnread || undefined,
     firstNumber: line.firstNumber,
   };
 }

@@ -58,6 +58,8 @@ export class Line {
   children = NONE;
   isPreformatted = false;
   isHeaderRow = false;
+  /** True for a row that stands empty in the first view of a page, and is read afterwards. */
+  isUnread = false;
   /** @type {number | undefined} Of a numbered list. */
   firstNumber;
   /** True if this line can be printed inside another line. */
@@ -152,6 +154,7 @@ export function saySame(a, b) {
     a.password === b.password &&
     a.isPreformatted === b.isPreformatted &&
     a.isHeaderRow === b.isHeaderRow &&
+    a.isUnread === b.isUnread &&
     a.firstNumber === b.firstNumber &&
     areSame(a.pieces, b.pieces)
   );

@@ -6,6 +6,7 @@ import { wordSet } from '../../inspect/strings.js';
 import { describeElement } from './describe.js';
 import { formatsOf, formatted } from './formatting.js';
 import { NONE, areSame } from './line.js';
+import { readEnds } from './long-lists.js';
 import { inDrawnOrder } from './order.js';
 import { closedRootOf, probe } from './probe.js';
 import { isUsableUnseen, openSight, sightOf } from './sight.js';
@@ -97,9 +98,16 @@ function innerItems(facts, children, setting) {
 }
 
 export class Reader {
-  /** @param {Staleness | null} staleness Without one, nothing is kept for the next reading. */
-  constructor(staleness) {
+  /** @type {Element[]} The long lists that may have rows which were not read. */
+  deferred = [];
+
+  /**
+   * @param {Staleness | null} staleness Without one, nothing is kept for the next reading.
+   * @param {boolean} [defersLists]
+   */
+  constructor(staleness, defersLists = false) {
     this.staleness = staleness;
+    this.defersLists = defersLists;
   }
 
   /**
@@ -184,6 +192,11 @@ export class Reader {
         children[index] = now;
       }
       return children;
+    }
+    const ends = this.defersLists && readEnds(childrenOf(facts), row => this.read(row, undefined, setting, depth));
+    if (ends) {
+      this.deferred.push(facts.element);
+      return ends;
     }
     const known =
       kept && new Map(kept.map(part => (typeof part === 'string' ? [null, undefined] : [part.element, part])));

@@ -35,7 +35,7 @@ pub struct LookOptions<'a> {
 
 /// What a look is for. What it finds out besides the lines, the next look does not find again.
 #[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "camelCase")]
 pub enum LookPurpose {
     /// Only the lines are wanted.
     Lines,
@@ -45,6 +45,8 @@ pub enum LookPurpose {
     Step,
     /// The result goes into an answer. The look also finds the focus, and the messages that have come and gone.
     Answer,
+    /// Like `Answer`, but the first look at a very large document leaves the middle of its long lists unread.
+    QuickAnswer,
 }
 
 /// Something on the screen that is drawn differently than at the last look.

@@ -23,6 +23,8 @@ use crate::{
 /// After a failed action, a page that takes longer than this to answer is not shown.
 const RESPONSE_LIMIT: Duration = Duration::from_millis(500);
 const MOST_PASSED: usize = 3;
+/// A larger view could reach the rows that a quick look leaves unread.
+const LARGEST_QUICK_VIEW: usize = 6000;
 
 /// What an answer shows of the page.
 #[derive(Default)]
@@ -125,7 +127,9 @@ impl Context<'_> {
             }
             _ => return Ok(Shown::default()),
         };
-        let Some(look) = self.look(tab, LookPurpose::Answer).await? else { return Ok(Shown::default()) };
+        let is_small = self.caller.config().view_chars() <= LARGEST_QUICK_VIEW;
+        let purpose = if is_small { LookPurpose::QuickAnswer } else { LookPurpose::Answer };
+        let Some(look) = self.look(tab, purpose).await? else { return Ok(Shown::default()) };
         let reader = self.reader();
         let address = tab.page.url();
         let last = tab.log.lock().viewed.replace((reader.clone(), address.clone()));

@@ -62,7 +62,17 @@ impl Context<'_> {
         Ok(Some(Look { has_changed, busy, passed, pdf, unshown }))
     }
 
-    /// The same for a tool that has nothing to say without the page.
+    /// Reads the rows that the first view has left, so that what an action does to them shows as a change.
+    pub(super) async fn finish_first_look(&self) -> Result<()> {
+        let has_unread_rows = |tab: &Tab| tab.viewer.try_lock().is_some_and(|viewer| viewer.has_unread_rows());
+        let Some(tab) = self.live.current_tab().filter(has_unread_rows) else { return Ok(()) };
+        if tab.page.dialogs.modals().is_empty() {
+            self.look(&self.answering_tab().await?, LookPurpose::Lines).await?;
+        }
+        Ok(())
+    }
+
+    /// Like `look`, for a tool that has nothing to say without the page.
     async fn look_or_fail(&self, tab: &Tab) -> Result<Look> {
         self.look(tab, LookPurpose::Lines).await?.ok_or_else(|| self.blocked())
     }

@@ -109,8 +109,16 @@ impl Viewer {
             self.seen = None;
             self.told.clear();
         }
+        if let Some(seen) = self.seen.as_mut().filter(|seen| seen.root.holds_unread) {
+            seen.root = seen.root.completed(Some(&state.root)).unwrap_or_else(|| state.root.clone());
+        }
         self.restyled.extend(&state.restyled);
         Ok(!state.restyled.is_empty() || old.is_none_or(|old| changes::differ(&old.root, &state.root)))
+    }
+
+    /// True if the last look has left rows unread.
+    pub fn has_unread_rows(&self) -> bool {
+        self.now.as_ref().is_some_and(|now| now.root.holds_unread)
     }
 
     /// Makes the next answer show a view instead of a diff, for a reader who has not seen the last answer.
