@@ -57,7 +57,8 @@ function launch(world, switches) {
       next: event => once(heard, event + sessionId),
       close: () => browser('Target.disposeBrowserContext', context),
       open: url => send('Page.navigate', { url }).then(loaded),
-      evaluate: async expression => (await send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true })).result.value,
+      evaluate: async expression =>
+        (await send('Runtime.evaluate', { expression, returnByValue: true, awaitPromise: true })).result.value,
     };
   };
 }
@@ -69,9 +70,13 @@ export const barePages = async world => launch(world, await switchesOf(world));
 export const DRAWN = 'new Promise(done => requestAnimationFrame(() => setTimeout(done)))';
 
 export async function click({ send, evaluate }, selector) {
-  const { x, y } = await evaluate(`document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`);
+  const { x, y } = await evaluate(
+    `document.querySelector(${JSON.stringify(selector)}).getBoundingClientRect().toJSON()`,
+  );
   const event = { x: x + 10, y: y + 10, button: 'left', clickCount: 1 };
-  await Promise.all(['mousePressed', 'mouseReleased'].map(type => send('Input.dispatchMouseEvent', { type, ...event })));
+  await Promise.all(
+    ['mousePressed', 'mouseReleased'].map(type => send('Input.dispatchMouseEvent', { type, ...event })),
+  );
 }
 
 /** Opens a page, and gives a function that clicks and returns an element's text once Chromium has drawn the result. */
@@ -85,10 +90,22 @@ export async function bareClicker(world, url) {
   };
 }
 
+/** The least that lets a row be judged and kept apart: the browser reports its requests, and the storage is cleared. */
+async function startOver({ send }, url) {
+  await Promise.all(['Network.enable', 'Runtime.enable'].map(method => send(method)));
+  const { cookies } = await send('Network.getCookies');
+  await send('Storage.clearDataForOrigin', {
+    origin: new URL(url).origin,
+    storageTypes: 'cookies,local_storage,indexeddb,cache_storage,service_workers',
+  });
+  await send('Network.setCookies', { cookies });
+}
+
 /** Opens `count` pages, and gives for each a function that opens a form, types into its fields and presses a button. */
-export async function bareFormFillers(world, count) {
+export async function bareFormFillers(world, count, { keepsApart = false } = {}) {
   const newPage = await barePages(world);
   return (await Promise.all(range(count).map(newPage))).map(page => async (url, fields, button) => {
+    if (keepsApart) await startOver(page, url);
     await page.open(url);
     // Input that comes before the first frame can be lost.
     await page.evaluate('new Promise(requestAnimationFrame)');

@@ -13,7 +13,7 @@ import { bareFormFillers } from './floor.mjs';
 import { ROUNDS, Samples, growth, range, report } from '../../support/measure.mjs';
 
 const RECORDS = 100;
-const TARGET = 10;
+const MOST_OVER_FLOOR = 1.2;
 /** As many as a flow runs at once by default. */
 const PARALLEL = 4;
 const FORM = 'library/author/add/';
@@ -47,6 +47,20 @@ const asAgentOf = (server, flags, add) => (app, time) =>
     await add(agent, app, time);
   });
 
+const overBareCdp =
+  options =>
+  ({ url }, time) =>
+    withWorld(SUBJECT, async world => {
+      const fillers = await bareFormFillers(world, PARALLEL, options);
+      for (const fill of fillers)
+        await fill(url, { '#id_username': 'admin', '#id_password': PASSWORD }, '[type=submit]');
+      const queue = names.values();
+      const work = async fill => {
+        for (const name of queue) await fill(url + FORM, { [FIELD]: name }, BUTTON);
+      };
+      await time(ROW, () => Promise.all(fillers.map(work)));
+    });
+
 const WAYS = {
   forge: asAgentOf('forge', ['--families', 'flows'], async (agent, _app, time) => {
     await agent.call('flow_save', { name: 'add', parameters: { name: 'Recorded' } });
@@ -58,16 +72,8 @@ const WAYS = {
       for (const name of names) await addAuthor(agent, app, name);
     }),
   ),
-  floor: ({ url }, time) =>
-    withWorld(SUBJECT, async world => {
-      const fillers = await bareFormFillers(world, PARALLEL);
-      for (const fill of fillers) await fill(url, { '#id_username': 'admin', '#id_password': PASSWORD }, '[type=submit]');
-      const queue = names.values();
-      const work = async fill => {
-        for (const name of queue) await fill(url + FORM, { [FIELD]: name }, BUTTON);
-      };
-      await time(ROW, () => Promise.all(fillers.map(work)));
-    }),
+  floor: overBareCdp({}),
+  apart: overBareCdp({ keepsApart: true }),
 };
 
 export async function flows() {
@@ -81,11 +87,11 @@ export async function flows() {
       assert.deepEqual(added.sort(), names.toSorted());
     }
   }
-  const [ours, theirs, floor] = Object.keys(WAYS).map(way => samples.median(ROW, way));
-  const cells = [ROW, ours, theirs, floor, `${(theirs / ours).toFixed(1)} (${TARGET})`];
+  const [ours, theirs, floor, apart] = Object.keys(WAYS).map(way => samples.median(ROW, way));
+  const cells = [ROW, ours, theirs, floor, apart, `${(ours / floor).toFixed(2)} (${MOST_OVER_FLOOR})`];
   return report(
-    [`median of ${ROUNDS} rounds`, 'flow', 'upstream', 'floor', '× upstream (target)'],
-    [{ cells, met: theirs / ours >= TARGET }],
+    [`median of ${ROUNDS} rounds`, 'flow', 'upstream', 'floor', 'floor, rows apart', '× floor (limit)'],
+    [{ cells, met: ours / floor <= MOST_OVER_FLOOR }],
   );
 }
 
