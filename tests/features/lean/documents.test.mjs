@@ -53,6 +53,25 @@ test('a printed page reads back with its table, and without secrets', async () =
   for (const part of [/Rechnung für Zoë/, /<secret>KEY/, /\| ?Rope 5 ?\| ?7 ?\| ?57\.50 ?\|/]) assert.match(text, part);
 });
 
+test('the words of a PDF stay apart where its font has no space, and its glyph 32 is wide', async () => {
+  const { say } = await server.lean();
+  const sentence = 'The purpose of the organization is to develop and distribute free software';
+  const glyphs = sentence.split(' ').map(word => `<${Buffer.from(word, 'utf16le').swap16().toString('hex')}>`);
+  const letters = `begincmap 1 begincodespacerange <0000> <FFFF> endcodespacerange
+    1 beginbfrange <0041> <007A> <0041> endbfrange endcmap`;
+  const file = pdfOf([
+    '<</Type/Catalog/Pages 2 0 R>>',
+    '<</Type/Pages/Kids[3 0 R]/Count 1>>',
+    '<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 200]/Contents 4 0 R/Resources<</Font<</F1 5 0 R>>>>>>',
+    stream(`BT /F1 12 Tf 20 100 Td [${glyphs.join('-250')}] TJ ET`),
+    '<</Type/Font/Subtype/Type0/BaseFont/Serif/Encoding/Identity-H/DescendantFonts[6 0 R]/ToUnicode 7 0 R>>',
+    '<</Type/Font/Subtype/CIDFontType0/BaseFont/Serif/W[32[900] 65 122 500]>>',
+    stream(letters),
+  ]);
+  server.write('typeset.pdf', file);
+  assert.match(await say('read', { file: 'typeset.pdf' }), RegExp(sentence));
+});
+
 test('sheets and CSV become tables, whose header stands on each page', async () => {
   const { say } = await server.lean();
   const tables = [];

@@ -1,6 +1,7 @@
 //! Files as `browser_read` gives them: PDFs, workbooks, CSV and text. The work here blocks.
 
 mod pdf;
+mod word_gaps;
 
 use std::{fs, io::Read, path::Path};
 

@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, panic::catch_unwind};
 
 use pdf_inspector::{PdfError, extract_pages_markdown_mem, extractor};
 
-use super::holds;
+use super::{
+    holds,
+    word_gaps::{count_run_ons, with_narrow_spaces},
+};
 use crate::view::DocumentPart;
 
 const MAX_PAGES: u32 = 1000;
@@ -13,7 +16,7 @@ const NO_TEXT: &str = "(This page has no text that can be read. It is blank, or 
 /// Fails with the cause, in words that can follow the file's name.
 pub(crate) fn read(bytes: &[u8]) -> Result<Vec<DocumentPart>, String> {
     let damaged = |cause: &dyn std::fmt::Display| format!("it is damaged, or is no PDF ({cause})");
-    let (pages, count) = match catch_unwind(|| pages_of(bytes)).map_err(|_| damaged(&"its reader failed"))? {
+    let (pages, count) = match catch_unwind(|| spaced_pages_of(bytes)).map_err(|_| damaged(&"its reader failed"))? {
         // The library does not always tell a locked file from a damaged one.
         Ok((_, 0)) | Err(_) if holds(bytes, b"/Encrypt") => return Err("it is locked with a password".into()),
         Ok((_, 0)) => return Err(damaged(&"it has no pages")),
@@ -28,6 +31,21 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Vec<DocumentPart>, String> {
     });
     let rest = (count > MAX_PAGES).then(|| format!("(Only the first {MAX_PAGES} pages are read.)"));
     Ok(parts.chain(rest).map(DocumentPart::Text).collect())
+}
+
+/// Like `pages_of`, but a page whose words run together is read again, and the better reading is kept.
+fn spaced_pages_of(bytes: &[u8]) -> Result<(Vec<String>, u32), PdfError> {
+    let (mut pages, count) = pages_of(bytes)?;
+    if pages.iter().any(|page| count_run_ons(page) > 0)
+        && let Some((again, _)) = with_narrow_spaces(bytes).and_then(|mended| pages_of(&mended).ok())
+    {
+        for (page, again) in pages.iter_mut().zip(again) {
+            if count_run_ons(&again) < count_run_ons(page) && again.len() > page.len() / 2 {
+                *page = again;
+            }
+        }
+    }
+    Ok((pages, count))
 }
 
 /// The Markdown of the first pages, and the number of all pages.
