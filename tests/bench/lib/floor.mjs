@@ -32,7 +32,9 @@ function launch(world, switches) {
   stdio[4].setEncoding('utf8').on('data', chunk => {
     const messages = (partial + chunk).split('\0');
     partial = messages.pop();
-    for (const it of messages.map(text => JSON.parse(text))) heard.emit(it.id ?? it.method + it.sessionId, it.result);
+    // Each in a turn of its own, so that whoever has awaited a reply can still hear the event after it.
+    for (const it of messages.map(text => JSON.parse(text)))
+      setImmediate(() => heard.emit(it.id ?? it.method + it.sessionId, it.result));
   });
   stdio.slice(3).forEach(pipe => pipe.on('error', () => {}));
   const sendTo = sessionId => async (method, params) => {
