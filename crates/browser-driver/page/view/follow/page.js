@@ -1,5 +1,4 @@
 // The lines of this document, kept up to date.
-import { after } from '../../delay.js';
 import { factsOf, survey } from '../../inspect/dom/facts.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { settings } from '../../inspect/settings.js';
@@ -17,8 +16,6 @@ settings.asksBeforeReadingSheets = 1000;
 
 /** A page with no more elements than this is read whole at every look, which misses nothing and costs little. */
 const SMALL_PAGE = 1000;
-/** The rows that a first view has left are read this soon after it, unless the page is left by then. */
-const DEFERRAL_MS = 200;
 
 /** @type {{ part: Part, top: Line, onScreen: Line[], address: string, staleness: Staleness | null } | null} */
 let lastReading = null;
@@ -65,7 +62,6 @@ export function readPage({ isForScreen = false, defersLists = false } = {}) {
     const part = reader.read(root, isKept ? last.part : undefined);
     staleness?.clear();
     for (const list of reader.deferred) staleness?.mark(list, staleness.whole);
-    if (reader.deferred.length) after(DEFERRAL_MS, () => lastReading?.part === part && readPage());
     const top = part === last?.part ? last.top : topLine(root, part);
     if (freshHandles.size && last?.address === location.href) keepRefs(last.top, top, freshHandles);
     lastReading = { part, top, onScreen: linesOnScreen(top), address: location.href, staleness };
