@@ -53,6 +53,17 @@ export function escapePattern(text) {
   return text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&');
 }
 
+/** Where an id passes from one class of character to another. */
+const ID_SEAMS = /[a-z](?=[^a-z])|[A-Z](?=[^A-Za-z])|\d(?=\D)|[^A-Za-z\d](?=[A-Za-z\d])/g;
+
+/**
+ * Whether an id looks generated, so that it may differ on the next load.
+ * @param {string} id
+ */
+export function isMadeUp(id) {
+  return 4 * (id.replace(/[-_]/g, '').match(ID_SEAMS)?.length ?? 0) >= id.length;
+}
+
 /** @param {unknown} error */
 export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);

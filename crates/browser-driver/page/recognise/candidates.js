@@ -5,12 +5,15 @@ import { textOf } from '../inspect/dom/text.js';
 import { ancestorsOf, columnOf, dialogOf, hasItemText, itemBoxOf, ownBoxes, sectionsOf } from './surroundings.js';
 import { isItem, textsIn } from './texts.js';
 import { CONTROL_CSS, IDENTIFIERS, iconOf, identifiersOf, isShown, kindOf, roleAndTag, wordsOf } from './traits.js';
-import { NEARNESS, hasLetters, nearness, plainly, saysAsMuch, withoutNumbers } from './words.js';
+import { NEARNESS, addsTermTo, hasLetters, nearness, plainly, saysAsMuch, withoutNumbers } from './words.js';
 /** @import { Facts } from '../inspect/dom/facts.js' */
 /** @import { ElementDescription } from './traits.js' */
 
 /** What can tell look-alikes apart. */
 export const TELLING = /** @type {const} */ ([...IDENTIFIERS, 'icon', 'section', 'column', 'role']);
+
+/** A control with one of these may have a name that is not its text. A button with an id may have a label. */
+const NAMED_OTHERWISE_CSS = '[aria-label], [aria-labelledby], [role], [contenteditable], button[id], label *';
 
 export class Candidate {
   /** @type {string[] | undefined} */
@@ -82,14 +85,29 @@ export class Candidate {
 }
 
 /**
+ * Makes a test for the links and buttons whose plain text shows that they say something else than a description does.
+ * A large page has thousands, and this spares working out a name for each.
+ * @param {ElementDescription} description
+ * @returns {(element: Element) => boolean}
+ */
+export function saysOtherThan({ name, text, title }) {
+  const wanted = name ?? text;
+  const addsTerm = addsTermTo([wanted ?? '', title ?? '']);
+  const isPlain = (/** @type {Element} */ it) =>
+    (it instanceof HTMLAnchorElement || it instanceof HTMLButtonElement) && !it.firstElementChild && !it.matches(NAMED_OTHERWISE_CSS);
+  return element => wanted !== undefined && isPlain(element) && addsTerm(element.textContent ?? '');
+}
+
+/**
  * Every shown element that is of the description's kind.
  * @param {ElementDescription} description
  * @param {boolean} reads
+ * @param {(element: Element) => boolean} [isPassedOver] Leaves out controls that the caller has no use for.
  */
-export function peersOf(description, reads) {
+export function peersOf(description, reads, isPassedOver = () => false) {
   const kind = kindOf(description);
   if (kind !== 'other') {
-    const all = selectAll(document, CONTROL_CSS).map(factsOf);
+    const all = selectAll(document, CONTROL_CSS).filter(it => !isPassedOver(it)).map(factsOf);
     return all.filter(facts => kindOf(roleAndTag(facts)) === kind && isShown(facts)).map(facts => new Candidate(facts));
   }
   // Most of a page is ruled out by what needs no style.
@@ -143,7 +161,7 @@ function isInItsDialog({ dialog }, facts) {
  * @param {Candidate[]} peers
  * @param {ElementDescription} description
  * @param {boolean} reads
- * @param {Facts} [own] The element itself, while it is being describeed.
+ * @param {Facts} [own] The element itself, while it is being described.
  */
 export function alikesAmong(peers, description, reads, own) {
   for (const peer of peers) peer.nearness = peer.facts === own ? NEARNESS.same : peer.judgeWords(description, reads);

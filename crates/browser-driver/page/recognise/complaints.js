@@ -1,5 +1,5 @@
 // The error messages that a page shows, known by their markup, their words or their colour.
-import { factsOf } from '../inspect/dom/facts.js';
+import { factsOf, oncePerSurvey } from '../inspect/dom/facts.js';
 import { isPassword } from '../inspect/dom/preview.js';
 import { safe } from '../inspect/dom/safe.js';
 import { selectAll } from '../inspect/dom/search.js';
@@ -8,6 +8,7 @@ import { ellipsize, tidy } from '../inspect/strings.js';
 import { titleOf } from './surroundings.js';
 import { textsIn } from './texts.js';
 import { hasLetters, isPartOfValue } from './words.js';
+/** @import { Facts } from '../inspect/dom/facts.js' */
 
 const FIELD_CSS = 'input, select, textarea';
 const INVALID_CSS = '[aria-invalid=true], :user-invalid:not(form, fieldset)';
@@ -51,8 +52,9 @@ function isRed(colour, least) {
 
 /** @param {Element} element */
 function isDrawnRed(element) {
-  const { style, parent } = factsOf(element);
-  return isRed(style.color, 45) || isRed(style.backgroundColor, 20) || (!!parent && isRed(parent.style.backgroundColor, 20));
+  const facts = factsOf(element);
+  const isOnRed = (/** @type {Facts} */ box) => oncePerSurvey(box.style, () => isRed(box.style.backgroundColor, 20));
+  return isRed(facts.style.color, 45) || isOnRed(facts) || (!!facts.parent && isOnRed(facts.parent));
 }
 
 /** The elements whose own text is a phrase in red, or on red. */
@@ -83,19 +85,29 @@ function shownMessageOf(element) {
   return text.length > LONGEST_MESSAGE ? '' : text;
 }
 
+/** @param {Element[]} elements */
+const shownAmong = elements => elements.filter(it => isVisible(factsOf(it)));
+
+/** @typedef {{ announced: string[], alarming: string[] }} Messages Those in a place for any message, and those marked as errors or red. */
+
+/** @returns {Messages} */
+export function shownMessages() {
+  const marked = selectAll(document, ERROR_CSS).filter(it => !safe(it).closest(NO_MESSAGE_CSS) && !safe(it).querySelector(FIELD_CSS));
+  return {
+    announced: shownAmong(selectAll(document, MESSAGE_CSS)).map(shownMessageOf),
+    alarming: shownAmong([...marked, ...redPhrases()]).map(shownMessageOf),
+  };
+}
+
 /**
  * The page's error messages and invalid fields, the surest first.
+ * @param {Messages} messages
  * @param {string[]} values What was typed. Text that only repeats it is no message.
  */
-export function complaintsOf(values) {
-  const shown = (/** @type {Element[]} */ elements) => elements.filter(it => isVisible(factsOf(it)));
+export function complaintsOf({ announced, alarming }, values) {
   const ownWords = (/** @type {string} */ text) => values.reduce((rest, value) => (value.length > 3 ? rest.replaceAll(value, '') : rest), text);
-  const marked = selectAll(document, ERROR_CSS).filter(it => !safe(it).closest(NO_MESSAGE_CSS) && !safe(it).querySelector(FIELD_CSS));
-  const messages = [
-    ...shown(selectAll(document, MESSAGE_CSS)).map(shownMessageOf).filter(text => COMPLAINING.test(ownWords(text))),
-    ...shown(marked).map(shownMessageOf),
-    ...shown(redPhrases()).map(shownMessageOf),
-  ].filter(text => hasLetters(ownWords(text)) && !isPartOfValue(text, values));
-  const fields = shown(selectAll(document, INVALID_CSS)).map(complaintOfField);
+  const messages = [...announced.filter(text => COMPLAINING.test(ownWords(text))), ...alarming]
+    .filter(text => hasLetters(ownWords(text)) && !isPartOfValue(text, values));
+  const fields = shownAmong(selectAll(document, INVALID_CSS)).map(complaintOfField);
   return [...new Set([...messages, ...fields])].slice(0, MOST_COMPLAINTS).map(text => ellipsize(text, 300).toWellFormed());
 }

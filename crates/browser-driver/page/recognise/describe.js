@@ -1,5 +1,5 @@
 // Describes an element in several independent ways, and notes what tells it from its look-alikes.
-import { Candidate, TELLING, alikesAmong, inItem, itemTextsOf, peersOf } from './candidates.js';
+import { Candidate, TELLING, alikesAmong, inItem, itemTextsOf, peersOf, saysOtherThan } from './candidates.js';
 import { ancestorsOf, columnOf, dialogOf, hasItemText } from './surroundings.js';
 import { isItem, leadingTexts, textsIn } from './texts.js';
 import { iconOf, tooltipOf } from './traits.js';
@@ -63,7 +63,7 @@ function itemAmong(own, alikes) {
 export function descriptionOf(facts, reads) {
   const own = new Candidate(facts);
   const description = sketchOf(own);
-  const found = peersOf(description, reads);
+  const found = peersOf(description, reads, saysOtherThan(description));
   const peers = found.some(it => it.facts === facts) ? found.map(it => (it.facts === facts ? own : it)) : [...found, own];
   const alikes = alikesAmong(peers, description, reads, facts);
   const apartAmong = (/** @type {Candidate[]} */ all) =>

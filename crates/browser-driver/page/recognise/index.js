@@ -78,8 +78,11 @@ export const api = {
     return { values: passwordValues(), isPassword: !!element && isPassword(element) };
   },
 
-  /** @param {Parameters<typeof signsFor>[0]} question */
-  signs: question => survey(() => signsFor(question)),
+  /**
+   * As JSON text, since the protocol is slow to copy thousands of lines.
+   * @param {Parameters<typeof signsFor>[0]} question
+   */
+  signs: question => JSON.stringify(survey(() => signsFor(question))),
 
   /** @param {Element} frame */
   frameNames: frame => (frame.checkVisibility() ? ['title', 'name', 'id'].flatMap(name => frame.getAttribute(name) || []) : null),

@@ -27,8 +27,10 @@ export const titleOf = facts => ellipsize(nameOf(facts, isHidden(facts)), LONGES
 /** @param {Facts} heading */
 export const levelOf = heading => Number(heading.attribute('aria-level') ?? heading.tag[1]) || 2;
 
+export const allHeadings = () => selectAll(document, 'h1, h2, h3, h4, h5, h6, [role=heading]').map(factsOf);
+
 export function shownHeadings() {
-  return oncePerSurvey(shownHeadings, () => selectAll(document, 'h1, h2, h3, h4, h5, h6, [role=heading]').map(factsOf).filter(isVisible));
+  return oncePerSurvey(shownHeadings, () => allHeadings().filter(isVisible));
 }
 
 /** The heading that each element is, or opens with. A box with several headings is no heading of what follows it. */

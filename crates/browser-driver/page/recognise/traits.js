@@ -4,9 +4,8 @@ import { roleOf } from '../inspect/aria/roles.js';
 import { labelsOf } from '../inspect/dom/search.js';
 import { textOf } from '../inspect/dom/text.js';
 import { isHidden, isVisible } from '../inspect/dom/visibility.js';
-import { isMadeUp } from '../inspect/locators/choice/price-list.js';
 import { settings } from '../inspect/settings.js';
-import { tidy, wordSet } from '../inspect/strings.js';
+import { isMadeUp, tidy, wordSet } from '../inspect/strings.js';
 import { isItem, leadingTexts, textsIn } from './texts.js';
 import { plainly } from './words.js';
 /** @import { Facts } from '../inspect/dom/facts.js' */
@@ -30,13 +29,13 @@ const KINDS = {
   tick: wordSet('checkbox switch menuitemcheckbox'),
   choice: wordSet('radio option menuitemradio treeitem'),
 };
+const KIND_OF_ROLE = new Map(Object.entries(KINDS).flatMap(([kind, roles]) => [...roles].map(role => [role, kind])));
 export const CONTROL_CSS = 'a, button, input, select, textarea, option, summary, [role], [contenteditable]';
 const ICON_CLASS = /(?:^|\s)((?:fa|bi|mdi|icon|glyphicon|lucide)-(?!solid|regular|light|fw|lg|sm|\dx|button|btn)[\w-]+)/;
 
 /** @param {ElementDescription} description */
 export function kindOf({ role, tag }) {
-  const kind = Object.entries(KINDS).find(([, roles]) => roles.has(role ?? ''))?.[0];
-  return kind ?? (tag === 'input' || tag === 'textarea' ? 'field' : 'other');
+  return KIND_OF_ROLE.get(role ?? '') ?? (tag === 'input' || tag === 'textarea' ? 'field' : 'other');
 }
 
 /** @param {Facts} facts */

@@ -61,6 +61,16 @@ export function nearness(recorded, found) {
 }
 
 /**
+ * Makes a test for texts that have a term which none of `wordings` has, so that they cannot be near to any of them.
+ * @param {string[]} wordings
+ * @returns {(text: string) => boolean}
+ */
+export function addsTermTo(wordings) {
+  const senses = new Set(wordings.flatMap(termsOf).map(senseOf));
+  return text => hasLetters(text) && termsOf(text).some(term => !senses.has(senseOf(term)) && !FILLERS.has(term));
+}
+
+/**
  * The terms that both have, and those that only one has.
  * @param {string} one
  * @param {string} other
@@ -114,7 +124,7 @@ const lettersOf = text => text.toLowerCase().replace(/:[a-z_+-][\w+-]*:/g, '').r
  * @param {string[]} values
  */
 export function isPartOfValue(text, values) {
-  const letters = lettersOf(text);
+  const letters = values.length ? lettersOf(text) : '';
   return values.some(value => value.length >= letters.length && lettersOf(value).includes(letters));
 }
 

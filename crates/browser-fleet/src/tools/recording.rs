@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::LazyLock, time::Duration};
 
-use browser_driver::{CallNumber, Control, ElementQuery, FrameId, Page, SignsWanted, Target, is_ref};
+use browser_driver::{CallNumber, Control, ElementQuery, Page, SignsWanted, Target, is_ref};
 use fancy_regex::Regex;
 use forge_primitives::{
     Arguments,
@@ -117,7 +117,7 @@ impl Recording {
             before = if recorded.navigates {
                 TabObservation::outside(page)
             } else {
-                observe(page, gives_input, &typed, None).await
+                TabObservation::read(page, SignsWanted { may_recall: true, ..signs_of_step(gives_input, &typed) }, None).await
             };
             note_arrival(cx, page, &before);
             step.after = before.signs.as_ref().and_then(|signs| signs.fresh_text.clone());
@@ -150,9 +150,8 @@ impl Recording {
         let stays = cx.tool.may_send() || cx.tool.only_looks();
         if let Some(page) = page.filter(|_| stays).or(current) {
             let writes = cause.map(|cause| cx.session.retained.requests.writes_since(cause)).unwrap_or_default();
-            let after =
-                observe(&page, recorded.gives_input, &typed, described.values().next().map(|it| &it.control.frame))
-                    .await;
+            let wanted = SignsWanted { may_recall: cx.tool.only_looks(), ..signs_of_step(recorded.gives_input, &typed) };
+            let after = TabObservation::read(&page, wanted, described.values().next().map(|it| &it.control.frame)).await;
             let arguments = &recorded.step.arguments;
             if stays || recorded.step.url().is_some() || arguments.is_empty() && !cx.tool.closes_tab {
                 let rewrites = std::mem::take(&mut recorded.step.then.rewrites);
@@ -206,7 +205,7 @@ pub(crate) async fn record_script(
 ) {
     let Ok(cx) = Context::of(call, engine) else { return };
     let after = match cx.live.current_tab() {
-        Some(tab) => observe(&tab.page, false, &[], None).await,
+        Some(tab) => TabObservation::read(&tab.page, signs_of_step(false, &[]), None).await,
         None => TabObservation::default(),
     };
     let then = ExpectedOutcome {
@@ -246,9 +245,8 @@ pub(crate) async fn record_script(
     cx.session.steps.add(recorded);
 }
 
-async fn observe(page: &Page, lists_lines: bool, typed: &[String], frame: Option<&FrameId>) -> TabObservation {
-    let wanted = SignsWanted { follows_text: true, lists_lines, values: typed, ..SignsWanted::default() };
-    TabObservation::read(page, wanted, frame).await
+fn signs_of_step(lists_lines: bool, typed: &[String]) -> SignsWanted<'_> {
+    SignsWanted { follows_text: true, lists_lines, values: typed, ..SignsWanted::default() }
 }
 
 fn note_arrival(cx: &Context<'_>, page: &Page, observation: &TabObservation) {

@@ -1,9 +1,24 @@
 // Finding elements across open shadow roots, and following references between them.
 import { factsOf, oncePerSurvey } from './facts.js';
+import { Kept } from './kept.js';
 import { safe, treeOf } from './safe.js';
 /** @import { Facts } from './facts.js' */
 
 /** @typedef {Document | Element} Scope */
+
+/** @param {MutationRecord} record */
+const movesElements = ({ addedNodes, removedNodes }) => [...addedNodes, ...removedNodes].some(node => node instanceof Element);
+
+/** @type {Kept<Element[]>} Handing each element to a script costs several times as much as asking it for a shadow root. */
+const documentElements = new Kept(movesElements);
+
+/** @param {Scope | ShadowRoot} root */
+function listElements(root) {
+  const elements = [];
+  const walker = safe(document).createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+  for (let node; (node = walker.nextNode());) elements.push(/** @type {Element} */ (node));
+  return elements;
+}
 
 /**
  * The open shadow roots directly under a node.
@@ -13,10 +28,9 @@ function shadowRootsIn(root) {
   const roots = [];
   const own = root instanceof Element && safe(root).shadowRoot;
   if (own) roots.push(own);
-  const elements = safe(root).querySelectorAll('*');
-  for (let index = 0, count = elements.length; index < count; index++) {
+  const elements = root === document ? documentElements.recall() ?? documentElements.keep(listElements(root), [root]) : listElements(root);
+  for (const { shadowRoot } of elements) {
     // On a form this can be a control of that name.
-    const { shadowRoot } = elements[index];
     if (shadowRoot && shadowRoot instanceof ShadowRoot) roots.push(shadowRoot);
   }
   return roots;

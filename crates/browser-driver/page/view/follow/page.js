@@ -1,5 +1,6 @@
 // The lines of this document, kept up to date.
 import { factsOf, survey } from '../../inspect/dom/facts.js';
+import { SMALL_PAGE } from '../../inspect/dom/kept.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { settings } from '../../inspect/settings.js';
 import { linesOf } from '../read/flow.js';
@@ -13,9 +14,6 @@ import { Staleness } from './staleness.js';
 settings.seesBehindModals = true;
 // Matching the sheets' rules searches the whole page, which reading one screen again must not.
 settings.asksBeforeReadingSheets = 1000;
-
-/** A page with no more elements than this is read whole at every look, which misses nothing and costs little. */
-const SMALL_PAGE = 1000;
 
 /** @type {{ part: Part, top: Line, onScreen: Line[], address: string, staleness: Staleness | null } | null} */
 let lastReading = null;

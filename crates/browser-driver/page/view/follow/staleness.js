@@ -1,12 +1,12 @@
 // Which elements of a large page may read differently than they did: those that the page has changed, and those
 // that have changed with no mutation.
+import { EVERY_MUTATION } from '../../inspect/dom/kept.js';
 import { flatParent, parentOrHost, safe } from '../../inspect/dom/safe.js';
 import { Watch } from './watch.js';
 /** @import { Facts } from '../../inspect/dom/facts.js' */
 
 /** A page that changes more than this between two looks is read whole. */
 const MOST_MARKS = 50_000;
-const EVERY_MUTATION = { subtree: true, childList: true, attributes: true, characterData: true };
 
 export class Staleness {
   /** @type {Set<Element>} Those whose own line is stale. */

@@ -88,6 +88,8 @@ pub struct SignsWanted<'a> {
     pub values: &'a [String],
     /// True to fill [`Signs::fresh_text`].
     pub follows_text: bool,
+    /// True if the last reading of a large page may serve again, provided that no mutation or event has come since.
+    pub may_recall: bool,
 }
 
 /// The evidence on a page of whether a step has worked.
@@ -188,9 +190,9 @@ impl Recogniser {
 
     /// The signs of the main frame, plus the messages of the frame `also` if that still exists.
     pub async fn signs(&self, wanted: SignsWanted<'_>, also: Option<&FrameId>) -> Result<Signs> {
-        let mut signs: Signs = read(self.ask(self.tab.id(), "signs", json!(wanted)).await?)?;
+        let mut signs = self.signs_of(self.tab.id(), wanted).await?;
         if let Some(FrameId(frame)) = also.filter(|frame| frame.0 != self.tab.id())
-            && let Ok(inner) = self.ask(frame, "signs", json!(wanted)).await.and_then(read::<Signs>)
+            && let Ok(inner) = self.signs_of(frame, wanted).await
         {
             signs.complaints.extend(inner.complaints);
             signs.is_busy |= inner.is_busy;
@@ -199,6 +201,12 @@ impl Recogniser {
             signs.lines.iter_mut().zip(inner.lines).for_each(|(lines, more)| lines.extend(more));
         }
         Ok(signs)
+    }
+
+    /// Signs name no element, so the frame needs no inspecting bundle for them.
+    async fn signs_of(&self, frame: &str, wanted: SignsWanted<'_>) -> Result<Signs> {
+        let text = self.in_time(frame, self.tab.call(Bundle::Recognise, frame, "signs", json!(wanted))).await?;
+        serde_json::from_str(text.as_str().unwrap_or_default()).map_err(|error| Error::Script(error.to_string()))
     }
 
     async fn choose_among(&self, frames: impl Iterator<Item = &str>, argument: &Value) -> Result<Recognition> {
@@ -240,11 +248,15 @@ impl Recogniser {
 
     async fn ask(&self, frame: &str, function: &str, mut argument: Value) -> Result<Value> {
         argument["testIdAttribute"] = json!(self.tab.context().options().test_id_attribute);
-        let limit = if frame == self.tab.id() { ANSWER_LIMIT } else { CHILD_FRAME_LIMIT };
         let asking = async {
             self.tab.world_with(Bundle::Inspect, frame).await?;
             self.tab.call(Bundle::Recognise, frame, function, argument).await
         };
+        self.in_time(frame, asking).await
+    }
+
+    async fn in_time(&self, frame: &str, asking: impl Future<Output = Result<Value>>) -> Result<Value> {
+        let limit = if frame == self.tab.id() { ANSWER_LIMIT } else { CHILD_FRAME_LIMIT };
         timeout(limit, asking).await.map_err(|_| Error::Unresponsive(limit))?
     }
 

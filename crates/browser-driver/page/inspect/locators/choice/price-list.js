@@ -5,7 +5,7 @@ import { isPresentational, roleOf } from '../../aria/roles.js';
 import { textOf } from '../../dom/text.js';
 import { doubleQuoted, spellCondition, spellText } from '../../selectors/spell.js';
 import { settings } from '../../settings.js';
-import { escapePattern, flatString, wordSet } from '../../strings.js';
+import { escapePattern, flatString, isMadeUp, wordSet } from '../../strings.js';
 import { Clue } from './clue.js';
 import { cssOfId, cssOfTag } from './path.js';
 import { BEST_DISCOUNT, LONGEST_QUOTE, wordingsOf } from './wordings.js';
@@ -20,14 +20,6 @@ const ROLE_PRICE = 510;
 const TAG_PRICE = 530;
 const TEXT_PRICE = 180;
 const WHOLE_TEXT_PRICE = 250;
-
-/** Where an id passes from one class of character to another. */
-const ID_SEAMS = /[a-z](?=[^a-z])|[A-Z](?=[^A-Za-z])|\d(?=\D)|[^A-Za-z\d](?=[A-Za-z\d])/g;
-
-/** @param {string} id */
-export function isMadeUp(id) {
-  return 4 * (id.replace(/[-_]/g, '').match(ID_SEAMS)?.length ?? 0) >= id.length;
-}
 
 /** @param {string} body */
 function lengthCharge(body) {
