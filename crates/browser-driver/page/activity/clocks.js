@@ -5,6 +5,10 @@ import { bare, native, withOwnMethods } from './builtins.js';
 const SLOWEST_CLOCK_MS = 2500;
 /** A timer with a shorter period costs too little to be worth passing over. */
 export const QUICK_ROUND_MS = 30;
+/** One round may change a node several times within this time. */
+const SAME_ROUND_MS = 2;
+/** A change that comes sooner than this share of a timer's delay after the last one is not that timer's. */
+const LEAST_SHARE_OF_DELAY = 0.8;
 
 /** @type {WeakMap<Node, { at: number, gap: number, action: number, wasTicking: boolean }>} */
 const histories = withOwnMethods(new WeakMap());
@@ -14,7 +18,10 @@ let lastDelay = 0;
 /** When the current action began, or when the document was last watched before that. */
 let seenUntil = 0;
 
-/** @param {number} time */
+/**
+ * Sets the moment up to which a node has to have been changing, if the current action is to take it for a clock.
+ * @param {number} time
+ */
 export function judgeClocksAt(time) {
   seenUntil = time;
 }
@@ -37,12 +44,11 @@ export function wasTicking(node, action, isUnprompted) {
     history.wasTicking = history.gap <= SLOWEST_CLOCK_MS && seenUntil - history.at <= 2 * (history.gap + QUICK_ROUND_MS);
   }
   const gap = native.now() - history.at;
-  // One round may change a node several times.
-  if ((isUnprompted || history.wasTicking) && gap > 2) {
+  if ((isUnprompted || history.wasTicking) && gap > SAME_ROUND_MS) {
     history.at = native.now();
     history.gap = gap;
     histories.set(node, history);
-    if (lastDelay && gap > lastDelay * 0.8 && gap <= SLOWEST_CLOCK_MS) clockDelays.add(lastDelay);
+    if (lastDelay && gap > lastDelay * LEAST_SHARE_OF_DELAY && gap <= SLOWEST_CLOCK_MS) clockDelays.add(lastDelay);
   }
   return history.wasTicking;
 }

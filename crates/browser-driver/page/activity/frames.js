@@ -2,7 +2,7 @@
 import { bare, getterOf, harmless, native, unbound, withOwnMethods } from './builtins.js';
 import { wasTicking } from './clocks.js';
 import { intercept } from './hooks.js';
-import { isUnprompted, ledger } from './ledger.js';
+import { isOutsideAction, ledger } from './ledger.js';
 import { noteShadowRoot } from './probe.js';
 
 /** Frames stop in a tab that is not drawn, so a timer stands in for one. */
@@ -48,7 +48,7 @@ function bringsText(record) {
 /** @param {MutationRecord[]} records */
 function onChanges(records) {
   const isFlood = records.length > MOST_CHANGES;
-  const isOthers = isUnprompted();
+  const isOthers = isOutsideAction();
   let isNew = isFlood;
   for (let index = 0; index < records.length && !isFlood; index++) {
     if (wasTicking(targetOf(records[index]), ledger.action, isOthers)) continue;
@@ -70,7 +70,7 @@ export function observeChanges() {
   isObserving = true;
 }
 
-/** With such a tree, nothing is known to be unchanged. */
+/** Whether the page has too many shadow trees to observe. Nothing is then known to be unchanged. */
 export function hasUnwatchedTrees() {
   return shadowRoots.size > MOST_TREES;
 }

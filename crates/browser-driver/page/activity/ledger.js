@@ -55,7 +55,7 @@ export function isAwaited(work, start) {
 }
 
 /** Whether what happens now is known not to come from the current action. */
-export function isUnprompted() {
+export function isOutsideAction() {
   return !ledger.isActing || (!!ledger.running && ledger.running.cause !== ledger.action);
 }
 

@@ -9,7 +9,7 @@ export const mail = {
   sent: false,
   /** Whether the document has opened a channel over which a worker or port can post to it. */
   listens: false,
-  /** Whether it has opened a database, which tells it of being deleted. */
+  /** Whether the document has opened an IndexedDB database. Deleting that would run its `versionchange` listener. */
   hasDatabase: false,
   /** When the last such message came. */
   heardAt: -Infinity,

@@ -1,6 +1,7 @@
 // Which elements an audit checks. On a large page those are the first few of each kind, wherever they are.
+import { Kept } from '../inspect/dom/kept.js';
 import { flatParent, safe } from '../inspect/dom/safe.js';
-import { selectAll } from '../inspect/dom/search.js';
+import { selectAll, treesUnder } from '../inspect/dom/search.js';
 import { selected } from '../view/inspector.js';
 import { ownTexts } from './mention.js';
 
@@ -36,12 +37,21 @@ function placesInKind(elements) {
   });
 }
 
+/** @param {Element} root */
+function drawSample(root) {
+  const all = [root, ...selectAll(root, '*')];
+  if (all.length <= MOST_CHECKED) return { root, checked: all, total: all.length };
+  const places = placesInKind(all);
+  const firsts = [...all.keys()].sort((one, other) => places[one] - places[other]).slice(0, MOST_CHECKED);
+  return { root, checked: firsts.sort((one, other) => one - other).map(index => all[index]), total: all.length };
+}
+
+/** @type {Kept<ReturnType<typeof drawSample>>} Our own checks and axe-core's share one sample. */
+const keptSample = new Kept(() => true);
+
 /** @param {string | undefined} selector The part of the document that is audited, if not all of it. */
 export function sampleOf(selector) {
   const root = selector ? selected(selector) : safe(document).documentElement;
-  const all = [root, ...selectAll(root, '*')];
-  if (all.length <= MOST_CHECKED) return { checked: all, total: all.length };
-  const places = placesInKind(all);
-  const firsts = [...all.keys()].sort((one, other) => places[one] - places[other]).slice(0, MOST_CHECKED);
-  return { checked: firsts.sort((one, other) => one - other).map(index => all[index]), total: all.length };
+  const last = keptSample.recall();
+  return last?.root === root ? last : keptSample.keep(drawSample(root), treesUnder(document, true));
 }

@@ -58,6 +58,11 @@ impl RequestLog {
         writes
     }
 
+    /// True if [`Self::writes_since`] would give any.
+    pub(crate) fn has_write_since(&self, first: CallNumber) -> bool {
+        self.entries().all().rev().take_while(|request| request.cause >= first).any(|request| request.is_work())
+    }
+
     /// The writes that have begun since the last call of this method, without beacons to other sites.
     pub fn take_new_writes(&self) -> Vec<Request> {
         let mut entries = self.entries();

@@ -35,11 +35,15 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Vec<DocumentPart>, String> {
 
 /// Like `pages_of`, but a page whose words run together is read again, and the better reading is kept.
 fn spaced_pages_of(bytes: &[u8]) -> Result<(Vec<String>, u32), PdfError> {
-    let (mut pages, count) = pages_of(bytes)?;
-    if pages.iter().any(|page| count_run_ons(page) > 0)
-        && let Some((again, _)) = with_narrow_spaces(bytes).and_then(|mended| pages_of(&mended).ok())
+    let count = pdf_inspector::detect_pdf_mem(bytes)?.page_count;
+    let mut wanted = Vec::from_iter(0..count.min(MAX_PAGES));
+    let mut pages = pages_of(bytes, &wanted)?;
+    wanted.retain(|&index| pages.get(index as usize).is_some_and(|page| count_run_ons(page) > 0));
+    if !wanted.is_empty()
+        && let Some(again) = with_narrow_spaces(bytes).and_then(|mended| pages_of(&mended, &wanted).ok())
     {
-        for (page, again) in pages.iter_mut().zip(again) {
+        for (index, again) in wanted.into_iter().zip(again) {
+            let page = &mut pages[index as usize];
             if count_run_ons(&again) < count_run_ons(page) && again.len() > page.len() / 2 {
                 *page = again;
             }
@@ -48,11 +52,9 @@ fn spaced_pages_of(bytes: &[u8]) -> Result<(Vec<String>, u32), PdfError> {
     Ok((pages, count))
 }
 
-/// The Markdown of the first pages, and the number of all pages.
-fn pages_of(bytes: &[u8]) -> Result<(Vec<String>, u32), PdfError> {
-    let count = pdf_inspector::detect_pdf_mem(bytes)?.page_count;
-    let wanted = Vec::from_iter(0..count.min(MAX_PAGES));
-    let pages = extract_pages_markdown_mem(bytes, Some(&wanted))?.pages;
+/// The Markdown of the pages with these indexes, which count from 0.
+fn pages_of(bytes: &[u8], wanted: &[u32]) -> Result<Vec<String>, PdfError> {
+    let pages = extract_pages_markdown_mem(bytes, Some(wanted))?.pages;
     let mut texts = Vec::from_iter(pages.into_iter().map(|page| page.markdown.trim().to_owned()));
     // The library gives no Markdown for a page that it takes for a scan, though such a page may have text too.
     if texts.iter().any(String::is_empty) {
@@ -62,9 +64,9 @@ fn pages_of(bytes: &[u8]) -> Result<(Vec<String>, u32), PdfError> {
         for line in extractor::group_into_lines_preserving_all_text(items) {
             plain.entry(line.page).or_default().push(line.text());
         }
-        for (number, text) in (1..).zip(&mut texts).filter(|(_, text)| text.is_empty()) {
-            *text = plain.remove(&number).unwrap_or_default().join("\n").trim().to_owned();
+        for (index, text) in wanted.iter().zip(&mut texts).filter(|(_, text)| text.is_empty()) {
+            *text = plain.remove(&(index + 1)).unwrap_or_default().join("\n").trim().to_owned();
         }
     }
-    Ok((texts, count))
+    Ok(texts)
 }

@@ -117,7 +117,8 @@ impl Recording {
             before = if recorded.navigates {
                 TabObservation::outside(page)
             } else {
-                TabObservation::read(page, SignsWanted { may_recall: true, ..signs_of_step(gives_input, &typed) }, None).await
+                TabObservation::read(page, SignsWanted { may_recall: true, ..signs_of_step(gives_input, &typed) }, None)
+                    .await
             };
             note_arrival(cx, page, &before);
             step.after = before.signs.as_ref().and_then(|signs| signs.fresh_text.clone());
@@ -150,8 +151,10 @@ impl Recording {
         let stays = cx.tool.may_send() || cx.tool.only_looks();
         if let Some(page) = page.filter(|_| stays).or(current) {
             let writes = cause.map(|cause| cx.session.retained.requests.writes_since(cause)).unwrap_or_default();
-            let wanted = SignsWanted { may_recall: cx.tool.only_looks(), ..signs_of_step(recorded.gives_input, &typed) };
-            let after = TabObservation::read(&page, wanted, described.values().next().map(|it| &it.control.frame)).await;
+            let wanted =
+                SignsWanted { may_recall: cx.tool.only_looks(), ..signs_of_step(recorded.gives_input, &typed) };
+            let after =
+                TabObservation::read(&page, wanted, described.values().next().map(|it| &it.control.frame)).await;
             let arguments = &recorded.step.arguments;
             if stays || recorded.step.url().is_some() || arguments.is_empty() && !cx.tool.closes_tab {
                 let rewrites = std::mem::take(&mut recorded.step.then.rewrites);

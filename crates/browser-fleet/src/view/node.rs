@@ -156,8 +156,11 @@ impl Node {
 
     /// This tree with each unread row as `later` has it, so that reading the rows counts as no change.
     pub fn completed(self: &Arc<Self>, later: Option<&Arc<Self>>) -> Option<Arc<Self>> {
-        if self.head.is_unread || !self.holds_unread {
-            return if self.head.is_unread { later.cloned() } else { Some(self.clone()) };
+        if self.head.is_unread {
+            return later.cloned();
+        }
+        if !self.holds_unread {
+            return Some(self.clone());
         }
         let by_key: HashMap<Key, _> = later.iter().flat_map(|it| &it.children).map(|it| (it.key, it)).collect();
         let children = self.children.iter().filter_map(|child| child.completed(by_key.get(&child.key).copied()));

@@ -96,7 +96,7 @@ impl Activity {
     pub(super) async fn until_scripts_are_quiet(&self, horizon: Instant, draw: bool, has_news: bool) -> Report {
         let window = horizon.saturating_duration_since(Instant::now()).as_secs_f64() * 1000.0;
         let log = self.tab.context().requests();
-        let has_written = !log.writes_since(log.cause()).is_empty();
+        let has_written = log.has_write_since(log.cause());
         let limits = json!({ "window": window, "draw": draw, "hasNews": has_news, "hasWritten": has_written });
         let listeners = if draw { "window.getEventListeners" } else { "undefined" };
         let call = format!("settle({limits}, {listeners})");

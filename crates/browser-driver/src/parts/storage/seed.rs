@@ -55,13 +55,8 @@ impl TabStorage {
     async fn clear_origins(&self, login: &StorageState, session: &BTreeMap<String, Vec<Item>>) -> Result<()> {
         let mut names = names_in(&login.origins, session);
         names.extend(self.tab.context().jar().origins_where(|_| true));
-        // A document whose scripts have ended serves as well as an empty page, and spares a navigation.
-        let shown = origin_of(&self.tab.url()).filter(|_| names.len() == 1);
-        let is_retired = shown.is_some_and(|it| names.contains(&it)) && self.activity.retire_document(SEED_PATH).await;
-        if is_retired {
-            self.state.lock().has_seed_history = true;
-            self.tab.frames.lock().main_mut().url = BLANK.to_owned();
-        } else {
+        let is_retired = self.retire_in_place(&names).await;
+        if !is_retired {
             self.set_seeding(true).await;
         }
         for name in names {
@@ -75,6 +70,18 @@ impl TabStorage {
             self.write_origin(&name, &login.origins, session).await?;
         }
         Ok(())
+    }
+
+    /// Ends the scripts of the shown document if its origin is the only one to clear, and returns true if that worked. The
+    /// document then serves as well as an empty page, and spares a navigation.
+    async fn retire_in_place(&self, origins: &BTreeSet<String>) -> bool {
+        let is_only = origins.len() == 1 && origin_of(&self.tab.url()).is_some_and(|it| origins.contains(&it));
+        if !is_only || !self.activity.retire_document(SEED_PATH).await {
+            return false;
+        }
+        self.state.lock().has_seed_history = true;
+        self.tab.frames.lock().main_mut().url = BLANK.to_owned();
+        true
     }
 
     pub(crate) async fn write_origins(

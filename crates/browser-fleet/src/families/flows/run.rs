@@ -29,7 +29,6 @@ use crate::{
 };
 
 const USUAL_PARALLEL: usize = 4;
-const HAS_WRITTEN: &str = "It has written, so it runs again only with retry. markDone settles it.";
 /// A run that was cancelled may still be finishing its last rows.
 const FOLDER_WAIT: Duration = Duration::from_secs(15);
 
@@ -53,7 +52,7 @@ pub(super) async fn run(
     let onlooker = run.plan.hiding(&run.shared, caller);
     let mut entry = entries::of_whole(Entry::FLOW_RUN, &answer, caller).on(run.plan.name.as_str());
     // A reason may quote a row's values, which this session has not seen typed.
-    entry.reason = entry.reason.map(|reason| without_quotations(&reason.replace(HAS_WRITTEN, "It has written."), ""));
+    entry.reason = entry.reason.map(|reason| without_quotations(&reason, ""));
     session.trail(&onlooker).add(entry);
     let has_more = !answer.sections.is_empty();
     let mut answer = answer.finish(caller).await;
@@ -162,7 +161,7 @@ fn answer_to_rows(summary: &Summary, Ending { first_stop, abandonment }: Ending)
         let step = step.map(|step| format!(" at step {step}")).unwrap_or_default();
         let reason = reason.as_deref().unwrap_or_default();
         lines.push(Line::own(format!("Row {} is {}{step}. {reason}", row + 1, status.name())));
-        lines.extend(wrote.then(|| Line::own(HAS_WRITTEN)));
+        lines.extend(wrote.then(|| Line::own("It has written.")));
     }
     lines.extend(abandonment.map(|cause| Line::labelled("The remaining rows were not started. ", cause)));
     let mut answer = Answer { is_error: !summary.is_whole, ..Answer::default() };
@@ -173,6 +172,9 @@ fn answer_to_rows(summary: &Summary, Ending { first_stop, abandonment }: Ending)
             "This is the page of row {}, whose session has ended. Its refs name nothing in yours.",
             row + 1
         )]);
+    }
+    if let Some((row, _)) = summary.first_fault.as_ref().filter(|(_, report)| report.wrote) {
+        answer.add_notes(vec![format!("Row {} runs again only with retry. markDone settles it.", row + 1)]);
     }
     answer.add_notes(summary.notes.clone());
     answer

@@ -110,7 +110,7 @@ struct Look {
 }
 
 async fn look(cx: &Context<'_>, page: &Page, baseline: Option<Arc<Picture>>) -> Result<Look> {
-    // A font that does not come is named below.
+    // Measuring fails while a font is still loading. `hold_still` then gives the clearer error.
     if let Ok((width, height)) = page.capture.full_size(cx.timeouts().action()).await {
         check_size(width as usize, height as usize).map_err(refusal)?;
     }
