@@ -15,6 +15,10 @@ const RULES = [
   'h2::after { content: "New" }',
   '#x { display: none }',
   '[title] { display: none }',
+  '.dim > * { visibility: visible }',
+  '.tag { & > * { display: none } }',
+  '@scope (.off) { span { display: none } }',
+  '@media screen { .off ~ p, .b > em { display: none } }',
 ];
 const ATTRIBUTES = [
   ['class', 'off'],

@@ -9,7 +9,12 @@ export class RuleKeys {
   writing = new Set();
   /** @type {Set<string>} Those whose content may be skipped, by `content-visibility`. */
   skipping = new Set();
+  /** @type {string[]} The selectors of hiding rules whose key would be a tag or `*`. They are matched at each look instead. */
+  broad = [];
 }
+
+/** Matching more selectors than this would cost more than watching every element that has their keys. */
+const MOST_BROAD_SELECTORS = 60;
 
 const ESCAPE_OR_STRING = /\\[^]|"(?:\\[^]|[^"\\])*"/g;
 const INNERMOST_PARENTHESES = /\([^()]*\)/g;
@@ -38,6 +43,35 @@ function subjectKeys(selectors) {
 }
 
 /**
+ * Whether a rule's selector means the same outside its sheet.
+ * @param {CSSRule} rule
+ * @returns {boolean}
+ */
+function standsAlone({ parentRule }) {
+  return (
+    !parentRule ||
+    (!(parentRule instanceof CSSStyleRule || parentRule instanceof CSSScopeRule) && standsAlone(parentRule))
+  );
+}
+
+/**
+ * @param {CSSRule} rule
+ * @param {string} selector
+ * @param {RuleKeys} keys
+ */
+function addHidingRule(rule, selector, keys) {
+  const all = subjectKeys(selector);
+  const narrow = all.filter(key => /^[.#[]/.test(key));
+  const isMatched =
+    narrow.length < all.length &&
+    keys.broad.length < MOST_BROAD_SELECTORS &&
+    standsAlone(rule) &&
+    !/[|&]/.test(selector);
+  if (isMatched) keys.broad.push(selector);
+  for (const key of isMatched ? narrow : all) keys.hiding.add(key);
+}
+
+/**
  * @param {CSSRuleList} rules
  * @param {string} enclosing The selector that nested declarations belong to.
  * @param {RuleKeys} keys
@@ -47,14 +81,15 @@ function collectKeys(rules, enclosing, keys) {
     const { style, cssRules, styleSheet } = /** @type {Partial<CSSStyleRule & CSSImportRule>} */ (rule);
     // Keyframes act through animations, whose targets are watched.
     if (rule instanceof CSSKeyframesRule || rule instanceof CSSPageRule) continue;
+    const hides = style && (/none|var\(|inherit/.test(style.display) || style.visibility || style.all);
     const effects = [
-      style && (/none|var\(|inherit/.test(style.display) || style.visibility || style.all) && keys.hiding,
       style && /"[^"]|attr\(|var\(/.test(style.content) && keys.writing,
       style?.contentVisibility && keys.skipping,
     ].filter(effect => !!effect);
     const nested = styleSheet?.cssRules ?? cssRules;
-    if (!effects.length && !nested?.length) continue;
+    if (!hides && !effects.length && !nested?.length) continue;
     const selector = rule instanceof CSSStyleRule ? rule.selectorText : enclosing;
+    if (hides) addHidingRule(rule, selector, keys);
     for (const effect of effects) for (const key of subjectKeys(selector)) effect.add(key);
     if (nested) collectKeys(nested, selector, keys);
   }

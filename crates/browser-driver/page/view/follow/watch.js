@@ -1,6 +1,6 @@
 // What can change with no mutation of its own: a field's value, and whatever a style rule shows, hides or writes.
 import { reachedByContentRules } from '../../inspect/dom/content-rules.js';
-import { factsOf, inherited } from '../../inspect/dom/facts.js';
+import { factsOf, inherited, oncePerSurvey } from '../../inspect/dom/facts.js';
 import { generatedText } from '../../inspect/dom/generated.js';
 import { safe } from '../../inspect/dom/safe.js';
 import { complaintOf, isFormField } from '../read/values.js';
@@ -14,6 +14,18 @@ const underShadowHost = inherited(facts => !!facts.shadowRoot || undefined);
 /** @param {Element} element */
 const isPainted = element => Element.prototype.checkVisibility.call(element, PAINTED);
 
+/**
+ * Whether an element shows. One with `display: contents` is never painted, and shows through its children.
+ * @param {Element} element
+ * @param {boolean} [painted]
+ * @returns {boolean | 'contents'}
+ */
+function showing(element, painted = isPainted(element)) {
+  if (painted) return true;
+  const { display, visibility } = getComputedStyle(element);
+  return display === 'contents' && visibility === 'visible' && 'contents';
+}
+
 /** @param {Element} element */
 function writtenState(element) {
   const facts = factsOf(element);
@@ -26,7 +38,7 @@ function writtenState(element) {
  * @param {boolean} isWrittenTo
  */
 function stateOfElement(element, isWrittenTo) {
-  let state = `${isPainted(element)}${!!safe(element).shadowRoot}${isWrittenTo ? writtenState(element) : ''}`;
+  let state = `${showing(element)}${!!safe(element).shadowRoot}${isWrittenTo ? writtenState(element) : ''}`;
   if (element instanceof HTMLInputElement) state += `${element.checked}${element.indeterminate}`;
   if (element instanceof HTMLSelectElement) state += Array.from(element.selectedOptions, option => option.index);
   return isFormField(element) ? `${state}${complaintOf(element)}\n${element.value}` : state;
@@ -61,7 +73,7 @@ function unseenState(element) {
 export class Watch {
   /** @type {Map<Element, string>} */
   #unseen = new Map();
-  /** @type {Map<Element, boolean>} Those of which only this is asked: whether they are painted. */
+  /** @type {Map<Element, ReturnType<typeof showing>>} Those of which only this is asked: whether they show. */
   #painted = new Map();
   /** @type {Map<Element, { state: string, isWrittenTo: boolean }>} */
   #states = new Map();
@@ -83,11 +95,19 @@ export class Watch {
       facts.has('popover') ||
       facts.has('style') ||
       keys.some(key => hiding.has(key)) ||
+      this.#matchedNow().has(element) ||
       underShadowHost(facts)
     ) {
-      this.#painted.set(element, facts.painted);
+      this.#painted.set(element, showing(element, facts.painted));
       this.#states.delete(element);
     }
+  }
+
+  /** The elements that a broad hiding rule matches in the page's present state. */
+  #matchedNow() {
+    const { broad, hiding } = this.#keys;
+    const match = () => (broad.length && !hiding.has('*') ? safe(document).querySelectorAll(`:is(${broad})`) : []);
+    return oncePerSurvey(this, () => new Set(match()));
   }
 
   /** @param {Element} element */
@@ -102,8 +122,15 @@ export class Watch {
   sweep(weight) {
     const changed = this.#reachedByNewRules(weight);
     if (!changed) return null;
-    for (const [element, wasPainted] of this.#painted) {
-      if (isPainted(element) === wasPainted && (wasPainted || safe(element).isConnected)) continue;
+    // What was read and is not watched yet was painted then.
+    for (const element of this.#matchedNow()) {
+      if (this.#painted.has(element) || this.#states.has(element)) continue;
+      const shows = showing(element);
+      this.#painted.set(element, shows);
+      if (shows !== true) changed.push(element);
+    }
+    for (const [element, showed] of this.#painted) {
+      if (showing(element) === showed && (showed || safe(element).isConnected)) continue;
       this.#painted.delete(element);
       changed.push(element);
     }
@@ -134,6 +161,7 @@ export class Watch {
   #reachedByNewRules(weight) {
     const now = readRuleKeys(weight);
     const added = new RuleKeys();
+    this.#keys.broad = now.broad;
     for (const kind of /** @type {const} */ (['hiding', 'writing', 'skipping'])) {
       for (const key of now[kind]) if (!this.#keys[kind].has(key)) added[kind].add(key);
       for (const key of added[kind]) this.#keys[kind].add(key);
