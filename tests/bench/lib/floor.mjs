@@ -103,19 +103,27 @@ async function startOver({ send }, url) {
   await send('Network.setCookies', { cookies });
 }
 
-/** Opens `count` pages, and gives for each a function that opens a form, types into its fields and presses a button. */
-export async function bareFormFillers(world, count, { keepsApart = false } = {}) {
+/** The least that a check of a step takes: the frame that shows its result, and the text of the page. */
+const SHOWN_TEXT = 'new Promise(requestAnimationFrame).then(() => document.body.innerText)';
+
+/**
+ * Opens `count` pages, and gives for each a function that opens a form, types into its fields and presses a button.
+ * With `isChecked`, it starts over for each form, and reads the page after each step.
+ */
+export async function bareFormFillers(world, count, { isChecked = false } = {}) {
   const newPage = await barePages(world);
   return (await Promise.all(range(count).map(newPage))).map(page => async (url, fields, button) => {
-    if (keepsApart) await startOver(page, url);
+    if (isChecked) await startOver(page, url);
     await page.open(url);
     // Input that comes before the first frame can be lost.
-    await page.evaluate('new Promise(requestAnimationFrame)');
+    await page.evaluate(isChecked ? SHOWN_TEXT : 'new Promise(requestAnimationFrame)');
     for (const [selector, text] of Object.entries(fields)) {
       await page.evaluate(`document.querySelector(${JSON.stringify(selector)}).focus()`);
       await page.send('Input.insertText', { text });
+      if (isChecked) await page.evaluate(SHOWN_TEXT);
     }
     await Promise.all([page.loaded(), click(page, button)]);
+    if (isChecked) await page.evaluate(SHOWN_TEXT);
   });
 }
 

@@ -73,7 +73,7 @@ const WAYS = {
     }),
   ),
   floor: overBareCdp({}),
-  apart: overBareCdp({ keepsApart: true }),
+  checked: overBareCdp({ isChecked: true }),
 };
 
 export async function flows() {
@@ -87,10 +87,10 @@ export async function flows() {
       assert.deepEqual(added.sort(), names.toSorted());
     }
   }
-  const [ours, theirs, floor, apart] = Object.keys(WAYS).map(way => samples.median(ROW, way));
-  const cells = [ROW, ours, theirs, floor, apart, `${(ours / floor).toFixed(2)} (${MOST_OVER_FLOOR})`];
+  const [ours, theirs, floor, checked] = Object.keys(WAYS).map(way => samples.median(ROW, way));
+  const cells = [ROW, ours, theirs, floor, checked, `${(ours / floor).toFixed(2)} (${MOST_OVER_FLOOR})`];
   return report(
-    [`median of ${ROUNDS} rounds`, 'flow', 'upstream', 'floor', 'floor, rows apart', '× floor (limit)'],
+    [`median of ${ROUNDS} rounds`, 'flow', 'upstream', 'floor', 'floor with checks', '× floor (limit)'],
     [{ cells, met: ours / floor <= MOST_OVER_FLOOR }],
   );
 }

@@ -46,7 +46,10 @@ export function markControls() {
   // The middle of one that the screen cuts off cannot be tried.
   const isCut = (/** @type {Element} */ it) => overlap(boxOf(it), screen) < overlap(boxOf(it), boxOf(it)) && isDrawn(it)
     && clippersOf(it).every(pane => overlap(boxOf(pane), boxOf(it)));
-  const isInReach = (/** @type {Element} */ it) => coverNow(it) === null || (coverNow(it) === undefined && isCut(it));
+  const isInReach = (/** @type {Element} */ it) => {
+    const covering = coverNow(it);
+    return covering === null || (covering === undefined && isCut(it));
+  };
   const controls = selectAll(document, '*').filter(it => shows(it) && isControl(it) && isInReach(it));
   const marks = controlMarks = piece('');
   /** @type {DOMRect[]} */

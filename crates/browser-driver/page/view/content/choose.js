@@ -61,13 +61,18 @@ function isMereControl({ line }) {
  * @param {(element: Element) => boolean} test
  */
 function without(blocks, title, mostLost, test) {
-  const weight = sumByElement(blocks, weightOf);
+  /** @type {ReturnType<typeof sumByElement> | undefined} Most tests pass no element, and then nothing is weighed. */
+  let weight;
   const most = sumOf(blocks, weightOf) * mostLost;
   const verdicts = new Map(title?.lineage.map(element => [element, false]));
   /** @param {Element} element */
   const isLeftOut = element => {
-    if (!verdicts.has(element)) verdicts.set(element, weight(element) <= most && test(element));
-    return verdicts.get(element);
+    let verdict = verdicts.get(element);
+    if (verdict === undefined) {
+      verdict = test(element) && (weight ??= sumByElement(blocks, weightOf))(element) <= most;
+      verdicts.set(element, verdict);
+    }
+    return verdict;
   };
   const kept = blocks.filter(block => !block.lineage.some(isLeftOut));
   return kept.length ? kept : blocks;

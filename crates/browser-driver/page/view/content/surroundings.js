@@ -30,6 +30,7 @@ const LONGEST_SIGNPOST = 60;
  */
 function isNamedWith(element, words) {
   const facts = factsOf(element);
+  if (facts.bare) return false;
   const names = `${facts.attribute('id') ?? ''} ${facts.attribute('class') ?? ''}`;
   const known = oncePerSurvey(words, () => /** @type {Map<string, boolean>} */ (new Map()));
   if (!known.has(names)) {
