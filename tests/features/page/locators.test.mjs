@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { isMadeUp } from '../../../crates/browser-driver/page/inspect/locators/choice/price-list.js';
+import { isMadeUp } from '../../../crates/browser-driver/page/inspect/strings.js';
 import { wordingsOf } from '../../../crates/browser-driver/page/inspect/locators/choice/wordings.js';
 import { renderLocator } from '../../../crates/browser-driver/page/inspect/locators/notation/write.js';
 import { parseTarget } from '../../../crates/browser-driver/page/inspect/locators/target.js';
